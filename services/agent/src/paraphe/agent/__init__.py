@@ -1,0 +1,1 @@
+"""The agent service: a model drives a browser session, and an operator signs each write."""

@@ -1,0 +1,78 @@
+"""The agent's `/v1` routes."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Path, Query
+from fastapi.responses import Response
+
+from paraphe.agent.models import catalog
+from paraphe.agent.tasks import Tasks
+from paraphe.shared.agent_api import Decision, EventPage, Models, Reply, TaskRequest, TaskState
+from paraphe.shared.browser_api import Held
+from paraphe.shared.errors import ConflictError
+from paraphe.shared.server import attachment
+
+Id = Annotated[str, Path(pattern=r"^[A-Za-z0-9_-]{1,100}$")]
+
+
+def add_routes(api: APIRouter, tasks: Tasks) -> None:
+    @api.get("/models")
+    async def models() -> Models:
+        return catalog.available()
+
+    @api.get("/tasks")
+    async def list_tasks(
+        limit: Annotated[int, Query(ge=1, le=1000)] = 50, offset: Annotated[int, Query(ge=0, lt=2**31)] = 0
+    ) -> list[TaskState]:
+        return await tasks.store.recent(limit, offset)
+
+    @api.put("/tasks/{task_id}")
+    async def create(task_id: Id, request: TaskRequest) -> TaskState:
+        """Start a task. Sending the same request again starts nothing."""
+        return await tasks.start(task_id, request)
+
+    @api.get("/tasks/{task_id}")
+    async def state(task_id: Id) -> TaskState:
+        return await tasks.store.state(task_id)
+
+    @api.delete("/tasks/{task_id}", status_code=204)
+    async def delete(task_id: Id) -> None:
+        """Stop a task if it runs, and erase its trace."""
+        await tasks.cancel(task_id)
+        await tasks.store.delete(task_id)
+
+    @api.get("/tasks/{task_id}/events")
+    async def events(
+        task_id: Id, after: Annotated[int, Query(ge=0, lt=2**31)] = 0, wait: Annotated[float, Query(ge=0, le=60)] = 0
+    ) -> EventPage:
+        """The audit trail after event `after`. With `wait`, allow that many seconds for a new event."""
+        return await tasks.events(task_id, after, wait)
+
+    @api.post("/tasks/{task_id}/start", status_code=204)
+    async def start(task_id: Id) -> None:
+        (await tasks.operator(task_id)).go.set()
+
+    @api.get("/tasks/{task_id}/approvals")
+    async def approvals(task_id: Id) -> list[Held]:
+        try:
+            pending = (await tasks.operator(task_id)).pending
+        except ConflictError:
+            return []
+        return [pending] if pending else []
+
+    @api.post("/tasks/{task_id}/approvals/{held_id}", status_code=204)
+    async def decide(task_id: Id, held_id: Id, decision: Decision) -> None:
+        (await tasks.operator(task_id)).decide(held_id, decision)
+
+    @api.post("/tasks/{task_id}/reply", status_code=204)
+    async def reply(task_id: Id, reply: Reply) -> None:
+        (await tasks.operator(task_id)).answer(reply.text)
+
+    @api.post("/tasks/{task_id}/cancel")
+    async def cancel(task_id: Id) -> TaskState:
+        return await tasks.cancel(task_id)
+
+    @api.get("/tasks/{task_id}/files/{file_id}", response_class=Response)
+    async def file(task_id: Id, file_id: Id) -> Response:
+        """A download, or a picture of a page."""
+        return attachment(*await tasks.store.file(task_id, file_id))

@@ -1,0 +1,17 @@
+"""Puts the agent service together."""
+
+from fastapi import FastAPI
+
+from paraphe.agent.api import add_routes
+from paraphe.agent.tasks import Tasks
+from paraphe.shared.server import api_router, create_service
+from paraphe.shared.settings import Settings
+
+
+def create_app(settings: Settings) -> FastAPI:
+    tasks = Tasks(settings)
+    app = create_service("agent", lambda _: tasks.running())
+    api = api_router(settings.api_token())
+    add_routes(api, tasks)
+    app.include_router(api)
+    return app

@@ -1,0 +1,77 @@
+"""A task's browser session. Every write that it holds goes to the operator."""
+
+from contextlib import suppress
+
+from paraphe.agent.budgets import Meter
+from paraphe.agent.ending import OutageError
+from paraphe.agent.operator import Operator
+from paraphe.agent.trace import Trace
+from paraphe.shared.actions import AnyAction
+from paraphe.shared.agent_api import Event
+from paraphe.shared.browser_api import ActionResult, GateEvent, Observation, Release, SessionCreated, SessionRequest
+from paraphe.shared.client import Client
+from paraphe.shared.errors import ParapheError
+
+
+class Browsing:
+    def __init__(self, browser: Client, trace: Trace, operator: Operator) -> None:
+        self._browser, self._trace, self._operator = browser, trace, operator
+        self._url = ""
+        self._pictures = 0
+
+    async def open(self, request: SessionRequest) -> None:
+        created = SessionCreated.model_validate_json((await self._browser.call("POST", "/v1/sessions", request)).content)
+        self._url = f"{created.url}/v1/sessions/{created.id}"
+        self.page = created.observation
+
+    async def close(self) -> None:
+        """Closing refuses whatever is still held."""
+        if self._url:
+            with suppress(ParapheError):
+                await self._browser.call("DELETE", self._url)
+
+    async def act(self, action: AnyAction, meter: Meter) -> tuple[ActionResult, list[str]]:
+        """The action's result once nothing is held, and the operator's reasons for any refusal."""
+        result = await self._post("actions", action)
+        stops, reasons = [], []
+        while held := result.held:
+            stops += [f"{event.message}." for event in result.events if event.stops_agent]
+            meter.before_approval()
+            with meter.paused():
+                decision = await self._operator.approve(held)
+            if decision.reason and not decision.allow:
+                reasons.append(decision.reason)
+            result = await self._post(f"held/{held.id}", Release(allow=decision.allow))
+        if stops:
+            result.outcome, result.message = "blocked", " ".join([*stops, result.message.removeprefix("Done.")])
+        return result, reasons
+
+    async def raw_page(self) -> Observation:
+        return Observation.model_validate_json((await self._browser.call("GET", f"{self._url}/observation", raw=True)).content)
+
+    async def picture(self) -> tuple[str, bytes] | None:
+        """A screenshot, kept with the task. There is none while a dialog is open."""
+        try:
+            image = (await self._browser.call("GET", f"{self._url}/screenshot")).content
+        except ParapheError:
+            return None
+        self._pictures += 1
+        file_id = f"page-{self._pictures}"
+        await self._trace.store.keep_file(self._trace.state.id, file_id, f"{file_id}.png", image)
+        return file_id, image
+
+    async def _post(self, path: str, body: AnyAction | Release) -> ActionResult:
+        result = ActionResult.model_validate_json((await self._browser.call("POST", f"{self._url}/{path}", body)).content)
+        self.page = result.observation
+        for event in result.events:
+            await self._record(event)
+        # Going on could send the write a second time.
+        if doubt := next((event for event in result.events if event.type == "unknown"), None):
+            raise OutageError(f"{doubt.message}. Check the application before trying again.")
+        return result
+
+    async def _record(self, event: GateEvent) -> None:
+        if file := event.download:
+            content = (await self._browser.call("GET", f"{self._url}/downloads/{file.id}")).content
+            await self._trace.store.keep_file(self._trace.state.id, file.id, file.name, content)
+        await self._trace.add(Event(type="gate", outcome=event.type, message=event.message, gate=event))

@@ -1,0 +1,115 @@
+"""The loop: ask the model, run its calls, show it the results, until it finishes."""
+
+import time
+
+from pydantic import ValidationError
+
+from paraphe.agent.browsing import Browsing
+from paraphe.agent.budgets import Meter
+from paraphe.agent.history import History, Message, Turn
+from paraphe.agent.models.base import Caller
+from paraphe.agent.operator import Operator
+from paraphe.agent.prompt import Ask, Finish, Note, Screenshot, Warn, tools_for
+from paraphe.agent.trace import Trace
+from paraphe.shared.actions import ACTION, AnyAction, Wait
+from paraphe.shared.agent_api import Call, Event, TaskRequest
+from paraphe.shared.text import escape
+
+# These do not depend on what the page showed when the model chose them.
+_SAFE_ON_A_NEW_PAGE = {"goto", "back", "more", "find", "wait", "screenshot", "note", "warn"}
+
+
+class Loop:
+    def __init__(
+        self, request: TaskRequest, model: Caller, browsing: Browsing, operator: Operator, trace: Trace, meter: Meter
+    ) -> None:
+        self._request, self._model, self._browsing = request, model, browsing
+        self._operator, self._trace, self._meter = operator, trace, meter
+        self._tools = tools_for(request)
+        self._history = History(request.instruction)
+        self._finish: Finish | None = None
+
+    async def run(self) -> Finish:
+        await self._show_page(self._history.task)
+        while self._finish is None:
+            self._history.trim()
+            turn = await self._model.reply(self._history)
+            if not turn.calls:  # some servers ignore the demand for a tool call
+                self._finish = Finish(answer=turn.text)
+            await self._run_calls(turn)
+            self._history.turns.append(turn)
+        # A write or a download that started late still gets its decision and its event.
+        await self._browsing.act(Wait(), self._meter)
+        return self._finish
+
+    async def _run_calls(self, turn: Turn) -> None:
+        """Every call gets a result, but none runs blind after a failure or on a page that has changed."""
+        failed = new_page = False
+        for call in turn.calls:
+            if (failed or self._finish) and call.name not in ("note", "warn"):
+                result = Message("Not run: an earlier call did not succeed.", ran=False)
+            elif new_page and call.name not in _SAFE_ON_A_NEW_PAGE:
+                result = Message("Not run: the page changed. Read it first.", ran=False)
+            else:
+                url = self._browsing.page.url
+                result, succeeded = await self._run_call(call)
+                failed |= not succeeded
+                # Filling a form redraws parts of it; a ref that this made stale is refused by the browser.
+                filling = call.name in ("type", "select", "check") and url == self._browsing.page.url
+                new_page |= result.whole_page and not filling
+            turn.results.append(result)
+
+    async def _run_call(self, call: Call) -> tuple[Message, bool]:
+        try:
+            tool = self._tools[call.name].model_validate({k: v for k, v in call.args.items() if v is not None})
+        except KeyError:
+            return await self._reject(call, f"There is no tool {call.name!r}. Tools: {', '.join(self._tools)}.")
+        except ValidationError as error:
+            faults = "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
+            return await self._reject(call, f"Bad arguments. {faults}.")
+        match tool:
+            case Finish():
+                self._finish = tool
+            case Warn():
+                await self._trace.add(Event(type="warning", message=tool.message))
+            case Note():
+                await self._trace.add(Event(type="note", message=tool.text))
+            case Ask():
+                with self._meter.paused():
+                    return Message(f"The operator answers: {await self._operator.ask(tool.question)}"), True
+            case Screenshot():
+                return await self._step(call, Wait(), picture=True)
+            case _:
+                return await self._step(call, ACTION.validate_python(tool))
+        return Message("Noted."), True
+
+    async def _reject(self, call: Call, reason: str) -> tuple[Message, bool]:
+        await self._trace.add(Event(type="action", calls=[call], outcome="invalid", message=reason))
+        return Message(reason), False
+
+    async def _step(self, call: Call, action: AnyAction, picture: bool = False) -> tuple[Message, bool]:
+        self._meter.before_step()
+        self._trace.state.steps += 1
+        before, start = self._browsing.page, time.monotonic()
+        result, reasons = await self._browsing.act(action, self._meter)
+        ref = getattr(action, "ref", None)
+        control = next((element for element in before.elements if element.ref == ref), None)
+        seconds = round(time.monotonic() - start, 3)
+        await self._trace.add(
+            Event(type="action", calls=[call], control=control, outcome=result.outcome, message=result.message, seconds=seconds)
+        )
+        # A result's message can quote the page, so it is escaped like the page.
+        text = escape(result.message) if result.outcome == "done" else f"{result.outcome}: {escape(result.message)}"
+        message = Message(" ".join([text, *(f"The operator's reason: {reason}" for reason in reasons)]))
+        await self._show_page(message, picture)
+        self._meter.after_step(before, action, result.observation)
+        return message, result.outcome == "done"
+
+    async def _show_page(self, message: Message, picture: bool = False) -> None:
+        raw = self._request.observe == "raw_tree"
+        self._history.show(message, await self._browsing.raw_page() if raw else self._browsing.page)
+        for_model = picture or self._request.observe == "tree+screenshot"
+        taken = await self._browsing.picture() if for_model or self._request.attended else None
+        if taken and for_model:
+            message.image = taken[1]
+        await self._trace.add(Event(type="observation", message=message.page, picture=taken[0] if taken else None))

@@ -1,0 +1,1 @@
+"""The models that can drive the loop, behind one interface."""

@@ -1,0 +1,94 @@
+"""What the loop expects of a model, and how failed calls are retried."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from typing import Protocol
+
+from paraphe.agent.budgets import Meter
+from paraphe.agent.ending import ModelFaultError, OutageError
+from paraphe.agent.history import History, Turn
+from paraphe.agent.trace import Trace
+from paraphe.shared.agent_api import Cause, Event
+
+ATTEMPTS = 5
+EMPTY_REPLIES = 3
+LONGEST_WAIT = 120.0
+
+
+class Model(Protocol):
+    async def reply(self, history: History) -> Turn: ...
+
+    async def close(self) -> None: ...
+
+
+class TransientError(Exception):
+    """The provider failed, and may not next time."""
+
+    def __init__(self, message: str, delay: float | None = None, cause: Cause = "infrastructure") -> None:
+        super().__init__(message)
+        self.delay, self.cause = delay, cause
+
+
+class UnusableReplyError(Exception):
+    """The model answered, at a cost, but with nothing to act on."""
+
+    def __init__(self, message: str, turn: Turn, retry: bool) -> None:
+        super().__init__(message)
+        self.turn, self.retry = turn, retry
+
+
+class Caller:
+    """Calls a model within the task's budgets, and accounts for every attempt."""
+
+    def __init__(
+        self, model: Model, trace: Trace, meter: Meter, timeout: float, pace: Callable[[], Awaitable[None]]
+    ) -> None:
+        self._model, self._trace, self._meter, self._timeout, self._pace = model, trace, meter, timeout, pace
+
+    async def reply(self, history: History) -> Turn:
+        failures = empties = 0
+        while True:
+            self._meter.before_call()
+            with self._meter.paused():
+                await self._pace()
+            start = time.monotonic()
+            try:
+                turn = await self._attempt(history)
+            except UnusableReplyError as error:
+                await self._count(error.turn, start, str(error))
+                empties += 1
+                if not error.retry or empties == EMPTY_REPLIES:
+                    raise ModelFaultError(str(error)) from error
+            except TransientError as error:
+                self._meter.lost += time.monotonic() - start
+                failures += 1
+                await self._back_off(error, failures)
+            else:
+                await self._count(turn, start, turn.text)
+                return turn
+
+    async def _attempt(self, history: History) -> Turn:
+        limit = min(self._timeout, self._meter.remaining)
+        try:
+            return await asyncio.wait_for(self._model.reply(history), limit)
+        except TimeoutError:
+            raise TransientError(f"The model gave no reply within {limit:.3g} s (timeout).") from None
+
+    async def _back_off(self, error: TransientError, failures: int) -> None:
+        if self._meter.remaining <= 0:
+            raise self._meter.out_of_time()
+        delay = 0.5 * 2 ** (failures - 1) if error.delay is None else error.delay
+        if failures == ATTEMPTS or delay > LONGEST_WAIT:
+            raise OutageError(f"{error} Gave up after {failures} attempts.", error.cause) from error
+        await self._trace.add(Event(type="retry", message=f"{error} Trying again in {delay:g} s."))
+        with self._meter.paused():
+            await asyncio.sleep(delay)
+
+    async def _count(self, turn: Turn, start: float, message: str) -> None:
+        state = self._trace.state
+        state.model_calls += 1
+        state.usage = state.usage.plus(turn.usage)
+        state.model_version = turn.version or state.model_version
+        seconds = round(time.monotonic() - start, 3)
+        await self._trace.add(Event(type="model_call", message=message, calls=turn.calls, usage=turn.usage, seconds=seconds))

@@ -1,0 +1,47 @@
+"""From a model's name to its adapter. Each SDK is imported only when it is used."""
+
+import asyncio
+import os
+import time
+from collections import defaultdict
+
+from paraphe.agent.models.base import Model
+from paraphe.agent.models.scripted import Scripted
+from paraphe.agent.prompt import declarations
+from paraphe.shared.agent_api import DEFAULT_MODEL, Models, TaskRequest
+
+
+def _gemini_key() -> str:
+    return (os.environ.get("GEMINI_API_KEY") or os.environ.get("GOOGLE_API_KEY") or "").strip()
+
+
+def available() -> Models:
+    gemini = bool(_gemini_key())
+    return Models(default=DEFAULT_MODEL if gemini else "reference", gemini=gemini, openai=bool(os.environ.get("OPENAI_BASE_URL")))
+
+
+def connect(request: TaskRequest, timeout: float) -> Model:
+    """Slow the first time, because of the import: call it in a thread."""
+    if request.script:
+        return Scripted(request.script)
+    if request.model.startswith("openai:"):
+        from paraphe.agent.models.openai_compatible import OpenAiCompatible
+
+        return OpenAiCompatible(request.model.removeprefix("openai:"), declarations(request))
+    from paraphe.agent.models.gemini import Gemini
+
+    return Gemini(request.model, declarations(request), _gemini_key(), timeout)
+
+
+class Pacer:
+    """Spaces the calls to each model, across all tasks, since a provider's limit is per key."""
+
+    def __init__(self) -> None:
+        self._next: dict[str, float] = defaultdict(float)
+
+    async def wait(self, model: str, per_minute: float | None) -> None:
+        if per_minute:
+            now = time.monotonic()
+            turn = max(now, self._next[model])
+            self._next[model] = turn + 60 / per_minute
+            await asyncio.sleep(turn - now)

@@ -1,0 +1,62 @@
+"""The audit trail, in Postgres."""
+
+from paraphe.shared.agent_api import Event, TaskState
+from paraphe.shared.database import Database
+from paraphe.shared.errors import ConflictError, NotFoundError
+
+
+class Store:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    async def create(self, state: TaskState, fingerprint: str, attended: bool) -> bool:
+        """False if this same task already exists."""
+        created = await self._db.query(
+            "INSERT INTO tasks (id, fingerprint, attended, state) VALUES (%s, %s, %s, %s) "
+            "ON CONFLICT DO NOTHING RETURNING id",
+            (state.id, fingerprint, attended, state.model_dump_json()),
+        )
+        same = "SELECT id FROM tasks WHERE id = %s AND fingerprint = %s"
+        if not created and not await self._db.query(same, (state.id, fingerprint)):
+            raise ConflictError(f"Task {state.id} already exists, with other settings. Use a new id.")
+        return bool(created)
+
+    async def append(self, state: TaskState, event: Event) -> None:
+        """One statement, so that a task is never seen ended without its last event."""
+        await self._db.query(
+            "WITH saved AS (UPDATE tasks SET state = %s, running = %s WHERE id = %s RETURNING id) "
+            "INSERT INTO events SELECT id, %s, %s FROM saved",
+            (state.model_dump_json(), state.status == "running", state.id, event.seq, event.model_dump_json()),
+        )
+
+    async def state(self, task_id: str) -> TaskState:
+        for row in await self._db.query("SELECT state FROM tasks WHERE id = %s", (task_id,)):
+            return TaskState.model_validate(row["state"])
+        raise NotFoundError(f"No task {task_id}.")
+
+    async def recent(self, limit: int, offset: int = 0, attended: bool | None = None) -> list[TaskState]:
+        rows = await self._db.query(
+            "SELECT state FROM tasks WHERE attended = coalesce(%s, attended) ORDER BY created_at DESC LIMIT %s OFFSET %s",
+            (attended, limit, offset),
+        )
+        return [TaskState.model_validate(row["state"]) for row in rows]
+
+    async def unfinished(self) -> list[str]:
+        return [row["id"] for row in await self._db.query("SELECT id FROM tasks WHERE running")]
+
+    async def events(self, task_id: str, after: int = 0) -> list[Event]:
+        rows = await self._db.query(
+            "SELECT event FROM events WHERE task_id = %s AND seq > %s ORDER BY seq", (task_id, after)
+        )
+        return [Event.model_validate(row["event"]) for row in rows]
+
+    async def keep_file(self, task_id: str, file_id: str, name: str, content: bytes) -> None:
+        await self._db.query("INSERT INTO files VALUES (%s, %s, %s, %s)", (task_id, file_id, name, content))
+
+    async def file(self, task_id: str, file_id: str) -> tuple[str, bytes]:
+        for row in await self._db.query("SELECT * FROM files WHERE task_id = %s AND id = %s", (task_id, file_id)):
+            return row["name"], row["content"]
+        raise NotFoundError(f"Task {task_id} has no file {file_id}.")
+
+    async def delete(self, task_id: str) -> None:
+        await self._db.query("DELETE FROM tasks WHERE id = %s", (task_id,))

@@ -1,0 +1,157 @@
+"""Starts tasks, ends each one exactly once, and keeps track of those that are running."""
+
+import asyncio
+import hmac
+import logging
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import partial
+
+from paraphe.agent.browsing import Browsing
+from paraphe.agent.budgets import Meter
+from paraphe.agent.ending import BudgetError, ModelFaultError, OutageError
+from paraphe.agent.loop import Loop
+from paraphe.agent.models import catalog
+from paraphe.agent.models.base import Caller
+from paraphe.agent.operator import Operator
+from paraphe.agent.store import Store
+from paraphe.agent.trace import Trace
+from paraphe.shared.agent_api import Cause, Event, EventPage, Status, TaskRequest, TaskState
+from paraphe.shared.browser_api import SessionRequest
+from paraphe.shared.client import Client
+from paraphe.shared.database import Database
+from paraphe.shared.errors import ConflictError, InputError, ParapheError, ServiceError
+from paraphe.shared.settings import Settings
+from paraphe.shared.wire import origin_of
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Running:
+    trace: Trace
+    operator: Operator
+    work: asyncio.Task[None]
+    ending: asyncio.Task[None]
+
+
+class Tasks:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._db = Database(settings.database_url("agent"))
+        self._browser = Client("browser", settings.url_of("browser"), settings.api_token())
+        self._pacer = catalog.Pacer()
+        self._running: dict[str, Running] = {}
+        self._stopping = False
+        self.store = Store(self._db)
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        async with self._db.connected(), self._browser:
+            for task_id in await self.store.unfinished():
+                trace = Trace(self.store, await self.store.state(task_id))
+                await trace.end("error", "The agent stopped during this task.", "infrastructure")
+            yield
+            self._stopping = True
+            with suppress(TimeoutError):
+                await asyncio.wait_for(asyncio.gather(*map(self.cancel, list(self._running))), 5)
+
+    async def start(self, task_id: str, request: TaskRequest) -> TaskState:
+        if problem := catalog.available().lacks(request.model):
+            raise InputError(problem, "model")
+        session = request.session or self._live_session()
+        self._keep_out_of_paraphe(session)
+        state = TaskState(id=task_id, instruction=request.instruction, model=request.model, created_at=datetime.now(UTC))
+        # Keyed, because the request holds a password.
+        fingerprint = hmac.new(self._settings.secret("agent").encode(), request.model_dump_json().encode(), "sha256")
+        if not await self.store.create(state, fingerprint.hexdigest(), request.attended):
+            return await self.store.state(task_id)
+        trace = Trace(self.store, state)
+        operator = Operator(trace, self._settings.approval_timeout)
+        browsing = Browsing(self._browser, trace, operator)
+        work = asyncio.create_task(self._work(request, session, browsing, trace, operator))
+        self._running[task_id] = Running(trace, operator, work, asyncio.create_task(self._end(work, browsing, trace)))
+        return state
+
+    async def cancel(self, task_id: str) -> TaskState:
+        """Returns once the session is closed, so that the task can write no more."""
+        if running := self._running.get(task_id):
+            running.work.cancel()
+            await asyncio.shield(running.ending)
+        return await self.store.state(task_id)
+
+    async def operator(self, task_id: str) -> Operator:
+        if task_id not in self._running:
+            raise ConflictError(f"Task {task_id} has ended ({(await self.store.state(task_id)).status}).")
+        return self._running[task_id].operator
+
+    async def events(self, task_id: str, after: int = 0, wait: float = 0) -> EventPage:
+        running = self._running.get(task_id)
+        if running and running.trace.count <= after:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(running.trace.changed.wait(), wait)
+        state = await self.store.state(task_id)  # first: an ended task's events are then all there
+        return EventPage(task=state, events=await self.store.events(task_id, after))
+
+    async def _work(
+        self, request: TaskRequest, session: SessionRequest, browsing: Browsing, trace: Trace, operator: Operator
+    ) -> None:
+        async with AsyncExitStack() as stack:
+            model = await asyncio.to_thread(catalog.connect, request, self._settings.model_timeout)
+            stack.push_async_callback(model.close)
+            await browsing.open(session)
+            await trace.add(Event(type="ready", message=browsing.page.url))
+            if request.paused:
+                await operator.wait_for_start()
+            meter = Meter(request.budgets, self._settings.task_timeout, trace.state)
+            pace = partial(self._pacer.wait, request.model, request.requests_per_minute)
+            caller = Caller(model, trace, meter, self._settings.model_timeout, pace)
+            finish = await Loop(request, caller, browsing, operator, trace, meter).run()
+            trace.state.answer, trace.state.choice = finish.answer, finish.choice
+
+    async def _end(self, work: asyncio.Task[None], browsing: Browsing, trace: Trace) -> None:
+        await asyncio.wait([work])
+        await browsing.close()
+        error = None if work.cancelled() else work.exception()
+        while True:
+            try:
+                if isinstance(error, BudgetError):
+                    await trace.add(Event(type="budget", outcome=error.budget, message=str(error)))
+                await trace.end(*self._outcome(work))
+                break
+            except ServiceError:  # Postgres is away; until this is stored the task would seem to run
+                await asyncio.sleep(1)
+        del self._running[trace.state.id]
+
+    def _outcome(self, work: asyncio.Task[None]) -> tuple[Status, str, Cause | None]:
+        if work.cancelled():
+            if self._stopping:
+                return "error", "The agent stopped during this task.", "infrastructure"
+            return "cancelled", "The task was stopped.", None
+        match error := work.exception():
+            case None:
+                return "finished", "", None
+            case ModelFaultError():
+                return "failed", str(error), None
+            case OutageError():
+                return "error", str(error), error.cause
+            case ParapheError():
+                return "error", str(error), "infrastructure"
+            case _:
+                log.error("A task broke", exc_info=error)
+                return "error", f"The agent broke ({type(error).__name__}); see its log.", "infrastructure"
+
+    def _live_session(self) -> SessionRequest:
+        path = self._settings.secret_file("agent", "live.json")
+        if not path.exists():
+            raise InputError("This agent has no live application: give `session`.", "session")
+        return SessionRequest.model_validate_json(path.read_bytes())
+
+    def _keep_out_of_paraphe(self, session: SessionRequest) -> None:
+        """An early, clear refusal. Under any other name, the services turn the gate away themselves."""
+        own = {origin_of(self._settings.url_of(name)) for name in ("evaluator", "agent", "browser")}
+        for origin in (*session.allowed_origins, *session.policy.asset_origins):
+            if origin.replace("//localhost", "//127.0.0.1") in own:
+                raise InputError(f"{origin} is one of Paraphe's own services.", "session.allowed_origins")

@@ -1,0 +1,1 @@
+"""Comptoir, the demo back office: a French order-management application."""

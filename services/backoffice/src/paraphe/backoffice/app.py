@@ -1,0 +1,47 @@
+"""Puts the pages together."""
+
+from pathlib import Path
+
+from fastapi import Depends, FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import HTMLResponse, Response
+from fastapi.staticfiles import StaticFiles
+from pydantic import ValidationError
+from sqlalchemy.exc import OperationalError
+from starlette.exceptions import HTTPException
+
+from paraphe.backoffice import customers, login, order_list, order_page
+from paraphe.backoffice.install import DATABASES
+from paraphe.backoffice.web import check_request, page, redirect
+from paraphe.shared.migrations import engine_for
+from paraphe.shared.settings import Settings
+
+
+async def _error_page(request: Request, error: Exception) -> Response:
+    if isinstance(error, RequestValidationError | ValidationError):
+        names = ", ".join(str(fault["loc"][-1]) for fault in error.errors())
+        return page(request, "error.html", 422, error=f"Valeur incorrecte pour : {names}.")
+    if not isinstance(error, HTTPException):
+        return page(request, "error.html", 503, error="La base de données ne répond pas. Réessayez.")
+    if error.headers and "Location" in error.headers:
+        return redirect(error.headers["Location"])
+    message = "Cette page n’existe pas." if error.detail in ("Not Found", "Method Not Allowed") else error.detail
+    return page(request, "error.html", error.status_code, error=message)
+
+
+def create_app(settings: Settings) -> FastAPI:
+    app = FastAPI(title="Comptoir", redoc_url=None, default_response_class=HTMLResponse)
+    app.state.engines = {
+        dossier: engine_for(settings.database_url("backoffice", name)) for dossier, name in DATABASES.items()
+    }
+    for kind in (HTTPException, RequestValidationError, ValidationError, OperationalError):
+        app.add_exception_handler(kind, _error_page)
+    for module in (login, order_list, order_page, customers):
+        app.include_router(module.router, dependencies=[Depends(check_request)])
+    app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
+
+    @app.get("/healthz")
+    async def healthz() -> Response:
+        return Response('{"status":"ok","service":"backoffice"}', media_type="application/json")
+
+    return app

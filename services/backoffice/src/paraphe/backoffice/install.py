@@ -1,0 +1,25 @@
+"""Brings one of the back office's databases up to date."""
+
+from pathlib import Path
+
+import psycopg
+
+from paraphe.backoffice.accounts import hash_password
+from paraphe.shared.migrations import upgrade
+
+CLERK = "camille"
+# By the value of the X-Dossier header: none for the real orders, then the practice copies.
+DATABASES = {"": "backoffice"} | {f"essai{n}": f"backoffice_essai{n}" for n in range(1, 5)}
+
+
+def install(url: str, password: str) -> None:
+    """Migrate, load the demo data into a new database, and set the clerk's password."""
+    upgrade(url, "backoffice")
+    with psycopg.connect(url) as db:
+        if db.execute("SELECT FROM users LIMIT 1").fetchone() is None:
+            db.execute(Path(__file__).with_name("demo.sql").read_bytes())
+        db.execute(
+            "INSERT INTO users VALUES (%s, 'C. Roussel', %s) "
+            "ON CONFLICT (login) DO UPDATE SET password_hash = excluded.password_hash",
+            (CLERK, hash_password(password)),
+        )

@@ -1,0 +1,94 @@
+"""What every page needs: its database, its user, the CSRF check and the templates."""
+
+import hmac
+import secrets
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any
+from urllib.parse import quote
+
+from fastapi import Depends, HTTPException, Request
+from fastapi.responses import RedirectResponse, Response
+from fastapi.templating import Jinja2Templates
+from sqlalchemy.orm import Session
+
+from paraphe.backoffice import accounts, french
+from paraphe.backoffice.models import STATUSES, User
+
+COOKIE = "comptoir"
+NOTICES = {
+    "statut": "Statut enregistré.",
+    "lot": "Statut enregistré pour les commandes sélectionnées.",
+    "adresse": "Adresse enregistrée.",
+    "note": "Note ajoutée.",
+    "remboursement": "Remboursement enregistré.",
+    "urgence": "Commande signalée comme urgente.",
+    "client": "Coordonnées enregistrées.",
+}
+HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; style-src 'self' 'unsafe-inline'; script-src 'none'; "
+    "img-src 'self' data:; frame-ancestors 'self'",
+    "Cache-Control": "no-store",
+}
+
+templates = Jinja2Templates(Path(__file__).with_name("templates"))
+templates.env.filters.update(euros=french.euros, day=french.day, moment=french.moment)
+templates.env.globals.update(STATUSES=STATUSES)
+
+
+def _database(request: Request) -> Iterator[Session]:
+    """One process serves several company files ("dossiers"); a header picks one."""
+    engine = request.app.state.engines.get(request.headers.get("X-Dossier", ""))
+    if engine is None:
+        raise HTTPException(404, "Dossier inconnu.")
+    with Session(engine, expire_on_commit=False) as db:
+        yield db
+
+
+Db = Annotated[Session, Depends(_database)]
+
+
+def _user(request: Request, db: Db) -> User:
+    user = accounts.user_of(db, request.cookies.get(COOKIE, ""))
+    if user is None:
+        wanted = f"{request.url.path}?{request.url.query}".rstrip("?") if request.method == "GET" else "/"
+        raise HTTPException(303, headers={"Location": f"/connexion?suite={quote(wanted)}"})
+    request.state.user = user
+    return user
+
+
+Clerk = Annotated[User, Depends(_user)]
+
+
+async def check_request(request: Request) -> None:
+    """Refuse a post without its CSRF token, and text that Postgres cannot hold."""
+    texts = [*request.query_params.values(), *request.path_params.values()]
+    if request.method == "POST":
+        form = await request.form()
+        cookie, given = request.cookies.get(COOKIE), str(form.get("csrf", ""))
+        if not cookie or not hmac.compare_digest(given.encode(), accounts.csrf_token(cookie).encode()):
+            raise HTTPException(403, "Ce formulaire a expiré (jeton csrf invalide). Rechargez la page.")
+        texts += [value for _, value in form.multi_items()]
+    if any("\0" in str(text) for text in texts):
+        raise HTTPException(400, "La saisie contient un caractère nul.")
+
+
+def set_session(response: Response, token: str) -> None:
+    response.set_cookie(COOKIE, token, httponly=True, samesite="strict")
+
+
+def page(request: Request, template: str, status: int = 200, **context: Any) -> Response:
+    cookie = request.cookies.get(COOKIE) or secrets.token_urlsafe(32)
+    context |= {
+        "csrf": accounts.csrf_token(cookie),
+        "user": getattr(request.state, "user", None),
+        "notice": NOTICES.get(request.query_params.get("fait", "")),
+    }
+    response = templates.TemplateResponse(request, template, context, status, HEADERS)
+    if cookie != request.cookies.get(COOKIE):
+        set_session(response, cookie)
+    return response
+
+
+def redirect(url: str, notice: str | None = None) -> Response:
+    return RedirectResponse(f"{url}{'&' if '?' in url else '?'}fait={notice}" if notice else url, 303)

@@ -1,0 +1,56 @@
+"""The browser service's routes."""
+
+from fastapi import FastAPI, Request
+from fastapi.responses import FileResponse, Response
+
+from paraphe.browser.sessions import Sessions
+from paraphe.shared.actions import Action
+from paraphe.shared.browser_api import ActionResult, Observation, Release, SessionCreated, SessionRequest
+from paraphe.shared.server import api_router, create_service
+from paraphe.shared.settings import Settings
+
+
+def _replica_url(request: Request) -> str:
+    """A service's name may stand for several replicas; the address that took the call is this one's."""
+    host, port = request.scope["server"]
+    if request.url.hostname in ("127.0.0.1", "localhost"):  # perhaps through a published port
+        return str(request.base_url).rstrip("/")
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def create_app(settings: Settings) -> FastAPI:
+    sessions = Sessions(settings)
+    app = create_service("browser", lambda _: sessions.running())
+    api = api_router(settings.api_token())
+
+    @api.post("/sessions")
+    async def open_session(body: SessionRequest, request: Request) -> SessionCreated:
+        session_id, observation = await sessions.open(body)
+        return SessionCreated(id=session_id, url=_replica_url(request), observation=observation)
+
+    @api.get("/sessions/{session_id}/observation")
+    async def observe(session_id: str, raw: bool = False) -> Observation:
+        return await sessions.get(session_id).observe(raw)
+
+    @api.post("/sessions/{session_id}/actions")
+    async def act(session_id: str, action: Action) -> ActionResult:
+        return await sessions.get(session_id).act(action)
+
+    @api.post("/sessions/{session_id}/held/{held_id}")
+    async def release(session_id: str, held_id: str, decision: Release) -> ActionResult:
+        return await sessions.get(session_id).release(held_id, decision.allow)
+
+    @api.get("/sessions/{session_id}/screenshot", response_class=Response)
+    async def screenshot(session_id: str, full_page: bool = False) -> Response:
+        return Response(await sessions.get(session_id).screenshot(full_page), media_type="image/png")
+
+    @api.get("/sessions/{session_id}/downloads/{download_id}", response_class=Response)
+    async def download(session_id: str, download_id: str) -> Response:
+        return FileResponse(sessions.get(session_id).download(download_id), media_type="application/octet-stream")
+
+    @api.delete("/sessions/{session_id}", status_code=204)
+    async def close_session(session_id: str) -> None:
+        await sessions.close(session_id)
+
+    app.include_router(api)
+    return app

@@ -1,0 +1,63 @@
+"""What the operator is shown of a held request."""
+
+import uuid
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from paraphe.browser.gate.fields import Pairs
+from paraphe.browser.gate.proxy import Request
+from paraphe.browser.secrets import Secrets
+from paraphe.shared.browser_api import MASK, Fields, Held, values_of
+from paraphe.shared.text import visible
+
+
+@dataclass
+class Source:
+    """Where the latest action took place. The page supplies it, so it informs and never decides."""
+
+    page: str | None = None
+    control: str | None = None
+    defaults: dict[str, list[str]] = field(default_factory=dict)
+
+
+def describe(request: Request, pairs: Pairs, source: Source, secrets: Secrets, repeat: bool) -> Held:
+    grouped: dict[str, list[str]] = defaultdict(list)
+    for name, value in pairs:
+        grouped[name].append(value)
+    masked = [name for name in grouped if secrets.is_secret(name.lstrip("?"))]
+    unchanged = [
+        name
+        for name, values in grouped.items()
+        if [value.replace("\r\n", "\n") for value in values] == source.defaults.get(name)
+    ]
+    fields: Fields = {}
+    for name in sorted(grouped, key=lambda name: (name in masked, name in unchanged)):
+        values = [MASK if name in masked else secrets.scrub(value) for value in grouped[name]]
+        fields[name] = values[0] if len(values) == 1 else values
+    held = Held(
+        id=uuid.uuid4().hex,
+        method="WEBSOCKET" if request.header("upgrade") else request.method,
+        url=secrets.scrub_url(request.url),
+        fields=fields,
+        control=source.control and secrets.scrub(source.control),
+        page=source.page,
+        unchanged=unchanged,
+        masked=masked,
+        repeat=repeat,
+    )
+    held.description = "\n".join(visible(line) for line in _lines(held))
+    return held
+
+
+def _lines(held: Held) -> list[str]:
+    lines = [f"{held.method} {held.url}"]
+    for name, value in held.fields.items():
+        shown = ", ".join('"' + each.replace("\\", "\\\\").replace('"', '\\"') + '"' for each in values_of(value))
+        lines.append(f"  {name} = {shown}" + (" (as in the form)" if name in held.unchanged else ""))
+    if held.page:
+        lines.append(f"After {held.control or 'an action'} on {held.page}")
+    if held.method == "WEBSOCKET":
+        lines.append("Approving opens a channel whose messages are not checked.")
+    if held.repeat:
+        lines.append("This same request was already sent once.")
+    return lines

@@ -1,0 +1,81 @@
+"""A request's query and body, as named fields. What cannot be read whole is shown by its hash."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from email.message import Message
+from email.parser import BytesParser
+from email.policy import HTTP
+from typing import Any
+from urllib.parse import parse_qsl
+
+from paraphe.browser.gate.proxy import Request
+
+Pairs = list[tuple[str, str]]
+BODY = "(body)"
+
+
+def fields_of(request: Request) -> Pairs:
+    """Beside a body, the query's fields start with `?`, so that neither can pass for the other."""
+    query = parse_qsl(request.target.partition("?")[2], keep_blank_values=True, errors="backslashreplace")
+    if not request.body:
+        return query
+    content_type = request.header("content-type")
+    try:
+        body = _read_body(content_type, request)
+    except (ValueError, LookupError, RecursionError):
+        body = []
+    return [(f"?{name}", value) for name, value in query] + (body or [(BODY, _digest(content_type, request.body))])
+
+
+def _digest(kind: str, data: bytes) -> str:
+    return f"{kind or 'no type'}, {len(data)} bytes, sha256 {hashlib.sha256(data).hexdigest()}"
+
+
+def _read_body(content_type: str, request: Request) -> Pairs:
+    header = Message()
+    header["content-type"] = content_type
+    kind, charset = header.get_content_type(), header.get_content_charset("utf-8")
+    if request.header("content-encoding") or charset not in ("utf-8", "iso-8859-1", "windows-1252"):
+        return []
+    if kind == "application/x-www-form-urlencoded":
+        text = request.body.decode(charset)
+        return parse_qsl(text, keep_blank_values=True, encoding=charset, errors="backslashreplace")
+    if kind == "multipart/form-data":
+        return _read_multipart(content_type, request.body)
+    if kind == "application/json" or kind.endswith("+json"):
+        # Pairs and strings, not dicts and floats: a repeated key or a long number is shown as it was sent.
+        document = json.loads(request.body, object_pairs_hook=tuple, parse_int=str, parse_float=str)
+        return [(_encodable(name), _encodable(value)) for name, value in _flatten("", document)]
+    return []
+
+
+def _read_multipart(content_type: str, body: bytes) -> Pairs:
+    message = BytesParser(policy=HTTP).parsebytes(f"Content-Type: {content_type}\r\n\r\n".encode() + body)
+    if message.defects or (message.preamble or "").strip() or (message.epilogue or "").strip():
+        raise ValueError("bytes outside the parts")
+    pairs = []
+    for part in message.iter_parts():
+        name, data = part.get_param("name", header="content-disposition"), part.get_payload(decode=True)
+        if not isinstance(name, str) or not isinstance(data, bytes) or "content-transfer-encoding" in part:
+            raise ValueError("a part that servers read in different ways")
+        if filename := part.get_filename():
+            pairs.append((name, f"{filename} ({_digest(part.get_content_type(), data)})"))
+        else:
+            pairs.append((name, data.decode()))
+    return [(_encodable(name), _encodable(value)) for name, value in pairs]
+
+
+def _flatten(name: str, value: Any) -> Iterator[tuple[str, str]]:
+    if value and isinstance(value, tuple):
+        for key, item in value:
+            yield from _flatten(f"{name}.{key}" if name else key, item)
+    elif value and isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from _flatten(f"{name}[{index}]" if isinstance(item, tuple | list) else name, item)
+    else:
+        yield name or BODY, value if isinstance(value, str) else json.dumps({} if value == () else value)
+
+
+def _encodable(text: str) -> str:
+    return text.encode(errors="backslashreplace").decode()

@@ -1,0 +1,157 @@
+"""The HTTP proxy protocol. It reads whole requests and hands them over; it never connects anywhere."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass
+
+import h11
+import httpcore2
+
+from paraphe.browser.gate import tls
+from paraphe.shared.wire import origin_of
+
+Headers = list[tuple[bytes, bytes]]
+MAX_BODY = 64 * 2**20
+_CHUNK = 2**16
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Request:
+    method: str
+    origin: str
+    target: str
+    headers: Headers
+    body: bytes
+
+    @property
+    def url(self) -> str:
+        return self.origin + self.target
+
+    def header(self, name: str) -> str:
+        return next((value.decode("latin-1") for key, value in self.headers if key == name.encode()), "")
+
+    @property
+    def is_document(self) -> bool:
+        return bool(self.header("upgrade-insecure-requests"))
+
+
+class Connection:
+    """One connection from Chromium."""
+
+    def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        self._reader, self._writer = reader, writer
+        self._http = h11.Connection(h11.SERVER, max_incomplete_event_size=4 * 2**20)
+
+    async def requests(self, plain_origins: list[str]) -> AsyncIterator[Request]:
+        tunnel = None
+        while isinstance(head := await self._next(), h11.Request):
+            body = bytearray()
+            while isinstance(chunk := await self._next(), h11.Data):
+                body += chunk.data
+                if len(body) > MAX_BODY:
+                    await self.answer(413, f"Paraphe's gate takes bodies of {MAX_BODY // 2**20} MiB at most.")
+                    return
+            target = head.target.decode("latin-1")
+            if head.method == b"CONNECT":
+                tunnel = await self._open_tunnel(target, plain_origins)
+                continue
+            origin = tunnel or origin_of(target)
+            if origin is None:
+                await self.answer(400, "Not an http(s) URL.")
+                return
+            path = target if tunnel else "/" + "".join(target.split("/", 3)[3:])
+            yield Request(head.method.decode(), origin, path, list(head.headers), bytes(body))
+            if self._http.states != {h11.CLIENT: h11.DONE, h11.SERVER: h11.DONE}:
+                return
+            self._http.start_next_cycle()
+
+    async def answer(self, status: int, text: str = "") -> None:
+        body = text.encode()
+        headers = [("content-type", "text/plain; charset=utf-8"), ("cache-control", "no-store")]
+        await self._send(h11.Response(status_code=status, headers=[*headers, ("content-length", str(len(body)))]))
+        if self._http.our_state is h11.SEND_BODY:
+            with suppress(h11.LocalProtocolError):  # an answer to HEAD has no body
+                await self._send(h11.Data(body))
+                await self._send(h11.EndOfMessage())
+
+    async def relay(self, response: httpcore2.Response) -> None:
+        if response.status == 101:
+            await self._send(h11.InformationalResponse(status_code=101, headers=response.headers))
+            await self._splice(response.extensions["network_stream"])
+            return
+        headers = [(k, v) for k, v in response.headers if k.lower() not in (b"connection", b"keep-alive")]
+        await self._send(h11.Response(status_code=response.status, headers=headers))
+        async for chunk in response.aiter_stream():
+            await self._send(h11.Data(chunk))
+        await self._send(h11.EndOfMessage())
+
+    async def _open_tunnel(self, authority: str, plain_origins: list[str]) -> str:
+        """A tunnel is never passed through: what it carries is read as requests too."""
+        plain, secure = origin_of(f"http://{authority}"), origin_of(f"https://{authority}")
+        if plain is None or secure is None:
+            raise h11.RemoteProtocolError("CONNECT names no host")
+        await self._send(h11.Response(status_code=200, headers=[]))
+        self._http = h11.Connection(h11.SERVER, max_incomplete_event_size=4 * 2**20)
+        if plain in plain_origins:  # a ws:// socket
+            return plain
+        await self._writer.start_tls(tls.toward_chromium())
+        return secure
+
+    async def _splice(self, upstream: httpcore2.AsyncNetworkStream) -> None:
+        async def outward() -> None:
+            with suppress(OSError, httpcore2.NetworkError):
+                while data := await self._reader.read(_CHUNK):
+                    await upstream.write(data)
+            await upstream.aclose()
+
+        sending = asyncio.create_task(outward())
+        try:
+            while data := await upstream.read(_CHUNK):
+                self._writer.write(data)
+                await self._writer.drain()
+        finally:
+            sending.cancel()
+
+    async def _next(self) -> object:
+        while (event := self._http.next_event()) is h11.NEED_DATA:
+            self._http.receive_data(await self._reader.read(_CHUNK))
+        return event
+
+    async def _send(self, event: h11.Event) -> None:
+        self._writer.write(self._http.send(event) or b"")
+        await self._writer.drain()
+
+
+class Proxy:
+    def __init__(self, handle: Callable[[Request, Connection], Awaitable[None]], origins: list[str]) -> None:
+        self._handle, self._origins = handle, origins
+        self._serving: set[asyncio.Task[None]] = set()
+
+    async def start(self) -> str:
+        self._server = await asyncio.start_server(self._accept, "127.0.0.1", 0)
+        return f"http://127.0.0.1:{self._server.sockets[0].getsockname()[1]}"
+
+    async def stop(self) -> None:
+        self._server.close()
+        for task in self._serving:
+            task.cancel()
+        await asyncio.gather(*self._serving, return_exceptions=True)
+
+    def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        task = asyncio.create_task(self._serve(Connection(reader, writer)))
+        self._serving.add(task)
+        task.add_done_callback(self._serving.discard)
+        task.add_done_callback(lambda _: writer.close())
+
+    async def _serve(self, connection: Connection) -> None:
+        """Whatever goes wrong, the connection closes and nothing more is sent."""
+        try:
+            async for request in connection.requests(self._origins):
+                await self._handle(request, connection)
+        except (OSError, h11.ProtocolError):
+            pass
+        except Exception:
+            log.exception("The gate failed on a request, and dropped it")

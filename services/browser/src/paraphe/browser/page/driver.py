@@ -1,0 +1,124 @@
+"""Carries out one action in the current tab."""
+
+import re
+from contextlib import suppress
+from urllib.parse import urljoin
+
+from playwright.async_api import Error
+
+from paraphe.browser.gate.description import Source
+from paraphe.browser.gate.gate import Gate
+from paraphe.browser.page import controls
+from paraphe.browser.page.activity import PAGE_LIMIT, Activity
+from paraphe.browser.page.controls import ActionError
+from paraphe.browser.page.observer import Observer
+from paraphe.browser.page.snapshot import Control
+from paraphe.browser.page.tabs import DOWNLOAD, Tabs
+from paraphe.shared import actions
+from paraphe.shared.browser_api import SessionRequest
+from paraphe.shared.wire import origin_of
+
+_IN_PAGE_SCHEMES = re.compile(r"(https?|javascript|blob|data):")
+_OUR_REF = "el => window[Symbol.for('paraphe.refs')].known.get(el)?.ref"
+
+
+class Driver:
+    def __init__(self, tabs: Tabs, activity: Activity, observer: Observer, gate: Gate, request: SessionRequest) -> None:
+        self._tabs, self._activity, self._observer, self._gate = tabs, activity, observer, gate
+        self._request = request
+
+    async def perform(self, action: actions.AnyAction) -> None:
+        """Raises ActionError if the action could not be made."""
+        self._activity.new_action()
+        if not isinstance(action, actions.More):
+            self._observer.leave_search()
+        if not isinstance(action, actions.AnswerDialog | actions.Wait):
+            self._gate.source = Source(page=self._observer.observation().url)
+        match action:
+            case actions.Goto():
+                await self._goto(action.url)
+            case actions.Back():
+                await self._back()
+            case actions.AnswerDialog():
+                await self._answer_dialog(action)
+            case actions.SwitchTab():
+                if not 1 <= action.number <= len(self._tabs.pages):
+                    raise ActionError(f"The tabs go from 1 to {len(self._tabs.pages)}.")
+                self._tabs.current = self._tabs.pages[action.number - 1]
+            case actions.More():
+                self._observer.next_part()
+            case actions.Find():
+                self._observer.find(action.text)
+            case actions.Wait():
+                pass
+            case actions.Press(ref=None):
+                try:
+                    await self._tabs.current.keyboard.press(action.key)
+                except Error as error:
+                    raise ActionError(f"There is no key {action.key!r}.") from error
+            case _:
+                await self._operate(action)
+
+    async def _operate(self, action: controls.ControlAction) -> None:
+        ref = str(action.ref).strip("[] ")
+        control = self._observer.snapshot.controls.get(ref) or await self._control_of_raw_tree(ref)
+        if control is None:
+            raise ActionError(f"The page has no ref {action.ref!r}. Use a ref from the latest page.")
+        element, facts = await controls.locate(control)
+        self._gate.source.control = f'{action.type} on {control.role} "{control.name}"'
+        self._gate.source.defaults = facts["defaults"]
+        if isinstance(action, actions.Click) and (link := facts["link"]):
+            if not _IN_PAGE_SCHEMES.match(link):
+                return self._block(link, "only http(s) is allowed")
+            if facts["download"]:
+                self._activity.begin(DOWNLOAD)
+                self._activity.navigations.add(link)
+        await controls.operate(action, control, element, facts, self._request.files)
+        return None
+
+    async def _control_of_raw_tree(self, ref: str) -> Control | None:
+        if not re.fullmatch(r"(f\d+)?e\d+", ref):
+            return None
+        try:
+            ours = await self._tabs.current.get_by_ref(ref).evaluate(_OUR_REF, timeout=500)
+        except Error:
+            return None
+        return self._observer.snapshot.controls.get(str(ours))
+
+    async def _goto(self, address: str) -> None:
+        try:
+            url = urljoin(self._tabs.current.url, address.strip())
+        except ValueError as error:
+            raise ActionError("That is not a URL.") from error
+        if origin_of(url) is None:
+            return self._block(url, "only http(s) is allowed")
+        # The gate would block it too, but Chromium turns down some ports before the gate can say so.
+        if origin_of(url) not in self._request.allowed_origins:
+            return self._block(url, "its origin is not allowed")
+        self._gate.source.control = "goto"
+        try:
+            await self._tabs.current.goto(url, wait_until="commit", timeout=0)
+        except Error as error:
+            # The gate's refusals and downloads both end this way, and have their own events.
+            if "ERR_ABORTED" not in error.message and "Download is starting" not in error.message:
+                raise ActionError(f"The page did not open: {error.message.splitlines()[0]}") from error
+        return None
+
+    async def _back(self) -> None:
+        before = self._tabs.current.url
+        with suppress(Error):
+            await self._tabs.current.go_back(wait_until="commit", timeout=PAGE_LIMIT * 1000)
+        if self._tabs.current.url == "about:blank":
+            await self._tabs.current.go_forward(wait_until="commit")
+            raise ActionError("There is no earlier page.")
+        if self._tabs.current.url == before and len(self._tabs.pages) > 1:
+            raise ActionError("This tab has no earlier page: use tab to leave it.")
+
+    async def _answer_dialog(self, action: actions.AnswerDialog) -> None:
+        dialog, self._tabs.dialog = self._tabs.dialog, None
+        if dialog is None:
+            raise ActionError("No browser dialog is open. A dialog inside the page has its own buttons.")
+        await (dialog.accept(action.text) if action.accept else dialog.dismiss())
+
+    def _block(self, url: str, reason: str) -> None:
+        self._gate.note("blocked", "navigation", "GET", url, f"blocked, {reason}")

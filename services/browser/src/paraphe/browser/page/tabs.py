@@ -1,0 +1,90 @@
+"""A session's tabs, with their dialogs and downloads."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from playwright.async_api import BrowserContext, Dialog, Download, Error, Page, Response
+
+from paraphe.browser.page.activity import PAGE_LIMIT, Activity
+
+DOWNLOAD = "download"
+_POPUP = "popup"
+_SHOWN_TYPES = ("text/html", "text/plain", "image/", "application/json", "xml")
+
+
+class Tabs:
+    def __init__(
+        self, context: BrowserContext, activity: Activity, downloaded: Callable[[Download, Path | None], None]
+    ) -> None:
+        self._context, self._activity, self._downloaded = context, activity, downloaded
+        self._watching: dict[Page, asyncio.Task[None]] = {}
+        self.pages: list[Page] = []
+        self.statuses: dict[Page, int] = {}
+        self.dialog: Dialog | None = None
+        self.crashed = False
+        context.on("page", self._on_page)
+        context.on("dialog", self._on_dialog)
+        context.on("response", self._on_response)
+
+    async def open_blank(self) -> None:
+        await self._watching[await self._context.new_page()]
+
+    def _on_page(self, page: Page) -> None:
+        """A new tab takes the focus, as it would for a person."""
+        self.pages.append(page)
+        self.current = page
+        page.on("close", self._on_close)
+        page.on("crash", self._on_crash)
+        page.on("download", self._on_download)
+        self._watching[page] = asyncio.create_task(self._watch(page))
+        self._activity.begin(page)
+        self._activity.end(_POPUP)
+
+    async def _watch(self, page: Page) -> None:
+        with suppress(Error):  # a popup may close at once
+            devtools = await self._context.new_cdp_session(page)
+            devtools.on("Page.frameRequestedNavigation", self._activity.announce)
+            devtools.on("Page.windowOpen", lambda _: self._activity.begin(_POPUP))
+            await devtools.send("Page.enable")
+        self._activity.end(page)
+
+    def _on_close(self, page: Page) -> None:
+        self.pages.remove(page)
+        self._watching.pop(page).cancel()
+        if page is self.current and self.pages:
+            self.current = self.pages[-1]
+        if self.dialog and self.dialog.page is page:
+            self.dialog = None
+        self._activity.end(page)
+
+    def _on_crash(self, page: Page) -> None:
+        self.crashed = True
+        self._activity.notify()
+
+    def _on_dialog(self, dialog: Dialog) -> None:
+        self.dialog = dialog
+        self._activity.notify()
+
+    def _on_response(self, response: Response) -> None:
+        if not response.request.is_navigation_request() or response.status == 204 or 300 <= response.status < 400:
+            return
+        kind = response.headers.get("content-type", "text/html")
+        if "attachment" in response.headers.get("content-disposition", "") or not any(t in kind for t in _SHOWN_TYPES):
+            return self._activity.begin(DOWNLOAD)
+        try:
+            if response.frame.parent_frame is None:
+                self.statuses[response.frame.page] = response.status
+        except Error:  # a popup's first response comes before its page
+            self._activity.begin(_POPUP)
+
+    async def _on_download(self, download: Download) -> None:
+        self._activity.begin(download, PAGE_LIMIT)
+        self._activity.end(DOWNLOAD)
+        try:
+            path = await download.path()
+        except Error:
+            path = None
+        self._downloaded(download, path)
+        self._activity.end(download)

@@ -1,0 +1,42 @@
+"""Keeps a session's passwords, cookies and tokens out of everything that it reports."""
+
+import re
+from urllib.parse import quote, quote_plus, unquote_plus
+
+from paraphe.shared.browser_api import MASK
+
+_SECRET_NAME = re.compile(r"pass(word|wd|phrase)|mot.?de.?passe|csrf|xsrf|token$|secret$|api.?key$", re.I)
+_TOKEN_LIKE = re.compile(r"(?=.*\d)\S{16,}")
+_QUERY_PAIR = re.compile(r"([?&#]([^=&#]+)=)[^&#]*")
+# A shorter password is likely an ordinary word, and masking it would garble pages.
+_SHORTEST = 6
+
+
+class Secrets:
+    def __init__(self, field_names: list[str]) -> None:
+        self._names = set(field_names)
+        self._values: set[str] = set()
+
+    def add(self, value: str) -> None:
+        if len(value) >= _SHORTEST:
+            self._values |= {value, quote(value, safe=""), quote_plus(value)}
+
+    def add_if_token(self, value: str) -> None:
+        """For cookies and hidden fields, which also hold plain data that must stay readable."""
+        if _TOKEN_LIKE.fullmatch(value):
+            self.add(value)
+
+    def add_name(self, name: str) -> None:
+        self._names.add(name)
+
+    def is_secret(self, name: str) -> bool:
+        return name in self._names or _SECRET_NAME.search(name) is not None
+
+    def scrub(self, text: str) -> str:
+        for value in sorted((value for value in self._values if value in text), key=len, reverse=True):
+            text = text.replace(value, MASK)
+        return text
+
+    def scrub_url(self, url: str) -> str:
+        masked = _QUERY_PAIR.sub(lambda m: m[1] + MASK if self.is_secret(unquote_plus(m[2])) else m[0], url)
+        return self.scrub(masked)

@@ -1,0 +1,172 @@
+"""One browser context behind its own gate. Every call ends in a result, whatever the page does."""
+
+import asyncio
+import time
+from pathlib import Path
+
+from playwright.async_api import BrowserContext, Error
+from playwright.async_api import Download as Transfer
+
+from paraphe.browser.gate.gate import Gate
+from paraphe.browser.page.activity import Activity
+from paraphe.browser.page.controls import ActionError
+from paraphe.browser.page.driver import Driver
+from paraphe.browser.page.observer import Observer
+from paraphe.browser.page.tabs import Tabs
+from paraphe.browser.secrets import Secrets
+from paraphe.shared.actions import AnswerDialog, AnyAction, Click, Wait
+from paraphe.shared.browser_api import ActionResult, Download, GateEvent, Observation, SessionRequest
+from paraphe.shared.errors import NotFoundError, ServiceError
+
+CALL_LIMIT = 30.0
+MAX_DOWNLOAD = 64 * 2**20
+
+
+class Session:
+    def __init__(self, request: SessionRequest, context: BrowserContext, gate: Gate, secrets: Secrets) -> None:
+        self.gate, self.secrets, self._context = gate, secrets, context
+        self._activity = Activity(context)
+        gate.changed = self._activity.notify
+        self.tabs = Tabs(context, self._activity, self._keep_download)
+        self._observer = Observer(self.tabs, self._activity, secrets)
+        self._driver = Driver(self.tabs, self._activity, self._observer, gate, request)
+        self._lock = asyncio.Lock()
+        self._work: asyncio.Task[str | None] | None = None  # an action that a hold has interrupted
+        self._downloads: dict[str, Path] = {}
+        self.last_used = time.monotonic()
+
+    async def act(self, action: AnyAction) -> ActionResult:
+        async with self._lock:
+            if self._work and self.gate.holds:
+                return self._result("Not run: a request is held. Allow or refuse it first.")
+            if self.tabs.dialog and not isinstance(action, AnswerDialog | Wait):
+                return self._result("Not run: a browser dialog is open. Answer it with dialog.")
+            before = self._observer.observation(), self._activity.started
+            if self._work:
+                self._work.cancel()  # the click that opened the dialog, or a page that never came
+            self._work = asyncio.create_task(self._perform(action))
+            result = await self._conclude()
+            same = before == (result.observation, self._activity.started)
+            if isinstance(action, Click) and result.outcome == "done" and same and not result.events:
+                result.message = "Clicked, but nothing changed on the page."
+            return result
+
+    async def release(self, held_id: str, allow: bool) -> ActionResult:
+        async with self._lock:
+            self.gate.release(held_id, allow)
+            self._activity.resume()
+            return await self._conclude()
+
+    async def observe(self, raw: bool) -> Observation:
+        """Leaves the gate's events for the next result."""
+        async with self._lock:
+            if not self._work:
+                await self._advance()
+            blocked = self.gate.holds or self.tabs.dialog
+            return await self._observer.raw() if raw and not blocked else self._observer.observation()
+
+    async def screenshot(self, full_page: bool) -> bytes:
+        try:
+            return await self.tabs.current.screenshot(full_page=full_page, timeout=5_000)
+        except Error as error:
+            raise ServiceError("The page cannot be pictured while it loads or shows a dialog.") from error
+
+    def download(self, download_id: str) -> Path:
+        if download_id not in self._downloads:
+            raise NotFoundError(f"This session has no download {download_id}.")
+        return self._downloads[download_id]
+
+    async def close(self) -> None:
+        """The gate goes first, so that nothing sent while the pages unload can leave."""
+        await self.gate.stop()
+        if self._work:
+            self._work.cancel()
+        try:
+            await asyncio.wait_for(self._context.close(), CALL_LIMIT)
+        except (Error, TimeoutError):
+            return  # Chromium is gone, and the context with it
+
+    async def _perform(self, action: AnyAction) -> str | None:
+        await self._activity.until(lambda: not self.gate.holds)
+        try:
+            await self._driver.perform(action)
+        except ActionError as error:
+            return self.secrets.scrub(str(error))
+        return None
+
+    async def _conclude(self) -> ActionResult:
+        return self._result(await self._advance())
+
+    async def _advance(self) -> str | None:
+        """Run until the page has settled, or needs a decision. Returns why the action failed, if it did."""
+        self.last_used = time.monotonic()
+        await asyncio.sleep(0)  # lets an answer to a dialog take it away
+        settling = asyncio.create_task(self._settle())
+        settling.add_done_callback(lambda _: self._activity.notify())
+        await self._activity.until(
+            lambda: settling.done() or self.gate.holds or self.tabs.dialog or self.tabs.crashed, CALL_LIMIT
+        )
+        browser = self._context.browser
+        if self.tabs.crashed or not (browser and browser.is_connected()):
+            settling.cancel()
+            raise ServiceError("Chromium crashed, and this session with it.")
+        if settling.done():
+            self._work = None
+            try:
+                return settling.result()
+            except (Error, ValueError, LookupError, TypeError):  # the page broke the script that reads it
+                return "The page could not be read. Try another page."
+        settling.cancel()
+        if self.gate.holds or self.tabs.dialog:
+            return None
+        if self.gate.unsettled:
+            self.gate.note("unknown", "write", "", "", "a write has no answer yet; it may still be applied")
+        self.gate.note("unreachable", "navigation", "GET", self.tabs.current.url, "the page stopped responding")
+        return f"The page did not respond within {CALL_LIMIT:g} s."
+
+    async def _settle(self) -> str | None:
+        failure = await asyncio.shield(self._work) if self._work else None
+        await self._activity.until(lambda: not self.gate.unsettled)
+        await self._observer.refresh()
+        await self._activity.until(lambda: not self.gate.unsettled)
+        return failure
+
+    def _result(self, failure: str | None) -> ActionResult:
+        events, self.gate.events = self.gate.events, []
+        navigations = {self.secrets.scrub_url(url) for url in self._activity.navigations}
+        for event in events:
+            if event.kind == "subresource" and event.url in navigations:
+                event.kind = "navigation"
+        self._activity.navigations.clear()
+        result = ActionResult(outcome="done", message="Done.", observation=self._observer.observation(), events=events)
+        stops = [event for event in events if event.stops_agent or event.type == "expired"]
+        faults = [event for event in events if event.is_fault]
+        if self.gate.holds:
+            result.outcome, result.message = "held", failure or "A write waits for the operator."
+            result.held = next(iter(self.gate.holds.values())).held
+        elif stops:
+            result.outcome, result.message = "blocked", _sentences(stops)
+        elif faults or failure:
+            result.outcome, result.message = "failed", failure or _sentences(faults)
+        elif effects := [event for event in events if event.type in ("sent", "download")]:
+            result.message = _sentences(effects)
+        return result
+
+    def _keep_download(self, transfer: Transfer, path: Path | None) -> None:
+        url = transfer.url if transfer.url.startswith("http") else transfer.url.partition(":")[0] + ":"
+        self._activity.navigations.add(url)
+        if path is None:
+            return
+        name, size = self.secrets.scrub(transfer.suggested_filename), path.stat().st_size
+        if size > MAX_DOWNLOAD:
+            path.unlink()
+            self.gate.note("unreachable", "navigation", "GET", url, f"the file is over {MAX_DOWNLOAD // 2**20} MiB")
+            return
+        download = Download(id=str(len(self._downloads) + 1), name=name, size=size)
+        self._downloads[download.id] = path
+        event = self.gate.note("download", "navigation", "GET", url, "")
+        event.download, event.message = download, f"Downloaded {name} ({size} bytes)"
+
+
+def _sentences(events: list[GateEvent]) -> str:
+    return " ".join(f"{event.message}." for event in events[:5])

@@ -1,0 +1,101 @@
+"""Opens, finds and closes the sessions of one Chromium."""
+
+import asyncio
+import time
+import uuid
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from typing import Any, cast
+
+from playwright.async_api import Browser, Error, async_playwright
+
+from paraphe.browser import chromium, login
+from paraphe.browser.gate import tls
+from paraphe.browser.gate.gate import Gate
+from paraphe.browser.page.observer import WATCH
+from paraphe.browser.secrets import Secrets
+from paraphe.browser.session import Session
+from paraphe.shared.browser_api import Observation, SessionRequest
+from paraphe.shared.errors import InputError, NotFoundError, ServiceError
+from paraphe.shared.settings import Settings
+
+
+class Sessions:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._tls = tls.toward_application(settings.ca_file)
+        self._open: dict[str, Session] = {}
+        self._launching = asyncio.Lock()
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        async with async_playwright() as self._playwright:
+            self._browser = await chromium.launch(self._playwright, self._settings.chromium)
+            expiry = asyncio.create_task(self._expire())
+            yield
+            expiry.cancel()
+            for session_id in list(self._open):
+                await self.close(session_id)
+            await self._browser.close()
+
+    async def open(self, request: SessionRequest) -> tuple[str, Observation]:
+        secrets = self._secrets_of(request)
+        # The agent gives up on its operator first; the gate's own limit is for an agent that died.
+        gate = Gate(request, secrets, self._tls, 1.1 * self._settings.approval_timeout)
+        async with AsyncExitStack() as undo:
+            proxy = await gate.start()
+            undo.push_async_callback(gate.stop)
+            try:
+                context = await (await self._chromium()).new_context(
+                    # Without the bypass rule, Chromium reaches loopback addresses directly.
+                    proxy={"server": proxy, "bypass": "<-loopback>"},
+                    ignore_https_errors=True,
+                    viewport={"width": 1280, "height": 720},
+                    storage_state=cast(Any, request.storage_state),
+                )
+                session = Session(request, context, gate, secrets)
+                undo.push_async_callback(session.close)
+                await context.add_init_script(path=WATCH)
+                observation = await login.arrive(session, request)
+            except Error as error:
+                reason = secrets.scrub(error.message.splitlines()[0])
+                if "storageState" in reason or "cookie" in reason.lower():
+                    raise InputError(reason, "storage_state") from error
+                raise ServiceError(f"Chromium could not open a session: {reason}") from error
+            undo.pop_all()
+        session_id = uuid.uuid4().hex
+        self._open[session_id] = session
+        return session_id, observation
+
+    def get(self, session_id: str) -> Session:
+        if session_id not in self._open:
+            raise NotFoundError(f"No session {session_id}: it was closed, it expired, or another replica has it.")
+        return self._open[session_id]
+
+    async def close(self, session_id: str) -> None:
+        session = self.get(session_id)
+        del self._open[session_id]
+        await session.close()
+
+    def _secrets_of(self, request: SessionRequest) -> Secrets:
+        secrets = Secrets(request.policy.secret_fields)
+        secrets.add(self._settings.api_token())
+        for name, value in request.headers.items():
+            learn = secrets.add if secrets.is_secret(name) or "auth" in name.lower() else secrets.add_if_token
+            learn(value.rpartition(" ")[2])
+        return secrets
+
+    async def _chromium(self) -> Browser:
+        async with self._launching:
+            if not self._browser.is_connected():
+                self._browser = await chromium.launch(self._playwright, self._settings.chromium)
+        return self._browser
+
+    async def _expire(self) -> None:
+        """A session may wait for its operator, so it outlives the longest such wait."""
+        life = 2 * self._settings.approval_timeout
+        while True:
+            await asyncio.sleep(life / 10)
+            for session_id, session in list(self._open.items()):
+                if time.monotonic() - session.last_used > life and session_id in self._open:
+                    await self.close(session_id)

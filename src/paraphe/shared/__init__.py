@@ -1,0 +1,1 @@
+"""What the services have in common: wire models, settings and HTTP plumbing."""

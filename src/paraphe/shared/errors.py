@@ -1,0 +1,25 @@
+"""The failures that Paraphe explains in one sentence, without a traceback."""
+
+
+class ParapheError(Exception):
+    """Its message names the cause, and is fit to show."""
+
+
+class InputError(ParapheError):
+    """The caller asked for something wrong. `field` is the part of the request to correct."""
+
+    def __init__(self, message: str, field: str = "") -> None:
+        super().__init__(message)
+        self.field = field
+
+
+class NotFoundError(ParapheError):
+    """No run, task or session has that id."""
+
+
+class ConflictError(ParapheError):
+    """The request is well formed, but it comes too early or too late."""
+
+
+class ServiceError(ParapheError):
+    """Something that Paraphe relies on is missing, down or broken."""

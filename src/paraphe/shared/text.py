@@ -1,0 +1,38 @@
+"""Untrusted text, made safe to read."""
+
+import re
+import unicodedata
+
+# Letters and marks by category, yet drawn as nothing.
+_BLANKS = re.compile("[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\uffa0\ufe00-\ufe0e\U000e0100-\U000e01ef]")
+_HIDDEN_CATEGORIES = {"Cc", "Cf", "Cs", "Co", "Zl", "Zp"}
+
+
+def visible(text: str, keep: str = "") -> str:
+    """Spell out control, invisible and direction-changing characters, except those in `keep`."""
+    if text.isascii() and text.isprintable():
+        return text
+    return "".join(
+        f"⟨U+{ord(char):04X}⟩"
+        if char not in keep and (unicodedata.category(char) in _HIDDEN_CATEGORIES or _BLANKS.match(char))
+        else char
+        for char in text
+    )
+
+
+def plain(text: str) -> str:
+    """Text as a reader takes it in: no invisible characters, and single ordinary spaces."""
+    if not text.isascii():
+        text = "".join(char for char in text if unicodedata.category(char) != "Cf")
+    return " ".join(text.split())
+
+
+def escape(text: str) -> str:
+    """In what a model reads, a bare square bracket is always Paraphe's and never a page's."""
+    return text.replace("\\", "\\\\").replace("[", "\\[").replace("]", "\\]")
+
+
+def was_shown(text: str, pages: list[str]) -> bool:
+    """Whether `text` stands in one of the observations, whose escapes are backslashes."""
+    wanted = plain(text).replace("\\", "")
+    return any(wanted in plain(page).replace("\\", "") for page in pages)
