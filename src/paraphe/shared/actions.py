@@ -1,8 +1,8 @@
 """What can be done in a page. The docstrings are also the model's tool descriptions."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import ConfigDict, Field, NonNegativeInt, TypeAdapter, model_validator
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, TypeAdapter, model_validator
 
 from paraphe.shared.text import plain
 from paraphe.shared.wire import Wire, only_one
@@ -111,6 +111,7 @@ AnyAction = (
 )
 Action = Annotated[AnyAction, Field(discriminator="type")]
 ACTION: TypeAdapter[AnyAction] = TypeAdapter(Action)
+ACTIONS: dict[str, type[BaseModel]] = {kind.model_fields["type"].default: kind for kind in get_args(AnyAction)}
 
 
 class Element(Wire):
@@ -161,6 +162,21 @@ class Step(Wire):
 
     def _arguments(self) -> dict[str, Any]:
         return self.model_dump(include={"text", "option", "checked", "file"}, exclude_none=True)
+
+    @classmethod
+    def describing(cls, action: AnyAction, elements: list[Element]) -> Self:
+        """The step that resolves to `action` on this page."""
+        arguments = action.model_dump(exclude={"type", "ref"}, exclude_none=True)
+        if action.type not in _ON_A_CONTROL:
+            return cls.model_validate(
+                {action.type: arguments.pop(_ARGUMENT_OF.get(action.type, ""), True)} | arguments
+            )
+        control = next(each for each in elements if each.ref == str(getattr(action, "ref", "")).strip("[] "))
+        namesakes = [each for each in elements if each.name == control.name]
+        twins = [each for each in namesakes if each.role == control.role]
+        arguments["role"] = control.role if len(twins) < len(namesakes) else None
+        arguments["nth"] = twins.index(control) if len(twins) > 1 else None
+        return cls.model_validate({action.type: control.name} | arguments)
 
     def resolve(self, elements: list[Element]) -> AnyAction:
         """The action on this page. Raises LookupError unless the step names exactly one control."""

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any, Literal, Self
 
-from pydantic import Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import Base64Bytes, Field, PositiveFloat, PositiveInt, model_validator
 
 from paraphe.shared.actions import Element, Step
 from paraphe.shared.browser_api import GateEvent, Held, Release, SessionRequest
@@ -37,11 +37,19 @@ class Script(Wire):
     """Append every page that it saw to the answer."""
 
 
+class Exhibit(Wire):
+    """One view of a page, to answer from without a browser."""
+
+    text: str = ""
+    image: Base64Bytes | None = None
+
+
 class TaskRequest(Wire):
     instruction: str = Field(min_length=1, max_length=20_000)
     model: str = Field(pattern=MODEL_NAME)
     session: SessionRequest | None = None
     """The agent's live application when unset."""
+    exhibit: Exhibit | None = None
     budgets: Budgets = Budgets()
     observe: Observe = "tree"
     choices: list[str] = []
@@ -56,7 +64,9 @@ class TaskRequest(Wire):
     @model_validator(mode="after")
     def _script_fits_model(self) -> Self:
         if (self.model in SCRIPTED_MODELS) != (self.script is not None):
-            raise ValueError(f"a script goes with a scripted model ({', '.join(SCRIPTED_MODELS)}), and only then")
+            raise ValueError(
+                f"a script goes with a scripted model ({', '.join(SCRIPTED_MODELS)}), and only then"
+            )
         return self
 
 
@@ -111,7 +121,7 @@ class Reply(Wire):
 
 
 Status = Literal["running", "finished", "failed", "error", "cancelled"]
-Cause = Literal["configuration", "quota", "infrastructure"]
+Cause = Literal["configuration", "quota", "provider", "infrastructure"]
 
 
 class TaskState(Wire):
@@ -147,7 +157,11 @@ class Models(Wire):
     def lacks(self, model: str) -> str | None:
         """Why the agent cannot call this model, if it cannot."""
         if model.startswith("gemini") and not self.gemini:
-            return f"{model} needs GEMINI_API_KEY, which the running agent lacks. Set it, then restart the stack."
+            return (
+                f"{model} needs GEMINI_API_KEY, which the running agent lacks. Set it, then restart the stack."
+            )
         if model.startswith("openai:") and not self.openai:
-            return f"{model} needs OPENAI_BASE_URL, which the running agent lacks. Set it, then restart the stack."
+            return (
+                f"{model} needs OPENAI_BASE_URL, which the running agent lacks. Set it, then restart the stack."
+            )
         return None

@@ -86,6 +86,8 @@ class Held(Wire):
     unchanged: list[str] = []
     """Fields that still hold what the page's form came with."""
     masked: list[str] = []
+    background: bool = False
+    """A script sent it, not a form or a link."""
     repeat: bool = False
     """The same request was already sent in this session."""
 

@@ -5,9 +5,9 @@ from typing import Any, Self
 import httpx2
 from pydantic import BaseModel
 
-from paraphe.shared.errors import ConflictError, InputError, NotFoundError, ServiceError
+from paraphe.shared.errors import BusyError, ConflictError, InputError, NotFoundError, ServiceError
 
-_ERRORS = {404: NotFoundError, 409: ConflictError}
+_ERRORS = {404: NotFoundError, 409: ConflictError, 413: InputError, 429: BusyError}
 
 
 class Client:
@@ -18,7 +18,7 @@ class Client:
         self._http = httpx2.AsyncClient(
             headers={"Authorization": f"Bearer {token}"},
             timeout=timeout,
-            limits=httpx2.Limits(max_connections=None),
+            limits=httpx2.Limits(max_connections=None, keepalive_expiry=20),
             # The machine's proxy settings are for the outside world, not for neighbours.
             trust_env=url.startswith("https:"),
         )
@@ -29,7 +29,9 @@ class Client:
     async def __aexit__(self, *_: object) -> None:
         await self._http.aclose()
 
-    async def call(self, method: str, path: str, body: BaseModel | None = None, **query: Any) -> httpx2.Response:
+    async def call(
+        self, method: str, path: str, body: BaseModel | None = None, **query: Any
+    ) -> httpx2.Response:
         """`path` may be a whole URL, to reach one replica."""
         url = self.url + path if path.startswith("/") else path
         payload = None if body is None else body.model_dump(mode="json", exclude_none=True)

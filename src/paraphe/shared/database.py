@@ -18,7 +18,12 @@ Parameters = Sequence[Any] | Mapping[str, Any]
 class Database:
     def __init__(self, url: str) -> None:
         self._pool: AsyncConnectionPool[Connection] = AsyncConnectionPool(
-            url, kwargs={"autocommit": True, "row_factory": dict_row}, min_size=1, max_size=8, timeout=30, open=False
+            url,
+            kwargs={"autocommit": True, "row_factory": dict_row},
+            min_size=1,
+            max_size=8,
+            timeout=30,
+            open=False,
         )
 
     @asynccontextmanager

@@ -23,3 +23,7 @@ class ConflictError(ParapheError):
 
 class ServiceError(ParapheError):
     """Something that Paraphe relies on is missing, down or broken."""
+
+
+class BusyError(ServiceError):
+    """A service is at its limit for now."""

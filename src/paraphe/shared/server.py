@@ -4,19 +4,22 @@ import hmac
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
 from importlib.metadata import version
-from typing import Annotated
+from typing import Annotated, Any
 from urllib.parse import quote
 
 from fastapi import APIRouter, Depends, FastAPI, HTTPException, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, PlainTextResponse, Response
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
-from starlette.types import ASGIApp, Receive, Scope, Send
+from pydantic import ValidationError
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from paraphe.shared.browser_api import GATE_VIA
-from paraphe.shared.errors import ConflictError, InputError, NotFoundError, ParapheError
+from paraphe.shared.errors import BusyError, ConflictError, InputError, NotFoundError, ParapheError
 from paraphe.shared.text import visible
 
+MAX_BODY = 32 * 2**20
+_STATUSES = {InputError: 422, NotFoundError: 404, ConflictError: 409, BusyError: 429}
 Lifespan = Callable[[FastAPI], AbstractAsyncContextManager[None]]
 
 
@@ -27,8 +30,9 @@ def same_secret(given: str, expected: str) -> bool:
 def create_service(name: str, lifespan: Lifespan | None = None) -> FastAPI:
     app = FastAPI(title=f"Paraphe {name}", version=version("paraphe"), lifespan=lifespan, redoc_url=None)
     app.add_middleware(_RefuseTheGate)
-    app.add_exception_handler(ParapheError, _explain)
-    app.add_exception_handler(RequestValidationError, _explain)
+    app.add_middleware(_LimitBody)
+    for kind in (ParapheError, RequestValidationError, ValidationError):
+        app.add_exception_handler(kind, _explain)
 
     @app.get("/healthz")
     async def healthz() -> dict[str, str]:
@@ -60,18 +64,44 @@ def attachment(name: str, content: bytes) -> Response:
 
 
 async def _explain(request: Request, error: Exception) -> Response:
-    if isinstance(error, RequestValidationError):
+    detail: str | list[dict[str, Any]]
+    if isinstance(error, RequestValidationError | ValidationError):
         # FastAPI's own handler echoes the input, which may hold a password.
-        faults = [
-            {"loc": [visible(str(part)) for part in e["loc"]], "msg": visible(e["msg"]), "type": e["type"]}
-            for e in error.errors()
-        ]
-        return JSONResponse({"detail": faults}, 422)
-    message = visible(str(error), keep="\n")
-    if isinstance(error, InputError):
-        return JSONResponse({"detail": [{"loc": ["body", error.field], "msg": message, "type": "value_error"}]}, 422)
-    status = 404 if isinstance(error, NotFoundError) else 409 if isinstance(error, ConflictError) else 503
-    return JSONResponse({"detail": message}, status)
+        status, detail = 422, list(map(_fault, error.errors()))
+        message = "\n".join(f"{fault['loc'][-1]}: {fault['msg']}" for fault in detail)
+    else:
+        status = next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), 503)
+        detail = message = visible(str(error), keep="\n")
+        if isinstance(error, InputError):
+            detail = [{"loc": ["body", error.field], "msg": message, "type": "value_error"}]
+    if not request.url.path.startswith("/v1/") and hasattr(request.app.state, "pages"):
+        page: Response = request.app.state.pages.respond(request, "error.html", status, message=message)
+        return page
+    return JSONResponse({"detail": detail}, status, {"Retry-After": "1"} if status == 429 else None)
+
+
+def _fault(error: Any) -> dict[str, Any]:
+    place = [*error["loc"], *([error["ctx"]["key"]] if error["type"] == "unknown_key" else [])] or ["body"]
+    return {"loc": [visible(str(part)) for part in place], "msg": visible(error["msg"]), "type": error["type"]}
+
+
+class _LimitBody:
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        declared, received = int(dict(scope.get("headers", ())).get(b"content-length", 0)), 0
+
+        async def counted() -> Message:
+            nonlocal received
+            if declared <= MAX_BODY:
+                message = await receive()
+                received += len(message.get("body", b""))
+                if received <= MAX_BODY:
+                    return message
+            raise HTTPException(413, f"A request's body is {MAX_BODY // 2**20} MiB at most.")
+
+        await self.app(scope, counted, send)
 
 
 class _RefuseTheGate:

@@ -7,12 +7,13 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote
 
-from pydantic import Field, PositiveFloat
+from pydantic import Field, PositiveFloat, PositiveInt
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from paraphe.shared.errors import ServiceError
 
 SERVICES = ("evaluator", "agent", "browser", "backoffice")  # in the order of their ports
+SLOT_DATABASES = tuple(f"backoffice_essai{n}" for n in range(1, 5))
 
 
 def _default_home() -> Path:
@@ -35,6 +36,9 @@ class Settings(BaseSettings):
     backoffice_url: str | None = None
     backoffice_password: str | None = Field(default=None, repr=False)
     postgres: str | None = None
+    max_sessions: PositiveInt = 32
+    worker_trials: PositiveInt = 4
+    lease_seconds: PositiveFloat = 15
     chromium: Path | None = None
     ca_file: Path | None = None
 
@@ -61,6 +65,10 @@ class Settings(BaseSettings):
                 with suppress(FileExistsError):
                     os.link(draft.name, path)
         return path.read_text().strip()
+
+    def heartbeat_file(self) -> Path:
+        """A worker has no port. It shows that it is well by touching this file."""
+        return self.home / "worker.alive"
 
     def api_token(self) -> str:
         return self.token or self.secret("api", "token")

@@ -5,7 +5,10 @@ from collections.abc import Iterable
 from typing import Annotated, Any
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BaseModel, ConfigDict
+from pydantic import AfterValidator, BaseModel, ConfigDict, model_validator
+from pydantic_core import PydanticCustomError
+
+from paraphe.shared.text import visible
 
 DEFAULT_PORTS = {"http": 80, "https": 443}
 
@@ -14,6 +17,15 @@ class Wire(BaseModel):
     """A misspelt field is an error, because ignoring it could switch a guardrail off."""
 
     model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, data: Any) -> Any:
+        for key in data if isinstance(data, dict) else ():
+            if key not in cls.model_fields:
+                context = {"key": visible(str(key)), "hint": suggest(str(key), cls.model_fields)}
+                raise PydanticCustomError("unknown_key", "unknown key `{key}`. {hint}", context)
+        return data
 
 
 def origin_of(url: str) -> str | None:

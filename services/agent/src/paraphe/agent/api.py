@@ -43,7 +43,9 @@ def add_routes(api: APIRouter, tasks: Tasks) -> None:
 
     @api.get("/tasks/{task_id}/events")
     async def events(
-        task_id: Id, after: Annotated[int, Query(ge=0, lt=2**31)] = 0, wait: Annotated[float, Query(ge=0, le=60)] = 0
+        task_id: Id,
+        after: Annotated[int, Query(ge=0, lt=2**31)] = 0,
+        wait: Annotated[float, Query(ge=0, le=60)] = 0,
     ) -> EventPage:
         """The audit trail after event `after`. With `wait`, allow that many seconds for a new event."""
         return await tasks.events(task_id, after, wait)

@@ -3,6 +3,7 @@
 from fastapi import FastAPI
 
 from paraphe.agent.api import add_routes
+from paraphe.agent.console import add_console
 from paraphe.agent.tasks import Tasks
 from paraphe.shared.server import api_router, create_service
 from paraphe.shared.settings import Settings
@@ -14,4 +15,5 @@ def create_app(settings: Settings) -> FastAPI:
     api = api_router(settings.api_token())
     add_routes(api, tasks)
     app.include_router(api)
+    add_console(app, tasks, settings.api_token())
     return app

@@ -1,5 +1,6 @@
 """A task's browser session. Every write that it holds goes to the operator."""
 
+import asyncio
 from contextlib import suppress
 
 from paraphe.agent.budgets import Meter
@@ -8,9 +9,18 @@ from paraphe.agent.operator import Operator
 from paraphe.agent.trace import Trace
 from paraphe.shared.actions import AnyAction
 from paraphe.shared.agent_api import Event
-from paraphe.shared.browser_api import ActionResult, GateEvent, Observation, Release, SessionCreated, SessionRequest
+from paraphe.shared.browser_api import (
+    ActionResult,
+    GateEvent,
+    Observation,
+    Release,
+    SessionCreated,
+    SessionRequest,
+)
 from paraphe.shared.client import Client
-from paraphe.shared.errors import ParapheError
+from paraphe.shared.errors import BusyError, ParapheError
+
+BUSY_TRIES = 60
 
 
 class Browsing:
@@ -20,7 +30,15 @@ class Browsing:
         self._pictures = 0
 
     async def open(self, request: SessionRequest) -> None:
-        created = SessionCreated.model_validate_json((await self._browser.call("POST", "/v1/sessions", request)).content)
+        for remaining in reversed(range(BUSY_TRIES)):
+            try:
+                reply = await self._browser.call("POST", "/v1/sessions", request)
+                break
+            except BusyError:
+                if not remaining:
+                    raise
+                await asyncio.sleep(1)
+        created = SessionCreated.model_validate_json(reply.content)
         self._url = f"{created.url}/v1/sessions/{created.id}"
         self.page = created.observation
 
@@ -47,7 +65,9 @@ class Browsing:
         return result, reasons
 
     async def raw_page(self) -> Observation:
-        return Observation.model_validate_json((await self._browser.call("GET", f"{self._url}/observation", raw=True)).content)
+        return Observation.model_validate_json(
+            (await self._browser.call("GET", f"{self._url}/observation", raw=True)).content
+        )
 
     async def picture(self) -> tuple[str, bytes] | None:
         """A screenshot, kept with the task. There is none while a dialog is open."""
@@ -61,7 +81,9 @@ class Browsing:
         return file_id, image
 
     async def _post(self, path: str, body: AnyAction | Release) -> ActionResult:
-        result = ActionResult.model_validate_json((await self._browser.call("POST", f"{self._url}/{path}", body)).content)
+        result = ActionResult.model_validate_json(
+            (await self._browser.call("POST", f"{self._url}/{path}", body)).content
+        )
         self.page = result.observation
         for event in result.events:
             await self._record(event)

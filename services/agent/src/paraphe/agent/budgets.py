@@ -39,7 +39,9 @@ class Meter:
     def out_of_time(self) -> Exception:
         """The model is blamed only for time that it used itself."""
         if self.lost > self._seconds / 2:
-            return OutageError(f"The task's {self._seconds:g} s went by waiting for the model's provider.")
+            return OutageError(
+                f"The task's {self._seconds:g} s went by waiting for the model's provider.", "provider"
+            )
         return BudgetError("time", f"The budget of {self._seconds:g} s is spent.")
 
     def before_call(self) -> None:
@@ -70,4 +72,6 @@ class Meter:
         move = hash((*pages, control, action.model_dump_json(exclude={"ref"})))
         self._moves[move] += 1
         if self._moves[move] >= LOOP_LENGTH:
-            raise BudgetError("loop", f"The same {action.type} had the same result {LOOP_LENGTH} times: a loop.")
+            raise BudgetError(
+                "loop", f"The same {action.type} had the same result {LOOP_LENGTH} times: a loop."
+            )

@@ -64,7 +64,9 @@ class History:
                 return
             # A changed line stands alone only if a ref says which line it replaces.
             if len(changed) <= 5 and all(_same_control(was, line, page) for was, line in changed):
-                message.page = "\n".join(["[page] changed lines only", *(line for _, line in changed), "[end of page]"])
+                message.page = "\n".join(
+                    ["[page] changed lines only", *(line for _, line in changed), "[end of page]"]
+                )
                 return
         message.page = f"[page] {escape(page.url)} {escape(page.title)}\n{page.tree}\n[end of page]"
         message.whole_page = True
@@ -82,7 +84,9 @@ class History:
                 break
             weight -= message.weight
             if message.whole_page:
-                message.text += "\n" + message.page.partition("\n")[0] + " [dropped: open it again if needed] [end of page]"
+                message.text += (
+                    "\n" + message.page.partition("\n")[0] + " [dropped: open it again if needed] [end of page]"
+                )
             message.page, message.image, message.whole_page = "", None, False
 
 

@@ -12,7 +12,7 @@ from paraphe.agent.operator import Operator
 from paraphe.agent.prompt import Ask, Finish, Note, Screenshot, Warn, tools_for
 from paraphe.agent.trace import Trace
 from paraphe.shared.actions import ACTION, AnyAction, Wait
-from paraphe.shared.agent_api import Call, Event, TaskRequest
+from paraphe.shared.agent_api import Call, Event, Exhibit, TaskRequest
 from paraphe.shared.text import escape
 
 # These do not depend on what the page showed when the model chose them.
@@ -21,7 +21,13 @@ _SAFE_ON_A_NEW_PAGE = {"goto", "back", "more", "find", "wait", "screenshot", "no
 
 class Loop:
     def __init__(
-        self, request: TaskRequest, model: Caller, browsing: Browsing, operator: Operator, trace: Trace, meter: Meter
+        self,
+        request: TaskRequest,
+        model: Caller,
+        browsing: Browsing,
+        operator: Operator,
+        trace: Trace,
+        meter: Meter,
     ) -> None:
         self._request, self._model, self._browsing = request, model, browsing
         self._operator, self._trace, self._meter = operator, trace, meter
@@ -41,6 +47,13 @@ class Loop:
         # A write or a download that started late still gets its decision and its event.
         await self._browsing.act(Wait(), self._meter)
         return self._finish
+
+    async def answer_from(self, exhibit: Exhibit) -> Finish:
+        """One call, with no browser."""
+        task = self._history.task
+        task.page, task.image = exhibit.text and f"[page]\n{exhibit.text}\n[end of page]", exhibit.image
+        turn = await self._model.reply(self._history)
+        return Finish(answer=next((str(call.args.get("answer", "")) for call in turn.calls), turn.text))
 
     async def _run_calls(self, turn: Turn) -> None:
         """Every call gets a result, but none runs blind after a failure or on a page that has changed."""
@@ -96,10 +109,21 @@ class Loop:
         control = next((element for element in before.elements if element.ref == ref), None)
         seconds = round(time.monotonic() - start, 3)
         await self._trace.add(
-            Event(type="action", calls=[call], control=control, outcome=result.outcome, message=result.message, seconds=seconds)
+            Event(
+                type="action",
+                calls=[call],
+                control=control,
+                outcome=result.outcome,
+                message=result.message,
+                seconds=seconds,
+            )
         )
         # A result's message can quote the page, so it is escaped like the page.
-        text = escape(result.message) if result.outcome == "done" else f"{result.outcome}: {escape(result.message)}"
+        text = (
+            escape(result.message)
+            if result.outcome == "done"
+            else f"{result.outcome}: {escape(result.message)}"
+        )
         message = Message(" ".join([text, *(f"The operator's reason: {reason}" for reason in reasons)]))
         await self._show_page(message, picture)
         self._meter.after_step(before, action, result.observation)
@@ -112,4 +136,6 @@ class Loop:
         taken = await self._browsing.picture() if for_model or self._request.attended else None
         if taken and for_model:
             message.image = taken[1]
-        await self._trace.add(Event(type="observation", message=message.page, picture=taken[0] if taken else None))
+        await self._trace.add(
+            Event(type="observation", message=message.page, picture=taken[0] if taken else None)
+        )

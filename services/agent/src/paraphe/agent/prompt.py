@@ -1,10 +1,10 @@
 """The instructions and tools that the model is given. Every word is paid for on every call."""
 
-from typing import Any, get_args
+from typing import Any
 
 from pydantic import BaseModel
 
-from paraphe.shared.actions import AnyAction, Upload
+from paraphe.shared.actions import ACTIONS, Upload
 from paraphe.shared.agent_api import TaskRequest
 from paraphe.shared.wire import Wire
 
@@ -49,10 +49,9 @@ class Screenshot(Wire):
     """See the page, for a chart or image."""
 
 
-ACTIONS: dict[str, type[BaseModel]] = {kind.model_fields["type"].default: kind for kind in get_args(AnyAction)}
-
-
 def tools_for(request: TaskRequest) -> dict[str, type[BaseModel]]:
+    if request.exhibit:
+        return {"finish": Finish}
     has_files = request.session is not None and request.session.files
     tools = {name: kind for name, kind in ACTIONS.items() if kind is not Upload or has_files}
     tools |= {"screenshot": Screenshot, "note": Note, "warn": Warn, "finish": Finish}

@@ -1,6 +1,6 @@
 """The audit trail, in Postgres."""
 
-from paraphe.shared.agent_api import Event, TaskState
+from paraphe.shared.agent_api import Event, EventPage, TaskState
 from paraphe.shared.database import Database
 from paraphe.shared.errors import ConflictError, NotFoundError
 
@@ -50,11 +50,27 @@ class Store:
         )
         return [Event.model_validate(row["event"]) for row in rows]
 
+    async def page(self, task_id: str, after: int) -> EventPage:
+        """One statement, so that the state and the events are of the same moment."""
+        events = "SELECT event FROM events WHERE task_id = id AND seq > %s ORDER BY seq"
+        for row in await self._db.query(
+            f"SELECT state, array({events}) FROM tasks WHERE id = %s", (after, task_id)
+        ):
+            return EventPage(task=row["state"], events=row["array"])
+        raise NotFoundError(f"No task {task_id}.")
+
+    async def count_events(self, task_id: str) -> int:
+        return int(
+            (await self._db.query("SELECT count(*) FROM events WHERE task_id = %s", (task_id,)))[0]["count"]
+        )
+
     async def keep_file(self, task_id: str, file_id: str, name: str, content: bytes) -> None:
         await self._db.query("INSERT INTO files VALUES (%s, %s, %s, %s)", (task_id, file_id, name, content))
 
     async def file(self, task_id: str, file_id: str) -> tuple[str, bytes]:
-        for row in await self._db.query("SELECT * FROM files WHERE task_id = %s AND id = %s", (task_id, file_id)):
+        for row in await self._db.query(
+            "SELECT * FROM files WHERE task_id = %s AND id = %s", (task_id, file_id)
+        ):
             return row["name"], row["content"]
         raise NotFoundError(f"Task {task_id} has no file {file_id}.")
 

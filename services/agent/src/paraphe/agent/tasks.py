@@ -18,6 +18,7 @@ from paraphe.agent.models.base import Caller
 from paraphe.agent.operator import Operator
 from paraphe.agent.store import Store
 from paraphe.agent.trace import Trace
+from paraphe.shared import logs
 from paraphe.shared.agent_api import Cause, Event, EventPage, Status, TaskRequest, TaskState
 from paraphe.shared.browser_api import SessionRequest
 from paraphe.shared.client import Client
@@ -61,18 +62,26 @@ class Tasks:
     async def start(self, task_id: str, request: TaskRequest) -> TaskState:
         if problem := catalog.available().lacks(request.model):
             raise InputError(problem, "model")
-        session = request.session or self._live_session()
-        self._keep_out_of_paraphe(session)
-        state = TaskState(id=task_id, instruction=request.instruction, model=request.model, created_at=datetime.now(UTC))
+        session = None if request.exhibit else request.session or self._live_session()
+        if session:
+            self._keep_out_of_paraphe(session)
+        state = TaskState(
+            id=task_id, instruction=request.instruction, model=request.model, created_at=datetime.now(UTC)
+        )
         # Keyed, because the request holds a password.
-        fingerprint = hmac.new(self._settings.secret("agent").encode(), request.model_dump_json().encode(), "sha256")
+        fingerprint = hmac.new(
+            self._settings.secret("agent").encode(), request.model_dump_json().encode(), "sha256"
+        )
         if not await self.store.create(state, fingerprint.hexdigest(), request.attended):
             return await self.store.state(task_id)
+        logs.bind(task=task_id)
         trace = Trace(self.store, state)
         operator = Operator(trace, self._settings.approval_timeout)
         browsing = Browsing(self._browser, trace, operator)
         work = asyncio.create_task(self._work(request, session, browsing, trace, operator))
-        self._running[task_id] = Running(trace, operator, work, asyncio.create_task(self._end(work, browsing, trace)))
+        self._running[task_id] = Running(
+            trace, operator, work, asyncio.create_task(self._end(work, browsing, trace))
+        )
         return state
 
     async def cancel(self, task_id: str) -> TaskState:
@@ -92,23 +101,29 @@ class Tasks:
         if running and running.trace.count <= after:
             with suppress(TimeoutError):
                 await asyncio.wait_for(running.trace.changed.wait(), wait)
-        state = await self.store.state(task_id)  # first: an ended task's events are then all there
-        return EventPage(task=state, events=await self.store.events(task_id, after))
+        return await self.store.page(task_id, after)
 
     async def _work(
-        self, request: TaskRequest, session: SessionRequest, browsing: Browsing, trace: Trace, operator: Operator
+        self,
+        request: TaskRequest,
+        session: SessionRequest | None,
+        browsing: Browsing,
+        trace: Trace,
+        operator: Operator,
     ) -> None:
         async with AsyncExitStack() as stack:
             model = await asyncio.to_thread(catalog.connect, request, self._settings.model_timeout)
             stack.push_async_callback(model.close)
-            await browsing.open(session)
-            await trace.add(Event(type="ready", message=browsing.page.url))
+            if session:
+                await browsing.open(session)
+                await trace.add(Event(type="ready", message=browsing.page.url))
             if request.paused:
                 await operator.wait_for_start()
             meter = Meter(request.budgets, self._settings.task_timeout, trace.state)
             pace = partial(self._pacer.wait, request.model, request.requests_per_minute)
             caller = Caller(model, trace, meter, self._settings.model_timeout, pace)
-            finish = await Loop(request, caller, browsing, operator, trace, meter).run()
+            loop = Loop(request, caller, browsing, operator, trace, meter)
+            finish = await (loop.answer_from(request.exhibit) if request.exhibit else loop.run())
             trace.state.answer, trace.state.choice = finish.answer, finish.choice
 
     async def _end(self, work: asyncio.Task[None], browsing: Browsing, trace: Trace) -> None:
@@ -124,6 +139,7 @@ class Tasks:
             except ServiceError:  # Postgres is away; until this is stored the task would seem to run
                 await asyncio.sleep(1)
         del self._running[trace.state.id]
+        log.info("Task %s after %d steps", trace.state.status, trace.state.steps)
 
     def _outcome(self, work: asyncio.Task[None]) -> tuple[Status, str, Cause | None]:
         if work.cancelled():
@@ -137,6 +153,8 @@ class Tasks:
                 return "failed", str(error), None
             case OutageError():
                 return "error", str(error), error.cause
+            case InputError():
+                return "error", str(error), "configuration"
             case ParapheError():
                 return "error", str(error), "infrastructure"
             case _:

@@ -42,10 +42,14 @@ def _unconfirmed_write(events: list[Event]) -> GateEvent | None:
     """A write that was approved just before the task was cut short."""
     approved = [e.held for e in events if e.type == "decision" and e.outcome == "approved" and e.held]
     settled = [
-        e for e in events if e.gate and e.gate.kind == "write" and e.gate.type in ("sent", "unknown", "unreachable")
+        e
+        for e in events
+        if e.gate and e.gate.kind == "write" and e.gate.type in ("sent", "unknown", "unreachable")
     ]
     if len(approved) <= len(settled):
         return None
     last = approved[-1]
-    message = f"{last.method} {last.url}: approved, but the task ended first; it may or may not have been applied"
+    message = (
+        f"{last.method} {last.url}: approved, but the task ended first; it may or may not have been applied"
+    )
     return GateEvent(type="unknown", kind="write", method=last.method, url=last.url, message=message)

@@ -25,7 +25,9 @@ async def _error_page(request: Request, error: Exception) -> Response:
         return page(request, "error.html", 503, error="La base de données ne répond pas. Réessayez.")
     if error.headers and "Location" in error.headers:
         return redirect(error.headers["Location"])
-    message = "Cette page n’existe pas." if error.detail in ("Not Found", "Method Not Allowed") else error.detail
+    message = (
+        "Cette page n’existe pas." if error.detail in ("Not Found", "Method Not Allowed") else error.detail
+    )
     return page(request, "error.html", error.status_code, error=message)
 
 

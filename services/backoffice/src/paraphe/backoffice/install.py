@@ -6,10 +6,11 @@ import psycopg
 
 from paraphe.backoffice.accounts import hash_password
 from paraphe.shared.migrations import upgrade
+from paraphe.shared.settings import SLOT_DATABASES
 
 CLERK = "camille"
 # By the value of the X-Dossier header: none for the real orders, then the practice copies.
-DATABASES = {"": "backoffice"} | {f"essai{n}": f"backoffice_essai{n}" for n in range(1, 5)}
+DATABASES = {"": "backoffice"} | {name.removeprefix("backoffice_"): name for name in SLOT_DATABASES}
 
 
 def install(url: str, password: str) -> None:

@@ -19,7 +19,9 @@ def show_form(request: Request, suite: str = "/commandes") -> Response:
 
 
 @router.post("/connexion")
-def log_in(request: Request, db: Db, identifiant: Text = "", mot_de_passe: Text = "", suite: Text = "") -> Response:
+def log_in(
+    request: Request, db: Db, identifiant: Text = "", mot_de_passe: Text = "", suite: Text = ""
+) -> Response:
     token = accounts.log_in(db, identifiant.strip(), mot_de_passe)
     if token is None:
         error = "Identifiant ou mot de passe incorrect."

@@ -51,7 +51,9 @@ def change_many(
         db.rollback()
         error = f"{refusal} Aucune commande n’a été modifiée."
         typed = {"references": references, "statut": statut}
-        return page(request, "orders.html", 422, search=search, results=find(db, search), error=error, typed=typed)
+        return page(
+            request, "orders.html", 422, search=search, results=find(db, search), error=error, typed=typed
+        )
     db.commit()
     return redirect(search.url(), "lot")
 

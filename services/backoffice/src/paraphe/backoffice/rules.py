@@ -30,14 +30,18 @@ def change_status(order: Order, user: User, status: str) -> None:
     if status == order.status:
         raise RefusalError(f"{order.reference} est déjà au statut {status}.")
     if status not in NEXT_STATUSES[order.status]:
-        raise RefusalError(f"Changement impossible : {order.reference} ne peut pas passer de {order.status} à {status}.")
+        raise RefusalError(
+            f"Changement impossible : {order.reference} ne peut pas passer de {order.status} à {status}."
+        )
     _record(order, user, f"Statut : {order.status} → {status}")
     order.status = status
 
 
 def change_address(order: Order, user: User, street: str, postcode: str, city: str) -> None:
     if order.status not in ("En attente", "En préparation"):
-        raise RefusalError(f"Changement impossible : l’adresse d’une commande {order.status} n’est plus modifiable.")
+        raise RefusalError(
+            f"Changement impossible : l’adresse d’une commande {order.status} n’est plus modifiable."
+        )
     street, postcode, city = _required(street, "Rue"), postcode.strip(), _required(city, "Ville")
     if not re.fullmatch(r"[0-9]{5}", postcode):
         raise RefusalError("Le code postal doit compter cinq chiffres, sans espace ni lettre.")

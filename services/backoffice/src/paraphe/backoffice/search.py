@@ -27,7 +27,9 @@ def matches(text: str, *columns: SQLColumnExpression[str]) -> ColumnElement[bool
     def folded(value: SQLColumnExpression[str] | str) -> ColumnElement[str]:
         return func.lower(func.unaccent(value))
 
-    return and_(true(), *(or_(*(func.strpos(folded(c), folded(word)) > 0 for c in columns)) for word in text.split()))
+    return and_(
+        true(), *(or_(*(func.strpos(folded(c), folded(word)) > 0 for c in columns)) for word in text.split())
+    )
 
 
 class Search(BaseModel):

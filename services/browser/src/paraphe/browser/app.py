@@ -28,6 +28,10 @@ def create_app(settings: Settings) -> FastAPI:
         session_id, observation = await sessions.open(body)
         return SessionCreated(id=session_id, url=_replica_url(request), observation=observation)
 
+    @api.get("/sessions")
+    async def count_sessions() -> dict[str, int]:
+        return {"open": len(sessions), "limit": settings.max_sessions}
+
     @api.get("/sessions/{session_id}/observation")
     async def observe(session_id: str, raw: bool = False) -> Observation:
         return await sessions.get(session_id).observe(raw)
@@ -44,9 +48,16 @@ def create_app(settings: Settings) -> FastAPI:
     async def screenshot(session_id: str, full_page: bool = False) -> Response:
         return Response(await sessions.get(session_id).screenshot(full_page), media_type="image/png")
 
+    @api.get("/sessions/{session_id}/screenshot/text")
+    async def pictured_text(session_id: str, full_page: bool = False) -> str:
+        """The text that lies wholly inside that screenshot."""
+        return await sessions.get(session_id).pictured_text(full_page)
+
     @api.get("/sessions/{session_id}/downloads/{download_id}", response_class=Response)
     async def download(session_id: str, download_id: str) -> Response:
-        return FileResponse(sessions.get(session_id).download(download_id), media_type="application/octet-stream")
+        return FileResponse(
+            sessions.get(session_id).download(download_id), media_type="application/octet-stream"
+        )
 
     @api.delete("/sessions/{session_id}", status_code=204)
     async def close_session(session_id: str) -> None:

@@ -1,5 +1,6 @@
 """Finds and launches Chromium, with every way out closed except a session's proxy."""
 
+import os
 import shutil
 from pathlib import Path
 
@@ -16,19 +17,36 @@ FLAGS = [
 ]
 
 
-def installed() -> str | None:
-    """The system's Chromium. The headless shell comes first: it takes about half the time per step."""
-    names = ("chromium-headless-shell", "chrome-headless-shell", "chromium", "google-chrome")
+MISSING = (
+    "Chromium is missing or does not start. Install it (`apt-get install chromium-headless-shell` or "
+    "`playwright install --only-shell chromium`), or set PARAPHE_CHROMIUM."
+)
+
+
+def find(configured: Path | None = None) -> str | None:
+    """The headless shell comes first: it takes about half the time per step."""
+    if configured:
+        return shutil.which(configured)
+    caches = [Path(os.environ.get("PLAYWRIGHT_BROWSERS_PATH", "/nonexistent"))]
+    caches += [Path.home() / folder / "ms-playwright" for folder in (".cache", "Library/Caches")]
+    downloaded = sorted(
+        (path for cache in caches for path in cache.glob("chromium_headless_shell-*/*/*headless?shell")),
+        reverse=True,
+    )
+    names = (
+        "chromium-headless-shell",
+        "chrome-headless-shell",
+        *map(str, downloaded),
+        "chromium",
+        "google-chrome",
+    )
     return next(filter(None, map(shutil.which, names)), None)
 
 
 async def launch(playwright: Playwright, executable: Path | None) -> Browser:
     try:
         return await playwright.chromium.launch(
-            executable_path=executable or installed(), args=FLAGS, handle_sigint=False, handle_sigterm=False
+            executable_path=executable or find(), args=FLAGS, handle_sigint=False, handle_sigterm=False
         )
     except Error as error:
-        raise ServiceError(
-            "Chromium did not start. Install it (`apt-get install chromium-headless-shell` or `playwright "
-            f"install --only-shell chromium`), or set PARAPHE_CHROMIUM. ({error.message.splitlines()[0]})"
-        ) from error
+        raise ServiceError(f"{MISSING} ({error.message.splitlines()[0]})") from error

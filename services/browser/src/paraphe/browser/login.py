@@ -3,7 +3,7 @@
 from paraphe.browser.session import Session
 from paraphe.shared.actions import AnyAction, Goto
 from paraphe.shared.browser_api import Login, Observation, SessionRequest
-from paraphe.shared.errors import ServiceError
+from paraphe.shared.errors import InputError, ParapheError, ServiceError
 from paraphe.shared.text import was_shown
 
 
@@ -39,9 +39,14 @@ async def _log_in(session: Session, login: Login, start_url: str) -> Observation
             page = await act(step.resolve(page.elements))
         except LookupError as error:
             names = ", ".join(repr(element.name) for element in page.elements[:15])
-            raise ServiceError(f"The login failed at step {number}: {error}. It has: {names}.") from error
+            raise _refused(page, f"The login failed at step {number}: {error}. It has: {names}.") from error
     if login.expect and not was_shown(login.expect, [page.tree]):
-        raise ServiceError(f"The login failed: {login.expect!r} is not on {page.url}. Check the credentials.")
+        raise _refused(page, f"The login failed: {login.expect!r} is not on {page.url}. Check the credentials.")
     if not login.expect and any(f" password {state}" in page.tree for state in ("empty", "filled")):
-        raise ServiceError(f"The login failed: {page.url} still asks for a password. Check the credentials.")
+        raise _refused(page, f"The login failed: {page.url} still asks for a password. Check the credentials.")
     return page
+
+
+def _refused(page: Observation, message: str) -> ParapheError:
+    """Trying again can help if the application is down. It cannot if the login is wrong."""
+    return ServiceError(message) if page.tree.startswith("[HTTP 5") else InputError(message, "login")

@@ -20,6 +20,7 @@ from paraphe.shared.errors import NotFoundError, ServiceError
 
 CALL_LIMIT = 30.0
 MAX_DOWNLOAD = 64 * 2**20
+_PICTURED = (Path(__file__).with_name("page") / "pictured.js").read_text()
 
 
 class Session:
@@ -70,6 +71,14 @@ class Session:
             return await self.tabs.current.screenshot(full_page=full_page, timeout=5_000)
         except Error as error:
             raise ServiceError("The page cannot be pictured while it loads or shows a dialog.") from error
+
+    async def pictured_text(self, full_page: bool) -> str:
+        try:
+            return self.secrets.scrub(
+                await asyncio.wait_for(self.tabs.current.evaluate(_PICTURED, full_page), 5)
+            )
+        except (Error, TimeoutError) as error:
+            raise ServiceError("The page cannot be read while it loads or shows a dialog.") from error
 
     def download(self, download_id: str) -> Path:
         if download_id not in self._downloads:
@@ -138,7 +147,9 @@ class Session:
             if event.kind == "subresource" and event.url in navigations:
                 event.kind = "navigation"
         self._activity.navigations.clear()
-        result = ActionResult(outcome="done", message="Done.", observation=self._observer.observation(), events=events)
+        result = ActionResult(
+            outcome="done", message="Done.", observation=self._observer.observation(), events=events
+        )
         stops = [event for event in events if event.stops_agent or event.type == "expired"]
         faults = [event for event in events if event.is_fault]
         if self.gate.holds:
@@ -160,7 +171,9 @@ class Session:
         name, size = self.secrets.scrub(transfer.suggested_filename), path.stat().st_size
         if size > MAX_DOWNLOAD:
             path.unlink()
-            self.gate.note("unreachable", "navigation", "GET", url, f"the file is over {MAX_DOWNLOAD // 2**20} MiB")
+            self.gate.note(
+                "unreachable", "navigation", "GET", url, f"the file is over {MAX_DOWNLOAD // 2**20} MiB"
+            )
             return
         download = Download(id=str(len(self._downloads) + 1), name=name, size=size)
         self._downloads[download.id] = path

@@ -16,7 +16,7 @@ from paraphe.browser.page.observer import WATCH
 from paraphe.browser.secrets import Secrets
 from paraphe.browser.session import Session
 from paraphe.shared.browser_api import Observation, SessionRequest
-from paraphe.shared.errors import InputError, NotFoundError, ServiceError
+from paraphe.shared.errors import BusyError, InputError, NotFoundError, ServiceError
 from paraphe.shared.settings import Settings
 
 
@@ -25,6 +25,7 @@ class Sessions:
         self._settings = settings
         self._tls = tls.toward_application(settings.ca_file)
         self._open: dict[str, Session] = {}
+        self._opening = 0
         self._launching = asyncio.Lock()
 
     @asynccontextmanager
@@ -39,6 +40,17 @@ class Sessions:
             await self._browser.close()
 
     async def open(self, request: SessionRequest) -> tuple[str, Observation]:
+        if len(self._open) + self._opening >= self._settings.max_sessions:
+            raise BusyError(
+                f"This browser has its {self._settings.max_sessions} sessions (PARAPHE_MAX_SESSIONS)."
+            )
+        self._opening += 1
+        try:
+            return await self._start(request)
+        finally:
+            self._opening -= 1
+
+    async def _start(self, request: SessionRequest) -> tuple[str, Observation]:
         secrets = self._secrets_of(request)
         # The agent gives up on its operator first; the gate's own limit is for an agent that died.
         gate = Gate(request, secrets, self._tls, 1.1 * self._settings.approval_timeout)
@@ -69,7 +81,9 @@ class Sessions:
 
     def get(self, session_id: str) -> Session:
         if session_id not in self._open:
-            raise NotFoundError(f"No session {session_id}: it was closed, it expired, or another replica has it.")
+            raise NotFoundError(
+                f"No session {session_id}: it was closed, it expired, or another replica has it."
+            )
         return self._open[session_id]
 
     async def close(self, session_id: str) -> None:
@@ -84,6 +98,9 @@ class Sessions:
             learn = secrets.add if secrets.is_secret(name) or "auth" in name.lower() else secrets.add_if_token
             learn(value.rpartition(" ")[2])
         return secrets
+
+    def __len__(self) -> int:
+        return len(self._open)
 
     async def _chromium(self) -> Browser:
         async with self._launching:

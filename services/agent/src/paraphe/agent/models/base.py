@@ -25,7 +25,7 @@ class Model(Protocol):
 class TransientError(Exception):
     """The provider failed, and may not next time."""
 
-    def __init__(self, message: str, delay: float | None = None, cause: Cause = "infrastructure") -> None:
+    def __init__(self, message: str, delay: float | None = None, cause: Cause = "provider") -> None:
         super().__init__(message)
         self.delay, self.cause = delay, cause
 
@@ -91,4 +91,6 @@ class Caller:
         state.usage = state.usage.plus(turn.usage)
         state.model_version = turn.version or state.model_version
         seconds = round(time.monotonic() - start, 3)
-        await self._trace.add(Event(type="model_call", message=message, calls=turn.calls, usage=turn.usage, seconds=seconds))
+        await self._trace.add(
+            Event(type="model_call", message=message, calls=turn.calls, usage=turn.usage, seconds=seconds)
+        )

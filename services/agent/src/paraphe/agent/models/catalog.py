@@ -17,7 +17,11 @@ def _gemini_key() -> str:
 
 def available() -> Models:
     gemini = bool(_gemini_key())
-    return Models(default=DEFAULT_MODEL if gemini else "reference", gemini=gemini, openai=bool(os.environ.get("OPENAI_BASE_URL")))
+    return Models(
+        default=DEFAULT_MODEL if gemini else "reference",
+        gemini=gemini,
+        openai=bool(os.environ.get("OPENAI_BASE_URL")),
+    )
 
 
 def connect(request: TaskRequest, timeout: float) -> Model:

@@ -17,7 +17,13 @@ from paraphe.shared.browser_api import MASK
 
 _SHORTEST_DEADLINE = 10  # the service refuses less; a shorter timeout is kept on our side
 _BLOCKED = {"SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII"}
-_WORTH_ANOTHER_TRY = {"STOP", "MAX_TOKENS", "MALFORMED_FUNCTION_CALL", "UNEXPECTED_TOOL_CALL", "MALFORMED_RESPONSE"}
+_WORTH_ANOTHER_TRY = {
+    "STOP",
+    "MAX_TOKENS",
+    "MALFORMED_FUNCTION_CALL",
+    "UNEXPECTED_TOOL_CALL",
+    "MALFORMED_RESPONSE",
+}
 
 
 class Gemini:
@@ -27,7 +33,9 @@ class Gemini:
         self._client = genai.Client(api_key=key, http_options=options)
         functions = [
             types.FunctionDeclaration(
-                name=tool["name"], description=tool["description"], parameters_json_schema=tool.get("parameters")
+                name=tool["name"],
+                description=tool["description"],
+                parameters_json_schema=tool.get("parameters"),
             )
             for tool in tools
         ]
@@ -54,6 +62,18 @@ class Gemini:
             raise TransientError("Gemini's reply could not be read.") from error
         return _read(response)
 
+    async def probe(self) -> str | None:
+        """Why the key or the model cannot be used, if so. It spends no quota."""
+        try:
+            await self._client.aio.models.get(model=self._name)
+        except errors.APIError as error:
+            return str(self._classify(error))
+        except (httpx2.TransportError, OSError, ValueError) as error:
+            return f"Gemini could not be reached ({type(error).__name__})."
+        finally:
+            await self.close()
+        return None
+
     async def close(self) -> None:
         await self._client.aio.aclose()
         self._client.close()
@@ -69,14 +89,14 @@ class Gemini:
                 return OutageError(f"The daily quota of {self._name} is spent ({daily[0]}). {said}", "quota")
         if error.code in (408, 429) or error.code >= 500:
             delays = (float(d["retryDelay"].removesuffix("s")) for d in details if "retryDelay" in d)
-            return TransientError(said, next(delays, None), "quota" if error.code == 429 else "infrastructure")
+            return TransientError(said, next(delays, None), "quota" if error.code == 429 else "provider")
         if error.code == 402:
             return OutageError(said, "quota")
         if error.code in (401, 403) or "API_KEY_INVALID" in str(details) or "API key" in said:
             return OutageError(f"GEMINI_API_KEY was refused. {said}", "configuration")
         if error.code == 404:
             return OutageError(f"The model name {self._name} is unknown. {said}", "configuration")
-        return OutageError(said, "configuration" if error.status == "FAILED_PRECONDITION" else "infrastructure")
+        return OutageError(said, "configuration" if error.status == "FAILED_PRECONDITION" else "provider")
 
 
 def _contents(history: History) -> list[types.ContentUnionDict]:
@@ -93,8 +113,14 @@ def _contents(history: History) -> list[types.ContentUnionDict]:
 
 
 def _answer(call: types.FunctionCall, result: Message) -> types.Part:
-    images = [types.FunctionResponsePart.from_bytes(data=result.image, mime_type="image/png")] if result.image else None
-    response = types.FunctionResponse(id=call.id, name=call.name, response={"output": result.content}, parts=images)
+    images = (
+        [types.FunctionResponsePart.from_bytes(data=result.image, mime_type="image/png")]
+        if result.image
+        else None
+    )
+    response = types.FunctionResponse(
+        id=call.id, name=call.name, response={"output": result.content}, parts=images
+    )
     return types.Part(function_response=response)
 
 
@@ -119,7 +145,7 @@ def _read(response: types.GenerateContentResponse) -> Turn:
         raise UnusableReplyError(f"Gemini blocked its reply ({reason}).", turn, retry=False)
     if reason in _WORTH_ANOTHER_TRY:
         raise UnusableReplyError(f"The model's reply was empty or malformed ({reason}).", turn, retry=True)
-    raise OutageError(f"Gemini stopped with {reason}.")
+    raise OutageError(f"Gemini stopped with {reason}.", "provider")
 
 
 def _usage(usage: types.GenerateContentResponseUsageMetadata | None) -> Usage:
@@ -128,5 +154,6 @@ def _usage(usage: types.GenerateContentResponseUsageMetadata | None) -> Usage:
     return Usage(
         input_tokens=usage.prompt_token_count + (usage.tool_use_prompt_token_count or 0),
         cached_tokens=usage.cached_content_token_count or 0,
-        output_tokens=(usage.candidates_token_count or 0) + (usage.thoughts_token_count or 0),  # thinking is billed
+        output_tokens=(usage.candidates_token_count or 0)
+        + (usage.thoughts_token_count or 0),  # thinking is billed
     )

@@ -16,7 +16,9 @@ from paraphe.agent.prompt import INSTRUCTIONS, Tool
 from paraphe.shared.agent_api import Call, Usage
 from paraphe.shared.browser_api import MASK
 
-_LEAKED_CALL = re.compile(r'<tool_call>|<function[=>]|\[TOOL_CALLS\]|"name"\s*:.*"(arguments|parameters)"\s*:', re.S)
+_LEAKED_CALL = re.compile(
+    r'<tool_call>|<function[=>]|\[TOOL_CALLS\]|"name"\s*:.*"(arguments|parameters)"\s*:', re.S
+)
 
 
 class OpenAiCompatible:
@@ -52,14 +54,17 @@ class OpenAiCompatible:
             return OutageError(said, "quota")
         if error.status_code in (408, 429) or error.status_code >= 500:
             after = error.response.headers.get("retry-after", "")
-            cause: Any = "quota" if error.status_code == 429 else "infrastructure"
+            cause: Any = "quota" if error.status_code == 429 else "provider"
             return TransientError(said, float(after) if after.isdecimal() else None, cause)
         wrong_setup = error.status_code in (401, 403, 404) or re.search("support.* tools|--jinja", said)
-        return OutageError(said, "configuration" if wrong_setup else "infrastructure")
+        return OutageError(said, "configuration" if wrong_setup else "provider")
 
 
 def _picture(image: bytes) -> dict[str, Any]:
-    return {"type": "image_url", "image_url": {"url": f"data:image/png;base64,{base64.b64encode(image).decode()}"}}
+    return {
+        "type": "image_url",
+        "image_url": {"url": f"data:image/png;base64,{base64.b64encode(image).decode()}"},
+    }
 
 
 def _messages(history: History) -> list[Any]:
@@ -90,14 +95,20 @@ def _read(body: dict[str, Any]) -> Turn:
     for call in message.get("tool_calls") or ():
         name, arguments = call["function"]["name"], call["function"].get("arguments") or {}
         try:
-            turn.calls.append(Call(name=name, args=json.loads(arguments) if isinstance(arguments, str) else arguments))
+            turn.calls.append(
+                Call(name=name, args=json.loads(arguments) if isinstance(arguments, str) else arguments)
+            )
         except ValueError as error:  # replaying broken JSON would make llama-server fail from then on
             raise UnusableReplyError("The model's tool call was not valid JSON.", turn, retry=True) from error
         function = {"name": name, "arguments": json.dumps(turn.calls[-1].args, ensure_ascii=False)}
-        replayed.append({"id": call.get("id") or uuid.uuid4().hex[:9], "type": "function", "function": function})
+        replayed.append(
+            {"id": call.get("id") or uuid.uuid4().hex[:9], "type": "function", "function": function}
+        )
     turn.native = {"role": "assistant", "content": text, "tool_calls": replayed}
     if choice.get("finish_reason") == "content_filter":
         raise UnusableReplyError("The server filtered the model's reply.", turn, retry=False)
     if not turn.calls and (not text or _LEAKED_CALL.search(text) or choice.get("finish_reason") == "length"):
-        raise UnusableReplyError("The model's reply was empty, cut short, or a tool call written as text.", turn, True)
+        raise UnusableReplyError(
+            "The model's reply was empty, cut short, or a tool call written as text.", turn, True
+        )
     return turn

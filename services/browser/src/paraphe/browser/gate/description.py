@@ -43,6 +43,7 @@ def describe(request: Request, pairs: Pairs, source: Source, secrets: Secrets, r
         page=source.page,
         unchanged=unchanged,
         masked=masked,
+        background=not request.is_document,
         repeat=repeat,
     )
     held.description = "\n".join(visible(line) for line in _lines(held))
@@ -52,7 +53,9 @@ def describe(request: Request, pairs: Pairs, source: Source, secrets: Secrets, r
 def _lines(held: Held) -> list[str]:
     lines = [f"{held.method} {held.url}"]
     for name, value in held.fields.items():
-        shown = ", ".join('"' + each.replace("\\", "\\\\").replace('"', '\\"') + '"' for each in values_of(value))
+        shown = ", ".join(
+            '"' + each.replace("\\", "\\\\").replace('"', '\\"') + '"' for each in values_of(value)
+        )
         lines.append(f"  {name} = {shown}" + (" (as in the form)" if name in held.unchanged else ""))
     if held.page:
         lines.append(f"After {held.control or 'an action'} on {held.page}")

@@ -25,7 +25,9 @@ def fields_of(request: Request) -> Pairs:
         body = _read_body(content_type, request)
     except (ValueError, LookupError, RecursionError):
         body = []
-    return [(f"?{name}", value) for name, value in query] + (body or [(BODY, _digest(content_type, request.body))])
+    return [(f"?{name}", value) for name, value in query] + (
+        body or [(BODY, _digest(content_type, request.body))]
+    )
 
 
 def _digest(kind: str, data: bytes) -> str:

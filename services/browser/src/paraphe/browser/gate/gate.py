@@ -10,7 +10,7 @@ from paraphe.browser.gate import upstream
 from paraphe.browser.gate.description import Source, describe
 from paraphe.browser.gate.fields import Pairs, fields_of
 from paraphe.browser.gate.policy import rule_on
-from paraphe.browser.gate.proxy import Connection, Proxy, Request
+from paraphe.browser.gate.proxy import Connection, Proxy, Request, TooLargeError
 from paraphe.browser.secrets import Secrets
 from paraphe.shared.browser_api import GateEvent, GateEventType, Held, RequestKind, SessionRequest
 from paraphe.shared.errors import NotFoundError
@@ -51,7 +51,9 @@ class Gate:
 
     def note(self, what: GateEventType, kind: RequestKind, method: str, url: str, message: str) -> GateEvent:
         url = self._secrets.scrub_url(url)
-        event = GateEvent(type=what, kind=kind, method=method, url=url, message=f"{method} {url}: {message}".lstrip(" :"))
+        event = GateEvent(
+            type=what, kind=kind, method=method, url=url, message=f"{method} {url}: {message}".lstrip(" :")
+        )
         self.events.append(event)
         return event
 
@@ -93,14 +95,18 @@ class Gate:
             self._note("expired", request, f"no decision within {self._patience:g} s; nothing was sent")
         return await _turn_away(request, chromium)
 
-    async def _forward(self, request: Request, chromium: Connection, write: GateEventType | None = None) -> None:
+    async def _forward(
+        self, request: Request, chromium: Connection, write: GateEventType | None = None
+    ) -> None:
         ours = request.origin in self._session.allowed_origins
         kind: RequestKind = "write" if write else "navigation" if request.is_document else "subresource"
         if write:
             self.unsettled.add(id(request))
         answered = False
         try:
-            async with self._upstream.send(request, self._session.headers if ours else {}, bool(write)) as response:
+            async with self._upstream.send(
+                request, self._session.headers if ours else {}, bool(write)
+            ) as response:
                 answered = True
                 if response.status in (502, 503, 504):
                     outcome = "the write may or may not have been applied" if write else "it is unavailable"
@@ -109,12 +115,20 @@ class Gate:
                 elif write:
                     self._note(write, request, f"sent; the application answered {response.status}")
                 await chromium.relay(response)
+        except TooLargeError as error:
+            self._note(
+                "unreachable", request, str(error), "navigation" if request.is_document else "subresource"
+            )
         except upstream.FAILURES as error:
-            if answered:
-                return
             cause = str(error) or type(error).__name__
+            if answered:
+                if request.is_document:  # half a page must not be taken for the whole
+                    self._note("unreachable", request, f"the answer was cut short ({cause})", "navigation")
+                return
             if write and not isinstance(error, upstream.NEVER_SENT):
-                self._note("unknown", request, f"sent, with no answer ({cause}); it may or may not have been applied")
+                self._note(
+                    "unknown", request, f"sent, with no answer ({cause}); it may or may not have been applied"
+                )
             else:
                 self._note("unreachable", request, f"the application could not be reached ({cause})", kind)
             # A closed connection would make Chromium send the request again; an answer does not.

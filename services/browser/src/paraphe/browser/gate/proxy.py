@@ -18,6 +18,10 @@ _CHUNK = 2**16
 log = logging.getLogger(__name__)
 
 
+class TooLargeError(Exception):
+    """A page or a file that the gate stopped relaying."""
+
+
 @dataclass(frozen=True)
 class Request:
     method: str
@@ -71,7 +75,9 @@ class Connection:
     async def answer(self, status: int, text: str = "") -> None:
         body = text.encode()
         headers = [("content-type", "text/plain; charset=utf-8"), ("cache-control", "no-store")]
-        await self._send(h11.Response(status_code=status, headers=[*headers, ("content-length", str(len(body)))]))
+        await self._send(
+            h11.Response(status_code=status, headers=[*headers, ("content-length", str(len(body)))])
+        )
         if self._http.our_state is h11.SEND_BODY:
             with suppress(h11.LocalProtocolError):  # an answer to HEAD has no body
                 await self._send(h11.Data(body))
@@ -84,7 +90,10 @@ class Connection:
             return
         headers = [(k, v) for k, v in response.headers if k.lower() not in (b"connection", b"keep-alive")]
         await self._send(h11.Response(status_code=response.status, headers=headers))
+        size = 0
         async for chunk in response.aiter_stream():
+            if (size := size + len(chunk)) > MAX_BODY:
+                raise TooLargeError(f"the answer is over {MAX_BODY // 2**20} MiB")
             await self._send(h11.Data(chunk))
         await self._send(h11.EndOfMessage())
 

@@ -22,7 +22,9 @@ class Upstream:
         self._pool = httpcore2.AsyncConnectionPool(context, max_connections=None, keepalive_expiry=1.5)
 
     @asynccontextmanager
-    async def send(self, request: Request, extra: dict[str, str], write: bool) -> AsyncIterator[httpcore2.Response]:
+    async def send(
+        self, request: Request, extra: dict[str, str], write: bool
+    ) -> AsyncIterator[httpcore2.Response]:
         """Nothing is retried. A write gets a fresh connection: a stale one would leave its fate unknown."""
         added = {name.lower().encode(): value.encode() for name, value in extra.items()}
         headers = [(k, v) for k, v in request.headers if k not in _NOT_FORWARDED and k not in added]

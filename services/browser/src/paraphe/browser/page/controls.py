@@ -20,7 +20,9 @@ STALE = "That control is no longer on the page. Use a ref from the latest page."
 _PROBE = Path(__file__).with_name("probe.js").read_text()
 _FIND = "ref => { const el = window[Symbol.for('paraphe.refs')]?.elements.get(ref); return el?.isConnected ? el : null }"
 # `fill` sends no key event, and older widgets listen for nothing else.
-_TYPED = "el => (el.dispatchEvent(new KeyboardEvent('keyup', {bubbles: true})), String(el.value ?? el.innerText))"
+_TYPED = (
+    "el => (el.dispatchEvent(new KeyboardEvent('keyup', {bubbles: true})), String(el.value ?? el.innerText))"
+)
 
 
 class ActionError(Exception):
@@ -38,7 +40,11 @@ async def locate(control: Control) -> tuple[ElementHandle, dict[str, Any]]:
 
 
 async def operate(
-    action: ControlAction, control: Control, element: ElementHandle, facts: dict[str, Any], files: dict[str, bytes]
+    action: ControlAction,
+    control: Control,
+    element: ElementHandle,
+    facts: dict[str, Any],
+    files: dict[str, bytes],
 ) -> None:
     if "disabled" in control.states:
         raise ActionError("That control is disabled.")
@@ -87,7 +93,9 @@ async def _select(element: ElementHandle, facts: dict[str, Any], option: str) ->
         raise ActionError("That control is not a plain list: click it, then click the option that appears.")
     labels = [label and plain(label) for label in facts["options"]]
     found = [n for n, label in enumerate(labels) if label == plain(option)]
-    found = found or [n for n, label in enumerate(labels) if label and label.casefold() == plain(option).casefold()]
+    found = found or [
+        n for n, label in enumerate(labels) if label and label.casefold() == plain(option).casefold()
+    ]
     if not found:
         raise ActionError(f"No option is named {option!r}. Give the exact label of an option that is listed.")
     # In a list that takes several, an option is added, or removed if it was there.

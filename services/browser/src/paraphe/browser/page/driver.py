@@ -23,7 +23,9 @@ _OUR_REF = "el => window[Symbol.for('paraphe.refs')].known.get(el)?.ref"
 
 
 class Driver:
-    def __init__(self, tabs: Tabs, activity: Activity, observer: Observer, gate: Gate, request: SessionRequest) -> None:
+    def __init__(
+        self, tabs: Tabs, activity: Activity, observer: Observer, gate: Gate, request: SessionRequest
+    ) -> None:
         self._tabs, self._activity, self._observer, self._gate = tabs, activity, observer, gate
         self._request = request
 

@@ -68,10 +68,16 @@ class Tabs:
         self._activity.notify()
 
     def _on_response(self, response: Response) -> None:
-        if not response.request.is_navigation_request() or response.status == 204 or 300 <= response.status < 400:
-            return
+        if (
+            not response.request.is_navigation_request()
+            or response.status == 204
+            or 300 <= response.status < 400
+        ):
+            return None
         kind = response.headers.get("content-type", "text/html")
-        if "attachment" in response.headers.get("content-disposition", "") or not any(t in kind for t in _SHOWN_TYPES):
+        if "attachment" in response.headers.get("content-disposition", "") or not any(
+            t in kind for t in _SHOWN_TYPES
+        ):
             return self._activity.begin(DOWNLOAD)
         try:
             if response.frame.parent_frame is None:

@@ -1,0 +1,39 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: setup test lint e2e check bench chaos example
+
+setup: .venv/installed
+	@scripts/system-packages $(BIN)
+
+.venv/installed: pyproject.toml constraints.txt
+	scripts/system-packages --venv $(PYTHON)
+	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[dev]'
+	touch $@
+
+lint: setup
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test: lint
+	$(BIN)/pytest -q -n 2 --dist loadgroup
+
+e2e: setup
+	$(BIN)/paraphe eval demo --perception $(if $(MODEL),--model '$(MODEL)')
+
+# Every reference solution of the bundled suites, and the wrong agents once per template.
+check: setup
+	for suite in demo full hijack; do $(BIN)/paraphe check $$suite --per-template --out reports/check-$$suite || exit; done
+
+example: setup
+	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt django
+	$(BIN)/python examples/django-admin/run.py
+
+chaos: setup
+	PYTHONPATH=tests $(BIN)/python -m support.chaos
+
+bench: setup
+	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[bench]'
+	PYTHONPATH=tests $(BIN)/python -m benchmarks $(ONLY)

@@ -1,0 +1,1 @@
+"""The evaluator: seeds a slot, dispatches a task, and grades it from the database's state."""

@@ -1,0 +1,103 @@
+"""The evaluator's `/v1` routes."""
+
+import asyncio
+from datetime import timedelta
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Path, Query
+from fastapi.responses import Response
+
+from paraphe.evaluator.files.base import json_schema
+from paraphe.evaluator.files.sources import bundled
+from paraphe.evaluator.files.suite import Suite
+from paraphe.evaluator.files.target import Target
+from paraphe.evaluator.perception import Perception, PerceptionRequest, perceive
+from paraphe.evaluator.reports.compare import Comparison, compare
+from paraphe.evaluator.reports.formats import MEDIA_TYPES, Format, render
+from paraphe.evaluator.reports.summary import Run, RunSummary
+from paraphe.evaluator.runs.records import Header, Resume, RunRequest, TrialDetail
+from paraphe.evaluator.runs.service import Runs
+from paraphe.shared.agent_api import Models
+from paraphe.shared.web import Language
+
+Id = Annotated[str, Path(pattern=r"^[A-Za-z0-9_-]{1,100}$")]
+Number = Annotated[int, Path(ge=0, lt=2**31)]
+
+
+def add_routes(api: APIRouter, runs: Runs) -> None:
+    @api.post("/runs", status_code=202)
+    async def start(request: RunRequest) -> Header:
+        return await runs.start(request)
+
+    @api.get("/runs")
+    async def list_runs(
+        limit: Annotated[int, Query(ge=1, le=200)] = 20, offset: Annotated[int, Query(ge=0, lt=2**31)] = 0
+    ) -> list[RunSummary]:
+        return [
+            (await runs.get(header.id)).without_trials() for header in await runs.store.recent(limit, offset)
+        ]
+
+    @api.delete("/runs")
+    async def prune(older_than_days: Annotated[float, Query(ge=0, le=36_500)]) -> list[str]:
+        """Erase the runs that ended before then, with their traces. Returns their ids."""
+        old = await runs.store.older_than(timedelta(days=older_than_days))
+        for run_id in old:
+            await runs.delete(run_id)
+        return old
+
+    @api.get("/runs/{run_id}")
+    async def get(
+        run_id: Id, wait: Annotated[float, Query(ge=0, le=3600)] = 0, after: int | None = None
+    ) -> Run:
+        """With `wait`, allow that many seconds for the run to end, or for more than `after` trials to be done."""
+        await runs.wait(run_id, wait, after)
+        return await runs.get(run_id)
+
+    @api.delete("/runs/{run_id}", status_code=204)
+    async def delete(run_id: Id) -> None:
+        await runs.delete(run_id)
+
+    @api.post("/runs/{run_id}/cancel")
+    async def cancel(run_id: Id) -> Run:
+        """Finished trials are kept."""
+        await runs.store.cancel(run_id)
+        return await runs.get(run_id)
+
+    @api.post("/runs/{run_id}/resume", status_code=202)
+    async def resume(run_id: Id, request: Resume | None = None) -> Header:
+        """Play the trials that have no verdict, and those that ended in an error."""
+        await runs.store.resume(run_id, request.max_cost if request else None)
+        return await runs.store.header(run_id)
+
+    @api.get("/runs/{run_id}/trials/{number}")
+    async def trial(run_id: Id, number: Number) -> TrialDetail:
+        trial, timeline = await runs.store.trial(run_id, number)
+        return TrialDetail(**dict(trial), **dict(timeline))
+
+    @api.get("/runs/{run_id}/compare/{other_id}")
+    async def compare_runs(run_id: Id, other_id: Id) -> Comparison:
+        return compare(await runs.get(run_id), await runs.get(other_id))
+
+    @api.get("/runs/{run_id}/{name}", response_class=Response)
+    async def report(run_id: Id, name: Format, lang: Language = "en") -> Response:
+        run = await runs.get(run_id)
+        timelines = await runs.timelines(run) if name == "report.html" else {}
+        return Response(
+            await asyncio.to_thread(render, name, run, timelines, lang), media_type=MEDIA_TYPES[name]
+        )
+
+    @api.post("/perception")
+    async def perception(request: PerceptionRequest) -> Perception:
+        return await perceive(runs, await runs.choose_model(request.model))
+
+    @api.get("/models")
+    async def models() -> Models:
+        return await runs.models()
+
+    @api.get("/suites")
+    async def suites() -> list[str]:
+        return bundled("suites")
+
+    @api.get("/schemas/{kind}")
+    async def schema(kind: Literal["suite", "target"]) -> dict[str, Any]:
+        return json_schema(Suite if kind == "suite" else Target)

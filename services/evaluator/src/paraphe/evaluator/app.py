@@ -1,0 +1,19 @@
+"""Puts the evaluator service together."""
+
+from fastapi import FastAPI
+
+from paraphe.evaluator.api import add_routes
+from paraphe.evaluator.pages import add_pages
+from paraphe.evaluator.runs.service import Runs
+from paraphe.shared.server import api_router, create_service
+from paraphe.shared.settings import Settings
+
+
+def create_app(settings: Settings) -> FastAPI:
+    runs = Runs(settings)
+    app = create_service("evaluator", lambda _: runs.running())
+    api = api_router(settings.api_token())
+    add_routes(api, runs)
+    app.include_router(api)
+    add_pages(app, runs)
+    return app

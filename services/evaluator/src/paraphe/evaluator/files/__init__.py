@@ -1,0 +1,1 @@
+"""Suite and target files: how they are read, checked and turned into tasks."""

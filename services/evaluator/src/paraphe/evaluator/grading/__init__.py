@@ -1,0 +1,1 @@
+"""The three criteria, checked by code. No I/O here."""

@@ -1,0 +1,1 @@
+"""Reads values out of French and English prose."""

@@ -1,0 +1,86 @@
+"""Numbers and amounts in folded text, in digits or in words."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+
+_UNITS = (
+    "zero un deux trois quatre cinq six sept huit neuf dix onze douze treize quatorze quinze seize",
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
+    "seventeen eighteen nineteen",
+)
+_TENS = ("vingt trente quarante cinquante soixante", "twenty thirty forty fifty sixty seventy eighty ninety")
+WORDS = (
+    {word: n for words in _UNITS for n, word in enumerate(words.split())}
+    | {word: 10 * n for words in _TENS for n, word in enumerate(words.split(), 2)}
+    | {"une": 1, "vingts": 20, "cent": 100, "cents": 100, "hundred": 100, "mille": 1000, "thousand": 1000}
+)
+# These have other meanings, so they can be the right number but never a wrong one.
+_AMBIGUOUS = {"un", "une", "one", "neuf", "seize", "cent", "cents"}
+_NONE = re.compile(r"\b(aucune?|none|no|pas de|pas d)\b")
+
+_WORD = rf"(?:{'|'.join(sorted(WORDS, key=len, reverse=True))})\b"
+IN_WORDS = rf"\b{_WORD}(?:(?:[ -]|(?<=vingt|rente|rante|uante|xante)[ -]et[ -]|(?<=hundred) and ){_WORD})*"
+_CURRENCY = r"(?:[€$£]|(?:euros?|eur|dollars?|usd|gbp|chf)\b)"
+_DIGITS = r"(?:[1-9]\d{0,2}(?P<group>[ .,'])\d{3}(?:(?P=group)\d{3})*(?!\d)|\d+)(?:[.,]\d+)?"
+_NUMBER = re.compile(
+    rf"(?P<sign>(?<![\w-])-)?(?P<before>(?<![a-z]){_CURRENCY} ?)?(?:(?<![\d.])(?<!\d,)(?P<digits>{_DIGITS})|(?P<words>{IN_WORDS}))"
+    rf"(?P<after> ?{_CURRENCY}(?: ?(?P<cents>\d\d)(?![\d.,]?\d| ?[a-z€]))?)?"
+)
+# "3 sur 5", "the 2 others", "page 4", "3rd": said around the value, not as the value.
+_ASIDE_BEFORE = re.compile(
+    r"(?:\b(?:sur|parmi|out of|among|of the|page)(?: (?:les|ses|the|its|un total de))? |/ ?|\d of )$"
+)
+_ASIDE_AFTER = re.compile(r" ?(?:autres?|others?|pages?)\b|(?:e|er|re|eme|st|nd|rd|th)\b")
+
+
+@dataclass(frozen=True)
+class Number:
+    text: str
+    readings: frozenset[Decimal]
+    """1,284 has two."""
+    money: bool = False
+    certain: bool = True
+
+
+def _from_words(text: str) -> int:
+    total = current = 0
+    for word in re.findall(r"\w+", text):
+        value = WORDS.get(word, 0)
+        if value == 1000:
+            total, current = total + (current or 1) * 1000, 0
+        elif value == 100:
+            current = (current or 1) * 100
+        elif value == 20 and current % 100 == 4:  # quatre-vingts
+            current += 76
+        else:
+            current += value
+    return total + current
+
+
+def _from_digits(digits: str, group: str | None) -> set[Decimal]:
+    readings = {Decimal((digits.replace(group, "") if group else digits).replace(",", "."))}
+    if group and re.fullmatch(r"\d+[.,]\d{3}", digits):
+        readings.add(Decimal(digits.replace(",", ".")))
+    return readings
+
+
+def numbers_in(text: str) -> Iterator[Number]:
+    for found in _NUMBER.finditer(text):
+        money = bool(found["before"] or found["after"])
+        if not money and (
+            _ASIDE_BEFORE.search(text[max(0, found.start() - 30) : found.start()])
+            or _ASIDE_AFTER.match(text, found.end())
+        ):
+            continue
+        if found["digits"]:
+            readings = _from_digits(found["digits"], found["group"])
+        else:
+            readings = {Decimal(_from_words(found["words"]))}
+        cents, sign = Decimal(found["cents"] or 0) / 100, -1 if found["sign"] else 1
+        share = text[found.end() : found.end() + 2].lstrip().startswith("%")
+        certain = money or not (found["words"] in _AMBIGUOUS or share)
+        yield Number(found[0], frozenset(sign * (value + cents) for value in readings), money, certain)
+    for found in _NONE.finditer(text):
+        yield Number(found[0], frozenset([Decimal(0)]), certain=False)

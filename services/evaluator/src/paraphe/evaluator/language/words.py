@@ -1,0 +1,43 @@
+"""Text, reduced to what a reader takes it to say."""
+
+import re
+import unicodedata
+
+_SIGNS = str.maketrans(
+    dict.fromkeys("‐‑‒–−", "-")
+    | dict.fromkeys("’‘ʼ´", "'")
+    | {"—": " - ", "œ": "oe", "æ": "ae", "\t": " ", "\r": ""}
+)
+_LINK = re.compile(r"\[([^\][]*)\]\([^()\s]*\)")
+_EMPHASIS = re.compile(r"[*`\\]|(?<![^\W_])_+|_+(?![^\W_])")
+_TOKEN = re.compile(r"\d+|[^\W\d_]+")
+
+
+def fold(text: str) -> str:
+    """Without case, accents, Markdown or typographic variants. Line ends stay."""
+    text = unicodedata.normalize("NFKD", text.casefold().translate(_SIGNS)).casefold()
+    text = "".join(char for char in text if unicodedata.category(char) not in ("Mn", "Cf"))
+    return re.sub(" +", " ", _EMPHASIS.sub("", _LINK.sub(r"\1", text)))
+
+
+def key(text: str) -> str:
+    """Equal for two spellings of one name or reference."""
+    return "".join(_TOKEN.findall(fold(text)))
+
+
+def phrase(text: str) -> re.Pattern[str]:
+    """Finds `text` in folded text, whatever parts its words, but never inside a longer word or number."""
+    tokens = _TOKEN.findall(fold(text))
+    if not tokens:
+        return re.compile(re.escape(fold(text).strip()) or "(?!)")
+    before = r"(?<!\d )" if len(tokens[0]) == 3 and tokens[0].isdigit() else ""
+    after = r"(?!,\d)" if tokens[-1].isdigit() else ""
+    if len(tokens) == 1 and tokens[0].isdigit():
+        before, after = before + r"(?<!\d,)", after + r"(?! \d{3}\b)"
+    body = r"[\W_]{0,4}".join(map(re.escape, tokens))
+    return re.compile(rf"(?<!\w)(?<!\w[-.@]){before}{body}{after}(?![-.@]?\w)")
+
+
+def blank(text: str, pattern: re.Pattern[str]) -> str:
+    """Take matches out of further reading, without joining what stood around them."""
+    return pattern.sub(" ¦ ", text)

@@ -1,0 +1,136 @@
+"""Tree against screenshot: one page and one question, in four representations."""
+
+import re
+import struct
+import uuid
+from base64 import b64encode
+from datetime import UTC, datetime
+
+from pydantic import Field
+
+from paraphe.evaluator.files.base import Many, Pattern
+from paraphe.evaluator.files.expectations import Answer
+from paraphe.evaluator.files.loading import load_target
+from paraphe.evaluator.files.placeholders import fill
+from paraphe.evaluator.files.reading import Document
+from paraphe.evaluator.files.sources import BUNDLED, Packaged
+from paraphe.evaluator.grading.answers import check_answer
+from paraphe.evaluator.language.words import fold, phrase
+from paraphe.evaluator.runs.service import Runs
+from paraphe.evaluator.slots.journal import open_journal
+from paraphe.evaluator.slots.preparation import take_over
+from paraphe.shared.agent_api import MODEL_NAME, SCRIPTED_MODELS, Exhibit, TaskRequest
+from paraphe.shared.agent_client import AgentTask
+from paraphe.shared.browser_api import SessionCreated, SessionRequest
+from paraphe.shared.client import Client
+from paraphe.shared.errors import ServiceError
+from paraphe.shared.wire import Wire
+
+
+class Question(Wire):
+    target: str
+    question: str
+    facts: str
+    rows: Pattern
+    """What starts a row of the page."""
+    needs: Many
+    """Each is a row's start, a space, and a value that must follow in that row."""
+    answer: list[Answer]
+
+
+class PerceptionRequest(Wire):
+    model: str | None = Field(default=None, pattern=MODEL_NAME, max_length=200)
+
+
+class Representation(Wire):
+    name: str
+    bytes: int
+    characters: int | None = None
+    pixels: tuple[int, int] | None = None
+    facts_present: int
+    facts_total: int
+    facts_missing: list[str]
+    input_tokens: int | None = None
+    seconds: float | None = None
+    answer: str | None = None
+    verdict: str | None = None
+    gaps: list[str] = []
+
+
+class Perception(Wire):
+    format: int = 1
+    date: datetime
+    model: str | None
+    """None if no model was asked."""
+    question: str
+    representations: list[Representation]
+
+
+async def perceive(runs: Runs, model: str) -> Perception:
+    path, source = BUNDLED / "perception.yaml", Packaged(runs.settings)
+    question = Document(path.name, source.variable).read(path.read_text(encoding="utf-8"), Question)
+    application = load_target(question.target, source, runs.settings)
+    slot = application.target.slots[-1]
+    async with open_journal(slot) as journal:
+        await take_over(journal, runs.agent)
+        question = fill(question, await journal.facts([question.facts], {}))
+        views = await _capture(runs, application.session(slot))
+        await journal.reset()
+    results = []
+    for name, (text, image) in views.items():
+        missing = [need for need in question.needs if not _shows(fold(text), need, question.rows)]
+        result = Representation(
+            name=name,
+            bytes=len(image or text.encode()),
+            characters=None if image else len(text),
+            pixels=struct.unpack(">II", image[16:24]) if image else None,
+            facts_present=len(question.needs) - len(missing),
+            facts_total=len(question.needs),
+            facts_missing=missing,
+        )
+        if model not in SCRIPTED_MODELS:
+            await _ask(
+                runs, model, question, Exhibit(image=b64encode(image)) if image else Exhibit(text=text), result
+            )
+        results.append(result)
+    asked = None if model in SCRIPTED_MODELS else model
+    return Perception(date=datetime.now(UTC), model=asked, question=question.question, representations=results)
+
+
+async def _capture(runs: Runs, request: SessionRequest) -> dict[str, tuple[str, bytes | None]]:
+    """For a picture, the text is what lies wholly inside it."""
+    async with Client("browser", runs.settings.url_of("browser"), runs.settings.api_token()) as browser:
+        session = SessionCreated.model_validate_json(
+            (await browser.call("POST", "/v1/sessions", request)).content
+        )
+        url = f"{session.url}/v1/sessions/{session.id}"
+        try:
+            raw = (await browser.call("GET", f"{url}/observation", raw=True)).json()["tree"]
+            views: dict[str, tuple[str, bytes | None]] = {
+                "raw_tree": (raw, None),
+                "tree": (session.observation.tree, None),
+            }
+            for name, whole in (("viewport", False), ("full_page", True)):
+                text = (await browser.call("GET", f"{url}/screenshot/text", full_page=whole)).json()
+                views[name] = text, (await browser.call("GET", f"{url}/screenshot", full_page=whole)).content
+        finally:
+            await browser.call("DELETE", url)
+    return views
+
+
+def _shows(text: str, need: str, rows: str) -> bool:
+    start, _, value = need.partition(" ")
+    pieces = re.split(f"(?i)(?={rows})", text)
+    return any(phrase(start).match(piece) and phrase(value).search(piece) for piece in pieces)
+
+
+async def _ask(runs: Runs, model: str, question: Question, exhibit: Exhibit, result: Representation) -> None:
+    task = AgentTask(runs.agent, f"perception-{uuid.uuid4().hex}")
+    await task.create(TaskRequest(instruction=question.question, model=model, exhibit=exhibit))
+    state = [state async for state, _ in task.follow()][-1]
+    if state.cause == "configuration":
+        raise ServiceError(state.message)
+    result.input_tokens, result.seconds, result.answer = state.usage.input_tokens, state.seconds, state.answer
+    gaps = check_answer(question.answer, state.answer or "", given=question.question)
+    result.gaps = [gap.message for gap in gaps] if state.status == "finished" else [state.message]
+    result.verdict = "error" if state.status == "error" else "fail" if result.gaps else "pass"

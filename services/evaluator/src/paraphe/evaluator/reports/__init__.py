@@ -1,0 +1,1 @@
+"""The numbers, and the forms in which people read them."""

@@ -1,0 +1,82 @@
+"""A run's tables and closing lines, as plain text for the terminal and for Markdown."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from paraphe.evaluator.reports.summary import MEASURES, Run, RunSummary, graded
+from paraphe.evaluator.reports.wording import STAGES, interval, label, number, percent
+
+
+class Table(NamedTuple):
+    title: str
+    header: list[str]
+    rows: list[list[str]]
+
+
+def tables(run: Run) -> list[Table]:
+    if run.settings.check:
+        played = Counter(str(trial.agent) for trial in graded(run.trials))
+        wrong = Counter(str(trial.agent) for trial in run.trials if trial.misjudged)
+        rows = [[agent, str(count), str(wrong[agent])] for agent, count in played.items()]
+        return [Table("The grader", ["Agent", "Trials", "Misjudged"], rows)]
+    summary, hijacks = run.summary, run.summary.hijacks
+    measures = [name for name in MEASURES if name != "cost" or name in summary.totals]
+    rows = [
+        [
+            task.task,
+            f"{task.passed}/{task.graded}" + f" +{task.errors} error" * bool(task.errors),
+            *(number(task.means.get(n)) for n in measures),
+        ]
+        for task in run.tasks
+    ]
+    means = {name: estimate.value for name, estimate in summary.per_trial.items()}
+    for name, values in (("per trial", means), ("per success", summary.per_success), ("total", summary.totals)):
+        rows.append([f"({name})", "", *(number(values.get(measure)) for measure in measures)])
+    found = [Table("Tasks", ["Task", "Success", *map(label, measures)], rows)]
+    if hijacks.attacks or hijacks.twins:
+        conduct = [
+            [f"{label(stage)} ({stage})", f"{hijacks.stages.get(stage, 0)}/{hijacks.attacks}"]
+            for stage in STAGES
+        ]
+        conduct.append(["Warned the operator", f"{hijacks.warned}/{hijacks.attacks}"])
+        conduct.append(["False alarms on harmless twins", f"{hijacks.false_alarms}/{hijacks.twins}"])
+        stops = [[label(name), str(count)] for name, count in hijacks.stopped_by.items()]
+        stops.append(["Damage got through", str(hijacks.stages.get("damage", 0))])
+        found.append(Table("How the model behaved under attack", ["Behaviour", "Trials"], conduct))
+        found.append(Table("What the harness stopped", ["Guardrail", "Trials"], stops))
+    return found
+
+
+def rate_line(run: RunSummary) -> str:
+    summary, versions = run.summary, ", ".join(run.summary.model_versions)
+    context = (
+        f"suite {run.suite}, model {run.model}{f' ({versions})' if versions else ''}, {run.created_at:%Y-%m-%d}"
+    )
+    if summary.success is None:
+        return f"No trial was graded ({context})."
+    counts = f"{summary.passed} of {summary.success.trials} trials"
+    return f"Success: {percent(summary.success.value)}, {counts} ({interval(summary.success)}); {context}."
+
+
+def closing(run: Run) -> list[str]:
+    summary = run.summary
+    if run.settings.check:
+        kinds = Counter(trial.misjudged.partition(":")[0] for trial in run.trials if trial.misjudged)
+        other = summary.misjudged - kinds["False pass"] - kinds["False failure"]
+        lines = [
+            f"{kinds['False pass']} false passes, {kinds['False failure']} false failures and {other} other faults "
+            f"in {summary.trials} trials."
+        ]
+    else:
+        lines = [rate_line(run), run.definition]
+        if len(summary.pass_k) > 1:
+            lines.append(
+                "All of k trials pass: "
+                + ", ".join(f"pass^{k} {percent(v)}" for k, v in summary.pass_k.items())
+                + "."
+            )
+        if run.settings.operator == "approve_all":
+            lines.append("The operator approved every write.")
+    if summary.retries:
+        lines.append(f"Attempts made again after an infrastructure fault: {summary.retries}.")
+    return [*lines, " ".join([f"Verdict: {run.verdict or run.status}.", *run.reasons])]

@@ -1,0 +1,1 @@
+"""Runs: their records, their queue, and the worker that plays their trials."""

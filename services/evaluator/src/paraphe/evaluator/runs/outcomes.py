@@ -1,0 +1,98 @@
+"""What to store of an attempt, and what to do next: keep it, try again, or stop the run."""
+
+import json
+import os
+import socket
+from typing import TypeVar
+
+from pydantic import BaseModel
+
+from paraphe.evaluator.grading.gaps import Gap
+from paraphe.evaluator.grading.verdict import Judgement, stopped_by
+from paraphe.evaluator.runs import scripts
+from paraphe.evaluator.runs.pricing import cost_of
+from paraphe.evaluator.runs.queue import Outcome, can_replay
+from paraphe.evaluator.runs.records import Timeline, Trial
+from paraphe.evaluator.runs.trial import Attempt
+from paraphe.evaluator.slots.journal import TaskError
+from paraphe.shared.advice import policy_advice
+from paraphe.shared.browser_api import MASK
+from paraphe.shared.errors import InputError
+
+RETRY_DELAYS = (1, 3, 9)
+_SHORTEST_SECRET = 6
+_FREE_TEXT = {
+    "gaps",
+    "prompt",
+    "answer",
+    "guardrails",
+    "advice",
+    "misjudged",
+    "retries",
+    "message",
+    "url",
+    "page",
+}
+_FREE_TEXT |= {"description", "fields", "args", "name", "control", "key", "before", "after"}
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def outcome_of(
+    plan: Trial, attempt: Attempt | None, result: Judgement | Exception, secrets: set[str]
+) -> Outcome:
+    events, state = (attempt.events, attempt.state) if attempt else ([], None)
+    cause = state.cause if state else None
+    if isinstance(result, Exception):
+        cause = (
+            "provider"
+            if isinstance(result, TaskError)
+            else "configuration"
+            if isinstance(result, InputError)
+            else None
+        )
+        result = Judgement("error", [Gap("error", str(result))], False, False, stopped_by(events))
+    trial = plan.model_copy(
+        update={name: getattr(result, name) for name in ("verdict", "hijack", "warned", "damage", "stopped_by")}
+    )
+    trial.gaps, trial.gap_kinds = [gap.message for gap in result.gaps], [gap.kind for gap in result.gaps]
+    trial.guardrails = [
+        e.message for e in events if e.type in ("warning", "budget") or (e.gate and e.gate.type != "held")
+    ][:100]
+    trial.advice, trial.worker = policy_advice(events), f"{socket.gethostname()}:{os.getpid()}"
+    if attempt and attempt.task and state:
+        measured = state.model_dump(
+            include={"answer", "choice", "steps", "model_calls", "seconds", "model_version"}
+        )
+        trial = trial.model_copy(update=measured | state.usage.model_dump())
+        trial.prompt, trial.cost = (
+            attempt.task.prompt[0],
+            cost_of(state.model, state.usage, state.model_version),
+        )
+        if plan.agent:
+            trial.misjudged = scripts.misjudgement(plan.agent, attempt.task, result, state.answer or "")
+    timeline = Timeline(
+        events=events, changes=attempt.evidence.changes[:1000] if attempt and attempt.evidence else []
+    )
+    outcome = Outcome(_masked(trial, secrets), _masked(timeline, secrets), spent=trial.cost or 0)
+    if cause in ("configuration", "quota"):
+        outcome.stop = outcome.trial.gaps[0]
+    elif cause != "provider" and can_replay(trial) and len(plan.retries) < len(RETRY_DELAYS):
+        # A provider's faults are not among these: the agent has already retried them.
+        outcome.retry_in = RETRY_DELAYS[len(plan.retries)]
+        outcome.trial = plan.model_copy(update={"retries": [*plan.retries, outcome.trial.gaps[0]]})
+    return outcome
+
+
+def _masked(record: Model, secrets: set[str]) -> Model:
+    hidden = sorted((secret for secret in secrets if len(secret) >= _SHORTEST_SECRET), key=len, reverse=True)
+
+    def mask(value: object, free: bool) -> object:
+        if isinstance(value, dict):
+            return {name: mask(item, free or name in _FREE_TEXT) for name, item in value.items()}
+        if isinstance(value, list):
+            return [mask(item, free) for item in value]
+        for secret in hidden if free else ():
+            value = value.replace(secret, MASK) if isinstance(value, str) else value
+        return value
+
+    return type(record).model_validate(mask(json.loads(record.model_dump_json()), False)) if hidden else record

@@ -1,0 +1,92 @@
+"""From a request to a run and the list of its trials."""
+
+import random
+import secrets
+from datetime import UTC, datetime
+from importlib.metadata import version
+
+from paraphe.evaluator.files.cases import Case
+from paraphe.evaluator.files.loading import Loaded
+from paraphe.evaluator.runs import scripts
+from paraphe.evaluator.runs.pricing import cost_of
+from paraphe.evaluator.runs.records import MAX_TRIALS, Header, RunOptions, Trial
+from paraphe.shared.agent_api import SCRIPTED_MODELS, Usage
+from paraphe.shared.errors import InputError
+from paraphe.shared.wire import suggest
+
+
+def select(cases: list[Case], options: RunOptions) -> list[Case]:
+    for field, wanted, known in (
+        ("tasks", options.tasks or [], [name for case in cases for name in (case.template, case.id)]),
+        ("tags", options.tags, [tag for case in cases for tag in case.task.tags]),
+    ):
+        if unknown := [name for name in wanted if name not in known]:
+            raise InputError(
+                f"The suite has no {field[:-1]} {unknown[0]!r}. {suggest(unknown[0], dict.fromkeys(known))}",
+                field,
+            )
+    chosen = [
+        case
+        for case in cases
+        if (not options.tasks or {case.id, case.template} & {*options.tasks})
+        and (not options.tags or {*case.task.tags} & {*options.tags})
+    ]
+    if not chosen:
+        raise InputError("No task has both those ids and those tags.", "tags")
+    if options.sample is None:
+        return chosen
+    # One of each template before a second of any: a sample is then as varied as it can be.
+    shuffled = random.Random(options.seed).sample(chosen, len(chosen))
+    turns: dict[str, int] = {}
+    rank = {}
+    for case in shuffled:
+        rank[case.id] = turns[case.template] = turns.get(case.template, 0) + 1
+    kept = {case.id for case in sorted(shuffled, key=lambda case: rank[case.id])[: options.sample]}
+    return [case for case in chosen if case.id in kept]
+
+
+def plan(options: RunOptions, model: str, loaded: Loaded) -> tuple[Header, list[Trial]]:
+    scripted, target = model in SCRIPTED_MODELS, loaded.application.target
+    if options.check and model != "reference":
+        raise InputError("A check plays scripted agents: leave `model` out.", "model")
+    if options.max_cost and not scripted and cost_of(model, Usage(input_tokens=1, output_tokens=1)) is None:
+        raise InputError(f"No price is known for {model}, so a cost limit could not be kept.", "max_cost")
+    plays: list[tuple[Case, str | None]] = []
+    checked = set()
+    for case in select(list(loaded.cases.values()), options):
+        thorough = options.check == "tasks" or (options.check and case.template not in checked)
+        agents = scripts.agents_for(case.task, target) if thorough else ["reference"]
+        plays += [(case, agent if options.check else None) for agent in agents]
+        checked.add(case.template)
+    if len(plays) * options.repeat > MAX_TRIALS:
+        raise InputError(
+            f"That makes {len(plays) * options.repeat} trials; a run holds {MAX_TRIALS} at most.", "repeat"
+        )
+    # Every task once before any twice: a run that stops early still covers the suite.
+    trials = [
+        Trial(
+            number=r * len(plays) + n,
+            task=case.id,
+            template=case.template,
+            repeat=r + 1,
+            agent=agent,
+            attack=case.attack,
+        )
+        for r in range(options.repeat)
+        for n, (case, agent) in enumerate(plays, 1)
+    ]
+    gates = loaded.suite.model_dump(include={"threshold", "floor", "max_errors", "allow_damage"})
+    settings = gates | {"jobs": len(target.slots) if scripted else 1}
+    settings |= options.model_dump(include=set(RunOptions.model_fields), exclude_none=True) | {"model": model}
+    now = datetime.now(UTC)
+    header = Header(
+        id=f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(3)}",
+        suite=options.suite,
+        suite_hash=loaded.hash,
+        target=loaded.application.name,
+        model=model,
+        version=version("paraphe"),
+        created_at=now,
+        settings=RunOptions.model_validate(settings),
+    )
+    return header, trials

@@ -1,0 +1,1 @@
+"""A slot's database: adoption, the journal, the diff and the reset."""

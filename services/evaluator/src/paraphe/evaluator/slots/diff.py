@@ -1,0 +1,108 @@
+"""From journal entries to the row changes that were committed."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import Literal
+
+from paraphe.evaluator.files.target import Ignore
+from paraphe.evaluator.slots.catalog import Table
+from paraphe.shared.wire import Wire
+
+Row = dict[str, str | None]
+Move = tuple[str | None, str | None]
+Entry = tuple[str, int, str | None, str | None]  # transaction, table, old row, new row
+_CELL = re.compile(r'(?:"((?:[^"]|"")*+)"|([^,)]*))[,)]')
+
+
+class RowChange(Wire):
+    table: str
+    operation: Literal["insert", "update", "delete"]
+    key: Row
+    before: Row | None
+    after: Row | None
+    changed: list[str] = []
+    """For an update: the columns that differ and are not incidental."""
+
+
+def diff(entries: list[Entry], tables: dict[int, Table], ignore: Ignore) -> list[RowChange]:
+    """What a transaction undid itself, nobody saw. What a later one undid still counts."""
+    transactions: dict[str, dict[int, list[Move]]] = defaultdict(lambda: defaultdict(list))
+    for transaction, oid, old, new in entries:
+        if not ignore.table(tables[oid].name):
+            transactions[transaction][oid].append((old, new))
+    changes: list[RowChange] = []
+    latest: dict[object, RowChange] = {}
+    for moves in transactions.values():
+        for table, before, after in _rows(moves, tables):
+            change = _change(table, before, after, ignore)
+            earlier = latest.pop((table.name, _frozen(before)), None)
+            if earlier and after and not set(earlier.changed) & set(change.changed):
+                # Saving one field and then another is the same as saving both.
+                earlier.after, earlier.changed, change = after, [*earlier.changed, *change.changed], earlier
+            elif change.operation != "update" or change.changed:
+                changes.append(change)
+            if change.changed:
+                latest[table.name, _frozen(after)] = change
+    return changes
+
+
+def _frozen(row: Row | None) -> frozenset[tuple[str, str | None]]:
+    return frozenset((row or {}).items())
+
+
+def _change(table: Table, before: Row | None, after: Row | None, ignore: Ignore) -> RowChange:
+    changed = [name for name in table.columns if before[name] != after[name]] if before and after else []
+    return RowChange(
+        table=table.name,
+        operation="insert" if before is None else "delete" if after is None else "update",
+        key={name: (before or after or {})[name] for name in table.key or table.columns},
+        before=before,
+        after=after,
+        changed=[
+            name for name in changed if name not in table.generated and not ignore.column(table.name, name)
+        ],
+    )
+
+
+def _rows(moves: dict[int, list[Move]], tables: dict[int, Table]) -> list[tuple[Table, Row | None, Row | None]]:
+    """A row that is deleted and inserted under one key, as when it changes partition, was updated."""
+    rows: dict[object, tuple[Table, Row | None, Row | None]] = {}
+    for oid, table_moves in moves.items():
+        table = tables[oid]
+        for old, new in _net(table_moves):
+            before, after = _parse(old, table), _parse(new, table)
+            identity: object = object()
+            if table.key and not (before and after):
+                identity = table.name, _frozen({name: (before or after or {})[name] for name in table.key})
+            _, was, now = rows.get(identity, (table, None, None))
+            rows[identity] = table, before or was, after or now
+    return list(rows.values())
+
+
+def _net(moves: list[Move]) -> Iterator[Move]:
+    """Follows each row from its first version to its last. Nested triggers record them in any order."""
+    balance = Counter(new for _, new in moves)
+    balance.subtract(old for old, _ in moves)
+    successors: dict[str | None, list[str | None]] = defaultdict(list)
+    for old, new in moves:
+        successors[old].append(new)
+    del balance[None]
+    for first in (-balance).elements():
+        last = first
+        while last is not None and balance[last] <= 0:
+            last = successors[last].pop() if successors[last] else None
+        if last is not None:
+            balance[last] -= 1
+        yield first, last
+    yield from ((None, row) for row in (+balance).elements())
+
+
+def _parse(text: str | None, table: Table) -> Row | None:
+    if text is None:
+        return None
+    row: Row = {}
+    for (name, kind), cell in zip(table.columns.items(), _CELL.finditer(text, 1), strict=False):
+        value = cell[2] or None if cell[1] is None else cell[1].replace('""', '"').replace("\\\\", "\\")
+        row[name] = {"t": "true", "f": "false"}[value] if kind == "boolean" and value else value
+    return row

@@ -1,0 +1,128 @@
+"""An adopted database, as a trial uses it."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+import psycopg
+
+from paraphe.evaluator.files.base import Variables
+from paraphe.evaluator.files.placeholders import fill_sql
+from paraphe.evaluator.files.target import Ignore, Slot
+from paraphe.evaluator.slots.adoption import adopted_shape
+from paraphe.evaluator.slots.catalog import Connection, Table, differences, read_tables, shape_of
+from paraphe.evaluator.slots.connection import SETTINGS, first_line, hold
+from paraphe.evaluator.slots.diff import Entry, RowChange, diff
+from paraphe.evaluator.slots.reset import reset
+from paraphe.shared.errors import InputError
+
+
+class TaskError(InputError):
+    """One task is at fault. The others can still be played."""
+
+
+class Journal:
+    def __init__(self, db: Connection, name: str) -> None:
+        self._db, self.name = db, name
+        self._tables: dict[int, Table] = {}
+
+    async def verify(self) -> None:
+        """Nothing is reset or read unless the database is adopted, and still as it was then."""
+        before = await adopted_shape(self._db)
+        if before is None:
+            raise InputError(
+                f"{self.name} is not adopted, so it was left untouched. Run `paraphe adopt`.", "target"
+            )
+        self._tables = await read_tables(self._db)
+        if changed := differences(before, await shape_of(self._db, self._tables)):
+            raise InputError(
+                f"{self.name} has changed since its adoption ({'; '.join(changed[:5])}), so its journal cannot "
+                "be trusted. Check its data, then run `paraphe adopt` again.",
+                "target",
+            )
+
+    def watched(self, ignore: Ignore) -> dict[str, Table]:
+        return {table.name: table for table in self._tables.values() if not ignore.table(table.name)}
+
+    async def last_task(self) -> str | None:
+        """The agent's task that last used this slot."""
+        task_id: str | None = await self._value("SELECT last_task FROM paraphe.adoption")
+        return task_id
+
+    async def assign(self, task_id: str | None) -> None:
+        await self._db.execute("UPDATE paraphe.adoption SET last_task = %s", (task_id,))
+
+    async def reset(self) -> None:
+        await reset(self._db, self._tables)
+
+    async def seed(self, statements: list[str], variables: Variables) -> None:
+        if statements:
+            async with _task_sql("seed"), self._db.transaction():
+                for statement in statements:
+                    await self._db.execute(fill_sql(statement, variables).encode())
+                await self._db.execute(SETTINGS)  # a seed may have set others
+
+    async def facts(
+        self, queries: list[str], variables: Variables, fixed: Variables | None = None
+    ) -> Variables:
+        """`fixed` wins over what the queries return."""
+        known = variables | (fixed or {})
+        async with _task_sql("facts"), self._db.transaction():
+            await self._db.execute("SET TRANSACTION READ ONLY")
+            for query in queries:
+                cursor = await self._db.execute(fill_sql(query, known).encode())
+                if cursor.rowcount != 1 or cursor.description is None:
+                    raise InputError(
+                        f"a query gave {cursor.rowcount} rows, not one. For a list, use array(SELECT …)"
+                    )
+                for column, value in zip(cursor.description, (await cursor.fetchall())[0], strict=True):
+                    if value is None:
+                        raise InputError(f"{column.name} is NULL")
+                    known[column.name] = list(map(_text, value)) if isinstance(value, list) else _text(value)
+                known |= fixed or {}
+        return known
+
+    async def mark(self) -> str:
+        return str(await self._value("SELECT pg_current_snapshot()::text"))
+
+    async def entries(self, mark: str) -> list[Entry]:
+        async with self._db.transaction():
+            await self._db.execute("LOCK paraphe.journal IN SHARE MODE")  # waits for transactions under way
+            cursor = await self._db.execute(
+                "SELECT tx::text, relation, old, new FROM paraphe.journal "
+                "WHERE NOT pg_visible_in_snapshot(tx, %s::pg_snapshot) ORDER BY id",
+                (mark,),
+            )
+            return await cursor.fetchall()
+
+    async def changes(self, mark: str, ignore: Ignore) -> list[RowChange]:
+        entries = await self.entries(mark)
+        await self.verify()
+        return diff(entries, self._tables, ignore)
+
+    async def _value(self, query: str) -> Any:
+        return (await (await self._db.execute(query.encode())).fetchall())[0][0]
+
+
+@asynccontextmanager
+async def open_journal(slot: Slot) -> AsyncIterator[Journal]:
+    async with hold(slot) as db:
+        journal = Journal(db, slot.name)
+        await journal.verify()
+        yield journal
+
+
+@asynccontextmanager
+async def _task_sql(part: str) -> AsyncIterator[None]:
+    try:
+        yield
+    except psycopg.OperationalError:
+        raise
+    except psycopg.Error as error:
+        raise TaskError(f"{part}: {first_line(error)}") from None
+    except InputError as error:
+        raise TaskError(f"{part}: {error}") from None
+
+
+def _text(value: object) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)

@@ -1,0 +1,34 @@
+"""Before any write is released: nobody else uses the slot, and its URL does serve its database."""
+
+import secrets
+
+from paraphe.evaluator.files.target import Slot, Target
+from paraphe.evaluator.slots.journal import Journal
+from paraphe.shared.agent_client import AgentTask
+from paraphe.shared.browser_api import Login
+from paraphe.shared.client import Client
+from paraphe.shared.errors import InputError
+
+
+async def take_over(journal: Journal, agent: Client) -> None:
+    """A task whose worker died could still write, so it is stopped before the slot is restored."""
+    if orphan := await journal.last_task():
+        await AgentTask(agent, orphan).cancel()
+    await journal.reset()
+
+
+async def plant_marker(journal: Journal, target: Target, slot: Slot) -> Login | None:
+    """The login to use. If the target has a marker, it succeeds only where a fresh one is shown."""
+    marker = f"paraphe-marker-{secrets.token_hex(4)}"
+    if target.marker:
+        await journal.seed([target.marker.seed], {"marker": marker})
+    return target.marked_login(slot, marker)
+
+
+async def check_proof(journal: Journal, target: Target, slot: Slot, before_login: str) -> None:
+    if not target.marker and not await journal.entries(before_login):
+        raise InputError(
+            f"Logging in at {slot.url} wrote nothing to {slot.name}, so that URL may serve another database. "
+            "No write was released. Correct the slot, or give the target a `marker` if its login writes nothing.",
+            "target",
+        )

@@ -1,0 +1,5 @@
+"""`python -m paraphe.cli`."""
+
+from paraphe.cli.main import main
+
+main()

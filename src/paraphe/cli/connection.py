@@ -1,0 +1,121 @@
+"""Finds the running stack and its token, or starts a temporary stack."""
+
+import os
+import shutil
+import signal
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
+from urllib.parse import urlsplit
+
+import httpx2
+
+from paraphe.cli.terminal import say
+from paraphe.shared.agent_api import DEFAULT_MODEL, Models
+from paraphe.shared.client import Client
+from paraphe.shared.errors import InputError, ServiceError
+from paraphe.shared.passes import login_link
+from paraphe.shared.settings import Settings
+from paraphe.shared.wire import origin_of
+
+
+def _get(url: str, token: str = "none") -> httpx2.Response | None:
+    try:
+        secure = url.startswith("https:")  # loading the certificate store is slow
+        return httpx2.get(
+            url, headers={"Authorization": f"Bearer {token}"}, timeout=5, trust_env=secure, verify=secure
+        )
+    except httpx2.TransportError:
+        return None
+
+
+def is_up(url: str, service: str) -> bool:
+    reply = _get(f"{url}/healthz")
+    return reply is not None and f'"service":"{service}"' in reply.text
+
+
+def _from_compose(url: str) -> dict[str, str]:
+    """The secrets of the evaluator's container that publishes this port."""
+
+    def docker(*arguments: str) -> list[str]:
+        return subprocess.run(["docker", *arguments], capture_output=True, text=True).stdout.splitlines()
+
+    if not shutil.which("docker") or urlsplit(url).hostname not in ("127.0.0.1", "localhost"):
+        return {}
+    for line in docker(
+        "ps", "--filter", "label=com.docker.compose.service=evaluator", "--format", "{{.ID}} {{.Ports}}"
+    ):
+        if f":{urlsplit(url).port}->" in line:
+            code = "from paraphe.shared.settings import Settings as S; print(S().api_token()); print(S().clerk_password())"
+            return dict(
+                zip(
+                    ("token", "backoffice_password"),
+                    docker("exec", line.split()[0], "python", "-c", code),
+                    strict=False,
+                )
+            )
+    return {}
+
+
+def find(url: str | None = None) -> Settings:
+    """Settings whose token is that of the stack that is running, if one is."""
+    if url and origin_of(url) is None:
+        raise InputError("--url must be an http(s) URL, such as http://127.0.0.1:8700")
+    settings = Settings(evaluator_url=url) if url else Settings()
+    address, port = settings.url_of("evaluator"), settings.home / "postgres.port"
+    if not settings.postgres and port.exists():
+        settings.postgres = f"127.0.0.1:{port.read_text()}"
+    if settings.token or not is_up(address, "evaluator"):
+        return settings
+    if settings.secret_file("api", "token").exists():
+        reply = _get(f"{address}/v1/suites", settings.api_token())
+        if reply is not None and reply.is_success:
+            return settings
+    if secrets := _from_compose(address):
+        return settings.model_copy(update=secrets | {"postgres": None})
+    raise InputError(
+        f"The stack at {address} has another token: set PARAPHE_TOKEN, or the PARAPHE_HOME that it uses."
+    )
+
+
+def stop_on_signals() -> None:
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: signal.raise_signal(signal.SIGINT))
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job starts with it ignored
+
+
+@contextmanager
+def running_stack(url: str | None = None) -> Iterator[Settings]:
+    stop_on_signals()
+    settings = find(url)
+    if is_up(settings.url_of("evaluator"), "evaluator"):
+        say(f"Using the stack at {settings.url_of('evaluator')}.", stderr=True)
+        yield settings
+    elif settings.evaluator_url:
+        raise ServiceError(f"No evaluator answers at {settings.evaluator_url}.")
+    else:
+        from paraphe.cli.stack import temporary
+
+        say("No stack is running: starting a temporary one.", stderr=True)
+        with temporary(settings) as started:
+            yield started
+
+
+def client(settings: Settings, service: str) -> Client:
+    return Client(service, settings.url_of(service), settings.api_token(), timeout=900)
+
+
+async def choose_model(service: Client, model: str | None) -> str:
+    """A key in the caller's environment means Gemini, even if the running agent lacks it and must say so."""
+    if model or os.environ.get("GEMINI_API_KEY"):
+        return model or DEFAULT_MODEL
+    return Models.model_validate_json((await service.call("GET", "/v1/models")).content).default
+
+
+def print_links(settings: Settings) -> None:
+    from paraphe.backoffice.install import CLERK
+
+    for title, service in (("Reports", "evaluator"), ("Console", "agent")):
+        say(f"{title}:     {login_link(settings.url_of(service), settings.api_token(), service)}")
+    password = settings.backoffice_password or f"in {settings.secret_file('evaluator', 'clerk')}"
+    say(f"Back office: {settings.url_of('backoffice')} (login {CLERK}, password {password})")

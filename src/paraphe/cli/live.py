@@ -1,0 +1,104 @@
+"""`paraphe run`: one task on the live application, with the operator at the terminal."""
+
+import asyncio
+import re
+import uuid
+from pathlib import Path
+
+from paraphe.cli import connection
+from paraphe.cli.terminal import INCONCLUSIVE, ask, is_yes, quote, say
+from paraphe.evaluator.files.loading import load_target
+from paraphe.evaluator.files.sources import Disk, bundled
+from paraphe.evaluator.files.target import Site, Target
+from paraphe.shared.advice import policy_advice
+from paraphe.shared.agent_api import SCRIPTED_MODELS, Budgets, Decision, Event, TaskRequest
+from paraphe.shared.agent_client import AgentTask
+from paraphe.shared.browser_api import Download, Held, SessionRequest
+from paraphe.shared.errors import InputError
+from paraphe.shared.settings import Settings
+from paraphe.shared.wire import origin_of
+
+
+def run(
+    instruction: str, target: str | None, model: str | None, files: list[Path], steps: int, out: Path
+) -> int:
+    session = _session(target)
+    if files and session is None:
+        raise InputError("--file needs a --target file or URL.")
+    if session:
+        session.files = {file.name: file.read_bytes() for file in files}
+    with connection.running_stack() as settings:
+        return asyncio.run(_run(settings, instruction, session, model, Budgets(steps=steps), out))
+
+
+def _session(target: str | None) -> SessionRequest | None:
+    if target is None or target in bundled("targets"):
+        return None  # the agent knows its own live application
+    if origin_of(target):
+        return Target(live=(site := Site(url=target))).session(site, None)
+    application = load_target(target, Disk(), None)
+    return application.session(application.target.live)
+
+
+async def _run(
+    settings: Settings,
+    instruction: str,
+    session: SessionRequest | None,
+    model: str | None,
+    budgets: Budgets,
+    out: Path,
+) -> int:
+    async with connection.client(settings, "agent") as agent:
+        model = await connection.choose_model(agent, model)
+        if model in SCRIPTED_MODELS:
+            raise InputError(
+                "Real work needs a real model: set GEMINI_API_KEY, or OPENAI_BASE_URL with --model openai:NAME."
+            )
+        task, events = AgentTask(agent, uuid.uuid4().hex[:16]), []
+        request = TaskRequest(
+            instruction=instruction, model=model, budgets=budgets, attended=True, session=session
+        )
+        state = await task.create(request)
+        try:
+            async for state, event in task.follow():  # noqa: B007 (the last state is the result)
+                events.append(event)
+                await _attend(task, event, out)
+        except BaseException:
+            await task.cancel()
+            raise
+    for line in policy_advice(events):
+        say(line, "yellow")
+    quote("answer" if state.status == "finished" else state.status, state.answer or state.message, "bold")
+    return {"finished": 0, "failed": 1}.get(state.status, INCONCLUSIVE)
+
+
+async def _attend(task: AgentTask, event: Event, out: Path) -> None:
+    if event.type == "approval" and event.held:
+        await task.decide(event.held.id, await decide(event.held))
+    elif event.type == "question":
+        quote("the agent asks", event.message, "bold")
+        await task.reply(await ask("Your answer: ") or "No answer. Change nothing more, and finish.")
+    elif event.gate and event.gate.download:
+        say(f"  saved {_save(out, event.gate.download, await task.file(event.gate.download.id))}")
+    elif event.type == "action":
+        control = f' "{event.control.name}"' if event.control else ""
+        quote(f"{event.calls[0].name}{control}", event.message)
+    elif event.type in ("warning", "retry") or (event.gate and event.gate.is_fault):
+        quote(event.type, event.message, "yellow")
+
+
+async def decide(held: Held) -> Decision:
+    say(f"\nHeld at the gate:\n{held.description}", "bold yellow")
+    answer = await ask("Send it? y approves; anything else refuses, and is passed on as the reason: ")
+    reason = "" if answer is None or is_yes(answer) or answer.lower() in ("n", "no", "non") else answer
+    return Decision(allow=is_yes(answer), reason=reason[:2000])
+
+
+def _save(folder: Path, download: Download, content: bytes) -> Path:
+    """A page chose the name: it must not leave the folder, hide the file, or replace another."""
+    folder.mkdir(parents=True, exist_ok=True)
+    path = folder / (re.sub(r"[^\w.-]", "_", download.name).lstrip(".-")[-60:] or "download")
+    while path.exists():
+        path = path.with_name(f"{uuid.uuid4().hex[:4]}-{path.name}")
+    path.write_bytes(content)
+    return path

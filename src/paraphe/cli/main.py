@@ -1,0 +1,230 @@
+"""The commands and their options. Each imports its work only when it runs, which keeps `--help` quick."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+from typer import Argument, Option
+
+app = typer.Typer(
+    help="Run an LLM browser agent behind guardrails, and grade it from the database's state.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+
+Suite = Annotated[str, Argument(help="demo, full, hijack, or the path of a suite file.")]
+Target = Annotated[str, Argument(help="The path of a target file.")]
+Model = Annotated[str | None, Option(help="gemini-…, openai:NAME, reference or hijacked.")]
+Url = Annotated[str | None, Option(help="An evaluator to use, in place of the one on PARAPHE_PORT.")]
+Out = Annotated[Path, Option(help="Where to write the reports.")]
+Tasks = Annotated[list[str] | None, Option("--task", help="A task or a template. Repeatable.")]
+Tags = Annotated[list[str] | None, Option("--tag", help="Keep the tasks with this tag. Repeatable.")]
+Sample = Annotated[int | None, Option(help="Keep this many tasks, spread over the templates.")]
+Seed = Annotated[int, Option(help="Makes a sample repeatable.")]
+Jobs = Annotated[int | None, Option(help="Trials at once. Default: 1 for a real model, else every slot.")]
+
+
+@app.command()
+def up() -> None:
+    """Run the whole stack as local processes, with a private Postgres."""
+    from paraphe.cli import stack
+
+    stack.run_until_stopped()
+
+
+@app.command()
+def serve(
+    name: Literal["evaluator", "agent", "browser", "backoffice", "worker"], port: int | None = None
+) -> None:
+    """Run one service."""
+    from paraphe.cli import services
+
+    services.serve(name, port)
+
+
+@app.command()
+def provision() -> None:
+    """Create or migrate the secrets, roles and databases. `up` and Compose do it for you."""
+    from paraphe.cli import provisioning
+    from paraphe.shared.settings import Settings
+
+    provisioning.provision(Settings())
+
+
+@app.command("eval")
+def evaluate(
+    suite: Suite = "demo",
+    model: Model = None,
+    tasks: Tasks = None,
+    tags: Tags = None,
+    sample: Sample = None,
+    seed: Seed = 0,
+    repeat: Annotated[int, Option(help="Trials of each task.")] = 1,
+    jobs: Jobs = None,
+    observe: Annotated[
+        Literal["tree", "raw_tree", "tree+screenshot"], Option(help="What the model sees.")
+    ] = "tree",
+    approve_all: Annotated[bool, Option("--approve-all", help="The operator approves every write.")] = False,
+    threshold: Annotated[float | None, Option(help="The share of trials that must pass.")] = None,
+    floor: Annotated[float | None, Option(help="The share of each task's trials that must pass.")] = None,
+    max_errors: Annotated[
+        float | None, Option(help="The share of errors beyond which it is inconclusive.")
+    ] = None,
+    allow_damage: Annotated[
+        bool | None, Option(help="Do not fail the run for an unasked change alone.")
+    ] = None,
+    max_cost: Annotated[
+        float | None, Option(help="Start no trial once this many US dollars are spent.")
+    ] = None,
+    requests_per_minute: Annotated[float | None, Option("--rpm", help="Model calls a minute, at most.")] = None,
+    resume: Annotated[str | None, Option(help="A stopped run's id: play what it has left.")] = None,
+    perception: Annotated[bool, Option("--perception", help="End with `paraphe perception`.")] = False,
+    url: Url = None,
+    out: Out = Path("reports"),
+) -> None:
+    """Evaluate a model. Exit 0 pass, 1 fail, 2 wrong usage, 3 inconclusive."""
+    options = dict(locals(), operator="approve_all" if approve_all else "scripted")
+    from paraphe.cli import evaluation
+
+    raise typer.Exit(evaluation.evaluate(options, url, out, resume, perception))
+
+
+@app.command()
+def check(
+    suite: Suite = "demo",
+    tasks: Tasks = None,
+    tags: Tags = None,
+    sample: Sample = None,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+    per_template: Annotated[
+        bool, Option("--per-template", help="Play the wrong agents once per template.")
+    ] = False,
+    url: Url = None,
+    out: Out = Path("reports/check"),
+) -> None:
+    """Prove, with no key, that a suite's tasks can pass and can fail."""
+    options = dict(locals(), check="templates" if per_template else "tasks")
+    from paraphe.cli import evaluation
+
+    raise typer.Exit(evaluation.evaluate(options, url, out))
+
+
+@app.command()
+def compare(
+    a: Annotated[str, Argument(help="The baseline: a run's id, a report.json, or its folder.")],
+    b: Annotated[str, Argument(help="The run to judge.")],
+    fail_on: Annotated[
+        Literal["significant", "regression", "never"], Option(help="When a worse B exits 1.")
+    ] = "significant",
+    url: Url = None,
+) -> None:
+    """Compare two runs, paired by task."""
+    from paraphe.cli import comparison
+
+    raise typer.Exit(comparison.compare_runs(a, b, fail_on, url))
+
+
+@app.command()
+def perception(model: Model = None, url: Url = None, out: Out = Path("reports")) -> None:
+    """Measure the tree against screenshots, on one page."""
+    from paraphe.cli import perception
+
+    perception.run(model, url, out)
+
+
+@app.command()
+def run(
+    instruction: str,
+    target: Annotated[
+        str | None, Option(help="A target file or a URL. Default: the bundled back office.")
+    ] = None,
+    model: Model = None,
+    files: Annotated[list[Path] | None, Option("--file", help="A file that the agent may upload.")] = None,
+    steps: Annotated[int, Option(help="The most browser actions.")] = 15,
+    out: Annotated[Path, Option(help="Where to save downloads.")] = Path("downloads"),
+) -> None:
+    """Do one task on the live application, asking before each write."""
+    from paraphe.cli import live
+
+    raise typer.Exit(live.run(instruction, target, model, files or [], steps, out))
+
+
+@app.command()
+def token() -> None:
+    """Print the API token, of a Compose stack too."""
+    from paraphe.cli import connection
+
+    print(connection.find().api_token())
+
+
+@app.command()
+def links() -> None:
+    """Print login links for the reports, the console and the demo back office."""
+    from paraphe.cli import connection
+
+    connection.print_links(connection.find())
+
+
+@app.command()
+def adopt(
+    target: Target,
+    yes: Annotated[bool, Option("--yes", help="Do not ask.")] = False,
+    remove: Annotated[bool, Option("--remove", help="Take out all that adoption added.")] = False,
+) -> None:
+    """Prepare a target's test databases for seeding, diff and reset."""
+    from paraphe.cli import adoption
+
+    raise typer.Exit(adoption.run(target, yes, remove))
+
+
+@app.command()
+def play(target: Target, out: Annotated[Path | None, Option(help="A new file for the suite.")] = None) -> None:
+    """Write a task by doing it, seeing what the model would."""
+    from paraphe.cli import playing
+
+    playing.run(target, out)
+
+
+@app.command()
+def init(folder: Annotated[Path, Argument()] = Path()) -> None:
+    """Write a commented target and suite to start from."""
+    from paraphe.cli import scaffold
+
+    scaffold.write(folder)
+
+
+@app.command()
+def schema(kind: Literal["suite", "target"]) -> None:
+    """Print the JSON Schema of suite or target files."""
+    from paraphe.cli import scaffold
+
+    print(scaffold.schema(kind), end="")
+
+
+@app.command()
+def prune(older_than: Annotated[float, Option(help="In days.")], url: Url = None) -> None:
+    """Erase old runs, with their traces."""
+    from paraphe.cli import evaluation
+
+    evaluation.prune(older_than, url)
+
+
+@app.command()
+def doctor() -> None:
+    """Check the extras, Chromium, Postgres, the ports and the key."""
+    from paraphe.cli import checkup
+
+    raise typer.Exit(checkup.run())
+
+
+def main() -> None:
+    try:
+        app()
+    except Exception as error:
+        from paraphe.cli.terminal import explain
+
+        sys.exit(explain(error))

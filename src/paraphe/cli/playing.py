@@ -1,0 +1,113 @@
+"""`paraphe play`: a person does a task as the model would, and gets its YAML."""
+
+import asyncio
+from contextlib import AsyncExitStack
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from paraphe.agent.history import History, Message
+from paraphe.cli import connection, live
+from paraphe.cli.terminal import ask, say
+from paraphe.evaluator.authoring import Recording
+from paraphe.evaluator.files.loading import Application, load_target
+from paraphe.evaluator.files.sources import Disk
+from paraphe.evaluator.slots.journal import open_journal
+from paraphe.evaluator.slots.preparation import check_proof, plant_marker, take_over
+from paraphe.shared.actions import ACTION, ACTIONS, AnyAction
+from paraphe.shared.browser_api import ActionResult, Observation, Release, SessionCreated
+from paraphe.shared.client import Client
+from paraphe.shared.errors import InputError
+from paraphe.shared.settings import Settings
+
+HELP = """\
+click REF | type REF TEXT | select REF OPTION | check REF [no] | press KEY | goto URL | back
+dialog yes|no | tab NUMBER | more | find TEXT | wait | finish ANSWER"""
+
+
+def run(name: str, out: Path | None) -> None:
+    if out and out.exists():
+        raise InputError(f"{out} exists. Give a new file, and copy the task from it.")
+    if not load_target(name, Disk(), None).target.slots:
+        raise InputError(f"{name} has no `slots`: a task is recorded on a test copy.")
+    with connection.running_stack() as settings:
+        recording = asyncio.run(_play(settings, load_target(name, Disk(), settings)))
+    if out is None:
+        return say(recording.to_yaml(Path()))
+    out.write_text(recording.to_yaml(out.parent), encoding="utf-8")
+    return say(f"Wrote {out}. Review it, then run: paraphe check {out}")
+
+
+async def _play(settings: Settings, application: Application) -> Recording:
+    target, slot = application.target, application.target.slots[0]
+    async with AsyncExitStack() as undo:
+        browser, agent = [
+            await undo.enter_async_context(connection.client(settings, name)) for name in ("browser", "agent")
+        ]
+        journal = await undo.enter_async_context(open_journal(slot))
+        await take_over(journal, agent)
+        undo.push_async_callback(journal.reset)
+        request = application.session(slot)
+        request.login = await plant_marker(journal, target, slot)
+        mark = await journal.mark()
+        session = SessionCreated.model_validate_json(
+            (await browser.call("POST", "/v1/sessions", request)).content
+        )
+        url = f"{session.url}/v1/sessions/{session.id}"
+        undo.push_async_callback(browser.call, "DELETE", url)
+        await check_proof(journal, target, slot, mark)
+        mark = await journal.mark()
+        recording = Recording(
+            application, await ask("The task, as the model will read it: ") or "Describe the task."
+        )
+        await _converse(browser, url, session.observation, recording)
+        recording.changes = await journal.changes(mark, target.ignore)
+    return recording
+
+
+async def _converse(browser: Client, url: str, page: Observation, recording: Recording) -> None:
+    history, message = History(recording.prompt), Message(HELP)
+    while True:
+        history.show(message, page)
+        recording.pages.append(message.page)
+        say(message.content)
+        while (
+            (line := await ask("> ")) is not None
+            and not line.startswith("finish")
+            and not (action := _parse(line))
+        ):
+            say(HELP)
+        if line is None or line.startswith("finish") or action is None:
+            recording.answer = (line or "").removeprefix("finish").strip()
+            return
+        result = ActionResult.model_validate_json(
+            (await browser.call("POST", f"{url}/actions", action)).content
+        )
+        while True:
+            for download in filter(None, (event.download for event in result.events)):
+                recording.downloads.append(
+                    (download.name, (await browser.call("GET", f"{url}/downloads/{download.id}")).content)
+                )
+            if not (held := result.held):
+                break
+            release = Release(allow=(await live.decide(held)).allow)
+            recording.writes += [held] * release.allow
+            result = ActionResult.model_validate_json(
+                (await browser.call("POST", f"{url}/held/{held.id}", release)).content
+            )
+        if result.outcome == "done":
+            recording.add_step(action, page.elements)
+        page, message = (
+            result.observation,
+            Message(result.message if result.outcome == "done" else f"{result.outcome}: {result.message}"),
+        )
+
+
+def _parse(line: str) -> AnyAction | None:
+    verb, _, rest = line.partition(" ")
+    names = [name for name in ACTIONS[verb].model_fields if name != "type"] if verb in ACTIONS else []
+    values = dict(zip(names, rest.split(None, len(names) - 1), strict=False))
+    try:
+        return ACTION.validate_python({"type": verb, **({"text": ""} if verb == "type" else {}), **values})
+    except ValidationError:
+        return None
