@@ -19,7 +19,7 @@ from paraphe.shared.settings import Settings
 from paraphe.shared.wire import origin_of
 
 
-def _get(url: str, token: str = "none") -> httpx2.Response | None:
+def get(url: str, token: str = "none") -> httpx2.Response | None:
     try:
         secure = url.startswith("https:")  # loading the certificate store is slow
         return httpx2.get(
@@ -30,7 +30,7 @@ def _get(url: str, token: str = "none") -> httpx2.Response | None:
 
 
 def is_up(url: str, service: str) -> bool:
-    reply = _get(f"{url}/healthz")
+    reply = get(f"{url}/healthz")
     return reply is not None and f'"service":"{service}"' in reply.text
 
 
@@ -68,7 +68,7 @@ def find(url: str | None = None) -> Settings:
     if settings.token or not is_up(address, "evaluator"):
         return settings
     if settings.secret_file("api", "token").exists():
-        reply = _get(f"{address}/v1/suites", settings.api_token())
+        reply = get(f"{address}/v1/suites", settings.api_token())
         if reply is not None and reply.is_success:
             return settings
     if secrets := _from_compose(address):

@@ -42,7 +42,7 @@ class Postgres:
         self.data = self._data_folder()
         self.port = self._choose_port()
 
-    def start(self) -> Process:
+    def start(self, host: str = "127.0.0.1") -> Process:
         version = self.data / "PG_VERSION"
         folder = binaries(version.read_text().strip() if version.exists() else "")
         if folder is None:
@@ -50,7 +50,7 @@ class Postgres:
         if not version.exists():
             self._create(folder)
         options = [
-            "listen_addresses=127.0.0.1",
+            f"listen_addresses={host}",
             "unix_socket_directories=",
             "max_connections=200",
             "autovacuum_naptime=10s",

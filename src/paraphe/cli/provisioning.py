@@ -30,7 +30,7 @@ def provision(settings: Settings) -> None:
     settings.secret("evaluator", "seal")
     settings.secret("postgres")
     settings.secret_file("postgres").chmod(0o644)  # in Compose, Postgres reads it as another user
-    with _superuser(settings) as db:
+    with superuser(settings) as db:
         _create_roles(db, settings)
         existing = {name for (name,) in db.execute("SELECT datname FROM pg_database")}
         for name, owner in OWNERS.items():
@@ -48,7 +48,7 @@ def provision(settings: Settings) -> None:
     live.write_text(application.session(application.target.live).model_dump_json(), encoding="utf-8")
 
 
-def _superuser(settings: Settings) -> psycopg.Connection:
+def superuser(settings: Settings) -> psycopg.Connection:
     deadline = time.monotonic() + 60
     while True:
         try:

@@ -87,7 +87,7 @@ class Attempt:
         task = self.task = await self._resolve(journal, {})
         budgets, script = (task.budgets or self._loaded.suite.budgets).model_copy(), None
         if self._header.scripted:
-            wrong = scripts.overrides_for(self._agent, case.task)
+            wrong = scripts.overrides_for(self._agent, task)
             script = scripts.script_for(
                 self._agent, await self._resolve(journal, wrong) if wrong else task, self._target
             )

@@ -1,0 +1,1 @@
+"""A stock Django admin. It knows nothing of Paraphe."""
