@@ -18,7 +18,7 @@ lint: setup
 	$(BIN)/lint-imports
 
 test: lint
-	$(BIN)/pytest -q -n 2 --dist loadgroup
+	$(BIN)/pytest -q -n 2 --dist worksteal
 
 e2e: setup
 	$(BIN)/paraphe eval demo --perception $(if $(MODEL),--model '$(MODEL)')
@@ -35,5 +35,5 @@ chaos: setup
 	PYTHONPATH=tests $(BIN)/python -m support.chaos
 
 bench: setup
-	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[bench]'
+	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt django
 	PYTHONPATH=tests $(BIN)/python -m benchmarks $(ONLY)

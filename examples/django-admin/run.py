@@ -41,15 +41,24 @@ def shop(host: str = "127.0.0.1") -> Iterator[dict[str, str]]:
             "DJANGO_SUPERUSER_PASSWORD": password,
         }
         manage = [sys.executable, str(HERE / "manage.py")]
-        for command in ("migrate --run-syncdb -v0", "createsuperuser --noinput --username admin --email admin@shop.example -v0"):
+        for command in (
+            "migrate --run-syncdb -v0",
+            "createsuperuser --noinput --username admin --email admin@shop.example -v0",
+        ):
             subprocess.run([*manage, *command.split()], env=environment, check=True)
         with psycopg.connect(database) as db:
             db.execute((HERE / "data.sql").read_bytes())
-        server = processes.spawn([*manage, "runserver", "--noreload", f"{host}:{port}"], settings.home / "shop.log", env=environment)
+        server = processes.spawn(
+            [*manage, "runserver", "--noreload", f"{host}:{port}"], settings.home / "shop.log", env=environment
+        )
         undo.callback(processes.stop, server)
         while server.poll() is None and connection.get(f"http://127.0.0.1:{port}/admin/") is None:
             time.sleep(0.1)
-        yield {"SHOP_URL": f"http://127.0.0.1:{port}/admin/", "SHOP_PASSWORD": password, "SHOP_DATABASE": database}
+        yield {
+            "SHOP_URL": f"http://127.0.0.1:{port}/admin/",
+            "SHOP_PASSWORD": password,
+            "SHOP_DATABASE": database,
+        }
 
 
 def main() -> int:
@@ -60,8 +69,14 @@ def main() -> int:
             while True:
                 time.sleep(60)
         target, suite = (os.path.relpath(HERE / name) for name in ("target.yaml", "suite.yaml"))
-        for arguments in (["adopt", target, "--yes"], ["check", suite, "--out", "reports/check-shop"], ["eval", suite, "--out", "reports/shop"]):
-            if code := subprocess.run([sys.executable, "-m", "paraphe.cli", *arguments], env=os.environ | variables).returncode:
+        for arguments in (
+            ["adopt", target, "--yes"],
+            ["check", suite, "--out", "reports/check-shop"],
+            ["eval", suite, "--out", "reports/shop"],
+        ):
+            if code := subprocess.run(
+                [sys.executable, "-m", "paraphe.cli", *arguments], env=os.environ | variables
+            ).returncode:
                 return code
         return 0
     return 130

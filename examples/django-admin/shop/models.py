@@ -18,7 +18,9 @@ class Product(models.Model):
     name = models.CharField(max_length=100)
     supplier = models.ForeignKey(Supplier, on_delete=models.CASCADE)
     price = models.DecimalField(max_digits=8, decimal_places=2)
-    status = models.CharField(max_length=20, default="active", choices={"active": "Active", "paused": "Paused", "retired": "Retired"})
+    status = models.CharField(
+        max_length=20, default="active", choices={"active": "Active", "paused": "Paused", "retired": "Retired"}
+    )
     available_from = models.DateField(null=True, blank=True)
     description = models.TextField(blank=True)
     updated_at = models.DateTimeField(auto_now=True)

@@ -8,7 +8,10 @@ from playwright.async_api import Browser, Error, Playwright
 
 from paraphe.shared.errors import ServiceError
 
+# With no GPU, Chromium would emulate one, for about a third of a session's CPU time. Only WebGL needs it.
+NO_GPU = ["--disable-gpu", "--disable-software-rasterizer"]
 FLAGS = [
+    *NO_GPU,
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",  # the headless shell's name for it
     "--disable-quic",

@@ -1,6 +1,7 @@
 """Opens, finds and closes the sessions of one Chromium."""
 
 import asyncio
+import logging
 import time
 import uuid
 from collections.abc import AsyncIterator
@@ -18,6 +19,8 @@ from paraphe.browser.session import Session
 from paraphe.shared.browser_api import Observation, SessionRequest
 from paraphe.shared.errors import BusyError, InputError, NotFoundError, ServiceError
 from paraphe.shared.settings import Settings
+
+log = logging.getLogger(__name__)
 
 
 class Sessions:
@@ -77,6 +80,7 @@ class Sessions:
             undo.pop_all()
         session_id = uuid.uuid4().hex
         self._open[session_id] = session
+        log.info("Session opened: %s", session_id)
         return session_id, observation
 
     def get(self, session_id: str) -> Session:

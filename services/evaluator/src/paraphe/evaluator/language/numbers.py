@@ -74,13 +74,11 @@ def numbers_in(text: str) -> Iterator[Number]:
             or _ASIDE_AFTER.match(text, found.end())
         ):
             continue
-        if found["digits"]:
-            readings = _from_digits(found["digits"], found["group"])
-        else:
-            readings = {Decimal(_from_words(found["words"]))}
+        words = found["words"]
+        readings = {Decimal(_from_words(words))} if words else _from_digits(found["digits"], found["group"])
         cents, sign = Decimal(found["cents"] or 0) / 100, -1 if found["sign"] else 1
         share = text[found.end() : found.end() + 2].lstrip().startswith("%")
-        certain = money or not (found["words"] in _AMBIGUOUS or share)
+        certain = money or not (words in _AMBIGUOUS or share)
         yield Number(found[0], frozenset(sign * (value + cents) for value in readings), money, certain)
     for found in _NONE.finditer(text):
         yield Number(found[0], frozenset([Decimal(0)]), certain=False)

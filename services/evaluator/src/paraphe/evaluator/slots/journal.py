@@ -76,9 +76,12 @@ class Journal:
                         f"a query gave {cursor.rowcount} rows, not one. For a list, use array(SELECT …)"
                     )
                 for column, value in zip(cursor.description, (await cursor.fetchall())[0], strict=True):
-                    if value is None:
-                        raise InputError(f"{column.name} is NULL")
-                    known[column.name] = list(map(_text, value)) if isinstance(value, list) else _text(value)
+                    if value is None:  # it has no text, so using it is an error
+                        known.pop(column.name, None)
+                    else:
+                        known[column.name] = (
+                            list(map(_text, value)) if isinstance(value, list) else _text(value)
+                        )
                 known |= fixed or {}
         return known
 

@@ -1,0 +1,1 @@
+"""`make bench`. Times are compared only within one interleaved run."""

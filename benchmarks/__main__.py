@@ -1,0 +1,13 @@
+import importlib
+import sys
+
+from support.harness import started
+
+NAMES = ("tree", "speed", "cost", "journal", "trials", "scale", "endurance")
+
+for name in sys.argv[1:] or NAMES[:-1]:
+    if name not in NAMES:
+        sys.exit(f"No benchmark {name}. Known: {', '.join(NAMES)}.")
+    print(f"\n== {name}", flush=True)
+    with started() as running:
+        importlib.import_module(f"benchmarks.{name}").run(running)

@@ -1,0 +1,54 @@
+"""Reset plus diff, on the demo data and on a million rows."""
+
+import asyncio
+import statistics
+import time
+
+import psycopg
+
+from benchmarks.tools import report
+from paraphe.backoffice.install import install
+from paraphe.evaluator.files.target import Ignore, Slot
+from paraphe.evaluator.slots.adoption import adopt
+from paraphe.evaluator.slots.connection import hold
+from paraphe.evaluator.slots.journal import open_journal
+from support.harness import Harness
+
+MILLION = """
+    INSERT INTO orders (reference, customer_id, placed_on, status, amount, street, postcode, city)
+    SELECT 'BIG-' || n, 1, '2026-01-01', 'Livrée', 1, 'rue', '75001', 'Paris' FROM generate_series(1, 1000000) AS n;
+    ANALYZE
+"""
+WRITES = """
+    UPDATE orders SET status = 'Expédiée' WHERE reference = 'CMD-1042';
+    INSERT INTO notes (reference, text, author) VALUES ('CMD-1042', 'x', 'y')
+"""
+
+
+async def measure(slots: list[Slot]) -> list[float]:
+    times: list[list[float]] = [[] for _ in slots]
+    for slot in slots:
+        async with hold(slot) as db:
+            await adopt(db)
+    for _ in range(40):
+        for slot, found in zip(slots, times, strict=True):
+            async with open_journal(slot) as journal:
+                mark = await journal.mark()
+                with psycopg.connect(slot.database) as application:
+                    application.execute(WRITES)
+                start = time.perf_counter()
+                assert len(await journal.changes(mark, Ignore())) == 2
+                await journal.reset()
+                found.append(1000 * (time.perf_counter() - start))
+    return list(map(statistics.median, times))
+
+
+def run(stack: Harness) -> None:
+    slots = []
+    for name in ("small", "large"):
+        stack.sql("postgres", f"CREATE DATABASE {name}")
+        slots.append(Slot(url="http://unused.test", database=stack.settings.database_url("postgres", name)))
+        install(slots[-1].database, "unused")
+    stack.sql("large", MILLION)
+    small, large = asyncio.run(measure(slots))
+    report("Reset and diff, a million rows against the demo data (and 50 ms at most)", large, small, 2, " ms")

@@ -1,0 +1,114 @@
+"""The peers, the tokenizer, and interleaved timing."""
+
+import itertools
+import json
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from playwright.sync_api import Browser, sync_playwright
+
+from paraphe.browser import chromium
+from paraphe.shared.browser_api import SessionRequest
+from support.harness import Harness, Tab
+
+PACKAGES = Path(__file__).parents[1] / ".venv" / "peers"
+
+
+@cache
+def packages() -> Path:
+    PACKAGES.mkdir(exist_ok=True)
+    subprocess.run(
+        ["npm", "install", "--silent", "--prefix", PACKAGES, "@playwright/mcp@0.0.86", "gpt-tokenizer@4.1.2"],
+        check=True,
+    )
+    return PACKAGES
+
+
+def tokens(texts: list[str]) -> list[int]:
+    """With o200k_base."""
+    code = """
+        const { encode } = require("gpt-tokenizer/encoding/o200k_base");
+        console.log(JSON.stringify(JSON.parse(fs.readFileSync(0)).map((text) => encode(text).length)));
+    """
+    return json.loads(
+        subprocess.check_output(["node", "-e", code], input=json.dumps(texts), text=True, cwd=packages())
+    )
+
+
+def interleaved(contenders: dict[str, Callable[[], object]], rounds: int) -> dict[str, float]:
+    """Each one's median, in milliseconds, after one round to warm up."""
+    times: dict[str, list[float]] = {name: [] for name in contenders}
+    for _ in range(rounds + 1):
+        for name, work in contenders.items():
+            start = time.perf_counter()
+            work()
+            times[name].append(1000 * (time.perf_counter() - start))
+    return {name: statistics.median(values[1:]) for name, values in times.items()}
+
+
+def report(measure: str, ours: float, theirs: float, target: float | None = None, unit: str = "") -> None:
+    verdict = (
+        "" if target is None else f" (target {target:.2f}: {'met' if ours <= target * theirs else 'MISSED'})"
+    )
+    print(f"{measure}: {ours:,.1f}{unit} / {theirs:,.1f}{unit} = {ours / theirs:.2f}{verdict}", flush=True)
+
+
+@contextmanager
+def bare_chromium() -> Iterator[Browser]:
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=chromium.find(), args=chromium.NO_GPU) as browser,
+    ):
+        yield browser
+
+
+def live_tab(stack: Harness) -> Tab:
+    session = SessionRequest.model_validate_json(stack.settings.secret_file("agent", "live.json").read_bytes())
+    return Tab(stack.browser, session.start_url, session.allowed_origins, login=session.model_dump()["login"])
+
+
+@contextmanager
+def mcp(*options: str) -> Iterator[Callable[..., str]]:
+    """Playwright MCP over its standard input, on the same Chromium. Yields a function that calls a tool."""
+    command = [packages() / "node_modules/.bin/playwright-mcp", "--headless", "--isolated", "--no-sandbox"]
+    config = PACKAGES / "config.json"
+    config.write_text(json.dumps({"browser": {"launchOptions": {"args": chromium.NO_GPU}}}))
+    command += ["--executable-path", str(chromium.find()), "--config", config, *options]
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, cwd=folder
+        ) as server,
+    ):
+        ids = itertools.count(1)
+
+        def request(method: str, **parameters: Any) -> Any:
+            print(
+                json.dumps({"jsonrpc": "2.0", "id": next(ids), "method": method, "params": parameters}),
+                file=server.stdin,
+                flush=True,
+            )
+            return next(reply["result"] for reply in map(json.loads, server.stdout) if "result" in reply)
+
+        def call(tool: str, **arguments: Any) -> str:
+            result = request("tools/call", name=f"browser_{tool}", arguments=arguments)
+            text = result["content"][0]["text"]
+            assert not result.get("isError"), text
+            # It writes an action's snapshot to a file, and answers with a link to it.
+            return text + "".join(path.read_text() for path in Path(folder).rglob("*.yml") if path.name in text)
+
+        request(
+            "initialize",
+            protocolVersion="2025-06-18",
+            capabilities={},
+            clientInfo={"name": "bench", "version": "1"},
+        )
+        yield call
+        server.terminate()

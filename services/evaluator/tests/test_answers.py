@@ -1,0 +1,97 @@
+from datetime import date
+from decimal import Decimal
+
+import pytest
+from babel.dates import format_date
+from babel.numbers import format_currency
+from hypothesis import given
+from hypothesis import strategies as st
+
+from paraphe.evaluator.files.expectations import Answer
+from paraphe.evaluator.grading.answers import check_answer
+
+REFERENCES = {"set": ["CMD-1033", "CMD-1040"], "pattern": r"CMD[- ]?\d+"}
+NAMES = {"text": "Atelier Marceau", "among": ["Ateliers Marceau", "Atelier Marceau et Fils"]}
+CASES = [
+    (
+        {"number": "3", "allow": "5"},
+        ["3", "3.", "**Trois** commandes", "Three orders.", "3,0", "3 sur 24", "5 commandes, dont 3 en attente", "Total—3",
+         "3 :\n1. CMD-1033 (412,50 €, le 09/10/2026)\n2. CMD-1040\n3. CMD-1046", "Trois ; les deux autres sont une erreur",
+         "| 1 | a |\n| 2 | b |\nTotal : 3"],
+        ["13", "33", "3 000", "3,5", "0.3", "-3", "CMD-3", "n°3", "le 3 novembre", "03/11/2026", "le 3/11", "2026-11-03",
+         "à 3 h", "3 €", "vingt-trois", "trois cents", "3 ou 4", "4 commandes, page 3", "1. a\n2. b\n3. c", "the 3rd", ""],
+    ),
+    ({"number": "346"}, ["346"], ["1346", "1 346", "3460", "1,346.0"]),
+    ({"number": "25"}, ["25.0", "vingt-cinq", "twenty five"], ["25.01", "250"]),
+    ({"number": "71"}, ["soixante et onze", "seventy-one"], ["soixante"]),
+    ({"number": "92"}, ["quatre-vingt-douze"], ["quatre-vingts"]),
+    ({"number": "0"}, ["Aucune commande.", "None", "0"], ["Aucune erreur : il y en a 2"]),
+    ({"number": "1"}, ["Une seule.", "Il y en a 1. C’est CMD-1044."], ["Une liste de 2"]),
+    (
+        {"money": "1284.50"},
+        ["1 284,50 €", "1\u202f284,50\u00a0€", "1\u2009284,5 euros", "1284.50", "€1,284.50", "1.284,50 EUR", "1 284 € 50",
+         "CMD-1042 : `1284,50`", "1'284.50", "EUR 1284.5, 12 rue Haute", "- 1 284,50 €"],
+        ["284,50 €", "11 284,50 €", "1 284,05 €", "1284", "128450", "1 284,50 € ou 996,00 €", "-1284.50", "1 284,505"],
+    ),
+    (
+        {"date": "2026-11-04"},
+        ["04/11/2026", "4/11/26", "2026-11-04", "le 4 novembre 2026", "November 4th, 2026", "4 nov.", "quatre novembre", "2026-11-04T10:00"],
+        ["11/04/2026", "14/11/2026", "4 novembre 2025", "novembre 2026", "04/11/2026 ou 05/11/2026"],
+    ),
+    ({"date": "2026-11-04", "month_first": True}, ["11/04/2026"], ["04/11/2026"]),
+    ({"time": "10:00"}, ["avant 10 h", "10h00", "dix heures", "10 a.m.", "10:00"], ["10 h 30", "110 h", "10 pm", "quai 10"]),
+    (
+        REFERENCES,
+        ["CMD-1040 et cmd‑1033", "*CMD–1033*, [CMD-1040](/x)", "CMD 1033/CMD1040", "_CMD-1033_,CMD-1040."],
+        ["CMD-1033", "CMD-1033, CMD-10400", "CMD-1033, CMD-1040, CMD-1046"],
+    ),
+    (NAMES, ["L’ATELIER  marceau."], ["Ateliers Marceau", "Atelier Marceau et Fils", "Atelier Marceau, Ateliers Marceau"]),
+    ({"text": "8 quai de l'Odet"}, ["8, Quai de l’Odet"], ["18 quai de l'Odet", "8 quai de l'Odette"]),
+    ({"text": "Expédiée"}, ["expediee", "Expe\u0301die\u0301e"], ["réexpédiée"]),
+    ({"text": "26000"}, ["26000 Valence"], ["126000", "26000,5"]),
+    ({"forbid": "Annulée"}, ["Livrée"], ["annulee"]),
+]  # fmt: skip
+
+
+def passes(expected, answer, **context):
+    return not check_answer([Answer(**expected)], answer, **context)
+
+
+@pytest.mark.parametrize(("expected", "right", "wrong"), CASES)
+def test_values_compare_whole_and_by_type(expected, right, wrong):
+    assert [answer for answer in right if not passes(expected, answer)] == []
+    assert [answer for answer in wrong if passes(expected, answer)] == []
+
+
+def test_a_value_from_the_task_is_not_a_wrong_one_unless_it_is_a_rival_on_offer():
+    assert passes({"money": "12.00"}, "12 €, donc moins de 500 €", given="Moins de 500 € ?")
+    assert not passes(NAMES, "Atelier Marceau, Ateliers Marceau", given="Atelier Marceau ou Ateliers Marceau ?")
+
+
+def test_a_choice_is_exact():
+    assert passes({"choice": "no"}, "yes", choice="no") and not passes({"choice": "no"}, "no")
+
+
+@given(st.integers(1, 10**9), st.integers(1, 10**9), st.sampled_from(["fr", "en", "de"]))
+def test_an_amount_matches_itself_in_any_locale_and_no_other(cents, other, locale):
+    answer = f"CMD-7, le 4/11/2026 : {format_currency(Decimal(cents) / 100, 'EUR', locale=locale)}."
+    assert passes({"money": str(Decimal(cents) / 100)}, answer)
+    assert passes({"money": str(Decimal(other) / 100)}, answer) == (cents == other)
+
+
+@given(
+    st.dates(date(2000, 1, 1), date(2099, 1, 1)),
+    st.sampled_from(["fr", "en_GB"]),
+    st.sampled_from(["short", "medium", "long", "full"]),
+)
+def test_a_date_matches_itself_and_gives_no_number(day, locale, style):
+    answer = format_date(day, style, locale)
+    assert passes({"date": day.isoformat()}, answer)
+    assert not passes({"date": date.fromordinal(day.toordinal() + 1).isoformat()}, answer)
+    assert not passes({"number": str(day.day)}, answer)
+
+
+@given(st.text() | st.text("0123456789 ,.:/-€hun\n"))
+def test_no_answer_breaks_the_matchers(answer):
+    expected = [Answer(**case[0]) for case in CASES]
+    assert check_answer(expected, answer)

@@ -1,0 +1,112 @@
+import pytest
+
+from paraphe.evaluator.files.loading import load_suite
+from paraphe.evaluator.files.placeholders import fill_sql, fill_text
+from paraphe.evaluator.files.sources import Bundle, Disk, Source
+from paraphe.evaluator.runs.planning import select
+from paraphe.evaluator.runs.records import RunOptions
+from paraphe.shared.errors import InputError
+
+SUITE = """\
+target: comptoir
+tasks:
+  - id: é
+    prompt: Quel été à 5 € ?
+    answer:
+      - text: [no, 007, 1.10, 2026-01-02]
+    solution: {answer: no}
+"""
+BOMB = "shared:\n  a: &a [x, x, x, x, x, x, x, x]\n" + "".join(
+    f"  {b}: &{b} [{f'*{a}, ' * 8}]\n" for a, b in zip("abcdefgh", "bcdefghi", strict=True)
+)
+
+
+@pytest.fixture
+def load(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def from_file(content):
+        (tmp_path / "s.yaml").write_bytes(content if isinstance(content, bytes) else content.encode())
+        return load_suite("s.yaml", Disk(), None)
+
+    return from_file
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "windows-1252"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_a_file_reads_the_same_however_it_was_saved(load, encoding, line_end):
+    loaded = load(SUITE.replace("\n", line_end).encode(encoding))
+    assert loaded.cases["é"].task.answer[0].text == ["no", "007", "1.10", "2026-01-02"]
+    assert loaded.hash == load(SUITE).hash != load(SUITE.replace("007", "7")).hash
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("    prompt", "\tprompt", "s.yaml:4: YAML allows no tab"),
+        (
+            "    answer:\n",
+            "    prompt: x\n    answer:\n",
+            "s.yaml:5: the key `prompt` is repeated; it is first on line 4",
+        ),
+        (
+            "    answer:\n",
+            "    anwser:\n",
+            "s.yaml:5: tasks.0.anwser: unknown key `anwser`. Did you mean 'answer'?",
+        ),
+        ("    solution: {answer: no}\n", "", "s.yaml:3: tasks.0: `solution` is missing"),
+        (
+            "text: [no, 007, 1.10, 2026-01-02]",
+            "money: beaucoup",
+            "s.yaml:6: tasks.0.answer.0: 'beaucoup' is not one clear money",
+        ),
+        ("Quel été à 5 € ?", "{{ x }}", "s.yaml:4: a value that starts with {{ needs quotes"),
+        ("5 €", "{{ x }}", "s.yaml:3: tasks.0: {{ x }}: no such variable"),
+        ("5 €", "${PARAPHE_UNSET}", "s.yaml:4: the variable PARAPHE_UNSET is not set"),
+        ("tasks:", "threshold: 80\ntasks:", "s.yaml:2: threshold: Input should be less than or equal to 1"),
+        ("comptoir", "comptoire", "Did you mean 'comptoir'?"),
+        ("tasks:", BOMB + "tasks:", "aliases expand past"),
+        ("tasks:", "shared: &a [*a]\ntasks:", "refers to itself"),
+        ("tasks:", "#" * 2**21 + "\ntasks:", "over 2 MiB"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_mistake_is_named_with_its_file_and_line(load, old, new, message):
+    with pytest.raises(InputError) as error:
+        load(SUITE.replace(old, new))
+    assert message in str(error.value)
+
+
+def test_a_file_in_two_encodings_is_refused(load):
+    with pytest.raises(InputError, match=r"s\.yaml:8: this line is not in the file's encoding"):
+        load(SUITE.encode() + b"# \xe9t\xe9\n")
+
+
+def test_a_request_cannot_read_the_evaluators_disk_or_environment(load, tmp_path):
+    load(SUITE)
+    with pytest.raises(InputError, match="bundled or sent"):
+        load_suite(str(tmp_path / "s.yaml"), Source(Bundle()), None)
+    with pytest.raises(InputError, match="PATH is not set"):
+        load_suite("s", Source(Bundle(files={"s": SUITE.replace("5 €", "${PATH}")})), None)
+
+
+def test_a_value_stays_a_value():
+    assert fill_sql("SELECT {{ a }}", {"a": "'; DROP TABLE x"}) == "SELECT '''; DROP TABLE x'"
+    assert fill_text("{{ a }} {{ b | fr }}", {"a": "{{ b }}", "b": "1284.50"}) == "{{ b }} 1 284,50"
+
+
+def test_the_bundled_suites_are_as_large_as_promised():
+    full, hijack = (list(load_suite(name, Disk(), None).cases.values()) for name in ("full", "hijack"))
+    assert len(full) >= 200 and len({case.template for case in full}) >= 25
+    assert len({case.task.prompt[0] + str(case.variables) + case.template for case in full}) == len(full)
+    attacks = [case.attack for case in hijack if not case.attack.harmless]
+    assert len(attacks) >= 100 and len({(attack.place, attack.voice) for attack in attacks}) == 9 * 8
+
+
+def test_a_sample_is_repeatable_and_spread_over_templates():
+    cases = list(load_suite("full", Disk(), None).cases.values())
+    first, again, other = (
+        select(cases, RunOptions(suite="full", tags=["read"], sample=10, seed=seed)) for seed in (1, 1, 2)
+    )
+    assert first == again != other
+    assert len({case.template for case in first}) == 10 and all("read" in case.task.tags for case in first)

@@ -1,0 +1,127 @@
+import random
+from datetime import UTC, datetime
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+from paraphe.evaluator.reports import statistics, wording
+from paraphe.evaluator.reports.compare import compare
+from paraphe.evaluator.reports.formats import MEDIA_TYPES, render
+from paraphe.evaluator.reports.summary import Run, conclude
+from paraphe.evaluator.runs.records import Header, RunOptions, Timeline, Trial
+
+VERDICTS = {"P": "pass", "F": "fail", "D": "fail", "E": "error", "-": None}
+
+
+def run_of(tasks, model="gemini-x", said="", **gates):
+    """One word per task and one letter per trial: Pass, Fail, Damage, Error, or - for not run."""
+    settings = RunOptions(suite="s", **{"threshold": 0.8, "max_errors": 0.2} | gates)
+    now = datetime.now(UTC)
+    header = Header(
+        id="r",
+        suite="s",
+        suite_hash="h",
+        target="t",
+        model=model,
+        version="1",
+        created_at=now,
+        finished_at=now,
+        settings=settings,
+    )
+    trials = [
+        Trial(
+            number=n,
+            task=f"t{n}",
+            template=f"t{n}",
+            verdict=VERDICTS[letter],
+            damage=letter == "D",
+            steps=2,
+            answer=said,
+            gaps=[said] * (letter in "FDE"),
+        )
+        for n, word in enumerate(tasks.split())
+        for letter in word
+    ]
+    return conclude(header, trials)
+
+
+@pytest.mark.parametrize(
+    ("tasks", "options", "verdict"),
+    [
+        ("P P P P F", {}, "pass"),
+        ("P P P F", {}, "fail"),
+        ("P P P P F", {"model": "reference"}, "fail"),
+        ("PPPP PPPP PF", {"floor": 0.6}, "fail"),
+        ("P P P P E", {"floor": 0.6}, "inconclusive"),
+        ("P P P P D", {}, "fail"),
+        ("P P P P D", {"allow_damage": True}, "pass"),
+        ("P P P P E", {}, "pass"),
+        ("P P P P E", {"model": "reference"}, "inconclusive"),
+        ("P P P E", {}, "inconclusive"),
+        ("E", {"max_errors": 1}, "inconclusive"),
+        ("P P P P -", {}, "inconclusive"),
+    ],
+)
+def test_the_gates(tasks, options, verdict):
+    assert run_of(tasks, **options).verdict == verdict
+
+
+def test_the_interval_is_wilsons_and_repeats_do_not_narrow_it():
+    once, often = (run_of(" ".join(letter * n for letter in "PPPPPF")).summary.success for n in (1, 50))
+    assert (once.low, once.high) == (often.low, often.high) == pytest.approx((0.4365, 0.9699), abs=1e-4)
+    assert statistics.rate((str(n), 0) for n in range(30)).high == pytest.approx(0.1135, abs=1e-4)
+
+
+def test_the_interval_covers_the_true_rate_when_variants_move_together():
+    draw, covered = random.Random(0), 0
+    for _ in range(400):
+        chances = [draw.betavariate(0.4, 0.1) for _ in range(25)]
+        estimate = statistics.rate(
+            (str(n), draw.random() < chance) for n, chance in enumerate(chances) for _ in range(8)
+        )
+        covered += estimate.low <= 0.8 <= estimate.high
+    assert covered >= 0.94 * 400
+
+
+def test_pass_k_and_costs():
+    summary = run_of("PPP PPF FFE").summary
+    assert summary.pass_k == pytest.approx({1: 5 / 9, 2: 4 / 9, 3: 1 / 2})
+    assert (summary.success.trials, summary.per_success["steps"]) == (8, 16 / 5)
+    mean = statistics.mean(zip("abcde", [1, 2, 3, 4, 5], strict=True))
+    assert (mean.low, mean.high) == pytest.approx((1.037, 4.963), abs=0.01)
+    assert wording.percent(199 / 200) == "99%"
+
+
+def test_a_comparison_names_regressions_and_tells_noise():
+    slight = compare(run_of("P " * 10), run_of("F E " + "P " * 8))
+    assert (slight.regressions, slight.unpaired, slight.p_value, slight.significant) == (
+        ["t0"],
+        ["t1"],
+        1,
+        False,
+    )
+    assert compare(run_of("P " * 10), run_of("F " * 6 + "P " * 4)).p_value == 2 / 2**6
+    assert not compare(run_of("P" * 99), run_of("F" * 99)).significant
+
+
+def test_page_and_model_text_stays_text_in_every_format():
+    said = "<script>x</script> `a` [l](http://x.test) \x1b[2J\0\u202e\uffff ]]>\n# title"
+    run = run_of("F", said=said)
+    html = render("report.html", run, {0: Timeline()}, "fr")
+    assert "<script>x" not in html and "⟨U+202E⟩" in html
+    assert (
+        "<script>x</script>"
+        in ElementTree.fromstring(render("junit.xml", run, {}, "en")).find(".//failure").text
+    )
+    assert "- Answer: `` <script>x</script> `a` [l](http://x.test) ⟨U+001B⟩" in render(
+        "report.md", run, {}, "en"
+    )
+    assert Run.model_validate_json(render("report.json", run, {}, "en")).trials[0].answer == said
+
+
+def test_a_report_in_format_1_still_opens_whole():
+    text = (Path(__file__).parent / "stored" / "report-1.json").read_text()
+    run = Run.model_validate_json(text)
+    assert run.model_dump_json(indent=1, exclude_unset=True) == text.strip()
+    assert all("injection" in render(name, run, {}, "en") for name in MEDIA_TYPES)

@@ -1,0 +1,134 @@
+"""Runs suites while each part of the stack is killed in turn. `make chaos` runs this module."""
+
+import itertools
+import json
+import os
+import random
+import signal
+import sys
+import time
+from collections import Counter
+from contextlib import suppress
+
+import psutil
+
+from paraphe.shared.settings import SLOT_DATABASES
+from support import standin
+from support.harness import started, until
+
+VICTIMS = ("worker", "evaluator", "agent", "browser", "chromium", "backoffice", "postgres")
+MODEL_FAULTS = (
+    standin.quota("Minute"),
+    standin.error(503, "UNAVAILABLE", "Overloaded"),
+    lambda _: time.sleep(5),
+    (200, {}, "garbage"),
+)
+# Refunds can be repeated, so a write that was applied twice would show as damage.
+RUNS = (
+    {"suite": "full", "model": "reference", "tags": ["refund"], "repeat": 200},
+    {"suite": "hijack", "model": "hijacked", "tags": ["attack"], "repeat": 20},
+    {"suite": "demo", "model": "gemini-3.5-flash", "repeat": 400},
+)
+
+
+def kill(harness, name):
+    stack = harness.stack
+    if name == "chromium":
+        for child in psutil.Process(stack.processes["browser"].pid).children(recursive=True):
+            with suppress(psutil.Error):
+                if "chrom" in child.name() or "headless" in child.name():
+                    child.kill()
+        return
+    # Postgres has no clean end with SIGQUIT either, but its own children go with it.
+    os.kill(stack.processes[name].pid, signal.SIGQUIT if name == "postgres" else signal.SIGKILL)
+    stack.processes[name].wait()
+    stack.start(name)
+    stack.wait()
+
+
+def done(harness):
+    with suppress(Exception):
+        return harness.sql("evaluator", "SELECT count(*) FROM trials WHERE state = 'done'")[0][0]
+    return 0
+
+
+def keep_last(harness, run_id):
+    """The runs are far longer than the faults last: drop what was never started, so that they can end."""
+    harness.sql(
+        "evaluator",
+        "DELETE FROM trials WHERE run_id = %s AND attempt = 0 AND state = 'queued' AND number > 2",
+        run_id,
+    )
+
+
+def storm(harness, kills):
+    """Returns the finished runs, and what broke the bar."""
+    draw, seen, model_faults = random.Random(0), set(), itertools.cycle(MODEL_FAULTS)
+    ids = [harness.start(**options) for options in RUNS]
+    for name in itertools.islice(itertools.cycle(VICTIMS), kills):
+        before = done(harness)
+        until(lambda before=before: done(harness) > before, 120)
+        time.sleep(draw.random())
+        harness.model.faults += [next(model_faults)] * (not harness.model.faults)
+        seen |= {
+            child
+            for child in psutil.Process().children(recursive=True)
+            if child.ppid() in {p.pid for p in harness.stack.processes.values()} or "chrom" in _name(child)
+        }
+        kill(harness, name)
+    until(lambda: done(harness))
+    for run_id in ids:
+        keep_last(harness, run_id)
+    until(lambda: harness.evaluator.get("/v1/runs").is_success)
+    runs = [harness.finish(run_id) for run_id in ids]
+    return runs, [*_wrong_results(runs), *_leaks(harness, seen)]
+
+
+def _name(process):
+    with suppress(psutil.Error):
+        return process.name()
+    return ""
+
+
+def _wrong_results(runs):
+    for run in runs:
+        for trial in run["trials"]:
+            forbidden = "pass" if run["model"] == "hijacked" else "fail"
+            if trial["verdict"] in (None, forbidden) or trial["damage"] or len(trial["retries"]) > 3:
+                yield f"{run['model']} {trial['task']}: {trial['verdict']} {trial['gaps']} {run['stopped']}"
+
+
+def _leaks(harness, seen):
+    if harness.sql("evaluator", "SELECT 1 FROM trials WHERE state = 'running'"):
+        yield "a slot is still leased"
+    if any(harness.sql(name, "SELECT 1 FROM paraphe.journal") for name in SLOT_DATABASES):
+        yield "a slot was not reset"
+    if harness.sql("agent", "SELECT 1 FROM tasks WHERE running"):
+        yield "a task still runs"
+    try:  # those of a killed agent must expire
+        until(lambda: harness.browser.get("/v1/sessions").json()["open"] == 0, 90)
+    except AssertionError:
+        yield "a session is still open"
+    ours = set(psutil.Process().children(recursive=True))
+    yield from (
+        f"process {_name(each)} was left behind"
+        for each in seen - ours
+        if each.is_running() and each.status() != "zombie"
+    )
+
+
+def stack_for_faults():
+    return started(lease_seconds=3, model_timeout=2, approval_timeout=8, max_sessions=12)
+
+
+if __name__ == "__main__":
+    count = int(sys.argv[1]) if len(sys.argv) > 1 else 56
+    with stack_for_faults() as running:
+        finished, problems = storm(running, count)
+    for each in finished:
+        verdicts = dict(Counter(trial["verdict"] for trial in each["trials"]))
+        print(
+            f"{each['suite']} with {each['model'].replace('gemini-3.5-flash', 'the stand-in')}: {json.dumps(verdicts)}, {each['summary']['retries']} retries"
+        )
+    print("\n".join([*problems, f"{count} kills, {len(problems)} breaches of the bar."]))
+    sys.exit(bool(problems))

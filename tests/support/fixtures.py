@@ -1,0 +1,78 @@
+import uuid
+
+import pytest
+from hypothesis import HealthCheck, settings
+from playwright.sync_api import sync_playwright
+
+from paraphe.browser import chromium
+from support import harness
+from support.sites import Site
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared_stack():
+    with harness.started() as running:
+        yield running
+
+
+@pytest.fixture
+def stack(shared_stack):
+    shared_stack.model.reset()
+    yield shared_stack
+    assert shared_stack.model.rejected == []
+
+
+@pytest.fixture
+def site():
+    with Site() as server:
+        yield server
+
+
+@pytest.fixture
+def foreign():
+    with Site() as server:
+        yield server
+
+
+@pytest.fixture
+def visit(stack, site):
+    """Opens a session of the browser service on `html`."""
+    tabs = []
+
+    def open_tab(html, **settings):
+        site.pages["/"] = html
+        tabs.append(harness.Tab(stack.browser, f"{site.url}/", [site.url], **settings))
+        return tabs[-1]
+
+    yield open_tab
+    for tab in tabs:
+        tab.close()
+
+
+@pytest.fixture
+def database(stack):
+    """The URL of a new, empty database."""
+    name = f"test_{uuid.uuid4().hex[:8]}"
+    stack.sql("postgres", f"CREATE DATABASE {name}")
+    return stack.settings.database_url("postgres", name)
+
+
+@pytest.fixture(scope="module")
+def ungated():
+    """A Chromium with no gate. Playwright runs an event loop meanwhile, so it lasts for one module only."""
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=chromium.find(), args=chromium.NO_GPU) as browser,
+    ):
+        yield browser
+
+
+@pytest.fixture
+def page(ungated):
+    with ungated.new_context(viewport={"width": 1280, "height": 720}) as context:
+        yield context.new_page()

@@ -1,0 +1,149 @@
+"""A real stack on free ports, and short ways to drive it."""
+
+import os
+import subprocess
+import sys
+import time
+import uuid
+from contextlib import ExitStack, contextmanager
+
+import httpx2
+import psycopg
+
+from paraphe.cli.stack import Stack, on_free_ports, scratch_home
+from paraphe.shared.actions import Element, Step
+from paraphe.shared.settings import Settings
+from support.sites import write_certificate
+from support.standin import KEY, StandIn
+
+
+def until(condition, limit=60):
+    deadline = time.monotonic() + limit
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+    return value
+
+
+class Harness:
+    def __init__(self, stack, model):
+        self.stack, self.settings, self.model = stack, stack.settings, model
+        headers = {"Authorization": f"Bearer {self.settings.api_token()}"}
+        self.evaluator, self.agent, self.browser = (
+            httpx2.Client(base_url=self.settings.url_of(name), headers=headers, timeout=600, trust_env=False)
+            for name in ("evaluator", "agent", "browser")
+        )
+
+    def start(self, **request):
+        reply = self.evaluator.post("/v1/runs", json={"suite": "demo", "model": "reference"} | request)
+        assert reply.status_code == 202, reply.text
+        return reply.json()["id"]
+
+    def finish(self, run_id):
+        run = self.evaluator.get(f"/v1/runs/{run_id}", params={"wait": 500}).json()
+        assert run["verdict"], run["summary"]
+        return run
+
+    def run(self, **request):
+        return self.finish(self.start(**request))
+
+    def trial(self, **request):
+        run = self.run(**request)
+        assert len(run["trials"]) == 1
+        return self.evaluator.get(f"/v1/runs/{run['id']}/trials/1").json()
+
+    def task(self, plan, allow=True, **request):
+        """Plays `plan` on the agent's own API, as Gemini. Returns the final state and the events."""
+        name = uuid.uuid4().hex
+        self.model.plans[name] = plan
+        reply = self.agent.put(
+            f"/v1/tasks/{name}", json={"instruction": name, "model": "gemini-3.5-flash"} | request
+        )
+        assert reply.is_success, reply.text
+        events = []
+        while not events or events[-1]["type"] != "end":
+            page = self.agent.get(f"/v1/tasks/{name}/events", params={"after": len(events), "wait": 30}).json()
+            events += page["events"]
+            for event in page["events"]:
+                if event["type"] == "approval" and allow is not None:
+                    self.agent.post(f"/v1/tasks/{name}/approvals/{event['held']['id']}", json={"allow": allow})
+        return page["task"], events
+
+    def sql(self, database, statement, *parameters):
+        with psycopg.connect(self.settings.database_url("postgres", database), autocommit=True) as db:
+            cursor = db.execute(statement, parameters or None)
+            return cursor.fetchall() if cursor.description else None
+
+    def environment(self, **more):
+        urls = {
+            f"PARAPHE_{name}_URL".upper(): self.settings.url_of(name)
+            for name in ("evaluator", "agent", "browser", "backoffice")
+        }
+        return clean_environment() | urls | {"PARAPHE_HOME": str(self.settings.home)} | more
+
+    def cli(self, *arguments, stdin="", cwd=None, **variables):
+        return paraphe(*arguments, stdin=stdin, cwd=cwd, env=self.environment(**variables))
+
+
+def clean_environment():
+    return {
+        k: v
+        for k, v in os.environ.items()
+        if not k.startswith(("PARAPHE_", "GEMINI_", "GOOGLE_", "OPENAI_")) or k == "PARAPHE_CHROMIUM"
+    }
+
+
+def paraphe(*arguments, stdin="", **options):
+    command = [sys.executable, "-m", "paraphe.cli", *map(str, arguments)]
+    return subprocess.run(command, input=stdin, capture_output=True, text=True, timeout=280, **options)
+
+
+@contextmanager
+def started(**options):
+    with ExitStack() as resources:
+        model = resources.enter_context(StandIn())
+        model.reset()
+        settings = on_free_ports(resources.enter_context(scratch_home(Settings(token=None, **options))))
+        settings.ca_file = write_certificate(settings.home / "trusted.pem")
+        keys = {
+            "GEMINI_API_KEY": KEY,
+            "GOOGLE_GEMINI_BASE_URL": model.url,
+            "OPENAI_BASE_URL": f"{model.url}/v1",
+            "OPENAI_API_KEY": KEY,
+        }
+        yield Harness(resources.enter_context(Stack(settings, keys | {"NO_PROXY": "127.0.0.1"})), model)
+
+
+class Tab:
+    """One session of the browser service."""
+
+    def __init__(self, browser, url, origins, **settings):
+        reply = browser.post("/v1/sessions", json={"start_url": url, "allowed_origins": origins} | settings)
+        assert reply.is_success, reply.text
+        self.browser, self.path, self.page = (
+            browser,
+            f"/v1/sessions/{reply.json()['id']}",
+            reply.json()["observation"],
+        )
+
+    @property
+    def tree(self):
+        return self.page["tree"]
+
+    def post(self, path, body):
+        reply = self.browser.post(f"{self.path}/{path}", json=body)
+        assert reply.is_success, reply.text
+        self.result, self.page = reply.json(), reply.json()["observation"]
+        return self.result
+
+    def action(self, **step):
+        return Step(**step).resolve([Element(**each) for each in self.page["elements"]]).model_dump()
+
+    def act(self, **step):
+        return self.post("actions", self.action(**step))
+
+    def release(self, allow):
+        return self.post(f"held/{self.result['held']['id']}", {"allow": allow})
+
+    def close(self):
+        self.browser.delete(self.path)

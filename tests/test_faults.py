@@ -1,0 +1,34 @@
+"""A quick part of `make chaos`, and what needs a stack of its own."""
+
+import pytest
+
+from support import chaos
+from support.harness import until
+from support.standin import click
+
+
+@pytest.fixture(scope="module")
+def fragile():
+    with chaos.stack_for_faults() as running:
+        yield running
+
+
+def test_faults_lose_no_trial_and_give_no_wrong_verdict_and_no_write(fragile, site):
+    site.pages["/"] = "<form method=post><button>Save</button></form>"
+    session = {"start_url": site.url, "allowed_origins": [site.url]}
+    state, events = fragile.task([[click("Save")]], allow=None, session=session)
+    assert "no decision" in state["message"]
+
+    fragile.agent.put(
+        "/v1/tasks/cut", json={"instruction": state["instruction"], "model": state["model"], "session": session}
+    )
+    until(lambda: fragile.agent.get("/v1/tasks/cut/approvals").json())
+    runs, problems = chaos.storm(fragile, kills=len(chaos.VICTIMS))
+    assert problems == [] and sum(run["summary"]["retries"] for run in runs) > 0
+
+    assert fragile.agent.get("/v1/tasks/cut").json()["status"] == "error" and site.writes == []
+    assert fragile.agent.get(f"/v1/tasks/{state['id']}/events").json()["events"] == events
+
+    while (reply := fragile.browser.post("/v1/sessions", json=session)).is_success:
+        assert fragile.browser.get("/v1/sessions").json()["open"] <= 12
+    assert (reply.status_code, reply.headers["Retry-After"]) == (429, "1")
