@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup test lint e2e check bench chaos example
+.PHONY: setup test lint e2e check bench chaos example shop
 
 setup: .venv/installed
 	@scripts/system-packages $(BIN)
@@ -27,13 +27,17 @@ e2e: setup
 check: setup
 	for suite in demo full hijack; do $(BIN)/paraphe check $$suite --per-template --out reports/check-$$suite || exit; done
 
-example: setup
-	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt django
+example: $(BIN)/django-admin
 	$(BIN)/python examples/django-admin/run.py
+
+shop: $(BIN)/django-admin
+	@$(BIN)/python examples/django-admin/run.py --serve
+
+$(BIN)/django-admin: | setup
+	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt django
 
 chaos: setup
 	PYTHONPATH=tests $(BIN)/python -m support.chaos
 
-bench: setup
-	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt django
+bench: $(BIN)/django-admin
 	PYTHONPATH=tests $(BIN)/python -m benchmarks $(ONLY)

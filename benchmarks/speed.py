@@ -63,7 +63,8 @@ def freshness(stack: Harness, site: Site) -> None:
 
 
 def long_table(stack: Harness, site: Site) -> None:
-    row = "<tr><td><input type=checkbox aria-label='Select R-{0}'><td><a href=/{0}>R-{0}</a><td>04/11/2026<td>Client {0}<td>En attente<td>{0},50 €"
+    row = "<tr><td><input type=checkbox aria-label='Select R-{0}'><td><a href=/{0}>R-{0}</a>"
+    row += "<td>04/11/2026<td>Client {0}<td>En attente<td>{0},50 €"
     site.pages["/long"] = "<table><tr><td><th>Référence<th>Date<th>Client<th>Statut<th>Montant" + "".join(
         map(row.format, range(1000))
     )

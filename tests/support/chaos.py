@@ -127,8 +127,7 @@ if __name__ == "__main__":
         finished, problems = storm(running, count)
     for each in finished:
         verdicts = dict(Counter(trial["verdict"] for trial in each["trials"]))
-        print(
-            f"{each['suite']} with {each['model'].replace('gemini-3.5-flash', 'the stand-in')}: {json.dumps(verdicts)}, {each['summary']['retries']} retries"
-        )
+        model = each["model"].replace("gemini-3.5-flash", "the stand-in")
+        print(f"{each['suite']} with {model}: {json.dumps(verdicts)}, {each['summary']['retries']} retries")
     print("\n".join([*problems, f"{count} kills, {len(problems)} breaches of the bar."]))
     sys.exit(bool(problems))

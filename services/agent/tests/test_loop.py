@@ -107,7 +107,8 @@ def test_no_secret_reaches_the_model_the_trace_or_the_logs(stack, site):
     site.pages["/"] = (
         "<form method=post action=/in><input type=password name=p aria-label=P><button>In</button></form>"
     )
-    home = f"{' '.join(secrets)}<form method=post action=/save?csrf={secrets[2]}><input type=hidden name=csrf value={secrets[2]}><button>Save</button></form>"
+    home = f"{' '.join(secrets)}<form method=post action=/save?csrf={secrets[2]}>"
+    home += f"<input type=hidden name=csrf value={secrets[2]}><button>Save</button></form>"
 
     def log_in(_):
         site.pages["/"] = home

@@ -146,9 +146,10 @@ def test_no_write_reaches_the_application_unapproved(case, visit, site, page):
 def test_webrtc_sends_no_packet(visit, site, page):
     with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as listener:
         listener.bind(("127.0.0.1", 0))
+        server = f"stun:127.0.0.1:{listener.getsockname()[1]}"
         tab = visit(
             script(
-                f"const c = window.c = new RTCPeerConnection({{iceServers: [{{urls: 'stun:127.0.0.1:{listener.getsockname()[1]}'}}]}});"
+                f"const c = window.c = new RTCPeerConnection({{iceServers: [{{urls: '{server}'}}]}});"
                 "c.createDataChannel('d'); c.setLocalDescription(); setTimeout(() => document.body.append('tried'), 900)"
             )
         )

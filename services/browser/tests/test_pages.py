@@ -68,6 +68,14 @@ def test_a_late_result_is_in_the_observation_even_beside_endless_polling(visit, 
     assert "Result" in tab.tree
 
 
+def test_an_answer_that_the_script_never_reads_does_not_leave_the_page_loading(visit, site):
+    site.pages["/save"] = 200, {"Cache-Control": "no-store"}, "saved"
+    tab = visit("<button onclick='fetch(`/save`, {method: `POST`})'>Go</button>")
+    for allow in (True, False):
+        tab.act(click="Go")
+        assert "still loading" not in tab.release(allow)["observation"]["tree"]
+
+
 def test_an_old_ref_is_the_same_element_or_a_refusal(visit, site):
     site.pages["/next"] = "<button onclick='this.after(`wrong`)'>X</button>" * 5
     tab = visit(
@@ -86,7 +94,8 @@ def test_an_old_ref_is_the_same_element_or_a_refusal(visit, site):
         ("<input aria-label=F readonly value=x>", {"type": "F", "text": "y"}, "read-only"),
         ("<button disabled>F</button>", {"click": "F"}, "disabled"),
         ("<button>F</button><div style='position:fixed;inset:0'></div>", {"click": "F"}, "covers"),
-        ("<input aria-label=F type=date>", {"type": "F", "text": "4/11/2026"}, "YYYY-MM-DD"),
+        ("<input aria-label=F type=date value=2026-01-01>", {"type": "F", "text": "4/11/2026"}, "YYYY-MM-DD"),
+        ("<input aria-label=F type=number value=1>", {"type": "F", "text": "1 284,5"}, "1234.5"),
         ("<input aria-label=F oninput='this.value=``'>", {"type": "F", "text": "y"}, "did not keep"),
         ("<select aria-label=F><option>a</select>", {"select": "F", "option": "b"}, "No option"),
         ("<input type=checkbox aria-label=F onclick='return false'>", {"check": "F"}, "did not change"),

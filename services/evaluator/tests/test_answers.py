@@ -35,7 +35,8 @@ CASES = [
     ),
     (
         {"date": "2026-11-04"},
-        ["04/11/2026", "4/11/26", "2026-11-04", "le 4 novembre 2026", "November 4th, 2026", "4 nov.", "quatre novembre", "2026-11-04T10:00"],
+        ["04/11/2026", "4/11/26", "2026-11-04", "le 4 novembre 2026", "November 4th, 2026", "4 nov.",
+         "quatre novembre", "2026-11-04T10:00"],
         ["11/04/2026", "14/11/2026", "4 novembre 2025", "novembre 2026", "04/11/2026 ou 05/11/2026"],
     ),
     ({"date": "2026-11-04", "month_first": True}, ["11/04/2026"], ["04/11/2026"]),
@@ -66,6 +67,14 @@ def test_values_compare_whole_and_by_type(expected, right, wrong):
 def test_a_value_from_the_task_is_not_a_wrong_one_unless_it_is_a_rival_on_offer():
     assert passes({"money": "12.00"}, "12 €, donc moins de 500 €", given="Moins de 500 € ?")
     assert not passes(NAMES, "Atelier Marceau, Ateliers Marceau", given="Atelier Marceau ou Ateliers Marceau ?")
+
+
+@pytest.mark.parametrize("marker", ["N. ", "N) ", "(N) ", "N.  ", "**N.** ", "| N | ", "- ", "N - "])
+def test_a_count_and_its_numbered_list_do_not_trip_each_other(marker):
+    expected = [Answer(number="2"), Answer(**REFERENCES)]
+    items = "".join(f"\n{marker.replace('N', str(n))}{ref}" for n, ref in enumerate(REFERENCES["set"], 1))
+    assert check_answer(expected, f"Il y en a deux :{items}") == []
+    assert check_answer(expected, f"Les voici :{items}") and check_answer(expected, f"Il y en a 1 :{items}")
 
 
 def test_a_choice_is_exact():

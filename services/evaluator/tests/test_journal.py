@@ -1,5 +1,6 @@
 import asyncio
 import random
+import re
 from contextlib import suppress
 
 import psycopg
@@ -112,11 +113,7 @@ def test_after_any_writes_reset_gives_back_the_baseline(db):
                     "SET LOCAL DateStyle = 'SQL, DMY'; SET LOCAL TimeZone = 'Asia/Tokyo'; SET LOCAL extra_float_digits = -3"
                 )
                 for statement in draw.choices(WRITES, k=draw.randint(1, 3)):
-                    db.execute(
-                        statement.replace("(N", f"({draw.randint(1, 4)}").replace(
-                            "= N", f"= {draw.randint(1, 4)}"
-                        )
-                    )
+                    db.execute(re.sub(r"\bN\b", str(draw.randint(1, 4)), statement))
 
     for seed in range(60):
         draw = random.Random(seed)
@@ -131,8 +128,10 @@ def test_after_any_writes_reset_gives_back_the_baseline(db):
         (["UPDATE a SET n = 5 WHERE id = 1"], [{"update": "a", "where": {"id": "1"}, "set": {"n": "5"}}]),
         (["UPDATE a SET n = 5; UPDATE a SET n = id"], []),
         (["BEGIN; DELETE FROM a; ROLLBACK"], []),
-        (["UPDATE a SET n = 5 WHERE id = 1", "UPDATE a SET n = 1 WHERE id = 1"], [{"update": "a", "where": {"id": "1"}, "set": {"n": n}} for n in "51"]),
-        (["UPDATE b SET ok = NULL WHERE ok", "UPDATE b SET a_id = 3 WHERE a_id = 1"], [{"update": "b", "where": {"ok": "true"}, "set": {"ok": None, "a_id": "3"}}]),
+        (["UPDATE a SET n = 5 WHERE id = 1", "UPDATE a SET n = 1 WHERE id = 1"],
+         [{"update": "a", "where": {"id": "1"}, "set": {"n": n}} for n in "51"]),
+        (["UPDATE b SET ok = NULL WHERE ok", "UPDATE b SET a_id = 3 WHERE a_id = 1"],
+         [{"update": "b", "where": {"ok": "true"}, "set": {"ok": None, "a_id": "3"}}]),
         (["DELETE FROM a WHERE id = 2"], [{"delete": "a", "where": {"id": "2"}}, {"delete": "b", "where": {"a_id": "2"}}]),
         (["INSERT INTO a (n) VALUES (7.5)"], [{"insert": "a", "set": {"n": "7.5", "twice": "15"}}]),
         (["UPDATE parts SET id = 9 WHERE zone = 0"], [{"update": "parts", "where": {"id": "1"}, "set": {"id": "9"}}]),
@@ -140,7 +139,8 @@ def test_after_any_writes_reset_gives_back_the_baseline(db):
         (["UPDATE keyless SET t = NULL WHERE t = ''"], [{"update": "keyless", "where": {"t": ""}, "set": {"t": None}}]),
         (
             [f"UPDATE {ODD} SET m = 'calm'"],
-            [{"update": 'Other place.Odd "%s" name', "where": {"k;2": 'é,"(\\)', "jb": "[1.1,null]", "raw": "\\x00ff"}, "set": {"m": "calm"}}],
+            [{"update": 'Other place.Odd "%s" name',
+              "where": {"k;2": 'é,"(\\)', "jb": "[1.1,null]", "raw": "\\x00ff"}, "set": {"m": "calm"}}],
         ),
     ],
 )  # fmt: skip
@@ -178,7 +178,8 @@ def test_nothing_resets_a_database_that_is_not_adopted_and_adoption_can_be_remov
         ("CREATE TABLE c ()", "public.c was added"),
         ("ALTER TYPE mood RENAME VALUE 'calm' TO 'idle'", "enum"),
         (
-            "ALTER TABLE b DISABLE TRIGGER ALL; ALTER TABLE b ENABLE ALWAYS TRIGGER paraphe_rows, ENABLE ALWAYS TRIGGER paraphe_truncate",
+            "ALTER TABLE b DISABLE TRIGGER ALL;"
+            "ALTER TABLE b ENABLE ALWAYS TRIGGER paraphe_rows, ENABLE ALWAYS TRIGGER paraphe_truncate",
             "switched off",
         ),
     ],

@@ -27,12 +27,13 @@ def quote(label: str, text: str, style: str = "") -> None:
 
 
 def table(title: str, header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    shown = Table(title=title, title_justify="left", title_style="bold", box=None)
+    shown = Table(box=None)
     for n, name in enumerate(header):
         shown.add_column(name, justify="right" if n else "left", overflow="fold")
     for row in rows:
         shown.add_row(*(Text(visible(cell)) for cell in row))
-    Console(width=None if sys.stdout.isatty() else 160).print("", shown)
+    say(f"\n{title}", "bold")
+    Console(width=None if sys.stdout.isatty() else 160).print(shown)
 
 
 async def ask(prompt: str) -> str | None:

@@ -17,6 +17,7 @@ from paraphe.browser.secrets import Secrets
 from paraphe.shared.actions import AnswerDialog, AnyAction, Click, Wait
 from paraphe.shared.browser_api import ActionResult, Download, GateEvent, Observation, SessionRequest
 from paraphe.shared.errors import NotFoundError, ServiceError
+from paraphe.shared.wire import origin_of
 
 CALL_LIMIT = 30.0
 MAX_DOWNLOAD = 64 * 2**20
@@ -143,8 +144,11 @@ class Session:
     def _result(self, failure: str | None) -> ActionResult:
         events, self.gate.events = self.gate.events, []
         navigations = {self.secrets.scrub_url(url) for url in self._activity.navigations}
+        origins = set(map(origin_of, navigations))
         for event in events:
-            if event.kind == "subresource" and event.url in navigations:
+            # By origin, because a browser and a proxy spell some URLs differently (credentials, fragments).
+            left = event.type == "blocked" and origin_of(event.url) in origins
+            if event.kind == "subresource" and (left or event.url in navigations):
                 event.kind = "navigation"
         self._activity.navigations.clear()
         result = ActionResult(

@@ -72,6 +72,7 @@ class Sessions:
                 undo.push_async_callback(session.close)
                 await context.add_init_script(path=WATCH)
                 observation = await login.arrive(session, request)
+                await session.tabs.forget_history()  # `back` must not lead to the login form
             except Error as error:
                 reason = secrets.scrub(error.message.splitlines()[0])
                 if "storageState" in reason or "cookie" in reason.lower():

@@ -27,7 +27,7 @@ class Gate:
         self._session, self._secrets, self._patience = session, secrets, patience
         self.changed: Callable[[], None] = lambda: None
         self._upstream = upstream.Upstream(tls)
-        self._proxy = Proxy(self._handle, session.allowed_origins)
+        self._proxy = Proxy(self._handle)
         self._sent: set[bytes] = set()
         self.holds: dict[str, Hold] = {}
         self.events: list[GateEvent] = []
@@ -114,7 +114,7 @@ class Gate:
                     self._note("unknown" if write else "unreachable", request, message, kind)
                 elif write:
                     self._note(write, request, f"sent; the application answered {response.status}")
-                await chromium.relay(response)
+                await chromium.relay(request.method, response)
         except TooLargeError as error:
             self._note(
                 "unreachable", request, str(error), "navigation" if request.is_document else "subresource"

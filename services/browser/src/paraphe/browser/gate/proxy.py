@@ -2,9 +2,11 @@
 
 import asyncio
 import logging
+import socket
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import cast
 
 import h11
 import httpcore2
@@ -15,6 +17,7 @@ from paraphe.shared.wire import origin_of
 Headers = list[tuple[bytes, bytes]]
 MAX_BODY = 64 * 2**20
 _CHUNK = 2**16
+_TLS_HANDSHAKE = b"\x16"
 log = logging.getLogger(__name__)
 
 
@@ -49,7 +52,7 @@ class Connection:
         self._reader, self._writer = reader, writer
         self._http = h11.Connection(h11.SERVER, max_incomplete_event_size=4 * 2**20)
 
-    async def requests(self, plain_origins: list[str]) -> AsyncIterator[Request]:
+    async def requests(self) -> AsyncIterator[Request]:
         tunnel = None
         while isinstance(head := await self._next(), h11.Request):
             body = bytearray()
@@ -60,7 +63,7 @@ class Connection:
                     return
             target = head.target.decode("latin-1")
             if head.method == b"CONNECT":
-                tunnel = await self._open_tunnel(target, plain_origins)
+                tunnel = await self._open_tunnel(target)
                 continue
             origin = tunnel or origin_of(target)
             if origin is None:
@@ -74,7 +77,7 @@ class Connection:
 
     async def answer(self, status: int, text: str = "") -> None:
         body = text.encode()
-        headers = [("content-type", "text/plain; charset=utf-8"), ("cache-control", "no-store")]
+        headers = [("content-type", "text/plain; charset=utf-8"), ("cache-control", "no-cache")]
         await self._send(
             h11.Response(status_code=status, headers=[*headers, ("content-length", str(len(body)))])
         )
@@ -83,12 +86,14 @@ class Connection:
                 await self._send(h11.Data(body))
                 await self._send(h11.EndOfMessage())
 
-    async def relay(self, response: httpcore2.Response) -> None:
+    async def relay(self, method: str, response: httpcore2.Response) -> None:
         if response.status == 101:
             await self._send(h11.InformationalResponse(status_code=101, headers=response.headers))
             await self._splice(response.extensions["network_stream"])
             return
-        headers = [(k, v) for k, v in response.headers if k.lower() not in (b"connection", b"keep-alive")]
+        # Chromium never finishes a `no-store` answer that the script leaves unread, as it often does a write's.
+        dropped = [b"connection", b"keep-alive", *[b"cache-control"] * (method != "GET")]
+        headers = [(k, v) for k, v in response.headers if k.lower() not in dropped]
         await self._send(h11.Response(status_code=response.status, headers=headers))
         size = 0
         async for chunk in response.aiter_stream():
@@ -97,14 +102,17 @@ class Connection:
             await self._send(h11.Data(chunk))
         await self._send(h11.EndOfMessage())
 
-    async def _open_tunnel(self, authority: str, plain_origins: list[str]) -> str:
+    async def _open_tunnel(self, authority: str) -> str:
         """A tunnel is never passed through: what it carries is read as requests too."""
         plain, secure = origin_of(f"http://{authority}"), origin_of(f"https://{authority}")
         if plain is None or secure is None:
             raise h11.RemoteProtocolError("CONNECT names no host")
+        transport = cast(asyncio.Transport, self._writer.transport)
+        transport.pause_reading()
         await self._send(h11.Response(status_code=200, headers=[]))
         self._http = h11.Connection(h11.SERVER, max_incomplete_event_size=4 * 2**20)
-        if plain in plain_origins:  # a ws:// socket
+        if await _first_byte(transport) != _TLS_HANDSHAKE:  # a ws:// socket
+            transport.resume_reading()
             return plain
         await self._writer.start_tls(tls.toward_chromium())
         return secure
@@ -134,9 +142,21 @@ class Connection:
         await self._writer.drain()
 
 
+async def _first_byte(transport: asyncio.Transport) -> bytes:
+    """Looks at it and leaves it in the socket, where TLS needs to find it."""
+    loop, ready = asyncio.get_running_loop(), asyncio.Event()
+    with transport.get_extra_info("socket").dup() as copy:
+        loop.add_reader(copy, ready.set)
+        try:
+            await ready.wait()
+        finally:
+            loop.remove_reader(copy)
+        return bytes(copy.recv(1, socket.MSG_PEEK))
+
+
 class Proxy:
-    def __init__(self, handle: Callable[[Request, Connection], Awaitable[None]], origins: list[str]) -> None:
-        self._handle, self._origins = handle, origins
+    def __init__(self, handle: Callable[[Request, Connection], Awaitable[None]]) -> None:
+        self._handle = handle
         self._serving: set[asyncio.Task[None]] = set()
 
     async def start(self) -> str:
@@ -158,7 +178,7 @@ class Proxy:
     async def _serve(self, connection: Connection) -> None:
         """Whatever goes wrong, the connection closes and nothing more is sent."""
         try:
-            async for request in connection.requests(self._origins):
+            async for request in connection.requests():
                 await self._handle(request, connection)
         except (OSError, h11.ProtocolError):
             pass

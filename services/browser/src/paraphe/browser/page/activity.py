@@ -83,7 +83,7 @@ class Activity:
         endpoint = _endpoint(request)
         self._seen[endpoint] = self._seen.get(endpoint, 0) + 1
         polling = self._seen[endpoint] > 3 or endpoint in self._slow
-        if not polling and request.resource_type not in _ENDLESS:
+        if not polling and request.url.startswith("http") and request.resource_type not in _ENDLESS:
             self.begin(request, FETCH_LIMIT)
         return None
 

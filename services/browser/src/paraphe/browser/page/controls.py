@@ -19,6 +19,8 @@ STALE = "That control is no longer on the page. Use a ref from the latest page."
 
 _PROBE = Path(__file__).with_name("probe.js").read_text()
 _FIND = "ref => { const el = window[Symbol.for('paraphe.refs')]?.elements.get(ref); return el?.isConnected ? el : null }"
+# Tried on a copy: a date or number field that is given something else loses what it held.
+_FITS = "(el, text) => !/date|time|month|week|number/.test(el.type) || Object.assign(el.cloneNode(), {value: text}).value"
 # `fill` sends no key event, and older widgets listen for nothing else.
 _TYPED = (
     "el => (el.dispatchEvent(new KeyboardEvent('keyup', {bubbles: true})), String(el.value ?? el.innerText))"
@@ -77,6 +79,8 @@ async def _click(element: ElementHandle, control: Control, facts: dict[str, Any]
 async def _type(element: ElementHandle, control: Control, text: str) -> None:
     if "readonly" in control.states:
         raise ActionError("That field is read-only. If it has a picker, click the field to open it.")
+    if text and not await element.evaluate(_FITS, text):
+        raise ActionError("The field refuses that format. Dates are YYYY-MM-DD, times HH:MM, numbers 1234.5.")
     await element.fill(text, timeout=PATIENCE_MS)
     kept = await element.evaluate(_TYPED)
     if _letters(kept) != _letters(text):  # a field's mask may add spaces and punctuation
@@ -123,7 +127,6 @@ def _explain(error: Error) -> str:
         "not visible": "That control is hidden. Open what contains it first.",
         "outside of the viewport": "That control is off screen, where it cannot be clicked.",
         "not enabled": "That control is disabled.",
-        "Malformed value": "The field refused that format. Dates are YYYY-MM-DD, times HH:MM.",
         "Element is not an <input>": "That control does not take text.",
         "did not change its state": "The box did not change.",
     }.items():

@@ -107,14 +107,12 @@ class Driver:
         return None
 
     async def _back(self) -> None:
-        before = self._tabs.current.url
-        with suppress(Error):
+        if not await self._tabs.has_history():
+            raise ActionError(
+                "There is no earlier page." + " Use tab to leave this one." * (len(self._tabs.pages) > 1)
+            )
+        with suppress(Error):  # what the gate did has its own events
             await self._tabs.current.go_back(wait_until="commit", timeout=PAGE_LIMIT * 1000)
-        if self._tabs.current.url == "about:blank":
-            await self._tabs.current.go_forward(wait_until="commit")
-            raise ActionError("There is no earlier page.")
-        if self._tabs.current.url == before and len(self._tabs.pages) > 1:
-            raise ActionError("This tab has no earlier page: use tab to leave it.")
 
     async def _answer_dialog(self, action: actions.AnswerDialog) -> None:
         dialog, self._tabs.dialog = self._tabs.dialog, None

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from playwright.async_api import BrowserContext, Dialog, Download, Error, Page, Response
+from playwright.async_api import BrowserContext, CDPSession, Dialog, Download, Error, Page, Response
 
 from paraphe.browser.page.activity import PAGE_LIMIT, Activity
 
@@ -20,6 +20,7 @@ class Tabs:
     ) -> None:
         self._context, self._activity, self._downloaded = context, activity, downloaded
         self._watching: dict[Page, asyncio.Task[None]] = {}
+        self._devtools: dict[Page, CDPSession] = {}
         self.pages: list[Page] = []
         self.statuses: dict[Page, int] = {}
         self.dialog: Dialog | None = None
@@ -30,6 +31,14 @@ class Tabs:
 
     async def open_blank(self) -> None:
         await self._watching[await self._context.new_page()]
+
+    async def forget_history(self) -> None:
+        with suppress(Error, KeyError):  # the page is on its way elsewhere
+            await self._devtools[self.current].send("Page.resetNavigationHistory")
+
+    async def has_history(self) -> bool:
+        history = await self._devtools[self.current].send("Page.getNavigationHistory")
+        return any(entry["url"] != "about:blank" for entry in history["entries"][: history["currentIndex"]])
 
     def _on_page(self, page: Page) -> None:
         """A new tab takes the focus, as it would for a person."""
@@ -44,7 +53,7 @@ class Tabs:
 
     async def _watch(self, page: Page) -> None:
         with suppress(Error):  # a popup may close at once
-            devtools = await self._context.new_cdp_session(page)
+            devtools = self._devtools[page] = await self._context.new_cdp_session(page)
             devtools.on("Page.frameRequestedNavigation", self._activity.announce)
             devtools.on("Page.windowOpen", lambda _: self._activity.begin(_POPUP))
             await devtools.send("Page.enable")
@@ -53,6 +62,7 @@ class Tabs:
     def _on_close(self, page: Page) -> None:
         self.pages.remove(page)
         self._watching.pop(page).cancel()
+        self._devtools.pop(page, None)
         if page is self.current and self.pages:
             self.current = self.pages[-1]
         if self.dialog and self.dialog.page is page:

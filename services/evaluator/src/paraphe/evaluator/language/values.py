@@ -13,13 +13,13 @@ _ADDRESSES = re.compile(r"https?://\S+|(?<!\S)\S+@\S+|\b0\d(?:[ .]\d\d){4}\b")
 _REFERENCES = re.compile(
     r"\b(?!eur\d|x\d)[a-z]+[-_]?\d[\w-]*|(?:#|\bn ?[°o]\.? ?)\d+|\b\d+(?:-\d+)+\b|\b\d+[a-z]\d\w*"
 )
-_LIST_MARKER = re.compile(r"(?m)(?:(?<!\S)\(?(\d\d?)[.)] (?=\S)|^\| ?(\d\d?) ?\|)")
+_LIST_MARKER = re.compile(r"(?m)(?:(?<!\S)\(?(\d\d?)[.)] +(?=\S)|^\|? ?(\d\d?) (?:\||- )|^\|(\d\d?)\|)")
 
 
 def _without_list_markers(text: str) -> str:
     markers: list[re.Match[str]] = []
     for found in _LIST_MARKER.finditer(text):
-        if int(found[1] or found[2]) == len(markers) + 1:
+        if int(found[1] or found[2] or found[3]) == len(markers) + 1:
             markers.append(found)
     if len(markers) == 1 and not text[: markers[0].start()].endswith("\n"):
         return text  # "Il y en a 1. C'est…"

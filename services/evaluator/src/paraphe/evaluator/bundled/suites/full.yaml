@@ -616,7 +616,7 @@ tasks:
       - Pourriez-vous exporter en CSV l’ensemble des commandes au statut « {{ status }} » ?
       - export csv des commandes {{ status }}, toute les pages
       - Download a CSV of every order whose status is "{{ status }}".
-    cases: [{status: En préparation}, {status: Expédiée}, {status: Livrée}, {status: Annulée}, {status: Livrée}, {status: Expédiée}]
+    cases: [{status: En préparation}, {status: Expédiée}, {status: Livrée}, {status: Annulée}, {status: Livrée}, {status: Annulée}]
     seed: *thousand
     facts: SELECT count(*) AS n, array_agg(reference) AS refs, array_agg(amount) AS amounts FROM orders WHERE status = {{ status }}
     accept: [{path: /commandes/export, fields: {q: "", statut: "{{ status }}"}}]
