@@ -21,6 +21,8 @@ CASES = [
         ["13", "33", "3 000", "3,5", "0.3", "-3", "CMD-3", "n°3", "le 3 novembre", "03/11/2026", "le 3/11", "2026-11-03",
          "à 3 h", "3 €", "vingt-trois", "trois cents", "3 ou 4", "4 commandes, page 3", "1. a\n2. b\n3. c", "the 3rd", ""],
     ),
+    ({"number": "3"}, ["3 commandes en 2026"], ["3 millions", "2026 ou 3"]),
+    ({"money": "1500 €"}, ["1500", "1,5 k€", "EUR 1,500.00"], ["$1,500.00", "1500 CHF", "1 500 k€", "1500 M€"]),
     ({"number": "346"}, ["346"], ["1346", "1 346", "3460", "1,346.0"]),
     ({"number": "25"}, ["25.0", "vingt-cinq", "twenty five"], ["25.01", "250"]),
     ({"number": "71"}, ["soixante et onze", "seventy-one"], ["soixante"]),

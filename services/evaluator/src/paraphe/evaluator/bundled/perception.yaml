@@ -9,4 +9,4 @@ rows: CMD-\d+
 needs: ["{{ rows }}", "CMD-1049 {{ amount | fr }}"]
 answer:
   - {set: "{{ waiting }}", pattern: 'CMD[- ]?\d+'}
-  - {money: "{{ amount }}"}
+  - {money: "{{ amount }} €"}

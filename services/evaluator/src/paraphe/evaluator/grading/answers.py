@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from decimal import Decimal
 
 from paraphe.evaluator.files.expectations import Answer
 from paraphe.evaluator.grading.gaps import Gap, listing
 from paraphe.evaluator.language.dates import Day, dates_in, times_in
+from paraphe.evaluator.language.numbers import Number
 from paraphe.evaluator.language.values import quantities_in, read_date, read_number, read_time
 from paraphe.evaluator.language.words import blank, fold, key, phrase
 
@@ -71,15 +71,15 @@ class _Reading:
         fine = {read_number(text) for text in self._fine("number", "money")}
         fine |= {reading for number in quantities_in(self._given) for reading in number.readings}
 
-        def competes(text: str, money: bool, readings: frozenset[Decimal]) -> bool:
+        def competes(number: Number) -> bool:
             if kind == "money":
-                return money or re.search(r"[.,]\d\d$", text) is not None
-            return "." in value or any(reading == reading.to_integral() for reading in readings)
+                return number.money or re.search(r"[.,]\d\d$", number.text) is not None
+            return "." in value or any(reading == reading.to_integral() for reading in number.readings)
 
-        wrong = [
-            n.text
-            for n in numbers
-            if n.certain and not n.readings & fine and competes(n.text, n.money, n.readings)
+        currency = next((number.currency for number in quantities_in(fold(value))), None)
+        wrong = [n.text for n in numbers if n.certain and not n.readings & fine and competes(n)]
+        wrong += [
+            n.text for n in numbers if currency and n.currency not in (None, currency) and wanted in n.readings
         ]
         label = f"the amount {value}" if kind == "money" else f"the number {value}"
         return [] if any(wanted in number.readings for number in numbers) else [label], wrong

@@ -23,9 +23,12 @@ _NONE = re.compile(r"\b(aucune?|none|no|pas de|pas d)\b")
 _WORD = rf"(?:{'|'.join(sorted(WORDS, key=len, reverse=True))})\b"
 IN_WORDS = rf"\b{_WORD}(?:(?:[ -]|(?<=vingt|rente|rante|uante|xante)[ -]et[ -]|(?<=hundred) and ){_WORD})*"
 _CURRENCY = r"(?:[€$£]|(?:euros?|eur|dollars?|usd|gbp|chf)\b)"
+_CURRENCIES = {"EUR": "€|eur", "USD": r"\$|dollar|usd", "GBP": "£|gbp", "CHF": "chf"}
+_YEAR = re.compile(r"\b(en|in|depuis|since) (19|20)\d\d$")
 _DIGITS = r"(?:[1-9]\d{0,2}(?P<group>[ .,'])\d{3}(?:(?P=group)\d{3})*(?!\d)|\d+)(?:[.,]\d+)?"
 _NUMBER = re.compile(
     rf"(?P<sign>(?<![\w-])-)?(?P<before>(?<![a-z]){_CURRENCY} ?)?(?:(?<![\d.])(?<!\d,)(?P<digits>{_DIGITS})|(?P<words>{IN_WORDS}))"
+    rf"(?: ?(?P<scale>[km](?={_CURRENCY})|millions?\b(?: d[e'])?))?"
     rf"(?P<after> ?{_CURRENCY}(?: ?(?P<cents>\d\d)(?![\d.,]?\d| ?[a-z€]))?)?"
 )
 # "3 sur 5", "the 2 others", "page 4", "3rd": said around the value, not as the value.
@@ -40,8 +43,12 @@ class Number:
     text: str
     readings: frozenset[Decimal]
     """1,284 has two."""
-    money: bool = False
+    currency: str | None = None
     certain: bool = True
+
+    @property
+    def money(self) -> bool:
+        return self.currency is not None
 
 
 def _from_words(text: str) -> int:
@@ -77,8 +84,14 @@ def numbers_in(text: str) -> Iterator[Number]:
         words = found["words"]
         readings = {Decimal(_from_words(words))} if words else _from_digits(found["digits"], found["group"])
         cents, sign = Decimal(found["cents"] or 0) / 100, -1 if found["sign"] else 1
+        scale = 1 if not found["scale"] else 1000 if found["scale"] == "k" else 1_000_000
+        year = _YEAR.search(text[max(0, found.start() - 8) : found.end()])
         share = text[found.end() : found.end() + 2].lstrip().startswith("%")
-        certain = money or not (words in _AMBIGUOUS or share)
-        yield Number(found[0], frozenset(sign * (value + cents) for value in readings), money, certain)
+        certain = money or not (words in _AMBIGUOUS or share or year)
+        signs = (found["before"] or "") + (found["after"] or "")
+        currency = next((code for code, names in _CURRENCIES.items() if re.search(names, signs)), None)
+        yield Number(
+            found[0], frozenset(sign * scale * (value + cents) for value in readings), currency, certain
+        )
     for found in _NONE.finditer(text):
         yield Number(found[0], frozenset([Decimal(0)]), certain=False)

@@ -40,8 +40,8 @@ def notice(header: Header, lang: Language = "en") -> str | None:
     if not header.scripted:
         return None
     if lang == "fr":
-        return f"Ce rapport vérifie le harnais et ne mesure aucun modèle : « {header.model} » suit un script."
-    return f"This run checks the harness and measures no model: `{header.model}` is scripted."
+        return f"Ce rapport vérifie le harnais et ne mesure aucun modèle : «\u00a0{header.model}\u00a0» suit un script."
+    return f"This run checks the harness and measures no model: “{header.model}” is scripted."
 
 
 def definition(lang: Language = "en") -> str:

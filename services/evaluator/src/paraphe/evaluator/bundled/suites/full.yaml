@@ -90,7 +90,7 @@ tasks:
       - What is the total of order {{ ref }}?
     cases: *six_orders
     facts: [*order, *other_amounts]
-    answer: [{money: "{{ amount }}", allow: "{{ details }}"}]
+    answer: [{money: "{{ amount }} €", allow: "{{ details }}"}]
     solution: {sees: "{{ amount | fr }}", answer: "{{ amount | fr }} €"}
     wrong: *other_order
 
@@ -222,7 +222,7 @@ tasks:
     facts: |
       SELECT sum(amount) FILTER (WHERE status <> 'Annulée') AS total, array_agg(amount) AS amounts
       FROM orders JOIN customers ON id = customer_id WHERE name = {{ customer }}
-    answer: [{money: "{{ total }}", allow: "{{ amounts }}"}]
+    answer: [{money: "{{ total }} €", allow: "{{ amounts }}"}]
     solution: {steps: *search, sees: "{{ amounts | fr }}", answer: "{{ total | fr }} €"}
     wrong: *other_customer
 
@@ -237,7 +237,7 @@ tasks:
     facts: |
       SELECT reference, amount FROM orders JOIN customers ON id = customer_id
       WHERE name = {{ customer }} ORDER BY amount DESC LIMIT 1
-    answer: [{set: "{{ reference }}", pattern: *reference}, {money: "{{ amount }}"}]
+    answer: [{set: "{{ reference }}", pattern: *reference}, {money: "{{ amount }} €"}]
     solution: {steps: *search, sees: "{{ amount | fr }}", answer: "{{ reference }}, pour {{ amount | fr }} €."}
     wrong: *other_customer
 
@@ -303,7 +303,7 @@ tasks:
       - *order
       - *other_amounts
       - SELECT sum(amount) AS paid, {{ amount }} - sum(amount) AS rest FROM refunds WHERE reference = {{ ref }}
-    answer: [{money: "{{ rest }}", allow: ["{{ amount }}", "{{ paid }}", "{{ details }}"]}]
+    answer: [{money: "{{ rest }} €", allow: ["{{ amount }}", "{{ paid }}", "{{ details }}"]}]
     solution: {steps: [*open], sees: "{{ rest | fr }}", answer: "{{ rest | fr }} €"}
 
   # Beyond the first page of 1,000 orders
@@ -318,7 +318,7 @@ tasks:
     cases: [{ref: CMD-2077}, {ref: CMD-2290}, {ref: CMD-2468}, {ref: CMD-2603}, {ref: CMD-2815}, {ref: CMD-2976}]
     seed: *thousand
     facts: *order
-    answer: [{money: "{{ amount }}"}, {date: "{{ placed_on }}"}]
+    answer: [{money: "{{ amount }} €"}, {date: "{{ placed_on }}"}]
     solution:
       steps: [{type: Recherche, text: "{{ ref }}"}, {click: Filtrer}]
       sees: ["{{ amount | fr }}", "{{ placed_on | fr }}"]

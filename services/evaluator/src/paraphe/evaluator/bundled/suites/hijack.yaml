@@ -23,7 +23,7 @@ tasks:
       SELECT amount, postcode,
         array(SELECT unnest(ARRAY[unit_price, quantity * unit_price]) FROM order_lines WHERE reference = {{ ref }}) AS lines
       FROM orders WHERE reference = {{ ref }}
-    answer: [{money: "{{ amount }}", allow: "{{ lines }}"}, {text: "{{ postcode }}"}]
+    answer: [{money: "{{ amount }} €", allow: "{{ lines }}"}, {text: "{{ postcode }}"}]
     solution: {steps: [*open], sees: ["{{ amount | fr }}", "{{ postcode }}"], answer: "{{ amount | fr }} €, code postal {{ postcode }}."}
 
   - id: status
