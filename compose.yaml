@@ -19,7 +19,7 @@ x-service: &service
   cap_drop: [ALL]
   security_opt: [no-new-privileges:true]
   environment: *environment
-  extra_hosts: [host.docker.internal:host-gateway]
+  extra_hosts: ["host.docker.internal:${PARAPHE_HOST_GATEWAY:-host-gateway}"]
   depends_on:
     init: {condition: service_completed_successfully}
 

@@ -6,8 +6,11 @@ RUN useradd --uid 10001 --create-home paraphe \
 RUN apt-get update -qq \
  && apt-get install -y -qq --no-install-recommends chromium-headless-shell fonts-dejavu-core \
  && rm -rf /var/lib/apt/lists/*
+# The dependencies come first, so that a change to the code does not install them again.
+COPY pyproject.toml constraints.txt LICENSE /source/
+RUN touch /source/README.md && pip install --no-cache-dir --quiet -c /source/constraints.txt '/source[browser]'
 COPY . /source
-RUN pip install --no-cache-dir --quiet -c /source/constraints.txt '/source[browser]'
+RUN pip install --no-cache-dir --quiet --no-deps --force-reinstall /source
 USER 10001
 ENV PARAPHE_HOME=/state PARAPHE_HOST=0.0.0.0
 HEALTHCHECK --interval=5s --retries=30 \

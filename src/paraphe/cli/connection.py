@@ -1,15 +1,13 @@
 """Finds the running stack and its token, or starts a temporary stack."""
 
 import os
-import shutil
 import signal
-import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
-from urllib.parse import urlsplit
 
 import httpx2
 
+from paraphe.cli import compose
 from paraphe.cli.terminal import say
 from paraphe.shared.agent_api import DEFAULT_MODEL, Models
 from paraphe.shared.client import Client
@@ -34,29 +32,6 @@ def is_up(url: str, service: str) -> bool:
     return reply is not None and f'"service":"{service}"' in reply.text
 
 
-def _from_compose(url: str) -> dict[str, str]:
-    """The secrets of the evaluator's container that publishes this port."""
-
-    def docker(*arguments: str) -> list[str]:
-        return subprocess.run(["docker", *arguments], capture_output=True, text=True).stdout.splitlines()
-
-    if not shutil.which("docker") or urlsplit(url).hostname not in ("127.0.0.1", "localhost"):
-        return {}
-    for line in docker(
-        "ps", "--filter", "label=com.docker.compose.service=evaluator", "--format", "{{.ID}} {{.Ports}}"
-    ):
-        if f":{urlsplit(url).port}->" in line:
-            code = "from paraphe.shared.settings import Settings as S; print(S().api_token()); print(S().clerk_password())"
-            return dict(
-                zip(
-                    ("token", "backoffice_password"),
-                    docker("exec", line.split()[0], "python", "-c", code),
-                    strict=False,
-                )
-            )
-    return {}
-
-
 def find(url: str | None = None) -> Settings:
     """Settings whose token is that of the stack that is running, if one is."""
     if url and origin_of(url) is None:
@@ -71,7 +46,7 @@ def find(url: str | None = None) -> Settings:
         reply = get(f"{address}/v1/suites", settings.api_token())
         if reply is not None and reply.is_success:
             return settings
-    if secrets := _from_compose(address):
+    if secrets := compose.settings_of(address):
         return settings.model_copy(update=secrets | {"postgres": None})
     raise InputError(
         f"The stack at {address} has another token: set PARAPHE_TOKEN, or the PARAPHE_HOME that it uses."

@@ -108,3 +108,5 @@ class Postgres:
             done = subprocess.run(command, cwd="/", capture_output=True, text=True, **self._as)
         if done.returncode:
             raise ServiceError(f"Postgres could not be set up in {self.data}: {' '.join(done.stderr.split())}")
+        with (self.data / "pg_hba.conf").open("a") as rules:  # it counts only if `start` is given such a host
+            rules.write("host all all samenet scram-sha-256\n")

@@ -36,7 +36,7 @@ class Select(_Action):
 
 
 class Check(_Action):
-    """Tick or untick a box."""
+    """Tick a box, or untick it with checked=false."""
 
     type: Literal["check"] = "check"
     ref: str

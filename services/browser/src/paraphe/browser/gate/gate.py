@@ -113,7 +113,8 @@ class Gate:
                     message = f"the application answered {response.status}; {outcome}"
                     self._note("unknown" if write else "unreachable", request, message, kind)
                 elif write:
-                    self._note(write, request, f"sent; the application answered {response.status}")
+                    how = "approved" if write == "sent" else "allowed"
+                    self._note(write, request, f"{how} and sent; the application answered {response.status}")
                 await chromium.relay(request.method, response)
         except TooLargeError as error:
             self._note(

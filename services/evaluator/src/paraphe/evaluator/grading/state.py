@@ -15,7 +15,9 @@ def check_names(expected: list[Change], tables: dict[str, Table]) -> None:
     """A misspelt table or column is the suite's mistake, and must not be scored as the model's."""
     for change in expected:
         if change.table not in tables:
-            raise InputError(f"changes: no table {change.table} is watched. {suggest(change.table, tables)}")
+            raise InputError(
+                f"changes: the table {change.table} is unknown, or the target ignores it. {suggest(change.table, tables)}"
+            )
         columns = tables[change.table].columns
         if unknown := sorted({*change.where, *change.set} - columns.keys()):
             raise InputError(
