@@ -70,11 +70,7 @@ def storm(harness, kills):
         until(lambda before=before: done(harness) > before, 120)
         time.sleep(draw.random())
         harness.model.faults += [next(model_faults)] * (not harness.model.faults)
-        seen |= {
-            child
-            for child in psutil.Process().children(recursive=True)
-            if child.ppid() in {p.pid for p in harness.stack.processes.values()} or "chrom" in _name(child)
-        }
+        seen |= set(psutil.Process().children(recursive=True))
         kill(harness, name)
     until(lambda: done(harness))
     for run_id in ids:

@@ -34,7 +34,7 @@ def type_in(name, text):
 
 
 def tick(reference):
-    return call("check", rf'checkbox[^\]]*\] \| \[\d+ link "{reference}"')
+    return call("check", rf'checkbox[^\]]*\]\|\[\d+ link "{reference}"')
 
 
 DEMO = {

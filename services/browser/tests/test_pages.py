@@ -12,7 +12,7 @@ from paraphe.shared.text import was_shown
 
 def test_a_table_is_one_line_per_row_with_its_empty_and_merged_cells(visit):
     tab = visit("<table><tr><th>A<th>B<th>C<tr><td rowspan=2>1<td><td>x|y<tr><td colspan=2>wide</table>")
-    assert tab.tree.split("\n") == ["A | B | C", "1 | | x\\|y", "[same as above] | wide |"]
+    assert tab.tree.split("\n") == ["A|B|C", "1||x\\|y", "[same as above]|wide|"]
 
 
 def test_a_long_page_comes_in_parts_and_every_row_can_be_reached(visit):
@@ -22,7 +22,7 @@ def test_a_long_page_comes_in_parts_and_every_row_can_be_reached(visit):
     parts = int(re.search(r"part 1 of (\d+): use more", tab.tree)[1])
     trees = [tab.tree, *(tab.act(more=True)["observation"]["tree"] for _ in range(parts - 1))]
     assert re.findall(r"row-(\d+)", "".join(trees)) == [str(n) for n in range(1000)]
-    assert all(tree.startswith("Name | N") and len(tree) < 12_000 for tree in trees)
+    assert all(tree.startswith("Name|N") and len(tree) < 12_000 for tree in trees)
     tab.act(find="ROW-777")
     assert tab.act(click="row-777")["observation"]["url"].endswith("/777")
 
@@ -143,7 +143,7 @@ HIT = "onclick='this.after(`hit`)'"
         (
             f"<div role=grid><div role=row><div role=gridcell>a</div><div role=gridcell><b {HIT}>F</b></div></div></div>",
             {"click": "F"},
-            "a | ",
+            "a|",
         ),
         (
             "<input readonly aria-label=F id=f onclick='c.hidden=false'><p id=c hidden><a href=# onclick='f.value=4'>4</a>",

@@ -20,7 +20,7 @@ class Click(_Action):
 
 
 class Type(_Action):
-    """Replace a field's text. Dates: YYYY-MM-DD."""
+    """Replace a field's text."""
 
     type: Literal["type"] = "type"
     ref: str
@@ -28,7 +28,7 @@ class Type(_Action):
 
 
 class Select(_Action):
-    """Choose an option by its label."""
+    """Choose an option by label."""
 
     type: Literal["select"] = "select"
     ref: str
@@ -36,7 +36,7 @@ class Select(_Action):
 
 
 class Check(_Action):
-    """Tick a box, or untick it with checked=false."""
+    """Tick (default) or untick."""
 
     type: Literal["check"] = "check"
     ref: str
@@ -65,7 +65,7 @@ class Back(_Action):
 
 
 class AnswerDialog(_Action):
-    """Answer the browser's open dialog."""
+    """Answer a browser dialog."""
 
     type: Literal["dialog"] = "dialog"
     accept: bool
@@ -80,13 +80,13 @@ class SwitchTab(_Action):
 
 
 class More(_Action):
-    """Show the next part of a long page."""
+    """Next part of a long page."""
 
     type: Literal["more"] = "more"
 
 
 class Find(_Action):
-    """Show the page's lines that hold a text."""
+    """Show the lines that hold a text."""
 
     type: Literal["find"] = "find"
     text: str

@@ -10,7 +10,7 @@ from paraphe.shared.actions import Element
 from paraphe.shared.text import escape, plain
 
 MAX_OPTIONS = 30
-_SYMBOLS = {"cell": " | ", "heading": "# ", "header": "", "same": "[same as above]"}
+_SYMBOLS = {"heading": "# ", "header": "", "same": "[same as above]"}
 
 
 @dataclass
@@ -45,8 +45,10 @@ class Renderer:
         return rows
 
     def _row(self, line: Line, in_table: bool) -> Row:
-        parts, elements = [], []
+        cells: list[list[str]] = [[]]
+        elements = []
         for piece in line:
+            parts = cells[-1]
             if isinstance(piece, str):
                 text = self._clean(piece)
                 parts.append(text.replace("|", "\\|") if in_table else text)
@@ -54,12 +56,14 @@ class Renderer:
                 name = plain(self._secrets.scrub(piece["name"]))
                 elements.append(Element(ref=str(int(piece["ref"])), role=_word(piece["role"]), name=name))
                 parts.append(self._control(piece, named=not (in_table and self._says_its_row(piece, line))))
+            elif piece["mark"] == "cell":
+                cells.append([])
             elif piece["mark"] in _SYMBOLS:
                 parts.append(_SYMBOLS[piece["mark"]])
             else:
                 label = f" {self._quote(piece['text'])}" if piece.get("text") else ""
                 parts.append(f"[{_word(piece['mark'])}{label}]")
-        return Row(" ".join(" ".join(parts).split()), elements)
+        return Row("|".join(" ".join(" ".join(cell).split()) for cell in cells), elements)
 
     def _control(self, control: dict[str, Any], named: bool) -> str:
         parts = [str(int(control["ref"])), _word(control["role"])]

@@ -146,7 +146,7 @@ tasks:
     cases: *six_orders
     facts: SELECT label, quantity FROM order_lines WHERE reference = {{ ref }} ORDER BY id DESC LIMIT 1
     answer: [{number: "{{ quantity }}"}]
-    solution: {steps: [*open], sees: "{{ label }} | {{ quantity }}", answer: "{{ quantity }}"}
+    solution: {steps: [*open], sees: "{{ label }}|{{ quantity }}|", answer: "{{ quantity }}"}
 
   - id: phone
     tags: [read, lookup]
