@@ -26,6 +26,8 @@ def test_faults_lose_no_trial_and_give_no_wrong_verdict_and_no_write(fragile, si
     runs, problems = chaos.storm(fragile, kills=len(chaos.VICTIMS))
     assert problems == [] and sum(run["summary"]["retries"] for run in runs) > 0
 
+    # An outage costs attempts to the trials under way, not to the whole queue.
+    assert sum(run["summary"]["retries"] for run in runs) <= 15 * len(chaos.VICTIMS)
     assert fragile.agent.get("/v1/tasks/cut").json()["status"] == "error" and site.writes == []
     assert fragile.agent.get(f"/v1/tasks/{state['id']}/events").json()["events"] == events
 

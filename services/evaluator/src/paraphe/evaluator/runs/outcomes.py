@@ -19,7 +19,7 @@ from paraphe.shared.advice import policy_advice
 from paraphe.shared.browser_api import MASK
 from paraphe.shared.errors import InputError
 
-RETRY_DELAYS = (1, 3, 9)
+RETRY_DELAYS = (1, 4, 15)
 _SHORTEST_SECRET = 6
 _FREE_TEXT = {
     "gaps",

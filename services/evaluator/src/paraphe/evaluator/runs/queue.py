@@ -9,14 +9,15 @@ from paraphe.shared.database import Database
 _THIS_ATTEMPT = "run_id = %(run)s AND number = %(number)s AND attempt = %(attempt)s AND state = 'running'"
 _ACTIVE = "runs.finished_at IS NULL AND runs.stopped IS NULL"
 # The run with the fewest trials under way goes first, so that a long one starves no other.
+# No trial overtakes one that waits for a retry: during an outage, they would all use up their attempts.
 _NEXT = f"""
     SELECT runs.id AS run_id, waiting.number, free.slot, false AS abandoned FROM runs,
     LATERAL (SELECT count(*) AS busy FROM trials WHERE run_id = runs.id AND state = 'running') AS load,
-    LATERAL (SELECT number FROM trials WHERE run_id = runs.id AND state = 'queued' AND not_before <= now()
+    LATERAL (SELECT number, not_before FROM trials WHERE run_id = runs.id AND state = 'queued'
              ORDER BY number LIMIT 1) AS waiting,
     LATERAL (SELECT slot FROM unnest(slots) AS pool (slot)
              WHERE NOT EXISTS (SELECT FROM trials WHERE state = 'running' AND slot = pool.slot) LIMIT 1) AS free
-    WHERE {_ACTIVE} AND busy < jobs ORDER BY busy, created_at LIMIT 1
+    WHERE {_ACTIVE} AND busy < jobs AND waiting.not_before <= now() ORDER BY busy, created_at LIMIT 1
 """
 _ABANDONED = "SELECT run_id, number, slot, true AS abandoned FROM trials WHERE state = 'running' AND not_before < now() LIMIT 1"
 _TIDY = f"""
