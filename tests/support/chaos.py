@@ -77,7 +77,10 @@ def storm(harness, kills):
         keep_last(harness, run_id)
     until(lambda: harness.evaluator.get("/v1/runs").is_success)
     runs = [harness.finish(run_id) for run_id in ids]
-    return runs, [*_wrong_results(runs), *_leaks(harness, seen)]
+    # A slot whose reset was cut short is restored by its next trial, so each one plays again.
+    after = harness.run(repeat=2, tags=["write"])
+    unusable = [] if after["verdict"] == "pass" else [f"the stack did not recover: {after['reasons']}"]
+    return runs, [*_wrong_results(runs), *unusable, *_leaks(harness, seen)]
 
 
 def _name(process):

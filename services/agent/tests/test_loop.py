@@ -1,7 +1,9 @@
 import json
+import time
 
 import pytest
 
+from support.harness import until
 from support.standin import call, click, finish, type_in
 
 FORM = "<form method=post action=/save><input name=a aria-label=A><button>Save</button></form><a href=/next>Next</a>"
@@ -35,6 +37,16 @@ def test_each_budget_ends_the_task_with_its_own_event(stack, session, site, budg
     state, events = stack.task([[move]], session=session, budgets=budgets)
     assert (state["status"], events[-2]["type"], events[-2]["outcome"]) == ("failed", "budget", name)
     assert len(site.writes) == (name == "approvals")
+
+
+def test_a_task_stopped_while_its_session_opens_leaves_none(stack, session, site):
+    site.pages["/"] = lambda _: time.sleep(0.5) or FORM
+    before = stack.browser.get("/v1/sessions").json()
+    task = {"instruction": "Wait", "model": "gemini-3.5-flash", "session": session}
+    stack.agent.put("/v1/tasks/opening", json=task)
+    until(lambda: site.received)
+    assert stack.agent.post("/v1/tasks/opening/cancel").json()["status"] == "cancelled"
+    assert stack.browser.get("/v1/sessions").json() == before
 
 
 def test_a_batch_stops_at_a_failure_or_a_new_page(stack, session, site):

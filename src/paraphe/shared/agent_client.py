@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator
 from contextlib import suppress
 
 from paraphe.shared.agent_api import Decision, Event, EventPage, Reply, TaskRequest, TaskState
-from paraphe.shared.client import Client
+from paraphe.shared.client import Client, uninterrupted
 from paraphe.shared.errors import ConflictError, NotFoundError
 
 
@@ -13,7 +13,8 @@ class AgentTask:
         self.client, self.id, self._path = client, task_id, f"/v1/tasks/{task_id}"
 
     async def create(self, request: TaskRequest) -> TaskState:
-        return TaskState.model_validate_json((await self.client.call("PUT", self._path, request)).content)
+        reply = await uninterrupted(self.client.call("PUT", self._path, request))
+        return TaskState.model_validate_json(reply.content)
 
     async def follow(self) -> AsyncIterator[tuple[TaskState, Event]]:
         """Every event, to the last one, with the task's latest state."""

@@ -1,13 +1,25 @@
 """How one service, or the command line, calls another."""
 
-from typing import Any, Self
+import asyncio
+from collections.abc import Awaitable
+from contextlib import suppress
+from typing import Any, Self, TypeVar
 
 import httpx2
 from pydantic import BaseModel
 
-from paraphe.shared.errors import BusyError, ConflictError, InputError, NotFoundError, ServiceError
+from paraphe.shared.errors import (
+    BusyError,
+    ConflictError,
+    InputError,
+    NotFoundError,
+    ParapheError,
+    ServiceError,
+)
 
 _ERRORS = {404: NotFoundError, 409: ConflictError, 413: InputError, 429: BusyError}
+_PATIENCE = 5
+Result = TypeVar("Result")
 
 
 class Client:
@@ -47,6 +59,17 @@ class Client:
         if kind := _ERRORS.get(response.status_code):
             raise kind(_detail(response))
         raise ServiceError(f"The {self.name} answered {response.status_code}: {_detail(response)}")
+
+
+async def uninterrupted(call: Awaitable[Result]) -> Result:
+    """A cancellation waits for a call that creates something: else it would be made, and never closed."""
+    task = asyncio.ensure_future(call)
+    try:
+        return await asyncio.shield(task)
+    except asyncio.CancelledError:
+        with suppress(ParapheError, TimeoutError):
+            await asyncio.wait_for(task, _PATIENCE)
+        raise
 
 
 def _detail(response: httpx2.Response) -> str:

@@ -17,7 +17,7 @@ from paraphe.shared.browser_api import (
     SessionCreated,
     SessionRequest,
 )
-from paraphe.shared.client import Client
+from paraphe.shared.client import Client, uninterrupted
 from paraphe.shared.errors import BusyError, ParapheError
 
 BUSY_TRIES = 60
@@ -32,12 +32,15 @@ class Browsing:
     async def open(self, request: SessionRequest) -> None:
         for remaining in reversed(range(BUSY_TRIES)):
             try:
-                reply = await self._browser.call("POST", "/v1/sessions", request)
+                await uninterrupted(self._create(request))
                 break
             except BusyError:
                 if not remaining:
                     raise
                 await asyncio.sleep(1)
+
+    async def _create(self, request: SessionRequest) -> None:
+        reply = await self._browser.call("POST", "/v1/sessions", request)
         created = SessionCreated.model_validate_json(reply.content)
         self._url = f"{created.url}/v1/sessions/{created.id}"
         self.page = created.observation

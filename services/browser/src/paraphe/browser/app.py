@@ -26,6 +26,8 @@ def create_app(settings: Settings) -> FastAPI:
     @api.post("/sessions")
     async def open_session(body: SessionRequest, request: Request) -> SessionCreated:
         session_id, observation = await sessions.open(body)
+        if await request.is_disconnected():  # nobody will learn its id
+            await sessions.close(session_id)
         return SessionCreated(id=session_id, url=_replica_url(request), observation=observation)
 
     @api.get("/sessions")

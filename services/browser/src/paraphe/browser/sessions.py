@@ -43,7 +43,7 @@ class Sessions:
             await self._browser.close()
 
     async def open(self, request: SessionRequest) -> tuple[str, Observation]:
-        if len(self._open) + self._opening >= self._settings.max_sessions:
+        if len(self) >= self._settings.max_sessions:
             raise BusyError(
                 f"This browser has its {self._settings.max_sessions} sessions (PARAPHE_MAX_SESSIONS)."
             )
@@ -105,7 +105,7 @@ class Sessions:
         return secrets
 
     def __len__(self) -> int:
-        return len(self._open)
+        return len(self._open) + self._opening
 
     async def _chromium(self) -> Browser:
         async with self._launching:
