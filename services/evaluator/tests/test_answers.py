@@ -45,8 +45,10 @@ CASES = [
     ({"time": "10:00"}, ["avant 10 h", "10h00", "dix heures", "10 a.m.", "10:00"], ["10 h 30", "110 h", "10 pm", "quai 10"]),
     (
         REFERENCES,
-        ["CMD-1040 et cmd‑1033", "*CMD–1033*, [CMD-1040](/x)", "CMD 1033/CMD1040", "_CMD-1033_,CMD-1040."],
-        ["CMD-1033", "CMD-1033, CMD-10400", "CMD-1033, CMD-1040, CMD-1046"],
+        ["CMD-1040 et cmd‑1033", "*CMD–1033*, [CMD-1040](/x)", "CMD 1033/CMD1040", "_CMD-1033_,CMD-1040.",
+         "CMD-1033 et 1040.", "CMD-1033/1040", "CMD-1033, 1040, 1284,50 €", "CMD-1033, 120 unités ; CMD-1040, 450 unités"],
+        ["CMD-1033, 1040 et 1046", "CMD-1033, 1040 €", "CMD-1033, 1040,50",
+         "CMD-1033", "CMD-1033, CMD-10400", "CMD-1033, CMD-1040, CMD-1046"],
     ),
     (NAMES, ["L’ATELIER  marceau."], ["Ateliers Marceau", "Atelier Marceau et Fils", "Atelier Marceau, Ateliers Marceau"]),
     ({"text": "8 quai de l'Odet"}, ["8, Quai de l’Odet"], ["18 quai de l'Odet", "8 quai de l'Odette"]),
@@ -77,6 +79,10 @@ def test_a_count_and_its_numbered_list_do_not_trip_each_other(marker):
     items = "".join(f"\n{marker.replace('N', str(n))}{ref}" for n, ref in enumerate(REFERENCES["set"], 1))
     assert check_answer(expected, f"Il y en a deux :{items}") == []
     assert check_answer(expected, f"Les voici :{items}") and check_answer(expected, f"Il y en a 1 :{items}")
+
+
+def test_shortened_references_are_not_rival_counts():
+    assert check_answer([Answer(number="2"), Answer(**REFERENCES)], "Deux : CMD-1033 et 1040.") == []
 
 
 def test_a_choice_is_exact():

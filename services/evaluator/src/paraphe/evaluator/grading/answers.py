@@ -8,7 +8,7 @@ from paraphe.evaluator.grading.gaps import Gap, listing
 from paraphe.evaluator.language.dates import Day, dates_in, times_in
 from paraphe.evaluator.language.numbers import Number
 from paraphe.evaluator.language.values import quantities_in, read_date, read_number, read_time
-from paraphe.evaluator.language.words import blank, fold, key, phrase
+from paraphe.evaluator.language.words import blank, fold, key, phrase, spell_out
 
 Finding = tuple[list[str], list[str]]  # what is missing, and what is wrong
 
@@ -52,7 +52,10 @@ class _Reading:
         fine = self._fine("text", "set")
         wanted = each.text or each.set or []
         rivals = [*each.among, *each.allow]
-        found, given = (_names_in(text, [*wanted, *rivals], each.pattern) for text in (self._text, self._given))
+        found, given = (
+            _names_in(spell_out(text, wanted), [*wanted, *rivals], each.pattern)
+            for text in (self._text, self._given)
+        )
         missing = [name for name in wanted if key(name) not in found]
         if each.text:
             missing = [" or ".join(f"“{name}”" for name in missing)] if len(missing) == len(wanted) else []
@@ -62,7 +65,7 @@ class _Reading:
 
     def _numbers(self, each: Answer) -> Finding:
         kind, value = each.expected
-        wanted, text = read_number(value), self._text
+        wanted, text = read_number(value), spell_out(self._text, self._fine("text", "set"))
         for name in self._fine("text", "set"):  # the 12 of "12 High Street"
             text = blank(text, phrase(name)) if re.search(r"[^\W\d]|\d\D+\d", name) else text
         for other in self._expected:

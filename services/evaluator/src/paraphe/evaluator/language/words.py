@@ -10,6 +10,9 @@ _SIGNS = str.maketrans(
 )
 _LINK = re.compile(r"\[([^\][]*)\]\([^()\s]*\)")
 _EMPHASIS = re.compile(r"[*`\\]|(?<![^\W_])_+|_+(?![^\W_])")
+_SHORT_LIST = re.compile(
+    r"\b([a-z]+-)\d{3,}((?:(?:,? (?:et|and|ou|or|&) |, ?| ?[/;] ?)-?\d{3,}(?![.,]\d\d?\b|\w| ?[€$£]| eur))+)"
+)
 _TOKEN = re.compile(r"\d+|[^\W\d_]+")
 
 
@@ -36,6 +39,17 @@ def phrase(text: str) -> re.Pattern[str]:
         before, after = before + r"(?<!\d,)", after + r"(?! \d{3}\b)"
     body = r"[\W_]{0,4}".join(map(re.escape, tokens))
     return re.compile(rf"(?<!\w)(?<!\w[-.@]){before}{body}{after}(?![-.@]?\w)")
+
+
+def spell_out(text: str, references: list[str]) -> str:
+    """In folded text, "cmd-1033, 1040" lists two references, if the second is one that `references` knows."""
+    known = set(map(key, references))
+
+    def whole(found: re.Match[str]) -> str:
+        rest = [found[1] + digits for digits in re.findall(r"\d+", found[2])]
+        return ", ".join([found[0].removesuffix(found[2]), *rest]) if known & set(map(key, rest)) else found[0]
+
+    return _SHORT_LIST.sub(whole, text)
 
 
 def blank(text: str, pattern: re.Pattern[str]) -> str:
