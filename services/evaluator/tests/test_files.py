@@ -32,6 +32,10 @@ def load(tmp_path, monkeypatch):
     return from_file
 
 
+def test_decomposed_accents_read_as_composed_ones(load):
+    assert load(SUITE.replace("é", "e\u0301")).hash == load(SUITE).hash
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "windows-1252"])
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
 def test_a_file_reads_the_same_however_it_was_saved(load, encoding, line_end):

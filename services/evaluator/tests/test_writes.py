@@ -9,7 +9,7 @@ from paraphe.evaluator.files.expectations import File
 from paraphe.evaluator.files.loading import load_suite
 from paraphe.evaluator.files.sources import Disk
 from paraphe.evaluator.grading.downloads import check_downloads
-from paraphe.evaluator.grading.matching import pair
+from paraphe.evaluator.grading.matching import holds, pair
 from paraphe.evaluator.grading.operator import ScriptedOperator
 from paraphe.shared.browser_api import Held
 
@@ -83,6 +83,11 @@ def test_a_csv_is_read_in_any_usual_dialect(delimiter, encoding, above):
         )
         == []
     )
+
+
+def test_a_value_is_the_same_with_an_exponent_or_a_decomposed_accent():
+    assert check_downloads(EXPORT, saved([["007", "", "1,2845E+03"], ["É;2", "", "3"]])) == []
+    assert holds("Livrée", "Livre\u0301e") and not holds("Livrée", "Livree")
 
 
 def test_a_wrong_missing_or_extra_download_is_a_gap():

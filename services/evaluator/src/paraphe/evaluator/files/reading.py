@@ -2,6 +2,7 @@
 
 import codecs
 import re
+import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -53,7 +54,8 @@ class Document:
         if len(text) > MAX_BYTES:
             raise self._fault(1, f"the file is over {MAX_BYTES // 2**20} MiB. Split it.")
         try:
-            root = yaml.compose(text, yaml.BaseLoader)
+            # Text pasted on a Mac may hold "é" as two characters, which no page or row would equal.
+            root = yaml.compose(unicodedata.normalize("NFC", text), yaml.BaseLoader)
         except RecursionError:
             raise self._fault(1, f"the file nests over {MAX_DEPTH} levels.") from None
         except yaml.YAMLError as error:

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
+from decimal import Decimal
 from fnmatch import fnmatchcase
 
 from paraphe.evaluator.files.expectations import File
@@ -87,5 +88,7 @@ def _values(row: tuple[str, ...]) -> tuple[object, ...]:
 
 def _value(cell: str) -> object:
     cell = re.sub(r'^="(.*)"$', r"\1", cell).removeprefix("'")  # how exports keep a cell as text
+    if re.fullmatch(r"-?\d([.,]\d+)?[eE][+-]\d\d?", cell):
+        return Decimal(cell.replace(",", "."))
     number = None if re.match(r"0\d|\D*$", cell) else read_number(cell)
     return number if number is not None else read_date(cell) or fold(cell).strip()

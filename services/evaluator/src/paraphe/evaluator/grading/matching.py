@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from decimal import Decimal
@@ -37,13 +38,18 @@ def holds(expected: Expected, actual: str | list[str] | None, kind: str = "text"
         return expected is actual
     if isinstance(expected, list) or isinstance(actual, list):
         left, right = ([side] if isinstance(side, str) else side for side in (expected, actual))
-        return sorted(left) == sorted(right)
+        return sorted(map(_plain, left)) == sorted(map(_plain, right))
     try:
         if kind in _BY_TYPE and _BY_TYPE[kind](expected) == _BY_TYPE[kind](actual):
             return True
     except (ValueError, ArithmeticError):
         pass
-    return expected.replace("\r\n", "\n") == actual.replace("\r\n", "\n")  # a form sends CRLF
+    return _plain(expected) == _plain(actual)
+
+
+def _plain(text: str) -> str:
+    """A form sends CRLF, and Unicode has two ways to write an accent."""
+    return unicodedata.normalize("NFC", text).replace("\r\n", "\n")
 
 
 def _matches(match: Match, actual: str) -> bool:
