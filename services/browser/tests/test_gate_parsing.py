@@ -76,3 +76,11 @@ def test_an_allow_rule_opens_only_what_it_names():
     assert {ruling("/search/../delete"), ruling("/delete/../search"), ruling("/search", b"_method=DELETE")} == {
         "confirm"
     }
+
+
+def test_a_header_that_replaces_the_method_is_held_and_shown():
+    for method, target in (("GET", "/"), ("POST", "/search")):
+        request = Request(method, APP, target, [(b"x-http-method-override", b"DELETE")], b"")
+        fields = fields_of(request)
+        assert rule_on(request, fields, SESSION) == "confirm"
+        assert '_method = "DELETE"' in describe(request, fields, Source(), Secrets([]), False).description

@@ -13,9 +13,16 @@ from paraphe.browser.gate.proxy import Request
 
 Pairs = list[tuple[str, str]]
 BODY = "(body)"
+_METHOD_HEADERS = ("x-http-method-override", "x-http-method", "x-method-override")
 
 
 def fields_of(request: Request) -> Pairs:
+    """A header that replaces the method is shown like the field that does, `_method`."""
+    overrides = [("_method", request.header(name)) for name in _METHOD_HEADERS if request.header(name)]
+    return overrides + _query_and_body(request)
+
+
+def _query_and_body(request: Request) -> Pairs:
     """Beside a body, the query's fields start with `?`, so that neither can pass for the other."""
     query = parse_qsl(request.target.partition("?")[2], keep_blank_values=True, errors="backslashreplace")
     if not request.body:

@@ -12,14 +12,12 @@ from paraphe.shared.browser_api import Rule, SessionRequest
 
 Ruling = Literal["pass", "block", "forbid", "drop", "confirm", "allow"]
 _STRICTEST_FIRST: tuple[Ruling, ...] = ("forbid", "drop", "confirm", "allow")
-_OVERRIDES = ("x-http-method-override", "x-http-method", "x-method-override")
 _READS = {"GET", "HEAD", "OPTIONS"}
 
 
 def rule_on(request: Request, fields: Pairs, session: SessionRequest) -> Ruling:
     # Frameworks let a header or a field replace the method, so each one that is named counts.
-    methods = {request.method, *(request.header(name) for name in _OVERRIDES)}
-    methods |= {value for name, value in fields if name.lstrip("?") == "_method"}
+    methods = {request.method, *(value for name, value in fields if name.lstrip("?") == "_method")}
     methods = {method.upper() for method in methods if method}
     reads = methods <= _READS and not request.body and not request.header("upgrade")
     if request.origin not in session.allowed_origins:
