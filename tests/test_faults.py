@@ -1,5 +1,7 @@
 """A quick part of `make chaos`, and what needs a stack of its own."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from support import chaos
@@ -11,6 +13,29 @@ from support.standin import click
 def fragile():
     with chaos.stack_for_faults() as running:
         yield running
+
+
+def test_a_session_that_opens_while_chromium_dies_gets_an_error_and_keeps_no_place(fragile, site):
+    site.pages["/"] = "<p>Hello"
+    session = {"start_url": site.url, "allowed_origins": [site.url]}
+
+    def open_until_refused():
+        while (reply := fragile.browser.post("/v1/sessions", json=session, timeout=60)).is_success:
+            fragile.browser.delete(f"/v1/sessions/{reply.json()['id']}")
+            opened.append(reply)
+            if killed:
+                return None
+        return reply.status_code
+
+    for _ in range(4):
+        opened, killed = [], False
+        with ThreadPoolExecutor() as pool:
+            openers = [pool.submit(open_until_refused) for _ in range(4)]
+            until(lambda opened=opened: len(opened) > 4)
+            chaos.kill(fragile, "chromium")
+            killed = True
+        assert {opener.result() for opener in openers} <= {None, 503}
+        assert fragile.browser.get("/v1/sessions").json()["open"] == 0
 
 
 def test_faults_lose_no_trial_and_give_no_wrong_verdict_and_no_write(fragile, site):

@@ -1,8 +1,11 @@
 """Finds and launches Chromium, with every way out closed except a session's proxy."""
 
+import asyncio
 import os
 import shutil
+from collections.abc import Awaitable
 from pathlib import Path
+from typing import TypeVar
 
 from playwright.async_api import Browser, Error, Playwright
 
@@ -18,8 +21,9 @@ FLAGS = [
     # The gate resolves names. Here a look-up could only be a page leaking data through DNS.
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
+Result = TypeVar("Result")
 
-
+CRASHED = "Chromium crashed, and this session with it."
 MISSING = (
     "Chromium is missing or does not start. Install it (`apt-get install chromium-headless-shell` or "
     "`playwright install --only-shell chromium`), or set PARAPHE_CHROMIUM."
@@ -53,3 +57,23 @@ async def launch(playwright: Playwright, executable: Path | None) -> Browser:
         )
     except Error as error:
         raise ServiceError(f"{MISSING} ({error.message.splitlines()[0]})") from error
+
+
+async def while_alive(browser: Browser, work: Awaitable[Result], limit: float) -> Result:
+    """Playwright leaves some calls unanswered for ever when Chromium dies or freezes."""
+    task = asyncio.ensure_future(work)
+
+    def stop(_: Browser) -> None:
+        task.cancel()
+
+    browser.on("disconnected", stop)
+    try:
+        await asyncio.wait([task], timeout=limit)
+    finally:
+        browser.remove_listener("disconnected", stop)
+        late = task.cancel()
+    if late:
+        raise ServiceError(f"Chromium or the application did not answer within {limit:g} s.")
+    if task.cancelled():
+        raise ServiceError(CRASHED)
+    return task.result()

@@ -2,11 +2,13 @@
 
 import asyncio
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from playwright.async_api import BrowserContext, Error
 from playwright.async_api import Download as Transfer
 
+from paraphe.browser.chromium import CRASHED, while_alive
 from paraphe.browser.gate.gate import Gate
 from paraphe.browser.page.activity import Activity
 from paraphe.browser.page.controls import ActionError
@@ -91,10 +93,9 @@ class Session:
         await self.gate.stop()
         if self._work:
             self._work.cancel()
-        try:
-            await asyncio.wait_for(self._context.close(), CALL_LIMIT)
-        except (Error, TimeoutError):
-            return  # Chromium is gone, and the context with it
+        if (browser := self._context.browser) and browser.is_connected():
+            with suppress(Error, ServiceError):  # Chromium is going, and the context with it
+                await while_alive(browser, self._context.close(), CALL_LIMIT)
 
     async def _perform(self, action: AnyAction) -> str | None:
         await self._activity.until(lambda: not self.gate.holds)
@@ -119,7 +120,7 @@ class Session:
         browser = self._context.browser
         if self.tabs.crashed or not (browser and browser.is_connected()):
             settling.cancel()
-            raise ServiceError("Chromium crashed, and this session with it.")
+            raise ServiceError(CRASHED)
         if settling.done():
             self._work = None
             try:

@@ -21,6 +21,7 @@ from paraphe.shared.errors import BusyError, InputError, NotFoundError, ServiceE
 from paraphe.shared.settings import Settings
 
 log = logging.getLogger(__name__)
+OPEN_LIMIT = 100.0  # login included; under the 120 s that the agent waits
 
 
 class Sessions:
@@ -34,7 +35,7 @@ class Sessions:
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         async with async_playwright() as self._playwright:
-            self._browser = await chromium.launch(self._playwright, self._settings.chromium)
+            await self._launch()
             expiry = asyncio.create_task(self._expire())
             yield
             expiry.cancel()
@@ -49,11 +50,12 @@ class Sessions:
             )
         self._opening += 1
         try:
-            return await self._start(request)
+            browser = await self._chromium()
+            return await chromium.while_alive(browser, self._start(browser, request), OPEN_LIMIT)
         finally:
             self._opening -= 1
 
-    async def _start(self, request: SessionRequest) -> tuple[str, Observation]:
+    async def _start(self, browser: Browser, request: SessionRequest) -> tuple[str, Observation]:
         secrets = self._secrets_of(request)
         # The agent gives up on its operator first; the gate's own limit is for an agent that died.
         gate = Gate(request, secrets, self._tls, 1.1 * self._settings.approval_timeout)
@@ -61,7 +63,7 @@ class Sessions:
             proxy = await gate.start()
             undo.push_async_callback(gate.stop)
             try:
-                context = await (await self._chromium()).new_context(
+                context = await browser.new_context(
                     # Without the bypass rule, Chromium reaches loopback addresses directly.
                     proxy={"server": proxy, "bypass": "<-loopback>"},
                     ignore_https_errors=True,
@@ -110,8 +112,16 @@ class Sessions:
     async def _chromium(self) -> Browser:
         async with self._launching:
             if not self._browser.is_connected():
-                self._browser = await chromium.launch(self._playwright, self._settings.chromium)
+                await self._launch()
         return self._browser
+
+    async def _launch(self) -> None:
+        self._browser = await chromium.launch(self._playwright, self._settings.chromium)
+        self._browser.on("disconnected", self._on_disconnected)
+
+    def _on_disconnected(self, _: Browser) -> None:
+        for session in self._open.values():
+            session.tabs.crash()
 
     async def _expire(self) -> None:
         """A session may wait for its operator, so it outlives the longest such wait."""

@@ -30,7 +30,8 @@ class Tabs:
         context.on("response", self._on_response)
 
     async def open_blank(self) -> None:
-        await self._watching[await self._context.new_page()]
+        if watching := self._watching.get(await self._context.new_page()):  # unless it has closed already
+            await asyncio.wait([watching])
 
     async def forget_history(self) -> None:
         with suppress(Error, KeyError):  # the page is on its way elsewhere
@@ -40,12 +41,16 @@ class Tabs:
         history = await self._devtools[self.current].send("Page.getNavigationHistory")
         return any(entry["url"] != "about:blank" for entry in history["entries"][: history["currentIndex"]])
 
+    def crash(self) -> None:
+        self.crashed = True
+        self._activity.notify()
+
     def _on_page(self, page: Page) -> None:
         """A new tab takes the focus, as it would for a person."""
         self.pages.append(page)
         self.current = page
         page.on("close", self._on_close)
-        page.on("crash", self._on_crash)
+        page.on("crash", lambda _: self.crash())
         page.on("download", self._on_download)
         self._watching[page] = asyncio.create_task(self._watch(page))
         self._activity.begin(page)
@@ -68,10 +73,6 @@ class Tabs:
         if self.dialog and self.dialog.page is page:
             self.dialog = None
         self._activity.end(page)
-
-    def _on_crash(self, page: Page) -> None:
-        self.crashed = True
-        self._activity.notify()
 
     def _on_dialog(self, dialog: Dialog) -> None:
         self.dialog = dialog
