@@ -1,6 +1,7 @@
 """How one service, or the command line, calls another."""
 
 import asyncio
+import socket
 from collections.abc import Awaitable
 from contextlib import suppress
 from typing import Any, Self, TypeVar
@@ -27,6 +28,7 @@ class Client:
 
     def __init__(self, name: str, url: str, token: str, timeout: float = 120) -> None:
         self.name, self.url = name, url.rstrip("/")
+        self._turn = 0
         self._http = httpx2.AsyncClient(
             headers={"Authorization": f"Bearer {token}"},
             timeout=timeout,
@@ -40,6 +42,19 @@ class Client:
 
     async def __aexit__(self, *_: object) -> None:
         await self._http.aclose()
+
+    async def next_replica(self) -> str:
+        """Each address of the service's name in turn: kept-alive connections would all stay with one."""
+        url = httpx2.URL(self.url)
+        try:
+            found = await asyncio.get_running_loop().getaddrinfo(url.host, None, family=socket.AF_INET)
+        except OSError:
+            return self.url  # the call will say what is wrong
+        hosts = sorted({address[0] for *_, address in found})
+        if len(hosts) < 2 or url.scheme == "https":  # a certificate is for the name
+            return self.url
+        self._turn += 1
+        return str(url.copy_with(host=hosts[self._turn % len(hosts)]))
 
     async def call(
         self, method: str, path: str, body: BaseModel | None = None, **query: Any

@@ -40,7 +40,7 @@ class Browsing:
                 await asyncio.sleep(1)
 
     async def _create(self, request: SessionRequest) -> None:
-        reply = await self._browser.call("POST", "/v1/sessions", request)
+        reply = await self._browser.call("POST", f"{await self._browser.next_replica()}/v1/sessions", request)
         created = SessionCreated.model_validate_json(reply.content)
         self._url = f"{created.url}/v1/sessions/{created.id}"
         self.page = created.observation
