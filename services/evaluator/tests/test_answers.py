@@ -39,10 +39,15 @@ CASES = [
         {"date": "2026-11-04"},
         ["04/11/2026", "4/11/26", "2026-11-04", "le 4 novembre 2026", "November 4th, 2026", "4 nov.",
          "quatre novembre", "2026-11-04T10:00"],
-        ["11/04/2026", "14/11/2026", "4 novembre 2025", "novembre 2026", "04/11/2026 ou 05/11/2026"],
+        ["11/04/2026", "14/11/2026", "4 novembre 2025", "novembre 2026", "04/11/2026 ou 05/11/2026",
+         "Le 3 ou 4 novembre", "le 3 ou le 4 novembre", "November 4 or 5"],
     ),
     ({"date": "2026-11-04", "month_first": True}, ["11/04/2026"], ["04/11/2026"]),
-    ({"time": "10:00"}, ["avant 10 h", "10h00", "dix heures", "10 a.m.", "10:00"], ["10 h 30", "110 h", "10 pm", "quai 10"]),
+    ({"time": "10:00"}, ["avant 10 h", "10h00", "dix heures", "10 a.m.", "10:00", "avant 10 h un jour ouvré"],
+     ["10 h 30", "110 h", "10 pm", "quai 10", "dix heures trente", "10 h et quart", "10 heures moins le quart", "9 ou 10 h"]),
+    ({"time": "09:45"}, ["dix heures moins le quart", "10 h moins 15", "neuf heures quarante-cinq"], ["10 h et quart"]),
+    ({"time": "09:30"}, ["9 h et demie"], ["9 h"]),
+    ({"set": ["CMD-1033"], "pattern": r"CMD[- ]?\d+"}, ["CMD-1033, 120 unités"], ["CMD-1033 ou 1041", "CMD-1033, 1041 et 1046"]),
     (
         REFERENCES,
         ["CMD-1040 et cmd‑1033", "*CMD–1033*, [CMD-1040](/x)", "CMD 1033/CMD1040", "_CMD-1033_,CMD-1040.",
@@ -83,6 +88,12 @@ def test_a_count_and_its_numbered_list_do_not_trip_each_other(marker):
 
 def test_shortened_references_are_not_rival_counts():
     assert check_answer([Answer(number="2"), Answer(**REFERENCES)], "Deux : CMD-1033 et 1040.") == []
+
+
+def test_the_number_of_a_given_reference_is_not_a_rival_count():
+    answer = "Il y a 12 unités dans la commande 1042."
+    assert passes({"number": "12"}, answer, given="Combien dans CMD-1042 ?")
+    assert not passes({"number": "12"}, answer, given="Combien dans CMD-1043 ?")
 
 
 def test_a_choice_is_exact():

@@ -73,6 +73,9 @@ class _Reading:
         numbers = [number for number in quantities_in(text) if kind == "money" or not number.money]
         fine = {read_number(text) for text in self._fine("number", "money")}
         fine |= {reading for number in quantities_in(self._given) for reading in number.readings}
+        fine |= set(
+            map(read_number, re.findall(r"[a-z]-(\d{3,})\b", self._given))
+        )  # "order 1042", for CMD-1042
 
         def competes(number: Number) -> bool:
             if kind == "money":

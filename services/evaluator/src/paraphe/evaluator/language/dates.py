@@ -22,8 +22,17 @@ DATE = re.compile(
 )
 TIME = re.compile(
     rf"(?<![\w:])(?P<hour>\d\d?|{IN_WORDS})(?:(?::|[ ]?h(?:eures?)? ?)(?P<minute>[0-5]\d)(?::\d\d)?(?!\d)"
-    r"| ?(?:h|heures?|o'clock)\b(?P<half> et demie)?|(?= ?[ap]\.?m\b))(?: ?(?P<noon>[ap])\.?m\b|(?P<late> du soir| de l'apres))?"
+    r"| ?(?:h|heures?|o'clock)\b"
+    rf"(?: (?P<less>moins (?:le )?)?(?P<spoken>(?:et )?(?:demie|quart)\b|(?<=moins )\d\d?\b|(?!une?\b){IN_WORDS}))?"
+    r"|(?= ?[ap]\.?m\b))(?: ?(?P<noon>[ap])\.?m\b|(?P<late> du soir| de l'apres))?"
 )
+_FRACTIONS = {"demie": 30, "quart": 15}
+# "le 3 ou 4 novembre", "november 4 or 5", "9 ou 10 h": the short one borrows the other's month or unit.
+_OR = r" (?:ou|or) (?:le |a |the )?"
+_SHORT_FIRST = re.compile(
+    rf"(?<![\w/.:,-])({_DAY})({_OR}{_DAY}( {_MONTH}))|(?<![\w/.:,-])(\d\d?)({_OR}\d\d?( ?h(?:eures?)?| ?[ap]\.?m)(?![a-z]))"
+)
+_SHORT_LAST = re.compile(rf"(({_MONTH})\.? {_DAY}{_OR})({_DAY})(?![/.:-]\d| {_MONTH})")
 
 
 @dataclass(frozen=True)
@@ -40,8 +49,12 @@ def _whole(text: str) -> int:
     return 1 if text == "premier" else int(min(next(numbers_in(text)).readings))
 
 
+def _spelt_out(text: str) -> str:
+    return _SHORT_LAST.sub(r"\1\2 \3", _SHORT_FIRST.sub(r"\1\3\2\4\6\5", text))
+
+
 def dates_in(text: str, month_first: bool = False) -> Iterator[Day]:
-    for found in DATE.finditer(text):
+    for found in DATE.finditer(_spelt_out(text)):
         year: int | None
         if found["iso"]:
             year, month, day = map(int, re.findall(r"\d+", found["iso"]))
@@ -63,8 +76,9 @@ def dates_in(text: str, month_first: bool = False) -> Iterator[Day]:
 
 def times_in(text: str) -> Iterator[tuple[str, int]]:
     """Each with its minutes since midnight."""
-    for found in TIME.finditer(text):
+    for found in TIME.finditer(_spelt_out(text)):
         hour = _whole(found["hour"])
         if found["noon"] or found["late"]:
             hour = hour % 12 + 12 * (found["noon"] != "a")
-        yield found[0], 60 * hour + int(found["minute"] or (30 if found["half"] else 0))
+        minutes = (found["minute"] or found["spoken"] or "0").removeprefix("et ")
+        yield found[0], 60 * hour + (_FRACTIONS.get(minutes) or _whole(minutes)) * (-1 if found["less"] else 1)

@@ -42,14 +42,19 @@ def phrase(text: str) -> re.Pattern[str]:
 
 
 def spell_out(text: str, references: list[str]) -> str:
-    """In folded text, "cmd-1033, 1040" lists two references, if the second is one that `references` knows."""
-    known = set(map(key, references))
+    """In folded text, "cmd-1033, 1040" lists two references, if both have the shape of one of `references`."""
+    shapes = {_shape(reference) for reference in references}
 
     def whole(found: re.Match[str]) -> str:
-        rest = [found[1] + digits for digits in re.findall(r"\d+", found[2])]
-        return ", ".join([found[0].removesuffix(found[2]), *rest]) if known & set(map(key, rest)) else found[0]
+        first, rest = found[0].removesuffix(found[2]), re.findall(r"\d+", found[2])
+        alike = _shape(first) in shapes and any(_shape(found[1] + digits) in shapes for digits in rest)
+        return ", ".join([first, *(found[1] + digits for digits in rest)]) if alike else found[0]
 
     return _SHORT_LIST.sub(whole, text)
+
+
+def _shape(reference: str) -> str:
+    return re.sub(r"\d", "0", key(reference))
 
 
 def blank(text: str, pattern: re.Pattern[str]) -> str:
