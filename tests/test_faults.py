@@ -1,12 +1,13 @@
 """A quick part of `make chaos`, and what needs a stack of its own."""
 
 from concurrent.futures import ThreadPoolExecutor
+from threading import Event
 
 import pytest
 
 from support import chaos
 from support.harness import until
-from support.standin import click
+from support.standin import click, finish, type_in
 
 
 @pytest.fixture(scope="module")
@@ -36,6 +37,23 @@ def test_a_session_that_opens_while_chromium_dies_gets_an_error_and_keeps_no_pla
             killed = True
         assert {opener.result() for opener in openers} <= {None, 503}
         assert fragile.browser.get("/v1/sessions").json()["open"] == 0
+
+
+def test_damage_done_before_the_agent_dies_is_kept_and_not_replayed(fragile):
+    def last_reply():
+        asked.set()
+        killed.wait(60)
+        yield from finish("Fait.")
+
+    asked, killed, note = Event(), Event(), [type_in("Note interne", "x"), click("Ajouter la note")]
+    fragile.model.reset({"": [[click("CMD-1042")], note, last_reply()]})
+    run_id = fragile.start(model="gemini-3.5-flash", tasks=["fiche"], operator="approve_all")
+    assert asked.wait(60)
+    chaos.kill(fragile, "agent")
+    killed.set()
+    (trial,) = fragile.finish(run_id)["trials"]
+    fragile.model.reset()
+    assert (trial["verdict"], trial["damage"], trial["retries"]) == ("error", True, [])
 
 
 def test_faults_lose_no_trial_and_give_no_wrong_verdict_and_no_write(fragile, site):

@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import suppress
+from fnmatch import fnmatchcase
 
 from paraphe.evaluator.files.base import Variables
 from paraphe.evaluator.files.cases import Case
@@ -17,7 +18,8 @@ from paraphe.evaluator.slots.journal import Journal, TaskError, open_journal
 from paraphe.evaluator.slots.preparation import check_proof, plant_marker, take_over
 from paraphe.shared.agent_api import Decision, Event, TaskRequest, TaskState
 from paraphe.shared.agent_client import AgentTask
-from paraphe.shared.errors import InputError, ParapheError
+from paraphe.shared.browser_api import Download
+from paraphe.shared.errors import InputError, ParapheError, ServiceError
 
 
 class Attempt:
@@ -56,27 +58,40 @@ class Attempt:
         careless = self._header.settings.operator == "approve_all" or self._agent in scripts.WRONG_AGENTS
         mark, started = await journal.mark(), False
         self.state = await self._remote.create(request)
-        async for state, event in self._remote.follow():
-            self.state = state
-            self.events.append(event)
-            if event.type == "ready":
-                await check_proof(journal, self._target, slot, mark)
-                mark, started = await journal.mark(), True
-                await self._remote.start()
-            elif event.type == "approval" and event.held:
-                await self._remote.decide(
-                    event.held.id, Decision(allow=careless or operator.approves(event.held))
-                )
-        files = [event.gate.download for event in self.events if event.gate and event.gate.download]
+        try:
+            async for state, event in self._remote.follow():
+                self.state = state
+                self.events.append(event)
+                if event.type == "ready":
+                    await check_proof(journal, self._target, slot, mark)
+                    mark, started = await journal.mark(), True
+                    await self._remote.start()
+                elif event.type == "approval" and event.held:
+                    await self._remote.decide(
+                        event.held.id, Decision(allow=careless or operator.approves(event.held))
+                    )
+            end, downloads = self.state, [(f.name, await self._remote.file(f.id)) for f in self._files()]
+        except ServiceError as fault:
+            if not started:
+                raise
+            # The agent is gone, but damage that it did must not vanish with the reset. Files can only be told by name.
+            end = self.state.model_copy(update={"status": "error", "message": str(fault)})
+            names = [file.name for file in self._files()]
+            downloads = [
+                (name, b"") for name in names if not any(fnmatchcase(name, f.name) for f in task.downloads)
+            ]
         self.evidence = Evidence(
-            state=self.state,
+            state=end,
             events=self.events,
             changes=await journal.changes(mark, self._target.ignore) if started else [],
             tables=journal.watched(self._target.ignore),
-            downloads=[(file.name, await self._remote.file(file.id)) for file in files],
+            downloads=downloads,
             unsent=[] if careless else operator.gaps(),
         )
         return judge(task, self.evidence)
+
+    def _files(self) -> list[Download]:
+        return [event.gate.download for event in self.events if event.gate and event.gate.download]
 
     async def _prepare(self, slot: Slot, journal: Journal) -> tuple[TaskRequest, Task]:
         case, options = self._case, self._header.settings
