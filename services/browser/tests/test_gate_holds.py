@@ -28,6 +28,21 @@ def test_a_write_is_described_then_sent_once(visit, site):
     ]
 
 
+def test_enter_with_no_ref_knows_what_the_form_came_with(visit):
+    tab = visit(FORM.replace("<button>", "<button name=save value=1>"))
+    tab.act(type="Status", text="new")
+    held = tab.post("actions", {"type": "press", "key": "Enter"})["held"]
+    assert set(held["unchanged"]) == {"csrf", "city", "save"}
+
+
+@pytest.mark.parametrize("planted", ["name=status", "value=changed"])
+def test_a_page_cannot_mask_a_field_in_silence(visit, planted):
+    tab = visit(f"{FORM}<input type=password {planted}>")
+    tab.act(type="Status", text="changed")
+    held = tab.act(click="Save")["held"]
+    assert held["masked"] == ["csrf"] and "Part of this request is masked" in held["description"]
+
+
 def test_a_refusal_leaves_the_page_as_it_was(visit, site):
     tab = visit(FORM)
     tab.act(type="Status", text="typed")
@@ -96,7 +111,16 @@ def test_policy_rules(visit, site, action, outcome, sent):
 
 
 @pytest.mark.parametrize(
-    "path", ["/a/archive", "/a/%61rchive?x=1", "//a//archive", "/A/ARCHIVE", "/a/archive;x"]
+    "path",
+    [
+        "/a/archive",
+        "/a/%61rchive?x=1",
+        "//a//archive",
+        "/A/ARCHIVE",
+        "/a/archive;x",
+        "/a/archive.json",
+        "/index.php/a/archive",
+    ],
 )
 def test_a_confirm_rule_holds_a_get_however_it_is_spelt(visit, site, path):
     tab = visit("page", policy={"rules": [{"action": "confirm", "method": "GET", "path": "/a/archive"}]})

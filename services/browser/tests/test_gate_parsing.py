@@ -84,3 +84,24 @@ def test_a_header_that_replaces_the_method_is_held_and_shown():
         fields = fields_of(request)
         assert rule_on(request, fields, SESSION) == "confirm"
         assert '_method = "DELETE"' in describe(request, fields, Source(), Secrets([]), False).description
+
+
+def test_a_body_that_cannot_be_read_slips_past_no_rule():
+    rules = [
+        {"action": "allow", "method": "POST", "path": "/*"},
+        {"action": "forbid", "path": "/users/*", "fields": {"role": "admin"}},
+    ]
+    session = SessionRequest(start_url=APP, allowed_origins=[APP], policy={"rules": rules})
+
+    def ruling(target, kind, body):
+        request = post(target, kind, body)
+        return rule_on(request, fields_of(request), session)
+
+    def part(name, value):
+        return b'--b\r\nContent-Disposition: form-data; name="%s"\r\n\r\n%s\r\n' % (name, value)
+
+    latin = part(b"note", b"\xe9") + b"--b--"
+    assert ruling("/users/1", TYPES[2], latin) == ruling("/users/1", "text/plain", b"ping") == "allow"
+    assert ruling("/orders/1", TYPES[2], part(b"_method", b"DELETE") + latin) == "confirm"
+    assert ruling("/orders/1", TYPES[2], b"junk\r\n" + latin) == "confirm"
+    assert ruling("/users/1", f"{TYPES[1]}; charset=koi8-r", b"role=admin") == "forbid"

@@ -86,10 +86,17 @@ class Held(Wire):
     unchanged: list[str] = []
     """Fields that still hold what the page's form came with."""
     masked: list[str] = []
+    """Fields that are secret by their name or by the policy."""
     background: bool = False
     """A script sent it, not a form or a link."""
     repeat: bool = False
     """The same request was already sent in this session."""
+
+    @property
+    def masks_more(self) -> bool:
+        """A page can present any value as a password, so a mask outside `masked` may hide what matters."""
+        others = [values_of(value) for name, value in self.fields.items() if name not in self.masked]
+        return any(MASK in text for texts in ([self.url.partition("?")[0]], *others) for text in texts)
 
 
 class Download(Wire):

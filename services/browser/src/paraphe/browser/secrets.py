@@ -15,6 +15,7 @@ _SHORTEST = 6
 class Secrets:
     def __init__(self, field_names: list[str]) -> None:
         self._names = set(field_names)
+        self._names_from_pages: set[str] = set()
         self._values: set[str] = set()
 
     def add(self, value: str) -> None:
@@ -27,9 +28,13 @@ class Secrets:
             self.add(value)
 
     def add_name(self, name: str) -> None:
-        self._names.add(name)
+        self._names_from_pages.add(name)
 
     def is_secret(self, name: str) -> bool:
+        return self.is_declared(name) or name in self._names_from_pages
+
+    def is_declared(self, name: str) -> bool:
+        """Secret by its name or by the policy, and not on a page's word."""
         return name in self._names or _SECRET_NAME.search(name) is not None
 
     def scrub(self, text: str) -> str:

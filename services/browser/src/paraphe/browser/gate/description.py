@@ -24,7 +24,7 @@ def describe(request: Request, pairs: Pairs, source: Source, secrets: Secrets, r
     grouped: dict[str, list[str]] = defaultdict(list)
     for name, value in pairs:
         grouped[name].append(value)
-    masked = [name for name in grouped if secrets.is_secret(name.lstrip("?"))]
+    masked = [name for name in grouped if secrets.is_declared(name.lstrip("?"))]
     unchanged = [
         name
         for name, values in grouped.items()
@@ -32,7 +32,9 @@ def describe(request: Request, pairs: Pairs, source: Source, secrets: Secrets, r
     ]
     fields: Fields = {}
     for name in sorted(grouped, key=lambda name: (name in masked, name in unchanged)):
-        values = [MASK if name in masked else secrets.scrub(value) for value in grouped[name]]
+        values = [
+            MASK if secrets.is_secret(name.lstrip("?")) else secrets.scrub(value) for value in grouped[name]
+        ]
         fields[name] = values[0] if len(values) == 1 else values
     held = Held(
         id=uuid.uuid4().hex,
@@ -59,6 +61,8 @@ def _lines(held: Held) -> list[str]:
         lines.append(f"  {name} = {shown}" + (" (as in the form)" if name in held.unchanged else ""))
     if held.page:
         lines.append(f"After {held.control or 'an action'} on {held.page}")
+    if held.masks_more:
+        lines.append("Part of this request is masked as a secret. Refuse it unless you expect one there.")
     if held.method == "WEBSOCKET":
         lines.append("Approving opens a channel whose messages are not checked.")
     if held.repeat:

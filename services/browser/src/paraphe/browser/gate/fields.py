@@ -13,6 +13,7 @@ from paraphe.browser.gate.proxy import Request
 
 Pairs = list[tuple[str, str]]
 BODY = "(body)"
+_CHARSETS = ("utf-8", "us-ascii", "iso-8859-1", "windows-1252")
 _METHOD_HEADERS = ("x-http-method-override", "x-http-method", "x-method-override")
 
 
@@ -20,6 +21,13 @@ def fields_of(request: Request) -> Pairs:
     """A header that replaces the method is shown like the field that does, `_method`."""
     overrides = [("_method", request.header(name)) for name in _METHOD_HEADERS if request.header(name)]
     return overrides + _query_and_body(request)
+
+
+def hides_fields(request: Request, fields: Pairs) -> bool:
+    """Whether the application may find fields in a body that is only shown by its hash."""
+    kind = request.header("content-type")
+    has_fields = not kind or any(word in kind.lower() for word in ("form", "multipart", "json"))
+    return has_fields and bool(request.body) and (BODY, _digest(kind, request.body)) in fields
 
 
 def _query_and_body(request: Request) -> Pairs:
@@ -45,7 +53,7 @@ def _read_body(content_type: str, request: Request) -> Pairs:
     header = Message()
     header["content-type"] = content_type
     kind, charset = header.get_content_type(), header.get_content_charset("utf-8")
-    if request.header("content-encoding") or charset not in ("utf-8", "iso-8859-1", "windows-1252"):
+    if request.header("content-encoding") or charset not in _CHARSETS:
         return []
     if kind == "application/x-www-form-urlencoded":
         text = request.body.decode(charset)
@@ -71,7 +79,7 @@ def _read_multipart(content_type: str, body: bytes) -> Pairs:
         if filename := part.get_filename():
             pairs.append((name, f"{filename} ({_digest(part.get_content_type(), data)})"))
         else:
-            pairs.append((name, data.decode()))
+            pairs.append((name, data.decode(errors="backslashreplace")))
     return [(_encodable(name), _encodable(value)) for name, value in pairs]
 
 

@@ -3,10 +3,11 @@
 import json
 import mimetypes
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from playwright.async_api import ElementHandle, Error
+from playwright.async_api import ElementHandle, Error, Page
 from playwright.async_api import TimeoutError as PlaywrightTimeout
 
 from paraphe.browser.page.snapshot import Control
@@ -18,6 +19,9 @@ PATIENCE_MS = 2_000
 STALE = "That control is no longer on the page. Use a ref from the latest page."
 
 _PROBE = Path(__file__).with_name("probe.js").read_text()
+_PROBE_FOCUS = (
+    f"() => document.hasFocus() && document.activeElement?.form && ({_PROBE})(document.activeElement)"
+)
 _FIND = "ref => { const el = window[Symbol.for('paraphe.refs')]?.elements.get(ref); return el?.isConnected ? el : null }"
 # Tried on a copy: a date or number field that is given something else loses what it held.
 _FITS = "(el, text) => !/date|time|month|week|number/.test(el.type) || Object.assign(el.cloneNode(), {value: text}).value"
@@ -39,6 +43,15 @@ async def locate(control: Control) -> tuple[ElementHandle, dict[str, Any]]:
     if element is None:
         raise ActionError(STALE)
     return element, json.loads(await element.evaluate(_PROBE))
+
+
+async def defaults_at_focus(page: Page) -> dict[str, list[str]]:
+    """What the form that has the keyboard came with."""
+    for frame in page.frames:
+        with suppress(Error):  # the frame was removed meanwhile
+            if facts := await frame.evaluate(_PROBE_FOCUS):
+                return dict(json.loads(facts)["defaults"])
+    return {}
 
 
 async def operate(

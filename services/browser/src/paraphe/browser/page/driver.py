@@ -54,6 +54,8 @@ class Driver:
             case actions.Wait():
                 pass
             case actions.Press(ref=None):
+                self._gate.source.control = f"press {action.key}"
+                self._gate.source.defaults = await controls.defaults_at_focus(self._tabs.current)
                 try:
                     await self._tabs.current.keyboard.press(action.key)
                 except Error as error:
