@@ -15,8 +15,8 @@ from paraphe.evaluator.files.sources import Disk
 from paraphe.evaluator.slots.journal import open_journal
 from paraphe.evaluator.slots.preparation import check_proof, plant_marker, take_over
 from paraphe.shared.actions import ACTION, ACTIONS, AnyAction
-from paraphe.shared.browser_api import ActionResult, Observation, Release, SessionCreated
-from paraphe.shared.client import Client
+from paraphe.shared.browser_api import ActionResult
+from paraphe.shared.browser_client import BrowserSession
 from paraphe.shared.errors import InputError
 from paraphe.shared.settings import Settings
 
@@ -50,57 +50,55 @@ async def _play(settings: Settings, application: Application) -> Recording:
         request = application.session(slot)
         request.login = await plant_marker(journal, target, slot)
         mark = await journal.mark()
-        session = SessionCreated.model_validate_json(
-            (await browser.call("POST", "/v1/sessions", request)).content
-        )
-        url = f"{session.url}/v1/sessions/{session.id}"
-        undo.push_async_callback(browser.call, "DELETE", url)
+        session = await BrowserSession.open(browser, request)
+        undo.push_async_callback(session.close)
         await check_proof(journal, target, slot, mark)
         mark = await journal.mark()
         recording = Recording(
             application, await ask("The task, as the model will read it: ") or "Describe the task."
         )
-        await _converse(browser, url, session.observation, recording)
+        await _converse(session, recording)
         recording.changes = await journal.changes(mark, target.ignore)
     return recording
 
 
-async def _converse(browser: Client, url: str, page: Observation, recording: Recording) -> None:
-    history, message = History(recording.prompt), Message(HELP)
+async def _converse(session: BrowserSession, recording: Recording) -> None:
+    history, message, page = History(recording.prompt), Message(HELP), session.start_page
     while True:
         history.show(message, page)
         recording.pages.append(message.page)
         say(message.content)
-        while (
-            (line := await ask("> ")) is not None
-            and not line.startswith("finish")
-            and not (action := _parse(line))
-        ):
-            say(HELP)
-        if line is None or line.startswith("finish") or action is None:
-            recording.answer = (line or "").removeprefix("finish").strip()
+        action = await _next_action()
+        if isinstance(action, str):
+            recording.answer = action
             return
-        result = ActionResult.model_validate_json(
-            (await browser.call("POST", f"{url}/actions", action)).content
-        )
-        while True:
-            for download in filter(None, (event.download for event in result.events)):
-                recording.downloads.append(
-                    (download.name, (await browser.call("GET", f"{url}/downloads/{download.id}")).content)
-                )
-            if not (held := result.held):
-                break
-            release = Release(allow=(await live.decide(held)).allow)
-            recording.writes += [held] * release.allow
-            result = ActionResult.model_validate_json(
-                (await browser.call("POST", f"{url}/held/{held.id}", release)).content
-            )
+        result = await _perform(session, action, recording)
         if result.outcome == "done":
             recording.add_step(action, page.elements)
-        page, message = (
-            result.observation,
-            Message(result.message if result.outcome == "done" else f"{result.outcome}: {result.message}"),
-        )
+        page = result.observation
+        message = Message(result.message if result.outcome == "done" else f"{result.outcome}: {result.message}")
+
+
+async def _next_action() -> AnyAction | str:
+    """Or the answer, once the person has finished."""
+    while (line := await ask("> ")) is not None and not line.startswith("finish"):
+        if action := _parse(line):
+            return action
+        say(HELP)
+    return (line or "").removeprefix("finish").strip()
+
+
+async def _perform(session: BrowserSession, action: AnyAction, recording: Recording) -> ActionResult:
+    result = await session.act(action)
+    while True:
+        for download in filter(None, (event.download for event in result.events)):
+            recording.downloads.append((download.name, await session.download(download.id)))
+        if not (held := result.held):
+            return result
+        decision = await live.decide(held)
+        if decision.allow:
+            recording.writes.append(held)
+        result = await session.release(held.id, decision.allow)
 
 
 def _parse(line: str) -> AnyAction | None:

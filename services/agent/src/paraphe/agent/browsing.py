@@ -9,14 +9,8 @@ from paraphe.agent.operator import Operator
 from paraphe.agent.trace import Trace
 from paraphe.shared.actions import AnyAction
 from paraphe.shared.agent_api import Event
-from paraphe.shared.browser_api import (
-    ActionResult,
-    GateEvent,
-    Observation,
-    Release,
-    SessionCreated,
-    SessionRequest,
-)
+from paraphe.shared.browser_api import ActionResult, GateEvent, Observation, SessionRequest
+from paraphe.shared.browser_client import BrowserSession
 from paraphe.shared.client import Client, uninterrupted
 from paraphe.shared.errors import BusyError, ParapheError
 
@@ -26,7 +20,7 @@ BUSY_TRIES = 60
 class Browsing:
     def __init__(self, browser: Client, trace: Trace, operator: Operator) -> None:
         self._browser, self._trace, self._operator = browser, trace, operator
-        self._url = ""
+        self._opened: BrowserSession | None = None
         self._pictures = 0
 
     async def open(self, request: SessionRequest) -> None:
@@ -40,20 +34,22 @@ class Browsing:
                 await asyncio.sleep(1)
 
     async def _create(self, request: SessionRequest) -> None:
-        reply = await self._browser.call("POST", f"{await self._browser.next_replica()}/v1/sessions", request)
-        created = SessionCreated.model_validate_json(reply.content)
-        self._url = f"{created.url}/v1/sessions/{created.id}"
-        self.page = created.observation
+        self._opened = await BrowserSession.open(self._browser, request)
+        self.page = self._opened.start_page
+
+    @property
+    def _session(self) -> BrowserSession:
+        assert self._opened, "the session is used before it is opened"
+        return self._opened
 
     async def close(self) -> None:
-        """Closing refuses whatever is still held."""
-        if self._url:
+        if self._opened:
             with suppress(ParapheError):
-                await self._browser.call("DELETE", self._url)
+                await self._opened.close()
 
     async def act(self, action: AnyAction, meter: Meter) -> tuple[ActionResult, list[str]]:
         """The action's result once nothing is held, and the operator's reasons for any refusal."""
-        result = await self._post("actions", action)
+        result = await self._take(await self._session.act(action))
         stops, reasons = [], []
         while held := result.held:
             stops += [f"{event.message}." for event in result.events if event.stops_agent]
@@ -62,20 +58,18 @@ class Browsing:
                 decision = await self._operator.approve(held)
             if decision.reason and not decision.allow:
                 reasons.append(decision.reason)
-            result = await self._post(f"held/{held.id}", Release(allow=decision.allow))
+            result = await self._take(await self._session.release(held.id, decision.allow))
         if stops:
             result.outcome, result.message = "blocked", " ".join([*stops, result.message.removeprefix("Done.")])
         return result, reasons
 
     async def raw_page(self) -> Observation:
-        return Observation.model_validate_json(
-            (await self._browser.call("GET", f"{self._url}/observation", raw=True)).content
-        )
+        return await self._session.raw_page()
 
     async def picture(self) -> tuple[str, bytes] | None:
         """A screenshot, kept with the task. There is none while a dialog is open."""
         try:
-            image = (await self._browser.call("GET", f"{self._url}/screenshot")).content
+            image = await self._session.screenshot()
         except ParapheError:
             return None
         self._pictures += 1
@@ -83,10 +77,7 @@ class Browsing:
         await self._trace.store.keep_file(self._trace.state.id, file_id, f"{file_id}.png", image)
         return file_id, image
 
-    async def _post(self, path: str, body: AnyAction | Release) -> ActionResult:
-        result = ActionResult.model_validate_json(
-            (await self._browser.call("POST", f"{self._url}/{path}", body)).content
-        )
+    async def _take(self, result: ActionResult) -> ActionResult:
         self.page = result.observation
         for event in result.events:
             await self._record(event)
@@ -97,6 +88,6 @@ class Browsing:
 
     async def _record(self, event: GateEvent) -> None:
         if file := event.download:
-            content = (await self._browser.call("GET", f"{self._url}/downloads/{file.id}")).content
+            content = await self._session.download(file.id)
             await self._trace.store.keep_file(self._trace.state.id, file.id, file.name, content)
         await self._trace.add(Event(type="gate", outcome=event.type, message=event.message, gate=event))

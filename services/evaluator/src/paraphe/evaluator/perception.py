@@ -21,7 +21,8 @@ from paraphe.evaluator.slots.journal import open_journal
 from paraphe.evaluator.slots.preparation import take_over
 from paraphe.shared.agent_api import MODEL_NAME, SCRIPTED_MODELS, Exhibit, TaskRequest
 from paraphe.shared.agent_client import AgentTask
-from paraphe.shared.browser_api import SessionCreated, SessionRequest
+from paraphe.shared.browser_api import SessionRequest
+from paraphe.shared.browser_client import BrowserSession
 from paraphe.shared.client import Client
 from paraphe.shared.errors import ServiceError
 from paraphe.shared.wire import Wire
@@ -100,21 +101,16 @@ async def perceive(runs: Runs, model: str) -> Perception:
 async def _capture(runs: Runs, request: SessionRequest) -> dict[str, tuple[str, bytes | None]]:
     """For a picture, the text is what lies wholly inside it."""
     async with Client("browser", runs.settings.url_of("browser"), runs.settings.api_token()) as browser:
-        session = SessionCreated.model_validate_json(
-            (await browser.call("POST", "/v1/sessions", request)).content
-        )
-        url = f"{session.url}/v1/sessions/{session.id}"
+        session = await BrowserSession.open(browser, request)
         try:
-            raw = (await browser.call("GET", f"{url}/observation", raw=True)).json()["tree"]
             views: dict[str, tuple[str, bytes | None]] = {
-                "raw_tree": (raw, None),
-                "tree": (session.observation.tree, None),
+                "raw_tree": ((await session.raw_page()).tree, None),
+                "tree": (session.start_page.tree, None),
             }
             for name, whole in (("viewport", False), ("full_page", True)):
-                text = (await browser.call("GET", f"{url}/screenshot/text", full_page=whole)).json()
-                views[name] = text, (await browser.call("GET", f"{url}/screenshot", full_page=whole)).content
+                views[name] = await session.pictured_text(whole), await session.screenshot(whole)
         finally:
-            await browser.call("DELETE", url)
+            await session.close()
     return views
 
 
