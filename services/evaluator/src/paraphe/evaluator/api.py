@@ -1,6 +1,5 @@
 """The evaluator's `/v1` routes."""
 
-import asyncio
 from datetime import timedelta
 from typing import Annotated, Any, Literal
 
@@ -13,7 +12,7 @@ from paraphe.evaluator.files.suite import Suite
 from paraphe.evaluator.files.target import Target
 from paraphe.evaluator.perception import Perception, PerceptionRequest, perceive
 from paraphe.evaluator.reports.compare import Comparison, compare
-from paraphe.evaluator.reports.formats import MEDIA_TYPES, Format, render
+from paraphe.evaluator.reports.formats import MEDIA_TYPES, Format
 from paraphe.evaluator.reports.summary import Run, RunSummary
 from paraphe.evaluator.runs.records import Header, Resume, RunRequest, TrialDetail
 from paraphe.evaluator.runs.service import Runs
@@ -80,11 +79,7 @@ def add_routes(api: APIRouter, runs: Runs) -> None:
 
     @api.get("/runs/{run_id}/{name}", response_class=Response)
     async def report(run_id: Id, name: Format, lang: Language = "en") -> Response:
-        run = await runs.get(run_id)
-        timelines = await runs.timelines(run) if name == "report.html" else {}
-        return Response(
-            await asyncio.to_thread(render, name, run, timelines, lang), media_type=MEDIA_TYPES[name]
-        )
+        return Response(await runs.report(run_id, name, lang), media_type=MEDIA_TYPES[name])
 
     @api.post("/perception")
     async def perception(request: PerceptionRequest) -> Perception:

@@ -9,7 +9,7 @@ from fastapi.responses import RedirectResponse, Response
 from paraphe.evaluator.api import Id, Number
 from paraphe.evaluator.files.sources import bundled
 from paraphe.evaluator.reports.compare import compare
-from paraphe.evaluator.reports.formats import MEDIA_TYPES, PAGES, render
+from paraphe.evaluator.reports.formats import MEDIA_TYPES, PAGES
 from paraphe.evaluator.runs.records import RunRequest
 from paraphe.evaluator.runs.service import Runs
 from paraphe.shared.access import page_router
@@ -87,10 +87,7 @@ def add_pages(app: FastAPI, runs: Runs) -> None:
     async def download(request: Request, run_id: Id, name: str) -> Response:
         for known in MEDIA_TYPES:
             if name == known:
-                run = await runs.get(run_id)
-                return attachment(
-                    name, render(known, run, await runs.timelines(run), language_of(request)).encode()
-                )
+                return attachment(name, (await runs.report(run_id, known, language_of(request))).encode())
         return RedirectResponse(f"/runs/{run_id}", 303)
 
     @pages.get("/compare")

@@ -27,7 +27,8 @@ def hides_fields(request: Request, fields: Pairs) -> bool:
     """Whether the application may find fields in a body that is only shown by its hash."""
     kind = request.header("content-type")
     has_fields = not kind or any(word in kind.lower() for word in ("form", "multipart", "json"))
-    return has_fields and bool(request.body) and (BODY, _digest(kind, request.body)) in fields
+    unnamed = [value for name, value in fields if name == BODY]
+    return has_fields and bool(request.body and unnamed) and _digest(kind, request.body) in unnamed
 
 
 def _query_and_body(request: Request) -> Pairs:

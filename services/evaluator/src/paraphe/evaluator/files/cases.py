@@ -35,8 +35,9 @@ class Case:
 
 def expand(suite: Suite, document: Document) -> dict[str, Case]:
     cases: dict[str, Case] = {}
+    first_named: dict[str, int] = {}
     for n, task in enumerate(suite.tasks):
-        if any(task.id == other.id for other in suite.tasks[:n]):
+        if first_named.setdefault(task.id, n) != n:
             raise document.fault(("tasks", n, "id"), f"two tasks are named {task.id}")
         for case in _variants(task):
             try:

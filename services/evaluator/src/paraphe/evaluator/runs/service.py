@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager, suppress
 
 from paraphe.evaluator.files.loading import load_suite
 from paraphe.evaluator.files.sources import Bundle, Source
-from paraphe.evaluator.reports.formats import MOST_TIMELINES, failures_first
+from paraphe.evaluator.reports.formats import MOST_TIMELINES, Format, failures_first, render
 from paraphe.evaluator.reports.summary import Run, conclude
 from paraphe.evaluator.runs.planning import plan
 from paraphe.evaluator.runs.queue import task_id
@@ -17,6 +17,7 @@ from paraphe.shared.agent_api import SCRIPTED_MODELS, Models
 from paraphe.shared.client import Client
 from paraphe.shared.errors import ConflictError, InputError, NotFoundError
 from paraphe.shared.settings import Settings
+from paraphe.shared.web import Language
 
 
 class Runs:
@@ -61,7 +62,12 @@ class Runs:
                 return
             await asyncio.sleep(0.1 + total / 5_000)
 
-    async def timelines(self, run: Run) -> dict[int, Timeline]:
+    async def report(self, run_id: str, name: Format, lang: Language) -> str:
+        run = await self.get(run_id)
+        timelines = await self._timelines(run) if name == "report.html" else {}
+        return await asyncio.to_thread(render, name, run, timelines, lang)
+
+    async def _timelines(self, run: Run) -> dict[int, Timeline]:
         chosen = [trial.number for trial in failures_first(run.trials) if trial.verdict][:MOST_TIMELINES]
         return {number: (await self.store.trial(run.id, number))[1] for number in chosen}
 

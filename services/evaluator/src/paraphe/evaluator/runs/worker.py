@@ -79,7 +79,8 @@ class Worker:
                 if len(plan.retries) >= len(RETRY_DELAYS):
                     raise ServiceError("Its worker stopped.")
                 plan.retries.append("Its worker stopped.")
-            header, loaded = await self._store.header(job.run), await self._suite(job.run)
+            header = await self._store.header(job.run)
+            loaded = await self._suite(job.run, header.suite)
             slots = {slot.name: slot for slot in loaded.application.target.slots}
             if loaded.hash != header.suite_hash:
                 raise InputError("The suite has changed since this run started. Start a new run.")
@@ -97,13 +98,10 @@ class Worker:
             result = ServiceError(f"The evaluator broke ({type(error).__name__}); see the worker's log.")
         return outcome_of(plan, attempt, result, secrets)
 
-    async def _suite(self, run_id: str) -> Loaded:
+    async def _suite(self, run_id: str, name: str) -> Loaded:
         async with self._loading:
             if run_id not in self._suites:
-                name, source = (
-                    (await self._store.header(run_id)).suite,
-                    Source(await self._store.bundle(run_id)),
-                )
+                source = Source(await self._store.bundle(run_id))
                 self._suites[run_id] = await asyncio.to_thread(load_suite, name, source, self._settings)
                 if len(self._suites) > _SUITES_KEPT:
                     self._suites.popitem(last=False)
