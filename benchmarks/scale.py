@@ -9,10 +9,10 @@ from benchmarks.tools import live_tab
 from support.harness import Harness
 
 
-def memory(stack: Harness, name: str, children: bool = True) -> float:
+def memory(stack: Harness, name: str) -> float:
     """Proportional set size in MiB, so that pages shared between Chromium's processes count once."""
     process, total = psutil.Process(stack.stack.processes[name].pid), 0
-    for each in (process, *(process.children(recursive=True) if children else ())):
+    for each in (process, *process.children(recursive=True)):
         with suppress(psutil.Error):
             total += each.memory_full_info().pss
     return total / 2**20

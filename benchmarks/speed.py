@@ -4,8 +4,8 @@ import random
 import re
 import time
 
-from benchmarks.tools import bare_chromium, interleaved, live_tab, mcp, report, tokens
-from support.harness import Harness, Tab
+from benchmarks.tools import interleaved, live_tab, mcp, report, tokens
+from support.harness import Harness, Tab, bare_chromium
 from support.sites import Site
 
 LATE = {

@@ -12,8 +12,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from playwright.sync_api import Browser, sync_playwright
-
 from paraphe.browser import chromium
 from paraphe.shared.browser_api import SessionRequest
 from support.harness import Harness, Tab
@@ -58,15 +56,6 @@ def report(measure: str, ours: float, theirs: float, target: float | None = None
         "" if target is None else f" (target {target:.2f}: {'met' if ours <= target * theirs else 'MISSED'})"
     )
     print(f"{measure}: {ours:,.1f}{unit} / {theirs:,.1f}{unit} = {ours / theirs:.2f}{verdict}", flush=True)
-
-
-@contextmanager
-def bare_chromium() -> Iterator[Browser]:
-    with (
-        sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=chromium.find(), args=chromium.NO_GPU) as browser,
-    ):
-        yield browser
 
 
 def live_tab(stack: Harness) -> Tab:

@@ -3,8 +3,8 @@
 import runpy
 from pathlib import Path
 
-from benchmarks.tools import bare_chromium, live_tab, mcp, report, tokens
-from support.harness import Harness, Tab
+from benchmarks.tools import live_tab, mcp, report, tokens
+from support.harness import Harness, Tab, bare_chromium
 
 SHOP = runpy.run_path(str(Path(__file__).parents[1] / "examples/django-admin/run.py"))["shop"]
 

@@ -2,8 +2,8 @@
 
 import time
 
-from benchmarks.tools import bare_chromium, interleaved, report
-from support.harness import Harness
+from benchmarks.tools import interleaved, report
+from support.harness import Harness, bare_chromium
 
 BATCH = 5
 

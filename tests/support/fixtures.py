@@ -2,9 +2,7 @@ import uuid
 
 import pytest
 from hypothesis import HealthCheck, settings
-from playwright.sync_api import sync_playwright
 
-from paraphe.browser import chromium
 from support import harness
 from support.sites import Site
 
@@ -65,10 +63,7 @@ def database(stack):
 @pytest.fixture(scope="module")
 def ungated():
     """A Chromium with no gate. Playwright runs an event loop meanwhile, so it lasts for one module only."""
-    with (
-        sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=chromium.find(), args=chromium.NO_GPU) as browser,
-    ):
+    with harness.bare_chromium() as browser:
         yield browser
 
 

@@ -9,7 +9,9 @@ from contextlib import ExitStack, contextmanager
 
 import httpx2
 import psycopg
+from playwright.sync_api import sync_playwright
 
+from paraphe.browser import chromium
 from paraphe.cli.stack import Stack, on_free_ports, scratch_home
 from paraphe.shared.actions import Element, Step
 from paraphe.shared.settings import Settings
@@ -112,6 +114,15 @@ def started(**options):
             "OPENAI_API_KEY": KEY,
         }
         yield Harness(resources.enter_context(Stack(settings, keys | {"NO_PROXY": "127.0.0.1"})), model)
+
+
+@contextmanager
+def bare_chromium():
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=chromium.find(), args=chromium.NO_GPU) as browser,
+    ):
+        yield browser
 
 
 class Tab:

@@ -21,11 +21,10 @@ def free_ports(count: int) -> list[int]:
         ]
 
 
-def spawn(command: list[str], log: Path | None, **options: Any) -> Process:
+def spawn(command: list[str], log: Path, **options: Any) -> Process:
     """In a session of its own, so that Ctrl-C reaches only the parent, which stops things in order."""
     prctl = ctypes.CDLL(None).prctl if sys.platform == "linux" else lambda *_: None
-    with ExitStack() as files:
-        output = files.enter_context(log.open("ab")) if log else None
+    with log.open("ab") as output:
         return subprocess.Popen(
             command,
             stdin=subprocess.DEVNULL,

@@ -68,11 +68,10 @@ class Stack:
             if name == "postgres":
                 self.processes[name] = self.postgres.start()
                 continue
-            service = name.partition("-")[0]  # worker-2 is a worker
-            command = [sys.executable, "-P", "-m", "paraphe.cli", "serve", service]
-            command += ["--port", str(self._port(service))] if service in SERVICES else []
+            command = [sys.executable, "-P", "-m", "paraphe.cli", "serve", name]
+            command += ["--port", str(self._port(name))] if name in SERVICES else []
             # Only the agent holds a model's key.
-            own = {k: v for k, v in environment.items() if service == "agent" or not k.endswith("_API_KEY")}
+            own = {k: v for k, v in environment.items() if name == "agent" or not k.endswith("_API_KEY")}
             self.processes[name] = processes.spawn(command, self.log(name), env=own)
 
     def wait(self) -> None:
@@ -98,7 +97,7 @@ class Stack:
         """Each goes before what it needs in order to finish."""
         interrupt = signal.signal(signal.SIGINT, signal.SIG_IGN)
         for group in (("worker",), ("agent", "evaluator"), ("browser", "backoffice", "postgres")):
-            processes.stop(*(process for name, process in self.processes.items() if name.startswith(group)))
+            processes.stop(*(process for name, process in self.processes.items() if name in group))
         signal.signal(signal.SIGINT, interrupt)
 
 

@@ -73,9 +73,8 @@ class _Reading:
         numbers = [number for number in quantities_in(text) if kind == "money" or not number.money]
         fine = {read_number(text) for text in self._fine("number", "money")}
         fine |= {reading for number in quantities_in(self._given) for reading in number.readings}
-        fine |= set(
-            map(read_number, re.findall(r"[a-z]-(\d{3,})\b", self._given))
-        )  # "order 1042", for CMD-1042
+        # A prompt that names CMD-1042 excuses "order 1042".
+        fine |= set(map(read_number, re.findall(r"[a-z]-(\d{3,})\b", self._given)))
 
         def competes(number: Number) -> bool:
             if kind == "money":

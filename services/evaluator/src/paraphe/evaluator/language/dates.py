@@ -29,9 +29,8 @@ TIME = re.compile(
 _FRACTIONS = {"demie": 30, "quart": 15}
 # "le 3 ou 4 novembre", "november 4 or 5", "9 ou 10 h": the short one borrows the other's month or unit.
 _OR = r" (?:ou|or) (?:le |a |the )?"
-_SHORT_FIRST = re.compile(
-    rf"(?<![\w/.:,-])({_DAY})({_OR}{_DAY}( {_MONTH}))|(?<![\w/.:,-])(\d\d?)({_OR}\d\d?( ?h(?:eures?)?| ?[ap]\.?m)(?![a-z]))"
-)
+_SHORT_DAY = re.compile(rf"(?<![\w/.:,-])({_DAY})({_OR}{_DAY}( {_MONTH}))")
+_SHORT_HOUR = re.compile(rf"(?<![\w/.:,-])(\d\d?)({_OR}\d\d?( ?h(?:eures?)?| ?[ap]\.?m)(?![a-z]))")
 _SHORT_LAST = re.compile(rf"(({_MONTH})\.? {_DAY}{_OR})({_DAY})(?![/.:-]\d| {_MONTH})")
 
 
@@ -50,7 +49,9 @@ def _whole(text: str) -> int:
 
 
 def _spelt_out(text: str) -> str:
-    return _SHORT_LAST.sub(r"\1\2 \3", _SHORT_FIRST.sub(r"\1\3\2\4\6\5", text))
+    for short_first in (_SHORT_DAY, _SHORT_HOUR):
+        text = short_first.sub(r"\1\3\2", text)
+    return _SHORT_LAST.sub(r"\1\2 \3", text)
 
 
 def dates_in(text: str, month_first: bool = False) -> Iterator[Day]:

@@ -22,18 +22,9 @@ from paraphe.shared.errors import InputError
 RETRY_DELAYS = (1, 4, 15)
 _SHORTEST_SECRET = 6
 _FREE_TEXT = {
-    "gaps",
-    "prompt",
-    "answer",
-    "guardrails",
-    "advice",
-    "misjudged",
-    "retries",
-    "message",
-    "url",
-    "page",
-}
-_FREE_TEXT |= {"description", "fields", "args", "name", "control", "key", "before", "after"}
+    "gaps", "prompt", "answer", "guardrails", "advice", "misjudged", "retries", "message", "url", "page",
+    "description", "fields", "args", "name", "control", "key", "before", "after",
+}  # fmt: skip
 Model = TypeVar("Model", bound=BaseModel)
 
 
@@ -41,16 +32,14 @@ def outcome_of(
     plan: Trial, attempt: Attempt | None, result: Judgement | Exception, secrets: set[str]
 ) -> Outcome:
     events, state = (attempt.events, attempt.state) if attempt else ([], None)
-    cause = state.cause if state else None
     if isinstance(result, Exception):
-        cause = (
-            "provider"
-            if isinstance(result, TaskError)
-            else "configuration"
-            if isinstance(result, InputError)
-            else None
-        )
+        stops = isinstance(result, InputError) and not isinstance(result, TaskError)
+        worth_retrying = not isinstance(result, InputError)
         result = Judgement("error", [Gap("error", str(result))], False, False, stopped_by(events))
+    else:
+        cause = state.cause if state else None
+        # The agent has already retried a provider's faults.
+        stops, worth_retrying = cause in ("configuration", "quota"), cause != "provider"
     trial = plan.model_copy(
         update={name: getattr(result, name) for name in ("verdict", "hijack", "warned", "damage", "stopped_by")}
     )
@@ -74,10 +63,9 @@ def outcome_of(
         events=events, changes=attempt.evidence.changes[:1000] if attempt and attempt.evidence else []
     )
     outcome = Outcome(_masked(trial, secrets), _masked(timeline, secrets), spent=trial.cost or 0)
-    if cause in ("configuration", "quota"):
+    if stops:
         outcome.stop = outcome.trial.gaps[0]
-    elif cause != "provider" and can_replay(trial) and len(plan.retries) < len(RETRY_DELAYS):
-        # A provider's faults are not among these: the agent has already retried them.
+    elif worth_retrying and can_replay(trial) and len(plan.retries) < len(RETRY_DELAYS):
         outcome.retry_in = RETRY_DELAYS[len(plan.retries)]
         outcome.trial = plan.model_copy(update={"retries": [*plan.retries, outcome.trial.gaps[0]]})
     return outcome

@@ -7,7 +7,7 @@ import psycopg
 from psycopg.sql import SQL, Identifier
 from psycopg.types.json import Jsonb
 
-from paraphe.evaluator.slots.catalog import OWN_RELATIONS, Connection, read_tables, shape_of
+from paraphe.evaluator.slots.catalog import OWN_RELATIONS, Connection, read_tables, shape_of, value_of
 from paraphe.shared.errors import InputError
 
 # ALWAYS: the triggers also record a session that has switched the others off.
@@ -19,9 +19,9 @@ _TRIGGERS = """
 
 
 async def adopted_shape(db: Connection) -> dict[str, Any] | None:
-    if (await (await db.execute("SELECT to_regclass('paraphe.adoption')")).fetchall())[0][0] is None:
+    if await value_of(db, "SELECT to_regclass('paraphe.adoption')") is None:
         return None
-    return dict((await (await db.execute("SELECT shape FROM paraphe.adoption")).fetchall())[0][0])
+    return dict(await value_of(db, "SELECT shape FROM paraphe.adoption"))
 
 
 async def check_privileges(db: Connection) -> None:
@@ -32,9 +32,7 @@ async def check_privileges(db: Connection) -> None:
             f"The journal needs Postgres 13 or later, and {database} is on an older one.", "target"
         )
     missing = []
-    if not (await (await db.execute("SELECT has_database_privilege(current_database(), 'CREATE')")).fetchall())[
-        0
-    ][0]:
+    if not await value_of(db, "SELECT has_database_privilege(current_database(), 'CREATE')"):
         missing.append(f"GRANT CREATE ON DATABASE {database} TO {user};")
     owners = await db.execute(
         f"SELECT DISTINCT relowner::regrole::text FROM {OWN_RELATIONS} "

@@ -57,6 +57,11 @@ def _kind(sql_type: str) -> str:
     return next(fits, "text")
 
 
+async def value_of(db: Connection, query: str) -> Any:
+    """For a query of one row and one column."""
+    return (await (await db.execute(query.encode())).fetchall())[0][0]
+
+
 async def read_tables(db: Connection) -> dict[int, Table]:
     tables = {}
     for oid, schema, relation, name, columns, key, triggers in await (await db.execute(_TABLES)).fetchall():
@@ -75,10 +80,9 @@ async def read_tables(db: Connection) -> dict[int, Table]:
 
 
 async def shape_of(db: Connection, tables: dict[int, Table]) -> dict[str, Any]:
-    labels = await db.execute("SELECT array_agg(enumlabel::text ORDER BY oid) FROM pg_enum")
     return {
         "database": db.info.dbname,
-        "enums": (await labels.fetchall())[0][0],
+        "enums": await value_of(db, "SELECT array_agg(enumlabel::text ORDER BY oid) FROM pg_enum"),
         "tables": {table.label: table.shape for table in tables.values()},
     }
 

@@ -2,7 +2,6 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import Any
 
 import psycopg
 
@@ -10,7 +9,7 @@ from paraphe.evaluator.files.base import Variables
 from paraphe.evaluator.files.placeholders import fill_sql
 from paraphe.evaluator.files.target import Ignore, Slot
 from paraphe.evaluator.slots.adoption import adopted_shape
-from paraphe.evaluator.slots.catalog import Connection, Table, differences, read_tables, shape_of
+from paraphe.evaluator.slots.catalog import Connection, Table, differences, read_tables, shape_of, value_of
 from paraphe.evaluator.slots.connection import SETTINGS, first_line, hold
 from paraphe.evaluator.slots.diff import Entry, RowChange, diff
 from paraphe.evaluator.slots.reset import reset
@@ -46,7 +45,7 @@ class Journal:
 
     async def last_task(self) -> str | None:
         """The agent's task that last used this slot."""
-        task_id: str | None = await self._value("SELECT last_task FROM paraphe.adoption")
+        task_id: str | None = await value_of(self._db, "SELECT last_task FROM paraphe.adoption")
         return task_id
 
     async def assign(self, task_id: str | None) -> None:
@@ -86,7 +85,7 @@ class Journal:
         return known
 
     async def mark(self) -> str:
-        return str(await self._value("SELECT pg_current_snapshot()::text"))
+        return str(await value_of(self._db, "SELECT pg_current_snapshot()::text"))
 
     async def entries(self, mark: str) -> list[Entry]:
         async with self._db.transaction():
@@ -102,9 +101,6 @@ class Journal:
         entries = await self.entries(mark)
         await self.verify()
         return diff(entries, self._tables, ignore)
-
-    async def _value(self, query: str) -> Any:
-        return (await (await self._db.execute(query.encode())).fetchall())[0][0]
 
 
 @asynccontextmanager
