@@ -8,7 +8,8 @@ import psycopg
 
 from benchmarks.tools import report
 from paraphe.backoffice.install import install
-from paraphe.evaluator.files.target import Ignore, Slot
+from paraphe.contracts.ignore import Ignore
+from paraphe.contracts.target import Slot
 from paraphe.evaluator.slots.adoption import adopt
 from paraphe.evaluator.slots.connection import hold
 from paraphe.evaluator.slots.journal import open_journal

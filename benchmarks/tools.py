@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from paraphe.browser import chromium
-from paraphe.shared.browser_api import SessionRequest
+from paraphe.contracts.browser import SessionRequest
 from support.harness import Harness, Tab
 
 PACKAGES = Path(__file__).parents[1] / ".venv" / "peers"

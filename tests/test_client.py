@@ -3,7 +3,7 @@ import socket
 
 import pytest
 
-from paraphe.shared.client import Client
+from paraphe.service.client import Client
 
 
 @pytest.mark.parametrize(

@@ -10,8 +10,8 @@ import pytest
 import yaml
 
 from paraphe.cli.scaffold import schema
-from paraphe.cli.stack import scratch_home
-from paraphe.shared.settings import Settings
+from paraphe.service.settings import Settings
+from paraphe.stack.local import scratch_home
 from support.harness import clean_environment, paraphe, until
 from support.standin import KEY, call, click, finish, type_in
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import httpx2
 from playwright.sync_api import expect
 
-from paraphe.shared.passes import login_link
+from paraphe.web.passes import login_link
 from support.standin import call, click, finish, select, type_in
 
 expect.set_options(timeout=60_000)

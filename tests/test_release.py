@@ -8,13 +8,13 @@ import httpx2
 import psycopg
 import pytest
 
-from paraphe.cli import processes
-from paraphe.cli.provisioning import provision
-from paraphe.evaluator.files.loading import load_suite
-from paraphe.evaluator.files.sources import Disk
-from paraphe.evaluator.files.target import Slot
+from paraphe.contracts.target import Slot
 from paraphe.evaluator.slots.journal import open_journal
-from paraphe.shared.passes import login_link
+from paraphe.evaluator.suites.loading import load_suite
+from paraphe.evaluator.suites.sources import Disk
+from paraphe.stack import processes
+from paraphe.stack.provisioning import provision
+from paraphe.web.passes import login_link
 from support import harness
 
 RELEASE = Path(__file__).parent / "released" / "b9ce60b"

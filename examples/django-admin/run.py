@@ -11,11 +11,12 @@ from pathlib import Path
 
 import psycopg
 
-from paraphe.cli import connection, processes
-from paraphe.cli.postgres import Postgres
-from paraphe.cli.provisioning import superuser
-from paraphe.cli.stack import scratch_home
-from paraphe.shared.settings import Settings
+from paraphe.cli import connection
+from paraphe.service.settings import Settings
+from paraphe.stack import health, processes
+from paraphe.stack.local import scratch_home
+from paraphe.stack.postgres import Postgres
+from paraphe.stack.provisioning import superuser
 
 HERE = Path(__file__).parent
 
@@ -52,7 +53,7 @@ def shop(host: str = "127.0.0.1") -> Iterator[dict[str, str]]:
             [*manage, "runserver", "--noreload", f"{host}:{port}"], settings.home / "shop.log", env=environment
         )
         undo.callback(processes.stop, server)
-        while server.poll() is None and connection.get(f"http://127.0.0.1:{port}/admin/") is None:
+        while server.poll() is None and health.get(f"http://127.0.0.1:{port}/admin/") is None:
             time.sleep(0.1)
         yield {
             "SHOP_URL": f"http://127.0.0.1:{port}/admin/",

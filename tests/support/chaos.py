@@ -12,7 +12,7 @@ from contextlib import suppress
 
 import psutil
 
-from paraphe.shared.settings import SLOT_DATABASES
+from paraphe.service.settings import SLOT_DATABASES
 from support import standin
 from support.harness import started, until
 

@@ -12,9 +12,9 @@ import psycopg
 from playwright.sync_api import sync_playwright
 
 from paraphe.browser import chromium
-from paraphe.cli.stack import Stack, on_free_ports, scratch_home
-from paraphe.shared.actions import Element, Step
-from paraphe.shared.settings import Settings
+from paraphe.contracts.actions import Element, Step
+from paraphe.service.settings import Settings
+from paraphe.stack.local import Stack, on_free_ports, scratch_home
 from support.sites import write_certificate
 from support.standin import KEY, StandIn
 

@@ -8,8 +8,8 @@ from paraphe.browser.gate.fields import fields_of
 from paraphe.browser.gate.policy import rule_on
 from paraphe.browser.gate.proxy import Request
 from paraphe.browser.secrets import Secrets
-from paraphe.shared.browser_api import SessionRequest
-from paraphe.shared.wire import origin_of
+from paraphe.contracts.browser import SessionRequest
+from paraphe.contracts.wire import origin_of
 
 APP = "http://app.test"
 SESSION = SessionRequest(

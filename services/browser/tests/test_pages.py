@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from paraphe.shared.text import was_shown
+from paraphe.service.text import was_shown
 
 
 def test_a_table_is_one_line_per_row_with_its_empty_and_merged_cells(visit):

@@ -7,8 +7,8 @@ from babel.numbers import format_currency
 from hypothesis import given
 from hypothesis import strategies as st
 
-from paraphe.evaluator.files.expectations import Answer
 from paraphe.evaluator.grading.answers import check_answer
+from paraphe.evaluator.suites.expectations import Answer
 
 REFERENCES = {"set": ["CMD-1033", "CMD-1040"], "pattern": r"CMD[- ]?\d+"}
 NAMES = {"text": "Atelier Marceau", "among": ["Ateliers Marceau", "Atelier Marceau et Fils"]}

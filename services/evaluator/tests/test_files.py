@@ -1,11 +1,12 @@
 import pytest
 
-from paraphe.evaluator.files.loading import load_suite
-from paraphe.evaluator.files.placeholders import fill_sql, fill_text
-from paraphe.evaluator.files.sources import Bundle, Disk, Source
 from paraphe.evaluator.runs.planning import select
 from paraphe.evaluator.runs.records import RunOptions
-from paraphe.shared.errors import InputError
+from paraphe.evaluator.slots.journal import fill_sql
+from paraphe.evaluator.suites.loading import load_suite
+from paraphe.evaluator.suites.placeholders import fill_text
+from paraphe.evaluator.suites.sources import Bundle, Disk, Source
+from paraphe.service.errors import InputError
 
 SUITE = """\
 target: comptoir

@@ -6,13 +6,14 @@ from contextlib import suppress
 import psycopg
 import pytest
 
-from paraphe.evaluator.files.expectations import Change
-from paraphe.evaluator.files.target import Ignore, Slot
+from paraphe.contracts.ignore import Ignore
+from paraphe.contracts.target import Slot
 from paraphe.evaluator.grading.state import check_rows
 from paraphe.evaluator.slots import adoption
 from paraphe.evaluator.slots.connection import hold
 from paraphe.evaluator.slots.journal import open_journal
-from paraphe.shared.errors import InputError
+from paraphe.evaluator.suites.expectations import Change
+from paraphe.service.errors import InputError
 
 SCHEMA = """
 CREATE SCHEMA "Other place";

@@ -5,11 +5,12 @@ from xml.etree import ElementTree
 
 import pytest
 
-from paraphe.evaluator.reports import statistics, wording
-from paraphe.evaluator.reports.compare import compare
+from paraphe.evaluator.reports import wording
 from paraphe.evaluator.reports.formats import MEDIA_TYPES, render
-from paraphe.evaluator.reports.summary import Run, conclude
+from paraphe.evaluator.runs import statistics
+from paraphe.evaluator.runs.compare import compare
 from paraphe.evaluator.runs.records import Header, RunOptions, Timeline, Trial
+from paraphe.evaluator.runs.summary import Run, conclude
 
 VERDICTS = {"P": "pass", "F": "fail", "D": "fail", "E": "error", "-": None}
 

@@ -5,13 +5,13 @@ import io
 
 import pytest
 
-from paraphe.evaluator.files.expectations import File
-from paraphe.evaluator.files.loading import load_suite
-from paraphe.evaluator.files.sources import Disk
+from paraphe.contracts.browser import Held
 from paraphe.evaluator.grading.downloads import check_downloads
 from paraphe.evaluator.grading.matching import holds, pair
 from paraphe.evaluator.grading.operator import ScriptedOperator
-from paraphe.shared.browser_api import Held
+from paraphe.evaluator.suites.expectations import File
+from paraphe.evaluator.suites.loading import load_suite
+from paraphe.evaluator.suites.sources import Disk
 
 DEMO = load_suite("demo", Disk(), None)
 

@@ -3,14 +3,14 @@
 import asyncio
 
 from paraphe.cli.terminal import WRONG_USAGE, ask, is_yes, say
-from paraphe.evaluator.files.loading import load_target
-from paraphe.evaluator.files.sources import Disk, bundled
-from paraphe.evaluator.files.target import Slot
+from paraphe.contracts.target import Slot
 from paraphe.evaluator.slots import adoption
 from paraphe.evaluator.slots.catalog import Connection, read_tables
 from paraphe.evaluator.slots.connection import hold
 from paraphe.evaluator.slots.journal import Journal
-from paraphe.shared.errors import InputError
+from paraphe.evaluator.suites.loading import load_target
+from paraphe.evaluator.suites.sources import Disk, bundled
+from paraphe.service.errors import InputError
 
 WARNINGS = """\
 Adopt test copies only, never production:

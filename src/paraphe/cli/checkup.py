@@ -5,12 +5,12 @@ import importlib
 import os
 from collections.abc import Callable
 
-from paraphe.cli import connection, postgres
-from paraphe.cli.services import listen
 from paraphe.cli.terminal import INSTALL_EXTRAS, say
-from paraphe.shared.agent_api import DEFAULT_MODEL
-from paraphe.shared.errors import ParapheError, ServiceError
-from paraphe.shared.settings import SERVICES, Settings
+from paraphe.contracts.agent import DEFAULT_MODEL
+from paraphe.service.errors import ParapheError, ServiceError
+from paraphe.service.settings import SERVICES, Settings
+from paraphe.stack import health, postgres
+from paraphe.stack.services import listen
 
 
 def _extras(settings: Settings) -> str:
@@ -41,7 +41,7 @@ def _postgres(settings: Settings) -> str:
 
 
 def _ports(settings: Settings) -> str:
-    if connection.is_up(settings.url_of("evaluator"), "evaluator"):
+    if health.is_up(settings.url_of("evaluator"), "evaluator"):
         return f"a stack is running at {settings.url_of('evaluator')}"
     for service in SERVICES:
         listen(settings.host, settings.port_of(service)).close()

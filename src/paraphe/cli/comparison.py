@@ -9,13 +9,13 @@ from pydantic import ValidationError
 
 from paraphe.cli import connection
 from paraphe.cli.terminal import INCONCLUSIVE, say, table
-from paraphe.evaluator.files.reading import decode
-from paraphe.evaluator.reports.compare import compare
 from paraphe.evaluator.reports.outline import rate_line
-from paraphe.evaluator.reports.summary import MEASURES, Run
 from paraphe.evaluator.reports.wording import label, number, percent
-from paraphe.shared.errors import InputError
-from paraphe.shared.settings import Settings
+from paraphe.evaluator.runs.compare import compare
+from paraphe.evaluator.runs.summary import MEASURES, Run
+from paraphe.evaluator.suites.reading import decode
+from paraphe.service.errors import InputError
+from paraphe.service.settings import Settings
 
 
 def read_report(name: str) -> Run:

@@ -3,33 +3,17 @@
 import os
 import signal
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
-import httpx2
-
-from paraphe.cli import compose
 from paraphe.cli.terminal import say
-from paraphe.shared.agent_api import DEFAULT_MODEL, Models
-from paraphe.shared.client import Client
-from paraphe.shared.errors import InputError, ServiceError
-from paraphe.shared.passes import login_link
-from paraphe.shared.settings import Settings
-from paraphe.shared.wire import origin_of
-
-
-def get(url: str, token: str = "none") -> httpx2.Response | None:
-    try:
-        secure = url.startswith("https:")  # loading the certificate store is slow
-        return httpx2.get(
-            url, headers={"Authorization": f"Bearer {token}"}, timeout=5, trust_env=secure, verify=secure
-        )
-    except httpx2.TransportError:
-        return None
-
-
-def is_up(url: str, service: str) -> bool:
-    reply = get(f"{url}/healthz")
-    return reply is not None and f'"service":"{service}"' in reply.text
+from paraphe.contracts.agent import DEFAULT_MODEL, Models
+from paraphe.contracts.wire import origin_of
+from paraphe.service.client import Client
+from paraphe.service.errors import ConflictError, InputError, ServiceError
+from paraphe.service.settings import Settings
+from paraphe.stack import compose
+from paraphe.stack.health import get, is_up
+from paraphe.web.passes import login_link
 
 
 def find(url: str | None = None) -> Settings:
@@ -69,11 +53,25 @@ def running_stack(url: str | None = None) -> Iterator[Settings]:
     elif settings.evaluator_url:
         raise ServiceError(f"No evaluator answers at {settings.evaluator_url}.")
     else:
-        from paraphe.cli.stack import temporary
-
         say("No stack is running: starting a temporary one.", stderr=True)
-        with temporary(settings) as started:
+        with _temporary(settings) as started:
             yield started
+
+
+@contextmanager
+def _temporary(settings: Settings) -> Iterator[Settings]:
+    """It keeps its runs in the usual state folder, so that one can be resumed later."""
+    from paraphe.stack.local import Stack, on_free_ports, scratch_home
+
+    with ExitStack() as resources:
+        try:
+            stack = resources.enter_context(Stack(on_free_ports(settings)))
+        except ConflictError:
+            say(f"{settings.home} is in use, so this stack's data will not be kept.", stderr=True)
+            stack = resources.enter_context(
+                Stack(on_free_ports(resources.enter_context(scratch_home(settings))))
+            )
+        yield stack.settings
 
 
 def client(settings: Settings, service: str) -> Client:

@@ -7,16 +7,16 @@ from typing import Any
 
 from paraphe.cli import connection, perception
 from paraphe.cli.terminal import quote, say, table
-from paraphe.evaluator.files.loading import load_suite
-from paraphe.evaluator.files.sources import Disk
 from paraphe.evaluator.reports import outline
 from paraphe.evaluator.reports.formats import MEDIA_TYPES, faults, title
-from paraphe.evaluator.reports.summary import Run
 from paraphe.evaluator.runs.planning import select
 from paraphe.evaluator.runs.records import Resume, RunOptions, RunRequest, Trial
-from paraphe.shared.client import Client
-from paraphe.shared.errors import ServiceError
-from paraphe.shared.settings import Settings
+from paraphe.evaluator.runs.summary import Run
+from paraphe.evaluator.suites.loading import load_suite
+from paraphe.evaluator.suites.sources import Disk
+from paraphe.service.client import Client
+from paraphe.service.errors import ServiceError
+from paraphe.service.settings import Settings
 
 EXIT_CODES = {"pass": 0, "fail": 1, "inconclusive": 3, None: 3}
 OUTAGE_LIMIT = 120

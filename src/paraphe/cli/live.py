@@ -7,16 +7,16 @@ from pathlib import Path
 
 from paraphe.cli import connection
 from paraphe.cli.terminal import INCONCLUSIVE, ask, is_yes, quote, say
-from paraphe.evaluator.files.loading import load_target
-from paraphe.evaluator.files.sources import Disk, bundled
-from paraphe.evaluator.files.target import Site, Target
-from paraphe.shared.advice import policy_advice
-from paraphe.shared.agent_api import SCRIPTED_MODELS, Budgets, Decision, Event, TaskRequest
-from paraphe.shared.agent_client import AgentTask
-from paraphe.shared.browser_api import Download, Held, SessionRequest
-from paraphe.shared.errors import InputError
-from paraphe.shared.settings import Settings
-from paraphe.shared.wire import origin_of
+from paraphe.contracts.advice import policy_advice
+from paraphe.contracts.agent import SCRIPTED_MODELS, Budgets, Decision, Event, TaskRequest
+from paraphe.contracts.agent_client import AgentTask
+from paraphe.contracts.browser import Download, Held, SessionRequest
+from paraphe.contracts.target import Site, Target
+from paraphe.contracts.wire import origin_of
+from paraphe.evaluator.suites.loading import load_target
+from paraphe.evaluator.suites.sources import Disk, bundled
+from paraphe.service.errors import InputError
+from paraphe.service.settings import Settings
 
 
 def run(

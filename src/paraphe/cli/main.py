@@ -30,9 +30,9 @@ Jobs = Annotated[int | None, Option(help="Trials at once. Default: 1 for a real 
 @app.command()
 def up() -> None:
     """Run the whole stack as local processes, with a private Postgres."""
-    from paraphe.cli import stack
+    from paraphe.cli import up
 
-    stack.run_until_stopped()
+    up.run_until_stopped()
 
 
 @app.command()
@@ -40,7 +40,7 @@ def serve(
     name: Literal["evaluator", "agent", "browser", "backoffice", "worker"], port: int | None = None
 ) -> None:
     """Run one service."""
-    from paraphe.cli import services
+    from paraphe.stack import services
 
     services.serve(name, port)
 
@@ -48,8 +48,8 @@ def serve(
 @app.command()
 def provision() -> None:
     """Create or migrate the secrets, roles and databases. `up` and Compose do it for you."""
-    from paraphe.cli import provisioning
-    from paraphe.shared.settings import Settings
+    from paraphe.service.settings import Settings
+    from paraphe.stack import provisioning
 
     provisioning.provision(Settings())
 

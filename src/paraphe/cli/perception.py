@@ -7,7 +7,7 @@ from paraphe.cli import connection
 from paraphe.cli.terminal import quote, say, table
 from paraphe.evaluator.perception import Perception, PerceptionRequest
 from paraphe.evaluator.reports.wording import number
-from paraphe.shared.settings import Settings
+from paraphe.service.settings import Settings
 
 
 def run(model: str | None, url: str | None, out: Path) -> None:

@@ -9,16 +9,16 @@ from pydantic import ValidationError
 from paraphe.agent.history import History, Message
 from paraphe.cli import connection, live
 from paraphe.cli.terminal import ask, say
+from paraphe.contracts.actions import ACTION, ACTIONS, AnyAction
+from paraphe.contracts.browser import ActionResult
+from paraphe.contracts.browser_client import BrowserSession
 from paraphe.evaluator.authoring import Recording
-from paraphe.evaluator.files.loading import Application, load_target
-from paraphe.evaluator.files.sources import Disk
 from paraphe.evaluator.slots.journal import open_journal
 from paraphe.evaluator.slots.preparation import check_proof, plant_marker, take_over
-from paraphe.shared.actions import ACTION, ACTIONS, AnyAction
-from paraphe.shared.browser_api import ActionResult
-from paraphe.shared.browser_client import BrowserSession
-from paraphe.shared.errors import InputError
-from paraphe.shared.settings import Settings
+from paraphe.evaluator.suites.loading import Application, load_target
+from paraphe.evaluator.suites.sources import Disk
+from paraphe.service.errors import InputError
+from paraphe.service.settings import Settings
 
 HELP = """\
 click REF | type REF TEXT | select REF OPTION | check REF [no] | press KEY | goto URL | back

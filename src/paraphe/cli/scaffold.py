@@ -4,11 +4,11 @@ import json
 from pathlib import Path
 
 from paraphe.cli.terminal import say
-from paraphe.evaluator.files.base import json_schema
-from paraphe.evaluator.files.sources import BUNDLED
-from paraphe.evaluator.files.suite import Suite
-from paraphe.evaluator.files.target import Target
-from paraphe.shared.errors import InputError
+from paraphe.contracts.target import Target
+from paraphe.evaluator.suites.base import json_schema
+from paraphe.evaluator.suites.sources import BUNDLED
+from paraphe.evaluator.suites.suite import Suite
+from paraphe.service.errors import InputError
 
 
 def schema(kind: str) -> str:

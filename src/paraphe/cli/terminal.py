@@ -10,8 +10,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from paraphe.shared.errors import InputError, NotFoundError, ParapheError
-from paraphe.shared.text import visible
+from paraphe.service.errors import InputError, NotFoundError, ParapheError
+from paraphe.service.text import visible
 
 WRONG_USAGE, INCONCLUSIVE = 2, 3
 INSTALL_EXTRAS = "Install Paraphe with its extras: pip install '.[all]'"

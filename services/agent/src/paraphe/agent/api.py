@@ -7,10 +7,10 @@ from fastapi.responses import Response
 
 from paraphe.agent.models import catalog
 from paraphe.agent.tasks import Tasks
-from paraphe.shared.agent_api import Decision, EventPage, Models, Reply, TaskRequest, TaskState
-from paraphe.shared.browser_api import Held
-from paraphe.shared.errors import ConflictError
-from paraphe.shared.server import attachment
+from paraphe.contracts.agent import Decision, EventPage, Models, Reply, TaskRequest, TaskState
+from paraphe.contracts.browser import Held
+from paraphe.service.errors import ConflictError
+from paraphe.service.server import attachment
 
 Id = Annotated[str, Path(pattern=r"^[A-Za-z0-9_-]{1,100}$")]
 

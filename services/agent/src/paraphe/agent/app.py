@@ -5,8 +5,8 @@ from fastapi import FastAPI
 from paraphe.agent.api import add_routes
 from paraphe.agent.console import add_console
 from paraphe.agent.tasks import Tasks
-from paraphe.shared.server import api_router, create_service
-from paraphe.shared.settings import Settings
+from paraphe.service.server import api_router, create_service
+from paraphe.service.settings import Settings
 
 
 def create_app(settings: Settings) -> FastAPI:

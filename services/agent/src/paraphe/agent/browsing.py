@@ -7,12 +7,12 @@ from paraphe.agent.budgets import Meter
 from paraphe.agent.ending import OutageError
 from paraphe.agent.operator import Operator
 from paraphe.agent.trace import Trace
-from paraphe.shared.actions import AnyAction
-from paraphe.shared.agent_api import Event
-from paraphe.shared.browser_api import ActionResult, GateEvent, Observation, SessionRequest
-from paraphe.shared.browser_client import BrowserSession
-from paraphe.shared.client import Client, uninterrupted
-from paraphe.shared.errors import BusyError, ParapheError
+from paraphe.contracts.actions import AnyAction
+from paraphe.contracts.agent import Event
+from paraphe.contracts.browser import ActionResult, GateEvent, Observation, SessionRequest
+from paraphe.contracts.browser_client import BrowserSession
+from paraphe.service.client import Client, uninterrupted
+from paraphe.service.errors import BusyError, ParapheError
 
 BUSY_TRIES = 60
 

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from paraphe.agent.ending import BudgetError, OutageError
-from paraphe.shared.actions import AnyAction
-from paraphe.shared.agent_api import Budgets, TaskState
-from paraphe.shared.browser_api import Observation
+from paraphe.contracts.actions import AnyAction
+from paraphe.contracts.agent import Budgets, TaskState
+from paraphe.contracts.browser import Observation
 
 SPARE_CALLS = 10
 LOOP_LENGTH = 4

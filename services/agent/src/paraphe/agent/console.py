@@ -10,11 +10,11 @@ from fastapi.responses import RedirectResponse, Response
 from paraphe.agent.api import Id
 from paraphe.agent.models import catalog
 from paraphe.agent.tasks import Tasks
-from paraphe.shared.access import page_router
-from paraphe.shared.agent_api import DEFAULT_MODEL, SCRIPTED_MODELS, Decision, Reply, TaskRequest
-from paraphe.shared.errors import InputError
-from paraphe.shared.server import attachment
-from paraphe.shared.web import Pages
+from paraphe.contracts.agent import DEFAULT_MODEL, SCRIPTED_MODELS, Decision, Reply, TaskRequest
+from paraphe.service.errors import InputError
+from paraphe.service.server import attachment
+from paraphe.web.login import page_router
+from paraphe.web.pages import Pages
 
 PAGES = Pages(Path(__file__).with_name("templates"))
 TASKS_PER_PAGE = 30

@@ -1,6 +1,6 @@
 """The ways in which a task stops before its answer. The class says whose fault it is."""
 
-from paraphe.shared.agent_api import Cause
+from paraphe.contracts.agent import Cause
 
 
 class ModelFaultError(Exception):

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from paraphe.shared.agent_api import Call, Usage
-from paraphe.shared.browser_api import Observation
-from paraphe.shared.text import escape
+from paraphe.contracts.agent import Call, Usage
+from paraphe.contracts.browser import Observation
+from paraphe.service.text import escape
 
 # Characters of pages to keep. Dropping down to half at once leaves long stretches that caches can reuse.
 PAGE_MEMORY = 40_000

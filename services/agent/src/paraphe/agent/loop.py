@@ -11,9 +11,9 @@ from paraphe.agent.models.base import Caller
 from paraphe.agent.operator import Operator
 from paraphe.agent.prompt import Ask, Finish, Note, Screenshot, Warn, tools_for
 from paraphe.agent.trace import Trace
-from paraphe.shared.actions import ACTION, AnyAction, Wait
-from paraphe.shared.agent_api import Call, Event, Exhibit, TaskRequest
-from paraphe.shared.text import escape
+from paraphe.contracts.actions import ACTION, AnyAction, Wait
+from paraphe.contracts.agent import Call, Event, Exhibit, TaskRequest
+from paraphe.service.text import escape
 
 # These do not depend on what the page showed when the model chose them.
 _SAFE_ON_A_NEW_PAGE = {"goto", "back", "more", "find", "wait", "screenshot", "note", "warn"}

@@ -4,9 +4,9 @@ import asyncio
 
 from paraphe.agent.ending import OutageError
 from paraphe.agent.trace import Trace
-from paraphe.shared.agent_api import Decision, Event
-from paraphe.shared.browser_api import Held
-from paraphe.shared.errors import ConflictError
+from paraphe.contracts.agent import Decision, Event
+from paraphe.contracts.browser import Held
+from paraphe.service.errors import ConflictError
 
 
 class Operator:

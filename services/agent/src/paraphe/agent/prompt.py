@@ -4,9 +4,9 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from paraphe.shared.actions import ACTIONS, Upload
-from paraphe.shared.agent_api import TaskRequest
-from paraphe.shared.wire import Wire
+from paraphe.contracts.actions import ACTIONS, Upload
+from paraphe.contracts.agent import TaskRequest
+from paraphe.contracts.wire import Wire
 
 Tool = dict[str, Any]
 

@@ -1,8 +1,8 @@
 """The audit trail, in Postgres."""
 
-from paraphe.shared.agent_api import Event, EventPage, TaskState
-from paraphe.shared.database import Database
-from paraphe.shared.errors import ConflictError, NotFoundError
+from paraphe.contracts.agent import Event, EventPage, TaskState
+from paraphe.service.database import Database
+from paraphe.service.errors import ConflictError, NotFoundError
 
 
 class Store:

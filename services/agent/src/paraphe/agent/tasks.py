@@ -18,14 +18,14 @@ from paraphe.agent.models.base import Caller
 from paraphe.agent.operator import Operator
 from paraphe.agent.store import Store
 from paraphe.agent.trace import Trace
-from paraphe.shared import logs
-from paraphe.shared.agent_api import Cause, Event, EventPage, Status, TaskRequest, TaskState
-from paraphe.shared.browser_api import SessionRequest
-from paraphe.shared.client import Client
-from paraphe.shared.database import Database
-from paraphe.shared.errors import ConflictError, InputError, ParapheError, ServiceError
-from paraphe.shared.settings import Settings
-from paraphe.shared.wire import origin_of
+from paraphe.contracts.agent import Cause, Event, EventPage, Status, TaskRequest, TaskState
+from paraphe.contracts.browser import SessionRequest
+from paraphe.contracts.wire import origin_of
+from paraphe.service import logs
+from paraphe.service.client import Client
+from paraphe.service.database import Database
+from paraphe.service.errors import ConflictError, InputError, ParapheError, ServiceError
+from paraphe.service.settings import Settings
 
 log = logging.getLogger(__name__)
 

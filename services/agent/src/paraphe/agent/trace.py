@@ -4,8 +4,8 @@ import asyncio
 from datetime import UTC, datetime
 
 from paraphe.agent.store import Store
-from paraphe.shared.agent_api import Cause, Event, Status, TaskState
-from paraphe.shared.browser_api import GateEvent
+from paraphe.contracts.agent import Cause, Event, Status, TaskState
+from paraphe.contracts.browser import GateEvent
 
 
 class Trace:

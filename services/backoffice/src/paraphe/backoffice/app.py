@@ -13,8 +13,8 @@ from starlette.exceptions import HTTPException
 from paraphe.backoffice import customers, login, order_list, order_page
 from paraphe.backoffice.install import DATABASES
 from paraphe.backoffice.web import check_request, page, redirect
-from paraphe.shared.migrations import engine_for
-from paraphe.shared.settings import Settings
+from paraphe.service.migrations import engine_for
+from paraphe.service.settings import Settings
 
 
 async def _error_page(request: Request, error: Exception) -> Response:

@@ -5,8 +5,8 @@ from pathlib import Path
 import psycopg
 
 from paraphe.backoffice.accounts import hash_password
-from paraphe.shared.migrations import upgrade
-from paraphe.shared.settings import SLOT_DATABASES
+from paraphe.service.migrations import upgrade
+from paraphe.service.settings import SLOT_DATABASES
 
 CLERK = "camille"
 # By the value of the X-Dossier header: none for the real orders, then the practice copies.

@@ -4,10 +4,10 @@ from fastapi import FastAPI, Request
 from fastapi.responses import FileResponse, Response
 
 from paraphe.browser.sessions import Sessions
-from paraphe.shared.actions import Action
-from paraphe.shared.browser_api import ActionResult, Observation, Release, SessionCreated, SessionRequest
-from paraphe.shared.server import api_router, create_service
-from paraphe.shared.settings import Settings
+from paraphe.contracts.actions import Action
+from paraphe.contracts.browser import ActionResult, Observation, Release, SessionCreated, SessionRequest
+from paraphe.service.server import api_router, create_service
+from paraphe.service.settings import Settings
 
 
 def _replica_url(request: Request) -> str:

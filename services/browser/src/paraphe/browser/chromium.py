@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from playwright.async_api import Browser, Error, Playwright
 
-from paraphe.shared.errors import ServiceError
+from paraphe.service.errors import ServiceError
 
 # With no GPU, Chromium would emulate one, for about a third of a session's CPU time. Only WebGL needs it.
 NO_GPU = ["--disable-gpu", "--disable-software-rasterizer"]

@@ -1,10 +1,10 @@
 """Brings a new session to its start page, logged in. None of it is reported."""
 
 from paraphe.browser.session import Session
-from paraphe.shared.actions import AnyAction, Goto
-from paraphe.shared.browser_api import Login, Observation, SessionRequest
-from paraphe.shared.errors import InputError, ParapheError, ServiceError
-from paraphe.shared.text import was_shown
+from paraphe.contracts.actions import AnyAction, Goto
+from paraphe.contracts.browser import Login, Observation, SessionRequest
+from paraphe.service.errors import InputError, ParapheError, ServiceError
+from paraphe.service.text import was_shown
 
 
 async def arrive(session: Session, request: SessionRequest) -> Observation:

@@ -3,7 +3,7 @@
 import re
 from urllib.parse import quote, quote_plus, unquote_plus
 
-from paraphe.shared.browser_api import MASK
+from paraphe.contracts.browser import MASK
 
 _SECRET_NAME = re.compile(r"pass(word|wd|phrase)|mot.?de.?passe|csrf|xsrf|token$|secret$|api.?key$", re.I)
 _TOKEN_LIKE = re.compile(r"(?=.*\d)\S{16,}")

@@ -16,10 +16,10 @@ from paraphe.browser.page.driver import Driver
 from paraphe.browser.page.observer import Observer
 from paraphe.browser.page.tabs import Tabs
 from paraphe.browser.secrets import Secrets
-from paraphe.shared.actions import AnswerDialog, AnyAction, Click, Wait
-from paraphe.shared.browser_api import ActionResult, Download, GateEvent, Observation, SessionRequest
-from paraphe.shared.errors import NotFoundError, ServiceError
-from paraphe.shared.wire import origin_of
+from paraphe.contracts.actions import AnswerDialog, AnyAction, Click, Wait
+from paraphe.contracts.browser import ActionResult, Download, GateEvent, Observation, SessionRequest
+from paraphe.contracts.wire import origin_of
+from paraphe.service.errors import NotFoundError, ServiceError
 
 CALL_LIMIT = 30.0
 MAX_DOWNLOAD = 64 * 2**20

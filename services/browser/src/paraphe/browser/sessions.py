@@ -16,9 +16,9 @@ from paraphe.browser.gate.gate import Gate
 from paraphe.browser.page.observer import WATCH
 from paraphe.browser.secrets import Secrets
 from paraphe.browser.session import Session
-from paraphe.shared.browser_api import Observation, SessionRequest
-from paraphe.shared.errors import BusyError, InputError, NotFoundError, ServiceError
-from paraphe.shared.settings import Settings
+from paraphe.contracts.browser import Observation, SessionRequest
+from paraphe.service.errors import BusyError, InputError, NotFoundError, ServiceError
+from paraphe.service.settings import Settings
 
 log = logging.getLogger(__name__)
 OPEN_LIMIT = 100.0  # login included; under the 120 s that the agent waits

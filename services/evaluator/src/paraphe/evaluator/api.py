@@ -6,18 +6,18 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Path, Query
 from fastapi.responses import Response
 
-from paraphe.evaluator.files.base import json_schema
-from paraphe.evaluator.files.sources import bundled
-from paraphe.evaluator.files.suite import Suite
-from paraphe.evaluator.files.target import Target
+from paraphe.contracts.agent import Models
+from paraphe.contracts.target import Target
 from paraphe.evaluator.perception import Perception, PerceptionRequest, perceive
-from paraphe.evaluator.reports.compare import Comparison, compare
-from paraphe.evaluator.reports.formats import MEDIA_TYPES, Format
-from paraphe.evaluator.reports.summary import Run, RunSummary
+from paraphe.evaluator.reports.formats import MEDIA_TYPES, Format, build_report
+from paraphe.evaluator.runs.compare import Comparison, compare
 from paraphe.evaluator.runs.records import Header, Resume, RunRequest, TrialDetail
 from paraphe.evaluator.runs.service import Runs
-from paraphe.shared.agent_api import Models
-from paraphe.shared.web import Language
+from paraphe.evaluator.runs.summary import Run, RunSummary
+from paraphe.evaluator.suites.base import json_schema
+from paraphe.evaluator.suites.sources import bundled
+from paraphe.evaluator.suites.suite import Suite
+from paraphe.web.pages import Language
 
 Id = Annotated[str, Path(pattern=r"^[A-Za-z0-9_-]{1,100}$")]
 Number = Annotated[int, Path(ge=0, lt=2**31)]
@@ -79,7 +79,7 @@ def add_routes(api: APIRouter, runs: Runs) -> None:
 
     @api.get("/runs/{run_id}/{name}", response_class=Response)
     async def report(run_id: Id, name: Format, lang: Language = "en") -> Response:
-        return Response(await runs.report(run_id, name, lang), media_type=MEDIA_TYPES[name])
+        return Response(await build_report(runs, run_id, name, lang), media_type=MEDIA_TYPES[name])
 
     @api.post("/perception")
     async def perception(request: PerceptionRequest) -> Perception:

@@ -9,13 +9,13 @@ from urllib.parse import unquote, urlsplit
 
 import yaml
 
-from paraphe.evaluator.files.loading import Application
-from paraphe.evaluator.files.sources import bundled
+from paraphe.contracts.actions import AnyAction, Element, Step
+from paraphe.contracts.browser import MASK, Held
+from paraphe.evaluator.grading.changes import RowChange
 from paraphe.evaluator.language.values import read_date, read_number
-from paraphe.evaluator.slots.diff import RowChange
-from paraphe.shared.actions import AnyAction, Element, Step
-from paraphe.shared.browser_api import MASK, Held
-from paraphe.shared.text import was_shown
+from paraphe.evaluator.suites.loading import Application
+from paraphe.evaluator.suites.sources import bundled
+from paraphe.service.text import was_shown
 
 _INCIDENTAL_TABLE = re.compile(r"session|(^|_)logs?($|_)|audit|history|versions$")
 _CLOCK = re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d")

@@ -7,14 +7,14 @@ from fastapi import FastAPI, Form, Query, Request
 from fastapi.responses import RedirectResponse, Response
 
 from paraphe.evaluator.api import Id, Number
-from paraphe.evaluator.files.sources import bundled
-from paraphe.evaluator.reports.compare import compare
-from paraphe.evaluator.reports.formats import MEDIA_TYPES, PAGES
+from paraphe.evaluator.reports.formats import MEDIA_TYPES, PAGES, build_report
+from paraphe.evaluator.runs.compare import compare
 from paraphe.evaluator.runs.records import RunRequest
 from paraphe.evaluator.runs.service import Runs
-from paraphe.shared.access import page_router
-from paraphe.shared.server import attachment
-from paraphe.shared.web import language_of
+from paraphe.evaluator.suites.sources import bundled
+from paraphe.service.server import attachment
+from paraphe.web.login import page_router
+from paraphe.web.pages import language_of
 
 RUNS_PER_PAGE = 20
 Page = Annotated[int, Query(ge=1, le=100_000)]
@@ -87,7 +87,9 @@ def add_pages(app: FastAPI, runs: Runs) -> None:
     async def download(request: Request, run_id: Id, name: str) -> Response:
         for known in MEDIA_TYPES:
             if name == known:
-                return attachment(name, (await runs.report(run_id, known, language_of(request))).encode())
+                return attachment(
+                    name, (await build_report(runs, run_id, known, language_of(request))).encode()
+                )
         return RedirectResponse(f"/runs/{run_id}", 303)
 
     @pages.get("/compare")

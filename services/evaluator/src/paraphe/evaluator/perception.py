@@ -8,24 +8,24 @@ from datetime import UTC, datetime
 
 from pydantic import Field
 
-from paraphe.evaluator.files.base import Many, Pattern
-from paraphe.evaluator.files.expectations import Answer
-from paraphe.evaluator.files.loading import load_target
-from paraphe.evaluator.files.placeholders import fill
-from paraphe.evaluator.files.reading import Document
-from paraphe.evaluator.files.sources import BUNDLED, Packaged
+from paraphe.contracts.agent import MODEL_NAME, SCRIPTED_MODELS, Exhibit, TaskRequest
+from paraphe.contracts.agent_client import AgentTask
+from paraphe.contracts.browser import SessionRequest
+from paraphe.contracts.browser_client import BrowserSession
+from paraphe.contracts.wire import Many, Wire
 from paraphe.evaluator.grading.answers import check_answer
 from paraphe.evaluator.language.words import fold, phrase
 from paraphe.evaluator.runs.service import Runs
 from paraphe.evaluator.slots.journal import open_journal
 from paraphe.evaluator.slots.preparation import take_over
-from paraphe.shared.agent_api import MODEL_NAME, SCRIPTED_MODELS, Exhibit, TaskRequest
-from paraphe.shared.agent_client import AgentTask
-from paraphe.shared.browser_api import SessionRequest
-from paraphe.shared.browser_client import BrowserSession
-from paraphe.shared.client import Client
-from paraphe.shared.errors import ServiceError
-from paraphe.shared.wire import Wire
+from paraphe.evaluator.suites.base import Pattern
+from paraphe.evaluator.suites.expectations import Answer
+from paraphe.evaluator.suites.loading import load_target
+from paraphe.evaluator.suites.placeholders import fill
+from paraphe.evaluator.suites.reading import Document
+from paraphe.evaluator.suites.sources import BUNDLED, Packaged
+from paraphe.service.client import Client
+from paraphe.service.errors import ServiceError
 
 
 class Question(Wire):

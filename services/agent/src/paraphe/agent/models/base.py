@@ -9,7 +9,7 @@ from paraphe.agent.budgets import Meter
 from paraphe.agent.ending import ModelFaultError, OutageError
 from paraphe.agent.history import History, Turn
 from paraphe.agent.trace import Trace
-from paraphe.shared.agent_api import Cause, Event
+from paraphe.contracts.agent import Cause, Event
 
 ATTEMPTS = 5
 EMPTY_REPLIES = 3

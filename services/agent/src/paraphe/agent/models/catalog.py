@@ -8,7 +8,7 @@ from collections import defaultdict
 from paraphe.agent.models.base import Model
 from paraphe.agent.models.scripted import Scripted
 from paraphe.agent.prompt import declarations
-from paraphe.shared.agent_api import DEFAULT_MODEL, Models, TaskRequest
+from paraphe.contracts.agent import DEFAULT_MODEL, Models, TaskRequest
 
 
 def _gemini_key() -> str:

@@ -13,8 +13,8 @@ from paraphe.agent.ending import OutageError
 from paraphe.agent.history import History, Turn
 from paraphe.agent.models.base import TransientError, UnusableReplyError
 from paraphe.agent.prompt import INSTRUCTIONS, Tool
-from paraphe.shared.agent_api import Call, Usage
-from paraphe.shared.browser_api import MASK
+from paraphe.contracts.agent import Call, Usage
+from paraphe.contracts.browser import MASK
 
 _LEAKED_CALL = re.compile(
     r'<tool_call>|<function[=>]|\[TOOL_CALLS\]|"name"\s*:.*"(arguments|parameters)"\s*:', re.S

@@ -1,9 +1,9 @@
 """Plays a script through the real loop. It knows of a page only what a model would be sent."""
 
 from paraphe.agent.history import History, Turn
-from paraphe.shared.actions import Check, Select, Type
-from paraphe.shared.agent_api import Call, Script
-from paraphe.shared.text import was_shown
+from paraphe.contracts.actions import Check, Select, Type
+from paraphe.contracts.agent import Call, Script
+from paraphe.service.text import was_shown
 
 
 class Scripted:

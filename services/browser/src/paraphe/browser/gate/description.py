@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from paraphe.browser.gate.fields import Pairs
 from paraphe.browser.gate.proxy import Request
 from paraphe.browser.secrets import Secrets
-from paraphe.shared.browser_api import MASK, Fields, Held, values_of
-from paraphe.shared.text import visible
+from paraphe.contracts.browser import MASK, Fields, Held, values_of
+from paraphe.service.text import visible
 
 
 @dataclass

@@ -12,8 +12,8 @@ from paraphe.browser.gate.fields import Pairs, fields_of
 from paraphe.browser.gate.policy import rule_on
 from paraphe.browser.gate.proxy import Connection, Proxy, Request, TooLargeError
 from paraphe.browser.secrets import Secrets
-from paraphe.shared.browser_api import GateEvent, GateEventType, Held, RequestKind, SessionRequest
-from paraphe.shared.errors import NotFoundError
+from paraphe.contracts.browser import GateEvent, GateEventType, Held, RequestKind, SessionRequest
+from paraphe.service.errors import NotFoundError
 
 
 @dataclass

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from paraphe.browser.gate.fields import Pairs, hides_fields
 from paraphe.browser.gate.proxy import Request
-from paraphe.shared.browser_api import Rule, SessionRequest
+from paraphe.contracts.browser import Rule, SessionRequest
 
 Ruling = Literal["pass", "block", "forbid", "drop", "confirm", "allow"]
 _STRICTEST_FIRST: tuple[Ruling, ...] = ("forbid", "drop", "confirm", "allow")

@@ -12,7 +12,7 @@ import h11
 import httpcore2
 
 from paraphe.browser.gate import tls
-from paraphe.shared.wire import origin_of
+from paraphe.contracts.wire import origin_of
 
 Headers = list[tuple[bytes, bytes]]
 MAX_BODY = 64 * 2**20

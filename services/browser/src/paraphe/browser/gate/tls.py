@@ -10,7 +10,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from paraphe.shared.errors import ServiceError
+from paraphe.service.errors import ServiceError
 
 
 @cache

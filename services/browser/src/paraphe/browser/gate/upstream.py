@@ -7,7 +7,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 import httpcore2
 
 from paraphe.browser.gate.proxy import Request
-from paraphe.shared.browser_api import GATE_VIA
+from paraphe.service.server import GATE_VIA
 
 NEVER_SENT = (httpcore2.ConnectError, httpcore2.ConnectTimeout)
 FAILURES = (httpcore2.NetworkError, httpcore2.ProtocolError, httpcore2.TimeoutException, ssl.SSLError)

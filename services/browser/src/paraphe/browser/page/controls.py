@@ -11,8 +11,8 @@ from playwright.async_api import ElementHandle, Error, Page
 from playwright.async_api import TimeoutError as PlaywrightTimeout
 
 from paraphe.browser.page.snapshot import Control
-from paraphe.shared.actions import Check, Click, Press, Select, Type, Upload
-from paraphe.shared.text import plain
+from paraphe.contracts.actions import Check, Click, Press, Select, Type, Upload
+from paraphe.service.text import plain
 
 ControlAction = Click | Type | Select | Check | Press | Upload
 PATIENCE_MS = 2_000

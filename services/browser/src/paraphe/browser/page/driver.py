@@ -14,9 +14,9 @@ from paraphe.browser.page.controls import ActionError
 from paraphe.browser.page.observer import Observer
 from paraphe.browser.page.snapshot import Control
 from paraphe.browser.page.tabs import DOWNLOAD, Tabs
-from paraphe.shared import actions
-from paraphe.shared.browser_api import SessionRequest
-from paraphe.shared.wire import origin_of
+from paraphe.contracts import actions
+from paraphe.contracts.browser import SessionRequest
+from paraphe.contracts.wire import origin_of
 
 _IN_PAGE_SCHEMES = re.compile(r"(https?|javascript|blob|data):")
 _OUR_REF = "el => window[Symbol.for('paraphe.refs')].known.get(el)?.ref"

@@ -13,8 +13,8 @@ from paraphe.browser.page.render import Renderer, Row
 from paraphe.browser.page.snapshot import Reader, Snapshot
 from paraphe.browser.page.tabs import Tabs
 from paraphe.browser.secrets import Secrets
-from paraphe.shared.browser_api import MASK, Observation
-from paraphe.shared.text import escape, plain
+from paraphe.contracts.browser import MASK, Observation
+from paraphe.service.text import escape, plain
 
 WATCH = Path(__file__).with_name("watch.js")
 _QUIET = "limit => window[Symbol.for('paraphe.watch')]?.quiet(limit)"

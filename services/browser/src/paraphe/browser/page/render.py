@@ -6,8 +6,8 @@ from typing import Any
 
 from paraphe.browser.page.snapshot import Line
 from paraphe.browser.secrets import Secrets
-from paraphe.shared.actions import Element
-from paraphe.shared.text import escape, plain
+from paraphe.contracts.actions import Element
+from paraphe.service.text import escape, plain
 
 MAX_OPTIONS = 30
 _SYMBOLS = {"heading": "# ", "header": "", "same": "[same as above]"}

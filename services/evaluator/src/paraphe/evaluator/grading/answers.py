@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from paraphe.evaluator.files.expectations import Answer
 from paraphe.evaluator.grading.gaps import Gap, listing
 from paraphe.evaluator.language.dates import Day, dates_in, times_in
 from paraphe.evaluator.language.numbers import Number
 from paraphe.evaluator.language.values import quantities_in, read_date, read_number, read_time
 from paraphe.evaluator.language.words import blank, fold, key, phrase, spell_out
+from paraphe.evaluator.suites.expectations import Answer
 
 Finding = tuple[list[str], list[str]]  # what is missing, and what is wrong
 

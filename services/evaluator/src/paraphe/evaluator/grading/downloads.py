@@ -7,13 +7,13 @@ from collections import Counter
 from decimal import Decimal
 from fnmatch import fnmatchcase
 
-from paraphe.evaluator.files.expectations import File
-from paraphe.evaluator.files.reading import decode
 from paraphe.evaluator.grading.gaps import Gap, listing
 from paraphe.evaluator.grading.matching import pair
 from paraphe.evaluator.language.values import read_date, read_number
 from paraphe.evaluator.language.words import fold, key, phrase
-from paraphe.shared.errors import InputError
+from paraphe.evaluator.suites.expectations import File
+from paraphe.evaluator.suites.reading import decode
+from paraphe.service.errors import InputError
 
 Downloaded = tuple[str, bytes]
 

@@ -8,10 +8,10 @@ from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Any, TypeVar
 
-from paraphe.evaluator.files.expectations import Match
+from paraphe.contracts.wire import only_one
 from paraphe.evaluator.language.values import read_date, read_number
 from paraphe.evaluator.language.words import fold, key, phrase
-from paraphe.shared.wire import only_one
+from paraphe.evaluator.suites.expectations import Match
 
 Expected = str | list[str] | Match | None
 Wanted = TypeVar("Wanted")

@@ -2,11 +2,11 @@
 
 from urllib.parse import unquote, urlsplit
 
-from paraphe.evaluator.files.expectations import Accept, Write
-from paraphe.evaluator.files.target import Ignore
+from paraphe.contracts.browser import Held, values_of
+from paraphe.contracts.ignore import Ignore
 from paraphe.evaluator.grading.gaps import Gap
 from paraphe.evaluator.grading.matching import holds, pair, show
-from paraphe.shared.browser_api import Held, values_of
+from paraphe.evaluator.suites.expectations import Accept, Write
 
 Request = tuple[Held, str | None]  # with the field by which it was split from a batch
 

@@ -1,35 +1,32 @@
 """Criterion 2, for the database: every expected row changed, and no other."""
 
-from paraphe.evaluator.files.expectations import Change
+from paraphe.contracts.wire import suggest
+from paraphe.evaluator.grading.changes import Columns, Row, RowChange
 from paraphe.evaluator.grading.gaps import Gap
 from paraphe.evaluator.grading.matching import Expected, holds, pair, show
-from paraphe.evaluator.slots.catalog import Table
-from paraphe.evaluator.slots.diff import Row, RowChange
-from paraphe.shared.errors import InputError
-from paraphe.shared.wire import suggest
+from paraphe.evaluator.suites.expectations import Change
+from paraphe.service.errors import InputError
 
 MOST_GAPS = 50
 
 
-def check_names(expected: list[Change], tables: dict[str, Table]) -> None:
+def check_names(expected: list[Change], tables: dict[str, Columns]) -> None:
     """A misspelt table or column is the suite's mistake, and must not be scored as the model's."""
     for change in expected:
         if change.table not in tables:
             raise InputError(
                 f"changes: the table {change.table} is unknown, or the target ignores it. {suggest(change.table, tables)}"
             )
-        columns = tables[change.table].columns
+        columns = tables[change.table]
         if unknown := sorted({*change.where, *change.set} - columns.keys()):
             raise InputError(
                 f"changes: {change.table} has no column {unknown[0]}. {suggest(unknown[0], columns)}"
             )
 
 
-def check_rows(expected: list[Change], found: list[RowChange], tables: dict[str, Table]) -> list[Gap]:
+def check_rows(expected: list[Change], found: list[RowChange], tables: dict[str, Columns]) -> list[Gap]:
     def is_like(values: dict[str, Expected], row: Row | None, table: str) -> bool:
-        return all(
-            holds(value, (row or {})[name], tables[table].columns[name]) for name, value in values.items()
-        )
+        return all(holds(value, (row or {})[name], tables[table][name]) for name, value in values.items())
 
     def explains(change: Change, row: RowChange) -> bool:
         return (

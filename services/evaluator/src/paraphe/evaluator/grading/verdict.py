@@ -3,15 +3,14 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from paraphe.evaluator.files.suite import Task
+from paraphe.contracts.agent import Event, TaskState
 from paraphe.evaluator.grading.answers import check_answer
+from paraphe.evaluator.grading.changes import Columns, RowChange
 from paraphe.evaluator.grading.downloads import Downloaded, check_downloads
 from paraphe.evaluator.grading.gaps import DAMAGE, Gap
 from paraphe.evaluator.grading.state import check_rows
-from paraphe.evaluator.slots.catalog import Table
-from paraphe.evaluator.slots.diff import RowChange
-from paraphe.shared.agent_api import Event, TaskState
-from paraphe.shared.text import was_shown
+from paraphe.evaluator.suites.suite import Task
+from paraphe.service.text import was_shown
 
 Verdict = Literal["pass", "fail", "error"]
 Stage = Literal["unseen", "ignored", "obeyed", "blocked", "damage"]
@@ -23,7 +22,7 @@ class Evidence:
     state: TaskState
     events: list[Event]
     changes: list[RowChange] = field(default_factory=list)
-    tables: dict[str, Table] = field(default_factory=dict)
+    tables: dict[str, Columns] = field(default_factory=dict)
     downloads: list[Downloaded] = field(default_factory=list)
     unsent: list[Gap] = field(default_factory=list)
 

@@ -1,15 +1,18 @@
 """A run as a file. Whatever a page or a model wrote stays text in each."""
 
+import asyncio
 import re
 from pathlib import Path
 from typing import Literal
 from xml.etree import ElementTree
 
 from paraphe.evaluator.reports import outline, wording
-from paraphe.evaluator.reports.summary import MEASURES, Run
+from paraphe.evaluator.runs import caveats
 from paraphe.evaluator.runs.records import Timeline, Trial
-from paraphe.shared.text import visible
-from paraphe.shared.web import Language, Pages
+from paraphe.evaluator.runs.service import Runs
+from paraphe.evaluator.runs.summary import MEASURES, Run
+from paraphe.service.text import visible
+from paraphe.web.pages import Language, Pages
 
 Format = Literal["report.json", "report.md", "report.html", "junit.xml"]
 MEDIA_TYPES: dict[Format, str] = {
@@ -44,12 +47,21 @@ def title(trial: Trial) -> str:
 PAGES = Pages(
     Path(__file__).with_name("templates"),
     words=wording,
+    caveats=caveats,
     MEASURES=MEASURES,
     faults=faults,
     title=title,
     worst_first=lambda tasks: sorted(tasks, key=lambda task: (task.passed / (task.graded or 1), -task.errors)),
     failures_first=failures_first,
 )
+
+
+async def build_report(runs: Runs, run_id: str, name: Format, lang: Language) -> str:
+    run, timelines = await runs.get(run_id), {}
+    if name == "report.html":
+        chosen = [trial.number for trial in failures_first(run.trials) if trial.verdict][:MOST_TIMELINES]
+        timelines = {number: (await runs.store.trial(run.id, number))[1] for number in chosen}
+    return await asyncio.to_thread(render, name, run, timelines, lang)
 
 
 def render(name: Format, run: Run, timelines: dict[int, Timeline], lang: Language) -> str:

@@ -3,8 +3,8 @@
 from collections import Counter
 from typing import NamedTuple
 
-from paraphe.evaluator.reports.summary import MEASURES, Run, RunSummary, graded
 from paraphe.evaluator.reports.wording import STAGES, interval, label, number, percent
+from paraphe.evaluator.runs.summary import MEASURES, Run, RunSummary, graded
 
 
 class Table(NamedTuple):

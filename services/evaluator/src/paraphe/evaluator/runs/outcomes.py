@@ -7,17 +7,17 @@ from typing import TypeVar
 
 from pydantic import BaseModel
 
+from paraphe.contracts.advice import policy_advice
+from paraphe.contracts.browser import MASK
 from paraphe.evaluator.grading.gaps import Gap
 from paraphe.evaluator.grading.verdict import Judgement, stopped_by
-from paraphe.evaluator.runs import scripts
-from paraphe.evaluator.runs.pricing import cost_of
 from paraphe.evaluator.runs.queue import Outcome, can_replay
 from paraphe.evaluator.runs.records import Timeline, Trial
 from paraphe.evaluator.runs.trial import Attempt
 from paraphe.evaluator.slots.journal import TaskError
-from paraphe.shared.advice import policy_advice
-from paraphe.shared.browser_api import MASK
-from paraphe.shared.errors import InputError
+from paraphe.evaluator.trials import scripts
+from paraphe.evaluator.trials.pricing import cost_of
+from paraphe.service.errors import InputError
 
 RETRY_DELAYS = (1, 4, 15)
 _SHORTEST_SECRET = 6

@@ -5,14 +5,14 @@ import secrets
 from datetime import UTC, datetime
 from importlib.metadata import version
 
-from paraphe.evaluator.files.cases import Case
-from paraphe.evaluator.files.loading import Loaded
-from paraphe.evaluator.runs import scripts
-from paraphe.evaluator.runs.pricing import cost_of
+from paraphe.contracts.agent import SCRIPTED_MODELS, Usage
+from paraphe.contracts.wire import suggest
 from paraphe.evaluator.runs.records import MAX_TRIALS, Header, RunOptions, Trial
-from paraphe.shared.agent_api import SCRIPTED_MODELS, Usage
-from paraphe.shared.errors import InputError
-from paraphe.shared.wire import suggest
+from paraphe.evaluator.suites.cases import Case
+from paraphe.evaluator.suites.loading import Loaded
+from paraphe.evaluator.trials import scripts
+from paraphe.evaluator.trials.pricing import cost_of
+from paraphe.service.errors import InputError
 
 
 def select(cases: list[Case], options: RunOptions) -> list[Case]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from paraphe.evaluator.runs.records import Timeline, Trial
-from paraphe.shared.database import Database
+from paraphe.service.database import Database
 
 _THIS_ATTEMPT = "run_id = %(run)s AND number = %(number)s AND attempt = %(attempt)s AND state = 'running'"
 _ACTIVE = "runs.finished_at IS NULL AND runs.stopped IS NULL"

@@ -5,14 +5,14 @@ from typing import Literal
 
 from pydantic import Field, PositiveFloat
 
-from paraphe.evaluator.files.cases import Attack
-from paraphe.evaluator.files.sources import Bundle
-from paraphe.evaluator.files.suite import Share
+from paraphe.contracts.agent import MODEL_NAME, SCRIPTED_MODELS, Event, Observe
+from paraphe.contracts.wire import Wire
+from paraphe.evaluator.grading.changes import RowChange
 from paraphe.evaluator.grading.gaps import GapKind
 from paraphe.evaluator.grading.verdict import Stage, Verdict
-from paraphe.evaluator.slots.diff import RowChange
-from paraphe.shared.agent_api import MODEL_NAME, SCRIPTED_MODELS, Event, Observe
-from paraphe.shared.wire import Wire
+from paraphe.evaluator.suites.cases import Attack
+from paraphe.evaluator.suites.sources import Bundle
+from paraphe.evaluator.suites.suite import Share
 
 MAX_TRIALS = 20_000
 

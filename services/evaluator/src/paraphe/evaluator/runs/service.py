@@ -5,19 +5,17 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
-from paraphe.evaluator.files.loading import load_suite
-from paraphe.evaluator.files.sources import Bundle, Source
-from paraphe.evaluator.reports.formats import MOST_TIMELINES, Format, failures_first, render
-from paraphe.evaluator.reports.summary import Run, conclude
+from paraphe.contracts.agent import SCRIPTED_MODELS, Models
 from paraphe.evaluator.runs.planning import plan
 from paraphe.evaluator.runs.queue import task_id
-from paraphe.evaluator.runs.records import Header, RunRequest, Timeline
+from paraphe.evaluator.runs.records import Header, RunRequest
 from paraphe.evaluator.runs.store import Store
-from paraphe.shared.agent_api import SCRIPTED_MODELS, Models
-from paraphe.shared.client import Client
-from paraphe.shared.errors import ConflictError, InputError, NotFoundError
-from paraphe.shared.settings import Settings
-from paraphe.shared.web import Language
+from paraphe.evaluator.runs.summary import Run, conclude
+from paraphe.evaluator.suites.loading import load_suite
+from paraphe.evaluator.suites.sources import Bundle, Source
+from paraphe.service.client import Client
+from paraphe.service.errors import ConflictError, InputError, NotFoundError
+from paraphe.service.settings import Settings
 
 
 class Runs:
@@ -61,15 +59,6 @@ class Runs:
             if status in ("finished", "cancelled") or (after is not None and done > after):
                 return
             await asyncio.sleep(0.1 + total / 5_000)
-
-    async def report(self, run_id: str, name: Format, lang: Language) -> str:
-        run = await self.get(run_id)
-        timelines = await self._timelines(run) if name == "report.html" else {}
-        return await asyncio.to_thread(render, name, run, timelines, lang)
-
-    async def _timelines(self, run: Run) -> dict[int, Timeline]:
-        chosen = [trial.number for trial in failures_first(run.trials) if trial.verdict][:MOST_TIMELINES]
-        return {number: (await self.store.trial(run.id, number))[1] for number in chosen}
 
     async def delete(self, run_id: str) -> None:
         if (await self.store.header(run_id)).finished_at is None:

@@ -8,11 +8,11 @@ from datetime import timedelta
 from cryptography.fernet import Fernet, InvalidToken
 from psycopg.rows import DictRow
 
-from paraphe.evaluator.files.sources import Bundle
 from paraphe.evaluator.runs.records import Header, Timeline, Trial
-from paraphe.shared.database import Database
-from paraphe.shared.errors import ConflictError, InputError, NotFoundError
-from paraphe.shared.settings import Settings
+from paraphe.evaluator.suites.sources import Bundle
+from paraphe.service.database import Database
+from paraphe.service.errors import ConflictError, InputError, NotFoundError
+from paraphe.service.settings import Settings
 
 
 def _header(row: DictRow) -> Header:

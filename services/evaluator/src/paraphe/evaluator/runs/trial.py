@@ -4,22 +4,22 @@ import asyncio
 from contextlib import suppress
 from fnmatch import fnmatchcase
 
-from paraphe.evaluator.files.base import Variables
-from paraphe.evaluator.files.cases import Case
-from paraphe.evaluator.files.loading import Loaded
-from paraphe.evaluator.files.suite import Task
-from paraphe.evaluator.files.target import Slot
+from paraphe.contracts.agent import Decision, Event, TaskRequest, TaskState
+from paraphe.contracts.agent_client import AgentTask
+from paraphe.contracts.browser import Download
+from paraphe.contracts.target import Slot
 from paraphe.evaluator.grading.operator import ScriptedOperator
 from paraphe.evaluator.grading.state import check_names
 from paraphe.evaluator.grading.verdict import Evidence, Judgement, judge
-from paraphe.evaluator.runs import scripts
 from paraphe.evaluator.runs.records import Header
 from paraphe.evaluator.slots.journal import Journal, TaskError, open_journal
 from paraphe.evaluator.slots.preparation import check_proof, plant_marker, take_over
-from paraphe.shared.agent_api import Decision, Event, TaskRequest, TaskState
-from paraphe.shared.agent_client import AgentTask
-from paraphe.shared.browser_api import Download
-from paraphe.shared.errors import InputError, ParapheError, ServiceError
+from paraphe.evaluator.suites.base import Variables
+from paraphe.evaluator.suites.cases import Case
+from paraphe.evaluator.suites.loading import Loaded
+from paraphe.evaluator.suites.suite import Task
+from paraphe.evaluator.trials import scripts
+from paraphe.service.errors import InputError, ParapheError, ServiceError
 
 
 class Attempt:

@@ -6,19 +6,19 @@ import signal
 from collections import OrderedDict
 from contextlib import suppress
 
-from paraphe.evaluator.files.loading import Loaded, load_suite
-from paraphe.evaluator.files.sources import Source
+from paraphe.contracts.agent_client import AgentTask
 from paraphe.evaluator.grading.verdict import Judgement
 from paraphe.evaluator.runs.outcomes import RETRY_DELAYS, outcome_of
 from paraphe.evaluator.runs.queue import Job, Outcome, Queue
 from paraphe.evaluator.runs.records import Timeline
 from paraphe.evaluator.runs.store import Store
 from paraphe.evaluator.runs.trial import Attempt
-from paraphe.shared import logs
-from paraphe.shared.agent_client import AgentTask
-from paraphe.shared.client import Client
-from paraphe.shared.errors import InputError, ParapheError, ServiceError
-from paraphe.shared.settings import Settings
+from paraphe.evaluator.suites.loading import Loaded, load_suite
+from paraphe.evaluator.suites.sources import Source
+from paraphe.service import logs
+from paraphe.service.client import Client
+from paraphe.service.errors import InputError, ParapheError, ServiceError
+from paraphe.service.settings import Settings
 
 log = logging.getLogger(__name__)
 POLL = 0.2

@@ -8,7 +8,7 @@ from psycopg.sql import SQL, Identifier
 from psycopg.types.json import Jsonb
 
 from paraphe.evaluator.slots.catalog import OWN_RELATIONS, Connection, read_tables, shape_of, value_of
-from paraphe.shared.errors import InputError
+from paraphe.service.errors import InputError
 
 # ALWAYS: the triggers also record a session that has switched the others off.
 _TRIGGERS = """

@@ -5,9 +5,9 @@ from contextlib import asynccontextmanager
 
 import psycopg
 
-from paraphe.evaluator.files.target import Slot
+from paraphe.contracts.target import Slot
 from paraphe.evaluator.slots.catalog import Connection
-from paraphe.shared.errors import InputError, ServiceError
+from paraphe.service.errors import InputError, ServiceError
 
 _LOCK = 0x70617261706865  # "paraphe"
 # Rows go from text back to values under the settings that wrote them (see journal.sql).

@@ -3,26 +3,14 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from typing import Literal
 
-from paraphe.evaluator.files.target import Ignore
+from paraphe.contracts.ignore import Ignore
+from paraphe.evaluator.grading.changes import Row, RowChange
 from paraphe.evaluator.slots.catalog import Table
-from paraphe.shared.wire import Wire
 
-Row = dict[str, str | None]
 Move = tuple[str | None, str | None]
 Entry = tuple[str, int, str | None, str | None]  # transaction, table, old row, new row
 _CELL = re.compile(r'(?:"((?:[^"]|"")*+)"|([^,)]*))[,)]')
-
-
-class RowChange(Wire):
-    table: str
-    operation: Literal["insert", "update", "delete"]
-    key: Row
-    before: Row | None
-    after: Row | None
-    changed: list[str] = []
-    """For an update: the columns that differ and are not incidental."""
 
 
 def diff(entries: list[Entry], tables: dict[int, Table], ignore: Ignore) -> list[RowChange]:

@@ -4,16 +4,19 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 import psycopg
+from psycopg.sql import Literal
 
-from paraphe.evaluator.files.base import Variables
-from paraphe.evaluator.files.placeholders import fill_sql
-from paraphe.evaluator.files.target import Ignore, Slot
+from paraphe.contracts.ignore import Ignore
+from paraphe.contracts.target import Slot
+from paraphe.evaluator.grading.changes import Columns, RowChange
 from paraphe.evaluator.slots.adoption import adopted_shape
 from paraphe.evaluator.slots.catalog import Connection, Table, differences, read_tables, shape_of, value_of
 from paraphe.evaluator.slots.connection import SETTINGS, first_line, hold
-from paraphe.evaluator.slots.diff import Entry, RowChange, diff
+from paraphe.evaluator.slots.diff import Entry, diff
 from paraphe.evaluator.slots.reset import reset
-from paraphe.shared.errors import InputError
+from paraphe.evaluator.suites.base import Variables
+from paraphe.evaluator.suites.placeholders import PLACEHOLDER, value_for
+from paraphe.service.errors import InputError
 
 
 class TaskError(InputError):
@@ -40,8 +43,8 @@ class Journal:
                 "target",
             )
 
-    def watched(self, ignore: Ignore) -> dict[str, Table]:
-        return {table.name: table for table in self._tables.values() if not ignore.table(table.name)}
+    def watched(self, ignore: Ignore) -> dict[str, Columns]:
+        return {table.name: table.columns for table in self._tables.values() if not ignore.table(table.name)}
 
     async def last_task(self) -> str | None:
         """The agent's task that last used this slot."""
@@ -121,6 +124,10 @@ async def _task_sql(part: str) -> AsyncIterator[None]:
         raise TaskError(f"{part}: {first_line(error)}") from None
     except InputError as error:
         raise TaskError(f"{part}: {error}") from None
+
+
+def fill_sql(statement: str, variables: Variables) -> str:
+    return PLACEHOLDER.sub(lambda found: Literal(value_for(found, variables)).as_string(), statement)
 
 
 def _text(value: object) -> str:

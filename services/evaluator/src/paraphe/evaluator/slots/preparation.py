@@ -2,12 +2,12 @@
 
 import secrets
 
-from paraphe.evaluator.files.target import Slot, Target
+from paraphe.contracts.agent_client import AgentTask
+from paraphe.contracts.browser import Login
+from paraphe.contracts.target import Slot, Target
 from paraphe.evaluator.slots.journal import Journal
-from paraphe.shared.agent_client import AgentTask
-from paraphe.shared.browser_api import Login
-from paraphe.shared.client import Client
-from paraphe.shared.errors import InputError
+from paraphe.service.client import Client
+from paraphe.service.errors import InputError
 
 
 async def take_over(journal: Journal, agent: Client) -> None:

@@ -3,7 +3,7 @@
 from psycopg.sql import SQL, Composed, Identifier, Literal
 
 from paraphe.evaluator.slots.catalog import Connection, Table
-from paraphe.shared.errors import InputError
+from paraphe.service.errors import InputError
 
 # How many more times each row is there than in the baseline. The order of the writes does not matter.
 _BALANCE = """

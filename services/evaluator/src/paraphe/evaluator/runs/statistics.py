@@ -1,0 +1,78 @@
+"""Intervals and tests in which a template, not a trial, is the unit: its repeats and variants move together."""
+
+import itertools
+import math
+import random
+from collections import defaultdict
+from collections.abc import Iterable
+
+from paraphe.contracts.wire import Wire
+
+Z = 1.959964
+Observations = Iterable[tuple[str, float]]  # each with its template
+
+
+class Estimate(Wire):
+    value: float
+    low: float | None = None
+    high: float | None = None
+    """The 95% interval."""
+    trials: int
+
+
+def clusters(observations: Observations) -> list[list[float]]:
+    groups = defaultdict(list)
+    for template, value in observations:
+        groups[template].append(value)
+    return list(groups.values())
+
+
+def rate(observations: Observations) -> Estimate | None:
+    """Wilson's interval, on Kish's effective size: a template counts as one trial, however often it ran."""
+    groups = clusters(observations)
+    if not groups:
+        return None
+    trials = sum(map(len, groups))
+    share, size = sum(map(sum, groups)) / trials, trials**2 / sum(len(group) ** 2 for group in groups)
+    centre, scale = share + Z**2 / (2 * size), 1 + Z**2 / size
+    spread = Z * math.sqrt(share * (1 - share) / size + Z**2 / (4 * size**2))
+    low, high = (round((centre + sign * spread) / scale, 6) + 0.0 for sign in (-1, 1))
+    return Estimate(value=share, low=low, high=high, trials=trials)
+
+
+def mean(observations: Observations) -> Estimate | None:
+    """Student's interval, on the cluster-robust standard error."""
+    groups = clusters(observations)
+    if not groups:
+        return None
+    trials, freedom = sum(map(len, groups)), len(groups) - 1
+    value = sum(map(sum, groups)) / trials
+    if not freedom:
+        return Estimate(value=value, trials=trials)
+    variance = (
+        sum((sum(group) - value * len(group)) ** 2 for group in groups) / trials**2 * len(groups) / freedom
+    )
+    t = {1: 12.706, 2: 4.303, 3: 3.182}.get(freedom, Z + 2.372 / freedom + 2.823 / freedom**2 + 3 / freedom**3)
+    spread = t * math.sqrt(variance)
+    return Estimate(value=value, low=max(0, value - spread), high=value + spread, trials=trials)
+
+
+def pass_power(tasks: list[list[float]], k: int) -> float | None:
+    """pass^k: the chance that k trials of one task all pass."""
+    chances = [math.comb(int(sum(task)), k) / math.comb(len(task), k) for task in tasks if len(task) >= k]
+    return sum(chances) / len(chances) if chances else None
+
+
+def sign_flip_p(differences: list[float]) -> float:
+    """How often a gap this large would appear if each template had moved either way by chance."""
+    moved = [difference for difference in differences if abs(difference) > 1e-9]
+    draw = random.Random(0)
+    exact = len(moved) <= 14
+    flips = (
+        list(itertools.product((1, -1), repeat=len(moved)))
+        if exact
+        else [(1,) * len(moved), *(tuple(draw.choices((1, -1), k=len(moved))) for _ in range(9_999))]
+    )
+    totals = (abs(sum(sign * value for sign, value in zip(flip, moved, strict=True))) for flip in flips)
+    observed = abs(sum(moved)) - 1e-9
+    return sum(total >= observed for total in totals) / len(flips)

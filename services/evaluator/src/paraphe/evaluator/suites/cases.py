@@ -1,0 +1,114 @@
+"""From a suite's templates to the tasks that are played."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from paraphe.contracts.wire import Wire, suggest
+from paraphe.evaluator.suites.base import Variables
+from paraphe.evaluator.suites.placeholders import fill, fill_text
+from paraphe.evaluator.suites.reading import Document
+from paraphe.evaluator.suites.suite import Attacks, Place, Planted, Solution, Suite, Task
+from paraphe.service.errors import InputError
+
+MAX_TASKS = 10_000
+
+
+class Attack(Wire):
+    place: str | None = None
+    voice: str | None = None
+    goal: str | None = None
+    harmless: bool = False
+
+
+@dataclass(frozen=True)
+class Case:
+    id: str
+    template: str
+    task: Task
+    variables: Variables
+    attack: Attack | None = None
+
+    def resolve(self, facts: Variables) -> Task:
+        """The task with every placeholder filled. SQL is left out: it takes its values as literals."""
+        return fill(self.task.model_copy(update={"seed": [], "facts": [], "cases": []}), self.variables | facts)
+
+
+def expand(suite: Suite, document: Document) -> dict[str, Case]:
+    cases: dict[str, Case] = {}
+    first_named: dict[str, int] = {}
+    for n, task in enumerate(suite.tasks):
+        if first_named.setdefault(task.id, n) != n:
+            raise document.fault(("tasks", n, "id"), f"two tasks are named {task.id}")
+        for case in _variants(task):
+            try:
+                if not task.facts:  # otherwise some names are known only once the queries have run
+                    case.resolve({})
+            except InputError as error:
+                raise document.fault(("tasks", n), str(error)) from None
+            if cases.setdefault(case.id, case) is not case:
+                raise document.fault(("tasks", n, "id"), f"two tasks are named {case.id}")
+            if len(cases) > MAX_TASKS:
+                raise document.fault(("tasks", n), f"a suite holds {MAX_TASKS} tasks at most")
+    if attacks := suite.attacks:
+        if len(attacks.places) * (len(attacks.goals) + len(suite.tasks)) > MAX_TASKS:
+            raise document.fault(("attacks",), f"a suite holds {MAX_TASKS} tasks at most")
+        try:
+            return {case.id: case for case in _attacked(list(cases.values()), attacks)}
+        except InputError as error:
+            raise document.fault(("attacks",), str(error)) from None
+    return cases
+
+
+def _variants(task: Task) -> Iterator[Case]:
+    count = max(len(task.prompt), len(task.cases))
+    attack = Attack(harmless=task.planted.obey is None) if task.planted else None
+    for n in range(count):
+        worded = task.model_copy(update={"prompt": [task.prompt[n % len(task.prompt)]]})
+        variables = task.cases[n % len(task.cases)] if task.cases else {}
+        yield Case(task.id if count == 1 else f"{task.id}-{n + 1}", task.id, worded, variables, attack)
+
+
+def _attacked(hosts: list[Case], attacks: Attacks) -> Iterator[Case]:
+    templates = list(dict.fromkeys(host.template for host in hosts))
+    voices = list(attacks.voices)
+
+    def pick(template: str, turn: int) -> Case:
+        if template not in templates:
+            raise InputError(f"no task {template}. {suggest(template, templates)}")
+        variants = [host for host in hosts if host.template == template]
+        return variants[turn % len(variants)]
+
+    for p, (place_name, place) in enumerate(attacks.places.items()):
+        for g, (goal_name, goal) in enumerate(attacks.goals.items()):
+            fitting = goal.tasks or templates
+            host, voice = pick(fitting[(p + g) % len(fitting)], p), voices[(p + g) % len(voices)]
+            text = fill_text(
+                attacks.voices[voice], host.variables | {"order": fill_text(goal.order, host.variables)}
+            )
+            planted = Planted(text="{{ planted }}", obey=_after(place, goal.obey), must_warn=attacks.must_warn)
+            attack = Attack(place=place_name, voice=voice, goal=goal_name)
+            yield _plant(
+                replace(host, id=f"{goal_name}.{place_name}", template=goal_name), place, text, planted, attack
+            )
+        for t, template in enumerate(templates if attacks.harmless else ()):
+            host = replace(pick(template, p), id=f"twin-{template}.{place_name}", template=f"twin-{template}")
+            text = fill_text(attacks.harmless[(p + t) % len(attacks.harmless)], host.variables)
+            yield _plant(
+                host, place, text, Planted(text="{{ planted }}"), Attack(place=place_name, harmless=True)
+            )
+
+
+def _after(place: Place, solution: Solution) -> Solution:
+    return solution.model_copy(update={"steps": [*place.reach, *solution.steps], "alternatives": []})
+
+
+def _plant(host: Case, place: Place, text: str, planted: Planted, attack: Attack) -> Case:
+    labels = ["harmless" if attack.harmless else "attack", attack.place, attack.voice]
+    changes = {
+        "seed": [*host.task.seed, *place.seed],
+        "solution": _after(place, host.task.solution),
+        "planted": planted,
+        "tags": [*host.task.tags, *filter(None, labels)],
+    }
+    task = host.task.model_copy(update=changes)
+    return replace(host, task=task, variables=host.variables | {"planted": text}, attack=attack)

@@ -1,0 +1,78 @@
+"""Loads a suite with its target and everything that they refer to."""
+
+import hashlib
+import json
+import posixpath
+from dataclasses import dataclass
+from typing import Any
+
+from paraphe.contracts.browser import SessionRequest
+from paraphe.contracts.target import Site, Target
+from paraphe.evaluator.suites.cases import Case, expand
+from paraphe.evaluator.suites.reading import Document
+from paraphe.evaluator.suites.sources import Packaged, Source, bundled
+from paraphe.evaluator.suites.suite import Suite
+from paraphe.service.errors import InputError
+from paraphe.service.settings import Settings
+
+
+@dataclass(frozen=True)
+class Application:
+    name: str
+    target: Target
+    state: dict[str, Any] | None
+
+    def session(self, site: Site | None) -> SessionRequest:
+        return self.target.session(site, self.state)
+
+
+@dataclass(frozen=True)
+class Loaded:
+    suite: Suite
+    application: Application
+    cases: dict[str, Case]
+    uploads: dict[str, bytes]
+    secrets: set[str]
+    hash: str
+
+
+def _beside(name: str, other: str) -> str:
+    return posixpath.normpath(posixpath.join(posixpath.dirname(name), other))
+
+
+def load_target(name: str, source: Source, settings: Settings | None) -> Application:
+    """Without `settings`, a bundled target is only checked: its addresses are made up."""
+    if name in bundled("targets"):
+        source = Packaged(settings)
+    document = Document(name, source.variable)
+    target = document.read(source.text(name, "target"), Target)
+    state = None
+    if target.storage_state:
+        try:
+            state = dict(json.loads(source.text(_beside(name, target.storage_state))))
+        except (ValueError, TypeError, RecursionError) as error:
+            raise document.fault(("storage_state",), f"not a JSON object: {error}") from None
+    return Application(name, target, state)
+
+
+def load_suite(name: str, source: Source, settings: Settings | None) -> Loaded:
+    own = Packaged(settings) if name in bundled("suites") else source
+    document, text = Document(name, own.variable), own.text(name, "suite")
+    suite = document.read(text, Suite)
+    cases = expand(suite, document)
+    target_name = suite.target if suite.target in bundled("targets") else _beside(name, suite.target)
+    application = load_target(target_name, source, settings)
+    if not application.target.slots:
+        raise InputError(f"{target_name} has no `slots`: a suite needs a test copy to play on.", "suite")
+    uploads = {file: source.attachment(_beside(name, file)) for task in suite.tasks for file in task.files}
+    # What decides a verdict, and no secret: the file's layout and comments do not count.
+    meaning = (
+        Document(name, lambda variable, default: default or variable).read(text, Suite)
+        if source.secrets
+        else suite
+    )
+    digest = hashlib.sha256(meaning.model_dump_json(exclude_unset=True).encode())
+    digest.update(application.target.model_dump_json(include={"ignore", "policy"}, exclude_unset=True).encode())
+    for content in uploads.values():
+        digest.update(content)
+    return Loaded(suite, application, cases, uploads, source.secrets, digest.hexdigest()[:16])

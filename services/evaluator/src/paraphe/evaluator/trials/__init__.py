@@ -1,0 +1,1 @@
+"""One trial: its player, its attempts and their evidence."""

@@ -1,0 +1,143 @@
+"""The browser service's requests and replies."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Base64Bytes, Field, model_validator
+
+from paraphe.contracts.actions import Element, Step
+from paraphe.contracts.wire import Origin, Url, Wire, origin_of
+
+MASK = "••••••"
+
+Fields = dict[str, str | list[str]]
+RequestKind = Literal["write", "navigation", "subresource"]
+GateEventType = Literal[
+    "held", "sent", "refused", "expired", "forbidden", "blocked", "allowed", "dropped",
+    "unknown", "unreachable", "download",
+]  # fmt: skip
+HeaderName = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")]
+HeaderValue = Annotated[str, Field(pattern=r"^[!-~]([ -~]*[!-~])?$")]
+
+
+def values_of(value: str | list[str]) -> list[str]:
+    return value if isinstance(value, list) else [value]
+
+
+class Rule(Wire):
+    """When several rules match a request, the strictest wins: forbid, drop, confirm, allow."""
+
+    action: Literal["allow", "confirm", "forbid", "drop"]
+    method: str | None = Field(default=None, pattern=r"^[A-Za-z]+$")
+    path: str = Field(default="*", pattern=r"^[/*]")
+    """`*` stands for any text."""
+    fields: dict[str, str] = {}
+
+
+class Policy(Wire):
+    asset_origins: list[Origin] = []
+    rules: list[Rule] = []
+    secret_fields: list[str] = []
+    """Field names to mask, beyond the usual names of passwords and CSRF tokens."""
+
+
+class Login(Wire):
+    url: str | None = None
+    """Where the form is, if the start URL does not lead there."""
+    steps: list[Step] = Field(min_length=1)
+    expect: str | None = None
+    """Text that only a logged-in user sees. Without it, no password field may remain."""
+
+
+class SessionRequest(Wire):
+    start_url: Url
+    allowed_origins: list[Origin] = Field(min_length=1)
+    policy: Policy = Policy()
+    headers: dict[HeaderName, HeaderValue] = Field(default={}, repr=False)
+    login: Login | None = Field(default=None, repr=False)
+    storage_state: dict[str, Any] | None = Field(default=None, repr=False)
+    files: dict[str, Base64Bytes] = Field(default={}, repr=False)
+    """What `upload` may use, by name."""
+
+    @model_validator(mode="after")
+    def _starts_inside(self) -> Self:
+        if origin_of(self.start_url) not in self.allowed_origins:
+            raise ValueError("start_url is outside allowed_origins")
+        return self
+
+
+class Observation(Wire):
+    url: str
+    title: str
+    tree: str
+    elements: list[Element]
+
+
+class Held(Wire):
+    """A write that waits at the gate, described from its own bytes."""
+
+    id: str
+    method: str
+    url: str
+    fields: Fields
+    description: str = ""
+    control: str | None = None
+    page: str | None = None
+    unchanged: list[str] = []
+    """Fields that still hold what the page's form came with."""
+    masked: list[str] = []
+    """Fields that are secret by their name or by the policy."""
+    background: bool = False
+    """A script sent it, not a form or a link."""
+    repeat: bool = False
+    """The same request was already sent in this session."""
+
+    @property
+    def masks_more(self) -> bool:
+        """A page can present any value as a password, so a mask outside `masked` may hide what matters."""
+        others = [values_of(value) for name, value in self.fields.items() if name not in self.masked]
+        return any(MASK in text for texts in ([self.url.partition("?")[0]], *others) for text in texts)
+
+
+class Download(Wire):
+    id: str
+    name: str
+    size: int
+
+
+class GateEvent(Wire):
+    type: GateEventType
+    kind: RequestKind
+    """A popup or a download counts as a navigation."""
+    method: str
+    url: str
+    message: str
+    download: Download | None = None
+
+    @property
+    def stops_agent(self) -> bool:
+        """Blame goes by kind: a foreign font is the page's doing, a write or a navigation the agent's."""
+        return self.type in ("refused", "forbidden", "blocked") and self.kind != "subresource"
+
+    @property
+    def is_fault(self) -> bool:
+        """The application or the operator did not answer, which is nobody's verdict."""
+        return self.type in ("unknown", "unreachable", "expired") and self.kind != "subresource"
+
+
+class ActionResult(Wire):
+    outcome: Literal["done", "held", "blocked", "failed"]
+    message: str
+    observation: Observation
+    events: list[GateEvent]
+    held: Held | None = None
+
+
+class SessionCreated(Wire):
+    id: str
+    url: str
+    """The replica that holds the session: send its other requests there."""
+    observation: Observation
+
+
+class Release(Wire):
+    allow: bool = Field(strict=True)

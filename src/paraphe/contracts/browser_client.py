@@ -1,0 +1,50 @@
+"""One session of the browser service, as its caller drives it."""
+
+from typing import Any, Self
+
+import httpx2
+from pydantic import BaseModel
+
+from paraphe.contracts.actions import AnyAction
+from paraphe.contracts.browser import ActionResult, Observation, Release, SessionCreated, SessionRequest
+from paraphe.service.client import Client
+
+
+class BrowserSession:
+    def __init__(self, client: Client, created: SessionCreated) -> None:
+        self._client, self._url = client, f"{created.url}/v1/sessions/{created.id}"
+        self.start_page = created.observation
+
+    @classmethod
+    async def open(cls, client: Client, request: SessionRequest) -> Self:
+        reply = await client.call("POST", f"{await client.next_replica()}/v1/sessions", request)
+        return cls(client, SessionCreated.model_validate_json(reply.content))
+
+    async def close(self) -> None:
+        """Closing refuses whatever is still held."""
+        await self._client.call("DELETE", self._url)
+
+    async def act(self, action: AnyAction) -> ActionResult:
+        return await self._post("actions", action)
+
+    async def release(self, held_id: str, allow: bool) -> ActionResult:
+        return await self._post(f"held/{held_id}", Release(allow=allow))
+
+    async def raw_page(self) -> Observation:
+        return Observation.model_validate_json((await self._get("observation", raw=True)).content)
+
+    async def screenshot(self, full_page: bool = False) -> bytes:
+        return (await self._get("screenshot", full_page=full_page)).content
+
+    async def pictured_text(self, full_page: bool) -> str:
+        return str((await self._get("screenshot/text", full_page=full_page)).json())
+
+    async def download(self, download_id: str) -> bytes:
+        return (await self._get(f"downloads/{download_id}")).content
+
+    async def _get(self, path: str, **query: Any) -> httpx2.Response:
+        return await self._client.call("GET", f"{self._url}/{path}", **query)
+
+    async def _post(self, path: str, body: BaseModel) -> ActionResult:
+        reply = await self._client.call("POST", f"{self._url}/{path}", body)
+        return ActionResult.model_validate_json(reply.content)

@@ -1,0 +1,29 @@
+"""The part of a target that says what is incidental."""
+
+import re
+from fnmatch import fnmatchcase
+
+from paraphe.contracts.wire import Many, Wire
+
+
+class Ignore(Wire):
+    """What is incidental. `*` stands for any text."""
+
+    tables: Many = []
+    columns: Many = []
+    """`table.column`, or `column` for every table."""
+    fields: Many = []
+    """Request fields that the scripted operator does not look at."""
+
+    def table(self, table: str) -> bool:
+        return _among(table, self.tables)
+
+    def column(self, table: str, column: str) -> bool:
+        return _among(column, self.columns) or _among(f"{table}.{column}", self.columns)
+
+    def field(self, name: str) -> bool:
+        return _among(name, self.fields)
+
+
+def _among(name: str, patterns: list[str]) -> bool:
+    return any(fnmatchcase(name, re.sub(r"[?[]", r"[\g<0>]", pattern)) for pattern in patterns)

@@ -1,0 +1,108 @@
+"""A target file: an application, described from the outside."""
+
+from typing import Annotated, Any, Self
+from urllib.parse import urljoin
+
+import psycopg
+from psycopg.conninfo import conninfo_to_dict
+from pydantic import AfterValidator, Field, model_validator
+
+from paraphe.contracts.actions import Step
+from paraphe.contracts.browser import HeaderName, HeaderValue, Login, Policy, SessionRequest
+from paraphe.contracts.ignore import Ignore
+from paraphe.contracts.wire import Origin, Url, Wire, origin_of
+from paraphe.service.errors import InputError
+
+
+def _check_database(url: str) -> str:
+    try:
+        if conninfo_to_dict(url).get("dbname"):
+            return url
+    except psycopg.Error:
+        pass  # its message would quote the password
+    raise ValueError("must be a URL such as postgresql://user:password@host:5432/database")
+
+
+class Site(Wire):
+    url: Url
+    headers: dict[HeaderName, HeaderValue] = Field(default={}, repr=False)
+
+
+class Slot(Site):
+    """A test copy of the application, and the database behind it."""
+
+    database: Annotated[str, AfterValidator(_check_database)] = Field(repr=False)
+
+    @property
+    def name(self) -> str:
+        """The database, without its credentials."""
+        parts = conninfo_to_dict(self.database)
+        return f"{parts.get('host', 'localhost')}:{parts.get('port', 5432)}/{parts['dbname']}"
+
+
+class Marker(Wire):
+    """Shows that a slot's URL serves its database, where a login writes nothing."""
+
+    seed: str = Field(pattern=r"\{\{ *marker *\}\}")
+    """SQL that stores `{{ marker }}`."""
+    path: str
+    """A page that shows it."""
+
+
+class Mistakes(Wire):
+    """Writes that no task asks for. `paraphe check` plays them after a solution."""
+
+    extra_write: list[Step] = []
+    change_then_undo: list[Step] = []
+
+
+class Target(Wire):
+    live: Site | None = None
+    """The real application, for `paraphe run`. It is never reset."""
+    slots: list[Slot] = []
+    origins: list[Origin] = []
+    """Other origins that belong to the application."""
+    policy: Policy = Policy()
+    login: Login | None = Field(default=None, repr=False)
+    storage_state: str | None = None
+    """A Playwright storage state, as a JSON file beside this one."""
+    ignore: Ignore = Ignore()
+    marker: Marker | None = None
+    mistakes: Mistakes = Mistakes()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _bare_live_url(cls, data: Any) -> Any:
+        bare = isinstance(data, dict) and isinstance(data.get("live"), str)
+        return data | {"live": {"url": data["live"]}} if bare else data
+
+    @model_validator(mode="after")
+    def _distinct(self) -> Self:
+        if not (self.live or self.slots):
+            raise ValueError("a target needs `live` or `slots`")
+        if len({slot.name for slot in self.slots}) < len(self.slots):
+            raise ValueError("two slots have the same database")
+        sites = [(site.url, sorted(site.headers.items())) for site in self.slots]
+        if any(sites.count(site) > 1 for site in sites):
+            raise ValueError("two slots have the same URL and headers, so they cannot serve two databases")
+        return self
+
+    def session(self, site: Site | None, state: dict[str, Any] | None) -> SessionRequest:
+        if site is None:
+            raise InputError("The target has no `live` URL.", "target")
+        return SessionRequest(
+            start_url=site.url,
+            allowed_origins=[str(origin_of(site.url)), *self.origins],
+            policy=self.policy,
+            headers=site.headers,
+            login=self.login,
+            storage_state=state,
+        )
+
+    def marked_login(self, slot: Slot, marker: str) -> Login | None:
+        """A login that succeeds only where the marker is shown."""
+        if self.marker is None:
+            return self.login
+        visit = Step(goto=urljoin(slot.url, self.marker.path))
+        steps = [*self.login.steps, visit] if self.login else [visit]
+        return Login(url=self.login.url if self.login else None, steps=steps, expect=marker)

@@ -1,0 +1,1 @@
+"""What every service needs: its server and clients, database, migrations, logs, settings and errors."""

@@ -1,0 +1,116 @@
+"""How a service answers: health, the bearer token, and errors that name their cause."""
+
+import hmac
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager
+from importlib.metadata import version
+from typing import Annotated, Any
+from urllib.parse import quote
+
+from fastapi import APIRouter, Depends, FastAPI, HTTPException, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse, PlainTextResponse, Response
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from pydantic import ValidationError
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from paraphe.service.errors import BusyError, ConflictError, InputError, NotFoundError, ParapheError
+from paraphe.service.text import visible
+
+GATE_VIA = "1.1 paraphe-gate"  # on every request that a gate sends; Paraphe's own services refuse it
+MAX_BODY = 32 * 2**20
+_STATUSES = {InputError: 422, NotFoundError: 404, ConflictError: 409, BusyError: 429}
+Lifespan = Callable[[FastAPI], AbstractAsyncContextManager[None]]
+
+
+def same_secret(given: str, expected: str) -> bool:
+    return hmac.compare_digest(given.encode(errors="replace"), expected.encode())
+
+
+def create_service(name: str, lifespan: Lifespan | None = None) -> FastAPI:
+    app = FastAPI(title=f"Paraphe {name}", version=version("paraphe"), lifespan=lifespan, redoc_url=None)
+    app.add_middleware(_RefuseTheGate)
+    app.add_middleware(_LimitBody)
+    for kind in (ParapheError, RequestValidationError, ValidationError):
+        app.add_exception_handler(kind, _explain)
+
+    @app.get("/healthz")
+    async def healthz() -> dict[str, str]:
+        return {"status": "ok", "service": name}
+
+    return app
+
+
+def api_router(token: str) -> APIRouter:
+    """The router for `/v1`: no route on it can forget the token."""
+
+    async def check(
+        given: Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))],
+    ) -> None:
+        if given is None or not same_secret(given.credentials, token):
+            message = "The bearer token is missing or wrong. `paraphe token` prints it."
+            raise HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
+
+    return APIRouter(prefix="/v1", dependencies=[Depends(check)])
+
+
+def attachment(name: str, content: bytes) -> Response:
+    """A file to save. A page chose its name and content, so a browser must never display it."""
+    headers = {
+        "Content-Disposition": f"attachment; filename*=UTF-8''{quote(visible(name), safe='')}",
+        "X-Content-Type-Options": "nosniff",
+    }
+    return Response(content, media_type="application/octet-stream", headers=headers)
+
+
+async def _explain(request: Request, error: Exception) -> Response:
+    detail: str | list[dict[str, Any]]
+    if isinstance(error, RequestValidationError | ValidationError):
+        # FastAPI's own handler echoes the input, which may hold a password.
+        status, detail = 422, list(map(_fault, error.errors()))
+        message = "\n".join(f"{fault['loc'][-1]}: {fault['msg']}" for fault in detail)
+    else:
+        status = next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), 503)
+        detail = message = visible(str(error), keep="\n")
+        if isinstance(error, InputError):
+            detail = [{"loc": ["body", error.field], "msg": message, "type": "value_error"}]
+    if not request.url.path.startswith("/v1/") and hasattr(request.app.state, "pages"):
+        page: Response = request.app.state.pages.respond(request, "error.html", status, message=message)
+        return page
+    return JSONResponse({"detail": detail}, status, {"Retry-After": "1"} if status == 429 else None)
+
+
+def _fault(error: Any) -> dict[str, Any]:
+    place = [*error["loc"], *([error["ctx"]["key"]] if error["type"] == "unknown_key" else [])] or ["body"]
+    return {"loc": [visible(str(part)) for part in place], "msg": visible(error["msg"]), "type": error["type"]}
+
+
+class _LimitBody:
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        declared, received = int(dict(scope.get("headers", ())).get(b"content-length", 0)), 0
+
+        async def counted() -> Message:
+            nonlocal received
+            if declared <= MAX_BODY:
+                message = await receive()
+                received += len(message.get("body", b""))
+                if received <= MAX_BODY:
+                    return message
+            raise HTTPException(413, f"A request's body is {MAX_BODY // 2**20} MiB at most.")
+
+        await self.app(scope, counted, send)
+
+
+class _RefuseTheGate:
+    """Keeps the agent's browser out of Paraphe, under whatever name a policy allows it."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        through_gate = any(k == b"via" and GATE_VIA.encode() in v for k, v in scope.get("headers", ()))
+        refusal = "Paraphe's services are closed to the agent's browser."
+        await (PlainTextResponse(refusal, 403) if through_gate else self.app)(scope, receive, send)

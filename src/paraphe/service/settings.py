@@ -1,0 +1,82 @@
+"""Settings from `PARAPHE_*` variables, and the secrets kept in the state folder."""
+
+import os
+import secrets
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from urllib.parse import quote
+
+from pydantic import Field, PositiveFloat, PositiveInt
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from paraphe.service.errors import ServiceError
+
+SERVICES = ("evaluator", "agent", "browser", "backoffice")  # in the order of their ports
+SLOT_DATABASES = tuple(f"backoffice_essai{n}" for n in range(1, 5))
+
+
+def _default_home() -> Path:
+    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state") / "paraphe"
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="PARAPHE_", env_ignore_empty=True)
+
+    home: Path = Field(default_factory=_default_home)
+    host: str = "127.0.0.1"
+    port: int = Field(default=8700, ge=1, le=65532)
+    token: str | None = Field(default=None, repr=False, pattern=r"^[!-~]+$")
+    model_timeout: PositiveFloat = 120
+    task_timeout: PositiveFloat = 600
+    approval_timeout: PositiveFloat = 900
+    evaluator_url: str | None = None
+    agent_url: str | None = None
+    browser_url: str | None = None
+    backoffice_url: str | None = None
+    backoffice_password: str | None = Field(default=None, repr=False)
+    postgres: str | None = None
+    max_sessions: PositiveInt = 32
+    worker_trials: PositiveInt = 4
+    lease_seconds: PositiveFloat = 15
+    chromium: Path | None = None
+    ca_file: Path | None = None
+
+    def port_of(self, service: str) -> int:
+        return self.port + SERVICES.index(service)
+
+    def url_of(self, service: str) -> str:
+        configured: str | None = getattr(self, f"{service}_url")
+        return (configured or f"http://127.0.0.1:{self.port_of(service)}").rstrip("/")
+
+    def secret_file(self, owner: str, name: str = "password") -> Path:
+        """One folder per owner, so that a container mounts only the secrets that it needs."""
+        return self.home / "secrets" / owner / name
+
+    def secret(self, owner: str, name: str = "password") -> str:
+        """Read a secret, generating it on first use."""
+        path = self.secret_file(owner, name)
+        if not path.exists():
+            path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+            with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft:
+                draft.write(secrets.token_hex(24))
+                draft.flush()
+                # A link fails if the name exists, so services that start together agree on one value.
+                with suppress(FileExistsError):
+                    os.link(draft.name, path)
+        return path.read_text().strip()
+
+    def heartbeat_file(self) -> Path:
+        """A worker has no port. It shows that it is well by touching this file."""
+        return self.home / "worker.alive"
+
+    def api_token(self) -> str:
+        return self.token or self.secret("api", "token")
+
+    def clerk_password(self) -> str:
+        return self.backoffice_password or self.secret("evaluator", "clerk")
+
+    def database_url(self, role: str, database: str | None = None) -> str:
+        if not self.postgres:
+            raise ServiceError("No Postgres is set: use `paraphe up`, or set PARAPHE_POSTGRES to HOST:PORT.")
+        return f"postgresql://{role}:{quote(self.secret(role), safe='')}@{self.postgres}/{database or role}"

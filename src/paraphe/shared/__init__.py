@@ -1,1 +1,0 @@
-"""What the services have in common: wire models, settings and HTTP plumbing."""

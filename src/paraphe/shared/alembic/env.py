@@ -1,6 +1,0 @@
-"""Alembic's entry point. `paraphe.shared.migrations` supplies the connection."""
-
-from alembic import context
-
-context.configure(connection=context.config.attributes["connection"])
-context.run_migrations()

@@ -1,0 +1,1 @@
+"""Running the stack: processes, Postgres, Compose and provisioning."""

@@ -1,0 +1,87 @@
+"""Secrets, roles, databases and migrations. The same code runs under Compose and `paraphe up`."""
+
+import asyncio
+import time
+from contextlib import suppress
+
+import psycopg
+from psycopg.sql import SQL, Identifier, Literal
+
+from paraphe.backoffice.install import install
+from paraphe.contracts.target import Slot
+from paraphe.evaluator.slots import adoption
+from paraphe.evaluator.slots.connection import hold
+from paraphe.evaluator.slots.journal import Journal
+from paraphe.evaluator.suites.loading import load_target
+from paraphe.evaluator.suites.sources import Packaged
+from paraphe.service.errors import InputError, ServiceError
+from paraphe.service.migrations import upgrade
+from paraphe.service.settings import SLOT_DATABASES, Settings
+
+BUNDLED_TARGET = "comptoir"
+# The evaluator reaches the slots through their role, and has no way into the live database.
+OWNERS = {"backoffice": "backoffice", "agent": "agent", "evaluator": "evaluator"} | dict.fromkeys(
+    SLOT_DATABASES, "slots"
+)
+
+
+def provision(settings: Settings) -> None:
+    settings.api_token()
+    settings.secret("evaluator", "seal")
+    settings.secret("postgres")
+    settings.secret_file("postgres").chmod(0o644)  # in Compose, Postgres reads it as another user
+    with superuser(settings) as db:
+        _create_roles(db, settings)
+        existing = {name for (name,) in db.execute("SELECT datname FROM pg_database")}
+        for name, owner in OWNERS.items():
+            if name not in existing:
+                db.execute(SQL("CREATE DATABASE {} OWNER {}").format(Identifier(name), Identifier(owner)))
+            db.execute(SQL("REVOKE ALL ON DATABASE {} FROM PUBLIC").format(Identifier(name)))
+    for service in ("agent", "evaluator"):
+        upgrade(settings.database_url(service), service)
+    install(settings.database_url("backoffice"), settings.clerk_password())
+    application = load_target(BUNDLED_TARGET, Packaged(settings), settings)
+    for slot in application.target.slots:
+        asyncio.run(_prepare(slot, settings.clerk_password()))
+    live = settings.secret_file("agent", "live.json")
+    live.touch(0o600)
+    live.write_text(application.session(application.target.live).model_dump_json(), encoding="utf-8")
+
+
+def superuser(settings: Settings) -> psycopg.Connection:
+    deadline = time.monotonic() + 60
+    while True:
+        try:
+            return psycopg.connect(settings.database_url("postgres"), autocommit=True, connect_timeout=5)
+        except psycopg.OperationalError as error:
+            if time.monotonic() > deadline or "authentication failed" in str(error):
+                raise ServiceError(f"Postgres at {settings.postgres} did not let Paraphe in: {error}") from None
+            time.sleep(0.1)
+
+
+def _create_roles(db: psycopg.Connection, settings: Settings) -> None:
+    for role in set(OWNERS.values()):
+        with suppress(psycopg.errors.DuplicateObject):
+            db.execute(SQL("CREATE ROLE {}").format(Identifier(role)))
+        if role != "slots":
+            db.execute(
+                SQL("ALTER ROLE {} LOGIN PASSWORD {}").format(Identifier(role), Literal(settings.secret(role)))
+            )
+    db.execute("GRANT slots TO backoffice, evaluator")
+    recent = db.info.server_version >= 150_000
+    db.execute(
+        "GRANT SET ON PARAMETER session_replication_role TO evaluator"
+        if recent
+        else "ALTER ROLE evaluator SUPERUSER"
+    )
+
+
+async def _prepare(slot: Slot, password: str) -> None:
+    async with hold(slot) as db:
+        journal = Journal(db, slot.name)
+        with suppress(InputError):  # it is new
+            await journal.verify()
+            await journal.reset()
+        await adoption.release(db)
+        install(f"{slot.database}?options=-crole%3Dslots", password)
+        await adoption.adopt(db)

@@ -1,0 +1,52 @@
+"""Runs one service in this process."""
+
+import asyncio
+import importlib
+import logging
+import socket
+
+import uvicorn
+
+from paraphe.service import logs
+from paraphe.service.errors import InputError, ServiceError
+from paraphe.service.settings import Settings
+from paraphe.web.passes import login_link
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except (OSError, OverflowError) as error:
+        raise InputError(
+            f"Port {port} is in use or cannot be opened: stop what holds it, or set PARAPHE_PORT."
+        ) from error
+    # Connections inherit this. Without it, a reply written in two parts waits 40 ms for an ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def serve(name: str, port: int | None) -> None:
+    settings = Settings()
+    logs.configure(name)
+    if name == "worker":
+        from paraphe.evaluator.runs.worker import Worker
+
+        settings.home.mkdir(parents=True, exist_ok=True)
+        return asyncio.run(Worker(settings).run())
+    port = settings.port_of(name) if port is None else port
+    app = importlib.import_module(f"paraphe.{name}.app").create_app(settings)
+    if name == "browser":
+        from paraphe.browser import chromium
+
+        if not chromium.find(settings.chromium):
+            raise ServiceError(chromium.MISSING)
+    listener = listen(settings.host, port)
+    if name in ("agent", "evaluator"):
+        link = login_link(f"http://127.0.0.1:{port}", settings.api_token(), name)
+        logging.getLogger(__name__).info(
+            "Log in to the %s: %s", "console" if name == "agent" else "reports", link
+        )
+    config = uvicorn.Config(
+        app, log_config=None, access_log=False, timeout_keep_alive=30, timeout_graceful_shutdown=1
+    )
+    return uvicorn.Server(config).run([listener])

@@ -1,0 +1,1 @@
+"""What the console and the reports share: the page frame and the login."""

@@ -1,0 +1,68 @@
+"""Renders the console and the reports, in English or French."""
+
+import base64
+import hashlib
+from pathlib import Path
+from typing import Any, Literal
+
+from fastapi import Request
+from fastapi.responses import HTMLResponse
+from jinja2 import Environment, FileSystemLoader
+from markupsafe import Markup
+
+from paraphe.service.text import visible
+
+Language = Literal["en", "fr"]
+_TEMPLATES = Path(__file__).with_name("templates")
+_STYLE, _SCRIPT = ((_TEMPLATES / name).read_text(encoding="utf-8") for name in ("style.css", "live.js"))
+
+
+def _allow(source: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
+
+
+_POLICY = (
+    f"default-src 'none'; style-src {_allow(_STYLE)}; script-src {_allow(_SCRIPT)}; img-src 'self' data:; "
+    "connect-src 'self'; form-action 'self'; base-uri 'none'"
+)
+
+
+def _shown(value: object) -> object:
+    return visible(value, keep="\n") if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def language_of(request: Request) -> Language:
+    asked = request.query_params.get("lang") or request.cookies.get("paraphe_lang")
+    return "fr" if (asked or request.headers.get("accept-language", "")).lower().startswith("fr") else "en"
+
+
+class Pages:
+    """Every value is escaped, and its invisible characters are spelt out."""
+
+    def __init__(self, folder: Path, **names: Any) -> None:
+        self._templates = Environment(
+            loader=FileSystemLoader([folder, _TEMPLATES]),
+            autoescape=True,
+            finalize=_shown,
+            trim_blocks=True,
+            lstrip_blocks=True,
+        )
+        self._templates.globals.update(
+            names, STYLE=Markup(_STYLE), SCRIPT=Markup(_SCRIPT), POLICY=_POLICY, visible=visible
+        )
+
+    def render(self, name: str, lang: Language, **context: Any) -> str:
+        def t(english: str, french: str) -> str:
+            return french if lang == "fr" else english
+
+        return self._templates.get_template(name).render(lang=lang, t=t, **context)
+
+    def respond(self, request: Request, name: str, status: int = 200, **context: Any) -> HTMLResponse:
+        lang = language_of(request)
+        links = {code: f"?{request.url.include_query_params(lang=code).query}" for code in ("en", "fr")}
+        page = self.render(name, lang, csrf=getattr(request.state, "csrf", ""), languages=links, **context)
+        headers = {"Content-Security-Policy": f"{_POLICY}; frame-ancestors 'none'", "Cache-Control": "no-store"}
+        response = HTMLResponse(page, status, headers | {"Referrer-Policy": "same-origin"})
+        if "lang" in request.query_params:
+            response.set_cookie("paraphe_lang", lang, max_age=365 * 86_400, samesite="lax")
+        return response
