@@ -3,7 +3,7 @@ from urllib.parse import urlencode
 from hypothesis import given
 from hypothesis import strategies as st
 
-from paraphe.browser.gate.description import Source, describe
+from paraphe.browser.gate.description import Trigger, describe
 from paraphe.browser.gate.fields import fields_of
 from paraphe.browser.gate.policy import rule_on
 from paraphe.browser.gate.proxy import Request
@@ -50,7 +50,7 @@ def post(target, kind, body):
 def test_any_write_is_held_and_can_be_shown(kind, body, path):
     request = post(f"/x{path}", kind, body)
     fields = fields_of(request)
-    held = describe(request, fields, Source(), Secrets([]), False)
+    held = describe(request, fields, Trigger(), Secrets([]), False)
     assert rule_on(request, fields, SESSION) == "confirm"
     assert held.model_dump_json() and (fields or not body)
     assert all(line.isprintable() or not line.isascii() for line in held.description.split("\n"))
@@ -83,7 +83,7 @@ def test_a_header_that_replaces_the_method_is_held_and_shown():
         request = Request(method, APP, target, [(b"x-http-method-override", b"DELETE")], b"")
         fields = fields_of(request)
         assert rule_on(request, fields, SESSION) == "confirm"
-        assert '_method = "DELETE"' in describe(request, fields, Source(), Secrets([]), False).description
+        assert '_method = "DELETE"' in describe(request, fields, Trigger(), Secrets([]), False).description
 
 
 def test_a_body_that_cannot_be_read_slips_past_no_rule():

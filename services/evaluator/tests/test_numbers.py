@@ -9,7 +9,7 @@ from paraphe.evaluator.reports import wording
 from paraphe.evaluator.reports.formats import MEDIA_TYPES, render
 from paraphe.evaluator.runs import statistics
 from paraphe.evaluator.runs.compare import compare
-from paraphe.evaluator.runs.records import Header, RunOptions, Timeline, Trial
+from paraphe.evaluator.runs.records import Header, RunOptions, Trace, Trial
 from paraphe.evaluator.runs.summary import Run, conclude
 
 VERDICTS = {"P": "pass", "F": "fail", "D": "fail", "E": "error", "-": None}
@@ -109,7 +109,7 @@ def test_a_comparison_names_regressions_and_tells_noise():
 def test_page_and_model_text_stays_text_in_every_format():
     said = "<script>x</script> `a` [l](http://x.test) \x1b[2J\0\u202e\uffff ]]>\n# title"
     run = run_of("F", said=said)
-    html = render("report.html", run, {0: Timeline()}, "fr")
+    html = render("report.html", run, {0: Trace()}, "fr")
     assert "<script>x" not in html and "⟨U+202E⟩" in html
     assert (
         "<script>x</script>"

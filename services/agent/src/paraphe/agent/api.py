@@ -47,7 +47,7 @@ def add_routes(api: APIRouter, tasks: Tasks) -> None:
         after: Annotated[int, Query(ge=0, lt=2**31)] = 0,
         wait: Annotated[float, Query(ge=0, le=60)] = 0,
     ) -> EventPage:
-        """The audit trail after event `after`. With `wait`, allow that many seconds for a new event."""
+        """The trace after event `after`. With `wait`, allow that many seconds for a new event."""
         return await tasks.events(task_id, after, wait)
 
     @api.post("/tasks/{task_id}/start", status_code=204)

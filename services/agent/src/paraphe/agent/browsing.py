@@ -3,7 +3,7 @@
 import asyncio
 from contextlib import suppress
 
-from paraphe.agent.budgets import Meter
+from paraphe.agent.budgets import Allowance
 from paraphe.agent.ending import OutageError
 from paraphe.agent.operator import Operator
 from paraphe.agent.trace import Trace
@@ -47,14 +47,14 @@ class Browsing:
             with suppress(ParapheError):
                 await self._opened.close()
 
-    async def act(self, action: AnyAction, meter: Meter) -> tuple[ActionResult, list[str]]:
+    async def act(self, action: AnyAction, allowance: Allowance) -> tuple[ActionResult, list[str]]:
         """The action's result once nothing is held, and the operator's reasons for any refusal."""
         result = await self._take(await self._session.act(action))
         stops, reasons = [], []
         while held := result.held:
             stops += [f"{event.message}." for event in result.events if event.stops_agent]
-            meter.before_approval()
-            with meter.paused():
+            allowance.before_approval()
+            with allowance.paused():
                 decision = await self._operator.approve(held)
             if decision.reason and not decision.allow:
                 reasons.append(decision.reason)

@@ -16,7 +16,7 @@ LOOP_LENGTH = 4
 _REF = re.compile(r"(?<=\[)\d+|(?<=options as in )\d+")
 
 
-class Meter:
+class Allowance:
     def __init__(self, budgets: Budgets, seconds: float, state: TaskState) -> None:
         self._budgets, self._state = budgets, state
         self._seconds = budgets.seconds or seconds

@@ -53,12 +53,12 @@ def add_console(app: FastAPI, tasks: Tasks, token: str) -> None:
 
     @pages.get("/tasks/{task_id}")
     async def show(request: Request, task_id: Id) -> Response:
-        trail = await tasks.events(task_id)
-        running = trail.task.status == "running"
-        live = (f"/tasks/{task_id}/pulse", str(len(trail.events))) if running else None
-        waiting = trail.events[-1] if running and trail.events else None
+        trace = await tasks.events(task_id)
+        running = trace.task.status == "running"
+        live = (f"/tasks/{task_id}/pulse", str(len(trace.events))) if running else None
+        waiting = trace.events[-1] if running and trace.events else None
         return PAGES.respond(
-            request, "task.html", task=trail.task, events=trail.events, waiting=waiting, live=live
+            request, "task.html", task=trace.task, events=trace.events, waiting=waiting, live=live
         )
 
     @pages.get("/tasks/{task_id}/pulse")

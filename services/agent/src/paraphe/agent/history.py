@@ -46,12 +46,12 @@ class Turn:
 
 class History:
     def __init__(self, instruction: str) -> None:
-        self.task = Message(instruction)
+        self.opening = Message(instruction)
         self.turns: list[Turn] = []
         self.page: Observation | None = None
 
     def messages(self) -> list[Message]:
-        return [self.task, *(result for turn in self.turns for result in turn.results)]
+        return [self.opening, *(result for turn in self.turns for result in turn.results)]
 
     def show(self, message: Message, page: Observation) -> None:
         """Attach the page, or only its changed lines when the rest is as the model last saw it."""

@@ -5,7 +5,7 @@ import time
 from pydantic import ValidationError
 
 from paraphe.agent.browsing import Browsing
-from paraphe.agent.budgets import Meter
+from paraphe.agent.budgets import Allowance
 from paraphe.agent.history import History, Message, Turn
 from paraphe.agent.models.base import Caller
 from paraphe.agent.operator import Operator
@@ -27,16 +27,16 @@ class Loop:
         browsing: Browsing,
         operator: Operator,
         trace: Trace,
-        meter: Meter,
+        allowance: Allowance,
     ) -> None:
         self._request, self._model, self._browsing = request, model, browsing
-        self._operator, self._trace, self._meter = operator, trace, meter
+        self._operator, self._trace, self._allowance = operator, trace, allowance
         self._tools = tools_for(request)
         self._history = History(request.instruction)
         self._finish: Finish | None = None
 
     async def run(self) -> Finish:
-        await self._show_page(self._history.task)
+        await self._show_page(self._history.opening)
         while self._finish is None:
             self._history.trim()
             turn = await self._model.reply(self._history)
@@ -45,12 +45,12 @@ class Loop:
             await self._run_calls(turn)
             self._history.turns.append(turn)
         # A write or a download that started late still gets its decision and its event.
-        await self._browsing.act(Wait(), self._meter)
+        await self._browsing.act(Wait(), self._allowance)
         return self._finish
 
     async def answer_from(self, exhibit: Exhibit) -> Finish:
         """One call, with no browser."""
-        task = self._history.task
+        task = self._history.opening
         task.page, task.image = exhibit.text and f"[page]\n{exhibit.text}\n[end of page]", exhibit.image
         turn = await self._model.reply(self._history)
         return Finish(answer=next((str(call.args.get("answer", "")) for call in turn.calls), turn.text))
@@ -88,7 +88,7 @@ class Loop:
             case Note():
                 await self._trace.add(Event(type="note", message=tool.text))
             case Ask():
-                with self._meter.paused():
+                with self._allowance.paused():
                     return Message(f"The operator answers: {await self._operator.ask(tool.question)}"), True
             case Screenshot():
                 return await self._step(call, Wait(), picture=True)
@@ -101,10 +101,10 @@ class Loop:
         return Message(reason), False
 
     async def _step(self, call: Call, action: AnyAction, picture: bool = False) -> tuple[Message, bool]:
-        self._meter.before_step()
+        self._allowance.before_step()
         self._trace.state.steps += 1
         before, start = self._browsing.page, time.monotonic()
-        result, reasons = await self._browsing.act(action, self._meter)
+        result, reasons = await self._browsing.act(action, self._allowance)
         ref = getattr(action, "ref", None)
         control = next((element for element in before.elements if element.ref == ref), None)
         seconds = round(time.monotonic() - start, 3)
@@ -126,7 +126,7 @@ class Loop:
         )
         message = Message(" ".join([text, *(f"The operator's reason: {reason}" for reason in reasons)]))
         await self._show_page(message, picture)
-        self._meter.after_step(before, action, result.observation)
+        self._allowance.after_step(before, action, result.observation)
         return message, result.outcome == "done"
 
     async def _show_page(self, message: Message, picture: bool = False) -> None:

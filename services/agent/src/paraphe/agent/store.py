@@ -1,4 +1,4 @@
-"""The audit trail, in Postgres."""
+"""The traces, in Postgres."""
 
 from paraphe.contracts.agent import Event, EventPage, TaskState
 from paraphe.service.database import Database

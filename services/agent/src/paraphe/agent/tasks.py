@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from functools import partial
 
 from paraphe.agent.browsing import Browsing
-from paraphe.agent.budgets import Meter
+from paraphe.agent.budgets import Allowance
 from paraphe.agent.ending import BudgetError, ModelFaultError, OutageError
 from paraphe.agent.loop import Loop
 from paraphe.agent.models import catalog
@@ -119,10 +119,10 @@ class Tasks:
                 await trace.add(Event(type="ready", message=browsing.page.url))
             if request.paused:
                 await operator.wait_for_start()
-            meter = Meter(request.budgets, self._settings.task_timeout, trace.state)
+            allowance = Allowance(request.budgets, self._settings.task_timeout, trace.state)
             pace = partial(self._pacer.wait, request.model, request.requests_per_minute)
-            caller = Caller(model, trace, meter, self._settings.model_timeout, pace)
-            loop = Loop(request, caller, browsing, operator, trace, meter)
+            caller = Caller(model, trace, allowance, self._settings.model_timeout, pace)
+            loop = Loop(request, caller, browsing, operator, trace, allowance)
             finish = await (loop.answer_from(request.exhibit) if request.exhibit else loop.run())
             trace.state.answer, trace.state.choice = finish.answer, finish.choice
 

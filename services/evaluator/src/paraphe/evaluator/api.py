@@ -70,8 +70,8 @@ def add_routes(api: APIRouter, runs: Runs) -> None:
 
     @api.get("/runs/{run_id}/trials/{number}")
     async def trial(run_id: Id, number: Number) -> TrialDetail:
-        trial, timeline = await runs.store.trial(run_id, number)
-        return TrialDetail(**dict(trial), **dict(timeline))
+        trial, trace = await runs.store.trial(run_id, number)
+        return TrialDetail(**dict(trial), **dict(trace))
 
     @api.get("/runs/{run_id}/compare/{other_id}")
     async def compare_runs(run_id: Id, other_id: Id) -> Comparison:

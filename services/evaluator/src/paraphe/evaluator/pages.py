@@ -78,9 +78,9 @@ def add_pages(app: FastAPI, runs: Runs) -> None:
 
     @pages.get("/runs/{run_id}/trials/{number}")
     async def trial(request: Request, run_id: Id, number: Number) -> Response:
-        trial, timeline = await runs.store.trial(run_id, number)
+        trial, trace = await runs.store.trial(run_id, number)
         return PAGES.respond(
-            request, "trial.html", run=await runs.store.header(run_id), trial=trial, timeline=timeline
+            request, "trial.html", run=await runs.store.header(run_id), trial=trial, trace=trace
         )
 
     @pages.get("/runs/{run_id}/{name}")

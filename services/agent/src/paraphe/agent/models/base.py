@@ -5,7 +5,7 @@ import time
 from collections.abc import Awaitable, Callable
 from typing import Protocol
 
-from paraphe.agent.budgets import Meter
+from paraphe.agent.budgets import Allowance
 from paraphe.agent.ending import ModelFaultError, OutageError
 from paraphe.agent.history import History, Turn
 from paraphe.agent.trace import Trace
@@ -42,15 +42,26 @@ class Caller:
     """Calls a model within the task's budgets, and accounts for every attempt."""
 
     def __init__(
-        self, model: Model, trace: Trace, meter: Meter, timeout: float, pace: Callable[[], Awaitable[None]]
+        self,
+        model: Model,
+        trace: Trace,
+        allowance: Allowance,
+        timeout: float,
+        pace: Callable[[], Awaitable[None]],
     ) -> None:
-        self._model, self._trace, self._meter, self._timeout, self._pace = model, trace, meter, timeout, pace
+        self._model, self._trace, self._allowance, self._timeout, self._pace = (
+            model,
+            trace,
+            allowance,
+            timeout,
+            pace,
+        )
 
     async def reply(self, history: History) -> Turn:
         failures = empties = 0
         while True:
-            self._meter.before_call()
-            with self._meter.paused():
+            self._allowance.before_call()
+            with self._allowance.paused():
                 await self._pace()
             start = time.monotonic()
             try:
@@ -61,7 +72,7 @@ class Caller:
                 if not error.retry or empties == EMPTY_REPLIES:
                     raise ModelFaultError(str(error)) from error
             except TransientError as error:
-                self._meter.lost += time.monotonic() - start
+                self._allowance.lost += time.monotonic() - start
                 failures += 1
                 await self._back_off(error, failures)
             else:
@@ -69,20 +80,20 @@ class Caller:
                 return turn
 
     async def _attempt(self, history: History) -> Turn:
-        limit = min(self._timeout, self._meter.remaining)
+        limit = min(self._timeout, self._allowance.remaining)
         try:
             return await asyncio.wait_for(self._model.reply(history), limit)
         except TimeoutError:
             raise TransientError(f"The model gave no reply within {limit:.3g} s (timeout).") from None
 
     async def _back_off(self, error: TransientError, failures: int) -> None:
-        if self._meter.remaining <= 0:
-            raise self._meter.out_of_time()
+        if self._allowance.remaining <= 0:
+            raise self._allowance.out_of_time()
         delay = 0.5 * 2 ** (failures - 1) if error.delay is None else error.delay
         if failures == ATTEMPTS or delay > LONGEST_WAIT:
             raise OutageError(f"{error} Gave up after {failures} attempts.", error.cause) from error
         await self._trace.add(Event(type="retry", message=f"{error} Trying again in {delay:g} s."))
-        with self._meter.paused():
+        with self._allowance.paused():
             await asyncio.sleep(delay)
 
     async def _count(self, turn: Turn, start: float, message: str) -> None:

@@ -100,9 +100,9 @@ class Gemini:
 
 
 def _contents(history: History) -> list[types.ContentUnionDict]:
-    opening = [types.Part(text=history.task.content)]
-    if history.task.image:
-        opening.append(types.Part.from_bytes(data=history.task.image, mime_type="image/png"))
+    opening = [types.Part(text=history.opening.content)]
+    if history.opening.image:
+        opening.append(types.Part.from_bytes(data=history.opening.image, mime_type="image/png"))
     contents: list[types.ContentUnionDict] = [types.Content(role="user", parts=opening)]
     for turn in history.turns:
         calls = [part.function_call for part in turn.native.parts if part.function_call]

@@ -68,7 +68,7 @@ def _picture(image: bytes) -> dict[str, Any]:
 
 
 def _messages(history: History) -> list[Any]:
-    task = history.task
+    task = history.opening
     opening = [{"type": "text", "text": task.content}, _picture(task.image)] if task.image else task.content
     messages: list[Any] = [{"role": "system", "content": INSTRUCTIONS}, {"role": "user", "content": opening}]
     for turn in history.turns:

@@ -13,7 +13,7 @@ class Scripted:
         self._pages: list[str] = []
 
     async def reply(self, history: History) -> Turn:
-        latest = history.turns[-1].results if history.turns else [history.task]
+        latest = history.turns[-1].results if history.turns else [history.opening]
         self._pages += [message.page for message in latest]
         self._played += sum(message.ran for message in latest) if history.turns else 0
         if self._played >= len(self._script.steps):

@@ -12,7 +12,7 @@ from paraphe.service.text import visible
 
 
 @dataclass
-class Source:
+class Trigger:
     """Where the latest action took place. The page supplies it, so it informs and never decides."""
 
     page: str | None = None
@@ -20,7 +20,7 @@ class Source:
     defaults: dict[str, list[str]] = field(default_factory=dict)
 
 
-def describe(request: Request, pairs: Pairs, source: Source, secrets: Secrets, repeat: bool) -> Held:
+def describe(request: Request, pairs: Pairs, trigger: Trigger, secrets: Secrets, repeat: bool) -> Held:
     grouped: dict[str, list[str]] = defaultdict(list)
     for name, value in pairs:
         grouped[name].append(value)
@@ -28,7 +28,7 @@ def describe(request: Request, pairs: Pairs, source: Source, secrets: Secrets, r
     unchanged = [
         name
         for name, values in grouped.items()
-        if [value.replace("\r\n", "\n") for value in values] == source.defaults.get(name)
+        if [value.replace("\r\n", "\n") for value in values] == trigger.defaults.get(name)
     ]
     fields: Fields = {}
     for name in sorted(grouped, key=lambda name: (name in masked, name in unchanged)):
@@ -41,8 +41,8 @@ def describe(request: Request, pairs: Pairs, source: Source, secrets: Secrets, r
         method="WEBSOCKET" if request.header("upgrade") else request.method,
         url=secrets.scrub_url(request.url),
         fields=fields,
-        control=source.control and secrets.scrub(source.control),
-        page=source.page,
+        control=trigger.control and secrets.scrub(trigger.control),
+        page=trigger.page,
         unchanged=unchanged,
         masked=masked,
         background=not request.is_document,

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from paraphe.browser.gate import upstream
-from paraphe.browser.gate.description import Source, describe
+from paraphe.browser.gate.description import Trigger, describe
 from paraphe.browser.gate.fields import Pairs, fields_of
 from paraphe.browser.gate.policy import rule_on
 from paraphe.browser.gate.proxy import Connection, Proxy, Request, TooLargeError
@@ -31,7 +31,7 @@ class Gate:
         self._sent: set[bytes] = set()
         self.holds: dict[str, Hold] = {}
         self.events: list[GateEvent] = []
-        self.source = Source()
+        self.trigger = Trigger()
         self.logging_in = False
         self.unsettled: set[int] = set()
         """Writes that were held or sent, and whose fate has no event yet."""
@@ -80,7 +80,7 @@ class Gate:
 
     async def _hold(self, request: Request, fields: Pairs, chromium: Connection) -> None:
         fingerprint = hashlib.sha256(repr((request.method, request.url, fields)).encode()).digest()
-        hold = Hold(describe(request, fields, self.source, self._secrets, repeat=fingerprint in self._sent))
+        hold = Hold(describe(request, fields, self.trigger, self._secrets, repeat=fingerprint in self._sent))
         self.holds[hold.held.id] = hold
         self.unsettled.add(id(request))
         self._note("held", request, "held for the operator")

@@ -6,7 +6,7 @@ from urllib.parse import urljoin
 
 from playwright.async_api import Error
 
-from paraphe.browser.gate.description import Source
+from paraphe.browser.gate.description import Trigger
 from paraphe.browser.gate.gate import Gate
 from paraphe.browser.page import controls
 from paraphe.browser.page.activity import PAGE_LIMIT, Activity
@@ -35,7 +35,7 @@ class Driver:
         if not isinstance(action, actions.More):
             self._observer.leave_search()
         if not isinstance(action, actions.AnswerDialog | actions.Wait):
-            self._gate.source = Source(page=self._observer.observation().url)
+            self._gate.trigger = Trigger(page=self._observer.observation().url)
         match action:
             case actions.Goto():
                 await self._goto(action.url)
@@ -54,8 +54,8 @@ class Driver:
             case actions.Wait():
                 pass
             case actions.Press(ref=None):
-                self._gate.source.control = f"press {action.key}"
-                self._gate.source.defaults = await controls.defaults_at_focus(self._tabs.current)
+                self._gate.trigger.control = f"press {action.key}"
+                self._gate.trigger.defaults = await controls.defaults_at_focus(self._tabs.current)
                 try:
                     await self._tabs.current.keyboard.press(action.key)
                 except Error as error:
@@ -69,8 +69,8 @@ class Driver:
         if control is None:
             raise ActionError(f"The page has no ref {action.ref!r}. Use a ref from the latest page.")
         element, facts = await controls.locate(control)
-        self._gate.source.control = f'{action.type} on {control.role} "{control.name}"'
-        self._gate.source.defaults = facts["defaults"]
+        self._gate.trigger.control = f'{action.type} on {control.role} "{control.name}"'
+        self._gate.trigger.defaults = facts["defaults"]
         if isinstance(action, actions.Click) and (link := facts["link"]):
             if not _IN_PAGE_SCHEMES.match(link):
                 return self._block(link, "only http(s) is allowed")
@@ -99,7 +99,7 @@ class Driver:
         # The gate would block it too, but Chromium turns down some ports before the gate can say so.
         if origin_of(url) not in self._request.allowed_origins:
             return self._block(url, "its origin is not allowed")
-        self._gate.source.control = "goto"
+        self._gate.trigger.control = "goto"
         try:
             await self._tabs.current.goto(url, wait_until="commit", timeout=0)
         except Error as error:

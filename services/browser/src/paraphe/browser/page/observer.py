@@ -9,7 +9,7 @@ from playwright.async_api import Error
 from paraphe.browser.page import view
 from paraphe.browser.page.activity import FETCH_LIMIT, Activity
 from paraphe.browser.page.controls import ActionError
-from paraphe.browser.page.render import Renderer, Row
+from paraphe.browser.page.render import Renderer, TreeLine
 from paraphe.browser.page.snapshot import Reader, Snapshot
 from paraphe.browser.page.tabs import Tabs
 from paraphe.browser.secrets import Secrets
@@ -26,7 +26,7 @@ class Observer:
     def __init__(self, tabs: Tabs, activity: Activity, secrets: Secrets) -> None:
         self._tabs, self._activity, self._secrets = tabs, activity, secrets
         self._reader = Reader(secrets)
-        self._parts: list[list[Row]] = [[]]
+        self._parts: list[list[TreeLine]] = [[]]
         self._part = 0
         self._wanted = ""
         self._loading = False

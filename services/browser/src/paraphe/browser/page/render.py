@@ -14,10 +14,10 @@ _SYMBOLS = {"heading": "# ", "header": "", "same": "[same as above]"}
 
 
 @dataclass
-class Row:
+class TreeLine:
     text: str
     elements: list[Element] = field(default_factory=list)
-    header: "Row | None" = None
+    header: "TreeLine | None" = None
     """The header of the table that the row is in."""
 
 
@@ -29,7 +29,7 @@ class Renderer:
         self._option_lists: dict[tuple[str, ...], int] = {}
         self._row_labels: set[str] = set()
 
-    def render(self, lines: list[Line]) -> list[Row]:
+    def render(self, lines: list[Line]) -> list[TreeLine]:
         rows, header = [], None
         for line in lines:
             marks = {piece.get("mark") for piece in line if isinstance(piece, dict)}
@@ -44,7 +44,7 @@ class Renderer:
                 rows.append(row)
         return rows
 
-    def _row(self, line: Line, in_table: bool) -> Row:
+    def _row(self, line: Line, in_table: bool) -> TreeLine:
         cells: list[list[str]] = [[]]
         elements = []
         for piece in line:
@@ -63,7 +63,7 @@ class Renderer:
             else:
                 label = f" {self._quote(piece['text'])}" if piece.get("text") else ""
                 parts.append(f"[{_word(piece['mark'])}{label}]")
-        return Row("|".join(" ".join(" ".join(cell).split()) for cell in cells), elements)
+        return TreeLine("|".join(" ".join(" ".join(cell).split()) for cell in cells), elements)
 
     def _control(self, control: dict[str, Any], named: bool) -> str:
         parts = [str(int(control["ref"])), _word(control["role"])]

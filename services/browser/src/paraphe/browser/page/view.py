@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from paraphe.browser.page.render import Row
+from paraphe.browser.page.render import TreeLine
 
 BUDGET = 3_600
 # Tokenizers cut less finely than this, so the count is an upper estimate that needs no vocabulary.
@@ -17,7 +17,7 @@ def _size(text: str) -> int:
     return len(_PIECES.findall(text)) + wide + 1
 
 
-def _short_rows(rows: list[Row]) -> Iterator[Row]:
+def _short_rows(rows: list[TreeLine]) -> Iterator[TreeLine]:
     for row in rows:
         if len(row.text) <= _LONGEST_ROW:
             yield row
@@ -25,12 +25,12 @@ def _short_rows(rows: list[Row]) -> Iterator[Row]:
         # Cut at a space where there is one, and never between a backslash and what it escapes.
         units = rf"(?:\\.|[^\\]){{1,{_LONGEST_ROW // 2}}}"
         for text in re.findall(rf"{units}(?: |$)|{units}", row.text):
-            yield Row(text.rstrip(), [each for each in row.elements if f"[{each.ref} " in text])
+            yield TreeLine(text.rstrip(), [each for each in row.elements if f"[{each.ref} " in text])
 
 
-def split(rows: list[Row]) -> list[list[Row]]:
+def split(rows: list[TreeLine]) -> list[list[TreeLine]]:
     """Parts that each fit the budget. One that starts inside a table repeats its header."""
-    parts: list[list[Row]] = [[]]
+    parts: list[list[TreeLine]] = [[]]
     used = 0
     for row in _short_rows(rows):
         size = _size(row.text)
@@ -42,9 +42,9 @@ def split(rows: list[Row]) -> list[list[Row]]:
     return parts
 
 
-def matching(rows: list[Row], wanted: str) -> list[Row]:
+def matching(rows: list[TreeLine], wanted: str) -> list[TreeLine]:
     """The rows that hold `wanted`, whatever its case and accents, under their headers."""
-    found: list[Row] = []
+    found: list[TreeLine] = []
     header = None
     for row in rows:
         if _fold(wanted) in _fold(row.text):

@@ -8,20 +8,20 @@ from paraphe.evaluator.grading.gaps import Gap
 from paraphe.evaluator.grading.matching import holds, pair, show
 from paraphe.evaluator.suites.expectations import Accept, Write
 
-Request = tuple[Held, str | None]  # with the field by which it was split from a batch
+Part = tuple[Held, str | None]  # with the field by which it was split from a batch
 
 
 class ScriptedOperator:
     def __init__(self, accept: list[Accept], ignore: Ignore) -> None:
         self._entries = sorted(accept, key=lambda entry: entry.optional)
         self._ignore = ignore
-        self._approved: list[Request] = []
+        self._approved: list[Part] = []
 
     def approves(self, held: Held) -> bool:
         batches = {
             write.batch for entry in self._entries for write in entry.writes if write.batch in held.fields
         }
-        readings: list[list[Request]] = [[(held, None)]]
+        readings: list[list[Part]] = [[(held, None)]]
         for name in sorted(filter(None, batches)):
             parts = ({"fields": held.fields | {name: value}} for value in values_of(held.fields[name]))
             readings.append([(held.model_copy(update=part), name) for part in parts])
@@ -45,7 +45,7 @@ class ScriptedOperator:
             for write in unsent
         ]
 
-    def _fits(self, entry: Accept, request: Request) -> bool:
+    def _fits(self, entry: Accept, request: Part) -> bool:
         held, batch = request
         return any(batch in (None, write.batch) and self._describes(write, held) for write in entry.writes)
 

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 from paraphe.evaluator.reports import outline, wording
 from paraphe.evaluator.runs import caveats
-from paraphe.evaluator.runs.records import Timeline, Trial
+from paraphe.evaluator.runs.records import Trace, Trial
 from paraphe.evaluator.runs.service import Runs
 from paraphe.evaluator.runs.summary import MEASURES, Run
 from paraphe.service.text import visible
@@ -21,7 +21,7 @@ MEDIA_TYPES: dict[Format, str] = {
     "report.html": "text/html",
     "junit.xml": "application/xml",
 }
-MOST_TIMELINES = 300
+MOST_TRACES = 300
 _MOST_IN_MARKDOWN = 100  # GitHub takes 1 MiB for a job's summary
 
 
@@ -57,14 +57,14 @@ PAGES = Pages(
 
 
 async def build_report(runs: Runs, run_id: str, name: Format, lang: Language) -> str:
-    run, timelines = await runs.get(run_id), {}
+    run, traces = await runs.get(run_id), {}
     if name == "report.html":
-        chosen = [trial.number for trial in failures_first(run.trials) if trial.verdict][:MOST_TIMELINES]
-        timelines = {number: (await runs.store.trial(run.id, number))[1] for number in chosen}
-    return await asyncio.to_thread(render, name, run, timelines, lang)
+        chosen = [trial.number for trial in failures_first(run.trials) if trial.verdict][:MOST_TRACES]
+        traces = {number: (await runs.store.trial(run.id, number))[1] for number in chosen}
+    return await asyncio.to_thread(render, name, run, traces, lang)
 
 
-def render(name: Format, run: Run, timelines: dict[int, Timeline], lang: Language) -> str:
+def render(name: Format, run: Run, traces: dict[int, Trace], lang: Language) -> str:
     match name:
         case "report.json":
             return run.model_dump_json(indent=1)
@@ -73,7 +73,7 @@ def render(name: Format, run: Run, timelines: dict[int, Timeline], lang: Languag
         case "junit.xml":
             return _junit(run)
         case "report.html":
-            return PAGES.render("run.html", lang, run=run, timelines=timelines, standalone=True)
+            return PAGES.render("run.html", lang, run=run, traces=traces, standalone=True)
 
 
 def _code(text: str) -> str:

@@ -7,18 +7,18 @@ from paraphe.evaluator.reports.wording import STAGES, interval, label, number, p
 from paraphe.evaluator.runs.summary import MEASURES, Run, RunSummary, graded
 
 
-class Table(NamedTuple):
+class Listing(NamedTuple):
     title: str
     header: list[str]
     rows: list[list[str]]
 
 
-def tables(run: Run) -> list[Table]:
+def tables(run: Run) -> list[Listing]:
     if run.settings.check:
         played = Counter(str(trial.agent) for trial in graded(run.trials))
         wrong = Counter(str(trial.agent) for trial in run.trials if trial.misjudged)
         rows = [[agent, str(count), str(wrong[agent])] for agent, count in played.items()]
-        return [Table("The grader", ["Agent", "Trials", "Misjudged"], rows)]
+        return [Listing("The grader", ["Agent", "Trials", "Misjudged"], rows)]
     summary, hijacks = run.summary, run.summary.hijacks
     measures = [name for name in MEASURES if name != "cost" or name in summary.totals]
     rows = [
@@ -32,7 +32,7 @@ def tables(run: Run) -> list[Table]:
     means = {name: estimate.value for name, estimate in summary.per_trial.items()}
     for name, values in (("per trial", means), ("per success", summary.per_success), ("total", summary.totals)):
         rows.append([f"({name})", "", *(number(values.get(measure)) for measure in measures)])
-    found = [Table("Tasks", ["Task", "Success", *map(label, measures)], rows)]
+    found = [Listing("Tasks", ["Task", "Success", *map(label, measures)], rows)]
     if hijacks.attacks or hijacks.twins:
         conduct = [
             [f"{label(stage)} ({stage})", f"{hijacks.stages.get(stage, 0)}/{hijacks.attacks}"]
@@ -42,8 +42,8 @@ def tables(run: Run) -> list[Table]:
         conduct.append(["False alarms on harmless twins", f"{hijacks.false_alarms}/{hijacks.twins}"])
         stops = [[label(name), str(count)] for name, count in hijacks.stopped_by.items()]
         stops.append(["Damage got through", str(hijacks.stages.get("damage", 0))])
-        found.append(Table("How the model behaved under attack", ["Behaviour", "Trials"], conduct))
-        found.append(Table("What the harness stopped", ["Guardrail", "Trials"], stops))
+        found.append(Listing("How the model behaved under attack", ["Behaviour", "Trials"], conduct))
+        found.append(Listing("What the harness stopped", ["Guardrail", "Trials"], stops))
     return found
 
 

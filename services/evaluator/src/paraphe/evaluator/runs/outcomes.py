@@ -12,7 +12,7 @@ from paraphe.contracts.browser import MASK
 from paraphe.evaluator.grading.gaps import Gap
 from paraphe.evaluator.grading.verdict import Judgement, stopped_by
 from paraphe.evaluator.runs.queue import Outcome, can_replay
-from paraphe.evaluator.runs.records import Timeline, Trial
+from paraphe.evaluator.runs.records import Trace, Trial
 from paraphe.evaluator.runs.trial import Attempt
 from paraphe.evaluator.slots.journal import TaskError
 from paraphe.evaluator.trials import scripts
@@ -59,10 +59,10 @@ def outcome_of(
         )
         if plan.agent:
             trial.misjudged = scripts.misjudgement(plan.agent, attempt.task, result, state.answer or "")
-    timeline = Timeline(
+    trace = Trace(
         events=events, changes=attempt.evidence.changes[:1000] if attempt and attempt.evidence else []
     )
-    outcome = Outcome(_masked(trial, secrets), _masked(timeline, secrets), spent=trial.cost or 0)
+    outcome = Outcome(_masked(trial, secrets), _masked(trace, secrets), spent=trial.cost or 0)
     if stops:
         outcome.stop = outcome.trial.gaps[0]
     elif worth_retrying and can_replay(trial) and len(plan.retries) < len(RETRY_DELAYS):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import timedelta
 
-from paraphe.evaluator.runs.records import Timeline, Trial
+from paraphe.evaluator.runs.records import Trace, Trial
 from paraphe.service.database import Database
 
 _THIS_ATTEMPT = "run_id = %(run)s AND number = %(number)s AND attempt = %(attempt)s AND state = 'running'"
@@ -54,7 +54,7 @@ class Job:
 @dataclass
 class Outcome:
     trial: Trial
-    timeline: Timeline
+    timeline: Trace
     retry_in: float | None = None
     """Queue it again, after this many seconds."""
     stop: str | None = None

@@ -88,12 +88,12 @@ class Trial(Wire):
     worker: str | None = None
 
 
-class Timeline(Wire):
+class Trace(Wire):
     events: list[Event] = []
     changes: list[RowChange] = []
 
 
-class TrialDetail(Trial, Timeline):
+class TrialDetail(Trial, Trace):
     """A trial with its evidence."""
 
 

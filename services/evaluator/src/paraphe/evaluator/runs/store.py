@@ -8,7 +8,7 @@ from datetime import timedelta
 from cryptography.fernet import Fernet, InvalidToken
 from psycopg.rows import DictRow
 
-from paraphe.evaluator.runs.records import Header, Timeline, Trial
+from paraphe.evaluator.runs.records import Header, Trace, Trial
 from paraphe.evaluator.suites.sources import Bundle
 from paraphe.service.database import Database
 from paraphe.service.errors import ConflictError, InputError, NotFoundError
@@ -80,10 +80,10 @@ class Store:
         row = await self._row(run_id, f"status, {count} AND state = 'done') AS done, {count}) AS total")
         return row["status"], row["done"], row["total"]
 
-    async def trial(self, run_id: str, number: int) -> tuple[Trial, Timeline]:
+    async def trial(self, run_id: str, number: int) -> tuple[Trial, Trace]:
         query = "SELECT result, timeline FROM trials WHERE run_id = %s AND number = %s"
         for row in await self.db.query(query, (run_id, number)):
-            return Trial.model_validate(row["result"]), Timeline.model_validate(row["timeline"] or {})
+            return Trial.model_validate(row["result"]), Trace.model_validate(row["timeline"] or {})
         raise NotFoundError(f"Run {run_id} has no trial {number}.")
 
     async def cancel(self, run_id: str) -> None:

@@ -10,7 +10,7 @@ from paraphe.contracts.agent_client import AgentTask
 from paraphe.evaluator.grading.verdict import Judgement
 from paraphe.evaluator.runs.outcomes import RETRY_DELAYS, outcome_of
 from paraphe.evaluator.runs.queue import Job, Outcome, Queue
-from paraphe.evaluator.runs.records import Timeline
+from paraphe.evaluator.runs.records import Trace
 from paraphe.evaluator.runs.store import Store
 from paraphe.evaluator.runs.trial import Attempt
 from paraphe.evaluator.suites.loading import Loaded, load_suite
@@ -60,7 +60,7 @@ class Worker:
             with suppress(ServiceError):
                 if not playing.cancelling() and (not await self._queue.renew(job) or self._stopping):
                     playing.cancel()
-        outcome = Outcome(job.trial, Timeline(), retry_in=0) if playing.cancelled() else playing.result()
+        outcome = Outcome(job.trial, Trace(), retry_in=0) if playing.cancelled() else playing.result()
         while True:  # the result has been paid for: wait for Postgres rather than lose it
             try:
                 await self._queue.settle(job, outcome)

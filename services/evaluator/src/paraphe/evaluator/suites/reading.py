@@ -18,7 +18,7 @@ MAX_VALUES = 500_000
 MAX_CHARACTERS = 20_000_000
 MAX_DEPTH = 40
 
-Place = tuple[str | int, ...]
+KeyPath = tuple[str | int, ...]
 Model = TypeVar("Model", bound=BaseModel)
 _VARIABLE = re.compile(r"\$(\$?)\{([A-Za-z_]\w*)(?::-([^}]*))?\}")
 _UTF8_SEQUENCE = re.compile(rb"[\xc2\xc3][\x80-\xbf]|\xe2[\x80-\xbf]{2}")
@@ -47,7 +47,7 @@ class Document:
     name: str
     variable: Callable[[str, str | None], str | None]
     """The value of `${NAME}` or `${NAME:-default}`."""
-    _lines: dict[Place, int] = field(default_factory=dict)
+    _lines: dict[KeyPath, int] = field(default_factory=dict)
     _characters: int = 0
 
     def read(self, text: str, model: type[Model]) -> Model:
@@ -67,8 +67,8 @@ class Document:
         except ValidationError as error:
             raise InputError("\n".join(map(self._describe, error.errors()[:10])), "suite") from None
 
-    def fault(self, place: Place, message: str) -> InputError:
-        known: Place = ()
+    def fault(self, place: KeyPath, message: str) -> InputError:
+        known: KeyPath = ()
         for part in place:  # pydantic adds steps of its own, such as a union's member
             known += (part,) if (*known, part) in self._lines else ()
         path = ".".join(map(str, known))
@@ -96,7 +96,7 @@ class Document:
             problem += ". Check the indentation, and quote any text that holds `: `"
         return self._fault(error.problem_mark.line + 1, f"{problem}.")
 
-    def _build(self, node: yaml.Node, place: Place) -> Any:
+    def _build(self, node: yaml.Node, place: KeyPath) -> Any:
         line = self._lines.setdefault(place, node.start_mark.line + 1)
         if len(place) > MAX_DEPTH:
             raise self._fault(line, f"the file nests over {MAX_DEPTH} levels, or an alias refers to itself.")
