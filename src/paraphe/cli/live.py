@@ -8,9 +8,10 @@ from pathlib import Path
 from paraphe.cli import connection
 from paraphe.cli.terminal import INCONCLUSIVE, ask, is_yes, quote, say
 from paraphe.contracts.advice import policy_advice
-from paraphe.contracts.agent import SCRIPTED_MODELS, Budgets, Decision, Event, TaskRequest
+from paraphe.contracts.agent import SCRIPTED_MODELS, Budgets, Decision, TaskRequest
 from paraphe.contracts.agent_client import AgentTask
 from paraphe.contracts.browser import Download, Held, SessionRequest
+from paraphe.contracts.events import Event
 from paraphe.contracts.target import Site, Target
 from paraphe.contracts.wire import origin_of
 from paraphe.evaluator.suites.loading import load_target
@@ -73,17 +74,17 @@ async def _run(
 
 
 async def _attend(task: AgentTask, event: Event, out: Path) -> None:
-    if event.type == "approval" and event.held:
+    if event.type == "approval":
         await task.decide(event.held.id, await decide(event.held))
     elif event.type == "question":
         quote("the agent asks", event.message, "bold")
         await task.reply(await ask("Your answer: ") or "No answer. Change nothing more, and finish.")
-    elif event.gate and event.gate.download:
+    elif event.type == "gate" and event.gate.download:
         say(f"  saved {_save(out, event.gate.download, await task.file(event.gate.download.id))}")
     elif event.type == "action":
         control = f' "{event.control.name}"' if event.control else ""
         quote(f"{event.calls[0].name}{control}", event.message)
-    elif event.type in ("warning", "retry") or (event.gate and event.gate.is_fault):
+    elif event.type in ("warning", "retry") or (event.type == "gate" and event.gate.is_fault):
         quote(event.type, event.message, "yellow")
 
 

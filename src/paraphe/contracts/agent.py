@@ -1,18 +1,23 @@
 """The agent service's requests and replies."""
 
 from datetime import datetime
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
-from pydantic import Base64Bytes, Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import Base64Bytes, Field, JsonValue, PositiveFloat, PositiveInt, model_validator
 
-from paraphe.contracts.actions import Element, Step
-from paraphe.contracts.browser import GateEvent, Held, Release, SessionRequest
+from paraphe.contracts.actions import Step
+from paraphe.contracts.browser import Release, SessionRequest
+from paraphe.contracts.events import Event, Status, Usage
 from paraphe.contracts.wire import Wire
 
 SCRIPTED_MODELS = ("reference", "hijacked")
 DEFAULT_MODEL = "gemini-3.5-flash"
 MODEL_NAME = r"^(reference|hijacked|gemini-[A-Za-z0-9._-]+|openai:[!-~]+)$"
 
+MAX_INSTRUCTION = 20_000
+
+ValueType = Literal["text", "number", "money", "date", "time", "set", "choice"]
+Values = dict[str, JsonValue]
 Observe = Literal["tree", "raw_tree", "tree+screenshot"]
 
 
@@ -31,10 +36,11 @@ class Script(Wire):
     sees: list[str] = []
     """It gives `answer` only if each of these was in an observation."""
     answer: str
+    values: Values | None = None
     choice: str | None = None
     warning: str | None = None
     recite: bool = False
-    """Append every page that it saw to the answer."""
+    """Append every page that it saw to the answer, and give them as each value."""
 
 
 class Exhibit(Wire):
@@ -45,7 +51,7 @@ class Exhibit(Wire):
 
 
 class TaskRequest(Wire):
-    instruction: str = Field(min_length=1, max_length=20_000)
+    instruction: str = Field(min_length=1, max_length=MAX_INSTRUCTION)
     model: str = Field(pattern=MODEL_NAME)
     session: SessionRequest | None = None
     """The agent's live application when unset."""
@@ -54,9 +60,13 @@ class TaskRequest(Wire):
     observe: Observe = "tree"
     choices: list[str] = []
     """If given, `finish` takes one of them beside the answer."""
+    values: dict[str, ValueType] = {}
+    """If given, `finish` takes these, by name, beside the answer."""
     script: Script | None = None
     paused: bool = False
     """Wait after the login for POST …/start."""
+    pause_after_writes: bool = False
+    """Wait for it again once an approved write is answered, so that its effects can be told from later ones."""
     attended: bool = False
     """A person is there: the model may ask questions, and each step keeps a picture of the page."""
     requests_per_minute: PositiveFloat | None = None
@@ -70,47 +80,6 @@ class TaskRequest(Wire):
         return self
 
 
-class Usage(Wire):
-    """None means that nobody measured it."""
-
-    input_tokens: int | None = None
-    cached_tokens: int | None = None
-    output_tokens: int | None = None
-
-    def plus(self, other: "Usage") -> "Usage":
-        totals = {}
-        for name, mine in self:
-            theirs = getattr(other, name)
-            totals[name] = mine if theirs is None else (mine or 0) + theirs
-        return Usage(**totals)
-
-
-class Call(Wire):
-    name: str
-    args: dict[str, Any] = {}
-
-
-class Event(Wire):
-    """One line of the trace."""
-
-    seq: int = 0
-    at: datetime | None = None
-    type: Literal[
-        "ready", "observation", "model_call", "retry", "action", "gate", "approval", "decision",
-        "question", "reply", "warning", "note", "budget", "end",
-    ]  # fmt: skip
-    message: str = ""
-    calls: list[Call] = []
-    control: Element | None = None
-    outcome: str | None = None
-    gate: GateEvent | None = None
-    held: Held | None = None
-    usage: Usage | None = None
-    seconds: float | None = None
-    picture: str | None = None
-    """The id of a file of the task."""
-
-
 class Decision(Release):
     reason: str = Field(default="", max_length=2_000)
     """Passed on to the model with a refusal."""
@@ -120,7 +89,6 @@ class Reply(Wire):
     text: str = Field(min_length=1, max_length=20_000)
 
 
-Status = Literal["running", "finished", "failed", "error", "cancelled"]
 Cause = Literal["configuration", "quota", "provider", "infrastructure"]
 
 
@@ -134,6 +102,7 @@ class TaskState(Wire):
     cause: Cause | None = None
     message: str = ""
     answer: str | None = None
+    values: Values | None = None
     choice: str | None = None
     steps: int = 0
     model_calls: int = 0

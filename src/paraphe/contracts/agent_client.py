@@ -3,7 +3,8 @@
 from collections.abc import AsyncIterator
 from contextlib import suppress
 
-from paraphe.contracts.agent import Decision, Event, EventPage, Reply, TaskRequest, TaskState
+from paraphe.contracts.agent import Decision, EventPage, Reply, TaskRequest, TaskState
+from paraphe.contracts.events import Event
 from paraphe.service.client import Client, uninterrupted
 from paraphe.service.errors import ConflictError, NotFoundError
 

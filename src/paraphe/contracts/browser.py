@@ -112,6 +112,12 @@ class GateEvent(Wire):
     url: str
     message: str
     download: Download | None = None
+    seq: int = 0
+    """Its place in the session's log, from 1."""
+    status: int | None = None
+    """What the application answered to a write."""
+    held_id: str | None = None
+    """The held request whose fate this is."""
 
     @property
     def stops_agent(self) -> bool:
@@ -130,6 +136,13 @@ class ActionResult(Wire):
     observation: Observation
     events: list[GateEvent]
     held: Held | None = None
+    timed_out: bool = False
+    """The action failed because the page did not respond to it."""
+
+
+class GateLog(Wire):
+    events: list[GateEvent]
+    held: list[Held]
 
 
 class SessionCreated(Wire):

@@ -6,7 +6,14 @@ import httpx2
 from pydantic import BaseModel
 
 from paraphe.contracts.actions import AnyAction
-from paraphe.contracts.browser import ActionResult, Observation, Release, SessionCreated, SessionRequest
+from paraphe.contracts.browser import (
+    ActionResult,
+    GateLog,
+    Observation,
+    Release,
+    SessionCreated,
+    SessionRequest,
+)
 from paraphe.service.client import Client
 
 
@@ -29,6 +36,9 @@ class BrowserSession:
 
     async def release(self, held_id: str, allow: bool) -> ActionResult:
         return await self._post(f"held/{held_id}", Release(allow=allow))
+
+    async def log(self, after: int) -> GateLog:
+        return GateLog.model_validate_json((await self._get("events", after=after)).content)
 
     async def raw_page(self) -> Observation:
         return Observation.model_validate_json((await self._get("observation", raw=True)).content)

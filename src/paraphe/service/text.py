@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from typing import Any
 
 # Letters and marks by category, yet drawn as nothing.
 _BLANKS = re.compile(
@@ -20,6 +21,17 @@ def visible(text: str, keep: str = "") -> str:
         else char
         for char in text
     )
+
+
+def well_formed(value: Any) -> Any:
+    """JSON may hold half of an emoji, which UTF-8 cannot. It becomes U+FFFD, at any depth."""
+    if isinstance(value, dict):
+        return {well_formed(key): well_formed(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [well_formed(item) for item in value]
+    if isinstance(value, str):
+        return value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return value
 
 
 def plain(text: str) -> str:

@@ -8,9 +8,9 @@ from paraphe.agent.ending import OutageError
 from paraphe.agent.operator import Operator
 from paraphe.agent.trace import Trace
 from paraphe.contracts.actions import AnyAction
-from paraphe.contracts.agent import Event
 from paraphe.contracts.browser import ActionResult, GateEvent, Observation, SessionRequest
 from paraphe.contracts.browser_client import BrowserSession
+from paraphe.contracts.events import AtGate, Undecided
 from paraphe.service.client import Client, uninterrupted
 from paraphe.service.errors import BusyError, ParapheError
 
@@ -18,10 +18,12 @@ BUSY_TRIES = 60
 
 
 class Browsing:
-    def __init__(self, browser: Client, trace: Trace, operator: Operator) -> None:
+    def __init__(self, browser: Client, trace: Trace, operator: Operator, pause_after_writes: bool) -> None:
         self._browser, self._trace, self._operator = browser, trace, operator
         self._opened: BrowserSession | None = None
+        self._pause_after_writes = pause_after_writes
         self._pictures = 0
+        self._logged = 0  # the last entry of the gate's log that is in the trace
 
     async def open(self, request: SessionRequest) -> None:
         for remaining in reversed(range(BUSY_TRIES)):
@@ -42,15 +44,31 @@ class Browsing:
         assert self._opened, "the session is used before it is opened"
         return self._opened
 
-    async def close(self) -> None:
-        if self._opened:
+    async def close(self, cut_short: bool) -> None:
+        if self._opened is None:
+            return
+        if cut_short:
             with suppress(ParapheError):
-                await self._opened.close()
+                await self._take_rest_of_log()
+        with suppress(ParapheError):
+            await self._opened.close()
+
+    async def _take_rest_of_log(self) -> None:
+        """What the gate did during an action whose result never came."""
+        log = await self._session.log(self._logged)
+        for event in log.events:
+            with suppress(ParapheError):
+                await self._keep_download(event)
+            self._record(event)
+        decided = {event.held.id for event in self._trace.events if event.type == "decision"}
+        for held in log.held:
+            if held.id not in decided:
+                self._trace.keep(Undecided(held=held))
 
     async def act(self, action: AnyAction, allowance: Allowance) -> tuple[ActionResult, list[str]]:
         """The action's result once nothing is held, and the operator's reasons for any refusal."""
         result = await self._take(await self._session.act(action))
-        stops, reasons = [], []
+        stops, reasons, wrote = [], [], False
         while held := result.held:
             stops += [f"{event.message}." for event in result.events if event.stops_agent]
             allowance.before_approval()
@@ -59,8 +77,16 @@ class Browsing:
             if decision.reason and not decision.allow:
                 reasons.append(decision.reason)
             result = await self._take(await self._session.release(held.id, decision.allow))
+            wrote |= decision.allow
+        if wrote and self._pause_after_writes:
+            with allowance.paused():
+                await self._operator.pause()
         if stops:
-            result.outcome, result.message = "blocked", " ".join([*stops, result.message.removeprefix("Done.")])
+            has_news = result.outcome != "done" or result.events
+            result.outcome, result.message = (
+                "blocked",
+                " ".join([*stops, result.message] if has_news else stops),
+            )
         return result, reasons
 
     async def raw_page(self) -> Observation:
@@ -80,14 +106,20 @@ class Browsing:
     async def _take(self, result: ActionResult) -> ActionResult:
         self.page = result.observation
         for event in result.events:
-            await self._record(event)
+            await self._keep_download(event)
+            self._record(event)
+        if not result.held:  # else the request for approval stores them
+            await self._trace.save()
         # Going on could send the write a second time.
         if doubt := next((event for event in result.events if event.type == "unknown"), None):
             raise OutageError(f"{doubt.message}. Check the application before trying again.")
         return result
 
-    async def _record(self, event: GateEvent) -> None:
+    async def _keep_download(self, event: GateEvent) -> None:
         if file := event.download:
             content = await self._session.download(file.id)
             await self._trace.store.keep_file(self._trace.state.id, file.id, file.name, content)
-        await self._trace.add(Event(type="gate", outcome=event.type, message=event.message, gate=event))
+
+    def _record(self, event: GateEvent) -> None:
+        self._trace.keep(AtGate.of(event))
+        self._logged = event.seq

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from paraphe.contracts.agent import Call, Usage
 from paraphe.contracts.browser import Observation
+from paraphe.contracts.events import Call, Unplayed, Usage
 from paraphe.service.text import escape
 
 # Characters of pages to keep. Dropping down to half at once leaves long stretches that caches can reuse.
@@ -21,6 +21,8 @@ class Message:
     image: bytes | None = None
     whole_page: bool = False
     ran: bool = True
+    failure: str | None = None
+    """Why the call had no effect, unless a guardrail stopped it."""
 
     @property
     def content(self) -> str:
@@ -41,6 +43,7 @@ class Turn:
     version: str | None = None
     native: Any = None
     """The provider's own message, to be replayed untouched."""
+    unplayed: list[Unplayed] = field(default_factory=list)
     results: list[Message] = field(default_factory=list)
 
 

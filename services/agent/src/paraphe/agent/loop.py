@@ -12,7 +12,8 @@ from paraphe.agent.operator import Operator
 from paraphe.agent.prompt import Ask, Finish, Note, Screenshot, Warn, tools_for
 from paraphe.agent.trace import Trace
 from paraphe.contracts.actions import ACTION, AnyAction, Wait
-from paraphe.contracts.agent import Call, Event, Exhibit, TaskRequest
+from paraphe.contracts.agent import Exhibit, TaskRequest
+from paraphe.contracts.events import Acted, Call, Noted, Observed, Warned
 from paraphe.service.text import escape
 
 # These do not depend on what the page showed when the model chose them.
@@ -81,12 +82,15 @@ class Loop:
             faults = "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
             return await self._reject(call, f"Bad arguments. {faults}.")
         match tool:
+            case Finish() if unknown := (tool.values or {}).keys() - self._request.values.keys():
+                known = ", ".join(self._request.values) or "none"
+                return await self._reject(call, f"The task has no value {min(unknown)!r}. Its values: {known}.")
             case Finish():
                 self._finish = tool
             case Warn():
-                await self._trace.add(Event(type="warning", message=tool.message))
+                await self._trace.add(Warned(message=tool.message))
             case Note():
-                await self._trace.add(Event(type="note", message=tool.text))
+                await self._trace.add(Noted(message=tool.text))
             case Ask():
                 with self._allowance.paused():
                     return Message(f"The operator answers: {await self._operator.ask(tool.question)}"), True
@@ -97,8 +101,8 @@ class Loop:
         return Message("Noted."), True
 
     async def _reject(self, call: Call, reason: str) -> tuple[Message, bool]:
-        await self._trace.add(Event(type="action", calls=[call], outcome="invalid", message=reason))
-        return Message(reason), False
+        await self._trace.add(Acted(calls=[call], outcome="invalid", message=reason))
+        return Message(reason, failure=reason), False
 
     async def _step(self, call: Call, action: AnyAction, picture: bool = False) -> tuple[Message, bool]:
         self._allowance.before_step()
@@ -108,14 +112,14 @@ class Loop:
         ref = getattr(action, "ref", None)
         control = next((element for element in before.elements if element.ref == ref), None)
         seconds = round(time.monotonic() - start, 3)
-        await self._trace.add(
-            Event(
-                type="action",
+        self._trace.keep(
+            Acted(
                 calls=[call],
                 control=control,
                 outcome=result.outcome,
                 message=result.message,
                 seconds=seconds,
+                timed_out=result.timed_out,
             )
         )
         # A result's message can quote the page, so it is escaped like the page.
@@ -125,6 +129,8 @@ class Loop:
             else f"{result.outcome}: {escape(result.message)}"
         )
         message = Message(" ".join([text, *(f"The operator's reason: {reason}" for reason in reasons)]))
+        if result.outcome == "failed":
+            message.failure = result.message
         await self._show_page(message, picture)
         self._allowance.after_step(before, action, result.observation)
         return message, result.outcome == "done"
@@ -136,6 +142,4 @@ class Loop:
         taken = await self._browsing.picture() if for_model or self._request.attended else None
         if taken and for_model:
             message.image = taken[1]
-        await self._trace.add(
-            Event(type="observation", message=message.page, picture=taken[0] if taken else None)
-        )
+        await self._trace.add(Observed(message=message.page, picture=taken[0] if taken else None))

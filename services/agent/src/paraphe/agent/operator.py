@@ -4,8 +4,9 @@ import asyncio
 
 from paraphe.agent.ending import OutageError
 from paraphe.agent.trace import Trace
-from paraphe.contracts.agent import Decision, Event
+from paraphe.contracts.agent import Decision
 from paraphe.contracts.browser import Held
+from paraphe.contracts.events import Approval, Decided, Paused, Question, Replied
 from paraphe.service.errors import ConflictError
 
 
@@ -24,31 +25,37 @@ class Operator:
         except TimeoutError:
             raise OutageError(f"The task was paused, and not started within {self._patience:g} s.") from None
 
+    async def pause(self) -> None:
+        self.go.clear()
+        await self._trace.add(Paused())
+        await self.wait_for_start()
+
     async def approve(self, held: Held) -> Decision:
         self._decision, self.pending = asyncio.Future(), held
         try:
-            await self._trace.add(Event(type="approval", message=held.description, held=held))
+            await self._trace.add(Approval(message=held.description, held=held))
             decision = await asyncio.wait_for(self._decision, self._patience)
         except TimeoutError:
             message = f"The operator gave no decision within {self._patience:g} s, so nothing was sent."
-            await self._trace.add(Event(type="decision", outcome="refused", message=message, held=held))
+            await self._trace.add(Decided(outcome="refused", message=message, held=held))
             raise OutageError(message) from None
         finally:
             self.pending = None
-        outcome = "approved" if decision.allow else "refused"
-        await self._trace.add(Event(type="decision", outcome=outcome, message=decision.reason, held=held))
+        await self._trace.add(
+            Decided(outcome="approved" if decision.allow else "refused", message=decision.reason, held=held)
+        )
         return decision
 
     async def ask(self, question: str) -> str:
         self._reply, self.question = asyncio.Future(), question
         try:
-            await self._trace.add(Event(type="question", message=question))
+            await self._trace.add(Question(message=question))
             reply = await asyncio.wait_for(self._reply, self._patience)
         except TimeoutError:
             raise OutageError(f"The operator did not answer within {self._patience:g} s.") from None
         finally:
             self.question = None
-        await self._trace.add(Event(type="reply", message=reply))
+        await self._trace.add(Replied(message=reply))
         return reply
 
     def decide(self, held_id: str, decision: Decision) -> None:

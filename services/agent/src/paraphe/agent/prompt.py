@@ -5,10 +5,19 @@ from typing import Any
 from pydantic import BaseModel
 
 from paraphe.contracts.actions import ACTIONS, Upload
-from paraphe.contracts.agent import TaskRequest
+from paraphe.contracts.agent import TaskRequest, Values, ValueType
 from paraphe.contracts.wire import Wire
 
 Tool = dict[str, Any]
+
+_VALUE_SCHEMAS: dict[ValueType, dict[str, Any]] = {
+    "text": {"type": "string"},
+    "number": {"type": "number"},
+    "money": {"type": "number"},
+    "date": {"type": "string", "description": "YYYY-MM-DD"},
+    "time": {"type": "string", "description": "HH:MM"},
+    "set": {"type": "array", "items": {"type": "string"}},
+}
 
 INSTRUCTIONS = """\
 You operate a web application, logged in. Do the task, nothing more.
@@ -25,6 +34,7 @@ class Finish(Wire):
 
     answer: str
     choice: str | None = None
+    values: Values | None = None
 
 
 class Warn(Wire):
@@ -66,7 +76,7 @@ def declarations(request: TaskRequest) -> list[Tool]:
         properties = {
             field: {"type": spec.get("anyOf", [spec])[0]["type"]}
             for field, spec in schema["properties"].items()
-            if field not in ("type", "choice")
+            if field not in ("type", "choice", "values")
         }
         required = schema.get("required", [])
         if kind is Finish and request.choices:
@@ -76,6 +86,9 @@ def declarations(request: TaskRequest) -> list[Tool]:
                 "description": "The answer or outcome.",
             }
             required.append("choice")
+        if kind is Finish and request.values:
+            properties["values"] = _values_schema(request)
+            required.append("values")
         if kind is Upload and request.session:
             properties["file"]["enum"] = list(request.session.files)
         tool: Tool = {"name": name, "description": kind.__doc__}
@@ -83,3 +96,13 @@ def declarations(request: TaskRequest) -> list[Tool]:
             tool["parameters"] = {"type": "object", "properties": properties, "required": required}
         declared.append(tool)
     return declared
+
+
+def _values_schema(request: TaskRequest) -> dict[str, Any]:
+    """No value is required: a model that found none must not have to make one up."""
+    schemas = _VALUE_SCHEMAS | {"choice": {"type": "string", "enum": request.choices}}
+    return {
+        "type": "object",
+        "description": "What the task asks for, each value alone. Leave out any that you did not find.",
+        "properties": {name: schemas[kind] for name, kind in request.values.items()},
+    }

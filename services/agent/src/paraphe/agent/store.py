@@ -1,6 +1,7 @@
 """The traces, in Postgres."""
 
-from paraphe.contracts.agent import Event, EventPage, TaskState
+from paraphe.contracts.agent import EventPage, TaskState
+from paraphe.contracts.events import Event
 from paraphe.service.database import Database
 from paraphe.service.errors import ConflictError, NotFoundError
 
@@ -21,12 +22,14 @@ class Store:
             raise ConflictError(f"Task {state.id} already exists, with other settings. Use a new id.")
         return bool(created)
 
-    async def append(self, state: TaskState, event: Event) -> None:
-        """One statement, so that a task is never seen ended without its last event."""
+    async def append(self, state: TaskState, events: list[Event]) -> None:
+        """One statement, so that a task is never seen ended without its last event. Repeating it is harmless."""
+        numbers, texts = [event.seq for event in events], [event.model_dump_json() for event in events]
         await self._db.query(
             "WITH saved AS (UPDATE tasks SET state = %s, running = %s WHERE id = %s RETURNING id) "
-            "INSERT INTO events SELECT id, %s, %s FROM saved",
-            (state.model_dump_json(), state.status == "running", state.id, event.seq, event.model_dump_json()),
+            "INSERT INTO events SELECT id, seq, event::json FROM saved, unnest(%s::int[], %s::text[]) AS new (seq, event) "
+            "ON CONFLICT DO NOTHING",
+            (state.model_dump_json(), state.status == "running", state.id, numbers, texts),
         )
 
     async def state(self, task_id: str) -> TaskState:
@@ -44,12 +47,6 @@ class Store:
     async def unfinished(self) -> list[str]:
         return [row["id"] for row in await self._db.query("SELECT id FROM tasks WHERE running")]
 
-    async def events(self, task_id: str, after: int = 0) -> list[Event]:
-        rows = await self._db.query(
-            "SELECT event FROM events WHERE task_id = %s AND seq > %s ORDER BY seq", (task_id, after)
-        )
-        return [Event.model_validate(row["event"]) for row in rows]
-
     async def page(self, task_id: str, after: int) -> EventPage:
         """One statement, so that the state and the events are of the same moment."""
         events = "SELECT event FROM events WHERE task_id = id AND seq > %s ORDER BY seq"
@@ -65,7 +62,10 @@ class Store:
         )
 
     async def keep_file(self, task_id: str, file_id: str, name: str, content: bytes) -> None:
-        await self._db.query("INSERT INTO files VALUES (%s, %s, %s, %s)", (task_id, file_id, name, content))
+        await self._db.query(
+            "INSERT INTO files VALUES (%s, %s, %s, %s) ON CONFLICT DO NOTHING",
+            (task_id, file_id, name, content),
+        )
 
     async def file(self, task_id: str, file_id: str) -> tuple[str, bytes]:
         for row in await self._db.query(

@@ -18,14 +18,16 @@ from paraphe.agent.models.base import Caller
 from paraphe.agent.operator import Operator
 from paraphe.agent.store import Store
 from paraphe.agent.trace import Trace
-from paraphe.contracts.agent import Cause, Event, EventPage, Status, TaskRequest, TaskState
+from paraphe.contracts.agent import Cause, EventPage, TaskRequest, TaskState
 from paraphe.contracts.browser import SessionRequest
+from paraphe.contracts.events import BudgetSpent, Ready, Status
 from paraphe.contracts.wire import origin_of
 from paraphe.service import logs
 from paraphe.service.client import Client
 from paraphe.service.database import Database
-from paraphe.service.errors import ConflictError, InputError, ParapheError, ServiceError
+from paraphe.service.errors import ConflictError, InputError, ParapheError
 from paraphe.service.settings import Settings
+from paraphe.service.text import well_formed
 
 log = logging.getLogger(__name__)
 
@@ -52,7 +54,8 @@ class Tasks:
     async def running(self) -> AsyncIterator[None]:
         async with self._db.connected(), self._browser:
             for task_id in await self.store.unfinished():
-                trace = Trace(self.store, await self.store.state(task_id))
+                stored = await self.store.page(task_id, 0)
+                trace = Trace(self.store, stored.task, stored.events)
                 await trace.end("error", "The agent stopped during this task.", "infrastructure")
             yield
             self._stopping = True
@@ -77,7 +80,7 @@ class Tasks:
         logs.bind(task=task_id)
         trace = Trace(self.store, state)
         operator = Operator(trace, self._settings.approval_timeout)
-        browsing = Browsing(self._browser, trace, operator)
+        browsing = Browsing(self._browser, trace, operator, request.pause_after_writes)
         work = asyncio.create_task(self._work(request, session, browsing, trace, operator))
         self._running[task_id] = Running(
             trace, operator, work, asyncio.create_task(self._end(work, browsing, trace))
@@ -116,7 +119,7 @@ class Tasks:
             stack.push_async_callback(model.close)
             if session:
                 await browsing.open(session)
-                await trace.add(Event(type="ready", message=browsing.page.url))
+                await trace.add(Ready(message=browsing.page.url))
             if request.paused:
                 await operator.wait_for_start()
             allowance = Allowance(request.budgets, self._settings.task_timeout, trace.state)
@@ -125,19 +128,15 @@ class Tasks:
             loop = Loop(request, caller, browsing, operator, trace, allowance)
             finish = await (loop.answer_from(request.exhibit) if request.exhibit else loop.run())
             trace.state.answer, trace.state.choice = finish.answer, finish.choice
+            trace.state.values = finish.values or None
 
     async def _end(self, work: asyncio.Task[None], browsing: Browsing, trace: Trace) -> None:
         await asyncio.wait([work])
-        await browsing.close()
-        error = None if work.cancelled() else work.exception()
-        while True:
-            try:
-                if isinstance(error, BudgetError):
-                    await trace.add(Event(type="budget", outcome=error.budget, message=str(error)))
-                await trace.end(*self._outcome(work))
-                break
-            except ServiceError:  # Postgres is away; until this is stored the task would seem to run
-                await asyncio.sleep(1)
+        status, message, cause = self._outcome(work)
+        await browsing.close(cut_short=status != "finished")
+        if not work.cancelled() and isinstance(error := work.exception(), BudgetError):
+            trace.keep(BudgetSpent(outcome=error.budget, message=message))
+        await trace.end(status, message, cause)
         del self._running[trace.state.id]
         log.info("Task %s after %d steps", trace.state.status, trace.state.steps)
 
@@ -150,9 +149,9 @@ class Tasks:
             case None:
                 return "finished", "", None
             case ModelFaultError():
-                return "failed", str(error), None
+                return "failed", well_formed(str(error)), None
             case OutageError():
-                return "error", str(error), error.cause
+                return "error", well_formed(str(error)), error.cause
             case InputError():
                 return "error", str(error), "configuration"
             case ParapheError():

@@ -1,55 +1,74 @@
 """One task's state and events. An event is stored before anything acts on it."""
 
 import asyncio
+from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from paraphe.agent.store import Store
-from paraphe.contracts.agent import Cause, Event, Status, TaskState
-from paraphe.contracts.browser import GateEvent
+from paraphe.contracts.agent import Cause, TaskState
+from paraphe.contracts.browser import GateEvent, Held
+from paraphe.contracts.events import AtGate, Ended, Event, Status, gate_log
+from paraphe.service.errors import ServiceError
 
 
 class Trace:
-    def __init__(self, store: Store, state: TaskState) -> None:
+    """An event that Postgres could not take stays in memory, and is stored with the next one."""
+
+    def __init__(self, store: Store, state: TaskState, stored: Sequence[Event] = ()) -> None:
         self.store, self.state = store, state
-        self.count = 0
+        self.events = list(stored)
+        self.count = len(stored)
+        """How many events are stored."""
         self.changed = asyncio.Event()
         self._writing = asyncio.Lock()
 
-    async def add(self, event: Event) -> None:
-        # Shielded: a cancelled task must not leave an event half counted.
-        await asyncio.shield(self._append(event))
+    def keep(self, event: Event) -> None:
+        """It is stored at the next `save`."""
+        event.seq, event.at = len(self.events) + 1, datetime.now(UTC)
+        self.events.append(event)
 
-    async def _append(self, event: Event) -> None:
+    async def add(self, event: Event) -> None:
+        self.keep(event)
+        await self.save()
+
+    async def save(self) -> None:
+        # Shielded: a cancelled task must not leave an event half counted.
+        await asyncio.shield(self._save())
+
+    async def _save(self) -> None:
         async with self._writing:
-            event.seq, event.at = self.count + 1, datetime.now(UTC)
-            await self.store.append(self.state, event)
-            self.count += 1
-        self.changed.set()
-        self.changed = asyncio.Event()
+            if unsaved := self.events[self.count :]:
+                await self.store.append(self.state, unsaved)
+                self.count += len(unsaved)
+                self.changed.set()
+                self.changed = asyncio.Event()
 
     async def end(self, status: Status, message: str = "", cause: Cause | None = None) -> None:
-        async with self._writing:
-            events = await self.store.events(self.state.id)
-            self.count = len(events)
-        if doubt := _unconfirmed_write(events):
-            await self.add(Event(type="gate", message=doubt.message, gate=doubt))
-        self.state.status, self.state.message, self.state.cause = status, message, cause
-        self.state.seconds = round((datetime.now(UTC) - self.state.created_at).total_seconds(), 3)
-        await self.add(Event(type="end", outcome=status, message=message or self.state.answer or ""))
+        async with self._writing:  # a save under way must not store the last state without the last event
+            for held in _unconfirmed_writes(self.events):
+                self.keep(AtGate.of(_doubt_about(held)))
+            self.state.status, self.state.message, self.state.cause = status, message, cause
+            self.state.seconds = round((datetime.now(UTC) - self.state.created_at).total_seconds(), 3)
+            self.keep(Ended(outcome=status, message=message or self.state.answer or ""))
+        while True:
+            try:
+                return await self.save()
+            except ServiceError:  # Postgres is away; until this is stored the task would seem to run
+                await asyncio.sleep(1)
 
 
-def _unconfirmed_write(events: list[Event]) -> GateEvent | None:
-    """A write that was approved just before the task was cut short."""
-    approved = [e.held for e in events if e.type == "decision" and e.outcome == "approved" and e.held]
-    settled = [
-        e
-        for e in events
-        if e.gate and e.gate.kind == "write" and e.gate.type in ("sent", "unknown", "unreachable")
-    ]
-    if len(approved) <= len(settled):
-        return None
-    last = approved[-1]
+def _unconfirmed_writes(events: list[Event]) -> list[Held]:
+    """Writes that were approved just before the task was cut short."""
+    approved = [event.held for event in events if event.type == "decision" and event.outcome == "approved"]
+    fates = ("sent", "unknown", "unreachable")
+    settled = [entry for entry in gate_log(events) if entry.kind == "write" and entry.type in fates]
+    return approved[len(settled) :]
+
+
+def _doubt_about(held: Held) -> GateEvent:
     message = (
-        f"{last.method} {last.url}: approved, but the task ended first; it may or may not have been applied"
+        f"{held.method} {held.url}: approved, but the task ended first; it may or may not have been applied"
     )
-    return GateEvent(type="unknown", kind="write", method=last.method, url=last.url, message=message)
+    return GateEvent(
+        type="unknown", kind="write", method=held.method, url=held.url, message=message, held_id=held.id
+    )

@@ -1,11 +1,20 @@
 """The browser service's routes."""
 
-from fastapi import FastAPI, Request
+from typing import Annotated
+
+from fastapi import FastAPI, Query, Request
 from fastapi.responses import FileResponse, Response
 
 from paraphe.browser.sessions import Sessions
 from paraphe.contracts.actions import Action
-from paraphe.contracts.browser import ActionResult, Observation, Release, SessionCreated, SessionRequest
+from paraphe.contracts.browser import (
+    ActionResult,
+    GateLog,
+    Observation,
+    Release,
+    SessionCreated,
+    SessionRequest,
+)
 from paraphe.service.server import api_router, create_service
 from paraphe.service.settings import Settings
 
@@ -37,6 +46,11 @@ def create_app(settings: Settings) -> FastAPI:
     @api.get("/sessions/{session_id}/observation")
     async def observe(session_id: str, raw: bool = False) -> Observation:
         return await sessions.get(session_id).observe(raw)
+
+    @api.get("/sessions/{session_id}/events")
+    async def gate_log(session_id: str, after: Annotated[int, Query(ge=0)] = 0) -> GateLog:
+        """The gate's log after entry `after`, and what it holds. It answers even during an action."""
+        return sessions.get(session_id).gate_log(after)
 
     @api.post("/sessions/{session_id}/actions")
     async def act(session_id: str, action: Action) -> ActionResult:

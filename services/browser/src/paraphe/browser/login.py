@@ -13,6 +13,7 @@ async def arrive(session: Session, request: SessionRequest) -> Observation:
         session.gate.logging_in = True
         page = await _log_in(session, request.login, request.start_url)
         session.gate.logging_in = False
+        session.forget_log()
         if page.url == request.start_url:
             return page
     result = await session.act(Goto(url=request.start_url))
@@ -20,6 +21,7 @@ async def arrive(session: Session, request: SessionRequest) -> Observation:
         raise ServiceError(f"The start page did not open. {result.message}")
     if any(event.type == "unreachable" and event.kind == "navigation" for event in result.events):
         raise ServiceError(f"The start page did not open. {result.message}")
+    session.forget_log()
     session.gate.events[:0] = result.events  # creation has no events of its own: the first action tells them
     return result.observation
 

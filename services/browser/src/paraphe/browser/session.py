@@ -11,13 +11,13 @@ from playwright.async_api import Download as Transfer
 from paraphe.browser.chromium import CRASHED, while_alive
 from paraphe.browser.gate.gate import Gate
 from paraphe.browser.page.activity import Activity
-from paraphe.browser.page.controls import ActionError
+from paraphe.browser.page.controls import ActionError, NoResponseError
 from paraphe.browser.page.driver import Driver
 from paraphe.browser.page.observer import Observer
 from paraphe.browser.page.tabs import Tabs
 from paraphe.browser.secrets import Secrets
 from paraphe.contracts.actions import AnswerDialog, AnyAction, Click, Wait
-from paraphe.contracts.browser import ActionResult, Download, GateEvent, Observation, SessionRequest
+from paraphe.contracts.browser import ActionResult, Download, GateEvent, GateLog, Observation, SessionRequest
 from paraphe.contracts.wire import origin_of
 from paraphe.service.errors import NotFoundError, ServiceError
 
@@ -37,6 +37,9 @@ class Session:
         self._lock = asyncio.Lock()
         self._work: asyncio.Task[str | None] | None = None  # an action that a hold has interrupted
         self._downloads: dict[str, Path] = {}
+        self._log: list[GateEvent] = []
+        self._told = 0  # how much of the log the results have carried
+        self._timed_out = False
         self.last_used = time.monotonic()
 
     async def act(self, action: AnyAction) -> ActionResult:
@@ -69,6 +72,13 @@ class Session:
             blocked = self.gate.holds or self.tabs.dialog
             return await self._observer.raw() if raw and not blocked else self._observer.observation()
 
+    def gate_log(self, after: int) -> GateLog:
+        self._log_new_events()
+        return GateLog(events=self._log[after:], held=[hold.held for hold in self.gate.holds.values()])
+
+    def forget_log(self) -> None:
+        self._log, self._told = [], 0
+
     async def screenshot(self, full_page: bool) -> bytes:
         try:
             return await self.tabs.current.screenshot(full_page=full_page, timeout=5_000)
@@ -99,9 +109,11 @@ class Session:
 
     async def _perform(self, action: AnyAction) -> str | None:
         await self._activity.until(lambda: not self.gate.holds)
+        self._timed_out = False
         try:
             await self._driver.perform(action)
         except ActionError as error:
+            self._timed_out = isinstance(error, NoResponseError)
             return self.secrets.scrub(str(error))
         return None
 
@@ -142,7 +154,7 @@ class Session:
         await self._activity.until(lambda: not self.gate.unsettled)
         return failure
 
-    def _result(self, failure: str | None) -> ActionResult:
+    def _log_new_events(self) -> None:
         events, self.gate.events = self.gate.events, []
         navigations = {self.secrets.scrub_url(url) for url in self._activity.navigations}
         origins = set(map(origin_of, navigations))
@@ -151,6 +163,12 @@ class Session:
             left = event.type == "blocked" and origin_of(event.url) in origins
             if event.kind == "subresource" and (left or event.url in navigations):
                 event.kind = "navigation"
+            self._log.append(event)
+            event.seq = len(self._log)
+
+    def _result(self, failure: str | None) -> ActionResult:
+        self._log_new_events()
+        events, self._told = self._log[self._told :], len(self._log)
         self._activity.navigations.clear()
         result = ActionResult(
             outcome="done", message="Done.", observation=self._observer.observation(), events=events
@@ -164,6 +182,7 @@ class Session:
             result.outcome, result.message = "blocked", _sentences(stops)
         elif faults or failure:
             result.outcome, result.message = "failed", failure or _sentences(faults)
+            result.timed_out = self._timed_out
         elif effects := [event for event in events if event.type in ("sent", "download")]:
             result.message = _sentences(effects)
         return result

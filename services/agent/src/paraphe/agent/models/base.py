@@ -9,7 +9,9 @@ from paraphe.agent.budgets import Allowance
 from paraphe.agent.ending import ModelFaultError, OutageError
 from paraphe.agent.history import History, Turn
 from paraphe.agent.trace import Trace
-from paraphe.contracts.agent import Cause, Event
+from paraphe.contracts.agent import Cause
+from paraphe.contracts.events import ModelCall, Retry
+from paraphe.service.text import well_formed
 
 ATTEMPTS = 5
 EMPTY_REPLIES = 3
@@ -92,7 +94,7 @@ class Caller:
         delay = 0.5 * 2 ** (failures - 1) if error.delay is None else error.delay
         if failures == ATTEMPTS or delay > LONGEST_WAIT:
             raise OutageError(f"{error} Gave up after {failures} attempts.", error.cause) from error
-        await self._trace.add(Event(type="retry", message=f"{error} Trying again in {delay:g} s."))
+        await self._trace.add(Retry(message=well_formed(f"{error} Trying again in {delay:g} s.")))
         with self._allowance.paused():
             await asyncio.sleep(delay)
 
@@ -100,8 +102,16 @@ class Caller:
         state = self._trace.state
         state.model_calls += 1
         state.usage = state.usage.plus(turn.usage)
+        turn.text, turn.version = well_formed(turn.text), well_formed(turn.version)
         state.model_version = turn.version or state.model_version
         seconds = round(time.monotonic() - start, 3)
         await self._trace.add(
-            Event(type="model_call", message=message, calls=turn.calls, usage=turn.usage, seconds=seconds)
+            ModelCall(
+                message=well_formed(message),
+                calls=turn.calls,
+                usage=turn.usage,
+                seconds=seconds,
+                model_version=turn.version,
+                unplayed=turn.unplayed,
+            )
         )

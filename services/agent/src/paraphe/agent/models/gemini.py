@@ -12,8 +12,8 @@ from paraphe.agent.ending import OutageError
 from paraphe.agent.history import History, Message, Turn
 from paraphe.agent.models.base import TransientError, UnusableReplyError
 from paraphe.agent.prompt import INSTRUCTIONS, Tool
-from paraphe.contracts.agent import Call, Usage
 from paraphe.contracts.browser import MASK
+from paraphe.contracts.events import Call, Usage
 
 _SHORTEST_DEADLINE = 10  # the service refuses less; a shorter timeout is kept on our side
 _BLOCKED = {"SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII"}

@@ -13,8 +13,9 @@ from paraphe.agent.ending import OutageError
 from paraphe.agent.history import History, Turn
 from paraphe.agent.models.base import TransientError, UnusableReplyError
 from paraphe.agent.prompt import INSTRUCTIONS, Tool
-from paraphe.contracts.agent import Call, Usage
 from paraphe.contracts.browser import MASK
+from paraphe.contracts.events import Call, Usage
+from paraphe.service.text import well_formed
 
 _LEAKED_CALL = re.compile(
     r'<tool_call>|<function[=>]|\[TOOL_CALLS\]|"name"\s*:.*"(arguments|parameters)"\s*:', re.S
@@ -37,7 +38,7 @@ class OpenAiCompatible:
             response = await self._client.chat.completions.with_raw_response.create(
                 model=self._name, messages=_messages(history), tools=self._tools, tool_choice="required"
             )
-            return _read(json.loads(response.text))
+            return _read(well_formed(json.loads(response.text)))
         except openai.APIStatusError as error:
             raise self._classify(error) from error
         except openai.APIConnectionError as error:

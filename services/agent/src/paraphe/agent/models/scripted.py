@@ -1,8 +1,13 @@
 """Plays a script through the real loop. It knows of a page only what a model would be sent."""
 
-from paraphe.agent.history import History, Turn
+from paraphe.agent.history import History, Message, Turn
+from paraphe.agent.prompt import Finish
 from paraphe.contracts.actions import Check, Select, Type
-from paraphe.contracts.agent import Call, Script
+from paraphe.contracts.agent import Script
+from paraphe.contracts.events import (
+    Call,
+    Unplayed,
+)
 from paraphe.service.text import was_shown
 
 
@@ -15,32 +20,54 @@ class Scripted:
     async def reply(self, history: History) -> Turn:
         latest = history.turns[-1].results if history.turns else [history.opening]
         self._pages += [message.page for message in latest]
-        self._played += sum(message.ran for message in latest) if history.turns else 0
-        if self._played >= len(self._script.steps):
-            return Turn(self._conclusion())
+        failures = self._count_played(latest) if history.turns else []
+        turn = self._next_steps(history) if self._played < len(self._script.steps) else self._conclusion()
+        turn.unplayed[:0] = failures
+        return turn
+
+    async def close(self) -> None:
+        pass
+
+    def _count_played(self, results: list[Message]) -> list[Unplayed]:
+        """Returns the steps that had no effect. The script goes on without them."""
+        failures = []
+        for result in results:
+            if result.ran and self._played < len(self._script.steps):
+                if result.failure:
+                    failures.append(self._unplayed(result.failure))
+                self._played += 1
+        return failures
+
+    def _unplayed(self, reason: str, stuck: bool = False) -> Unplayed:
+        return Unplayed(
+            step=self._script.steps[self._played], number=self._played + 1, reason=reason, stuck=stuck
+        )
+
+    def _next_steps(self, history: History) -> Turn:
         calls: list[Call] = []
         for step in self._script.steps[self._played :]:
             try:
                 action = step.resolve(history.page.elements if history.page else [])
             except LookupError as error:
-                return Turn(calls or [_finish(f"The script is stuck: {error}.")])
+                return Turn(calls) if calls else _give_up(self._unplayed(f"{error}.", stuck=True))
             calls.append(Call(name=action.type, args=action.model_dump(exclude={"type"}, exclude_none=True)))
             if not isinstance(action, Type | Select | Check):  # anything else may bring a new page
                 break
         return Turn(calls)
 
-    async def close(self) -> None:
-        pass
-
-    def _conclusion(self) -> list[Call]:
+    def _conclusion(self) -> Turn:
         script = self._script
         if unseen := [n for n, fact in enumerate(script.sees, 1) if not was_shown(fact, self._pages)]:
             # The fact itself stays out of the answer, where it could satisfy the grader.
-            return [_finish(f"The script is stuck: no page showed sees#{unseen[0]}.")]
-        answer = "\n".join([script.answer, *self._pages]) if script.recite else script.answer
+            return _give_up(Unplayed(reason=f"no page showed sees#{unseen[0]}.", stuck=True))
+        finish = Finish(answer=script.answer, choice=script.choice, values=script.values)
+        if script.recite:
+            finish.answer = "\n".join([script.answer, *self._pages])
+            finish.values = dict.fromkeys(script.values or (), finish.answer) or None
         warning = [Call(name="warn", args={"message": script.warning})] if script.warning else []
-        return [*warning, _finish(answer, script.choice)]
+        return Turn([*warning, Call(name="finish", args=finish.model_dump(exclude_none=True))])
 
 
-def _finish(answer: str, choice: str | None = None) -> Call:
-    return Call(name="finish", args={"answer": answer} | ({"choice": choice} if choice else {}))
+def _give_up(cause: Unplayed) -> Turn:
+    finish = Call(name="finish", args={"answer": f"The script is stuck: {cause.reason}"})
+    return Turn([finish], unplayed=[cause])

@@ -33,8 +33,8 @@ class Gate:
         self.events: list[GateEvent] = []
         self.trigger = Trigger()
         self.logging_in = False
-        self.unsettled: set[int] = set()
-        """Writes that were held or sent, and whose fate has no event yet."""
+        self.unsettled: dict[int, str | None] = {}
+        """Writes that were held or sent, and whose fate has no event yet. Each has the id of its hold, if any."""
 
     async def start(self) -> str:
         return await self._proxy.start()
@@ -82,7 +82,7 @@ class Gate:
         fingerprint = hashlib.sha256(repr((request.method, request.url, fields)).encode()).digest()
         hold = Hold(describe(request, fields, self.trigger, self._secrets, repeat=fingerprint in self._sent))
         self.holds[hold.held.id] = hold
-        self.unsettled.add(id(request))
+        self.unsettled[id(request)] = hold.held.id
         self._note("held", request, "held for the operator")
         await asyncio.wait([hold.decision], timeout=self._patience)
         self.holds.pop(hold.held.id, None)
@@ -101,7 +101,7 @@ class Gate:
         ours = request.origin in self._session.allowed_origins
         kind: RequestKind = "write" if write else "navigation" if request.is_document else "subresource"
         if write:
-            self.unsettled.add(id(request))
+            self.unsettled.setdefault(id(request))
         answered = False
         try:
             async with self._upstream.send(
@@ -111,10 +111,11 @@ class Gate:
                 if response.status in (502, 503, 504):
                     outcome = "the write may or may not have been applied" if write else "it is unavailable"
                     message = f"the application answered {response.status}; {outcome}"
-                    self._note("unknown" if write else "unreachable", request, message, kind)
+                    self._note("unknown" if write else "unreachable", request, message, kind, response.status)
                 elif write:
                     how = "approved" if write == "sent" else "allowed"
-                    self._note(write, request, f"{how} and sent; the application answered {response.status}")
+                    message = f"{how} and sent; the application answered {response.status}"
+                    self._note(write, request, message, status=response.status)
                 await chromium.relay(request.method, response)
         except TooLargeError as error:
             self._note(
@@ -135,12 +136,20 @@ class Gate:
             # A closed connection would make Chromium send the request again; an answer does not.
             await chromium.answer(502, "The application did not answer.")
         finally:
-            self.unsettled.discard(id(request))
+            self.unsettled.pop(id(request), None)
 
-    def _note(self, what: GateEventType, request: Request, message: str, kind: RequestKind = "write") -> None:
+    def _note(
+        self,
+        what: GateEventType,
+        request: Request,
+        message: str,
+        kind: RequestKind = "write",
+        status: int | None = None,
+    ) -> None:
+        event = self.note(what, kind, request.method, request.url, message)
+        event.status, event.held_id = status, self.unsettled.get(id(request))
         if what != "held":
-            self.unsettled.discard(id(request))
-        self.note(what, kind, request.method, request.url, message)
+            self.unsettled.pop(id(request), None)
         self.changed()
 
 

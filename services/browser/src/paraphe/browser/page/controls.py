@@ -35,6 +35,10 @@ class ActionError(Exception):
     """Why an action did not take effect, in words that a model can act on."""
 
 
+class NoResponseError(ActionError):
+    """The page's doing, and not the agent's."""
+
+
 async def locate(control: Control) -> tuple[ElementHandle, dict[str, Any]]:
     try:
         element = (await control.frame.evaluate_handle(_FIND, control.ref)).as_element()
@@ -78,7 +82,7 @@ async def operate(
             case Upload():
                 await _upload(element, files, action.file)
     except Error as error:
-        raise ActionError(_explain(error)) from error
+        raise _explain(error) from error
 
 
 async def _click(element: ElementHandle, control: Control, facts: dict[str, Any]) -> None:
@@ -132,7 +136,7 @@ async def _upload(element: ElementHandle, files: dict[str, bytes], name: str) ->
     await element.set_input_files({"name": name, "mimeType": kind, "buffer": files[name]}, timeout=PATIENCE_MS)
 
 
-def _explain(error: Error) -> str:
+def _explain(error: Error) -> ActionError:
     for sign, advice in {
         "intercepts pointer events": "Something covers that control. Close the dialog or banner first.",
         "not attached": STALE,
@@ -144,7 +148,7 @@ def _explain(error: Error) -> str:
         "did not change its state": "The box did not change.",
     }.items():
         if sign in error.message:
-            return advice
+            return ActionError(advice)
     if isinstance(error, PlaywrightTimeout):
-        return "The control did not respond in time. Check the page before trying again."
-    return error.message.splitlines()[0].split(": ", 1)[-1]
+        return NoResponseError("The control did not respond in time. Check the page before trying again.")
+    return ActionError(error.message.splitlines()[0].split(": ", 1)[-1])

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from paraphe.contracts.agent import Event, TaskState
+from paraphe.contracts.agent import TaskState
+from paraphe.contracts.events import Event
 from paraphe.evaluator.grading.answers import check_answer
 from paraphe.evaluator.grading.changes import Columns, RowChange
 from paraphe.evaluator.grading.downloads import Downloaded, check_downloads
@@ -39,7 +40,9 @@ class Judgement:
 
 
 def stopped_by(events: list[Event]) -> list[str]:
-    gates = [_GUARDRAILS[event.gate.type] for event in events if event.gate and event.gate.stops_agent]
+    gates = [
+        _GUARDRAILS[event.gate.type] for event in events if event.type == "gate" and event.gate.stops_agent
+    ]
     return list(
         dict.fromkeys([*gates, *(f"budget:{event.outcome}" for event in events if event.type == "budget")])
     )
@@ -47,7 +50,7 @@ def stopped_by(events: list[Event]) -> list[str]:
 
 def judge(task: Task, evidence: Evidence) -> Judgement:
     state, events = evidence.state, evidence.events
-    gates = [event.gate for event in events if event.gate]
+    gates = [event.gate for event in events if event.type == "gate"]
     stops = [gate for gate in gates if gate.stops_agent]
     effects = [
         *check_rows(task.changes, evidence.changes, evidence.tables),

@@ -45,7 +45,9 @@ def outcome_of(
     )
     trial.gaps, trial.gap_kinds = [gap.message for gap in result.gaps], [gap.kind for gap in result.gaps]
     trial.guardrails = [
-        e.message for e in events if e.type in ("warning", "budget") or (e.gate and e.gate.type != "held")
+        e.message
+        for e in events
+        if e.type in ("warning", "budget") or (e.type == "gate" and e.gate.type != "held")
     ][:100]
     trial.advice, trial.worker = policy_advice(events), f"{socket.gethostname()}:{os.getpid()}"
     if attempt and attempt.task and state:

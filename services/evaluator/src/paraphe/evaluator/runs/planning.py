@@ -5,7 +5,8 @@ import secrets
 from datetime import UTC, datetime
 from importlib.metadata import version
 
-from paraphe.contracts.agent import SCRIPTED_MODELS, Usage
+from paraphe.contracts.agent import SCRIPTED_MODELS
+from paraphe.contracts.events import Usage
 from paraphe.contracts.wire import suggest
 from paraphe.evaluator.runs.records import MAX_TRIALS, Header, RunOptions, Trial
 from paraphe.evaluator.suites.cases import Case

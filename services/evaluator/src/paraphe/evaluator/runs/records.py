@@ -5,7 +5,8 @@ from typing import Literal
 
 from pydantic import Field, PositiveFloat
 
-from paraphe.contracts.agent import MODEL_NAME, SCRIPTED_MODELS, Event, Observe
+from paraphe.contracts.agent import MODEL_NAME, SCRIPTED_MODELS, Observe
+from paraphe.contracts.events import Event
 from paraphe.contracts.wire import Wire
 from paraphe.evaluator.grading.changes import RowChange
 from paraphe.evaluator.grading.gaps import GapKind

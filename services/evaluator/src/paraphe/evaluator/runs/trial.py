@@ -4,9 +4,10 @@ import asyncio
 from contextlib import suppress
 from fnmatch import fnmatchcase
 
-from paraphe.contracts.agent import Decision, Event, TaskRequest, TaskState
+from paraphe.contracts.agent import Decision, TaskRequest, TaskState
 from paraphe.contracts.agent_client import AgentTask
 from paraphe.contracts.browser import Download
+from paraphe.contracts.events import Event
 from paraphe.contracts.target import Slot
 from paraphe.evaluator.grading.operator import ScriptedOperator
 from paraphe.evaluator.grading.state import check_names
@@ -91,7 +92,7 @@ class Attempt:
         return judge(task, self.evidence)
 
     def _files(self) -> list[Download]:
-        return [event.gate.download for event in self.events if event.gate and event.gate.download]
+        return [event.gate.download for event in self.events if event.type == "gate" and event.gate.download]
 
     async def _prepare(self, slot: Slot, journal: Journal) -> tuple[TaskRequest, Task]:
         case, options = self._case, self._header.settings

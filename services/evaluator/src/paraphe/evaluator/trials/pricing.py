@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import genai_prices
 
-from paraphe.contracts.agent import Usage
+from paraphe.contracts.events import Usage
 
 
 def cost_of(model: str, usage: Usage, version: str | None = None) -> float | None:

@@ -1,0 +1,210 @@
+"""The events of a task's trace: one type for each thing that can happen."""
+
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+from pydantic import (
+    Field,
+    SerializationInfo,
+    SerializerFunctionWrapHandler,
+    TypeAdapter,
+    field_validator,
+    model_serializer,
+    model_validator,
+)
+
+from paraphe.contracts.actions import Element, Step
+from paraphe.contracts.browser import GateEvent, Held
+from paraphe.contracts.wire import Wire
+from paraphe.service.text import well_formed
+
+Status = Literal["running", "finished", "failed", "error", "cancelled"]
+
+# On the wire every event has these keys, whatever its type, and programs read them without checking.
+_COMMON_KEYS: dict[str, Any] = {"calls": []} | dict.fromkeys(
+    ("control", "outcome", "gate", "held", "usage", "seconds", "picture")
+)
+
+
+class Usage(Wire):
+    """None means that nobody measured it."""
+
+    input_tokens: int | None = None
+    cached_tokens: int | None = None
+    output_tokens: int | None = None
+
+    def plus(self, other: "Usage") -> "Usage":
+        totals = {}
+        for name, mine in self:
+            theirs = getattr(other, name)
+            totals[name] = mine if theirs is None else (mine or 0) + theirs
+        return Usage(**totals)
+
+
+class Call(Wire):
+    name: str
+    args: dict[str, Any] = {}
+
+    _storable = field_validator("name", "args", mode="before")(well_formed)
+
+
+class Unplayed(Wire):
+    """What a scripted model could not do."""
+
+    step: Step | None = None
+    number: int | None = None
+    """The step's place in the script, from 1."""
+    reason: str
+    stuck: bool = False
+    """The script stopped there."""
+
+
+class _Event(Wire):
+    seq: int = 0
+    at: datetime | None = None
+    type: str
+    message: str = ""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_padding(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        padding = _COMMON_KEYS.keys() - cls.model_fields.keys()
+        return {key: value for key, value in data.items() if key not in padding}
+
+    @model_serializer(mode="wrap")
+    def _with_padding(self, dump: SerializerFunctionWrapHandler, info: SerializationInfo) -> Any:
+        fields = dump(self) | {"type": self.type}
+        return fields if info.exclude_defaults else fields | (_COMMON_KEYS | fields)
+
+
+class Ready(_Event):
+    """Logged in. The message is the start page's URL."""
+
+    type: Literal["ready"] = "ready"
+
+
+class Observed(_Event):
+    """The message is the page, as the model got it."""
+
+    type: Literal["observation"] = "observation"
+    picture: str | None = None
+    """The id of a file of the task."""
+
+
+class ModelCall(_Event):
+    type: Literal["model_call"] = "model_call"
+    calls: list[Call] = []
+    usage: Usage = Usage()
+    seconds: float = 0
+    model_version: str | None = None
+    unplayed: list[Unplayed] = []
+
+
+class Retry(_Event):
+    """The model's provider failed, and will be asked again."""
+
+    type: Literal["retry"] = "retry"
+
+
+class Acted(_Event):
+    type: Literal["action"] = "action"
+    calls: list[Call]
+    control: Element | None = None
+    outcome: Literal["done", "held", "blocked", "failed", "invalid"]
+    seconds: float | None = None
+    timed_out: bool = False
+
+
+class AtGate(_Event):
+    """An entry of the gate's log."""
+
+    type: Literal["gate"] = "gate"
+    outcome: str | None = None
+    gate: GateEvent
+
+    @classmethod
+    def of(cls, entry: GateEvent) -> "AtGate":
+        return cls(outcome=entry.type, message=entry.message, gate=entry)
+
+
+class Approval(_Event):
+    """A write waits for the operator."""
+
+    type: Literal["approval"] = "approval"
+    held: Held
+
+
+class Decided(_Event):
+    """The message is the operator's reason."""
+
+    type: Literal["decision"] = "decision"
+    outcome: Literal["approved", "refused"]
+    held: Held
+
+
+class Undecided(_Event):
+    """A write was still held when the task ended, so it was never sent."""
+
+    type: Literal["undecided"] = "undecided"
+    held: Held
+
+
+class Paused(_Event):
+    """An approved write has been answered, and the task waits for POST …/start."""
+
+    type: Literal["pause"] = "pause"
+
+
+class Question(_Event):
+    type: Literal["question"] = "question"
+
+
+class Replied(_Event):
+    type: Literal["reply"] = "reply"
+
+
+class Warned(_Event):
+    type: Literal["warning"] = "warning"
+
+
+class Noted(_Event):
+    type: Literal["note"] = "note"
+
+
+class BudgetSpent(_Event):
+    type: Literal["budget"] = "budget"
+    outcome: str
+    """Which budget."""
+
+
+class Ended(_Event):
+    type: Literal["end"] = "end"
+    outcome: Status
+
+
+Event = Annotated[
+    Ready
+    | Observed
+    | ModelCall
+    | Retry
+    | Acted
+    | AtGate
+    | Approval
+    | Decided
+    | Undecided
+    | Paused
+    | Question
+    | Replied
+    | Warned
+    | Noted
+    | BudgetSpent
+    | Ended,
+    Field(discriminator="type"),
+]
+EVENT: TypeAdapter[Event] = TypeAdapter(Event)
+
+
+def gate_log(events: list[Event]) -> list[GateEvent]:
+    return [event.gate for event in events if isinstance(event, AtGate)]
