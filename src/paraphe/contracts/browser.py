@@ -1,5 +1,6 @@
 """The browser service's requests and replies."""
 
+import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Base64Bytes, Field, model_validator
@@ -40,10 +41,27 @@ class Policy(Wire):
     """Field names to mask, beyond the usual names of passwords and CSRF tokens."""
 
 
+class LoginStep(Step):
+    totp: str | None = Field(default=None, repr=False)
+    """With `type`, in place of `text`: the base32 secret of an authenticator app, whose current code is typed."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _code_stands_for_text(cls, data: Any) -> Any:
+        if not isinstance(data, dict) or not data.get("totp"):
+            return data
+        if not data.get("type") or data.get("text"):
+            raise ValueError("`totp` goes with `type`, in place of `text`")
+        secret = re.sub(r"[\s=-]", "", str(data["totp"])).upper()
+        if not re.fullmatch(r"[A-Z2-7]{8,}", secret) or len(secret) % 8 in (1, 3, 6):
+            raise ValueError("`totp` takes the base32 secret that is shown beside the QR code, not a code")
+        return data | {"totp": secret, "text": ""}
+
+
 class Login(Wire):
     url: str | None = None
     """Where the form is, if the start URL does not lead there."""
-    steps: list[Step] = Field(min_length=1)
+    steps: list[LoginStep] = Field(min_length=1)
     expect: str | None = None
     """Text that only a logged-in user sees. Without it, no password field may remain."""
 

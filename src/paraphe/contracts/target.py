@@ -8,7 +8,7 @@ from psycopg.conninfo import conninfo_to_dict
 from pydantic import AfterValidator, Field, model_validator
 
 from paraphe.contracts.actions import Step
-from paraphe.contracts.browser import HeaderName, HeaderValue, Login, Policy, SessionRequest
+from paraphe.contracts.browser import HeaderName, HeaderValue, Login, LoginStep, Policy, SessionRequest
 from paraphe.contracts.ignore import Ignore
 from paraphe.contracts.wire import Origin, Url, Wire, origin_of
 from paraphe.service.errors import InputError
@@ -103,6 +103,6 @@ class Target(Wire):
         """A login that succeeds only where the marker is shown."""
         if self.marker is None:
             return self.login
-        visit = Step(goto=urljoin(slot.url, self.marker.path))
+        visit = LoginStep(goto=urljoin(slot.url, self.marker.path))
         steps = [*self.login.steps, visit] if self.login else [visit]
         return Login(url=self.login.url if self.login else None, steps=steps, expect=marker)

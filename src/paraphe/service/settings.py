@@ -30,6 +30,7 @@ class Settings(BaseSettings):
     model_timeout: PositiveFloat = 120
     task_timeout: PositiveFloat = 600
     approval_timeout: PositiveFloat = 900
+    write_timeout: PositiveFloat = 120
     evaluator_url: str | None = None
     agent_url: str | None = None
     browser_url: str | None = None

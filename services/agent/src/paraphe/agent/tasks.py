@@ -44,7 +44,9 @@ class Tasks:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._db = Database(settings.database_url("agent"))
-        self._browser = Client("browser", settings.url_of("browser"), settings.api_token())
+        self._browser = Client(
+            "browser", settings.url_of("browser"), settings.api_token(), timeout=120 + settings.write_timeout
+        )
         self._pacer = catalog.Pacer()
         self._running: dict[str, Running] = {}
         self._stopping = False

@@ -1,5 +1,6 @@
 """Brings a new session to its start page, logged in. None of it is reported."""
 
+from paraphe.browser import totp
 from paraphe.browser.session import Session
 from paraphe.contracts.actions import AnyAction, Goto
 from paraphe.contracts.browser import Login, Observation, SessionRequest
@@ -11,7 +12,7 @@ async def arrive(session: Session, request: SessionRequest) -> Observation:
     await session.tabs.open_blank()
     if request.login:
         session.gate.logging_in = True
-        page = await _log_in(session, request.login, request.start_url)
+        page = await _log_in_with_fresh_code(session, request.login, request.start_url)
         session.gate.logging_in = False
         session.forget_log()
         if page.url == request.start_url:
@@ -26,6 +27,18 @@ async def arrive(session: Session, request: SessionRequest) -> Observation:
     return result.observation
 
 
+async def _log_in_with_fresh_code(session: Session, login: Login, start_url: str) -> Observation:
+    """Servers take each one-time code once, and the session before this one may have used it."""
+    try:
+        return await _log_in(session, login, start_url)
+    except InputError:
+        if not any(step.totp for step in login.steps):
+            raise
+    await totp.wait_for_next_code()
+    await session.forget_cookies()
+    return await _log_in(session, login, start_url)
+
+
 async def _log_in(session: Session, login: Login, start_url: str) -> Observation:
     async def act(action: AnyAction) -> Observation:
         result = await session.act(action)
@@ -38,7 +51,7 @@ async def _log_in(session: Session, login: Login, start_url: str) -> Observation
         page = await act(Goto(url=login.url))
     for number, step in enumerate(login.steps, 1):
         try:
-            page = await act(step.resolve(page.elements))
+            page = await act((await totp.with_code(step)).resolve(page.elements))
         except LookupError as error:
             names = ", ".join(repr(element.name) for element in page.elements[:15])
             raise _refused(page, f"The login failed at step {number}: {error}. It has: {names}.") from error

@@ -79,6 +79,9 @@ class Session:
     def forget_log(self) -> None:
         self._log, self._told = [], 0
 
+    async def forget_cookies(self) -> None:
+        await self._context.clear_cookies()
+
     async def screenshot(self, full_page: bool) -> bytes:
         try:
             return await self.tabs.current.screenshot(full_page=full_page, timeout=5_000)
@@ -126,9 +129,17 @@ class Session:
         await asyncio.sleep(0)  # lets an answer to a dialog take it away
         settling = asyncio.create_task(self._settle())
         settling.add_done_callback(lambda _: self._activity.notify())
-        await self._activity.until(
-            lambda: settling.done() or self.gate.holds or self.tabs.dialog or self.tabs.crashed, CALL_LIMIT
-        )
+
+        def is_over() -> object:
+            return settling.done() or self.gate.holds or self.tabs.dialog or self.tabs.crashed
+
+        # A write has its own limit, and the page that follows it gets all of the usual one.
+        await self._activity.until(lambda: is_over() or self.gate.unsettled, CALL_LIMIT)
+        if not is_over() and (self.gate.unsettled):
+            await self._activity.until(lambda: is_over() or not self.gate.unsettled, self.gate.write_timeout)
+            if not self.gate.unsettled:
+                self._activity.resume()
+                await self._activity.until(is_over, CALL_LIMIT)
         browser = self._context.browser
         if self.tabs.crashed or not (browser and browser.is_connected()):
             settling.cancel()
@@ -143,7 +154,8 @@ class Session:
         if self.gate.holds or self.tabs.dialog:
             return None
         if self.gate.unsettled:
-            self.gate.note("unknown", "write", "", "", "a write has no answer yet; it may still be applied")
+            late = f"a write had no answer within {self.gate.write_timeout:g} s (PARAPHE_WRITE_TIMEOUT)"
+            self.gate.note("unknown", "write", "", "", f"{late}; it may still be applied")
         self.gate.note("unreachable", "navigation", "GET", self.tabs.current.url, "the page stopped responding")
         return f"The page did not respond within {CALL_LIMIT:g} s."
 

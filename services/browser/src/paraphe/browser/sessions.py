@@ -58,7 +58,9 @@ class Sessions:
     async def _start(self, browser: Browser, request: SessionRequest) -> tuple[str, Observation]:
         secrets = self._secrets_of(request)
         # The agent gives up on its operator first; the gate's own limit is for an agent that died.
-        gate = Gate(request, secrets, self._tls, 1.1 * self._settings.approval_timeout)
+        gate = Gate(
+            request, secrets, self._tls, 1.1 * self._settings.approval_timeout, self._settings.write_timeout
+        )
         async with AsyncExitStack() as undo:
             proxy = await gate.start()
             undo.push_async_callback(gate.stop)

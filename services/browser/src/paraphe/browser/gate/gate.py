@@ -23,8 +23,16 @@ class Hold:
 
 
 class Gate:
-    def __init__(self, session: SessionRequest, secrets: Secrets, tls: ssl.SSLContext, patience: float) -> None:
+    def __init__(
+        self,
+        session: SessionRequest,
+        secrets: Secrets,
+        tls: ssl.SSLContext,
+        patience: float,
+        write_timeout: float,
+    ) -> None:
         self._session, self._secrets, self._patience = session, secrets, patience
+        self.write_timeout = write_timeout
         self.changed: Callable[[], None] = lambda: None
         self._upstream = upstream.Upstream(tls)
         self._proxy = Proxy(self._handle)

@@ -3,13 +3,13 @@
 import json
 import mimetypes
 import re
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from playwright.async_api import ElementHandle, Error, Page
+from playwright.async_api import ElementHandle, Error
 from playwright.async_api import TimeoutError as PlaywrightTimeout
 
+from paraphe.browser.page import form
 from paraphe.browser.page.snapshot import Control
 from paraphe.contracts.actions import Check, Click, Press, Select, Type, Upload
 from paraphe.service.text import plain
@@ -18,10 +18,7 @@ ControlAction = Click | Type | Select | Check | Press | Upload
 PATIENCE_MS = 2_000
 STALE = "That control is no longer on the page. Use a ref from the latest page."
 
-_PROBE = Path(__file__).with_name("probe.js").read_text()
-_PROBE_FOCUS = (
-    f"() => document.hasFocus() && document.activeElement?.form && ({_PROBE})(document.activeElement)"
-)
+_PROBE = f"el => ({Path(__file__).with_name('probe.js').read_text()})(el, {form.READ})"
 _FIND = "ref => { const el = window[Symbol.for('paraphe.refs')]?.elements.get(ref); return el?.isConnected ? el : null }"
 # Tried on a copy: a date or number field that is given something else loses what it held.
 _FITS = "(el, text) => !/date|time|month|week|number/.test(el.type) || Object.assign(el.cloneNode(), {value: text}).value"
@@ -47,15 +44,6 @@ async def locate(control: Control) -> tuple[ElementHandle, dict[str, Any]]:
     if element is None:
         raise ActionError(STALE)
     return element, json.loads(await element.evaluate(_PROBE))
-
-
-async def defaults_at_focus(page: Page) -> dict[str, list[str]]:
-    """What the form that has the keyboard came with."""
-    for frame in page.frames:
-        with suppress(Error):  # the frame was removed meanwhile
-            if facts := await frame.evaluate(_PROBE_FOCUS):
-                return dict(json.loads(facts)["defaults"])
-    return {}
 
 
 async def operate(

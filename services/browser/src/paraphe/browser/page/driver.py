@@ -8,7 +8,7 @@ from playwright.async_api import Error
 
 from paraphe.browser.gate.description import Trigger
 from paraphe.browser.gate.gate import Gate
-from paraphe.browser.page import controls
+from paraphe.browser.page import controls, form
 from paraphe.browser.page.activity import PAGE_LIMIT, Activity
 from paraphe.browser.page.controls import ActionError
 from paraphe.browser.page.observer import Observer
@@ -54,8 +54,7 @@ class Driver:
             case actions.Wait():
                 pass
             case actions.Press(ref=None):
-                self._gate.trigger.control = f"press {action.key}"
-                self._gate.trigger.defaults = await controls.defaults_at_focus(self._tabs.current)
+                await form.note_key(self._gate, action, self._tabs.current)
                 try:
                     await self._tabs.current.keyboard.press(action.key)
                 except Error as error:
@@ -69,8 +68,7 @@ class Driver:
         if control is None:
             raise ActionError(f"The page has no ref {action.ref!r}. Use a ref from the latest page.")
         element, facts = await controls.locate(control)
-        self._gate.trigger.control = f'{action.type} on {control.role} "{control.name}"'
-        self._gate.trigger.defaults = facts["defaults"]
+        form.note_control(self._gate, action, control, facts["form"])
         if isinstance(action, actions.Click) and (link := facts["link"]):
             if not _IN_PAGE_SCHEMES.match(link):
                 return self._block(link, "only http(s) is allowed")
