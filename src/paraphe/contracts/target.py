@@ -10,6 +10,7 @@ from pydantic import AfterValidator, Field, model_validator
 from paraphe.contracts.actions import Step
 from paraphe.contracts.browser import HeaderName, HeaderValue, Login, LoginStep, Policy, SessionRequest
 from paraphe.contracts.ignore import Ignore
+from paraphe.contracts.jobs import Jobs
 from paraphe.contracts.wire import Origin, Url, Wire, origin_of
 from paraphe.service.errors import InputError
 
@@ -67,6 +68,7 @@ class Target(Wire):
     storage_state: str | None = None
     """A Playwright storage state, as a JSON file beside this one."""
     ignore: Ignore = Ignore()
+    jobs: Jobs = Jobs()
     marker: Marker | None = None
     mistakes: Mistakes = Mistakes()
 
