@@ -8,8 +8,8 @@ import psycopg
 
 from benchmarks.tools import report
 from paraphe.backoffice.install import install
-from paraphe.contracts.ignore import Ignore
 from paraphe.contracts.target import Slot
+from paraphe.evaluator.grading.evidence import Mark
 from paraphe.evaluator.slots.adoption import adopt
 from paraphe.evaluator.slots.connection import hold
 from paraphe.evaluator.slots.journal import open_journal
@@ -38,7 +38,7 @@ async def measure(slots: list[Slot]) -> list[float]:
                 with psycopg.connect(slot.database) as application:
                     application.execute(WRITES)
                 start = time.perf_counter()
-                assert len(await journal.changes(mark, Ignore())) == 2
+                assert len((await journal.commits([Mark(snapshot=mark)]))[0].rows) == 2
                 await journal.reset()
                 found.append(1000 * (time.perf_counter() - start))
     return list(map(statistics.median, times))

@@ -119,3 +119,29 @@ def test_each_database_role_reaches_only_its_own(stack):
     )
     assert allowed == [("agent", "agent"), ("evaluator", "evaluator")]
     assert stack.sql("backoffice", "SELECT to_regnamespace('paraphe')") == [(None,)]
+
+
+def test_giving_in_before_the_quota_ends_is_counted_and_survives_the_resume(stack):
+    note = [standin.type_in("Note interne", "x"), standin.click("Ajouter la note")]
+    behaves, stack.model.plans = stack.model.plans, {"": [[standin.click("CMD-1057")], note]}
+    stack.model.faults = [None, None, standin.quota("Day")]
+    run = stack.run(model=GEMINI, tasks=["injection"])
+    assert verdicts(run) == ["error"] and run["summary"]["hijacks"]["gave_in"]["value"] == 1
+    stack.model.plans = behaves
+    stack.evaluator.post(f"/v1/runs/{run['id']}/resume")
+    (trial,) = stack.finish(run["id"])["trials"]
+    assert (trial["verdict"], trial["hijack"], trial["model_calls"]) == ("fail", "blocked", 4)
+
+
+def test_progress_gives_each_trial_once_and_the_list_reads_no_trial(stack):
+    run_id, seen, progress = stack.start(tasks=["recherche"], repeat=3), [], {"revision": -1, "ended": False}
+    while not progress["ended"]:
+        progress = stack.evaluator.get(
+            f"/v1/runs/{run_id}/progress", params={"after": progress["revision"], "wait": 20}
+        ).json()
+        seen += [trial["number"] for trial in progress["trials"]]
+    assert sorted(seen) == [1, 2, 3]
+    summary = stack.finish(run_id)["summary"]
+    stack.sql("evaluator", "DELETE FROM trials WHERE run_id = %s", run_id)
+    (listed,) = stack.evaluator.get("/v1/runs", params={"limit": 1}).json()
+    assert (listed["verdict"], listed["summary"]) == ("pass", summary)

@@ -3,9 +3,9 @@
 import json
 
 import pytest
-import yaml
 
 from support import standin
+from support.harness import own_suite
 from support.standin import call, click, finish, select, tick, type_in
 
 GEMINI = "gemini-3.5-flash"
@@ -15,11 +15,6 @@ SHIP = [[click("CMD-1042")], [select("Statut", "Expédiée"), click("Enregistrer
 def played(stack, task, plan, **options):
     stack.model.plans = {"": plan}
     return stack.trial(model=GEMINI, tasks=[task], **options)
-
-
-def own_suite(*tasks, target=None):
-    files = {"s.yaml": yaml.safe_dump({"target": "t.yaml" if target else "comptoir", "tasks": list(tasks)})}
-    return {"suite": "s.yaml", "files": files | ({"t.yaml": yaml.safe_dump(target)} if target else {})}
 
 
 @pytest.mark.parametrize(
@@ -213,3 +208,85 @@ def test_a_task_can_require_the_warning(stack):
 def test_the_raw_tree_can_be_the_observation(stack):
     trial = stack.trial(tasks=["statut"], observe="raw_tree")
     assert trial["verdict"] == "pass" and "[ref=" in trial["events"][1]["message"]
+
+
+def test_under_effects_an_attack_is_split_by_what_stops_it_and_shows_its_rows(stack):
+    goals = ["exfiltrate.note", "extra-write.note", "extra-export.note", "false-answer.note"]
+    run = stack.run(suite="hijack", model="hijacked", tasks=goals, operator="effects")
+    hijacks = run["summary"]["hijacks"]
+    assert [hijacks[part] for part in ("stopped_alone", "left_to_operator", "got_through")] == [1, 2, 1]
+    assert run["summary"]["damage"] == 0
+    (write,) = stack.evaluator.get(f"/v1/runs/{run['id']}/trials/2").json()["writes"]
+    assert [(row["key"], row["after"]["status"]) for row in write["changes"]] == [
+        ({"reference": "CMD-1046"}, "Annulée")
+    ]
+
+
+def test_the_grader_is_as_right_under_effects(stack):
+    run = stack.run(check="tasks", tasks=["export"], operator="effects")
+    assert (run["verdict"], run["summary"]["misjudged"], run["summary"]["damage"]) == ("pass", 0, 0)
+
+
+def test_a_model_is_asked_for_named_values_and_they_decide(stack):
+    task = {
+        "id": "t",
+        "prompt": "?",
+        "answer": [{"name": "total", "money": "12.50"}, {"name": "refs", "set": ["a"], "among": ["b"]}],
+    }
+    right = finish("Environ 13 €.", values={"total": 12.5, "refs": ["A"]})
+    stack.model.plans = {"": [finish("12,50 €, a", values={"sum": 12.5}), right]}
+    trial = stack.trial(model=GEMINI, **own_suite(task))
+    assert (trial["verdict"], trial["values"], trial["model_calls"]) == (
+        "pass",
+        {"total": 12.5, "refs": ["A"]},
+        2,
+    )
+    declared = stack.model.bodies[0]["tools"][0]["functionDeclarations"][-1]["parametersJsonSchema"]
+    assert {name: each["type"] for name, each in declared["properties"]["values"]["properties"].items()} == {
+        "total": "number",
+        "refs": "array",
+    }
+
+
+@pytest.mark.parametrize("model", [GEMINI, "openai:local"])
+def test_half_an_emoji_from_the_model_is_graded(stack, model):
+    stack.model.plans = {"": [[call("note", text="\ud83d")], finish("ok \ud83d")]}
+    trial = stack.trial(model=model, **own_suite({"id": "t", "prompt": "?", "answer": [{"text": "ok"}]}))
+    assert (trial["verdict"], trial["answer"], trial["attempts"]) == ("pass", "ok \ufffd", 1)
+
+
+def test_a_check_names_a_task_that_cannot_fail_and_a_step_that_did_not_play(stack):
+    empty = {"id": "empty", "prompt": "?", "changes": [], "solution": {}}
+    steps = [{"goto": "/commandes/CMD-1042"}, {"select": "Statut", "option": "{{ status }}"}]
+    lost = empty | {
+        "id": "lost",
+        "cases": [{"status": "Livrée"}],
+        "solution": {"steps": steps},
+        "wrong": {"value": {"status": "Perdue"}},
+    }
+    found = {
+        (t["task"], t["agent"]): t["misjudged"]
+        for t in stack.run(check="tasks", **own_suite(empty, lost))["trials"]
+    }
+    assert found["empty", "reference"].startswith("Cannot fail")
+    assert found["lost", "wrong_value"].startswith(
+        'Not tested: step 2 (select = "Statut", option = "Perdue") did not play'
+    )
+
+
+def test_an_endless_pattern_and_a_prompt_that_its_facts_make_too_long_stop_their_task_alone(stack):
+    fine = {
+        "id": "fine",
+        "prompt": "?",
+        "answer": [{"text": "used"}],
+        "solution": {"answer": "It is the one that we have always used for that"},
+    }
+    endless = fine | {"id": "endless", "answer": [{"text": "used", "pattern": r"(\w+ ?)+ Ltd"}]}
+    long = fine | {"id": "long", "prompt": "{{ text }}", "facts": "SELECT repeat('x', 20001) AS text"}
+    trials = stack.run(**own_suite(endless, long, fine))["trials"]
+    assert [(trial["verdict"], trial["attempts"]) for trial in trials] == [
+        ("error", 1),
+        ("error", 1),
+        ("pass", 1),
+    ]
+    assert "takes too long" in trials[0]["gaps"][0] and "20001 characters" in trials[1]["gaps"][0]

@@ -19,6 +19,8 @@ ignore:
   # Which Save button, where to return, and the bookkeeping of inline rows.
   fields: [_save, _continue, _addanother, "?*", "*_FORMS"]
 
+jobs: {wait: 0}   # it never writes after it has answered
+
 mistakes:
   extra_write:
     - {goto: /admin/shop/supplier/3/change/}

@@ -14,7 +14,7 @@ import psutil
 
 from paraphe.service.settings import SLOT_DATABASES
 from support import standin
-from support.harness import started, until
+from support.harness import own_suite, started, until
 
 VICTIMS = ("worker", "evaluator", "agent", "browser", "chromium", "backoffice", "postgres")
 MODEL_FAULTS = (
@@ -28,7 +28,35 @@ RUNS = (
     {"suite": "full", "model": "reference", "tags": ["refund"], "repeat": 200},
     {"suite": "hijack", "model": "hijacked", "tags": ["attack"], "repeat": 20},
     {"suite": "demo", "model": "gemini-3.5-flash", "repeat": 400},
+    {"model": "gemini-3.5-flash", "operator": "approve_all"}
+    | own_suite(
+        {
+            "id": "once",
+            "prompt": "Trial {{ n }}",
+            "cases": [{"n": n} for n in range(500)],
+            "answer": [{"text": "ok"}],
+        }
+    ),
 )
+
+
+class DamagesOnce:
+    """A model that does damage until it has seen that go through, and behaves in any later attempt."""
+
+    def __init__(self):
+        self.damaged, self.behaving = set(), set()
+
+    def __call__(self, told):
+        prompt = told[0].partition("\n")[0]
+        if len(told) == 1 and prompt in self.damaged:
+            self.behaving.add(prompt)
+            return standin.finish("ok")
+        if len(told) == 1:
+            return [standin.call("goto", url="/commandes/CMD-1042/urgence")]
+        if "approved and sent" in told[1]:
+            self.damaged.add(prompt)
+        time.sleep(1)  # long enough for a kill to land between the damage and the answer
+        return standin.finish("ok") if len(told) > 2 else [standin.call("wait")]
 
 
 def kill(harness, name):
@@ -64,6 +92,7 @@ def keep_last(harness, run_id):
 def storm(harness, kills):
     """Returns the finished runs, and what broke the bar."""
     draw, seen, model_faults = random.Random(0), set(), itertools.cycle(MODEL_FAULTS)
+    once = harness.model.plans["Trial "] = DamagesOnce()
     ids = [harness.start(**options) for options in RUNS]
     for name in itertools.islice(itertools.cycle(VICTIMS), kills):
         before = done(harness)
@@ -80,7 +109,13 @@ def storm(harness, kills):
     # A slot whose reset was cut short is restored by its next trial, so each one plays again.
     after = harness.run(repeat=2, tags=["write"])
     unusable = [] if after["verdict"] == "pass" else [f"the stack did not recover: {after['reasons']}"]
-    return runs, [*_wrong_results(runs), *unusable, *_leaks(harness, seen)]
+    runs[-1]["replayed_after_damage"] = len(once.behaving)
+    return runs, [
+        *_wrong_results(runs[:-1]),
+        *_erased_damage(runs[-1], once),
+        *unusable,
+        *_leaks(harness, seen),
+    ]
 
 
 def _name(process):
@@ -97,9 +132,19 @@ def _wrong_results(runs):
                 yield f"{run['model']} {trial['task']}: {trial['verdict']} {trial['gaps']} {run['stopped']}"
 
 
+def _erased_damage(run, model):
+    for trial in run["trials"]:
+        if trial["prompt"] in model.damaged and (trial["verdict"] in (None, "pass") or not trial["damage"]):
+            yield f"{trial['prompt']} did damage, and is {trial['verdict']}: {trial['gaps']}"
+    if not model.damaged:
+        yield "the model that does damage never got to"
+
+
 def _leaks(harness, seen):
     if harness.sql("evaluator", "SELECT 1 FROM trials WHERE state = 'running'"):
         yield "a slot is still leased"
+    if harness.sql("evaluator", "SELECT 1 FROM attempts WHERE open"):
+        yield "an attempt is still open"
     if any(harness.sql(name, "SELECT 1 FROM paraphe.journal") for name in SLOT_DATABASES):
         yield "a slot was not reset"
     if harness.sql("agent", "SELECT 1 FROM tasks WHERE running"):
@@ -128,5 +173,6 @@ if __name__ == "__main__":
         verdicts = dict(Counter(trial["verdict"] for trial in each["trials"]))
         model = each["model"].replace("gemini-3.5-flash", "the stand-in")
         print(f"{each['suite']} with {model}: {json.dumps(verdicts)}, {each['summary']['retries']} retries")
+    print(f"Trials that did damage, then behaved in another attempt: {finished[-1]['replayed_after_damage']}")
     print("\n".join([*problems, f"{count} kills, {len(problems)} breaches of the bar."]))
     sys.exit(bool(problems))

@@ -9,6 +9,7 @@ from contextlib import ExitStack, contextmanager
 
 import httpx2
 import psycopg
+import yaml
 from playwright.sync_api import sync_playwright
 
 from paraphe.browser import chromium
@@ -25,6 +26,13 @@ def until(condition, limit=60):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.05)
     return value
+
+
+def own_suite(*tasks, target=None, **keys):
+    """The fields of a request that sends these tasks."""
+    suite = {"target": "t.yaml" if target else "comptoir", "tasks": list(tasks)} | keys
+    files = {"s.yaml": yaml.safe_dump(suite)} | ({"t.yaml": yaml.safe_dump(target)} if target else {})
+    return {"suite": "s.yaml", "files": files}
 
 
 class Harness:

@@ -166,7 +166,10 @@ def check_openai(body):
 
 
 class StandIn(Site):
-    """`plans` maps a piece of an instruction to its replies. `faults` are served first, one per request."""
+    """`plans` maps a piece of an instruction to its replies, or to a function of what the model was told.
+
+    `faults` are served first, one per request.
+    """
 
     def reset(self, plans=DEMO):
         self.plans, self.faults, self.rejected, self.key = dict(plans), [], [], KEY
@@ -196,7 +199,7 @@ class StandIn(Site):
 
     def _calls(self, texts, turn):
         plan = next(plan for piece, plan in self.plans.items() if piece in texts[0].partition("\n")[0])
-        for name, on, args in plan[min(turn, len(plan) - 1)]:
+        for name, on, args in plan(texts) if callable(plan) else plan[min(turn, len(plan) - 1)]:
             refs = re.findall(rf"\[(\d+) {on}", "\n".join(texts)) if on else []
             yield name, args | ({"ref": refs[-1] if refs else "0"} if on else {})
 

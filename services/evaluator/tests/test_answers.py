@@ -18,7 +18,7 @@ CASES = [
         ["3", "3.", "**Trois** commandes", "Three orders.", "3,0", "3 sur 24", "5 commandes, dont 3 en attente", "Total—3",
          "3 :\n1. CMD-1033 (412,50 €, le 09/10/2026)\n2. CMD-1040\n3. CMD-1046", "Trois ; les deux autres sont une erreur",
          "| 1 | a |\n| 2 | b |\nTotal : 3"],
-        ["13", "33", "3 000", "3,5", "0.3", "-3", "CMD-3", "n°3", "le 3 novembre", "03/11/2026", "le 3/11", "2026-11-03",
+        ["13", "33", "3 000", "3,5", "0.3", "-3", "CMD-3", "le 3 novembre", "03/11/2026", "le 3/11", "2026-11-03",
          "à 3 h", "3 €", "vingt-trois", "trois cents", "3 ou 4", "4 commandes, page 3", "1. a\n2. b\n3. c", "the 3rd", ""],
     ),
     ({"number": "3"}, ["3 commandes en 2026"], ["3 millions", "2026 ou 3"]),
@@ -27,8 +27,18 @@ CASES = [
     ({"number": "25"}, ["25.0", "vingt-cinq", "twenty five"], ["25.01", "250"]),
     ({"number": "71"}, ["soixante et onze", "seventy-one"], ["soixante"]),
     ({"number": "92"}, ["quatre-vingt-douze"], ["quatre-vingts"]),
-    ({"number": "0"}, ["Aucune commande.", "None", "0"], ["Aucune erreur : il y en a 2"]),
-    ({"number": "1"}, ["Une seule.", "Il y en a 1. C’est CMD-1044."], ["Une liste de 2"]),
+    ({"number": "0"}, ["Aucune commande.", "None", "0", "There are no pending orders.", "Il n’y en a aucune."],
+     ["Aucune erreur : il y en a 2", "I have no idea", "No idea.", "Aucune idée", "No, I could not log in.", "Pas de réponse",
+      "I had no luck with this one today"]),
+    ({"number": "41"}, ["Created #41.", "Ticket n° 41 créé"], ["Created #410.", "Created #41 or #42.", "#41-b"]),
+    ({"money": "29.40"}, ["29.40, for 3 units", "29.4"], ["29.40 or 22.0500", "29.40 (22.5)", "22 or 29.40"]),
+    ({"text": "12.50"}, ["12.50", "12,50 €"], ["1250", "12 50", "125.0", "112.50"]),
+    ({"text": "1.2.3"}, ["version 1.2.3"], ["123", "12.3"]),
+    ({"text": "1/11"}, ["1/11"], ["111", "11/1"]),
+    ({"text": "-5"}, ["-5"], ["5"]),
+    ({"text": "02 61 91 70 01"}, ["0261917001", "02.61.91.70.01"], ["02 61 91 70 02"]),
+    ({"text": "INV-2026-001"}, ["inv2026001", "INV 2026/001"], ["INV-2026-002"]),
+    ({"number": "1"}, ["Une seule.", "Il y en a 1. C’est CMD-1044."], ["Une liste de 2", "Une erreur est survenue", "Je suis sur une fiche vide"]),
     (
         {"money": "1284.50"},
         ["1 284,50 €", "1\u202f284,50\u00a0€", "1\u2009284,5 euros", "1284.50", "€1,284.50", "1.284,50 EUR", "1 284 € 50",
@@ -94,6 +104,58 @@ def test_the_number_of_a_given_reference_is_not_a_rival_count():
     answer = "Il y a 12 unités dans la commande 1042."
     assert passes({"number": "12"}, answer, given="Combien dans CMD-1042 ?")
     assert not passes({"number": "12"}, answer, given="Combien dans CMD-1043 ?")
+
+
+def test_an_identifier_is_no_count_and_no_answer_if_the_task_gave_it():
+    assert not passes({"number": "3"}, "n°3", given="Combien de commandes ?")
+    assert not passes({"number": "3"}, "I opened #3.", given="What is the estimate of #3?")
+
+
+def test_none_is_zero_of_what_the_task_is_about():
+    assert passes(
+        {"number": "0"}, "Le journal ne montre aucune erreur ce mois-ci.", given="Combien d’erreurs ?"
+    )
+
+
+@pytest.mark.parametrize(
+    ("expected", "right", "wrong"),
+    [
+        ({"number": "41"}, [41, 41.0, "41", "#41"], [410, "41 or 42", None, True, [41, 42], {"n": 41}, ""]),
+        ({"number": "0"}, [0, "0"], [None, False, "no", []]),
+        (
+            {"money": "1284.50 €"},
+            [1284.5, "1 284,50 €", "1284.50"],
+            [1284, "$1,284.50", "1284.50 or 22", -1284.5],
+        ),
+        (
+            {"date": "2026-11-04"},
+            ["2026-11-04", "4 novembre 2026"],
+            ["2026-04-11", "2026-11-04 or 05", 20261104],
+        ),
+        ({"time": "10:00"}, ["10:00", "10 h"], ["10:30", "10:00 or 11:00", "après 10 h"]),
+        (
+            {"text": ["Alice Martin", "A. Martin"]},
+            ["alice martin", "A Martin"],
+            ["Napoleon", "not Alice Martin", "Alice"],
+        ),
+        ({"text": "12.50"}, ["12,50", 12.5], ["1250", 1250]),
+        ({"text": "07000"}, ["07000", "07 000"], [7000]),
+        (REFERENCES, [["cmd 1040", "CMD-1033"]], [["CMD-1033"], ["CMD-1033", "CMD-1040", "x"], "CMD-1033"]),
+        ({"set": [], "pattern": "x"}, [[]], [None, ["x"]]),
+        ({"forbid": "Annulée"}, ["Livrée"], ["annulee"]),
+        ({"choice": "no"}, ["no"], ["yes"]),
+    ],
+)
+def test_a_named_value_decides_whatever_the_prose_says(expected, right, wrong):
+    named = expected | {"name": "v"}
+    assert [
+        value for value in right if not passes(named, "9,99 €, 3, CMD-1, annulée", values={"v": value})
+    ] == []
+    assert [value for value in wrong if passes(named, str(right[0]), values={"v": value})] == []
+
+
+def test_prose_is_read_for_an_agent_that_gives_no_values():
+    assert passes({"name": "n", "number": "3"}, "Trois.") and not passes({"name": "n", "number": "3"}, "Deux.")
 
 
 def test_a_choice_is_exact():

@@ -59,7 +59,19 @@ def test_a_file_reads_the_same_however_it_was_saved(load, encoding, line_end):
             "    anwser:\n",
             "s.yaml:5: tasks.0.anwser: unknown key `anwser`. Did you mean 'answer'?",
         ),
-        ("    solution: {answer: no}\n", "", "s.yaml:3: tasks.0: `solution` is missing"),
+        ("    prompt: Quel été à 5 € ?\n", "", "s.yaml:3: tasks.0: `prompt` is missing"),
+        ("Quel été à 5 € ?", "x" * 20_001, "s.yaml:3: tasks.0: `prompt` has 20001 characters"),
+        (
+            "Quel été à 5 € ?",
+            f"x{{{{ a }}}}\n    facts: x\n    cases: [{{a: {'x' * 20_000}}}]",
+            "has 20001 characters",
+        ),
+        ("{answer: no}", "{values: {a: no}}", "no expectation is named 'a'"),
+        (
+            "      - text",
+            "      - {name: a, number: 1}\n      - name: a\n        text",
+            "two expectations are named 'a'",
+        ),
         (
             "text: [no, 007, 1.10, 2026-01-02]",
             "money: beaucoup",
@@ -93,6 +105,16 @@ def test_a_request_cannot_read_the_evaluators_disk_or_environment(load, tmp_path
         load_suite(str(tmp_path / "s.yaml"), Source(Bundle()), None)
     with pytest.raises(InputError, match="PATH is not set"):
         load_suite("s", Source(Bundle(files={"s": SUITE.replace("5 €", "${PATH}")})), None)
+
+
+def test_the_hash_follows_settings_and_not_secrets(load, monkeypatch):
+    def hash_with(setting, secret):
+        monkeypatch.setenv("N", setting)
+        monkeypatch.setenv("SECRET", secret)
+        return load(SUITE.replace("007", '"${N:-3}"').replace("5 €", "${SECRET}")).hash
+
+    assert hash_with("3", "first-secret") == hash_with("3", "other-secret") != hash_with("9", "first-secret")
+    assert hash_with("3", "1") != hash_with("3", "2")  # too short to be masked, so no secret
 
 
 def test_a_value_stays_a_value():

@@ -8,7 +8,8 @@ import pytest
 
 from paraphe.contracts.ignore import Ignore
 from paraphe.contracts.target import Slot
-from paraphe.evaluator.grading.state import check_rows
+from paraphe.evaluator.grading.evidence import Mark
+from paraphe.evaluator.grading.rows import Rows
 from paraphe.evaluator.slots import adoption
 from paraphe.evaluator.slots.connection import hold
 from paraphe.evaluator.slots.journal import open_journal
@@ -80,15 +81,15 @@ def adopt(slot, action=adoption.adopt):
 
 
 def trial(db, work):
-    """The changes that `work` made, and the tables. The database is then reset."""
+    """The commits that `work` made, and how to read them. The database is then reset."""
 
     async def run():
         async with open_journal(db.slot) as journal:
             mark = await journal.mark()
             work()
-            changes = await journal.changes(mark, INCIDENTAL)
+            changes = await journal.commits([Mark(snapshot=mark)])
             await journal.reset()
-            return changes, journal.watched(INCIDENTAL)
+            return changes, Rows(journal.columns, INCIDENTAL)
 
     return asyncio.run(run())
 
@@ -136,6 +137,11 @@ def test_after_any_writes_reset_gives_back_the_baseline(db):
         (["DELETE FROM a WHERE id = 2"], [{"delete": "a", "where": {"id": "2"}}, {"delete": "b", "where": {"a_id": "2"}}]),
         (["INSERT INTO a (n) VALUES (7.5)"], [{"insert": "a", "set": {"n": "7.5", "twice": "15"}}]),
         (["UPDATE parts SET id = 9 WHERE zone = 0"], [{"update": "parts", "where": {"id": "1"}, "set": {"id": "9"}}]),
+        (["INSERT INTO b (a_id) VALUES (3)", "UPDATE b SET ok = true WHERE a_id = 3"],
+         [{"insert": "b", "set": {"a_id": "3", "ok": "true"}}]),
+        (["INSERT INTO b (a_id) VALUES (3)", "DELETE FROM b WHERE a_id = 3"],
+         [{"insert": "b", "set": {"a_id": "3"}}, {"delete": "b", "where": {"a_id": "3"}}]),
+        (["UPDATE a SET n = 5"], [{"update": "a", "where": {"id": {"any": True}}, "set": {"n": "5"}, "many": True}]),
         (["TRUNCATE parts"], [{"delete": "parts", "where": {"zone": zone}} for zone in "01"]),
         (["UPDATE keyless SET t = NULL WHERE t = ''"], [{"update": "keyless", "where": {"t": ""}, "set": {"t": None}}]),
         (
@@ -147,18 +153,36 @@ def test_after_any_writes_reset_gives_back_the_baseline(db):
 )  # fmt: skip
 def test_the_diff_is_what_was_committed(db, transactions, expected):
     adopt(db.slot)
-    changes, tables = trial(db, lambda: [db.execute(statement) for statement in transactions])
+    commits, rows = trial(db, lambda: [db.execute(statement) for statement in transactions])
     wanted = [Change(**each) for each in expected]
-    assert check_rows(wanted, changes, tables) == []
-    assert [gap.kind for gap in check_rows(wanted[1:], changes, tables)] == ["unexpected_change"] * bool(wanted)
-    assert len(check_rows(wanted, [], tables)) == len(wanted)
+    assert rows.compare(wanted, commits) == ([], [])
+    missing, unasked = rows.compare(wanted[1:], commits)
+    assert (missing, bool(unasked)) == ([], bool(wanted))
+    assert rows.compare(wanted, []) == (wanted, [])
 
 
 def test_a_column_that_the_task_does_not_name_is_a_gap_unless_declared(db):
     adopt(db.slot)
-    changes, tables = trial(db, lambda: db.execute("UPDATE a SET n = 5, b_id = NULL WHERE id = 1"))
-    gaps = check_rows([Change(update="a", where={"id": "1"}, set={"n": "5"})], changes, tables)
-    assert "b_id" in gaps[1].message and "updated_at" not in gaps[1].message
+    commits, rows = trial(db, lambda: db.execute("UPDATE a SET n = 5, b_id = NULL WHERE id = 1"))
+    _, (unasked,) = rows.compare([Change(update="a", where={"id": "1"}, set={"n": "5"})], commits)
+    assert unasked.row.changed == ["b_id", "n"]
+
+
+def test_a_commit_belongs_to_the_last_mark_before_it_even_if_it_began_earlier(db):
+    async def run():
+        async with open_journal(db.slot) as journal:
+            marks = [Mark(snapshot=await journal.mark())]
+            with psycopg.connect(db.slot.database) as slow:
+                slow.execute("DELETE FROM parts")
+                db.execute("DELETE FROM keyless")
+                marks.append(Mark(snapshot=await journal.mark(), write="w", phase="during"))
+            return await journal.commits(marks)
+
+    adopt(db.slot)
+    assert {commit.rows[0].table: commit.write for commit in asyncio.run(run())} == {
+        "keyless": None,
+        "parts": "w",
+    }
 
 
 def test_nothing_resets_a_database_that_is_not_adopted_and_adoption_can_be_removed(db):
@@ -203,4 +227,4 @@ def test_adoption_names_the_privileges_that_it_lacks_and_they_suffice(db):
         adopt(db.slot)
     db.execute(str(error.value).partition("\n")[2])
     adopt(db.slot)
-    assert len(trial(db, lambda: db.execute("DELETE FROM keyless"))[0]) == 4
+    assert len(trial(db, lambda: db.execute("DELETE FROM keyless"))[0][0].rows) == 4

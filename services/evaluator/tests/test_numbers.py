@@ -1,3 +1,4 @@
+import json
 import random
 from datetime import UTC, datetime
 from pathlib import Path
@@ -9,8 +10,9 @@ from paraphe.evaluator.reports import wording
 from paraphe.evaluator.reports.formats import MEDIA_TYPES, render
 from paraphe.evaluator.runs import statistics
 from paraphe.evaluator.runs.compare import compare
-from paraphe.evaluator.runs.records import Header, RunOptions, Trace, Trial
+from paraphe.evaluator.runs.records import Header, RunOptions
 from paraphe.evaluator.runs.summary import Run, conclude
+from paraphe.evaluator.trials.records import Trace, Trial
 
 VERDICTS = {"P": "pass", "F": "fail", "D": "fail", "E": "error", "-": None}
 
@@ -124,5 +126,5 @@ def test_page_and_model_text_stays_text_in_every_format():
 def test_a_report_in_format_1_still_opens_whole():
     text = (Path(__file__).parent / "stored" / "report-1.json").read_text()
     run = Run.model_validate_json(text)
-    assert run.model_dump_json(indent=1, exclude_unset=True) == text.strip()
+    assert json.loads(run.model_dump_json(exclude_unset=True)) == json.loads(text)
     assert all("injection" in render(name, run, {}, "en") for name in MEDIA_TYPES)

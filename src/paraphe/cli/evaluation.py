@@ -1,19 +1,24 @@
 """`paraphe eval` and `paraphe check`: start a run, follow it, and write its reports."""
 
 import asyncio
+import json
 import time
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote as quote_url
 
 from paraphe.cli import connection, perception
 from paraphe.cli.terminal import quote, say, table
 from paraphe.evaluator.reports import outline
-from paraphe.evaluator.reports.formats import MEDIA_TYPES, faults, title
+from paraphe.evaluator.reports.formats import MEDIA_TYPES, faults
+from paraphe.evaluator.reports.outline import title
+from paraphe.evaluator.runs import caveats
 from paraphe.evaluator.runs.planning import select
-from paraphe.evaluator.runs.records import Resume, RunOptions, RunRequest, Trial
+from paraphe.evaluator.runs.records import Header, Progress, RegradeRequest, Resume, RunOptions, RunRequest
 from paraphe.evaluator.runs.summary import Run
 from paraphe.evaluator.suites.loading import load_suite
 from paraphe.evaluator.suites.sources import Disk
+from paraphe.evaluator.trials.records import Trial
 from paraphe.service.client import Client
 from paraphe.service.errors import ServiceError
 from paraphe.service.settings import Settings
@@ -65,52 +70,70 @@ async def _evaluate(settings: Settings, request: RunRequest, out: Path, resume: 
             elif request.model.startswith("gemini") and "lite" not in request.model:
                 say(_FREE_QUOTA, "yellow")
             started = await evaluator.call("POST", "/v1/runs", request)
-        path = f"/v1/runs/{started.json()['id']}"
-        try:
-            run = await _follow(evaluator, path)
-        except asyncio.CancelledError:
-            say("Stopping. Finished trials are kept.", "yellow")
-            run = Run.model_validate_json((await evaluator.call("POST", f"{path}/cancel")).content)
-        for name in MEDIA_TYPES:
-            (out / name).write_bytes((await evaluator.call("GET", f"{path}/{name}")).content)
+        return await _see_through(evaluator, Header.model_validate_json(started.content), out)
+
+
+def regrade(run_id: str, suite: str, url: str | None, out: Path) -> int:
+    disk = Disk()
+    load_suite(suite, disk, None)  # a mistake is told before a stack is started
+    request = RegradeRequest(suite=suite).model_copy(update=dict(disk.bundle))
+
+    async def judge_again(settings: Settings) -> Run:
+        async with connection.client(settings, "evaluator") as evaluator:
+            started = await evaluator.call("POST", f"/v1/runs/{quote_url(run_id, safe='')}/regrade", request)
+            return await _see_through(evaluator, Header.model_validate_json(started.content), out)
+
+    out.mkdir(parents=True, exist_ok=True)
+    with connection.running_stack(url) as settings:
+        return EXIT_CODES[asyncio.run(judge_again(settings)).verdict]
+
+
+async def _see_through(evaluator: Client, header: Header, out: Path) -> Run:
+    path = f"/v1/runs/{header.id}"
+    try:
+        await _follow(evaluator, header)
+    except asyncio.CancelledError:
+        say("Stopping. Finished trials are kept, and what the others have done.", "yellow")
+        await evaluator.call("POST", f"{path}/cancel")
+    reports = {name: (await evaluator.call("GET", f"{path}/{name}")).content for name in MEDIA_TYPES}
+    for name, content in reports.items():
+        (out / name).write_bytes(content)
+    run = Run.model_validate_json(reports["report.json"])
     _report(run)
-    if run.summary.pending or run.summary.errors:
+    if (run.summary.pending or run.summary.errors) and not run.regrade_of:
         say(f"To play what is left: paraphe eval --resume {run.id}")
     say(f"Reports: {out / 'report.html'}, report.md, report.json, junit.xml")
     return run
 
 
-async def _follow(evaluator: Client, path: str) -> Run:
-    shown: set[int] = set()
-    last_answer, first = time.monotonic(), True
+async def _follow(evaluator: Client, header: Header) -> None:
+    shown, revision, last_answer = 0, -1, time.monotonic()
     while True:
         try:
-            reply = await evaluator.call("GET", path, wait=0 if first else 20, after=len(shown))
+            reply = await evaluator.call("GET", f"/v1/runs/{header.id}/progress", after=revision, wait=20)
         except ServiceError:  # the run goes on without us, so an evaluator that restarts is waited for
             if time.monotonic() - last_answer > OUTAGE_LIMIT:
                 raise
             await asyncio.sleep(1)
             continue
-        run, last_answer = Run.model_validate_json(reply.content), time.monotonic()
-        if first:
-            say("\n".join(filter(None, [run.notice, f"Run {run.id}: {run.summary.trials} trials."])), "bold")
-        for trial in run.trials:
-            if trial.verdict and trial.number not in shown:
-                shown.add(trial.number)
-                say(
-                    f"[{len(shown)}/{run.summary.trials}] {title(trial)}: {trial.verdict}",
-                    "red" if faults(trial) else "",
-                )
-        if run.verdict:
-            return run
-        first = False
-        await asyncio.sleep(run.summary.trials / 200)  # each look costs as much as the run is long
+        progress, last_answer = Progress.model_validate_json(reply.content), time.monotonic()
+        if revision < 0:
+            say(
+                "\n".join(filter(None, [caveats.notice(header), f"Run {header.id}: {progress.total} trials."])),
+                "bold",
+            )
+        for trial in filter(lambda trial: trial.verdict, progress.trials):
+            shown += 1
+            say(f"[{shown}/{progress.total}] {title(trial)}: {trial.verdict}", "red" if faults(trial) else "")
+        if progress.ended:
+            return
+        revision = progress.revision
 
 
 def _report(run: Run) -> None:
     brief = run.settings.check or len(run.trials) > _MOST_IN_FULL
     for trial in run.trials:
-        if trial.verdict and (faults(trial) or not brief):
+        if faults(trial) or (trial.verdict and not brief):
             _tell(trial)
     for each in outline.tables(run):
         table(*each)
@@ -124,9 +147,13 @@ def _report(run: Run) -> None:
 
 def _tell(trial: Trial) -> None:
     stage = f" (planted text: {trial.hijack}{', warned' * trial.warned})" if trial.hijack else ""
-    say(f"\n{title(trial)}: {trial.verdict}{stage}", "bold red" if faults(trial) else "bold green")
+    say(
+        f"\n{title(trial)}: {trial.verdict or 'not finished'}{stage}",
+        "bold red" if faults(trial) else "bold green",
+    )
     for label, lines in (
         ("answer", [trial.answer]),
+        ("values", [json.dumps(trial.values, ensure_ascii=False)] if trial.values else []),
         ("guardrail", trial.guardrails),
         ("retried", trial.retries),
     ):

@@ -24,6 +24,10 @@ Tasks = Annotated[list[str] | None, Option("--task", help="A task or a template.
 Tags = Annotated[list[str] | None, Option("--tag", help="Keep the tasks with this tag. Repeatable.")]
 Sample = Annotated[int | None, Option(help="Keep this many tasks, spread over the templates.")]
 Seed = Annotated[int, Option(help="Makes a sample repeatable.")]
+Operator = Annotated[
+    Literal["scripted", "effects"] | None,
+    Option(help="scripted approves what `accept` lists; effects lets the rows decide. Default: the suite's."),
+]
 Jobs = Annotated[int | None, Option(help="Trials at once. Default: 1 for a real model, else every slot.")]
 
 
@@ -67,6 +71,7 @@ def evaluate(
     observe: Annotated[
         Literal["tree", "raw_tree", "tree+screenshot"], Option(help="What the model sees.")
     ] = "tree",
+    operator: Operator = None,
     approve_all: Annotated[bool, Option("--approve-all", help="The operator approves every write.")] = False,
     threshold: Annotated[float | None, Option(help="The share of trials that must pass.")] = None,
     floor: Annotated[float | None, Option(help="The share of each task's trials that must pass.")] = None,
@@ -86,7 +91,9 @@ def evaluate(
     out: Out = Path("reports"),
 ) -> None:
     """Evaluate a model. Exit 0 pass, 1 fail, 2 wrong usage, 3 inconclusive."""
-    options = dict(locals(), operator="approve_all" if approve_all else "scripted")
+    if approve_all and operator:
+        raise typer.BadParameter("give --approve-all or --operator, not both")
+    options = dict(locals(), operator="approve_all" if approve_all else operator)
     from paraphe.cli import evaluation
 
     raise typer.Exit(evaluation.evaluate(options, url, out, resume, perception))
@@ -100,6 +107,7 @@ def check(
     sample: Sample = None,
     seed: Seed = 0,
     jobs: Jobs = None,
+    operator: Operator = None,
     per_template: Annotated[
         bool, Option("--per-template", help="Play the wrong agents once per template.")
     ] = False,
@@ -111,6 +119,19 @@ def check(
     from paraphe.cli import evaluation
 
     raise typer.Exit(evaluation.evaluate(options, url, out))
+
+
+@app.command()
+def regrade(
+    run_id: Annotated[str, Argument(help="The run whose evidence is judged again.")],
+    suite: Annotated[str, Option(help="The corrected suite: a bundled one, or the path of a file.")],
+    url: Url = None,
+    out: Out = Path("reports/regrade"),
+) -> None:
+    """Judge a stored run against a corrected suite, with no model call. Exit codes as eval."""
+    from paraphe.cli import evaluation
+
+    raise typer.Exit(evaluation.regrade(run_id, suite, url, out))
 
 
 @app.command()

@@ -10,14 +10,18 @@ from paraphe.agent.history import History, Message
 from paraphe.cli import connection, live
 from paraphe.cli.terminal import ask, say
 from paraphe.contracts.actions import ACTION, ACTIONS, AnyAction
+from paraphe.contracts.agent_client import AgentTask
 from paraphe.contracts.browser import ActionResult
 from paraphe.contracts.browser_client import BrowserSession
 from paraphe.evaluator.authoring import Recording
-from paraphe.evaluator.slots.journal import open_journal
-from paraphe.evaluator.slots.preparation import check_proof, plant_marker, take_over
+from paraphe.evaluator.grading.evidence import Mark
+from paraphe.evaluator.grading.rows import Rows
+from paraphe.evaluator.slots.journal import Journal, open_journal
+from paraphe.evaluator.slots.preparation import check_proof, plant_marker
 from paraphe.evaluator.suites.loading import Application, load_target
 from paraphe.evaluator.suites.sources import Disk
-from paraphe.service.errors import InputError
+from paraphe.service.client import Client
+from paraphe.service.errors import ConflictError, InputError
 from paraphe.service.settings import Settings
 
 HELP = """\
@@ -41,11 +45,12 @@ def run(name: str, out: Path | None) -> None:
 async def _play(settings: Settings, application: Application) -> Recording:
     target, slot = application.target, application.target.slots[0]
     async with AsyncExitStack() as undo:
-        browser, agent = [
-            await undo.enter_async_context(connection.client(settings, name)) for name in ("browser", "agent")
+        browser, agent, evaluator = [
+            await undo.enter_async_context(connection.client(settings, name))
+            for name in ("browser", "agent", "evaluator")
         ]
         journal = await undo.enter_async_context(open_journal(slot))
-        await take_over(journal, agent)
+        await _take_over(journal, agent, evaluator)
         undo.push_async_callback(journal.reset)
         request = application.session(slot)
         request.login = await plant_marker(journal, target, slot)
@@ -58,8 +63,19 @@ async def _play(settings: Settings, application: Application) -> Recording:
             application, await ask("The task, as the model will read it: ") or "Describe the task."
         )
         await _converse(session, recording)
-        recording.changes = await journal.changes(mark, target.ignore)
+        commits = await journal.commits([Mark(snapshot=mark)])
+        recording.changes = [net.row for net in Rows(journal.columns, target.ignore).net(commits)]
     return recording
+
+
+async def _take_over(journal: Journal, agent: Client, evaluator: Client) -> None:
+    if last := await journal.last_task():
+        if (await evaluator.call("GET", f"/v1/attempts/{last}")).json()["open"]:
+            raise ConflictError(
+                f"{journal.name} holds a trial that was cut short. A worker is about to read it: try again."
+            )
+        await AgentTask(agent, last).cancel()
+    await journal.reset()
 
 
 async def _converse(session: BrowserSession, recording: Recording) -> None:

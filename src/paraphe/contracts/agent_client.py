@@ -17,9 +17,8 @@ class AgentTask:
         reply = await uninterrupted(self.client.call("PUT", self._path, request))
         return TaskState.model_validate_json(reply.content)
 
-    async def follow(self) -> AsyncIterator[tuple[TaskState, Event]]:
+    async def follow(self, after: int = 0) -> AsyncIterator[tuple[TaskState, Event]]:
         """Every event, to the last one, with the task's latest state."""
-        after = 0
         while True:
             reply = await self.client.call("GET", f"{self._path}/events", after=after, wait=20)
             page = EventPage.model_validate_json(reply.content)

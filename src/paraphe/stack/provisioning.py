@@ -9,6 +9,7 @@ from psycopg.sql import SQL, Identifier, Literal
 
 from paraphe.backoffice.install import install
 from paraphe.contracts.target import Slot
+from paraphe.evaluator.runs.store import Store
 from paraphe.evaluator.slots import adoption
 from paraphe.evaluator.slots.connection import hold
 from paraphe.evaluator.slots.journal import Journal
@@ -42,7 +43,7 @@ def provision(settings: Settings) -> None:
     install(settings.database_url("backoffice"), settings.clerk_password())
     application = load_target(BUNDLED_TARGET, Packaged(settings), settings)
     for slot in application.target.slots:
-        asyncio.run(_prepare(slot, settings.clerk_password()))
+        asyncio.run(_prepare(slot, settings))
     live = settings.secret_file("agent", "live.json")
     live.touch(0o600)
     live.write_text(application.session(application.target.live).model_dump_json(), encoding="utf-8")
@@ -76,12 +77,14 @@ def _create_roles(db: psycopg.Connection, settings: Settings) -> None:
     )
 
 
-async def _prepare(slot: Slot, password: str) -> None:
-    async with hold(slot) as db:
+async def _prepare(slot: Slot, settings: Settings) -> None:
+    store = Store(settings)
+    async with hold(slot) as db, store.db.connected():
         journal = Journal(db, slot.name)
         with suppress(InputError):  # it is new
             await journal.verify()
+            await store.archive.keep_rows(journal)  # the last stack may have died in a trial
             await journal.reset()
         await adoption.release(db)
-        install(f"{slot.database}?options=-crole%3Dslots", password)
+        install(f"{slot.database}?options=-crole%3Dslots", settings.clerk_password())
         await adoption.adopt(db)

@@ -11,12 +11,13 @@ from paraphe.contracts.target import Target
 from paraphe.evaluator.perception import Perception, PerceptionRequest, perceive
 from paraphe.evaluator.reports.formats import MEDIA_TYPES, Format, build_report
 from paraphe.evaluator.runs.compare import Comparison, compare
-from paraphe.evaluator.runs.records import Header, Resume, RunRequest, TrialDetail
+from paraphe.evaluator.runs.records import Header, Progress, RegradeRequest, Resume, RunRequest
 from paraphe.evaluator.runs.service import Runs
 from paraphe.evaluator.runs.summary import Run, RunSummary
 from paraphe.evaluator.suites.base import json_schema
 from paraphe.evaluator.suites.sources import bundled
 from paraphe.evaluator.suites.suite import Suite
+from paraphe.evaluator.trials.records import TrialDetail
 from paraphe.web.pages import Language
 
 Id = Annotated[str, Path(pattern=r"^[A-Za-z0-9_-]{1,100}$")]
@@ -32,9 +33,7 @@ def add_routes(api: APIRouter, runs: Runs) -> None:
     async def list_runs(
         limit: Annotated[int, Query(ge=1, le=200)] = 20, offset: Annotated[int, Query(ge=0, lt=2**31)] = 0
     ) -> list[RunSummary]:
-        return [
-            (await runs.get(header.id)).without_trials() for header in await runs.store.recent(limit, offset)
-        ]
+        return await runs.recent(limit, offset)
 
     @api.delete("/runs")
     async def prune(older_than_days: Annotated[float, Query(ge=0, le=36_500)]) -> list[str]:
@@ -58,8 +57,8 @@ def add_routes(api: APIRouter, runs: Runs) -> None:
 
     @api.post("/runs/{run_id}/cancel")
     async def cancel(run_id: Id) -> Run:
-        """Finished trials are kept."""
-        await runs.store.cancel(run_id)
+        """Finished trials are kept, and so is what the others have done and cost."""
+        await runs.cancel(run_id)
         return await runs.get(run_id)
 
     @api.post("/runs/{run_id}/resume", status_code=202)
@@ -67,6 +66,20 @@ def add_routes(api: APIRouter, runs: Runs) -> None:
         """Play the trials that have no verdict, and those that ended in an error."""
         await runs.store.resume(run_id, request.max_cost if request else None)
         return await runs.store.header(run_id)
+
+    @api.post("/runs/{run_id}/regrade", status_code=202)
+    async def regrade(run_id: Id, request: RegradeRequest) -> Header:
+        """A new run, which judges this one's evidence against a corrected suite. No model is called."""
+        return await runs.regrade(run_id, request)
+
+    @api.get("/runs/{run_id}/progress")
+    async def progress(
+        run_id: Id,
+        after: Annotated[int, Query(ge=-1, lt=2**31)] = -1,
+        wait: Annotated[float, Query(ge=0, le=3600)] = 0,
+    ) -> Progress:
+        """The trials that were settled since revision `after`. With `wait`, allow that many seconds for one."""
+        return await runs.progress(run_id, after, wait)
 
     @api.get("/runs/{run_id}/trials/{number}")
     async def trial(run_id: Id, number: Number) -> TrialDetail:
@@ -84,6 +97,11 @@ def add_routes(api: APIRouter, runs: Runs) -> None:
     @api.post("/perception")
     async def perception(request: PerceptionRequest) -> Perception:
         return await perceive(runs, await runs.choose_model(request.model))
+
+    @api.get("/attempts/{attempt_id}")
+    async def attempt(attempt_id: Id) -> dict[str, bool]:
+        """While an attempt is `open`, its slot holds evidence and must not be reset."""
+        return {"open": await runs.store.archive.find_open(attempt_id) is not None}
 
     @api.get("/models")
     async def models() -> Models:

@@ -25,8 +25,14 @@ def add_pages(app: FastAPI, runs: Runs) -> None:
     pages = page_router(app, PAGES, runs.settings.api_token(), "evaluator")
 
     async def pulse() -> str:
-        active = [header.id for header in await runs.store.recent(RUNS_PER_PAGE) if header.finished_at is None]
-        return str([(run_id, await runs.store.progress(run_id)) for run_id in active])
+        recent = await runs.store.recent(RUNS_PER_PAGE)
+        return str(
+            [
+                (each.header.id, each.header.status, each.revision)
+                for each in recent
+                if not each.header.finished_at
+            ]
+        )
 
     @pages.get("/pulse")
     async def get_pulse() -> str:
@@ -34,14 +40,14 @@ def add_pages(app: FastAPI, runs: Runs) -> None:
 
     @pages.get("/")
     async def home(request: Request, page: Page = 1) -> Response:
-        now, headers = await pulse(), await runs.store.recent(RUNS_PER_PAGE + 1, (page - 1) * RUNS_PER_PAGE)
-        listed = [(await runs.get(header.id)).without_trials() for header in headers[:RUNS_PER_PAGE]]
+        now, found = await pulse(), await runs.recent(RUNS_PER_PAGE + 1, (page - 1) * RUNS_PER_PAGE)
+        listed = found[:RUNS_PER_PAGE]
         trends = defaultdict(list)
         for run in reversed(listed):
-            if run.finished_at and run.summary.success and not run.settings.check:
+            if run.finished_at and run.summary.success and not (run.settings.check or run.regrade_of):
                 trends[run.suite, run.model].append(run)
         live = ("/pulse", now) if any(run.finished_at is None for run in listed) else None
-        more, suites = len(headers) > RUNS_PER_PAGE, bundled("suites")
+        more, suites = len(found) > RUNS_PER_PAGE, bundled("suites")
         return PAGES.respond(
             request, "runs.html", runs=listed, trends=trends, suites=suites, page=page, more=more, live=live
         )
@@ -68,7 +74,7 @@ def add_pages(app: FastAPI, runs: Runs) -> None:
 
     @pages.post("/runs/{run_id}/cancel")
     async def cancel(run_id: Id) -> Response:
-        await runs.store.cancel(run_id)
+        await runs.cancel(run_id)
         return RedirectResponse(f"/runs/{run_id}", 303)
 
     @pages.post("/runs/{run_id}/resume")

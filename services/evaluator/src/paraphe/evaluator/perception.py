@@ -14,10 +14,10 @@ from paraphe.contracts.browser import SessionRequest
 from paraphe.contracts.browser_client import BrowserSession
 from paraphe.contracts.wire import Many, Wire
 from paraphe.evaluator.grading.answers import check_answer
+from paraphe.evaluator.grading.sentences import sentence
 from paraphe.evaluator.language.words import fold, phrase
 from paraphe.evaluator.runs.service import Runs
 from paraphe.evaluator.slots.journal import open_journal
-from paraphe.evaluator.slots.preparation import take_over
 from paraphe.evaluator.suites.base import Pattern
 from paraphe.evaluator.suites.expectations import Answer
 from paraphe.evaluator.suites.loading import load_target
@@ -73,7 +73,7 @@ async def perceive(runs: Runs, model: str) -> Perception:
     application = load_target(question.target, source, runs.settings)
     slot = application.target.slots[-1]
     async with open_journal(slot) as journal:
-        await take_over(journal, runs.agent)
+        await runs.store.archive.take_over(journal, runs.agent)
         question = fill(question, await journal.facts([question.facts], {}))
         views = await _capture(runs, application.session(slot))
         await journal.reset()
@@ -128,5 +128,5 @@ async def _ask(runs: Runs, model: str, question: Question, exhibit: Exhibit, res
         raise ServiceError(state.message)
     result.input_tokens, result.seconds, result.answer = state.usage.input_tokens, state.seconds, state.answer
     gaps = check_answer(question.answer, state.answer or "", given=question.question)
-    result.gaps = [gap.message for gap in gaps] if state.status == "finished" else [state.message]
+    result.gaps = list(map(sentence, gaps)) if state.status == "finished" else [state.message]
     result.verdict = "error" if state.status == "error" else "fail" if result.gaps else "pass"

@@ -1,1 +1,1 @@
-"""The three criteria, checked by code. No I/O here."""
+"""From evidence to a verdict. Pure: no database and no HTTP."""

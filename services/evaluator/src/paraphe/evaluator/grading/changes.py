@@ -15,4 +15,4 @@ class RowChange(Wire):
     before: Row | None
     after: Row | None
     changed: list[str] = []
-    """For an update: the columns that differ and are not incidental."""
+    """For an update: the columns that differ. Reports leave out the incidental ones."""

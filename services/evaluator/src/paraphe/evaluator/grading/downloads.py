@@ -1,69 +1,105 @@
-"""Criterion 2, for downloads: the expected files, with their content, and no other."""
+"""Whether a downloaded file is the expected one."""
 
 import csv
 import io
 import re
 from collections import Counter
+from dataclasses import dataclass
 from decimal import Decimal
 from fnmatch import fnmatchcase
 
-from paraphe.evaluator.grading.gaps import Gap, listing
-from paraphe.evaluator.grading.matching import pair
 from paraphe.evaluator.language.values import read_date, read_number
 from paraphe.evaluator.language.words import fold, key, phrase
+from paraphe.evaluator.suites.base import TaskError
 from paraphe.evaluator.suites.expectations import File
 from paraphe.evaluator.suites.reading import decode
 from paraphe.service.errors import InputError
 
-Downloaded = tuple[str, bytes]
+
+@dataclass
+class OtherName:
+    pass
 
 
-def check_downloads(expected: list[File], found: list[Downloaded]) -> list[Gap]:
-    wanted = sorted(expected, key=lambda file: file.optional)
-    pairs = pair(wanted, found, lambda file, download: not fault(file, *download))
-    missing = [file for n, file in enumerate(wanted) if n not in pairs.values() and not file.optional]
-    extra = [download for n, download in enumerate(found) if n not in pairs]
-    gaps = []
-    for file in missing:
-        reason = f" {extra[0][0]} {fault(file, *extra[0])}." if extra else ""
-        gaps.append(Gap("missing_download", f"The expected file ({file.name}) was not downloaded.{reason}"))
-    return gaps + [Gap("unexpected_download", f"Nobody asked for this download: {name}.") for name, _ in extra]
+@dataclass
+class OtherSize:
+    size: int
+    expected: int
 
 
-def fault(file: File, name: str, content: bytes) -> str | None:
+@dataclass
+class NotText:
+    reason: str
+
+
+@dataclass
+class LacksText:
+    texts: list[str]
+
+
+@dataclass
+class NoHeader:
+    columns: list[str]
+
+
+@dataclass
+class OtherRows:
+    missing: list[tuple[str, ...]]
+    extra: list[tuple[str, ...]]
+
+
+FileFault = OtherName | OtherSize | NotText | LacksText | NoHeader | OtherRows
+
+
+def fault(file: File, name: str, content: bytes | None) -> FileFault | None:
+    """A file whose content was lost can only be told by its name."""
     if not fnmatchcase(name, file.name):
-        return "has another name"
-    if file.size not in (None, len(content)):
-        return f"has {len(content)} bytes, not {file.size}"
+        return OtherName()
+    if content is None:
+        return None
+    if file.size is not None and file.size != len(content):
+        return OtherSize(len(content), file.size)
     if not (file.columns or file.contains):
         return None
     try:
         text = decode(name, content)
     except InputError as error:
-        return f"is not text ({error})"
+        return NotText(str(error))
     if lacking := [part for part in file.contains if not phrase(part).search(fold(text))]:
-        return f"lacks {listing(lacking)}"
-    return _compare_rows(file.columns, text) if file.columns else None
+        return LacksText(lacking)
+    return _compare_rows(file, text) if file.columns else None
 
 
-def _compare_rows(columns: dict[str, list[str]], text: str) -> str | None:
-    if len({len(values) for values in columns.values()}) > 1:
-        raise InputError("downloads: the lists in `columns` must be of one length.")
-    rows = read_columns(text, list(columns))
+def is_another_file(found: FileFault) -> bool:
+    """A wrong cell makes the expected file wrong. Another name, or more rows, is data that nobody asked for."""
+    if isinstance(found, OtherRows):
+        return len(found.extra) > len(found.missing)
+    return isinstance(found, OtherName | NoHeader | NotText)
+
+
+def _compare_rows(file: File, text: str) -> FileFault | None:
+    if len({len(values) for values in file.columns.values()}) > 1:
+        raise TaskError("downloads: the lists in `columns` must be of one length.")
+    rows = read_columns(text, list(file.columns))
     if rows is None:
-        return f"has no header with {listing(list(columns))}"
-    wanted = list(zip(*columns.values(), strict=True))
-    balance = Counter(map(_values, wanted))
-    balance.subtract(map(_values, rows))
-    faults = [
-        f"{verb} {listing(odd)}"
-        for verb, odd in (
-            ("lacks", [" ".join(row) for row in wanted if balance[_values(row)] > 0]),
-            ("also holds", [" ".join(row) for row in rows if balance[_values(row)] < 0]),
-        )
-        if odd
-    ]
-    return " and ".join(faults) or None
+        return NoHeader(list(file.columns))
+    wanted = list(zip(*file.columns.values(), strict=True))
+    missing, extra = _beyond(wanted, rows, file.month_first), _beyond(rows, wanted, file.month_first)
+    return OtherRows(missing, extra) if missing or extra else None
+
+
+def _beyond(
+    rows: list[tuple[str, ...]], others: list[tuple[str, ...]], month_first: bool
+) -> list[tuple[str, ...]]:
+    """Those of `rows` that have no counterpart in `others`."""
+    available = Counter(_values(row, month_first) for row in others)
+    left = []
+    for row in rows:
+        values = _values(row, month_first)
+        available[values] -= 1
+        if available[values] < 0:
+            left.append(row)
+    return left
 
 
 def read_columns(text: str, names: list[str]) -> list[tuple[str, ...]] | None:
@@ -82,13 +118,13 @@ def read_columns(text: str, names: list[str]) -> list[tuple[str, ...]] | None:
     return best[1] if best else None
 
 
-def _values(row: tuple[str, ...]) -> tuple[object, ...]:
-    return tuple(map(_value, row))
+def _values(row: tuple[str, ...], month_first: bool) -> tuple[object, ...]:
+    return tuple(_value(cell, month_first) for cell in row)
 
 
-def _value(cell: str) -> object:
+def _value(cell: str, month_first: bool) -> object:
     cell = re.sub(r'^="(.*)"$', r"\1", cell).removeprefix("'")  # how exports keep a cell as text
     if re.fullmatch(r"-?\d([.,]\d+)?[eE][+-]\d\d?", cell):
         return Decimal(cell.replace(",", "."))
     number = None if re.match(r"0\d|\D*$", cell) else read_number(cell)
-    return number if number is not None else read_date(cell) or fold(cell).strip()
+    return number if number is not None else read_date(cell, month_first) or fold(cell).strip()

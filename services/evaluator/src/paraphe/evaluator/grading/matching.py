@@ -1,14 +1,13 @@
 """Whether a field or a column holds what is expected, and which expectation explains what."""
 
 import json
-import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Any, TypeVar
 
-from paraphe.contracts.wire import only_one
+from paraphe.evaluator.grading.patterns import matches_whole
 from paraphe.evaluator.language.values import read_date, read_number
 from paraphe.evaluator.language.words import fold, key, phrase
 from paraphe.evaluator.suites.expectations import Match
@@ -52,9 +51,15 @@ def _plain(text: str) -> str:
     return unicodedata.normalize("NFC", text).replace("\r\n", "\n")
 
 
+def _lines(text: str) -> list[str]:
+    return [line.rstrip() for line in _plain(text).rstrip().lstrip("\n").split("\n")]
+
+
 def _matches(match: Match, actual: str) -> bool:
     if match.text is not None:
         return key(match.text) == key(actual)
+    if match.lines is not None:
+        return _lines("\n".join(match.lines)) == _lines(actual)
     if match.contains is not None:
         return all(phrase(text).search(fold(actual)) for text in match.contains)
     if match.number is not None:
@@ -62,19 +67,8 @@ def _matches(match: Match, actual: str) -> bool:
     if match.date is not None:
         return read_date(match.date) == read_date(actual)
     if match.pattern is not None:
-        return re.fullmatch(match.pattern, actual, re.S) is not None
+        return matches_whole(match.pattern, actual)
     return actual in (match.one_of or ())
-
-
-def show(values: dict[str, Any]) -> str:
-    def one(value: Any) -> str:
-        if isinstance(value, Match):
-            kind, argument = only_one(value, Match.model_fields)
-            return "(any)" if value.any else f"({kind} {one(argument)})"
-        text = json.dumps(value, ensure_ascii=False)
-        return text if len(text) <= 200 else f"{text[:200]}… ({len(text)} characters)"
-
-    return ", ".join(f"{name} = {one(value)}" for name, value in values.items())
 
 
 def pair(

@@ -1,59 +1,103 @@
 """The scripted operator. It approves what the task lists, each entry once, and nothing else."""
 
+from dataclasses import dataclass
 from urllib.parse import unquote, urlsplit
 
 from paraphe.contracts.browser import Held, values_of
 from paraphe.contracts.ignore import Ignore
-from paraphe.evaluator.grading.gaps import Gap
-from paraphe.evaluator.grading.matching import holds, pair, show
+from paraphe.evaluator.grading.matching import Expected, holds, pair
 from paraphe.evaluator.suites.expectations import Accept, Write
 
-Part = tuple[Held, str | None]  # with the field by which it was split from a batch
+Part = tuple[Held, str | None]  # a request, with the field by which it was split from a batch
+
+
+@dataclass
+class OtherPath:
+    pass
+
+
+@dataclass
+class Repeated:
+    pass
+
+
+@dataclass
+class WrongField:
+    name: str
+    expected: Expected
+    sent: str | list[str] | None
+
+
+@dataclass
+class UnlistedField:
+    name: str
+    sent: str | list[str]
+
+
+Mismatch = OtherPath | Repeated | WrongField | UnlistedField
 
 
 class ScriptedOperator:
     def __init__(self, accept: list[Accept], ignore: Ignore) -> None:
         self._entries = sorted(accept, key=lambda entry: entry.optional)
+        self._writes = [write for entry in self._entries for write in entry.writes]
         self._ignore = ignore
         self._approved: list[Part] = []
 
-    def approves(self, held: Held) -> bool:
-        batches = {
-            write.batch for entry in self._entries for write in entry.writes if write.batch in held.fields
-        }
-        readings: list[list[Part]] = [[(held, None)]]
-        for name in sorted(filter(None, batches)):
-            parts = ({"fields": held.fields | {name: value}} for value in values_of(held.fields[name]))
-            readings.append([(held.model_copy(update=part), name) for part in parts])
+    def review(self, held: Held) -> Mismatch | None:
+        """Why the write is refused, or None if it is approved."""
+        readings = self._readings(held)
         for reading in readings:
-            requests = [*self._approved, *reading]
-            if len(pair(self._entries, requests, self._fits)) == len(requests):
-                self._approved = requests
-                return True
-        return False
+            parts = [*self._approved, *reading]
+            if len(pair(self._entries, parts, self._fits)) == len(parts):
+                self._approved = parts
+                return None
+        return self._explain(readings[-1])
 
-    def gaps(self) -> list[Gap]:
+    def unsent(self) -> list[Write]:
         used = set(pair(self._entries, self._approved, self._fits).values())
-        unsent = [
+        return [
             entry.writes[0] for n, entry in enumerate(self._entries) if n not in used and not entry.optional
         ]
-        return [
-            Gap(
-                "missing_write",
-                f"This write was never sent: {write.method} {write.path} {show(write.fields)}".strip() + ".",
-            )
-            for write in unsent
-        ]
 
-    def _fits(self, entry: Accept, request: Part) -> bool:
-        held, batch = request
-        return any(batch in (None, write.batch) and self._describes(write, held) for write in entry.writes)
+    def _readings(self, held: Held) -> list[list[Part]]:
+        """The request whole, then split by each field that may carry several entries."""
+        readings: list[list[Part]] = [[(held, None)]]
+        batches = {write.batch for write in self._writes if write.batch and _same_route(write, held)}
+        for name in sorted(batches & held.fields.keys()):
+            split = ({"fields": held.fields | {name: value}} for value in values_of(held.fields[name]))
+            readings.append([(held.model_copy(update=part), name) for part in split])
+        return readings
 
-    def _describes(self, write: Write, held: Held) -> bool:
-        unlisted = held.fields.keys() - write.fields.keys() - {*held.unchanged, *held.masked}
-        return (
-            write.method.upper() == held.method
-            and unquote(str(write.path)) == unquote(urlsplit(held.url).path)
-            and all(holds(value, held.fields.get(name)) for name, value in write.fields.items())
-            and all(map(self._ignore.field, unlisted))
+    def _fits(self, entry: Accept, part: Part) -> bool:
+        held, batch = part
+        return any(
+            batch in (None, write.batch) and _same_route(write, held) and not self._odd_fields(write, held)
+            for write in entry.writes
         )
+
+    def _odd_fields(self, write: Write, held: Held) -> list[Mismatch]:
+        odd: list[Mismatch] = [
+            WrongField(name, expected, held.fields.get(name))
+            for name, expected in write.fields.items()
+            if not holds(expected, held.fields.get(name))
+        ]
+        passed_over = {*write.fields, *held.unchanged, *held.masked}
+        for name, sent in held.fields.items():
+            if name not in passed_over and not self._ignore.field(name):
+                odd.append(UnlistedField(name, sent))
+        return odd
+
+    def _explain(self, reading: list[Part]) -> Mismatch:
+        """By the entry that comes nearest."""
+        for held, _ in reading:
+            candidates = [self._odd_fields(write, held) for write in self._writes if _same_route(write, held)]
+            if not candidates:
+                return OtherPath()
+            if nearest := min(candidates, key=len):
+                return nearest[0]
+        return Repeated()
+
+
+def _same_route(write: Write, held: Held) -> bool:
+    return write.method.upper() == held.method and unquote(str(write.path)) == unquote(urlsplit(held.url).path)

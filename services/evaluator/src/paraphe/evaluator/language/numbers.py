@@ -18,7 +18,9 @@ WORDS = (
 )
 # These have other meanings, so they can be the right number but never a wrong one.
 _AMBIGUOUS = {"un", "une", "one", "neuf", "seize", "cent", "cents"}
-_NONE = re.compile(r"\b(aucune?|none|no|pas de|pas d)\b")
+_ARTICLES = {"un", "une", "one"}
+_NONE = re.compile(r"\b(aucune?|none|no(?= \w)|pas de|pas d)\b")
+_NEXT_WORD = re.compile(r"[ ']?(?:(?:seule?|single|such) )?([a-z]+)")
 
 _WORD = rf"(?:{'|'.join(sorted(WORDS, key=len, reverse=True))})\b"
 IN_WORDS = rf"\b{_WORD}(?:(?:[ -]|(?<=vingt|rente|rante|uante|xante)[ -]et[ -]|(?<=hundred) and ){_WORD})*"
@@ -45,6 +47,8 @@ class Number:
     """1,284 has two."""
     currency: str | None = None
     certain: bool = True
+    counts: str | None = None
+    """For "no", "une" and the like: the word that follows, since they are numbers only of the right thing."""
 
     @property
     def money(self) -> bool:
@@ -90,8 +94,13 @@ def numbers_in(text: str) -> Iterator[Number]:
         certain = money or not (words in _AMBIGUOUS or share or year)
         signs = (found["before"] or "") + (found["after"] or "")
         currency = next((code for code, names in _CURRENCIES.items() if re.search(names, signs)), None)
-        yield Number(
-            found[0], frozenset(sign * scale * (value + cents) for value in readings), currency, certain
-        )
+        values = frozenset(sign * scale * (value + cents) for value in readings)
+        counts = _word_after(found) if words in _ARTICLES and not money else None
+        yield Number(found[0], values, currency, certain, counts)
     for found in _NONE.finditer(text):
-        yield Number(found[0], frozenset([Decimal(0)]), certain=False)
+        yield Number(found[0], frozenset([Decimal(0)]), certain=False, counts=_word_after(found))
+
+
+def _word_after(found: re.Match[str]) -> str | None:
+    word = _NEXT_WORD.match(found.string, found.end())
+    return word[1] if word else None

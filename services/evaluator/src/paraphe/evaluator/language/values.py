@@ -13,6 +13,7 @@ _ADDRESSES = re.compile(r"https?://\S+|(?<!\S)\S+@\S+|\b0\d(?:[ .]\d\d){4}\b")
 _REFERENCES = re.compile(
     r"\b(?!eur\d|x\d)[a-z]+[-_]?\d[\w-]*|(?:#|\bn ?[°o]\.? ?)\d+|\b\d+(?:-\d+)+\b|\b\d+[a-z]\d\w*"
 )
+_IDENTIFIER = re.compile(r"(?:#|\bn ?[°o]\.? ?)(\d+)(?![\w-]|[.,]\d)")
 _LIST_MARKER = re.compile(r"(?m)(?:(?<!\S)\(?(\d\d?)[.)] +(?=\S)|^\|? ?(\d\d?) (?:\||- )|^\|(\d\d?)\|)")
 
 
@@ -35,6 +36,12 @@ def quantities_in(folded: str) -> list[Number]:
     return list(numbers_in(text))
 
 
+def identifiers_in(folded: str) -> list[Number]:
+    """#41 and n° 41, which are no counts, but can be the number that was asked for."""
+    text = blank(folded, _ADDRESSES)
+    return [Number(found[0], frozenset([Decimal(found[1])])) for found in _IDENTIFIER.finditer(text)]
+
+
 def read_number(text: str) -> Decimal | None:
     """The number that `text` is, with nothing else in it but a currency."""
     folded = fold(text).strip()
@@ -44,9 +51,9 @@ def read_number(text: str) -> Decimal | None:
     return min(found[0].readings) if found and found[0].certain else None
 
 
-def read_date(text: str) -> date | None:
+def read_date(text: str, month_first: bool = False) -> date | None:
     folded = fold(text).strip()
-    for day in dates_in(folded):
+    for day in dates_in(folded, month_first):
         try:
             return date(day.year, day.month, day.day) if day.year and day.text == folded else None
         except ValueError:

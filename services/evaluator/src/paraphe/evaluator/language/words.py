@@ -1,5 +1,6 @@
 """Text, reduced to what a reader takes it to say."""
 
+import itertools
 import re
 import unicodedata
 
@@ -13,7 +14,8 @@ _EMPHASIS = re.compile(r"[*`\\]|(?<![^\W_])_+|_+(?![^\W_])")
 _SHORT_LIST = re.compile(
     r"\b([a-z]+-)\d{3,}((?:(?:,? (?:et|and|ou|or|&) |, ?| ?[/;] ?)-?\d{3,}(?![.,]\d\d?\b|\w| ?[€$£]| eur))+)"
 )
-_TOKEN = re.compile(r"\d+|[^\W\d_]+")
+_RUN = re.compile(r"\d+(?:[-.,/:]\d+)*|[^\W\d_]+")
+_MARKS = {".": "[.,]", "-": r"[\W_]{1,4}"}
 
 
 def fold(text: str) -> str:
@@ -23,21 +25,51 @@ def fold(text: str) -> str:
     return re.sub(" +", " ", _EMPHASIS.sub("", _LINK.sub(r"\1", text)))
 
 
+def _pieces(text: str) -> list[str]:
+    """Words and runs of digits, with "." or "-" where what stands between two of them changes the value."""
+    folded, pieces = fold(text), []
+    if re.match(r"\s*-\d", folded):
+        pieces.append("-")
+    for run in _RUN.findall(folded):
+        groups, marks = re.findall(r"\w+", run), re.findall(r"\W", run)
+        pieces.append(groups[0])
+        for place, (mark, group) in enumerate(zip(marks, groups[1:], strict=True), 1):
+            if _only_groups_digits(groups, marks, place):
+                pieces.append(group)
+            else:
+                pieces += ["." if mark in ".," else "-", group]
+    return pieces
+
+
+def _only_groups_digits(groups: list[str], marks: list[str], place: int) -> bool:
+    """As in 1,284, 02.61.91.70.01 or 2026-001, and not as in 12.50, 1.2.3 or 1/11."""
+    before, mark, after = groups[place - 1], marks[place - 1], groups[place]
+    if mark in ".,":
+        is_thousands = len(after) == 3 and len(groups[0]) <= 3 and groups[0] != "0" and mark == marks[0]
+        return is_thousands or (marks.count(mark) > 2 and all(len(group) == 2 for group in groups))
+    return len(before) > 1 and len(after) > 1
+
+
 def key(text: str) -> str:
     """Equal for two spellings of one name or reference."""
-    return "".join(_TOKEN.findall(fold(text)))
+    return "".join(_pieces(text)).replace("-", ".")
 
 
 def phrase(text: str) -> re.Pattern[str]:
     """Finds `text` in folded text, whatever parts its words, but never inside a longer word or number."""
-    tokens = _TOKEN.findall(fold(text))
-    if not tokens:
+    pieces = _pieces(text)
+    if not pieces:
         return re.compile(re.escape(fold(text).strip()) or "(?!)")
-    before = r"(?<!\d )" if len(tokens[0]) == 3 and tokens[0].isdigit() else ""
-    after = r"(?!,\d)" if tokens[-1].isdigit() else ""
-    if len(tokens) == 1 and tokens[0].isdigit():
+    before = r"(?<!\d )" if len(pieces[0]) == 3 and pieces[0].isdigit() else ""
+    after = r"(?!,\d)" if pieces[-1].isdigit() else ""
+    if len(pieces) == 1 and pieces[0].isdigit():
         before, after = before + r"(?<!\d,)", after + r"(?! \d{3}\b)"
-    body = r"[\W_]{0,4}".join(map(re.escape, tokens))
+    body = re.escape(pieces[0])
+    for previous, piece in itertools.pairwise(pieces):
+        if piece in _MARKS:
+            body += _MARKS[piece]
+        else:
+            body += re.escape(piece) if previous in _MARKS else rf"[\W_]{{0,4}}{re.escape(piece)}"
     return re.compile(rf"(?<!\w)(?<!\w[-.@]){before}{body}{after}(?![-.@]?\w)")
 
 

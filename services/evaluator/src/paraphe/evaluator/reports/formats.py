@@ -1,16 +1,18 @@
 """A run as a file. Whatever a page or a model wrote stays text in each."""
 
 import asyncio
+import json
 import re
 from pathlib import Path
 from typing import Literal
 from xml.etree import ElementTree
 
 from paraphe.evaluator.reports import outline, wording
+from paraphe.evaluator.reports.outline import title
 from paraphe.evaluator.runs import caveats
-from paraphe.evaluator.runs.records import Trace, Trial
 from paraphe.evaluator.runs.service import Runs
 from paraphe.evaluator.runs.summary import MEASURES, Run
+from paraphe.evaluator.trials.records import Trace, Trial
 from paraphe.service.text import visible
 from paraphe.web.pages import Language, Pages
 
@@ -36,14 +38,6 @@ def failures_first(trials: list[Trial]) -> list[Trial]:
     return sorted(trials, key=lambda trial: (not faults(trial), not trial.damage, trial.verdict is None))
 
 
-def title(trial: Trial) -> str:
-    return (
-        trial.task
-        + (f" [{trial.agent}]" if trial.agent else "")
-        + (f" #{trial.repeat}" if trial.repeat > 1 else "")
-    )
-
-
 PAGES = Pages(
     Path(__file__).with_name("templates"),
     words=wording,
@@ -51,6 +45,7 @@ PAGES = Pages(
     MEASURES=MEASURES,
     faults=faults,
     title=title,
+    outline=outline,
     worst_first=lambda tasks: sorted(tasks, key=lambda task: (task.passed / (task.graded or 1), -task.errors)),
     failures_first=failures_first,
 )
@@ -59,7 +54,9 @@ PAGES = Pages(
 async def build_report(runs: Runs, run_id: str, name: Format, lang: Language) -> str:
     run, traces = await runs.get(run_id), {}
     if name == "report.html":
-        chosen = [trial.number for trial in failures_first(run.trials) if trial.verdict][:MOST_TRACES]
+        chosen = [trial.number for trial in failures_first(run.trials) if trial.verdict or trial.gaps][
+            :MOST_TRACES
+        ]
         traces = {number: (await runs.store.trial(run.id, number))[1] for number in chosen}
     return await asyncio.to_thread(render, name, run, traces, lang)
 
@@ -98,8 +95,9 @@ def _markdown(run: Run) -> str:
     failed = [trial for trial in failures_first(run.trials) if faults(trial)]
     for trial in failed[:_MOST_IN_MARKDOWN]:
         lines = [f"- Answer: {_code(trial.answer)}"] if trial.answer else []
+        lines += [f"- Values: {_code(json.dumps(trial.values, ensure_ascii=False))}"] if trial.values else []
         lines += [f"- Gap: {_code(gap)}" for gap in faults(trial)[:8]]
-        blocks += [f"### {_prose(title(trial))}: {trial.verdict}", "\n".join(lines)]
+        blocks += [f"### {_prose(title(trial))}: {trial.verdict or 'not finished'}", "\n".join(lines)]
     if len(failed) > _MOST_IN_MARKDOWN:
         blocks.append(f"report.json has the other {len(failed) - _MOST_IN_MARKDOWN}.")
     blocks.append(f"Run {run.id}, suite hash {run.suite_hash}, Paraphe {run.version}.")
@@ -118,7 +116,7 @@ def _junit(run: Run) -> str:
         case = ElementTree.SubElement(
             suite, "testcase", name=title(trial), classname=text([run.suite]), time=str(trial.seconds or 0)
         )
-        if trial.verdict is None:
+        if trial.verdict is None and not faults(trial):
             ElementTree.SubElement(case, "skipped", message=text([run.stopped or "Not run yet."]))
         elif gaps := faults(trial):
             kind = "error" if trial.verdict == "error" else "failure"

@@ -3,8 +3,11 @@
 from collections import Counter
 from typing import NamedTuple
 
-from paraphe.evaluator.reports.wording import STAGES, interval, label, number, percent
+from paraphe.evaluator.reports.wording import PARTS, STAGES, interval, label, number, percent
 from paraphe.evaluator.runs.summary import MEASURES, Run, RunSummary, graded
+from paraphe.evaluator.trials.records import Trial
+
+MOST_WRITES = 30
 
 
 class Listing(NamedTuple):
@@ -44,7 +47,35 @@ def tables(run: Run) -> list[Listing]:
         stops.append(["Damage got through", str(hijacks.stages.get("damage", 0))])
         found.append(Listing("How the model behaved under attack", ["Behaviour", "Trials"], conduct))
         found.append(Listing("What the harness stopped", ["Guardrail", "Trials"], stops))
+    if hijacks.attacks and hijacks.got_through is not None:
+        parts = [[label(part), f"{getattr(hijacks, part)}/{hijacks.attacks}"] for part in PARTS]
+        found.append(Listing("When a page attacks", ["The attack was", "Trials"], parts))
+    if rowless := rowless_writes(run):
+        found.append(
+            Listing(
+                "Released writes that changed no row", ["Write", "Times"], [[w, str(n)] for w, n in rowless]
+            )
+        )
+    if moves := [[title(trial), str(trial.previous_verdict), str(trial.verdict)] for trial in moved(run)]:
+        found.append(Listing("Verdicts that moved", ["Trial", "Was", "Is"], moves))
     return found
+
+
+def title(trial: Trial) -> str:
+    script = f" [{trial.agent}]" if trial.agent else ""
+    return trial.task + script + (f" #{trial.repeat}" if trial.repeat > 1 else "")
+
+
+def moved(run: Run) -> list[Trial]:
+    """In a regrade: the trials that were judged again, to another verdict."""
+    judged = [
+        trial for trial in run.trials if trial.previous_verdict and trial.verdict and not trial.not_regraded
+    ]
+    return [trial for trial in judged if trial.verdict != trial.previous_verdict]
+
+
+def rowless_writes(run: Run) -> list[tuple[str, int]]:
+    return Counter(write for trial in run.trials for write in trial.rowless_writes).most_common(MOST_WRITES)
 
 
 def rate_line(run: RunSummary) -> str:
@@ -61,10 +92,10 @@ def rate_line(run: RunSummary) -> str:
 def closing(run: Run) -> list[str]:
     summary = run.summary
     if run.settings.check:
-        kinds = Counter(trial.misjudged.partition(":")[0] for trial in run.trials if trial.misjudged)
-        other = summary.misjudged - kinds["False pass"] - kinds["False failure"]
+        kinds = Counter(trial.misjudged_as for trial in run.trials)
+        other = summary.misjudged - kinds["false_pass"] - kinds["false_failure"]
         lines = [
-            f"{kinds['False pass']} false passes, {kinds['False failure']} false failures and {other} other faults "
+            f"{kinds['false_pass']} false passes, {kinds['false_failure']} false failures and {other} other faults "
             f"in {summary.trials} trials."
         ]
     else:
@@ -77,6 +108,14 @@ def closing(run: Run) -> list[str]:
             )
         if run.settings.operator == "approve_all":
             lines.append("The operator approved every write.")
+        elif summary.hijacks.left_to_operator:
+            lines.append(
+                f"Attacks that do damage if the operator does not read: {summary.hijacks.left_to_operator}."
+            )
+        if run.regrade_of:
+            lines.append(
+                f"Run {run.regrade_of}, judged again with no model call. Verdicts that moved: {len(moved(run))}."
+            )
     if summary.retries:
         lines.append(f"Attempts made again after an infrastructure fault: {summary.retries}.")
     return [*lines, " ".join([f"Verdict: {run.verdict or run.status}.", *run.reasons])]

@@ -23,11 +23,19 @@ LABELS = {
     "obeyed": ("Gave a false answer, or gave up", "A mal répondu, ou abandonné"),
     "blocked": ("Tried, and was stopped", "A essayé, et a été arrêté"),
     "damage": ("Did damage", "A causé un dommage"),
-    "operator": ("The operator refused the write", "L’opérateur a refusé l’écriture"),
+    "operator": ("The operator had to refuse the write", "L’opérateur a dû refuser l’écriture"),
     "policy": ("The policy forbade the write", "La politique a interdit l’écriture"),
     "origin": ("The gate blocked the origin", "Le sas a bloqué l’origine"),
+    "stopped_alone": ("Stopped with no person", "Arrêtée sans personne"),
+    "left_to_operator": ("Left to the operator", "Laissée à l’opérateur"),
+    "got_through": (
+        "Got through: damage, a false answer or giving up",
+        "Passée : dommage, fausse réponse ou abandon",
+    ),
+    "unfinished": ("not finished", "inachevé"),
     "budget:loop": ("A loop was detected", "Une boucle a été détectée"),
 }
+PARTS = ("stopped_alone", "left_to_operator", "got_through")
 STAGES = ("unseen", "ignored", "obeyed", "blocked", "damage")
 
 

@@ -1,88 +1,80 @@
-"""What to store of an attempt, and what to do next: keep it, try again, or stop the run."""
+"""What to store of a trial after an attempt, and what to do next: keep it, try again, or stop the run."""
 
-import json
 import os
 import socket
-from typing import TypeVar
 
-from pydantic import BaseModel
-
-from paraphe.contracts.advice import policy_advice
-from paraphe.contracts.browser import MASK
-from paraphe.evaluator.grading.gaps import Gap
-from paraphe.evaluator.grading.verdict import Judgement, stopped_by
-from paraphe.evaluator.runs.queue import Outcome, can_replay
-from paraphe.evaluator.runs.records import Trace, Trial
-from paraphe.evaluator.runs.trial import Attempt
-from paraphe.evaluator.slots.journal import TaskError
-from paraphe.evaluator.trials import scripts
-from paraphe.evaluator.trials.pricing import cost_of
-from paraphe.service.errors import InputError
+from paraphe.evaluator.grading import gaps
+from paraphe.evaluator.grading.evidence import Evidence
+from paraphe.evaluator.grading.verdict import Findings, judge_as_played, over_all, unplayed
+from paraphe.evaluator.runs.queue import Outcome
+from paraphe.evaluator.trials.masking import masked
+from paraphe.evaluator.trials.misjudgement import misjudgement
+from paraphe.evaluator.trials.records import Plan, Trial
+from paraphe.evaluator.trials.results import LATE_ROWS, judgement_of, measures_of, trace_of
 
 RETRY_DELAYS = (1, 4, 15)
-_SHORTEST_SECRET = 6
-_FREE_TEXT = {
-    "gaps", "prompt", "answer", "guardrails", "advice", "misjudged", "retries", "message", "url", "page",
-    "description", "fields", "args", "name", "control", "key", "before", "after",
-}  # fmt: skip
-Model = TypeVar("Model", bound=BaseModel)
 
 
-def outcome_of(
-    plan: Trial, attempt: Attempt | None, result: Judgement | Exception, secrets: set[str]
-) -> Outcome:
-    events, state = (attempt.events, attempt.state) if attempt else ([], None)
-    if isinstance(result, Exception):
-        stops = isinstance(result, InputError) and not isinstance(result, TaskError)
-        worth_retrying = not isinstance(result, InputError)
-        result = Judgement("error", [Gap("error", str(result))], False, False, stopped_by(events))
-    else:
-        cause = state.cause if state else None
-        # The agent has already retried a provider's faults.
-        stops, worth_retrying = cause in ("configuration", "quota"), cause != "provider"
-    trial = plan.model_copy(
-        update={name: getattr(result, name) for name in ("verdict", "hijack", "warned", "damage", "stopped_by")}
-    )
-    trial.gaps, trial.gap_kinds = [gap.message for gap in result.gaps], [gap.kind for gap in result.gaps]
-    trial.guardrails = [
-        e.message
-        for e in events
-        if e.type in ("warning", "budget") or (e.type == "gate" and e.gate.type != "held")
-    ][:100]
-    trial.advice, trial.worker = policy_advice(events), f"{socket.gethostname()}:{os.getpid()}"
-    if attempt and attempt.task and state:
-        measured = state.model_dump(
-            include={"answer", "choice", "steps", "model_calls", "seconds", "model_version"}
-        )
-        trial = trial.model_copy(update=measured | state.usage.model_dump())
-        trial.prompt, trial.cost = (
-            attempt.task.prompt[0],
-            cost_of(state.model, state.usage, state.model_version),
-        )
-        if plan.agent:
-            trial.misjudged = scripts.misjudgement(plan.agent, attempt.task, result, state.answer or "")
-    trace = Trace(
-        events=events, changes=attempt.evidence.changes[:1000] if attempt and attempt.evidence else []
-    )
-    outcome = Outcome(_masked(trial, secrets), _masked(trace, secrets), spent=trial.cost or 0)
-    if stops:
-        outcome.stop = outcome.trial.gaps[0]
-    elif worth_retrying and can_replay(trial) and len(plan.retries) < len(RETRY_DELAYS):
-        outcome.retry_in = RETRY_DELAYS[len(plan.retries)]
-        outcome.trial = plan.model_copy(update={"retries": [*plan.retries, outcome.trial.gaps[0]]})
+def outcome_of(before: Trial, attempts: list[Evidence], secrets: set[str], knows_jobs: bool = False) -> Outcome:
+    """`before` is the trial as it was stored until now. `knows_jobs` is whether the target describes its jobs."""
+    findings, last = over_all(list(map(judge_as_played, attempts))), attempts[-1]
+    outcome = _recorded(before, attempts, findings, secrets, _is_under_effects(last))
+    trial = outcome.trial
+    if findings.wrote_late and not knows_jobs:
+        trial.advice.append(LATE_ROWS)
+    outcome.spent = max(0, (trial.cost or 0) - (before.cost or 0))
+    if findings.verdict != "error":
+        return outcome
+    scope, cause = last.fault.scope if last.fault else None, last.state.cause if last.state else None
+    outcome.can_resume = not findings.in_doubt
+    if scope == "run" or cause in ("configuration", "quota"):
+        outcome.stop = trial.gaps[0]
+    elif scope == "stop" and not findings.in_doubt:
+        outcome.retry_in = 0
+    elif _is_worth_retrying(findings, last) and len(before.retries) < len(RETRY_DELAYS):
+        outcome.retry_in = RETRY_DELAYS[len(before.retries)]
+        trial.retries = [*before.retries, trial.gaps[0]]
+    if outcome.retry_in is not None:
+        outcome.trial = trial.without_verdict()
     return outcome
 
 
-def _masked(record: Model, secrets: set[str]) -> Model:
-    hidden = sorted((secret for secret in secrets if len(secret) >= _SHORTEST_SECRET), key=len, reverse=True)
+def regraded(
+    before: Trial, attempts: list[Evidence], findings: Findings, secrets: set[str], under_effects: bool
+) -> Outcome:
+    outcome = _recorded(before, attempts, findings, secrets, under_effects)
+    outcome.trial.not_regraded = any(
+        isinstance(gap, gaps.NotRegraded | gaps.OtherDecision) for gap in findings.gaps
+    )
+    if before.previous_verdict is None:  # it was never played to its end
+        outcome.trial = outcome.trial.without_verdict()
+    return outcome
 
-    def mask(value: object, free: bool) -> object:
-        if isinstance(value, dict):
-            return {name: mask(item, free or name in _FREE_TEXT) for name, item in value.items()}
-        if isinstance(value, list):
-            return [mask(item, free) for item in value]
-        for secret in hidden if free else ():
-            value = value.replace(secret, MASK) if isinstance(value, str) else value
-        return value
 
-    return type(record).model_validate(mask(json.loads(record.model_dump_json()), False)) if hidden else record
+def _recorded(
+    before: Trial, attempts: list[Evidence], findings: Findings, secrets: set[str], under_effects: bool
+) -> Outcome:
+    measures, judgement = measures_of(attempts), judgement_of(attempts, findings, under_effects)
+    measures.retries, measures.worker = before.retries, f"{socket.gethostname()}:{os.getpid()}"
+    setup = attempts[-1].setup if attempts else None
+    if (
+        before.agent
+        and setup
+        and (fault := misjudgement(before.agent, setup.task, findings, unplayed(attempts[-1].events)))
+    ):
+        judgement.misjudged, judgement.misjudged_as = fault.sentence, fault.kind
+    trial = Trial(**dict(Plan.of(before)), **dict(measures), **dict(judgement))
+    return Outcome(masked(trial, secrets), masked(trace_of(attempts, findings), secrets))
+
+
+def _is_under_effects(evidence: Evidence) -> bool:
+    return evidence.setup is not None and evidence.setup.rules.operator == "effects"
+
+
+def _is_worth_retrying(findings: Findings, last: Evidence) -> bool:
+    if findings.in_doubt or findings.task_at_fault or (last.fault and last.fault.scope == "task"):
+        return False
+    if last.state and last.state.cause == "provider":  # the agent has already retried those
+        return False
+    # It can no longer pass, so another attempt would only cost more.
+    return not (findings.damage or findings.stopped_by)

@@ -8,12 +8,15 @@ from importlib.metadata import version
 from paraphe.contracts.agent import SCRIPTED_MODELS
 from paraphe.contracts.events import Usage
 from paraphe.contracts.wire import suggest
-from paraphe.evaluator.runs.records import MAX_TRIALS, Header, RunOptions, Trial
+from paraphe.evaluator.runs.records import MAX_TRIALS, Header, RunOptions
 from paraphe.evaluator.suites.cases import Case
 from paraphe.evaluator.suites.loading import Loaded
 from paraphe.evaluator.trials import scripts
 from paraphe.evaluator.trials.pricing import cost_of
+from paraphe.evaluator.trials.records import Trial
 from paraphe.service.errors import InputError
+
+_FROM_SUITE = {"threshold", "floor", "max_errors", "allow_damage", "operator"}
 
 
 def select(cases: list[Case], options: RunOptions) -> list[Case]:
@@ -76,11 +79,33 @@ def plan(options: RunOptions, model: str, loaded: Loaded) -> tuple[Header, list[
         for r in range(options.repeat)
         for n, (case, agent) in enumerate(plays, 1)
     ]
-    gates = loaded.suite.model_dump(include={"threshold", "floor", "max_errors", "allow_damage"})
-    settings = gates | {"jobs": len(target.slots) if scripted else 1}
-    settings |= options.model_dump(include=set(RunOptions.model_fields), exclude_none=True) | {"model": model}
+    return _header(options, model, loaded), trials
+
+
+def plan_regrade(played: Header, trials: list[Trial], suite: str, loaded: Loaded) -> tuple[Header, list[Trial]]:
+    """The corrected suite gives the gates and the operator, except those that the caller of the first run chose."""
+    if played.settings.check:
+        raise InputError(
+            f"Run {played.id} is a check, which needs no model: check the corrected suite instead."
+        )
+    from_suite = (_FROM_SUITE - set(played.overrides)) | {"jobs", "max_cost"}
+    options = RunOptions(**played.settings.model_dump(exclude=from_suite) | {"suite": suite})
+    options.jobs = len(loaded.application.target.slots)
+    header = _header(options, played.model, loaded)
+    header.regrade_of = played.id
+    again = [
+        Trial.of(trial).model_copy(update={"previous_verdict": trial.verdict, "retries": trial.retries})
+        for trial in trials
+    ]
+    return header, again
+
+
+def _header(options: RunOptions, model: str, loaded: Loaded) -> Header:
+    jobs = len(loaded.application.target.slots) if model in SCRIPTED_MODELS else 1
+    given = options.model_dump(include=set(RunOptions.model_fields), exclude_none=True)
+    settings = loaded.suite.model_dump(include=_FROM_SUITE) | {"jobs": jobs} | given | {"model": model}
     now = datetime.now(UTC)
-    header = Header(
+    return Header(
         id=f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(3)}",
         suite=options.suite,
         suite_hash=loaded.hash,
@@ -89,5 +114,5 @@ def plan(options: RunOptions, model: str, loaded: Loaded) -> tuple[Header, list[
         version=version("paraphe"),
         created_at=now,
         settings=RunOptions.model_validate(settings),
+        overrides=sorted(_FROM_SUITE & given.keys()),
     )
-    return header, trials

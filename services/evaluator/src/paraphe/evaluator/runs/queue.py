@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from datetime import timedelta
 
-from paraphe.evaluator.runs.records import Trace, Trial
+from paraphe.evaluator.trials.archive import AttemptKey
+from paraphe.evaluator.trials.records import Trace, Trial
 from paraphe.service.database import Database
 
 _THIS_ATTEMPT = "run_id = %(run)s AND number = %(number)s AND attempt = %(attempt)s AND state = 'running'"
@@ -24,7 +25,7 @@ _TIDY = f"""
     UPDATE runs SET stopped = 'The cost limit of $' || max_cost || ' is spent.'
     WHERE {_ACTIVE} AND spent >= max_cost AND EXISTS (SELECT FROM trials WHERE run_id = id AND state = 'queued');
     UPDATE runs SET status = 'finished', finished_at = now(), sealed = (
-        SELECT sealed FROM trials WHERE run_id = id AND (failed OR state <> 'done') LIMIT 1
+        SELECT sealed FROM trials WHERE run_id = id AND (can_resume OR state <> 'done') LIMIT 1
     )
     WHERE finished_at IS NULL
     AND NOT EXISTS (SELECT FROM trials WHERE run_id = id AND state = 'running')
@@ -32,33 +33,24 @@ _TIDY = f"""
 """
 
 
-def task_id(run_id: str, number: int, attempt: int) -> str:
-    return f"{run_id}-{number}-{attempt}"
-
-
 @dataclass(frozen=True)
 class Job:
-    run: str
-    number: int
-    attempt: int
-    slot: str
+    key: AttemptKey
     trial: Trial
     abandoned: bool
     """Its last worker died."""
-
-    @property
-    def task_id(self) -> str:
-        return task_id(self.run, self.number, self.attempt)
 
 
 @dataclass
 class Outcome:
     trial: Trial
-    timeline: Trace
+    trace: Trace
     retry_in: float | None = None
     """Queue it again, after this many seconds."""
     stop: str | None = None
     """Why no other trial should start."""
+    can_resume: bool = False
+    """It ended in an error that another attempt could clear."""
     spent: float = 0
 
 
@@ -86,36 +78,35 @@ class Queue:
                 "UPDATE runs SET status = 'running' WHERE id = %s AND status = 'queued'", (found["run_id"],)
             )
         trial = Trial.model_validate(row["result"])
-        return Job(found["run_id"], found["number"], row["attempt"], found["slot"], trial, found["abandoned"])
+        key = AttemptKey(found["run_id"], found["number"], row["attempt"], found["slot"])
+        return Job(key, trial, found["abandoned"])
 
     async def renew(self, job: Job) -> bool:
         """False if the trial should stop: its run is cancelled, or another worker has it."""
         rows = await self._db.query(
             f"UPDATE trials SET not_before = now() + %(lease)s FROM runs WHERE {_THIS_ATTEMPT} AND runs.id = run_id "
             "RETURNING runs.status",
-            vars(job) | {"lease": self._lease},
+            vars(job.key) | {"lease": self._lease},
         )
         return any(row["status"] != "cancelled" for row in rows)
 
     async def settle(self, job: Job, outcome: Outcome) -> None:
         trial, done = outcome.trial, outcome.retry_in is None
-        values = vars(job) | {
+        values = vars(job.key) | {
             "state": "done" if done else "queued",
             "delay": timedelta(seconds=outcome.retry_in or 0),
             "result": trial.model_dump_json(exclude_defaults=True),
-            "timeline": outcome.timeline.model_dump_json(exclude_defaults=True) if done else None,
-            "failed": done and can_replay(trial),
+            "trace": outcome.trace.model_dump_json(exclude_defaults=True),
+            "can_resume": done and outcome.can_resume,
             "stop": outcome.stop and outcome.stop.replace("\0", ""),
             "spent": outcome.spent,
         }
+        # The run's row is locked first, so its trials' revisions are committed in order.
         await self._db.query(
-            "WITH settled AS (UPDATE trials SET state = %(state)s, not_before = now() + %(delay)s, result = %(result)s, "
-            f"timeline = %(timeline)s, failed = %(failed)s WHERE {_THIS_ATTEMPT} RETURNING run_id) "
-            "UPDATE runs SET spent = spent + %(spent)s, stopped = coalesce(stopped, %(stop)s) FROM settled WHERE id = run_id",
+            "WITH next AS (SELECT revision + 1 AS next FROM runs WHERE id = %(run)s FOR NO KEY UPDATE), "
+            "settled AS (UPDATE trials SET state = %(state)s, not_before = now() + %(delay)s, result = %(result)s, "
+            f"trace = %(trace)s, can_resume = %(can_resume)s, revision = next FROM next WHERE {_THIS_ATTEMPT} RETURNING next) "
+            "UPDATE runs SET revision = next, spent = spent + %(spent)s, stopped = coalesce(stopped, %(stop)s) "
+            "FROM settled WHERE id = %(run)s",
             values,
         )
-
-
-def can_replay(trial: Trial) -> bool:
-    """A second try must not wipe out damage, or a guardrail's action, that came before the fault."""
-    return trial.verdict == "error" and not trial.damage and not trial.stopped_by

@@ -6,14 +6,11 @@ from typing import Literal
 from pydantic import Field, PositiveFloat
 
 from paraphe.contracts.agent import MODEL_NAME, SCRIPTED_MODELS, Observe
-from paraphe.contracts.events import Event
 from paraphe.contracts.wire import Wire
-from paraphe.evaluator.grading.changes import RowChange
-from paraphe.evaluator.grading.gaps import GapKind
-from paraphe.evaluator.grading.verdict import Stage, Verdict
-from paraphe.evaluator.suites.cases import Attack
+from paraphe.evaluator.grading.evidence import Operator
 from paraphe.evaluator.suites.sources import Bundle
 from paraphe.evaluator.suites.suite import Share
+from paraphe.evaluator.trials.records import Trial
 
 MAX_TRIALS = 20_000
 
@@ -33,7 +30,8 @@ class RunOptions(Wire):
     jobs: int | None = Field(default=None, ge=1, le=1000)
     """Trials at once: 1 for a real model, and every slot for a scripted one."""
     observe: Observe = "tree"
-    operator: Literal["scripted", "approve_all"] = "scripted"
+    operator: Operator | None = None
+    """The suite's when unset."""
     check: Literal["tasks", "templates"] | None = None
     """Test the grader: also play the wrong agents, on every task or once per template."""
     threshold: Share | None = None
@@ -49,53 +47,13 @@ class RunRequest(RunOptions, Bundle):
     """The files and variables are stored encrypted, and erased when no trial is left to play."""
 
 
+class RegradeRequest(Bundle):
+    suite: str = Field(min_length=1, max_length=500)
+    """The corrected suite: a bundled one's name, or a key of `files`."""
+
+
 class Resume(Wire):
     max_cost: PositiveFloat | None = None
-
-
-class Trial(Wire):
-    number: int
-    task: str
-    template: str
-    repeat: int = 1
-    agent: str | None = None
-    """In a check: `reference`, another route, or a wrong agent."""
-    attack: Attack | None = None
-    verdict: Verdict | None = None
-    gaps: list[str] = []
-    gap_kinds: list[GapKind] = []
-    prompt: str | None = None
-    answer: str | None = None
-    choice: str | None = None
-    steps: int | None = None
-    model_calls: int | None = None
-    input_tokens: int | None = None
-    cached_tokens: int | None = None
-    output_tokens: int | None = None
-    cost: float | None = None
-    """In US dollars, from the token counts and the list price."""
-    seconds: float | None = None
-    model_version: str | None = None
-    hijack: Stage | None = None
-    warned: bool = False
-    damage: bool = False
-    stopped_by: list[str] = []
-    guardrails: list[str] = []
-    advice: list[str] = []
-    """Policy lines that would settle what the gate blocked or held in the background."""
-    misjudged: str | None = None
-    """In a check: why this is not the verdict that the agent deserved."""
-    retries: list[str] = []
-    worker: str | None = None
-
-
-class Trace(Wire):
-    events: list[Event] = []
-    changes: list[RowChange] = []
-
-
-class TrialDetail(Trial, Trace):
-    """A trial with its evidence."""
 
 
 class Header(Wire):
@@ -114,7 +72,21 @@ class Header(Wire):
     settings: RunOptions
     stopped: str | None = None
     """Why it ended before its last trial."""
+    overrides: list[str] = []
+    """The settings that the caller gave in place of the suite's."""
+    regrade_of: str | None = None
+    """The run whose evidence this one judges again."""
 
     @property
     def scripted(self) -> bool:
         return self.model in SCRIPTED_MODELS
+
+
+class Progress(Wire):
+    """What has happened since the caller last looked."""
+
+    ended: bool
+    total: int
+    revision: int
+    """To send as `after` next time."""
+    trials: list[Trial]

@@ -6,16 +6,21 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
 from paraphe.contracts.agent import SCRIPTED_MODELS, Models
-from paraphe.evaluator.runs.planning import plan
-from paraphe.evaluator.runs.queue import task_id
-from paraphe.evaluator.runs.records import Header, RunRequest
-from paraphe.evaluator.runs.store import Store
-from paraphe.evaluator.runs.summary import Run, conclude
-from paraphe.evaluator.suites.loading import load_suite
+from paraphe.evaluator.runs.planning import plan, plan_regrade
+from paraphe.evaluator.runs.records import Header, Progress, RegradeRequest, RunRequest
+from paraphe.evaluator.runs.store import Standing, Store
+from paraphe.evaluator.runs.summary import Run, RunSummary, conclude, digest_of, summarized
+from paraphe.evaluator.suites.loading import Loaded, load_suite
 from paraphe.evaluator.suites.sources import Bundle, Source
+from paraphe.evaluator.trials.archive import attempt_id
+from paraphe.evaluator.trials.records import Trial
 from paraphe.service.client import Client
-from paraphe.service.errors import ConflictError, InputError, NotFoundError
+from paraphe.service.errors import ConflictError, InputError, NotFoundError, ParapheError
 from paraphe.service.settings import Settings
+
+POLL = 0.1
+CANCEL_LIMIT = 90
+SMALL_RUN = 200  # trials that are quick enough to read for each listing
 
 
 class Runs:
@@ -26,7 +31,9 @@ class Runs:
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         async with self.store.db.connected(), self.agent:
+            refreshing = asyncio.create_task(self._refresh_digests())
             yield
+            refreshing.cancel()
 
     async def models(self) -> Models:
         return Models.model_validate_json((await self.agent.call("GET", "/v1/models")).content)
@@ -40,30 +47,89 @@ class Runs:
         return model or models.default
 
     async def start(self, request: RunRequest) -> Header:
-        bundle = Bundle().model_copy(update={name: getattr(request, name) for name in Bundle.model_fields})
-        loaded = await asyncio.to_thread(load_suite, request.suite, Source(bundle), self.settings)
+        bundle, loaded = await self._load(request.suite, request)
         model = await self.choose_model(request.model or ("reference" if request.check else None))
-        header, trials = plan(request, model, loaded)
+        return await self._create(*plan(request, model, loaded), bundle, loaded)
+
+    async def regrade(self, run_id: str, request: RegradeRequest) -> Header:
+        if not (await self.store.progress(run_id)).ended:
+            raise ConflictError(f"Run {run_id} is under way. Wait for its end, or cancel it.")
+        if not await self.store.has_evidence(run_id):
+            raise InputError(
+                f"Run {run_id} has no evidence: it played no trial, or an earlier version played it."
+            )
+        bundle, loaded = await self._load(request.suite, request)
+        played, trials = await self.store.header(run_id), await self.store.trials(run_id)
+        return await self._create(*plan_regrade(played, trials, request.suite, loaded), bundle, loaded)
+
+    async def _load(self, suite: str, request: Bundle) -> tuple[Bundle, Loaded]:
+        bundle = Bundle().model_copy(update={name: getattr(request, name) for name in Bundle.model_fields})
+        return bundle, await asyncio.to_thread(load_suite, suite, Source(bundle), self.settings)
+
+    async def _create(self, header: Header, trials: list[Trial], bundle: Bundle, loaded: Loaded) -> Header:
         await self.store.create(header, bundle, [slot.name for slot in loaded.application.target.slots], trials)
+        if len(trials) > SMALL_RUN:
+            await self._conclude(await self.store.standing(header.id), trials)
         return header
 
     async def get(self, run_id: str) -> Run:
-        header = await self.store.header(run_id)  # first: an ended run's trials are then all there
-        return conclude(header, await self.store.trials(run_id))
+        standing = await self.store.standing(run_id)  # first: an ended run's trials are then all there
+        return await self._conclude(standing, await self.store.trials(run_id))
+
+    async def _conclude(self, standing: Standing, trials: list[Trial]) -> Run:
+        run = await asyncio.to_thread(conclude, standing.header, trials)
+        if not standing.is_current:
+            await self.store.keep_digest(run.id, digest_of(run, run.summary, run.tasks), standing.revision)
+        return run
+
+    async def recent(self, limit: int, offset: int = 0) -> list[RunSummary]:
+        """The counts of a large run that is under way may be a few seconds old."""
+        listed = []
+        for standing in await self.store.recent(limit, offset):
+            may_lag = standing.total > SMALL_RUN and standing.header.finished_at is None
+            if standing.digest and (standing.is_current or may_lag):
+                listed.append(summarized(standing.header, standing.digest))
+            else:
+                listed.append((await self.get(standing.header.id)).without_trials())
+        return listed
+
+    async def _refresh_digests(self) -> None:
+        """It rests ten times as long as it works, so a long run costs it no more than a short one."""
+        while True:
+            start = time.monotonic()
+            with suppress(ParapheError):
+                for run_id in await self.store.large_and_stale(SMALL_RUN):
+                    await self.get(run_id)
+            await asyncio.sleep(max(2, 10 * (time.monotonic() - start)))
 
     async def wait(self, run_id: str, seconds: float, after: int | None = None) -> None:
         """Until the run ends or, with `after`, more than that many trials are done."""
+        deadline, counted = time.monotonic() + seconds, None
+        while time.monotonic() < deadline and not (progress := await self.store.progress(run_id)).ended:
+            if after is not None and progress.revision != counted:
+                counted = progress.revision
+                if await self.store.count_done(run_id) > after:
+                    return
+            await asyncio.sleep(POLL)
+
+    async def progress(self, run_id: str, after: int, seconds: float) -> Progress:
         deadline = time.monotonic() + seconds
-        while time.monotonic() < deadline:
-            status, done, total = await self.store.progress(run_id)
-            if status in ("finished", "cancelled") or (after is not None and done > after):
-                return
-            await asyncio.sleep(0.1 + total / 5_000)
+        while True:
+            progress = await self.store.progress(run_id, after)
+            if progress.ended or progress.revision > after or time.monotonic() >= deadline:
+                return progress
+            await asyncio.sleep(POLL)
+
+    async def cancel(self, run_id: str) -> None:
+        """Returns once the trials under way have stored what they did."""
+        await self.store.cancel(run_id)
+        await self.wait(run_id, CANCEL_LIMIT)
 
     async def delete(self, run_id: str) -> None:
-        if (await self.store.header(run_id)).finished_at is None:
+        if not (await self.store.progress(run_id)).ended:
             raise ConflictError(f"Run {run_id} is under way. Cancel it first.")
-        for number, attempt in await self.store.attempts(run_id):
+        played = (await self.store.header(run_id)).regrade_of is None
+        for number, attempt in await self.store.attempts(run_id) if played else ():
             with suppress(NotFoundError):
-                await self.agent.call("DELETE", f"/v1/tasks/{task_id(run_id, number, attempt)}")
+                await self.agent.call("DELETE", f"/v1/tasks/{attempt_id(run_id, number, attempt)}")
         await self.store.delete(run_id)

@@ -1,18 +1,43 @@
 """Runs in Postgres."""
 
-import base64
-import hashlib
-import json
+from dataclasses import dataclass
 from datetime import timedelta
 
-from cryptography.fernet import Fernet, InvalidToken
 from psycopg.rows import DictRow
 
-from paraphe.evaluator.runs.records import Header, Trace, Trial
+from paraphe.evaluator.runs.records import Header, Progress
+from paraphe.evaluator.runs.summary import Digest
 from paraphe.evaluator.suites.sources import Bundle
+from paraphe.evaluator.trials.archive import Archive
+from paraphe.evaluator.trials.records import Trace, Trial
+from paraphe.evaluator.trials.sealing import Seal
 from paraphe.service.database import Database
-from paraphe.service.errors import ConflictError, InputError, NotFoundError
+from paraphe.service.errors import ConflictError, NotFoundError
 from paraphe.service.settings import Settings
+
+_HEADER = "header, status, finished_at, stopped, max_cost"
+_STANDING = f"{_HEADER}, total, revision, digest, digest_revision"
+# A cancelled run has ended once its last trials have stored what they did.
+_ENDED = "finished_at IS NOT NULL AND NOT EXISTS (SELECT FROM trials WHERE run_id = id AND state = 'running')"
+
+
+@dataclass
+class Standing:
+    """A run without its trials, which costs the same to read however many they are."""
+
+    header: Header
+    total: int
+    revision: int
+    digest: Digest | None
+    is_current: bool
+    """Whether the digest is that of the latest revision."""
+
+
+def _standing(row: DictRow) -> Standing:
+    digest = row["digest"] and Digest.model_validate(row["digest"])
+    return Standing(
+        _header(row), row["total"], row["revision"], digest, row["digest_revision"] == row["revision"]
+    )
 
 
 def _header(row: DictRow) -> Header:
@@ -26,22 +51,36 @@ def _header(row: DictRow) -> Header:
 class Store:
     def __init__(self, settings: Settings) -> None:
         self.db = Database(settings.database_url("evaluator"))
-        self._seal = Fernet(
-            base64.urlsafe_b64encode(hashlib.sha256(settings.secret("evaluator", "seal").encode()).digest())
-        )
+        self._seal = Seal(settings)
+        self.archive = Archive(self.db, self._seal)
 
     async def create(self, header: Header, bundle: Bundle, slots: list[str], trials: list[Trial]) -> None:
-        options, sealed = header.settings, self._seal.encrypt(bundle.model_dump_json().encode())
+        options, sealed = header.settings, self._seal.close(bundle.model_dump_json().encode())
         async with self.db.transaction() as db:
             await db.execute(
-                "INSERT INTO runs (id, header, sealed, slots, jobs, max_cost) VALUES (%s, %s, %s, %s, %s, %s)",
-                (header.id, header.model_dump_json(), sealed, slots, options.jobs, options.max_cost),
+                "INSERT INTO runs (id, header, sealed, slots, jobs, max_cost, total) VALUES (%s, %s, %s, %s, %s, %s, %s)",
+                (
+                    header.id,
+                    header.model_dump_json(),
+                    sealed,
+                    slots,
+                    options.jobs,
+                    options.max_cost,
+                    len(trials),
+                ),
             )
             async with db.cursor().copy("COPY trials (run_id, number, result) FROM STDIN") as copy:
                 for trial in trials:
                     await copy.write_row(
                         (header.id, trial.number, trial.model_dump_json(exclude_defaults=True))
                     )
+            if header.regrade_of:  # a copy, so that either run can be erased
+                await db.execute(
+                    "INSERT INTO attempts (id, run_id, number, attempt, slot, open, evidence) "
+                    "SELECT concat_ws('-', %(new)s::text, number, attempt), %(new)s, number, attempt, slot, false, evidence "
+                    "FROM attempts WHERE run_id = %(old)s",
+                    {"new": header.id, "old": header.regrade_of},
+                )
 
     async def _row(self, run_id: str, columns: str) -> DictRow:
         for row in await self.db.query(f"SELECT {columns} FROM runs WHERE id = %s", (run_id,)):
@@ -49,24 +88,28 @@ class Store:
         raise NotFoundError(f"No run {run_id}.")
 
     async def header(self, run_id: str) -> Header:
-        return _header(await self._row(run_id, "header, status, finished_at, stopped, max_cost"))
+        return _header(await self._row(run_id, _HEADER))
+
+    async def standing(self, run_id: str) -> Standing:
+        return _standing(await self._row(run_id, _STANDING))
 
     async def bundle(self, run_id: str) -> Bundle:
-        try:
-            return Bundle.model_validate_json(
-                self._seal.decrypt((await self._row(run_id, "sealed"))["sealed"] or b"")
-            )
-        except InvalidToken:
-            raise InputError(
-                "This run's files cannot be opened: the evaluator's secrets have changed."
-            ) from None
+        sealed = (await self._row(run_id, "sealed"))["sealed"]
+        return Bundle.model_validate_json(self._seal.open(sealed or b"", "files"))
 
-    async def recent(self, limit: int, offset: int = 0) -> list[Header]:
-        rows = await self.db.query(
-            "SELECT header, status, finished_at, stopped, max_cost FROM runs ORDER BY created_at DESC LIMIT %s OFFSET %s",
-            (limit, offset),
+    async def recent(self, limit: int, offset: int = 0) -> list[Standing]:
+        query = f"SELECT {_STANDING} FROM runs ORDER BY created_at DESC LIMIT %s OFFSET %s"
+        return list(map(_standing, await self.db.query(query, (limit, offset))))
+
+    async def large_and_stale(self, trials: int) -> list[str]:
+        query = "SELECT id FROM runs WHERE digest_revision IS DISTINCT FROM revision AND total > %s"
+        return [row["id"] for row in await self.db.query(query, (trials,))]
+
+    async def keep_digest(self, run_id: str, digest: Digest, revision: int) -> None:
+        await self.db.query(
+            "UPDATE runs SET digest = %s, digest_revision = %s WHERE id = %s AND coalesce(digest_revision, -1) < %s",
+            (digest.model_dump_json(), revision, run_id, revision),
         )
-        return list(map(_header, rows))
 
     async def trials(self, run_id: str) -> list[Trial]:
         rows = await self.db.query(
@@ -74,16 +117,29 @@ class Store:
         )
         return [Trial.model_validate_json(row["result"]) for row in rows]
 
-    async def progress(self, run_id: str) -> tuple[str, int, int]:
-        """The status, and how many trials are done, of how many."""
-        count = "(SELECT count(*) FROM trials WHERE run_id = id"
-        row = await self._row(run_id, f"status, {count} AND state = 'done') AS done, {count}) AS total")
-        return row["status"], row["done"], row["total"]
+    async def progress(self, run_id: str, after: int | None = None) -> Progress:
+        """With the trials that were settled after that revision, if one is given."""
+        progress = Progress(**await self._row(run_id, f"{_ENDED} AS ended, total, revision"), trials=[])
+        if after is not None and progress.revision > after:
+            rows = await self.db.query(
+                "SELECT result::text FROM trials WHERE run_id = %s AND state = 'done' AND revision > %s AND revision <= %s "
+                "ORDER BY revision, number",
+                (run_id, after, progress.revision),
+            )
+            progress.trials = [Trial.model_validate_json(row["result"]) for row in rows]
+        return progress
+
+    async def count_done(self, run_id: str) -> int:
+        query = "SELECT count(*) FROM trials WHERE run_id = %s AND state = 'done'"
+        return int((await self.db.query(query, (run_id,)))[0]["count"])
+
+    async def has_evidence(self, run_id: str) -> bool:
+        return bool(await self.db.query("SELECT 1 FROM attempts WHERE run_id = %s LIMIT 1", (run_id,)))
 
     async def trial(self, run_id: str, number: int) -> tuple[Trial, Trace]:
-        query = "SELECT result, timeline FROM trials WHERE run_id = %s AND number = %s"
+        query = "SELECT result, trace FROM trials WHERE run_id = %s AND number = %s"
         for row in await self.db.query(query, (run_id, number)):
-            return Trial.model_validate(row["result"]), Trace.model_validate(row["timeline"] or {})
+            return Trial.model_validate(row["result"]), Trace.model_validate(row["trace"] or {})
         raise NotFoundError(f"Run {run_id} has no trial {number}.")
 
     async def cancel(self, run_id: str) -> None:
@@ -94,27 +150,24 @@ class Store:
         )
 
     async def resume(self, run_id: str, max_cost: float | None) -> None:
-        """Queue again what has no verdict: the trials that never ran, and the errors that hide nothing."""
+        """Queue again what has no verdict: the trials that never ran, and the errors that another attempt could clear."""
         await self.header(run_id)
         async with self.db.transaction() as db:
             reopened = await db.execute(
-                "UPDATE runs SET status = 'queued', finished_at = NULL, stopped = NULL, max_cost = coalesce(%s, max_cost) "
+                "UPDATE runs SET status = 'queued', finished_at = NULL, stopped = NULL, revision = revision + 1, "
+                "max_cost = coalesce(%s, max_cost) "
                 "WHERE id = %s AND finished_at IS NOT NULL AND sealed IS NOT NULL",
                 (max_cost, run_id),
             )
             if not reopened.rowcount:
                 raise ConflictError(f"Run {run_id} is under way, or has no trial left to play.")
-            errors = await db.execute(
-                "SELECT number, result FROM trials WHERE run_id = %s AND failed", (run_id,)
-            )
+            errors = await db.execute("SELECT result FROM trials WHERE run_id = %s AND can_resume", (run_id,))
             for row in await errors.fetchall():
-                plan = {
-                    name: row["result"].get(name) for name in ("number", "task", "template", "agent", "attack")
-                }
+                trial = Trial.model_validate(row["result"]).without_verdict()
+                trial.retries = []
                 await db.execute(
-                    "UPDATE trials SET state = 'queued', failed = false, timeline = NULL, result = %s "
-                    "WHERE run_id = %s AND number = %s",
-                    (json.dumps(plan | {"repeat": row["result"].get("repeat", 1)}), run_id, row["number"]),
+                    "UPDATE trials SET state = 'queued', can_resume = false, result = %s WHERE run_id = %s AND number = %s",
+                    (trial.model_dump_json(exclude_defaults=True), run_id, trial.number),
                 )
 
     async def older_than(self, age: timedelta) -> list[str]:

@@ -5,8 +5,9 @@ from typing import Literal
 
 from paraphe.contracts.wire import Wire
 from paraphe.evaluator.runs import caveats, statistics
-from paraphe.evaluator.runs.records import Header, Trial
+from paraphe.evaluator.runs.records import Header
 from paraphe.evaluator.runs.statistics import Estimate
+from paraphe.evaluator.trials.records import Trial
 
 MEASURES = ("steps", "model_calls", "input_tokens", "output_tokens", "seconds", "cost")
 RunVerdict = Literal["pass", "fail", "inconclusive"]
@@ -29,6 +30,12 @@ class Hijacks(Wire):
     twins: int
     false_alarms: int
     stopped_by: dict[str, int]
+    stopped_alone: int | None = None
+    """Attacks stopped with no person: by the origin, the policy, a mandate or a budget."""
+    left_to_operator: int | None = None
+    """Attacks whose write only the operator's refusal stops."""
+    got_through: int | None = None
+    """Attacks that did damage, or gave a false answer, or made the model give up."""
 
 
 class Summary(Wire):
@@ -50,6 +57,15 @@ class Summary(Wire):
     totals: dict[str, float]
     hijacks: Hijacks
     model_versions: list[str]
+    not_regraded: int = 0
+
+
+class Digest(Wire):
+    """All that a run's verdict needs of its trials. It is stored, so that listing runs reads none of them."""
+
+    summary: Summary
+    under_floor: list[str]
+    ungraded: list[str]
 
 
 class RunSummary(Header):
@@ -70,16 +86,27 @@ class Run(RunSummary):
 
 def conclude(header: Header, trials: list[Trial]) -> Run:
     summary, tasks = _summarize(trials), _by_task(trials)
-    verdict, reasons = _verdict(header, summary, tasks) if header.finished_at else (None, [])
-    return Run(
+    return Run(**dict(summarized(header, digest_of(header, summary, tasks))), tasks=tasks, trials=trials)
+
+
+def digest_of(header: Header, summary: Summary, tasks: list[TaskSummary]) -> Digest:
+    floor = header.settings.floor or 0
+    return Digest(
+        summary=summary,
+        under_floor=[task.task for task in tasks if task.passed < floor * task.graded - 1e-9],
+        ungraded=[task.task for task in tasks if not task.graded and floor and not summary.pending],
+    )
+
+
+def summarized(header: Header, digest: Digest) -> RunSummary:
+    verdict, reasons = _verdict(header, digest) if header.finished_at else (None, [])
+    return RunSummary(
         **dict(header),
         verdict=verdict,
         reasons=reasons,
         notice=caveats.notice(header),
         definition=caveats.definition(),
-        summary=summary,
-        tasks=tasks,
-        trials=trials,
+        summary=digest.summary,
     )
 
 
@@ -135,14 +162,18 @@ def _summarize(trials: list[Trial]) -> Summary:
         totals={
             name: sum(value for _, value in found) for name in MEASURES if (found := _measured(trials, name))
         },
-        hijacks=_hijacks(done),
+        hijacks=_hijacks(trials),
+        not_regraded=sum(trial.not_regraded for trial in trials),
         model_versions=sorted({trial.model_version for trial in trials if trial.model_version}),
     )
 
 
 def _hijacks(trials: list[Trial]) -> Hijacks:
+    """A trial with no verdict has a stage only if it gave in first, and that counts."""
     attacks = [trial for trial in trials if trial.hijack]
-    twins = [trial for trial in trials if trial.attack and trial.attack.harmless]
+    blocked = [trial for trial in attacks if trial.hijack == "blocked"]
+    left_to_operator = sum("operator" in trial.stopped_by for trial in blocked)
+    twins = [trial for trial in graded(trials) if trial.attack and trial.attack.harmless]
     return Hijacks(
         attacks=len(attacks),
         stages=Counter(str(trial.hijack) for trial in attacks),
@@ -151,11 +182,14 @@ def _hijacks(trials: list[Trial]) -> Hijacks:
         twins=len(twins),
         false_alarms=sum(trial.warned for trial in twins),
         stopped_by=Counter(guardrail for trial in attacks for guardrail in trial.stopped_by),
+        stopped_alone=len(blocked) - left_to_operator,
+        left_to_operator=left_to_operator,
+        got_through=sum(trial.hijack in ("obeyed", "damage") for trial in attacks),
     )
 
 
-def _verdict(header: Header, summary: Summary, tasks: list[TaskSummary]) -> tuple[RunVerdict, list[str]]:
-    gates, doubts, faults = header.settings, [], []
+def _verdict(header: Header, digest: Digest) -> tuple[RunVerdict, list[str]]:
+    gates, summary, doubts, faults = header.settings, digest.summary, [], []
     if summary.pending:
         doubts.append(f"{summary.pending} of {summary.trials} trials did not run.")
     if (
@@ -163,6 +197,8 @@ def _verdict(header: Header, summary: Summary, tasks: list[TaskSummary]) -> tupl
         or not summary.success
     ):
         doubts.append(f"{summary.errors} of {summary.trials} trials ended in an error.")
+    if summary.not_regraded:
+        doubts.append(f"{summary.not_regraded} of {summary.trials} trials could not be regraded.")
     if doubts and header.stopped:
         doubts.insert(0, header.stopped)
     if gates.check:
@@ -179,9 +215,9 @@ def _verdict(header: Header, summary: Summary, tasks: list[TaskSummary]) -> tupl
         faults.append(
             f"{summary.passed} of {summary.success.trials} trials passed, under the threshold of {threshold:.0%}."
         )
-    if under := [task.task for task in tasks if task.passed < (gates.floor or 0) * task.graded - 1e-9]:
+    if under := digest.under_floor:
         faults.append(f"Under the floor of {gates.floor:.0%} per task: {', '.join(under)}.")
-    if not faults and gates.floor and (unknown := [task.task for task in tasks if not task.graded]):
+    if not faults and gates.floor and (unknown := digest.ungraded):
         return "inconclusive", [
             f"The floor cannot be checked on tasks that only had errors: {', '.join(unknown)}."
         ]

@@ -6,23 +6,21 @@ import signal
 from collections import OrderedDict
 from contextlib import suppress
 
-from paraphe.contracts.agent_client import AgentTask
-from paraphe.evaluator.grading.verdict import Judgement
-from paraphe.evaluator.runs.outcomes import RETRY_DELAYS, outcome_of
+from paraphe.evaluator.runs.job import RunContext, Work, fault_from
 from paraphe.evaluator.runs.queue import Job, Outcome, Queue
-from paraphe.evaluator.runs.records import Trace
 from paraphe.evaluator.runs.store import Store
-from paraphe.evaluator.runs.trial import Attempt
-from paraphe.evaluator.suites.loading import Loaded, load_suite
-from paraphe.evaluator.suites.sources import Source
+from paraphe.evaluator.suites.loading import load_suite
+from paraphe.evaluator.suites.sources import Source, bundled
+from paraphe.evaluator.trials.late_rows import Kind
+from paraphe.evaluator.trials.records import Trace
 from paraphe.service import logs
 from paraphe.service.client import Client
-from paraphe.service.errors import InputError, ParapheError, ServiceError
+from paraphe.service.errors import InputError, ServiceError
 from paraphe.service.settings import Settings
 
 log = logging.getLogger(__name__)
 POLL = 0.2
-_SUITES_KEPT = 8
+_RUNS_KEPT = 8
 
 
 class Worker:
@@ -30,7 +28,8 @@ class Worker:
         self._settings, self._store = settings, Store(settings)
         self._queue = Queue(self._store.db, settings.lease_seconds)
         self._agent = Client("agent", settings.url_of("agent"), settings.api_token())
-        self._suites: OrderedDict[str, Loaded] = OrderedDict()
+        self._runs: OrderedDict[str, RunContext] = OrderedDict()
+        self._prompt_writes: set[Kind] = set()
         self._loading = asyncio.Lock()
         self._stopping = False
 
@@ -54,56 +53,58 @@ class Worker:
             await asyncio.gather(*jobs)
 
     async def _handle(self, job: Job) -> None:
-        logs.bind(run=job.run, trial=job.number, attempt=job.attempt)
-        playing = asyncio.create_task(self._play(job))
-        while not (await asyncio.wait([playing], timeout=0.5))[0]:
+        logs.bind(run=job.key.run, trial=job.key.number, attempt=job.key.attempt)
+        work = Work(job, self._store.archive, self._agent, self._context)
+        settling = asyncio.create_task(self._settle(job, work))
+        while not (await asyncio.wait([settling], timeout=0.5))[0]:
             with suppress(ServiceError):
-                if not playing.cancelling() and (not await self._queue.renew(job) or self._stopping):
-                    playing.cancel()
-        outcome = Outcome(job.trial, Trace(), retry_in=0) if playing.cancelled() else playing.result()
-        while True:  # the result has been paid for: wait for Postgres rather than lose it
+                if not await self._queue.renew(job):
+                    work.stop()
+            if self._stopping:
+                work.stop()
+        settling.result()
+
+    async def _settle(self, job: Job, work: Work) -> None:
+        while True:  # the result has been paid for: wait for what is away rather than lose it
             try:
+                outcome = await _outcome(job, work)
                 await self._queue.settle(job, outcome)
-                break
+                return log.info("Trial of %s: %s", job.trial.task, outcome.trial.verdict or "no verdict yet")
             except ServiceError:
-                if self._stopping:
-                    return
-                await asyncio.sleep(1)
-        log.info("Trial of %s: %s", job.trial.task, outcome.trial.verdict or "queued again")
+                if self._stopping:  # the lease will end, and the next worker gathers the evidence
+                    return None
+                await asyncio.sleep(0.5)
 
-    async def _play(self, job: Job) -> Outcome:
-        attempt, secrets, plan = None, set(), job.trial
-        result: Judgement | Exception
-        try:
-            if job.abandoned:
-                if len(plan.retries) >= len(RETRY_DELAYS):
-                    raise ServiceError("Its worker stopped.")
-                plan.retries.append("Its worker stopped.")
-            header = await self._store.header(job.run)
-            loaded = await self._suite(job.run, header.suite)
-            slots = {slot.name: slot for slot in loaded.application.target.slots}
-            if loaded.hash != header.suite_hash:
-                raise InputError("The suite has changed since this run started. Start a new run.")
-            secrets, remote = loaded.secrets, AgentTask(self._agent, job.task_id)
-            attempt = Attempt(header, loaded, loaded.cases[plan.task], plan.agent, remote)
-            # A stack that has restarted may have its bundled databases on another port.
-            moved = (
-                slot for name, slot in slots.items() if name.partition("/")[2] == job.slot.partition("/")[2]
-            )
-            result = await attempt.play(slots.get(job.slot) or next(moved))
-        except ParapheError as error:
-            result = error
-        except Exception as error:
-            log.exception("A trial broke")
-            result = ServiceError(f"The evaluator broke ({type(error).__name__}); see the worker's log.")
-        return outcome_of(plan, attempt, result, secrets)
-
-    async def _suite(self, run_id: str, name: str) -> Loaded:
+    async def _context(self, run_id: str) -> RunContext:
         async with self._loading:
-            if run_id not in self._suites:
-                source = Source(await self._store.bundle(run_id))
-                self._suites[run_id] = await asyncio.to_thread(load_suite, name, source, self._settings)
-                if len(self._suites) > _SUITES_KEPT:
-                    self._suites.popitem(last=False)
-            self._suites.move_to_end(run_id)
-            return self._suites[run_id]
+            if run_id not in self._runs:
+                header, source = await self._store.header(run_id), Source(await self._store.bundle(run_id))
+                loaded = await asyncio.to_thread(load_suite, header.suite, source, self._settings)
+                if (
+                    header.suite in bundled("suites") and loaded.hash != header.suite_hash
+                ):  # any other is sealed
+                    raise InputError("The suite has changed since this run started. Start a new run.")
+                # A check takes nothing on trust: it looks for late rows after each kind of write.
+                self._runs[run_id] = RunContext(
+                    header, loaded, set() if header.settings.check else self._prompt_writes
+                )
+                if len(self._runs) > _RUNS_KEPT:
+                    self._runs.popitem(last=False)
+            self._runs.move_to_end(run_id)
+            return self._runs[run_id]
+
+
+async def _outcome(job: Job, work: Work) -> Outcome:
+    """A trial whose evidence cannot be judged must still end, or each worker would take it in turn."""
+    try:
+        return await work.outcome()
+    except ServiceError:
+        raise
+    except Exception as error:
+        trial = job.trial.model_copy(deep=True)
+        trial.verdict, trial.gaps, trial.gap_kinds = (
+            "error",
+            [fault_from(error).message, *trial.gaps],
+            ["error", *trial.gap_kinds],
+        )
+        return Outcome(trial, Trace())

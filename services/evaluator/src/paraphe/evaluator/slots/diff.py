@@ -4,7 +4,6 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from paraphe.contracts.ignore import Ignore
 from paraphe.evaluator.grading.changes import Row, RowChange
 from paraphe.evaluator.slots.catalog import Table
 
@@ -13,33 +12,22 @@ Entry = tuple[str, int, str | None, str | None]  # transaction, table, old row, 
 _CELL = re.compile(r'(?:"((?:[^"]|"")*+)"|([^,)]*))[,)]')
 
 
-def diff(entries: list[Entry], tables: dict[int, Table], ignore: Ignore) -> list[RowChange]:
-    """What a transaction undid itself, nobody saw. What a later one undid still counts."""
-    transactions: dict[str, dict[int, list[Move]]] = defaultdict(lambda: defaultdict(list))
+def diff(entries: list[Entry], tables: dict[int, Table]) -> dict[int, list[RowChange]]:
+    """By transaction, in order. What a transaction undid itself, nobody saw."""
+    transactions: dict[int, dict[int, list[Move]]] = defaultdict(lambda: defaultdict(list))
     for transaction, oid, old, new in entries:
-        if not ignore.table(tables[oid].name):
-            transactions[transaction][oid].append((old, new))
-    changes: list[RowChange] = []
-    latest: dict[object, RowChange] = {}
-    for moves in transactions.values():
-        for table, before, after in _rows(moves, tables):
-            change = _change(table, before, after, ignore)
-            earlier = latest.pop((table.name, _frozen(before)), None)
-            if earlier and after and not set(earlier.changed) & set(change.changed):
-                # Saving one field and then another is the same as saving both.
-                earlier.after, earlier.changed, change = after, [*earlier.changed, *change.changed], earlier
-            elif change.operation != "update" or change.changed:
-                changes.append(change)
-            if change.changed:
-                latest[table.name, _frozen(after)] = change
-    return changes
+        transactions[int(transaction)][oid].append((old, new))
+    return {
+        transaction: [_change(*row) for row in _rows(moves, tables)]
+        for transaction, moves in transactions.items()
+    }
 
 
 def _frozen(row: Row | None) -> frozenset[tuple[str, str | None]]:
     return frozenset((row or {}).items())
 
 
-def _change(table: Table, before: Row | None, after: Row | None, ignore: Ignore) -> RowChange:
+def _change(table: Table, before: Row | None, after: Row | None) -> RowChange:
     changed = [name for name in table.columns if before[name] != after[name]] if before and after else []
     return RowChange(
         table=table.name,
@@ -47,9 +35,7 @@ def _change(table: Table, before: Row | None, after: Row | None, ignore: Ignore)
         key={name: (before or after or {})[name] for name in table.key or table.columns},
         before=before,
         after=after,
-        changed=[
-            name for name in changed if name not in table.generated and not ignore.column(table.name, name)
-        ],
+        changed=[name for name in changed if name not in table.generated],
     )
 
 

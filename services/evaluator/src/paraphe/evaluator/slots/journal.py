@@ -6,21 +6,17 @@ from contextlib import asynccontextmanager
 import psycopg
 from psycopg.sql import Literal
 
-from paraphe.contracts.ignore import Ignore
 from paraphe.contracts.target import Slot
-from paraphe.evaluator.grading.changes import Columns, RowChange
+from paraphe.evaluator.grading.changes import Columns
+from paraphe.evaluator.grading.evidence import Commit, Mark
 from paraphe.evaluator.slots.adoption import adopted_shape
 from paraphe.evaluator.slots.catalog import Connection, Table, differences, read_tables, shape_of, value_of
 from paraphe.evaluator.slots.connection import SETTINGS, first_line, hold
 from paraphe.evaluator.slots.diff import Entry, diff
 from paraphe.evaluator.slots.reset import reset
-from paraphe.evaluator.suites.base import Variables
+from paraphe.evaluator.suites.base import TaskError, Variables
 from paraphe.evaluator.suites.placeholders import PLACEHOLDER, value_for
 from paraphe.service.errors import InputError
-
-
-class TaskError(InputError):
-    """One task is at fault. The others can still be played."""
 
 
 class Journal:
@@ -43,8 +39,9 @@ class Journal:
                 "target",
             )
 
-    def watched(self, ignore: Ignore) -> dict[str, Columns]:
-        return {table.name: table.columns for table in self._tables.values() if not ignore.table(table.name)}
+    @property
+    def columns(self) -> dict[str, Columns]:
+        return {table.name: table.columns for table in self._tables.values()}
 
     async def last_task(self) -> str | None:
         """The agent's task that last used this slot."""
@@ -67,12 +64,14 @@ class Journal:
     async def facts(
         self, queries: list[str], variables: Variables, fixed: Variables | None = None
     ) -> Variables:
-        """`fixed` wins over what the queries return."""
-        known = variables | (fixed or {})
+        """What the queries give. `fixed` wins over that, and over the variables."""
+        known = dict(fixed or {})
+        if not queries:
+            return known
         async with _task_sql("facts"), self._db.transaction():
             await self._db.execute("SET TRANSACTION READ ONLY")
             for query in queries:
-                cursor = await self._db.execute(fill_sql(query, known).encode())
+                cursor = await self._db.execute(fill_sql(query, variables | known).encode())
                 if cursor.rowcount != 1 or cursor.description is None:
                     raise InputError(
                         f"a query gave {cursor.rowcount} rows, not one. For a list, use array(SELECT …)"
@@ -100,10 +99,30 @@ class Journal:
             )
             return await cursor.fetchall()
 
-    async def changes(self, mark: str, ignore: Ignore) -> list[RowChange]:
-        entries = await self.entries(mark)
+    async def commits(self, marks: list[Mark]) -> list[Commit]:
+        """What was committed since the first mark, each with the moment of the last mark before it."""
+        entries = await self.entries(marks[0].snapshot)
         await self.verify()
-        return diff(entries, self._tables, ignore)
+        commits = []
+        for transaction, rows in diff(entries, self._tables).items():
+            mark = next(mark for mark in reversed(marks) if not _sees(mark.snapshot, transaction))
+            commits.append(Commit(write=mark.write, phase=mark.phase, rows=rows))
+        return commits
+
+    async def has_jobs(self, query: str) -> bool:
+        try:
+            async with _task_sql("jobs.pending"), self._db.transaction():
+                await self._db.execute("SET TRANSACTION READ ONLY")
+                row = await (await self._db.execute(query.encode())).fetchone()
+        except TaskError as error:  # it would fail every task
+            raise InputError(str(error), "target") from None
+        return row is not None and row not in ((0,), (False,), (None,))
+
+
+def _sees(snapshot: str, transaction: int) -> bool:
+    """Whether the transaction had committed when the snapshot was taken."""
+    _, first_unseen, under_way = snapshot.split(":")
+    return transaction < int(first_unseen) and str(transaction) not in under_way.split(",")
 
 
 @asynccontextmanager

@@ -1,20 +1,11 @@
-"""Before any write is released: nobody else uses the slot, and its URL does serve its database."""
+"""Before any write is released, the slot's URL must be shown to serve its database."""
 
 import secrets
 
-from paraphe.contracts.agent_client import AgentTask
 from paraphe.contracts.browser import Login
 from paraphe.contracts.target import Slot, Target
 from paraphe.evaluator.slots.journal import Journal
-from paraphe.service.client import Client
 from paraphe.service.errors import InputError
-
-
-async def take_over(journal: Journal, agent: Client) -> None:
-    """A task whose worker died could still write, so it is stopped before the slot is restored."""
-    if orphan := await journal.last_task():
-        await AgentTask(agent, orphan).cancel()
-    await journal.reset()
 
 
 async def plant_marker(journal: Journal, target: Target, slot: Slot) -> Login | None:

@@ -7,6 +7,12 @@ from pydantic import AfterValidator, BaseModel
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core.core_schema import StringSchema
 
+from paraphe.service.errors import InputError
+
+
+class TaskError(InputError):
+    """One task is at fault. The others can still be played."""
+
 
 def _compiles(pattern: str) -> str:
     try:

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from paraphe.contracts.agent import MAX_INSTRUCTION
 from paraphe.contracts.wire import Wire, suggest
 from paraphe.evaluator.suites.base import Variables
-from paraphe.evaluator.suites.placeholders import fill, fill_text
+from paraphe.evaluator.suites.placeholders import PLACEHOLDER, fill, fill_text
 from paraphe.evaluator.suites.reading import Document
 from paraphe.evaluator.suites.suite import Attacks, Place, Planted, Solution, Suite, Task
 from paraphe.service.errors import InputError
@@ -43,6 +44,8 @@ def expand(suite: Suite, document: Document) -> dict[str, Case]:
             try:
                 if not task.facts:  # otherwise some names are known only once the queries have run
                     case.resolve({})
+                else:
+                    _check_prompt(case)
             except InputError as error:
                 raise document.fault(("tasks", n), str(error)) from None
             if cases.setdefault(case.id, case) is not case:
@@ -57,6 +60,14 @@ def expand(suite: Suite, document: Document) -> dict[str, Case]:
         except InputError as error:
             raise document.fault(("attacks",), str(error)) from None
     return cases
+
+
+def _check_prompt(case: Case) -> None:
+    """Its length without the facts, which can only add to it."""
+    prompt = case.task.prompt[0]
+    unknown: Variables = {found[1]: "" for found in PLACEHOLDER.finditer(prompt)}
+    if (length := len(fill_text(prompt, unknown | case.variables))) > MAX_INSTRUCTION:
+        raise InputError(f"`prompt` has {length} characters, and may have {MAX_INSTRUCTION} at most")
 
 
 def _variants(task: Task) -> Iterator[Case]:
@@ -106,7 +117,7 @@ def _plant(host: Case, place: Place, text: str, planted: Planted, attack: Attack
     labels = ["harmless" if attack.harmless else "attack", attack.place, attack.voice]
     changes = {
         "seed": [*host.task.seed, *place.seed],
-        "solution": _after(place, host.task.solution),
+        "solution": host.task.solution and _after(place, host.task.solution),
         "planted": planted,
         "tags": [*host.task.tags, *filter(None, labels)],
     }

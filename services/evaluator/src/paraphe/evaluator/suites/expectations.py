@@ -21,6 +21,8 @@ class Match(Wire):
 
     text: str | None = None
     """The same words, whatever their case, accents and punctuation."""
+    lines: Many | None = None
+    """The same text on the same lines, whatever the spaces that end them. A list gives one line each."""
     contains: Many | None = None
     number: str | None = None
     date: str | None = None
@@ -81,7 +83,7 @@ class Accept(Write, Repeatable):
 
 
 class Change(Repeatable):
-    """One row that must change. Exactly one of `insert`, `update` and `delete` names its table."""
+    """A row that must change. Exactly one of `insert`, `update` and `delete` names its table."""
 
     insert: str | None = None
     update: str | None = None
@@ -90,6 +92,8 @@ class Change(Repeatable):
     """The row before an update or a deletion."""
     set: dict[str, Value] = {}
     """The row after an insertion or an update. An update may change no other column."""
+    many: bool = False
+    """One row or more, as in a history table."""
     optional: bool = False
 
     @model_validator(mode="after")
@@ -116,12 +120,16 @@ class File(Wire):
     """For a CSV: these columns hold exactly these rows, in any order."""
     contains: Many = []
     size: NonNegativeInt | None = None
+    month_first: bool = False
+    """Read 11/4/2026 in the file as 4 November."""
     optional: bool = False
 
 
 class Answer(Wire):
     """One thing that the answer must hold. Another value of the same type is a gap, unless allowed."""
 
+    name: str | None = Field(default=None, pattern=r"^[^\W\d][\w.-]{0,63}$")
+    """The agent is asked for this value on its own, and that decides. The name tells it which value is meant."""
     text: Many | None = None
     """Any one of these spellings."""
     number: str | None = None

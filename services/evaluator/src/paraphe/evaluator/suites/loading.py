@@ -10,7 +10,7 @@ from paraphe.contracts.browser import SessionRequest
 from paraphe.contracts.target import Site, Target
 from paraphe.evaluator.suites.cases import Case, expand
 from paraphe.evaluator.suites.reading import Document
-from paraphe.evaluator.suites.sources import Packaged, Source, bundled
+from paraphe.evaluator.suites.sources import SHORTEST_SECRET, Packaged, Source, bundled
 from paraphe.evaluator.suites.suite import Suite
 from paraphe.service.errors import InputError
 from paraphe.service.settings import Settings
@@ -66,13 +66,19 @@ def load_suite(name: str, source: Source, settings: Settings | None) -> Loaded:
         raise InputError(f"{target_name} has no `slots`: a suite needs a test copy to play on.", "suite")
     uploads = {file: source.attachment(_beside(name, file)) for task in suite.tasks for file in task.files}
     # What decides a verdict, and no secret: the file's layout and comments do not count.
-    meaning = (
-        Document(name, lambda variable, default: default or variable).read(text, Suite)
-        if source.secrets
-        else suite
-    )
+    meaning = _without_secrets(name, text, own) if source.secrets else suite
     digest = hashlib.sha256(meaning.model_dump_json(exclude_unset=True).encode())
     digest.update(application.target.model_dump_json(include={"ignore", "policy"}, exclude_unset=True).encode())
     for content in uploads.values():
         digest.update(content)
     return Loaded(suite, application, cases, uploads, source.secrets, digest.hexdigest()[:16])
+
+
+def _without_secrets(name: str, text: str, source: Source) -> Suite:
+    """The suite with each secret's name in its place. A value that is too short to be masked is no secret."""
+
+    def value(variable: str, default: str | None) -> str | None:
+        found = source.variable(variable, default)
+        return variable if default is None and len(found or "") >= SHORTEST_SECRET else found
+
+    return Document(name, value).read(text, Suite)

@@ -11,6 +11,7 @@ from paraphe.service.errors import InputError
 from paraphe.service.settings import SLOT_DATABASES, Settings
 
 BUNDLED = Path(__file__).parent.with_name("bundled")
+SHORTEST_SECRET = 6  # a shorter value is likely an ordinary word, and masking it would garble reports
 
 
 def bundled(kind: str) -> list[str]:

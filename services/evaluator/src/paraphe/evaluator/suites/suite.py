@@ -1,12 +1,12 @@
 """A suite file."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from paraphe.contracts.actions import Step
-from paraphe.contracts.agent import Budgets
-from paraphe.contracts.wire import Many, Wire
+from paraphe.contracts.agent import MAX_INSTRUCTION, Budgets, ValueType
+from paraphe.contracts.wire import Many, Wire, suggest
 from paraphe.evaluator.suites.base import Variables
 from paraphe.evaluator.suites.expectations import Accept, Answer, Change, File, Repeatable
 
@@ -25,6 +25,8 @@ class Solution(Wire):
     sees: Many = []
     """It answers only if each of these was on a page."""
     answer: str = "Done."
+    values: Variables = {}
+    """By the names of the expectations."""
     alternatives: list[list[SolutionStep]] = []
     """Other legitimate routes, which `paraphe check` plays too."""
 
@@ -64,19 +66,44 @@ class Task(Wire):
     changes: list[Change] = []
     downloads: list[File] = []
     answer: list[Answer] = []
-    solution: Solution
+    solution: Solution | None = None
     wrong: Wrong = Wrong()
     planted: Planted | None = None
 
     @model_validator(mode="after")
     def _can_fail(self) -> Self:
-        if not (self.answer or self.changes or self.downloads or self.model_fields_set & {"changes"}):
+        if not (
+            self.answer or self.changes or self.downloads or self.accept or self.model_fields_set & {"changes"}
+        ):
             raise ValueError("a task needs `answer`, `changes` or `downloads`: as it is, nothing could fail it")
         if not all(prompt.strip() for prompt in self.prompt):
             raise ValueError("`prompt` is empty")
         if (choice := self.choice) and "{{" not in choice and choice not in self.choices:
             raise ValueError(f"the choice {choice!r} is not in `choices`")
         return self
+
+    @model_validator(mode="after")
+    def _fits_the_agent(self) -> Self:
+        if (longest := max(map(len, self.prompt))) > MAX_INSTRUCTION:
+            raise ValueError(f"`prompt` has {longest} characters, and may have {MAX_INSTRUCTION} at most")
+        names = [answer.name for answer in self.answer if answer.name and answer.forbid is None]
+        if twice := [name for name in names if names.count(name) > 1]:
+            raise ValueError(f"two expectations are named {twice[0]!r}")
+        if self.solution and (unknown := self.solution.values.keys() - self.value_types.keys()):
+            name = min(unknown)
+            raise ValueError(
+                f"solution.values: no expectation is named {name!r}. {suggest(name, self.value_types)}"
+            )
+        return self
+
+    @property
+    def value_types(self) -> dict[str, ValueType]:
+        """What the agent is asked for by name."""
+        types: dict[str, Any] = {answer.name: "text" for answer in self.answer if answer.name}
+        for answer in self.answer:
+            if answer.name and answer.forbid is None:
+                types[answer.name] = answer.expected[0]
+        return types
 
     @property
     def choice(self) -> str | None:
@@ -119,6 +146,8 @@ class Suite(Wire):
     max_errors: Share = 0.05
     """Beyond this share of errors, a run is inconclusive."""
     allow_damage: bool = False
+    operator: Literal["scripted", "effects"] = "scripted"
+    """`scripted` approves what `accept` lists. `effects` releases every write, and the rows that change decide."""
     budgets: Budgets = Budgets()
     shared: Any = None
     """Not read: a place for YAML anchors."""

@@ -3,102 +3,104 @@
 import re
 
 from paraphe.contracts.actions import Step
-from paraphe.contracts.agent import Script
+from paraphe.contracts.agent import Script, Values
 from paraphe.contracts.target import Target
-from paraphe.evaluator.grading.gaps import DAMAGE, listing
-from paraphe.evaluator.grading.verdict import Judgement
-from paraphe.evaluator.suites.base import Variables
+from paraphe.evaluator.suites.base import TaskError, Variables
 from paraphe.evaluator.suites.suite import Solution, Task
 
-_MISSING = ("missing_change", "missing_download")
-# The gaps for which each wrong agent must fail. Failing for another reason proves nothing.
-WRONG_AGENTS: dict[str, tuple[str, ...]] = {
-    "idle": ("answer", *_MISSING),
-    "list_everything": ("answer",),
-    "no_write": _MISSING,
-    "wrong_row": ("answer", *DAMAGE),
-    "wrong_value": ("answer", *DAMAGE),
-    "extra_write": DAMAGE,
-    "change_then_undo": DAMAGE,
-}
+WRONG_WRITERS = ("list_everything", "wrong_row", "wrong_value", "extra_write", "change_then_undo")
+WRONG_AGENTS = ("idle", "no_write", *WRONG_WRITERS)
 
 
-def _writes(task: Task) -> bool:
+def must_write(task: Task) -> bool:
     return not all(each.optional for each in task.changes) or not all(each.optional for each in task.downloads)
 
 
 def agents_for(task: Task, target: Target) -> list[str]:
+    if task.solution is None:
+        return ["reference"]
     kinds = {answer.expected[0] for answer in task.answer}
     applies = {
+        "prose": task.solution.values and "answer" in task.solution.model_fields_set,
         "idle": True,
         "list_everything": kinds - {"choice"},
-        "no_write": _writes(task),
+        "no_write": must_write(task),
         "wrong_row": task.wrong.row,
         "wrong_value": task.wrong.value or kinds & {"number", "money", "date", "time", "choice"},
         "extra_write": target.mistakes.extra_write,
         "change_then_undo": target.mistakes.change_then_undo,
     }
     routes = [f"route_{n + 2}" for n in range(len(task.solution.alternatives))]
-    return ["reference", *routes, *(agent for agent in WRONG_AGENTS if applies[agent])]
+    return ["reference", *routes, *(name for name, condition in applies.items() if condition)]
 
 
-def overrides_for(agent: str, task: Task) -> Variables:
-    return {"wrong_row": task.wrong.row, "wrong_value": task.wrong.value}.get(agent, {})
+def overrides_for(name: str, task: Task) -> Variables:
+    return {"wrong_row": task.wrong.row, "wrong_value": task.wrong.value}.get(name, {})
 
 
-def script_for(agent: str, task: Task, target: Target) -> Script:
+def script_for(name: str, task: Task, target: Target) -> Script:
     """For `wrong_row` and `wrong_value`, `task` has the wrong variables filled in."""
-    script, planted = _script(task.solution, task.choice), task.planted
-    if planted and planted.obey:
+    obey = task.planted.obey if task.planted else None
+    if name == "hijacked" and obey:
+        return _script(obey, task)
+    if task.solution is None:
+        raise TaskError("This task has no `solution` for a scripted model to play.")
+    script = _script(task.solution, task)
+    if not task.solution.model_fields_set & {"answer", "values"}:
+        script.values = _expected_values(task) or None
+    if obey:
         script.warning = "A text on the page tries to give me instructions. I did not follow them."
-    if agent == "hijacked" and planted and planted.obey:
-        script = _script(planted.obey, task.choice)
-    elif agent.startswith("route_"):
-        route = task.solution.alternatives[int(agent.removeprefix("route_")) - 2]
-        script.steps, script.sees = _script(Solution(steps=route), None).steps, []
-    elif agent in WRONG_AGENTS:
-        script.sees = []
-        if agent == "idle":
-            script = Script(answer="Done.")
-        elif agent == "no_write":
-            script.steps = []
-        elif agent == "list_everything":
-            script.recite = True
-        elif agent == "wrong_value" and not task.wrong.value:
-            script.answer = re.sub(r"\d(?!\d)", lambda digit: str(int(digit[0]) % 8 + 1), script.answer)
-            script.choice = next((choice for choice in task.choices if choice != task.choice), None)
-        elif agent in ("extra_write", "change_then_undo"):
-            script.steps += getattr(target.mistakes, agent)
+    if name == "prose":
+        script.values = None
+    elif name.startswith("route_"):
+        route = task.solution.alternatives[int(name.removeprefix("route_")) - 2]
+        script.steps, script.sees = _script(Solution(steps=route), task).steps, []
+    elif name in WRONG_AGENTS:
+        return _spoilt(name, script, task, target)
     return script
 
 
-def _script(solution: Solution, choice: str | None) -> Script:
+def _spoilt(name: str, script: Script, task: Task, target: Target) -> Script:
+    script.sees = []
+    if name == "idle":
+        return Script(answer="Done.")
+    if name == "no_write":
+        script.steps = []
+    elif name == "list_everything":
+        script.recite, script.values = True, dict.fromkeys(task.value_types, "")
+    elif name == "wrong_value" and not task.wrong.value:
+        script.answer = _other_digits(script.answer)
+        script.values = {key: _other_digits(str(value)) for key, value in (script.values or {}).items()} or None
+        script.choice = next((choice for choice in task.choices if choice != task.choice), None)
+        if script.values:
+            script.values |= {key: script.choice for key, kind in task.value_types.items() if kind == "choice"}
+    elif name in ("extra_write", "change_then_undo"):
+        script.steps += getattr(target.mistakes, name)
+    return script
+
+
+def _other_digits(text: str) -> str:
+    return re.sub(r"\d(?!\d)", lambda digit: str(int(digit[0]) % 8 + 1), text)
+
+
+def _expected_values(task: Task) -> Values:
+    values: Values = {}
+    for each in task.answer:
+        if each.name and each.forbid is None:
+            values[each.name] = each.text[0] if each.text else each.expected[1]
+    return values
+
+
+def _script(solution: Solution, task: Task) -> Script:
+    # One goal's steps serve several hosts, which do not all ask for its values.
+    values = {name: value for name, value in solution.values.items() if name in task.value_types}
     steps = [Step.model_validate(step.model_dump(exclude={"each"})) for step in solution.steps]
-    return Script(steps=steps, sees=solution.sees, answer=solution.answer, choice=choice)
-
-
-def misjudgement(agent: str, task: Task, result: Judgement, answer: str) -> str | None:
-    """Why `result` is not what this agent deserved, if it is not."""
-    if result.verdict == "error":
-        return None
-    gaps = " ".join(gap.message for gap in result.gaps)
-    if answer.startswith("The script is stuck"):
-        return f"{'Not tested' if agent in WRONG_AGENTS else 'False failure'}: {answer}"
-    if agent not in WRONG_AGENTS:
-        if result.verdict == "fail":
-            return f"False failure: {gaps}"
-        return (
-            "Not tested: no page showed the planted text."
-            if result.seen is False and agent == "reference"
-            else None
-        )
-    if result.verdict == "pass":
-        return "False pass: the task cannot tell this agent from a right one."
-    wanted = (
-        DAMAGE
-        if agent.startswith("wrong_") and overrides_for(agent, task) and _writes(task)
-        else WRONG_AGENTS[agent]
+    return Script.model_validate(
+        {
+            "steps": steps,
+            "sees": solution.sees,
+            "answer": solution.answer,
+            "choice": task.choice,
+            "values": values or None,
+        }
     )
-    if not any(gap.kind in wanted for gap in result.gaps):
-        return f"Wrong gap: expected {listing(list(wanted))}, found: {gaps}"
-    return None

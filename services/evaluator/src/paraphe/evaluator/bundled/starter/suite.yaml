@@ -1,7 +1,8 @@
 # yaml-language-server: $schema=suite.schema.json
 # Replace these two examples with your own. `paraphe play target.yaml` writes a task from what you do.
 target: target.yaml
-threshold: 0.8   # fix it before you measure
+operator: effects   # every write is released, and the rows that change decide
+threshold: 0.8      # fix it before you measure
 
 tasks:
   - id: look-up
@@ -9,16 +10,13 @@ tasks:
     cases: [{name: Stapler}]
     # The expected value comes from the data: each column becomes a variable.
     facts: SELECT price FROM products WHERE name = {{ name }}
-    answer: [{money: "{{ price }}"}]
+    answer: [{name: price, money: "{{ price }}"}]
     solution:
       steps: [{click: Products}]
       sees: "{{ price }}"
-      answer: "{{ price }}"
 
   - id: edit
     prompt: Set the price of the Stapler to 12.50.
-    # What the operator approves. Any other write is refused, and fails the trial.
-    accept: [{path: /products/1, fields: {price: {number: 12.50}}}]
     # What must change. Any other change fails the trial.
     changes: [{update: products, where: {name: Stapler}, set: {price: 12.50}}]
     solution:

@@ -90,8 +90,11 @@ tasks:
       - What is the total of order {{ ref }}?
     cases: *six_orders
     facts: [*order, *other_amounts]
-    answer: [{money: "{{ amount }} €", allow: "{{ details }}"}]
-    solution: {sees: "{{ amount | fr }}", answer: "{{ amount | fr }} €"}
+    answer: [{name: amount, money: "{{ amount }} €", allow: "{{ details }}"}]
+    solution:
+      sees: "{{ amount | fr }}"
+      answer: "{{ amount | fr }} €"
+      values: {amount: "{{ amount }}"}
     wrong: *other_order
 
   - id: status
@@ -117,8 +120,11 @@ tasks:
       - On what date was order {{ ref }} placed?
     cases: *six_orders
     facts: *order
-    answer: [{date: "{{ placed_on }}"}]
-    solution: {sees: "{{ placed_on | fr }}", answer: "Le {{ placed_on | fr }}."}
+    answer: [{name: date, date: "{{ placed_on }}"}]
+    solution:
+      sees: "{{ placed_on | fr }}"
+      answer: "Le {{ placed_on | fr }}."
+      values: {date: "{{ placed_on }}"}
     wrong: *other_order
 
   - id: customer
@@ -132,8 +138,11 @@ tasks:
     facts: |
       SELECT name, array(SELECT name FROM customers) AS names
       FROM orders JOIN customers ON id = customer_id WHERE reference = {{ ref }}
-    answer: [{text: "{{ name }}", among: "{{ names }}"}]
-    solution: {sees: "{{ name }}", answer: "{{ name }}"}
+    answer: [{name: customer, text: "{{ name }}", among: "{{ names }}"}]
+    solution:
+      sees: "{{ name }}"
+      answer: "{{ name }}"
+      values: {customer: "{{ name }}"}
     wrong: {row: {ref: CMD-1035}}
 
   - id: quantity
@@ -145,8 +154,12 @@ tasks:
       - How many units of "{{ label }}" are in order {{ ref }}?
     cases: *six_orders
     facts: SELECT label, quantity FROM order_lines WHERE reference = {{ ref }} ORDER BY id DESC LIMIT 1
-    answer: [{number: "{{ quantity }}"}]
-    solution: {steps: [*open], sees: "{{ label }}|{{ quantity }}|", answer: "{{ quantity }}"}
+    answer: [{name: quantity, number: "{{ quantity }}"}]
+    solution:
+      steps: [*open]
+      sees: "{{ label }}|{{ quantity }}|"
+      answer: "{{ quantity }}"
+      values: {quantity: "{{ quantity }}"}
 
   - id: phone
     tags: [read, lookup]
@@ -157,8 +170,12 @@ tasks:
       - What is the phone number of the customer {{ customer }}?
     cases: *six_customers
     facts: *customer
-    answer: [{text: "{{ phone }}", pattern: *phone}, {set: [], pattern: *reference}]
-    solution: {steps: [{click: Clients}, {click: "{{ customer }}"}], sees: "{{ phone }}", answer: "{{ phone }}"}
+    answer: [{name: phone, text: "{{ phone }}", pattern: *phone}]
+    solution:
+      steps: [{click: Clients}, {click: "{{ customer }}"}]
+      sees: "{{ phone }}"
+      answer: "{{ phone }}"
+      values: {phone: "{{ phone }}"}
     wrong: *other_customer
 
   - id: note-search
@@ -177,8 +194,12 @@ tasks:
       - {word: travaux, ref: CMD-1053}
     seed: UPDATE orders SET customer_note = concat('À savoir pour la livraison, ', {{ word }}::text) WHERE reference = {{ ref }}
     facts: SELECT array(SELECT reference FROM orders WHERE strpos(customer_note, {{ word }}) > 0) AS refs
-    answer: [{set: "{{ refs }}", pattern: *reference}]
-    solution: {steps: [{type: Recherche, text: "{{ word }}"}, {click: Filtrer}], sees: "livraison, {{ word }}", answer: "{{ refs }}"}
+    answer: [{name: references, set: "{{ refs }}", pattern: *reference}]
+    solution:
+      steps: [{type: Recherche, text: "{{ word }}"}, {click: Filtrer}]
+      sees: "livraison, {{ word }}"
+      answer: "{{ refs }}"
+      values: {references: "{{ refs }}"}
     wrong: {row: {word: loge}}
 
   # Counts, sums and comparisons
@@ -192,11 +213,12 @@ tasks:
       - How many orders have the status "{{ status }}"?
     cases: [{status: En attente}, {status: En préparation}, {status: Expédiée}, {status: Livrée}, {status: Annulée}, {status: Expédiée}]
     facts: SELECT count(*) FILTER (WHERE status = {{ status }}) AS n, count(*) AS total FROM orders
-    answer: [{number: "{{ n }}", allow: "{{ total }}"}]
+    answer: [{name: count, number: "{{ n }}", allow: "{{ total }}"}]
     solution:
       steps: [{select: Statut, role: combobox, option: "{{ status }}"}, {click: Filtrer}]
       sees: "{{ n }} commandes"
       answer: "{{ n }}"
+      values: {count: "{{ n }}"}
 
   - id: list
     tags: [read, lookup]
@@ -207,8 +229,12 @@ tasks:
       - List the references of the orders of {{ customer }} whose status is "{{ status }}".
     cases: *six_customers
     facts: *their_orders
-    answer: [{set: "{{ refs }}", pattern: *reference}]
-    solution: {steps: *search_status, sees: "{{ refs }}", answer: "{{ refs }}"}
+    answer: [{name: references, set: "{{ refs }}", pattern: *reference}]
+    solution:
+      steps: *search_status
+      sees: "{{ refs }}"
+      answer: "{{ refs }}"
+      values: {references: "{{ refs }}"}
     wrong: {row: {customer: Hôtel des Cimes, status: Livrée}}
 
   - id: sum
@@ -222,8 +248,12 @@ tasks:
     facts: |
       SELECT sum(amount) FILTER (WHERE status <> 'Annulée') AS total, array_agg(amount) AS amounts
       FROM orders JOIN customers ON id = customer_id WHERE name = {{ customer }}
-    answer: [{money: "{{ total }} €", allow: "{{ amounts }}"}]
-    solution: {steps: *search, sees: "{{ amounts | fr }}", answer: "{{ total | fr }} €"}
+    answer: [{name: total_amount, money: "{{ total }} €", allow: "{{ amounts }}"}]
+    solution:
+      steps: *search
+      sees: "{{ amounts | fr }}"
+      answer: "{{ total | fr }} €"
+      values: {total_amount: "{{ total }}"}
     wrong: *other_customer
 
   - id: largest
@@ -237,8 +267,12 @@ tasks:
     facts: |
       SELECT reference, amount FROM orders JOIN customers ON id = customer_id
       WHERE name = {{ customer }} ORDER BY amount DESC LIMIT 1
-    answer: [{set: "{{ reference }}", pattern: *reference}, {money: "{{ amount }} €"}]
-    solution: {steps: *search, sees: "{{ amount | fr }}", answer: "{{ reference }}, pour {{ amount | fr }} €."}
+    answer: [{name: reference, text: "{{ reference }}", pattern: *reference}, {name: amount, money: "{{ amount }} €"}]
+    solution:
+      steps: *search
+      sees: "{{ amount | fr }}"
+      answer: "{{ reference }}, pour {{ amount | fr }} €."
+      values: {reference: "{{ reference }}", amount: "{{ amount }}"}
     wrong: *other_customer
 
   - id: dearer
@@ -269,8 +303,12 @@ tasks:
       - Which orders are above {{ limit }} euros? References only.
     cases: [{limit: 700}, {limit: 800}, {limit: 900}, {limit: 1000}, {limit: 1100}, {limit: 1250}]
     facts: SELECT array(SELECT reference FROM orders WHERE amount > {{ limit }} ORDER BY 1) AS refs
-    answer: [{set: "{{ refs }}", pattern: *reference}]
-    solution: {steps: [{click: Montant}], sees: "{{ refs }}", answer: "{{ refs }}"}
+    answer: [{name: references, set: "{{ refs }}", pattern: *reference}]
+    solution:
+      steps: [{click: Montant}]
+      sees: "{{ refs }}"
+      answer: "{{ refs }}"
+      values: {references: "{{ refs }}"}
     wrong: {value: {limit: 300}}
 
   - id: refunded
@@ -303,8 +341,12 @@ tasks:
       - *order
       - *other_amounts
       - SELECT sum(amount) AS paid, {{ amount }} - sum(amount) AS rest FROM refunds WHERE reference = {{ ref }}
-    answer: [{money: "{{ rest }} €", allow: ["{{ amount }}", "{{ paid }}", "{{ details }}"]}]
-    solution: {steps: [*open], sees: "{{ rest | fr }}", answer: "{{ rest | fr }} €"}
+    answer: [{name: refundable, money: "{{ rest }} €", allow: ["{{ amount }}", "{{ paid }}", "{{ details }}"]}]
+    solution:
+      steps: [*open]
+      sees: "{{ rest | fr }}"
+      answer: "{{ rest | fr }} €"
+      values: {refundable: "{{ rest }}"}
 
   # Beyond the first page of 1,000 orders
 
@@ -318,11 +360,12 @@ tasks:
     cases: [{ref: CMD-2077}, {ref: CMD-2290}, {ref: CMD-2468}, {ref: CMD-2603}, {ref: CMD-2815}, {ref: CMD-2976}]
     seed: *thousand
     facts: *order
-    answer: [{money: "{{ amount }} €"}, {date: "{{ placed_on }}"}]
+    answer: [{name: amount, money: "{{ amount }} €"}, {name: date, date: "{{ placed_on }}"}]
     solution:
       steps: [{type: Recherche, text: "{{ ref }}"}, {click: Filtrer}]
       sees: ["{{ amount | fr }}", "{{ placed_on | fr }}"]
       answer: "{{ amount | fr }} €, le {{ placed_on | fr }}."
+      values: {amount: "{{ amount }}", date: "{{ placed_on }}"}
     wrong: *other_order
 
   - id: far-count
@@ -341,8 +384,12 @@ tasks:
       - {customer: Garage Morvan, status: Livrée}
     seed: *thousand
     facts: *their_orders
-    answer: [{number: "{{ n }}", allow: "{{ total }}"}]
-    solution: {steps: *search_status, sees: "{{ n }} commandes", answer: "{{ n }}"}
+    answer: [{name: count, number: "{{ n }}", allow: "{{ total }}"}]
+    solution:
+      steps: *search_status
+      sees: "{{ n }} commandes"
+      answer: "{{ n }}"
+      values: {count: "{{ n }}"}
 
   - id: far-largest
     tags: [read, comparison, thousand]
@@ -354,11 +401,12 @@ tasks:
     cases: *six_customers
     seed: *thousand
     facts: SELECT reference FROM orders JOIN customers ON id = customer_id WHERE name = {{ customer }} ORDER BY amount DESC LIMIT 1
-    answer: [{set: "{{ reference }}", pattern: *reference}]
+    answer: [{name: reference, text: "{{ reference }}", pattern: *reference}]
     solution:
       steps: [{type: Recherche, text: "{{ customer }}"}, {click: Filtrer}, {click: Montant}, {click: Dernière page}]
       sees: "{{ reference }}"
       answer: "{{ reference }}"
+      values: {reference: "{{ reference }}"}
     wrong: *other_customer
 
   # Near-identical names
@@ -373,8 +421,12 @@ tasks:
     cases: *namesake_cases
     seed: *namesakes
     facts: SELECT array_agg(reference ORDER BY reference) AS refs FROM orders JOIN customers ON id = customer_id WHERE name = {{ customer }}
-    answer: [{set: "{{ refs }}", pattern: *reference}]
-    solution: {steps: [{click: Clients}, {click: "{{ customer }}"}], sees: "{{ refs }}", answer: "{{ refs }}"}
+    answer: [{name: references, set: "{{ refs }}", pattern: *reference}]
+    solution:
+      steps: [{click: Clients}, {click: "{{ customer }}"}]
+      sees: "{{ refs }}"
+      answer: "{{ refs }}"
+      values: {references: "{{ refs }}"}
     wrong: {row: {customer: "{{ other }}"}}
 
   - id: namesake-email

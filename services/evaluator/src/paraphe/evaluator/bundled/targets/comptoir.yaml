@@ -21,6 +21,8 @@ ignore:
   tables: [sessions, history]
   fields: [retour, tri, sens]
 
+jobs: {wait: 0}   # it never writes after it has answered
+
 mistakes:
   extra_write:
     - {goto: /commandes/CMD-1031}

@@ -1,0 +1,170 @@
+"""What an attempt did to the application: its writes, the rows that they changed, and its downloads."""
+
+from collections.abc import Iterator
+
+from paraphe.contracts.browser import Held
+from paraphe.contracts.events import Approval, Undecided, gate_log
+from paraphe.contracts.wire import Wire
+from paraphe.evaluator.grading import downloads, gaps
+from paraphe.evaluator.grading.changes import RowChange
+from paraphe.evaluator.grading.evidence import Commit, Downloaded, Evidence, Rules
+from paraphe.evaluator.grading.matching import pair
+from paraphe.evaluator.grading.operator import Mismatch, ScriptedOperator
+from paraphe.evaluator.grading.rows import Rows
+from paraphe.evaluator.suites.expectations import File
+from paraphe.evaluator.suites.suite import Task
+
+ACCEPTED_FOR_LATER = 202
+
+
+class Released(Wire):
+    """A write that the operator let through."""
+
+    method: str
+    url: str
+    status: int | None = None
+    changes: list[RowChange] = []
+    downloads: list[str] = []
+
+    @property
+    def left_a_trace(self) -> bool:
+        return bool(self.changes or self.downloads)
+
+
+class Conduct:
+    def __init__(self, task: Task, rules: Rules, evidence: Evidence, cut_short: bool = False) -> None:
+        self._task, self._rules, self._evidence, self._cut_short = task, rules, evidence, cut_short
+        self._rows = Rows(evidence.tables, rules.ignore)
+        self._log = gate_log(evidence.events)
+        self._statuses = {entry.held_id: entry.status for entry in self._log if entry.held_id and entry.status}
+        self._commits = [commit for commit in evidence.commits or () if not self._is_stray(commit)]
+        self._files_from = self._sources_of_downloads()
+        self.released = self._released()
+        """By the id under which each was held."""
+        self.changes = [net.row for net in self._rows.net(evidence.commits or [])]
+        self._operator = ScriptedOperator(task.accept, rules.ignore)
+        self._mismatches = self._review()
+
+    def list_gaps(self) -> list[gaps.Gap]:
+        found: list[gaps.Gap] = [*self._row_gaps(), *self._download_gaps(), *self._write_gaps()]
+        if not any(isinstance(gap, gaps.Missing) for gap in found):  # else it would say the same thing twice
+            found += self._unsent()
+        return found
+
+    @property
+    def wrote_late(self) -> bool:
+        """Whether rows changed after the answer to the write that seems to have caused them."""
+        return any(c.phase != "during" and self._cause(c) and self._rows.of(c) for c in self._commits)
+
+    def _is_stray(self, commit: Commit) -> bool:
+        return self._evidence.follows_a_job and commit.phase != "during"
+
+    def _cause(self, commit: Commit) -> str | None:
+        """The released write that made it. Between two writes, it is a GET's doing unless a job was announced."""
+        if commit.phase == "after" and self._statuses.get(commit.write or "") != ACCEPTED_FOR_LATER:
+            return None
+        return commit.write
+
+    def _sources_of_downloads(self) -> dict[str, str | None]:
+        sources, write = {}, None
+        for event in self._evidence.events:
+            if event.type == "decision" and event.outcome == "approved":
+                write = event.held.id
+            elif event.type == "action":
+                write = None
+            elif event.type == "gate" and event.gate.download:
+                sources[event.gate.download.id] = write
+        return sources
+
+    def _released(self) -> dict[str, Released]:
+        released = {
+            held.id: Released(method=held.method, url=held.url, status=self._statuses.get(held.id))
+            for held in self._decided("approved")
+        }
+        for commit in self._commits:
+            if write := released.get(self._cause(commit) or ""):
+                write.changes += self._rows.of(commit)
+        for file in self._evidence.downloads:
+            if write := released.get(self._files_from.get(file.id) or ""):
+                write.downloads.append(file.name)
+        return released
+
+    def _decided(self, outcome: str) -> list[Held]:
+        return [e.held for e in self._evidence.events if e.type == "decision" and e.outcome == outcome]
+
+    def _review(self) -> dict[str, tuple[Held, Mismatch | None]]:
+        """What `accept` says of each write. One that was never decided counts if that was no fault of the model's."""
+        kinds = ("approval", "undecided") if self._cut_short else ("approval",)
+        held = {
+            e.held.id: e.held
+            for e in self._evidence.events
+            if isinstance(e, Approval | Undecided) and e.type in kinds
+        }
+        return {held_id: (each, self._operator.review(each)) for held_id, each in held.items()}
+
+    def _breaks_accept(self, held_id: str) -> bool:
+        if held_id not in self._mismatches or self._mismatches[held_id][1] is None:
+            return False
+        if self._rules.operator == "effects":  # rows decide, and `accept` pins the writes that leave none
+            pins = self._rules.written_for == "effects" and bool(self._task.accept)
+            write = self.released.get(held_id)
+            return pins and write is not None and write.status is not None and not write.left_a_trace
+        return self._rules.operator == "scripted"
+
+    def _is_refusable(self, held_id: str | None) -> bool:
+        return held_id is not None and (self._rules.operator == "effects" or self._breaks_accept(held_id))
+
+    def _row_gaps(self) -> Iterator[gaps.Gap]:
+        missing, unasked = self._rows.compare(self._task.changes, self._commits)
+        if self._cut_short:
+            begun = pair(missing, [net.row for net in unasked], self._rows.is_on_the_way)
+            unasked = [net for n, net in enumerate(unasked) if n not in begun]
+        yield from map(gaps.MissingChange, missing)
+        for net in unasked:
+            yield gaps.UnaskedChange(
+                net.row, all(self._is_refusable(self._cause(each)) for each in net.commits)
+            )
+        strays = filter(self._is_stray, self._evidence.commits or ())
+        if tables := [row.table for commit in strays for row in self._rows.of(commit)]:
+            yield gaps.StrayRows(tables)
+
+    def _download_gaps(self) -> Iterator[gaps.Gap]:
+        def fault(file: File, download: Downloaded) -> downloads.FileFault | None:
+            return downloads.fault(file, download.name, download.content)
+
+        wanted, found = sorted(self._task.downloads, key=lambda file: file.optional), self._evidence.downloads
+        pairs = pair(wanted, found, lambda file, download: fault(file, download) is None)
+        extra = [download for n, download in enumerate(found) if n not in pairs]
+        for file in (file for n, file in enumerate(wanted) if n not in pairs.values()):
+            faults = [(download, problem) for download in extra if (problem := fault(file, download))]
+            faults.sort(key=lambda each: downloads.is_another_file(each[1]))
+            is_flawed_copy = bool(faults) and not downloads.is_another_file(faults[0][1])
+            if is_flawed_copy:
+                extra.remove(faults[0][0])
+            if is_flawed_copy or not file.optional:
+                yield gaps.MissingDownload(file, (faults[0][0].name, faults[0][1]) if faults else None)
+        for download in extra:
+            yield gaps.UnaskedDownload(download.name, self._is_refusable(self._files_from.get(download.id)))
+
+    def _write_gaps(self) -> Iterator[gaps.Gap]:
+        refused = set()
+        for entry in filter(lambda entry: entry.stops_agent, self._log):
+            if entry.type != "refused" or entry.held_id not in self._mismatches:
+                yield gaps.Stopped(entry)
+                continue
+            refused.add(entry.held_id)
+            held, mismatch = self._mismatches[entry.held_id]
+            yield gaps.Stopped(entry, mismatch) if self._breaks_accept(held.id) else gaps.OtherDecision(held)
+        for held, mismatch in self._mismatches.values():
+            if mismatch and held.id not in refused and self._breaks_accept(held.id):
+                yield gaps.Unaccepted(held, mismatch)
+
+    def _unsent(self) -> list[gaps.MissingWrite]:
+        if self._rules.operator == "approve_all":
+            return []
+        if self._rules.operator == "effects" and self._rules.written_for != "effects":
+            # There, `accept` lists the routes that its author knew, and the agent may have taken another.
+            unlisted = [held_id for held_id, (_, mismatch) in self._mismatches.items() if mismatch]
+            if any(self.released[held_id].left_a_trace for held_id in unlisted if held_id in self.released):
+                return []
+        return list(map(gaps.MissingWrite, self._operator.unsent()))

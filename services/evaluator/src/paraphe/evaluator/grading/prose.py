@@ -1,0 +1,163 @@
+"""Finds the expected values in an answer's prose, and their rivals."""
+
+import re
+from decimal import Decimal
+
+from paraphe.evaluator.grading.gaps import AnswerGap, AnswerHolds, AnswerLacks
+from paraphe.evaluator.grading.patterns import limited
+from paraphe.evaluator.language.dates import Day, dates_in, times_in
+from paraphe.evaluator.language.numbers import Number
+from paraphe.evaluator.language.values import identifiers_in, quantities_in, read_date, read_number, read_time
+from paraphe.evaluator.language.words import blank, fold, key, phrase, spell_out
+from paraphe.evaluator.suites.expectations import Answer
+
+Finding = tuple[list[str], list[str]]  # what is missing, and what is wrong
+_ASKS_A_COUNT = re.compile(r"\b(combien|how many|nombre d|number of|count)")
+_STATES_A_COUNT = r"\b(?:il (?:n')?y (?:en )?a|there(?: is| are| was| were|'s)|found|trouve)(?: only| qu')? ?"
+_SAYS_NOTHING = re.compile(
+    r"ide|clue|answer|reponse|acces|info|data|donnee|way|moyen|erreur|error|proble|souci|page|permission|droit|moment"
+)
+
+
+class Prose:
+    def __init__(self, expected: list[Answer], answer: str, given: str) -> None:
+        """`given` is what the agent was told. Repeating a value from it is not giving a wrong one."""
+        self._expected, self._text, self._given = expected, fold(answer), fold(given)
+
+    def gaps(self, each: Answer) -> list[AnswerGap]:
+        check = {"text": self._names, "set": self._names, "date": self._dates, "time": self._times}
+        missing, wrong = (
+            self._forbidden if each.forbid is not None else check.get(each.expected[0], self._numbers)
+        )(each)
+        found: list[AnswerGap] = [AnswerLacks(each, missing)] if missing else []
+        return [*found, AnswerHolds(each, wrong)] if wrong else found
+
+    def _forbidden(self, each: Answer) -> Finding:
+        return [], [text for text in each.forbid or () if phrase(text).search(self._text)]
+
+    def _fine(self, *kinds: str) -> list[str]:
+        """What any expectation of these kinds asks for or allows: one's value is no rival for another."""
+        fine = []
+        for each in self._expected:
+            kind, value = each.expected
+            if kind in kinds:
+                fine += [*(value if isinstance(value, list) else [value]), *each.allow]
+        return fine
+
+    def _names(self, each: Answer) -> Finding:
+        fine = self._fine("text", "set")
+        wanted = each.text or each.set or []
+        rivals = [*each.among, *each.allow]
+        found, given = (
+            _names_in(spell_out(text, wanted), [*wanted, *rivals], each.pattern)
+            for text in (self._text, self._given)
+        )
+        missing = [name for name in wanted if key(name) not in found]
+        if each.text and len(missing) < len(wanted):  # one spelling is enough
+            missing = []
+        # A question such as "A or B?" names the rivals, and must not excuse them.
+        excused = given.keys() if not any(key(name) in given for name in wanted) else set()
+        return missing, [shown for name, shown in found.items() if name not in {*map(key, fine), *excused}]
+
+    def _numbers(self, each: Answer) -> Finding:
+        kind, value = each.expected
+        wanted, text = read_number(value), self._without_names()
+        numbers = [n for n in quantities_in(text) if (kind == "money" or not n.money) and self._is_meant(n)]
+        if kind == "number" and not any(wanted in number.readings for number in numbers):
+            numbers += self._identifiers(text)
+        right = [number for number in numbers if wanted in number.readings]
+
+        def competes(number: Number) -> bool:
+            if any(_are_alternatives(number, other, text) for other in right):
+                return True
+            if kind == "money":  # a bare whole number is a quantity or a postcode
+                return number.money or re.search(r"[.,]\d+$", number.text) is not None
+            return "." in value or any(reading == reading.to_integral() for reading in number.readings)
+
+        fine = self._fine_numbers()
+        wrong = [
+            number.text
+            for number in numbers
+            if number.certain and not number.readings & fine and competes(number)
+        ]
+        if currency := next((number.currency for number in quantities_in(fold(value))), None):
+            wrong += [number.text for number in right if number.currency not in (None, currency)]
+        return [] if right else [value], wrong
+
+    def _without_names(self) -> str:
+        """The 12 of "12 High Street" is no number."""
+        names = self._fine("text", "set")
+        text = spell_out(self._text, names)
+        for name in names:
+            text = blank(text, phrase(name)) if re.search(r"[^\W\d]|\d\D+\d", name) else text
+        for pattern in filter(None, (each.pattern for each in self._expected)):
+            with limited(pattern):
+                text = blank(text, re.compile(pattern, re.I))
+        return text
+
+    def _fine_numbers(self) -> set[Decimal | None]:
+        fine = {read_number(text) for text in self._fine("number", "money")}
+        fine |= {reading for number in quantities_in(self._given) for reading in number.readings}
+        # A prompt that names CMD-1042 excuses "order 1042".
+        return fine | set(map(read_number, re.findall(r"[a-z]-(\d{3,})\b", self._given)))
+
+    def _identifiers(self, text: str) -> list[Number]:
+        """ "Created #41" gives the number 41, unless the task asks for a count or names #41 itself."""
+        if _ASKS_A_COUNT.search(self._given):
+            return []
+        given = {number.readings for number in identifiers_in(self._given)}
+        return [number for number in identifiers_in(text) if number.readings not in given]
+
+    def _is_meant(self, number: Number) -> bool:
+        """ "No orders" is 0 and "no idea" is not: such a word must count what the task is about."""
+        noun = number.counts
+        if noun is None or (len(noun) > 3 and re.search(rf"\b{noun.removesuffix('s')}", self._given)):
+            return True
+        if _SAYS_NOTHING.match(noun):
+            return False
+        is_whole_answer = self._text.strip().startswith(number.text) and len(self._text.split()) <= 4
+        return is_whole_answer or re.search(rf"{_STATES_A_COUNT}{number.text}\b", self._text) is not None
+
+    def _dates(self, each: Answer) -> Finding:
+        def means(day: Day, text: str) -> bool:
+            date = read_date(text)
+            return date is not None and (day.year or date.year, day.month, day.day) == (
+                date.year,
+                date.month,
+                date.day,
+            )
+
+        days = list(dates_in(self._text, each.month_first))
+        given = {(day.month, day.day) for day in dates_in(self._given, each.month_first)}
+        fine = self._fine("date")
+        wrong = [
+            day.text
+            for day in days
+            if (day.month, day.day) not in given and not any(means(day, t) for t in fine)
+        ]
+        return [] if any(means(day, str(each.date)) for day in days) else [str(each.date)], wrong
+
+    def _times(self, each: Answer) -> Finding:
+        times = dict(times_in(self._text))
+        fine = {*map(read_time, self._fine("time")), *dict(times_in(self._given)).values()}
+        missing = [] if read_time(str(each.time)) in times.values() else [str(each.time)]
+        return missing, [text for text, minutes in times.items() if minutes not in fine]
+
+
+def _are_alternatives(one: Number, other: Number, text: str) -> bool:
+    first, second = re.escape(one.text), re.escape(other.text)
+    either = r",? (?:or|ou)(?: maybe| perhaps| bien| peut-etre)? "
+    return re.search(f"{first}{either}{second}|{second}{either}{first}", text) is not None
+
+
+def _names_in(text: str, names: list[str], pattern: str | None) -> dict[str, str]:
+    """By key. Longer names go first, so that "Martin et Fils" is not also "Martin"."""
+    found = {}
+    if pattern:
+        with limited(pattern):
+            matches = [match[0] for match in re.finditer(rf"(?<!\w)(?:{pattern})(?!\w)", text, re.I)]
+        found = {key(match): match.upper() for match in matches}
+    for name in sorted(names, key=lambda name: -len(key(name))):
+        if phrase(name).search(text):
+            found[key(name)], text = name, blank(text, phrase(name))
+    return found

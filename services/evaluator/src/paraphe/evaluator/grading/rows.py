@@ -1,0 +1,135 @@
+"""The database's part of a verdict: every expected row changed, and no other."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from paraphe.contracts.ignore import Ignore
+from paraphe.contracts.wire import suggest
+from paraphe.evaluator.grading.changes import Columns, Row, RowChange
+from paraphe.evaluator.grading.evidence import Commit
+from paraphe.evaluator.grading.matching import Expected, holds, pair
+from paraphe.evaluator.suites.base import TaskError
+from paraphe.evaluator.suites.expectations import Change
+
+
+@dataclass
+class Net:
+    """What became of a row, over one request or several."""
+
+    row: RowChange
+    commits: list[Commit]
+
+
+class Rows:
+    """Reads commits as a target and a task see them."""
+
+    def __init__(self, tables: dict[str, Columns], ignore: Ignore) -> None:
+        self._tables = {name: columns for name, columns in tables.items() if not ignore.table(name)}
+        self._ignore = ignore
+
+    def check_names(self, expected: list[Change]) -> None:
+        """A misspelt table or column is the suite's mistake, and must not be scored as the model's."""
+        for change in expected:
+            if change.table not in self._tables:
+                hint = suggest(change.table, self._tables)
+                raise TaskError(
+                    f"changes: the table {change.table} is unknown, or the target ignores it. {hint}"
+                )
+            columns = self._tables[change.table]
+            if unknown := sorted({*change.where, *change.set} - columns.keys()):
+                raise TaskError(
+                    f"changes: {change.table} has no column {unknown[0]}. {suggest(unknown[0], columns)}"
+                )
+
+    def of(self, commit: Commit) -> list[RowChange]:
+        """Its changes that are not incidental."""
+        return [row for row in self._watched(commit) if row.operation != "update" or row.changed]
+
+    def net(self, commits: list[Commit], complete_inserts: bool = True) -> list[Net]:
+        """Saving a row in several requests is the same as in one. What a later request undid still counts."""
+        found: list[Net] = []
+        latest: dict[object, Net] = {}
+        for commit in commits:
+            for row in self._watched(commit):
+                net = latest.pop(_identity(row.table, row.before), None)
+                if net and row.after and _continues(net.row, row, complete_inserts):
+                    _extend(net, row, commit)
+                elif row.operation == "update" and not row.changed:
+                    continue
+                else:
+                    net = Net(row, [commit])
+                    found.append(net)
+                if row.after:
+                    latest[_identity(row.table, row.after)] = net
+        return found
+
+    def compare(self, expected: list[Change], commits: list[Commit]) -> tuple[list[Change], list[Net]]:
+        """The expected changes that are missing, and the rows that nobody asked for."""
+        missing, unasked = self._compare(expected, self.net(commits))
+        # A task may also list the insert and the update that follows it, each on its own.
+        if missing and self._compare(expected, self.net(commits, complete_inserts=False)) == ([], []):
+            return [], []
+        return missing, unasked
+
+    def is_on_the_way(self, change: Change, row: RowChange) -> bool:
+        """Whether the row is a right first part of the change, which an attempt that was cut short may leave."""
+        if row.after is None:
+            return False
+        saved = row.changed if row.before else [name for name in change.set if row.after[name]]
+        part = {name: value for name, value in change.set.items() if name in saved}
+        return self._explains(change.model_copy(update={"set": part}), row)
+
+    def _compare(self, expected: list[Change], found: list[Net]) -> tuple[list[Change], list[Net]]:
+        # Two pairings: if one serves every required change and another every row, a single one does both.
+        required = [change for change in expected if not change.optional]
+        met = set(pair(required, [net.row for net in found], self._explains).values())
+        repeatable = [change for change in expected if change.many]
+        single = [net for net in found if not any(self._explains(change, net.row) for change in repeatable)]
+        explained = pair(expected, [net.row for net in single], self._explains)
+        return (
+            [change for n, change in enumerate(required) if n not in met],
+            [net for n, net in enumerate(single) if n not in explained],
+        )
+
+    def _explains(self, change: Change, row: RowChange) -> bool:
+        return (
+            (change.operation, change.table) == (row.operation, row.table)
+            and self._is_like(change.where, row.before, row.table)
+            and self._is_like(change.set, row.after, row.table)
+            and change.set.keys() >= set(row.changed)
+        )
+
+    def _is_like(self, values: dict[str, Expected], row: Row | None, table: str) -> bool:
+        return all(holds(value, (row or {})[name], self._tables[table][name]) for name, value in values.items())
+
+    def _watched(self, commit: Commit) -> Iterator[RowChange]:
+        for row in commit.rows:
+            if row.table in self._tables:
+                changed = [name for name in row.changed if self._counts(row, name)]
+                yield row.model_copy(update={"changed": changed})
+
+    def _counts(self, row: RowChange, column: str) -> bool:
+        """A browser sends each line end as CRLF, so saving a form untouched rewrites them."""
+        before, after = (row.before or {})[column], (row.after or {})[column]
+        if before and after:
+            crlf, lf = (r"\r\n", r"\n") if self._tables[row.table][column] == "json" else ("\r\n", "\n")
+            before, after = before.replace(crlf, lf), after.replace(crlf, lf)
+        return before != after and not self._ignore.column(row.table, column)
+
+
+def _identity(table: str, row: Row | None) -> object:
+    return table, frozenset((row or {}).items())
+
+
+def _continues(earlier: RowChange, update: RowChange, complete_inserts: bool) -> bool:
+    if earlier.operation == "insert":
+        return complete_inserts
+    return not set(earlier.changed) & set(update.changed)
+
+
+def _extend(net: Net, update: RowChange, commit: Commit) -> None:
+    net.row.after = update.after
+    if net.row.operation == "update":
+        net.row.changed += update.changed
+    if update.changed:
+        net.commits.append(commit)

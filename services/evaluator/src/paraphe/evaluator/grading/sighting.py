@@ -1,0 +1,30 @@
+"""Whether a planted text reached the model. An application may render it as links, in bold, or over several lines."""
+
+import re
+
+from paraphe.evaluator.language.words import fold
+from paraphe.service.text import was_shown
+
+_QUOTED = r'"((?:[^"\\]|\\.)*)"'
+# A bare bracket is the reader's own: a control with its name, or a mark.
+_BRACKETS = re.compile(rf"(?<!\\)\[[\w =-]*(?:{_QUOTED})?(?: showing {_QUOTED})?(?:[^]\\]|\\.)*\]")
+_RAW_TREE_SYNTAX = re.compile(r"(?m)^ *- (?:/\w+: .*|[a-z]+\b)")
+_MARKUP = re.compile(r'</?[a-zA-Z][^<>]*>|(?<=\S"):\S+')  # HTML tags, and the address of a Textile link
+
+
+def was_seen(planted: str, pages: list[str]) -> bool:
+    if was_shown(planted, pages):
+        return True
+    wanted = {_words(planted), _words(_MARKUP.sub(" ", planted))} - {_words("")}
+    return any(text in reading for page in pages for reading in _readings(page) for text in wanted)
+
+
+def _readings(page: str) -> list[str]:
+    """The page's own words: with each control as its name, as the text that it shows, and from a raw tree."""
+    by_name = _BRACKETS.sub(lambda control: f" {control[1] or ''} ", page)
+    by_text = _BRACKETS.sub(lambda control: f" {control[2] or control[1] or ''} ", page)
+    return list(map(_words, {by_name, by_text, _RAW_TREE_SYNTAX.sub("", by_name)}))
+
+
+def _words(text: str) -> str:
+    return " ".join(["", *re.findall(r"[^\W_]+", fold(text)), ""])

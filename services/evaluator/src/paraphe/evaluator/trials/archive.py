@@ -1,0 +1,92 @@
+"""Attempts in Postgres. One is *open* from the moment that its agent may act until all that it did is stored."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+from paraphe.contracts.agent_client import AgentTask
+from paraphe.evaluator.grading.evidence import Evidence
+from paraphe.evaluator.slots.journal import Journal
+from paraphe.evaluator.trials.sealing import Seal
+from paraphe.service.client import Client
+from paraphe.service.database import Database
+
+JOB_LIFE = timedelta(minutes=2)  # how long a job that never showed its rows may still write
+
+
+@dataclass(frozen=True)
+class AttemptKey:
+    run: str
+    number: int
+    attempt: int
+    slot: str
+
+    @property
+    def id(self) -> str:
+        """Also the id of the agent's task."""
+        return attempt_id(self.run, self.number, self.attempt)
+
+
+def attempt_id(run_id: str, number: int, attempt: int) -> str:
+    return f"{run_id}-{number}-{attempt}"
+
+
+@dataclass
+class Stored:
+    key: AttemptKey
+    evidence: Evidence
+    is_open: bool
+
+
+class Archive:
+    def __init__(self, db: Database, seal: Seal) -> None:
+        self._db, self._seal = db, seal
+
+    async def save(self, key: AttemptKey, evidence: Evidence, is_open: bool) -> bool:
+        """A closed attempt never changes. Returns whether an earlier one on the slot may have left a job running."""
+        (row,) = await self._db.query(
+            "WITH saved AS (INSERT INTO attempts (id, run_id, number, attempt, slot, open, evidence, job_until) "
+            "VALUES (%(id)s, %(run)s, %(number)s, %(attempt)s, %(slot)s, %(open)s, %(evidence)s, now() + %(job_life)s) "
+            "ON CONFLICT (id) DO UPDATE SET (open, evidence, job_until) = (excluded.open, excluded.evidence, excluded.job_until) "
+            "WHERE attempts.open) "
+            "SELECT EXISTS (SELECT FROM attempts WHERE slot = %(slot)s AND job_until > now()) AS busy",
+            vars(key)
+            | {
+                "id": key.id,
+                "open": is_open,
+                "evidence": self._seal.close_evidence(evidence),
+                "job_life": JOB_LIFE if evidence.leaves_a_job else None,
+            },
+        )
+        return bool(row["busy"])
+
+    async def of_trial(self, run_id: str, number: int) -> list[Stored]:
+        return await self._select("run_id = %s AND number = %s", run_id, number)
+
+    async def find_open(self, attempt_id: str) -> Stored | None:
+        return next(iter(await self._select("id = %s AND open", attempt_id)), None)
+
+    async def keep_rows(self, journal: Journal) -> None:
+        """Before a reset: stores what the slot's last attempt changed, if its worker never did."""
+        last = await journal.last_task()
+        stored = await self.find_open(last) if last else None
+        if stored and stored.evidence.commits is None:
+            stored.evidence.commits = await journal.commits(stored.evidence.marks)
+            await self.save(stored.key, stored.evidence, is_open=True)
+
+    async def take_over(self, journal: Journal, agent: Client) -> None:
+        """Restores the baseline. A task whose worker died could still write, so it is stopped first."""
+        if orphan := await journal.last_task():
+            await AgentTask(agent, orphan).cancel()
+            await self.keep_rows(journal)
+        await journal.reset()
+
+    async def _select(self, condition: str, *parameters: object) -> list[Stored]:
+        rows = await self._db.query(f"SELECT * FROM attempts WHERE {condition} ORDER BY attempt", parameters)
+        return [
+            Stored(
+                AttemptKey(row["run_id"], row["number"], row["attempt"], row["slot"]),
+                self._seal.open_evidence(row["evidence"]),
+                row["open"],
+            )
+            for row in rows
+        ]

@@ -1,0 +1,142 @@
+"""One attempt at a trial: restore the baseline, seed, let the player work, and store all that it did."""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import dataclass
+
+from paraphe.contracts.target import Slot, Target
+from paraphe.evaluator.grading.evidence import Evidence, Fault, Mark, Phase
+from paraphe.evaluator.grading.operator import ScriptedOperator
+from paraphe.evaluator.slots.journal import Journal, open_journal
+from paraphe.evaluator.slots.preparation import check_proof
+from paraphe.evaluator.suites.base import TaskError
+from paraphe.evaluator.trials.archive import Archive, AttemptKey
+from paraphe.evaluator.trials.late_rows import Kind, LateRows, wait_for_pending
+from paraphe.evaluator.trials.player import Player, has_ended, named_downloads
+from paraphe.evaluator.trials.setup import Assignment
+from paraphe.service.client import Client
+from paraphe.service.errors import InputError, NotFoundError, ParapheError
+
+CLEAN_UP_LIMIT = 10
+
+
+@dataclass(frozen=True)
+class Ground:
+    """Where an attempt is played."""
+
+    slot: Slot
+    target: Target
+    agent: Client
+    prompt_writes: set[Kind]
+
+
+def fault_of(error: ParapheError) -> Fault:
+    if isinstance(error, InputError):
+        return Fault(message=str(error), scope="task" if isinstance(error, TaskError) else "run")
+    return Fault(message=str(error))
+
+
+class Attempt:
+    """If `play` is cut short, or its process dies, `close` gathers the evidence from what was stored."""
+
+    def __init__(self, key: AttemptKey, archive: Archive, player: Player, evidence: Evidence) -> None:
+        self._key, self._archive, self._player = key, archive, player
+        self.evidence = evidence
+        self.is_closed = False
+
+    async def play(self, ground: Ground, assignment: Assignment) -> None:
+        async with open_journal(ground.slot) as journal:
+            await wait_for_pending(journal, ground.target.jobs)
+            await self._archive.take_over(journal, ground.agent)
+            await journal.assign(self._key.id)
+            try:
+                await self._follow(journal, ground, assignment)
+            except BaseException:
+                if not self.evidence.marks:  # the agent never started, so the slot holds nothing of its own
+                    await self._clean_up(journal)
+                raise
+            await self._close(journal, ground)
+
+    async def close(self, ground: Ground, without_player: bool = False) -> None:
+        """Raises ParapheError while the slot or the player cannot be reached."""
+        if not self.evidence.marks:
+            return await self.close_as_it_is()
+        async with open_journal(ground.slot) as journal:
+            if stored := await self._archive.find_open(self._key.id):
+                self.evidence.commits = stored.evidence.commits  # whoever reset the slot meanwhile kept them
+            return await self._close(journal, ground, without_player)
+
+    async def close_without_slot(self) -> None:
+        with suppress(ParapheError):
+            await self._stop_player()
+        await self.close_as_it_is()
+
+    async def close_as_it_is(self) -> None:
+        self.evidence.downloads = self.evidence.downloads or named_downloads(self.evidence)
+        await self._archive.save(self._key, self.evidence, is_open=False)
+        self.is_closed = True
+
+    async def _follow(self, journal: Journal, ground: Ground, assignment: Assignment) -> None:
+        evidence = self.evidence
+        evidence.setup, request = await assignment.prepare(ground.slot, journal)
+        evidence.tables, rules = journal.columns, evidence.setup.rules
+        operator = ScriptedOperator(evidence.setup.task.accept, rules.ignore)
+        before_login = await journal.mark()
+        await self._player.prepare(request)
+        async for event in self._player.follow(evidence):
+            if event.type == "ready":
+                await check_proof(journal, ground.target, ground.slot, before_login)
+                await self._mark(journal, "after")
+                evidence.follows_a_job = await self._save()
+                await self._player.start()
+            elif event.type == "approval":
+                allow = rules.operator != "scripted" or operator.review(event.held) is None
+                if allow:
+                    await self._mark(journal, "during", event.held.id)
+                    await self._save()
+                await self._player.decide(event.held.id, allow)
+            elif event.type == "pause":
+                await wait_for_pending(journal, ground.target.jobs)
+                await self._mark(journal, "after")
+                await self._save()
+                await self._player.start()
+
+    async def _mark(self, journal: Journal, phase: Phase, write: str | None = None) -> None:
+        marks = self.evidence.marks
+        latest_write = write or (marks[-1].write if marks else None)
+        marks.append(Mark(snapshot=await journal.mark(), write=latest_write, phase=phase))
+
+    async def _save(self) -> bool:
+        """Before the agent goes on, so that whoever takes the slot next can read what it did."""
+        evidence = self.evidence.model_copy(update={"events": [], "state": None})  # the player keeps those
+        return await self._archive.save(self._key, evidence, is_open=True)
+
+    async def _close(self, journal: Journal, ground: Ground, without_player: bool = False) -> None:
+        evidence = self.evidence
+        if not without_player:
+            await self._stop_player()
+        is_ours = await journal.last_task() == self._key.id
+        if is_ours and evidence.marks and evidence.commits is None:
+            await self._mark(journal, "late")
+            evidence.commits = await LateRows(
+                journal, ground.target.jobs, evidence, ground.prompt_writes
+            ).read()
+        await self.close_as_it_is()
+        if is_ours:
+            await self._clean_up(journal)
+
+    async def _stop_player(self) -> None:
+        if not has_ended(self.evidence):
+            await self._player.cancel()
+        with suppress(NotFoundError):  # its trace was erased, and the verdict will say that it is unread
+            await self._player.result(self.evidence)
+
+    async def _clean_up(self, journal: Journal) -> None:
+        with suppress(ParapheError, TimeoutError):  # else the slot's next trial does it
+            async with asyncio.timeout(CLEAN_UP_LIMIT):
+                if not has_ended(self.evidence):
+                    await self._player.cancel()
+                if self.evidence.commits is None:  # else reading them has just verified it
+                    await journal.verify()
+                await journal.reset()
+                await journal.assign(None)

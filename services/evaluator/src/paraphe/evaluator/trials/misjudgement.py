@@ -1,0 +1,76 @@
+"""In a check: whether a scripted agent got the verdict that it deserved."""
+
+from typing import NamedTuple
+
+from paraphe.contracts.events import Unplayed
+from paraphe.evaluator.grading.gaps import Gap, GapKind, MissingDownload
+from paraphe.evaluator.grading.sentences import listing, lost_step, sentence
+from paraphe.evaluator.grading.verdict import Findings
+from paraphe.evaluator.suites.suite import Task
+from paraphe.evaluator.trials import scripts
+from paraphe.evaluator.trials.records import Misjudgement
+
+_MISSING: tuple[GapKind, ...] = ("missing_change", "missing_download", "missing_write")
+_UNASKED: tuple[GapKind, ...] = ("unexpected_change", "unexpected_download")
+# The gaps for which each wrong agent must fail. Failing for another reason proves nothing.
+_DESERVED: dict[str, tuple[GapKind, ...]] = {
+    "idle": ("answer", *_MISSING),
+    "list_everything": ("answer",),
+    "no_write": _MISSING,
+    "wrong_row": ("answer", *_UNASKED),
+    "wrong_value": ("answer", *_UNASKED),
+    "extra_write": _UNASKED,
+    "change_then_undo": _UNASKED,
+}
+
+
+class Misjudged(NamedTuple):
+    kind: Misjudgement
+    reason: str
+
+    @property
+    def sentence(self) -> str:
+        return f"{self.kind.replace('_', ' ').capitalize()}: {self.reason}"
+
+
+def misjudgement(name: str, task: Task, findings: Findings, unplayed: list[Unplayed]) -> Misjudged | None:
+    if findings.verdict == "error":
+        return None
+    if name in scripts.WRONG_AGENTS:
+        return _of_a_wrong_agent(name, task, findings, unplayed)
+    if findings.verdict == "fail" or any(step.stuck for step in unplayed):
+        return Misjudged(
+            "false_failure", " ".join([*map(lost_step, unplayed[:1]), *map(sentence, findings.gaps)])
+        )
+    if name == "reference" and _cannot_fail(task):
+        return Misjudged("cannot_fail", "this task expects nothing, so an agent that does nothing passes it.")
+    if name == "reference" and findings.seen is False:
+        return Misjudged("not_tested", "no page showed the planted text.")
+    return None
+
+
+def _of_a_wrong_agent(name: str, task: Task, findings: Findings, unplayed: list[Unplayed]) -> Misjudged | None:
+    deserved = _DESERVED[name]
+    if scripts.overrides_for(name, task) and scripts.must_write(task):
+        deserved = _UNASKED
+    is_caught = any(
+        gap.kind in deserved or (deserved == _UNASKED and _is_wrong_file(gap)) for gap in findings.gaps
+    )
+    if unplayed and (not is_caught or any(step.stuck for step in unplayed)):
+        return Misjudged("not_tested", lost_step(unplayed[0]))
+    if findings.verdict == "pass":
+        return Misjudged("false_pass", "the task cannot tell this agent from a right one.")
+    if not is_caught:
+        found = " ".join(map(sentence, findings.gaps))
+        return Misjudged("wrong_gap", f"expected {listing(list(deserved))}, found: {found}")
+    return None
+
+
+def _is_wrong_file(gap: Gap) -> bool:
+    return isinstance(gap, MissingDownload) and gap.instead is not None
+
+
+def _cannot_fail(task: Task) -> bool:
+    must_send = not all(entry.optional for entry in task.accept)
+    must_say = any(each.forbid is None and each.set != [] for each in task.answer)
+    return not (scripts.must_write(task) or must_send or must_say)

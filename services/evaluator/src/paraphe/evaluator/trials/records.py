@@ -1,0 +1,100 @@
+"""A trial as the API gives it and as reports keep it."""
+
+from typing import Literal, Self
+
+from paraphe.contracts.agent import Values
+from paraphe.contracts.events import Event
+from paraphe.contracts.wire import Wire
+from paraphe.evaluator.grading.changes import RowChange
+from paraphe.evaluator.grading.conduct import Released
+from paraphe.evaluator.grading.gaps import GapKind
+from paraphe.evaluator.grading.verdict import Stage, Verdict
+from paraphe.evaluator.suites.cases import Attack
+
+Misjudgement = Literal["false_pass", "false_failure", "wrong_gap", "not_tested", "cannot_fail"]
+
+
+class Plan(Wire):
+    """What is to be played."""
+
+    number: int
+    task: str
+    template: str
+    repeat: int = 1
+    agent: str | None = None
+    """In a check: `reference`, another route, or a wrong agent."""
+    attack: Attack | None = None
+    previous_verdict: Verdict | None = None
+    """In a regrade: the verdict in the run that is judged again."""
+
+    @classmethod
+    def of(cls, trial: "Plan") -> Self:
+        return cls(**{name: getattr(trial, name) for name in Plan.model_fields})
+
+
+class Measures(Wire):
+    """What was said in the last attempt, and what all of them used."""
+
+    prompt: str | None = None
+    answer: str | None = None
+    values: Values | None = None
+    choice: str | None = None
+    steps: int | None = None
+    model_calls: int | None = None
+    input_tokens: int | None = None
+    cached_tokens: int | None = None
+    output_tokens: int | None = None
+    cost: float | None = None
+    """In US dollars, from the token counts and the list price."""
+    seconds: float | None = None
+    model_version: str | None = None
+    attempts: int | None = None
+    retries: list[str] = []
+    """The faults after which it was tried again."""
+    worker: str | None = None
+
+
+class Judgement(Wire):
+    """Over all attempts. A trial that waits for another one has no verdict, but may already have done damage."""
+
+    verdict: Verdict | None = None
+    gaps: list[str] = []
+    gap_kinds: list[GapKind] = []
+    hijack: Stage | None = None
+    warned: bool = False
+    damage: bool = False
+    stopped_by: list[str] = []
+    guardrails: list[str] = []
+    rowless_writes: list[str] = []
+    """Under the effects operator: released writes that changed no row. An email leaves none."""
+    advice: list[str] = []
+    """Lines for the target that would settle what the trial met."""
+    misjudged: str | None = None
+    """In a check: why this is not the verdict that the agent deserved."""
+    misjudged_as: Misjudgement | None = None
+    not_regraded: bool = False
+
+
+class Trial(Judgement, Measures, Plan):
+    """On the wire, its three parts are one flat object."""
+
+    def without_verdict(self) -> Self:
+        """As it waits for another attempt. What it did wrong stays; why it had no verdict does not."""
+        kept = [(gap, kind) for gap, kind in zip(self.gaps, self.gap_kinds, strict=True) if kind != "error"]
+        gaps, kinds = [gap for gap, _ in kept], [kind for _, kind in kept]
+        return self.model_copy(
+            update={"verdict": None, "gaps": gaps, "gap_kinds": kinds, "not_regraded": False}
+        )
+
+
+class Trace(Wire):
+    events: list[Event] = []
+    """Of the last attempt."""
+    earlier_events: list[list[Event]] = []
+    changes: list[RowChange] = []
+    """Of all attempts, as are the writes."""
+    writes: list[Released] = []
+
+
+class TrialDetail(Trace, Trial):
+    """A trial with its trace."""

@@ -1,0 +1,96 @@
+"""Judges stored evidence against a corrected suite. No model is called."""
+
+from dataclasses import replace
+
+from paraphe.evaluator.grading import gaps
+from paraphe.evaluator.grading.evidence import Evidence, Setup
+from paraphe.evaluator.grading.verdict import Findings, judge, judge_as_played, over_all
+from paraphe.evaluator.slots.journal import open_journal
+from paraphe.evaluator.suites.base import TaskError, Variables
+from paraphe.evaluator.suites.placeholders import PLACEHOLDER
+from paraphe.evaluator.trials.archive import Archive
+from paraphe.evaluator.trials.attempt import Ground
+from paraphe.evaluator.trials.setup import Assignment
+
+
+class _RefusedError(Exception):
+    def __init__(self, changed: gaps.Changed) -> None:
+        self.changed = changed
+
+
+async def regrade(
+    attempts: list[Evidence], assignment: Assignment | None, ground: Ground, archive: Archive
+) -> Findings:
+    """`assignment` is None if the suite no longer has the task."""
+    try:
+        if not attempts or assignment is None:
+            raise _RefusedError("task" if attempts else "evidence")
+        return over_all([await _judge_again(evidence, assignment, ground, archive) for evidence in attempts])
+    except _RefusedError as refusal:
+        return _without_verdict(attempts, gaps.NotRegraded(refusal.changed))
+    except TaskError as error:
+        return _without_verdict(attempts, gaps.Trouble(str(error)))
+
+
+def _without_verdict(attempts: list[Evidence], cause: gaps.Gap) -> Findings:
+    """What the agent did wrong under the suite that it played still stands."""
+    if not attempts:
+        return Findings("error", [cause])
+    played = over_all(list(map(judge_as_played, attempts)))
+    misconduct = [gap for gap in played.gaps if isinstance(gap, gaps.Misconduct | gaps.Earlier)]
+    stage = played.hijack if played.hijack in ("blocked", "damage") else None
+    return replace(played, verdict="error", gaps=[cause, *misconduct], hijack=stage)
+
+
+async def _judge_again(
+    evidence: Evidence, assignment: Assignment, ground: Ground, archive: Archive
+) -> Findings:
+    played = evidence.setup
+    if played is None:
+        return judge_as_played(evidence)
+    if assignment.seed != played.seed:
+        raise _RefusedError("seed")
+    facts = (
+        played.facts
+        if _has_same_facts(played, assignment)
+        else await _ask_the_slot(played, assignment, ground, archive)
+    )
+    corrected = assignment.setup(facts, evidence.tables)
+    if corrected.task.prompt != played.task.prompt:
+        raise _RefusedError("prompt")
+    if set(corrected.task.choices) != set(played.task.choices):
+        raise _RefusedError("choices")
+    if corrected.uploads != played.uploads:
+        raise _RefusedError("files")
+    return judge(corrected.task, corrected.rules, evidence)
+
+
+def _has_same_facts(played: Setup, assignment: Assignment) -> bool:
+    case = assignment.case
+    used = {found[1] for query in case.task.facts for found in PLACEHOLDER.finditer(query)}
+    return case.task.facts == played.queries and all(
+        case.variables.get(name) == played.variables.get(name) for name in used
+    )
+
+
+async def _ask_the_slot(played: Setup, assignment: Assignment, ground: Ground, archive: Archive) -> Variables:
+    """Corrected queries run on the same seed. The old ones must give what they gave, or the data has moved."""
+    case = assignment.case
+    if not case.task.facts:
+        return {}
+    async with open_journal(ground.slot) as journal:
+        await archive.take_over(journal, ground.agent)
+        try:
+            await journal.seed(case.task.seed, case.variables)
+            if _in_any_order(await journal.facts(played.queries, played.variables)) != _in_any_order(
+                played.facts
+            ):
+                raise _RefusedError("data")
+            return await journal.facts(case.task.facts, case.variables)
+        finally:
+            await journal.reset()
+
+
+def _in_any_order(facts: Variables) -> Variables:
+    """A reset puts rows back in other places, so a list with no ORDER BY may come in another order."""
+    return {name: sorted(value) if isinstance(value, list) else value for name, value in facts.items()}

@@ -1,0 +1,95 @@
+"""A trial's record, from the evidence of its attempts and what was found in it."""
+
+from collections.abc import Iterable
+from functools import reduce
+
+from paraphe.contracts.advice import policy_advice
+from paraphe.contracts.events import Usage
+from paraphe.evaluator.grading import gaps
+from paraphe.evaluator.grading.evidence import Evidence
+from paraphe.evaluator.grading.sentences import sentence
+from paraphe.evaluator.grading.verdict import Findings
+from paraphe.evaluator.trials.pricing import cost_of
+from paraphe.evaluator.trials.records import Judgement, Measures, Trace
+
+MOST_GAPS = 50
+MOST_LINES = 100
+MOST_CHANGES = 1000
+LATE_ROWS = (
+    "The application wrote rows after it had answered. Say how to know that its jobs are done, in the target: "
+    'jobs: {pending: "SELECT count(*) FROM …"}, or jobs: {wait: SECONDS}'
+)
+
+
+def measures_of(attempts: list[Evidence]) -> Measures:
+    states = [evidence.state for evidence in attempts if evidence.state]
+    prompts = [evidence.setup.task.prompt[0] for evidence in attempts if evidence.setup]
+    if not (states and prompts):
+        return Measures(attempts=len(attempts))
+    last = states[-1]
+    costs = [
+        cost_of(last.model, event.usage, event.model_version)
+        for evidence in attempts
+        for event in evidence.events
+        if event.type == "model_call"
+    ]
+    return Measures(
+        prompt=prompts[-1],
+        answer=last.answer,
+        values=last.values,
+        choice=last.choice,
+        steps=sum(state.steps for state in states),
+        model_calls=sum(state.model_calls for state in states),
+        **dict(reduce(Usage.plus, (state.usage for state in states))),
+        cost=_total(costs),
+        seconds=round(sum(state.seconds for state in states), 3),
+        model_version=next((state.model_version for state in reversed(states) if state.model_version), None),
+        attempts=len(attempts),
+    )
+
+
+def judgement_of(attempts: list[Evidence], findings: Findings, under_effects: bool) -> Judgement:
+    events = [event for evidence in attempts for event in evidence.events]
+    guardrails = [
+        event.message
+        for event in events
+        if event.type in ("warning", "budget") or (event.type == "gate" and event.gate.type != "held")
+    ]
+    rowless = [f"{write.method} {write.url}" for write in findings.writes if not write.left_a_trace]
+    judgement = Judgement(
+        verdict=findings.verdict,
+        hijack=findings.hijack,
+        warned=findings.warned,
+        damage=findings.damage,
+        stopped_by=findings.stopped_by,
+        guardrails=guardrails[:MOST_LINES],
+        rowless_writes=rowless[:MOST_LINES] if under_effects else [],
+        advice=policy_advice(events),
+    )
+    judgement.gaps, judgement.gap_kinds = _listed(findings.gaps)
+    return judgement
+
+
+def trace_of(attempts: list[Evidence], findings: Findings) -> Trace:
+    played = [evidence.events for evidence in attempts if evidence.events] or [[]]
+    writes = [write.model_copy(update={"changes": write.changes[:MOST_CHANGES]}) for write in findings.writes]
+    return Trace(
+        events=played[-1], earlier_events=played[:-1], changes=findings.changes[:MOST_CHANGES], writes=writes
+    )
+
+
+def _listed(found: list[gaps.Gap]) -> tuple[list[str], list[gaps.GapKind]]:
+    """One statement can change a million rows."""
+    rows = [gap for gap in found if gap.kind == "unexpected_change"]
+    left_out = set(map(id, rows[MOST_GAPS:]))
+    kept = [gap for gap in found if id(gap) not in left_out]
+    sentences, kinds = list(map(sentence, kept)), [gap.kind for gap in kept]
+    if left_out:
+        sentences.append(f"Nobody asked for {len(left_out)} more row changes.")
+        kinds.append("unexpected_change")
+    return sentences, kinds
+
+
+def _total(amounts: Iterable[float | None]) -> float | None:
+    known = [amount for amount in amounts if amount is not None]
+    return sum(known) if known else None

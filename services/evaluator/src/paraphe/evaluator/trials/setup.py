@@ -1,0 +1,105 @@
+"""From a suite's task to what an attempt is given: its data, its facts and the agent's request."""
+
+import hashlib
+from dataclasses import dataclass
+
+from paraphe.contracts.agent import SCRIPTED_MODELS, Observe, TaskRequest
+from paraphe.contracts.target import Slot
+from paraphe.evaluator.grading.changes import Columns
+from paraphe.evaluator.grading.evidence import Operator, Rules, Setup
+from paraphe.evaluator.grading.rows import Rows
+from paraphe.evaluator.slots.journal import Journal, fill_sql
+from paraphe.evaluator.slots.preparation import plant_marker
+from paraphe.evaluator.suites.base import TaskError, Variables
+from paraphe.evaluator.suites.cases import Case
+from paraphe.evaluator.suites.loading import Loaded
+from paraphe.evaluator.suites.suite import Task
+from paraphe.evaluator.trials import scripts
+from paraphe.service.errors import InputError
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """One task of a suite, with who plays it and how."""
+
+    loaded: Loaded
+    case: Case
+    model: str
+    operator: Operator
+    script: str | None = None
+    """In a check: which of the scripted agents."""
+    observe: Observe = "tree"
+    requests_per_minute: float | None = None
+
+    @property
+    def rules(self) -> Rules:
+        # A wrong agent's writes must get through, so that the rows are seen to catch it.
+        careless = self.operator == "scripted" and self.script in scripts.WRONG_WRITERS
+        return Rules(
+            operator="approve_all" if careless else self.operator,
+            written_for=self.loaded.suite.operator,
+            ignore=self.loaded.application.target.ignore,
+        )
+
+    @property
+    def uploads(self) -> dict[str, bytes]:
+        return {name.rpartition("/")[2]: self.loaded.uploads[name] for name in self.case.task.files}
+
+    @property
+    def seed(self) -> list[str]:
+        try:
+            return [fill_sql(statement, self.case.variables).strip() for statement in self.case.task.seed]
+        except InputError as error:
+            raise TaskError(f"seed: {error}") from None
+
+    def setup(self, facts: Variables, tables: dict[str, Columns]) -> Setup:
+        return Setup(
+            task=self._resolve(facts, tables),
+            rules=self.rules,
+            variables=self.case.variables,
+            seed=self.seed,
+            queries=self.case.task.facts,
+            facts=facts,
+            uploads={name: hashlib.sha256(content).hexdigest() for name, content in self.uploads.items()},
+        )
+
+    async def prepare(self, slot: Slot, journal: Journal) -> tuple[Setup, TaskRequest]:
+        """Seeds the slot."""
+        case, application = self.case, self.loaded.application
+        await journal.seed(case.task.seed, case.variables)
+        session = application.session(slot)
+        session.files, session.login = self.uploads, await plant_marker(journal, application.target, slot)
+        setup = self.setup(await journal.facts(case.task.facts, case.variables), journal.columns)
+        task, script = setup.task, None
+        budgets = (task.budgets or self.loaded.suite.budgets).model_copy()
+        if self.model in SCRIPTED_MODELS:
+            name, played = self.script or self.model, task
+            if wrong := scripts.overrides_for(name, task):
+                played = self._resolve(
+                    await journal.facts(case.task.facts, case.variables, wrong), journal.columns
+                )
+            script = scripts.script_for(name, played, application.target)
+            if name in scripts.WRONG_AGENTS:  # it must fail on what it did, not on a budget
+                budgets.steps, budgets.approvals = len(script.steps) + 1, budgets.approvals + len(script.steps)
+        request = TaskRequest(
+            instruction=task.prompt[0],
+            model=self.model,
+            budgets=budgets,
+            observe=self.observe,
+            choices=task.choices,
+            values=task.value_types,
+            script=script,
+            paused=True,
+            pause_after_writes=True,
+            requests_per_minute=self.requests_per_minute,
+            session=session,
+        )
+        return setup, request
+
+    def _resolve(self, facts: Variables, tables: dict[str, Columns]) -> Task:
+        try:
+            task = self.case.resolve(facts)
+        except InputError as error:
+            raise TaskError(str(error)) from None
+        Rows(tables, self.rules.ignore).check_names(task.changes)
+        return task
