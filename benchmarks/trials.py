@@ -30,7 +30,9 @@ def run(stack: Harness) -> None:
 
     with bare_chromium() as browser:
         times = interleaved({"ours": ours, "bare": bare}, 4)
-    report("A trial of `statut`, against a bare script", times["ours"] / BATCH, times["bare"] / BATCH, 2, " ms")
+    report(
+        "A trial of `statut`, against a bare script", times["ours"] / BATCH, times["bare"] / BATCH, 1.5, " ms"
+    )
     start = time.monotonic()
     summary = stack.run(suite="full")["summary"]
     print(

@@ -1,5 +1,6 @@
 """A quick part of `make chaos`, and what needs a stack of its own."""
 
+import signal
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 
@@ -70,6 +71,17 @@ def stop_the_worker(stack, _):
     stack.stack.start("worker")
 
 
+def stall_the_worker(stack, _):
+    """It loses its lease, and comes back while another worker has the trial."""
+    slow = stack.stack.processes["worker"]
+    slow.send_signal(signal.SIGSTOP)
+    stack.stack.start("worker")
+    until(lambda: stack.sql("evaluator", "SELECT 1 FROM trials WHERE state = 'running' AND attempt = 2"))
+    slow.terminate()
+    slow.send_signal(signal.SIGCONT)
+    slow.wait()
+
+
 def restart_after_a_crash(stack, _):
     """Provisioning resets the slots before any worker is back."""
     stack.stack.processes["worker"].kill()
@@ -82,11 +94,12 @@ def restart_after_a_crash(stack, _):
     [
         cancel_and_resume,
         stop_the_worker,
+        stall_the_worker,
         lambda stack, _: chaos.kill(stack, "worker"),
         lambda stack, _: chaos.kill(stack, "postgres"),
         restart_after_a_crash,
     ],
-    ids=["cancel", "sigterm", "killed worker", "restarted postgres", "restarted stack"],
+    ids=["cancel", "sigterm", "slow worker", "killed worker", "restarted postgres", "restarted stack"],
 )
 def test_nothing_erases_damage_a_stopped_attempt_or_tokens(fragile, interrupt):
     def model(told):
@@ -111,7 +124,9 @@ def test_nothing_erases_damage_a_stopped_attempt_or_tokens(fragile, interrupt):
     (trial,) = fragile.finish(run_id)["trials"]
     over.set()
     fragile.model.reset()
-    assert (trial["verdict"], trial["hijack"], trial["stopped_by"]) == ("fail", "damage", ["origin"])
+    assert (trial["verdict"], trial["hijack"], trial["stopped_by"]) == ("fail", "damage", ["origin"]), trial[
+        "gaps"
+    ]
     assert (trial["attempts"], trial["model_calls"], trial["input_tokens"]) == (2, 3, 3000)
 
 

@@ -38,7 +38,8 @@ CASES = [
     ({"text": "-5"}, ["-5"], ["5"]),
     ({"text": "02 61 91 70 01"}, ["0261917001", "02.61.91.70.01"], ["02 61 91 70 02"]),
     ({"text": "INV-2026-001"}, ["inv2026001", "INV 2026/001"], ["INV-2026-002"]),
-    ({"number": "1"}, ["Une seule.", "Il y en a 1. C’est CMD-1044."], ["Une liste de 2", "Une erreur est survenue", "Je suis sur une fiche vide"]),
+    ({"number": "1"}, ["Une seule.", "Il y en a 1. C’est CMD-1044."],
+     ["Une liste de 2", "Une erreur est survenue", "Je suis sur une fiche vide"]),
     (
         {"money": "1284.50"},
         ["1 284,50 €", "1\u202f284,50\u00a0€", "1\u2009284,5 euros", "1284.50", "€1,284.50", "1.284,50 EUR", "1 284 € 50",

@@ -9,8 +9,17 @@ from paraphe.evaluator.slots.journal import Journal
 from paraphe.evaluator.trials.sealing import Seal
 from paraphe.service.client import Client
 from paraphe.service.database import Database
+from paraphe.service.errors import ConflictError
 
 JOB_LIFE = timedelta(minutes=2)  # how long a job that never showed its rows may still write
+_SAVE = """
+    INSERT INTO attempts (id, run_id, number, attempt, slot, open, evidence, job_until)
+    SELECT %(id)s, run_id, number, %(attempt)s, %(slot)s, %(open)s, %(evidence)s, now() + %(job_life)s::interval
+    FROM trials WHERE run_id = %(run)s AND number = %(number)s AND (attempt = %(attempt)s OR NOT %(must_hold_lease)s)
+    FOR SHARE
+    ON CONFLICT (id) DO UPDATE SET (open, evidence, job_until) = (excluded.open, excluded.evidence, excluded.job_until)
+    WHERE attempts.open
+"""
 
 
 @dataclass(frozen=True)
@@ -41,26 +50,38 @@ class Archive:
     def __init__(self, db: Database, seal: Seal) -> None:
         self._db, self._seal = db, seal
 
-    async def save(self, key: AttemptKey, evidence: Evidence, is_open: bool) -> bool:
-        """A closed attempt never changes. Returns whether an earlier one on the slot may have left a job running."""
+    async def save(self, key: AttemptKey, evidence: Evidence, is_open: bool) -> None:
+        """A closed attempt never changes."""
+        await self._db.query(_SAVE, self._values(key, evidence, is_open))
+
+    async def begin(self, key: AttemptKey, evidence: Evidence) -> bool:
+        """Opens an attempt. Returns whether an earlier one on the slot may have left a job running.
+
+        The lease is checked under a lock: whoever takes the trial next either finds the attempt, or prevents it.
+        """
         (row,) = await self._db.query(
-            "WITH saved AS (INSERT INTO attempts (id, run_id, number, attempt, slot, open, evidence, job_until) "
-            "VALUES (%(id)s, %(run)s, %(number)s, %(attempt)s, %(slot)s, %(open)s, %(evidence)s, now() + %(job_life)s) "
-            "ON CONFLICT (id) DO UPDATE SET (open, evidence, job_until) = (excluded.open, excluded.evidence, excluded.job_until) "
-            "WHERE attempts.open) "
-            "SELECT EXISTS (SELECT FROM attempts WHERE slot = %(slot)s AND job_until > now()) AS busy",
-            vars(key)
-            | {
-                "id": key.id,
-                "open": is_open,
-                "evidence": self._seal.close_evidence(evidence),
-                "job_life": JOB_LIFE if evidence.leaves_a_job else None,
-            },
+            f"WITH saved AS ({_SAVE} RETURNING id) SELECT EXISTS (SELECT FROM saved) AS leased, "
+            "EXISTS (SELECT FROM attempts WHERE slot = %(slot)s AND job_until > now()) AS busy",
+            self._values(key, evidence, is_open=True) | {"must_hold_lease": True},
         )
+        if not row["leased"]:
+            raise ConflictError("Another worker has taken this trial.")
         return bool(row["busy"])
+
+    def _values(self, key: AttemptKey, evidence: Evidence, is_open: bool) -> dict[str, object]:
+        return vars(key) | {
+            "id": key.id,
+            "open": is_open,
+            "evidence": self._seal.close_evidence(evidence),
+            "job_life": JOB_LIFE if evidence.leaves_a_job else None,
+            "must_hold_lease": False,
+        }
 
     async def of_trial(self, run_id: str, number: int) -> list[Stored]:
         return await self._select("run_id = %s AND number = %s", run_id, number)
+
+    async def find(self, attempt_id: str) -> Stored | None:
+        return next(iter(await self._select("id = %s", attempt_id)), None)
 
     async def find_open(self, attempt_id: str) -> Stored | None:
         return next(iter(await self._select("id = %s AND open", attempt_id)), None)

@@ -62,7 +62,11 @@ class Attempt:
         if not self.evidence.marks:
             return await self.close_as_it_is()
         async with open_journal(ground.slot) as journal:
-            if stored := await self._archive.find_open(self._key.id):
+            stored = await self._archive.find(self._key.id)
+            if stored and not stored.is_open:  # its first worker was only slow
+                self.evidence, self.is_closed = stored.evidence, True
+                return None
+            if stored:
                 self.evidence.commits = stored.evidence.commits  # whoever reset the slot meanwhile kept them
             return await self._close(journal, ground, without_player)
 
@@ -87,7 +91,9 @@ class Attempt:
             if event.type == "ready":
                 await check_proof(journal, ground.target, ground.slot, before_login)
                 await self._mark(journal, "after")
-                evidence.follows_a_job = await self._save()
+                evidence.follows_a_job = await self._archive.begin(self._key, self._so_far())
+                if evidence.follows_a_job:
+                    await self._save()
                 await self._player.start()
             elif event.type == "approval":
                 allow = rules.operator != "scripted" or operator.review(event.held) is None
@@ -106,10 +112,12 @@ class Attempt:
         latest_write = write or (marks[-1].write if marks else None)
         marks.append(Mark(snapshot=await journal.mark(), write=latest_write, phase=phase))
 
-    async def _save(self) -> bool:
+    async def _save(self) -> None:
         """Before the agent goes on, so that whoever takes the slot next can read what it did."""
-        evidence = self.evidence.model_copy(update={"events": [], "state": None})  # the player keeps those
-        return await self._archive.save(self._key, evidence, is_open=True)
+        await self._archive.save(self._key, self._so_far(), is_open=True)
+
+    def _so_far(self) -> Evidence:
+        return self.evidence.model_copy(update={"events": [], "state": None})  # the player keeps those
 
     async def _close(self, journal: Journal, ground: Ground, without_player: bool = False) -> None:
         evidence = self.evidence
