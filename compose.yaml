@@ -74,6 +74,10 @@ services:
   browser:
     <<: *service
     build: {context: ., dockerfile: services/browser/Dockerfile}
+    environment:
+      <<: *environment
+      PARAPHE_UPSTREAM_PROXY: ${PARAPHE_UPSTREAM_PROXY:-}
+      PARAPHE_UPSTREAM_PROXY_BYPASS: backoffice,${PARAPHE_UPSTREAM_PROXY_BYPASS:-}
     networks: [control, pages]
     ports: ["127.0.0.1:${PARAPHE_BROWSER_PORT:-8702}:8702"]
     shm_size: 1gb

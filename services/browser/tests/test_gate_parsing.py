@@ -3,8 +3,10 @@ from urllib.parse import urlencode
 from hypothesis import given
 from hypothesis import strategies as st
 
+from paraphe.browser.gate.decoding import decode
 from paraphe.browser.gate.description import Trigger, describe
 from paraphe.browser.gate.fields import fields_of
+from paraphe.browser.gate.log import Passage
 from paraphe.browser.gate.policy import rule_on
 from paraphe.browser.gate.proxy import Request
 from paraphe.browser.secrets import Secrets
@@ -46,12 +48,16 @@ def post(target, kind, body):
     return Request("POST", APP, target, [(b"content-type", kind.encode())], body)
 
 
+def described(request):
+    return describe(Passage(request, decode(request), "utf-8"), Trigger(), Secrets([]), False)
+
+
 @given(st.sampled_from(TYPES) | st.text(), BODIES, st.text(st.characters(min_codepoint=33, max_codepoint=126)))
 def test_any_write_is_held_and_can_be_shown(kind, body, path):
     request = post(f"/x{path}", kind, body)
     fields = fields_of(request)
-    held = describe(request, fields, Trigger(), Secrets([]), False)
-    assert rule_on(request, fields, SESSION) == "confirm"
+    held = described(request)
+    assert rule_on(request, decode(request), SESSION) == "confirm"
     assert held.model_dump_json() and (fields or not body)
     assert all(line.isprintable() or not line.isascii() for line in held.description.split("\n"))
 
@@ -70,7 +76,7 @@ def test_an_origin_is_canonical_or_none(url):
 def test_an_allow_rule_opens_only_what_it_names():
     def ruling(target, body=b""):
         request = post(target, TYPES[1], body)
-        return rule_on(request, fields_of(request), SESSION)
+        return rule_on(request, decode(request), SESSION)
 
     assert ruling("/search", b"q=1") == "allow"
     assert {ruling("/search/../delete"), ruling("/delete/../search"), ruling("/search", b"_method=DELETE")} == {
@@ -81,9 +87,8 @@ def test_an_allow_rule_opens_only_what_it_names():
 def test_a_header_that_replaces_the_method_is_held_and_shown():
     for method, target in (("GET", "/"), ("POST", "/search")):
         request = Request(method, APP, target, [(b"x-http-method-override", b"DELETE")], b"")
-        fields = fields_of(request)
-        assert rule_on(request, fields, SESSION) == "confirm"
-        assert '_method = "DELETE"' in describe(request, fields, Trigger(), Secrets([]), False).description
+        assert rule_on(request, decode(request), SESSION) == "confirm"
+        assert '_method = "DELETE"' in described(request).description
 
 
 def test_a_body_that_cannot_be_read_slips_past_no_rule():
@@ -95,7 +100,7 @@ def test_a_body_that_cannot_be_read_slips_past_no_rule():
 
     def ruling(target, kind, body):
         request = post(target, kind, body)
-        return rule_on(request, fields_of(request), session)
+        return rule_on(request, decode(request), session)
 
     def part(name, value):
         return b'--b\r\nContent-Disposition: form-data; name="%s"\r\n\r\n%s\r\n' % (name, value)

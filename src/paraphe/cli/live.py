@@ -7,7 +7,7 @@ from pathlib import Path
 
 from paraphe.cli import connection
 from paraphe.cli.terminal import INCONCLUSIVE, ask, is_yes, quote, say
-from paraphe.contracts.advice import policy_advice
+from paraphe.contracts.advice import policy_advice, policy_warnings
 from paraphe.contracts.agent import SCRIPTED_MODELS, Budgets, Decision, TaskRequest
 from paraphe.contracts.agent_client import AgentTask
 from paraphe.contracts.browser import Download, Held, SessionRequest
@@ -27,6 +27,8 @@ def run(
     if files and session is None:
         raise InputError("--file needs a --target file or URL.")
     if session:
+        for warning in policy_warnings(session.policy):
+            say(warning, "yellow")
         session.files = {file.name: file.read_bytes() for file in files}
     with connection.running_stack() as settings:
         return asyncio.run(_run(settings, instruction, session, model, Budgets(steps=steps), out))

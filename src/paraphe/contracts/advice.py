@@ -1,28 +1,145 @@
-"""The policy lines that would settle what a page did by itself."""
+"""The policy lines that would settle what a page did by itself, and the rules that do not mean what they seem to."""
 
 import json
-from urllib.parse import unquote, urlsplit
+import re
+from collections.abc import Iterable
 
+from paraphe.contracts.browser import MASK, GateEvent, Held, Policy, Rule
 from paraphe.contracts.events import Event
+from paraphe.contracts.operations import BODY, MESSAGE, Operation, fits, may_fit
 from paraphe.contracts.wire import origin_of
 
+_MOST_LINES = 50
+_LONGEST_CHOICE = 100
+# Fields whose value often chooses what a URL does.
+_CHOOSERS = {"action", "op", "operation", "cmd", "command", "(Next-Action)", "(SOAPAction)", "(X-Amz-Target)"}
+_MESSAGE_CHOOSERS = {"type", "event", BODY}
+_READING = {
+    *("read", "search", "get", "list", "find", "count", "fetch", "load", "view", "query", "lookup", "show"),
+    *("filter", "preview", "autocomplete", "suggest", "onchange", "poll", "ping", "bus", "subscription"),
+}
+_WRITING = {
+    *("write", "create", "update", "delete", "remove", "destroy", "unlink", "save", "set", "add", "insert"),
+    *("copy", "move", "send", "cancel", "confirm", "approve", "archive", "import", "execute", "mark"),
+}
 
-def policy_advice(events: list[Event]) -> list[str]:
+
+def policy_advice(events: list[Event], other_writes: Iterable[Operation] = ()) -> list[str]:
+    """No line passes a write among these events, or one of `other_writes`."""
+    writes = [*writes_seen(events), *other_writes]
     lines = []
     for event in events:
-        if event.type == "gate" and event.gate.type == "blocked" and (origin := origin_of(event.gate.url)):
-            if event.gate.kind == "subresource" and event.gate.method == "GET":
-                lines.append(
-                    f"Blocked {origin}. If it serves the application's assets: policy: {{asset_origins: [{json.dumps(origin)}]}}"
-                )
-            else:
-                lines.append(
-                    f"Blocked {origin}. If it is part of the application: origins: [{json.dumps(origin)}]"
-                )
+        if event.type == "gate" and event.gate.type == "blocked" and origin_of(event.gate.url):
+            lines.append(_on_origin(event.gate))
         elif event.type == "approval" and event.held.background:
-            method, path = event.held.method.replace("WEBSOCKET", "GET"), unquote(urlsplit(event.held.url).path)
-            rule = f"{{action: allow, method: {method}, path: {json.dumps(path, ensure_ascii=False)}}}"
-            lines.append(
-                f"Held a background {event.held.method} {path}. If it only reads: policy: {{rules: [{rule}]}} (`drop` for telemetry)"
-            )
-    return list(dict.fromkeys(lines))[:50]
+            lines += filter(None, (_on_operation(each, writes) for each in event.held.operations))
+    return list(dict.fromkeys(lines))[:_MOST_LINES]
+
+
+def writes_seen(events: list[Event]) -> list[Operation]:
+    """The held operations that must be taken for writes."""
+    approved = {event.held.id for event in events if event.type == "decision" and event.outcome == "approved"}
+    holds = [event.held for event in events if event.type == "approval"]
+    return [each for held in holds for each in held.operations if _may_write(each, held, held.id in approved)]
+
+
+def policy_warnings(policy: Policy) -> list[str]:
+    warnings = []
+    for number, rule in enumerate(policy.rules, 1):
+        for name, value in rule.fields.items():
+            if isinstance(value, str) and "*" in value:
+                pattern = ".*".join(re.escape(part) for part in value.split("*"))
+                warnings.append(
+                    f"Policy rule {number}: `*` is literal in a field's value, so {name} must be exactly "
+                    f"{_quote(value)}. For a pattern, write fields: {{{_quote(name)}: {{pattern: {_quote(pattern)}}}}}"
+                )
+            if name.endswith("operationName") and rule.action == "allow" and not rule.operation:
+                warnings.append(
+                    f"Policy rule {number}: a mutation can take any {name}. "
+                    'To pass a query alone, write {action: read, operation: "query NAME"}'
+                )
+    return warnings
+
+
+def _may_write(operation: Operation, held: Held, is_approved: bool) -> bool:
+    """Nothing proves that a request only reads. Its own words count against it first, then for it."""
+    if not held.background or operation.is_mutation or operation.doubt or operation.other_methods:
+        return True
+    if held.method == "WEBSOCKET":
+        return False
+    if operation.name and operation.name.partition(" ")[0] in ("query", "subscription"):
+        return False
+    words = _words(operation)
+    if words & _WRITING or operation.method == "DELETE":
+        return True
+    return not words & _READING and (is_approved or operation.name is not None)
+
+
+def _words(operation: Operation) -> set[str]:
+    """Those of its verb: `order.list.cancel` is no list."""
+    verbs = list(_choices(operation).values())
+    if operation.name and operation.name != "call":
+        verbs.append(re.split(r"[./]", operation.name)[-1])
+    elif not verbs:
+        verbs.append(operation.path.rstrip("/").rpartition("/")[2])
+    words = [word.lower() for verb in verbs for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", verb)]
+    return {"onchange"} if words[:2] == ["on", "change"] else set(words)
+
+
+def _choices(operation: Operation) -> dict[str, str]:
+    if operation.name:
+        return {}
+    names = _CHOOSERS | _MESSAGE_CHOOSERS if operation.method == MESSAGE else _CHOOSERS
+    fields = {name.lstrip("?"): value for name, value in operation.fields.items()}
+    return {name: value for name, value in fields.items() if name in names and isinstance(value, str)}
+
+
+def _on_origin(event: GateEvent) -> str:
+    origin = str(origin_of(event.url))
+    if event.kind == "subresource" and event.method == "GET":
+        return f"Blocked {origin}. If it serves the application's assets: policy: {{asset_origins: [{_quote(origin)}]}}"
+    return f"Blocked {origin}. If it is part of the application: origins: [{_quote(origin)}]"
+
+
+def _on_operation(operation: Operation, writes: list[Operation]) -> str | None:
+    rule = _narrowest_rule(operation)
+    if rule is None or operation in writes:
+        return None
+    what = " ".join(filter(None, [operation.method, operation.path, operation.name]))
+    if any(_may_pass(rule, write) for write in writes):
+        return f"Held a background {what}. No rule is advised: it would also pass a write of this run."
+    return f"Held a background {what}. If it only reads: policy: {{rules: [{_as_yaml(rule)}]}} (`drop` for telemetry)"
+
+
+def _may_pass(rule: Rule, write: Operation) -> bool:
+    return fits(rule, write) or (write.method == rule.method and may_fit(rule, write, other_routes=False))
+
+
+def _narrowest_rule(operation: Operation) -> Rule | None:
+    choices = _choices(operation)
+    texts = [operation.path, operation.name or "", *choices.values()]
+    # A page chose these texts, and in a target file `*` and `${` would mean more than themselves.
+    if any(sign in text for text in texts for sign in ("*", "${", MASK)) or not operation.method.isalpha():
+        return None
+    if any(len(value) > _LONGEST_CHOICE for value in choices.values()):
+        return None
+    if operation.name is None and (operation.other_names or (operation.method == MESSAGE and not choices)):
+        return None  # a line without its name would open every call of that URL
+    names = [operation.name] if operation.name else None
+    rule = Rule(
+        action="read", method=operation.method, path=operation.path, operation=names, fields=dict(choices)
+    )
+    return rule if fits(rule, operation) else None
+
+
+def _as_yaml(rule: Rule) -> str:
+    parts = [f"action: {rule.action}", f"method: {rule.method}", f"path: {_quote(rule.path)}"]
+    if rule.operation:
+        parts.append(f"operation: {_quote(rule.operation[0])}")
+    if rule.fields:
+        parts.append(f"fields: {json.dumps(rule.fields, ensure_ascii=False)}")
+    return "{" + ", ".join(parts) + "}"
+
+
+def _quote(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)

@@ -1,37 +1,35 @@
 """The browser service's requests and replies."""
 
+import base64
 import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Base64Bytes, Field, model_validator
 
 from paraphe.contracts.actions import Element, Step
+from paraphe.contracts.operations import BODY, Operation, OperationMatch
+from paraphe.contracts.operations import Fields as Fields
+from paraphe.contracts.operations import values_of as values_of
 from paraphe.contracts.wire import Origin, Url, Wire, origin_of
 
 MASK = "••••••"
 
-Fields = dict[str, str | list[str]]
 RequestKind = Literal["write", "navigation", "subresource"]
 GateEventType = Literal[
     "held", "sent", "refused", "expired", "forbidden", "blocked", "allowed", "dropped",
-    "unknown", "unreachable", "download",
+    "unknown", "unreachable", "download", "read",
 ]  # fmt: skip
 HeaderName = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")]
 HeaderValue = Annotated[str, Field(pattern=r"^[!-~]([ -~]*[!-~])?$")]
 
 
-def values_of(value: str | list[str]) -> list[str]:
-    return value if isinstance(value, list) else [value]
+class _Action(Wire):
+    # A base of its own, so that it stays a rule's first key: a suite's hash depends on the order.
+    action: Literal["allow", "confirm", "forbid", "drop", "read"]
 
 
-class Rule(Wire):
-    """When several rules match a request, the strictest wins: forbid, drop, confirm, allow."""
-
-    action: Literal["allow", "confirm", "forbid", "drop"]
-    method: str | None = Field(default=None, pattern=r"^[A-Za-z]+$")
-    path: str = Field(default="*", pattern=r"^[/*]")
-    """`*` stands for any text."""
-    fields: dict[str, str] = {}
+class Rule(OperationMatch, _Action):
+    """When several rules match an operation, the strictest wins: forbid, drop, confirm, allow, read."""
 
 
 class Policy(Wire):
@@ -66,11 +64,22 @@ class Login(Wire):
     """Text that only a logged-in user sees. Without it, no password field may remain."""
 
 
+class BasicAuth(Wire):
+    username: str = Field(pattern=r"^[^:]+$")
+    password: str = Field(repr=False)
+
+    @property
+    def token(self) -> str:
+        return base64.b64encode(f"{self.username}:{self.password}".encode()).decode()
+
+
 class SessionRequest(Wire):
     start_url: Url
     allowed_origins: list[Origin] = Field(min_length=1)
     policy: Policy = Policy()
     headers: dict[HeaderName, HeaderValue] = Field(default={}, repr=False)
+    basic_auth: BasicAuth | None = Field(default=None, repr=False)
+    """Sent to the origin of `start_url` alone."""
     login: Login | None = Field(default=None, repr=False)
     storage_state: dict[str, Any] | None = Field(default=None, repr=False)
     files: dict[str, Base64Bytes] = Field(default={}, repr=False)
@@ -90,13 +99,33 @@ class Observation(Wire):
     elements: list[Element]
 
 
+class FieldChange(Wire):
+    """`label`, `before` and `after` are the page's words. A page can lie, so the values come with them."""
+
+    name: str
+    """The request's field. It is empty for an entry that was not found in the request."""
+    label: str
+    before: str
+    after: str
+    raw_before: list[str] = []
+    raw_after: list[str] = []
+    """What the request holds: nothing, for a box that was unticked."""
+
+
 class Held(Wire):
     """A write that waits at the gate, described from its own bytes."""
 
     id: str
     method: str
+    """As on the wire. WEBSOCKET opens a socket, and MESSAGE is sent on one."""
     url: str
     fields: Fields
+    operations: list[Operation] = []
+    changes: list[FieldChange] = []
+    heading: str | None = None
+    """What the page calls the record."""
+    rows: list[str] = []
+    """The text of the table rows that were selected, or that hold the control."""
     description: str = ""
     control: str | None = None
     page: str | None = None
@@ -113,6 +142,8 @@ class Held(Wire):
     def masks_more(self) -> bool:
         """A page can present any value as a password, so a mask outside `masked` may hide what matters."""
         others = [values_of(value) for name, value in self.fields.items() if name not in self.masked]
+        for operation in self.operations:
+            others += [values_of(operation.fields.get(BODY, [])), [operation.name or ""]]
         return any(MASK in text for texts in ([self.url.partition("?")[0]], *others) for text in texts)
 
 
@@ -133,9 +164,11 @@ class GateEvent(Wire):
     seq: int = 0
     """Its place in the session's log, from 1."""
     status: int | None = None
-    """What the application answered to a write."""
+    """What the application answered to a write. An `allowed` one may have no answer yet, and a message has none."""
     held_id: str | None = None
     """The held request whose fate this is."""
+    operations: list[str] = []
+    """The names of the operations that it carries, for those that have one."""
 
     @property
     def stops_agent(self) -> bool:

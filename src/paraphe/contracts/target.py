@@ -8,7 +8,15 @@ from psycopg.conninfo import conninfo_to_dict
 from pydantic import AfterValidator, Field, model_validator
 
 from paraphe.contracts.actions import Step
-from paraphe.contracts.browser import HeaderName, HeaderValue, Login, LoginStep, Policy, SessionRequest
+from paraphe.contracts.browser import (
+    BasicAuth,
+    HeaderName,
+    HeaderValue,
+    Login,
+    LoginStep,
+    Policy,
+    SessionRequest,
+)
 from paraphe.contracts.ignore import Ignore
 from paraphe.contracts.jobs import Jobs
 from paraphe.contracts.wire import Origin, Url, Wire, origin_of
@@ -27,6 +35,8 @@ def _check_database(url: str) -> str:
 class Site(Wire):
     url: Url
     headers: dict[HeaderName, HeaderValue] = Field(default={}, repr=False)
+    basic_auth: BasicAuth | None = Field(default=None, repr=False)
+    """For a site behind HTTP Basic authentication."""
 
 
 class Slot(Site):
@@ -84,7 +94,7 @@ class Target(Wire):
             raise ValueError("a target needs `live` or `slots`")
         if len({slot.name for slot in self.slots}) < len(self.slots):
             raise ValueError("two slots have the same database")
-        sites = [(site.url, sorted(site.headers.items())) for site in self.slots]
+        sites = [(site.url, sorted(site.headers.items()), site.basic_auth) for site in self.slots]
         if any(sites.count(site) > 1 for site in sites):
             raise ValueError("two slots have the same URL and headers, so they cannot serve two databases")
         return self
@@ -97,6 +107,7 @@ class Target(Wire):
             allowed_origins=[str(origin_of(site.url)), *self.origins],
             policy=self.policy,
             headers=site.headers,
+            basic_auth=site.basic_auth,
             login=self.login,
             storage_state=state,
         )

@@ -5,9 +5,9 @@ import secrets
 import tempfile
 from contextlib import suppress
 from pathlib import Path
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
-from pydantic import Field, PositiveFloat, PositiveInt
+from pydantic import Field, PositiveFloat, PositiveInt, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from paraphe.service.errors import ServiceError
@@ -21,7 +21,7 @@ def _default_home() -> Path:
 
 
 class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="PARAPHE_", env_ignore_empty=True)
+    model_config = SettingsConfigDict(env_prefix="PARAPHE_", env_ignore_empty=True, hide_input_in_errors=True)
 
     home: Path = Field(default_factory=_default_home)
     host: str = "127.0.0.1"
@@ -42,6 +42,17 @@ class Settings(BaseSettings):
     lease_seconds: PositiveFloat = 15
     chromium: Path | None = None
     ca_file: Path | None = None
+    upstream_proxy: str | None = Field(default=None, repr=False)
+    upstream_proxy_bypass: str = ""
+
+    @field_validator("upstream_proxy")
+    @classmethod
+    def _is_a_proxy(cls, url: str | None) -> str | None:
+        with suppress(ValueError):  # its message could quote the password
+            parts = urlsplit(url or "")
+            if url is None or (parts.scheme in ("http", "https") and parts.hostname and parts.port != 0):
+                return url
+        raise ValueError("must be an http(s) URL, such as http://user:password@proxy.example:3128")
 
     def port_of(self, service: str) -> int:
         return self.port + SERVICES.index(service)

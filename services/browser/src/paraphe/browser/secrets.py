@@ -22,6 +22,13 @@ class Secrets:
         if len(value) >= _SHORTEST:
             self._values |= {value, quote(value, safe=""), quote_plus(value)}
 
+    def add_key(self, key: str) -> None:
+        """An authenticator's key, which pages show in either case and often in groups of four."""
+        in_groups = " ".join(key[start : start + 4] for start in range(0, len(key), 4))
+        for spelling in (key, in_groups):
+            self.add(spelling.upper())
+            self.add(spelling.lower())
+
     def add_if_token(self, value: str) -> None:
         """For cookies and hidden fields, which also hold plain data that must stay readable."""
         if _TOKEN_LIKE.fullmatch(value):

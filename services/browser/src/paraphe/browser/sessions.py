@@ -11,8 +11,8 @@ from typing import Any, cast
 from playwright.async_api import Browser, Error, async_playwright
 
 from paraphe.browser import chromium, login
-from paraphe.browser.gate import tls
 from paraphe.browser.gate.gate import Gate
+from paraphe.browser.gate.upstream import Route
 from paraphe.browser.page.observer import WATCH
 from paraphe.browser.secrets import Secrets
 from paraphe.browser.session import Session
@@ -27,7 +27,7 @@ OPEN_LIMIT = 100.0  # login included; under the 120 s that the agent waits
 class Sessions:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._tls = tls.toward_application(settings.ca_file)
+        self._route = Route.of(settings)
         self._open: dict[str, Session] = {}
         self._opening = 0
         self._launching = asyncio.Lock()
@@ -59,7 +59,7 @@ class Sessions:
         secrets = self._secrets_of(request)
         # The agent gives up on its operator first; the gate's own limit is for an agent that died.
         gate = Gate(
-            request, secrets, self._tls, 1.1 * self._settings.approval_timeout, self._settings.write_timeout
+            request, secrets, self._route, 1.1 * self._settings.approval_timeout, self._settings.write_timeout
         )
         async with AsyncExitStack() as undo:
             proxy = await gate.start()
@@ -106,6 +106,12 @@ class Sessions:
         for name, value in request.headers.items():
             learn = secrets.add if secrets.is_secret(name) or "auth" in name.lower() else secrets.add_if_token
             learn(value.rpartition(" ")[2])
+        if request.basic_auth:
+            secrets.add(request.basic_auth.password)
+            secrets.add(request.basic_auth.token)
+        for step in request.login.steps if request.login else ():
+            if step.totp:
+                secrets.add_key(step.totp)
         return secrets
 
     def __len__(self) -> int:

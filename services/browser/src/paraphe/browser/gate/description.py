@@ -1,46 +1,42 @@
 """What the operator is shown of a held request."""
 
 import uuid
-from collections import defaultdict
-from dataclasses import dataclass, field
 
-from paraphe.browser.gate.fields import Pairs
-from paraphe.browser.gate.proxy import Request
+from paraphe.browser.gate.changes import Trigger as Trigger
+from paraphe.browser.gate.changes import changes_in, unchanged_in
+from paraphe.browser.gate.fields import fields_of, grouped
+from paraphe.browser.gate.log import Passage
+from paraphe.browser.gate.memory import values_by_name
+from paraphe.browser.gate.wording import in_words
 from paraphe.browser.secrets import Secrets
-from paraphe.contracts.browser import MASK, Fields, Held, values_of
-from paraphe.service.text import visible
+from paraphe.contracts.browser import MASK, FieldChange, Held
+from paraphe.contracts.operations import Fields, Operation, values_of
 
 
-@dataclass
-class Trigger:
-    """Where the latest action took place. The page supplies it, so it informs and never decides."""
+def describe(passage: Passage, trigger: Trigger, secrets: Secrets, repeat: bool) -> Held:
+    request = passage.request
+    pairs = fields_of(request, passage.charset)
+    sent = values_by_name(pairs)
+    masked = [name for name in sent if secrets.is_declared(name.lstrip("?"))]
+    unchanged = unchanged_in(sent, trigger)
+    passed_over = dict.fromkeys(unchanged, 1) | dict.fromkeys(masked, 2)
 
-    page: str | None = None
-    control: str | None = None
-    defaults: dict[str, list[str]] = field(default_factory=dict)
+    def shown(fields: Fields) -> Fields:
+        names = sorted(fields, key=lambda name: passed_over.get(name, 0))
+        return grouped(
+            [(name, _mask(name, value, secrets)) for name in names for value in values_of(fields[name])]
+        )
 
-
-def describe(request: Request, pairs: Pairs, trigger: Trigger, secrets: Secrets, repeat: bool) -> Held:
-    grouped: dict[str, list[str]] = defaultdict(list)
-    for name, value in pairs:
-        grouped[name].append(value)
-    masked = [name for name in grouped if secrets.is_declared(name.lstrip("?"))]
-    unchanged = [
-        name
-        for name, values in grouped.items()
-        if [value.replace("\r\n", "\n") for value in values] == trigger.defaults.get(name)
-    ]
-    fields: Fields = {}
-    for name in sorted(grouped, key=lambda name: (name in masked, name in unchanged)):
-        values = [
-            MASK if secrets.is_secret(name.lstrip("?")) else secrets.scrub(value) for value in grouped[name]
-        ]
-        fields[name] = values[0] if len(values) == 1 else values
+    changes = [change for change in changes_in(sent, trigger) if change.name not in masked]
     held = Held(
         id=uuid.uuid4().hex,
         method="WEBSOCKET" if request.header("upgrade") else request.method,
         url=secrets.scrub_url(request.url),
-        fields=fields,
+        fields=shown(grouped(pairs)),
+        operations=[_mask_operation(each, shown(each.fields), secrets) for each in passage.operations],
+        changes=[_mask_change(change, secrets) for change in changes],
+        heading=secrets.scrub(trigger.view.heading) or None,
+        rows=[secrets.scrub(row) for row in trigger.view.rows],
         control=trigger.control and secrets.scrub(trigger.control),
         page=trigger.page,
         unchanged=unchanged,
@@ -48,23 +44,39 @@ def describe(request: Request, pairs: Pairs, trigger: Trigger, secrets: Secrets,
         background=not request.is_document,
         repeat=repeat,
     )
-    held.description = "\n".join(visible(line) for line in _lines(held))
+    held.description = in_words(held)
     return held
 
 
-def _lines(held: Held) -> list[str]:
-    lines = [f"{held.method} {held.url}"]
-    for name, value in held.fields.items():
-        shown = ", ".join(
-            '"' + each.replace("\\", "\\\\").replace('"', '\\"') + '"' for each in values_of(value)
-        )
-        lines.append(f"  {name} = {shown}" + (" (as in the form)" if name in held.unchanged else ""))
-    if held.page:
-        lines.append(f"After {held.control or 'an action'} on {held.page}")
-    if held.masks_more:
-        lines.append("Part of this request is masked as a secret. Refuse it unless you expect one there.")
-    if held.method == "WEBSOCKET":
-        lines.append("Approving opens a channel whose messages are not checked.")
-    if held.repeat:
-        lines.append("This same request was already sent once.")
-    return lines
+def _mask(name: str, value: str, secrets: Secrets) -> str:
+    return MASK if secrets.is_secret(name.lstrip("?")) else secrets.scrub(value)
+
+
+def _mask_operation(operation: Operation, fields: Fields, secrets: Secrets) -> Operation:
+    def scrub(text: str | None) -> str | None:
+        return text and secrets.scrub(text)
+
+    return operation.model_copy(
+        update={
+            "fields": fields,
+            "path": scrub(operation.path),
+            "name": scrub(operation.name),
+            "short_name": scrub(operation.short_name),
+            "other_names": [scrub(name) for name in operation.other_names],
+            "other_methods": [scrub(method) for method in operation.other_methods],
+            "other_fields": [],
+            "recoded_fields": [],
+        }
+    )
+
+
+def _mask_change(change: FieldChange, secrets: Secrets) -> FieldChange:
+    name = change.name
+    return FieldChange(
+        name=name,
+        label=secrets.scrub(change.label),
+        before=_mask(name, change.before, secrets),
+        after=_mask(name, change.after, secrets),
+        raw_before=[_mask(name, value, secrets) for value in change.raw_before],
+        raw_after=[_mask(name, value, secrets) for value in change.raw_after],
+    )

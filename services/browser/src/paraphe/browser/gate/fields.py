@@ -10,65 +10,124 @@ from typing import Any
 from urllib.parse import parse_qsl
 
 from paraphe.browser.gate.proxy import Request
+from paraphe.contracts.operations import BODY, MESSAGE, Fields, Pairs
 
-Pairs = list[tuple[str, str]]
-BODY = "(body)"
-_CHARSETS = ("utf-8", "us-ascii", "iso-8859-1", "windows-1252")
+FORM = "application/x-www-form-urlencoded"
+UNREADABLE = (ValueError, LookupError, RecursionError)
+_DECLARED_CHARSETS = ("utf-8", "us-ascii", "iso-8859-1", "windows-1252")
 _METHOD_HEADERS = ("x-http-method-override", "x-http-method", "x-method-override")
 
 
-def fields_of(request: Request) -> Pairs:
-    """A header that replaces the method is shown like the field that does, `_method`."""
+class JsonObject(tuple[tuple[str, Any], ...]):
+    """Pairs, and not a dict: a repeated key is kept as it was sent."""
+
+
+def fields_of(request: Request, charset: str = "utf-8") -> Pairs:
+    """`charset` is the page's: a browser sends a form in it, and does not say so."""
+    return fields_outside_body(request, charset) + body_fields(request, charset)
+
+
+def fields_outside_body(request: Request, charset: str) -> Pairs:
+    """A header that replaces the method is shown like the field that does, `_method`.
+
+    Beside a body, the query's fields start with `?`, so that neither can pass for the other.
+    """
     overrides = [("_method", request.header(name)) for name in _METHOD_HEADERS if request.header(name)]
-    return overrides + _query_and_body(request)
+    prefix = "?" if request.body else ""
+    return overrides + [(prefix + name, value) for name, value in read_form(request.query, charset)]
 
 
-def hides_fields(request: Request, fields: Pairs) -> bool:
-    """Whether the application may find fields in a body that is only shown by its hash."""
-    kind = request.header("content-type")
-    has_fields = not kind or any(word in kind.lower() for word in ("form", "multipart", "json"))
-    unnamed = [value for name, value in fields if name == BODY]
-    return has_fields and bool(request.body and unnamed) and _digest(kind, request.body) in unnamed
-
-
-def _query_and_body(request: Request) -> Pairs:
-    """Beside a body, the query's fields start with `?`, so that neither can pass for the other."""
-    query = parse_qsl(request.target.partition("?")[2], keep_blank_values=True, errors="backslashreplace")
+def body_fields(request: Request, charset: str) -> Pairs:
     if not request.body:
-        return query
-    content_type = request.header("content-type")
+        return []
     try:
-        body = _read_body(content_type, request)
-    except (ValueError, LookupError, RecursionError):
-        body = []
-    return [(f"?{name}", value) for name, value in query] + (
-        body or [(BODY, _digest(content_type, request.body))]
-    )
+        fields = _read_body(request, charset)
+    except UNREADABLE:
+        fields = []
+    return fields or [(BODY, digest_of(request))]
+
+
+def grouped(pairs: Pairs) -> Fields:
+    groups: dict[str, list[str]] = {}
+    for name, value in pairs:
+        groups.setdefault(name, []).append(value)
+    return {name: values[0] if len(values) == 1 else values for name, values in groups.items()}
+
+
+def digest_of(request: Request) -> str:
+    return _digest(request.header("content-type"), request.body)
+
+
+def media_type(request: Request) -> str:
+    return request.header("content-type").partition(";")[0].strip().lower()
+
+
+def is_json(request: Request) -> bool:
+    return media_type(request) == "application/json" or media_type(request).endswith("+json")
+
+
+def text_of(request: Request) -> str | None:
+    """The body, if it is text."""
+    kind = media_type(request)
+    is_text = kind.startswith("text/") or kind.endswith(("xml", "/graphql"))
+    try:
+        return request.body.decode(_charset_of(request, "utf-8")) if is_text else None
+    except UNREADABLE:
+        return None
+
+
+def read_form(text: str, charset: str) -> Pairs:
+    return parse_qsl(text, keep_blank_values=True, encoding=charset, errors="backslashreplace")
+
+
+def read_json(data: bytes | str) -> Any:
+    # Strings, not floats: a long number is shown as it was sent.
+    return json.loads(data, object_pairs_hook=JsonObject, parse_int=str, parse_float=str)
+
+
+def json_fields(document: Any) -> Pairs:
+    return [(encodable(name), encodable(value)) for name, value in _flatten("", document)]
+
+
+def encodable(text: str) -> str:
+    return text.encode(errors="backslashreplace").decode()
 
 
 def _digest(kind: str, data: bytes) -> str:
     return f"{kind or 'no type'}, {len(data)} bytes, sha256 {hashlib.sha256(data).hexdigest()}"
 
 
-def _read_body(content_type: str, request: Request) -> Pairs:
+def _charset_of(request: Request, default: str) -> str:
     header = Message()
-    header["content-type"] = content_type
-    kind, charset = header.get_content_type(), header.get_content_charset("utf-8")
-    if request.header("content-encoding") or charset not in _CHARSETS:
-        return []
-    if kind == "application/x-www-form-urlencoded":
-        text = request.body.decode(charset)
-        return parse_qsl(text, keep_blank_values=True, encoding=charset, errors="backslashreplace")
-    if kind == "multipart/form-data":
-        return _read_multipart(content_type, request.body)
-    if kind == "application/json" or kind.endswith("+json"):
-        # Pairs and strings, not dicts and floats: a repeated key or a long number is shown as it was sent.
-        document = json.loads(request.body, object_pairs_hook=tuple, parse_int=str, parse_float=str)
-        return [(_encodable(name), _encodable(value)) for name, value in _flatten("", document)]
+    header["content-type"] = request.header("content-type")
+    declared = header.get_content_charset()
+    if request.header("content-encoding") or declared not in (None, *_DECLARED_CHARSETS):
+        raise ValueError("an encoding that the gate does not read")
+    return declared or default
+
+
+def _read_body(request: Request, page_charset: str) -> Pairs:
+    charset = _charset_of(request, page_charset)
+    if media_type(request) == FORM:
+        return read_form(request.body.decode(charset), charset)
+    if media_type(request) == "multipart/form-data":
+        return _read_multipart(request.header("content-type"), request.body, charset)
+    if is_json(request):
+        return json_fields(read_json(request.body))
+    if request.method == MESSAGE and (text := text_of(request)):
+        return _read_message(text)
     return []
 
 
-def _read_multipart(content_type: str, body: bytes) -> Pairs:
+def _read_message(text: str) -> Pairs:
+    """A socket's message declares no type."""
+    try:
+        return json_fields(read_json(text))
+    except UNREADABLE:
+        return [(BODY, text)]
+
+
+def _read_multipart(content_type: str, body: bytes, charset: str) -> Pairs:
     message = BytesParser(policy=HTTP).parsebytes(f"Content-Type: {content_type}\r\n\r\n".encode() + body)
     if message.defects or (message.preamble or "").strip() or (message.epilogue or "").strip():
         raise ValueError("bytes outside the parts")
@@ -80,20 +139,16 @@ def _read_multipart(content_type: str, body: bytes) -> Pairs:
         if filename := part.get_filename():
             pairs.append((name, f"{filename} ({_digest(part.get_content_type(), data)})"))
         else:
-            pairs.append((name, data.decode(errors="backslashreplace")))
-    return [(_encodable(name), _encodable(value)) for name, value in pairs]
+            pairs.append((name, data.decode(charset, errors="backslashreplace")))
+    return [(encodable(name), encodable(value)) for name, value in pairs]
 
 
 def _flatten(name: str, value: Any) -> Iterator[tuple[str, str]]:
-    if value and isinstance(value, tuple):
+    if value and isinstance(value, JsonObject):
         for key, item in value:
             yield from _flatten(f"{name}.{key}" if name else key, item)
     elif value and isinstance(value, list):
         for index, item in enumerate(value):
-            yield from _flatten(f"{name}[{index}]" if isinstance(item, tuple | list) else name, item)
+            yield from _flatten(f"{name}[{index}]" if isinstance(item, JsonObject | list) else name, item)
     else:
         yield name or BODY, value if isinstance(value, str) else json.dumps({} if value == () else value)
-
-
-def _encodable(text: str) -> str:
-    return text.encode(errors="backslashreplace").decode()

@@ -1,66 +1,68 @@
 """What to do with a request. No I/O here."""
 
-import posixpath
-import re
-from fnmatch import fnmatchcase
 from typing import Literal
-from urllib.parse import unquote
 
-from paraphe.browser.gate.fields import Pairs, hides_fields
 from paraphe.browser.gate.proxy import Request
 from paraphe.contracts.browser import Rule, SessionRequest
+from paraphe.contracts.operations import BODY, Operation, fits, may_fit
 
-Ruling = Literal["pass", "block", "forbid", "drop", "confirm", "allow"]
-_STRICTEST_FIRST: tuple[Ruling, ...] = ("forbid", "drop", "confirm", "allow")
-_READS = {"GET", "HEAD", "OPTIONS"}
+Ruling = Literal["pass", "block", "forbid", "drop", "confirm", "allow", "read"]
+_STRICTEST_FIRST: tuple[Ruling, ...] = ("forbid", "drop", "confirm", "allow", "read", "pass")
+_SAFE_METHODS = {"GET", "HEAD", "OPTIONS"}
 
 
-def rule_on(request: Request, fields: Pairs, session: SessionRequest) -> Ruling:
-    # Frameworks let a header or a field replace the method, so each one that is named counts.
-    methods = {request.method, *(value for name, value in fields if name.lstrip("?") == "_method")}
-    methods = {method.upper() for method in methods if method}
-    reads = methods <= _READS and not request.body and not request.header("upgrade")
+def rule_on(request: Request, operations: list[Operation], session: SessionRequest) -> Ruling:
+    """A request goes as a whole, so it gets the strictest ruling of its operations."""
     if request.origin not in session.allowed_origins:
-        is_asset = request.origin in session.policy.asset_origins and methods == {"GET"}
-        return "pass" if is_asset and reads and not request.is_document else "block"
-    known = None if hides_fields(request, fields) else fields
-    matched = {rule.action for rule in session.policy.rules if _matches(rule, methods, request.target, known)}
-    default: Ruling = "pass" if reads else "confirm"
-    ruling = next((action for action in _STRICTEST_FIRST if action in matched), default)
+        return "pass" if _is_asset(request, operations, session) else "block"
+    rulings = {rule_on_operation(request, operation, session.policy.rules) for operation in operations}
+    ruling = _strictest(rulings or {"confirm"})
     # Nobody asked for a speculative load, so nobody is asked about one that writes.
     return "drop" if ruling == "confirm" and "prefetch" in request.header("sec-purpose") else ruling
 
 
-def _matches(rule: Rule, methods: set[str], target: str, fields: Pairs | None) -> bool:
-    """A rule that lets through needs every reading of the request to fit; one that stops, any."""
-    opens = rule.action == "allow"
-    fits = all if opens else any
-    if not fits(_path_readings(rule, unquote(target.partition("?")[0]))):
+def rule_on_operation(request: Request, operation: Operation, rules: list[Rule]) -> Ruling:
+    matched = {ruling for rule in rules if (ruling := _apply(rule, operation))}
+    if _is_plain_read(request, operation):
+        return _strictest(matched - {"read"} | {"pass"})
+    return _strictest(matched or {"confirm"})
+
+
+def _strictest(rulings: set[Ruling]) -> Ruling:
+    return min(rulings, key=_STRICTEST_FIRST.index)
+
+
+def _is_plain_read(request: Request, operation: Operation) -> bool:
+    is_safe = {operation.method, *operation.other_methods} <= _SAFE_METHODS
+    return is_safe and not (request.body or request.header("upgrade") or operation.is_mutation)
+
+
+def _is_asset(request: Request, operations: list[Operation], session: SessionRequest) -> bool:
+    if request.origin not in session.policy.asset_origins or request.is_document or request.method != "GET":
         return False
-    if fields is None:  # unreadable: it may name any method, and hold any field
-        return not opens or (rule.method is None and not rule.fields)
-    if not opens and "HEAD" in methods:  # servers run GET's handler for HEAD
-        methods = methods | {"GET"}
-
-    def values(wanted: str) -> list[str | None]:
-        return [value for name, value in fields if name.lstrip("?") == wanted] or [None]
-
-    return (rule.method is None or fits(method == rule.method.upper() for method in methods)) and all(
-        fits(value == wanted for value in values(name)) for name, wanted in rule.fields.items()
-    )
+    return all(_is_plain_read(request, each) and not each.other_methods for each in operations)
 
 
-def _path_readings(rule: Rule, path: str) -> list[bool]:
-    """Whether the rule's path matches, for each way in which a server may read the request's."""
-    pattern = rule.path.replace("[", "[[]").replace("?", "[?]")
-    if rule.action != "allow":
-        pattern, path = pattern.lower(), path.lower()
-    routes = [posixpath.normpath(re.sub(r"/+", "/", re.sub(r";[^/]*", "", path.replace("\\", "/"))))]
-    if rule.action in ("forbid", "confirm"):
-        # PHP serves /index.php/a as /a, and Rails /a.json as /a.
-        routes.append(routes[0].replace("/index.php/", "/", 1))
-        routes += [re.sub(r"\.[^/.]+$", "", route) for route in routes]
-    return [
-        fnmatchcase(path, pattern),
-        *(any(fnmatchcase(route + end, pattern) for end in ("", "/")) for route in routes),
-    ]
+def _apply(rule: Rule, operation: Operation) -> Ruling | None:
+    if rule.action == "allow":
+        return "allow" if fits(rule, operation) else None
+    if rule.action == "read":
+        return "read" if fits(rule, operation) and _can_be_a_read(rule, operation) else None
+    other_routes = rule.action != "drop"
+    if may_fit(rule, operation, other_routes):
+        return rule.action
+    # The rule cannot be checked on a call whose name is unknown, so a person looks at it.
+    name_is_unknown = operation.doubt or (operation.name is None and BODY in operation.fields)
+    if rule.operation and name_is_unknown and rule.action != "drop":
+        return "confirm" if may_fit(rule.model_copy(update={"operation": None}), operation) else None
+    return None
+
+
+def _can_be_a_read(rule: Rule, operation: Operation) -> bool:
+    """A mutation says that it writes. Only a rule that names it as one can say otherwise."""
+    if operation.doubt:
+        return False
+    if not operation.is_mutation:
+        return True
+    patterns = [pattern for pattern in rule.operation or () if pattern.startswith("mutation")]
+    return bool(patterns) and fits(rule.model_copy(update={"operation": patterns}), operation)

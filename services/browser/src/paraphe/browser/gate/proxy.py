@@ -37,6 +37,10 @@ class Request:
     def url(self) -> str:
         return self.origin + self.target
 
+    @property
+    def query(self) -> str:
+        return self.target.partition("?")[2]
+
     def header(self, name: str) -> str:
         return next((value.decode("latin-1") for key, value in self.headers if key == name.encode()), "")
 
@@ -87,12 +91,10 @@ class Connection:
                 await self._send(h11.EndOfMessage())
 
     async def relay(self, method: str, response: httpcore2.Response) -> None:
-        if response.status == 101:
-            await self._send(h11.InformationalResponse(status_code=101, headers=response.headers))
-            await self._splice(response.extensions["network_stream"])
-            return
         # Chromium never finishes a `no-store` answer that the script leaves unread, as it often does a write's.
-        dropped = [b"connection", b"keep-alive", *[b"cache-control"] * (method != "GET")]
+        dropped = [b"connection", b"keep-alive"]
+        if method != "GET":
+            dropped.append(b"cache-control")
         headers = [(k, v) for k, v in response.headers if k.lower() not in dropped]
         await self._send(h11.Response(status_code=response.status, headers=headers))
         size = 0
@@ -101,6 +103,10 @@ class Connection:
                 raise TooLargeError(f"the answer is over {MAX_BODY // 2**20} MiB")
             await self._send(h11.Data(chunk))
         await self._send(h11.EndOfMessage())
+
+    async def switch_protocols(self, headers: Headers) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
+        await self._send(h11.InformationalResponse(status_code=101, headers=headers))
+        return self._reader, self._writer
 
     async def _open_tunnel(self, authority: str) -> str:
         """A tunnel is never passed through: what it carries is read as requests too."""
@@ -116,21 +122,6 @@ class Connection:
             return plain
         await self._writer.start_tls(tls.toward_chromium())
         return secure
-
-    async def _splice(self, upstream: httpcore2.AsyncNetworkStream) -> None:
-        async def outward() -> None:
-            with suppress(OSError, httpcore2.NetworkError):
-                while data := await self._reader.read(_CHUNK):
-                    await upstream.write(data)
-            await upstream.aclose()
-
-        sending = asyncio.create_task(outward())
-        try:
-            while data := await upstream.read(_CHUNK):
-                self._writer.write(data)
-                await self._writer.drain()
-        finally:
-            sending.cancel()
 
     async def _next(self) -> object:
         while (event := self._http.next_event()) is h11.NEED_DATA:

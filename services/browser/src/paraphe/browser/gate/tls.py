@@ -39,4 +39,6 @@ def toward_application(ca_file: Path | None) -> ssl.SSLContext:
             context.load_verify_locations(ca_file)
         except OSError as error:
             raise ServiceError(f"PARAPHE_CA_FILE ({ca_file}) is not a readable PEM file: {error}") from error
+        # From Python 3.13 the default refuses a CA with no key usage, which is what `openssl req -x509` makes.
+        context.verify_flags &= ~ssl.VERIFY_X509_STRICT
     return context

@@ -3,45 +3,137 @@
 import ssl
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from typing import Self
+from urllib.parse import unquote, urlsplit
 
+import h11
 import httpcore2
 
-from paraphe.browser.gate.proxy import Request
+from paraphe.browser.gate import tls
+from paraphe.browser.gate.lenient import LenientBackend
+from paraphe.browser.gate.proxy import Headers, Request
+from paraphe.contracts.browser import SessionRequest
+from paraphe.contracts.wire import origin_of
 from paraphe.service.server import GATE_VIA
+from paraphe.service.settings import Settings
 
-NEVER_SENT = (httpcore2.ConnectError, httpcore2.ConnectTimeout)
-FAILURES = (httpcore2.NetworkError, httpcore2.ProtocolError, httpcore2.TimeoutException, ssl.SSLError)
-_TIMEOUTS = {"connect": 10, "write": 60, "read": 60}
-_NOT_FORWARDED = {b"host", b"proxy-connection", b"proxy-authorization", b"content-length", b"transfer-encoding"}
+NEVER_SENT = (httpcore2.ConnectError, httpcore2.ConnectTimeout, httpcore2.ProxyError)
+FAILURES = (
+    httpcore2.NetworkError,
+    httpcore2.ProtocolError,
+    httpcore2.ProxyError,
+    httpcore2.TimeoutException,
+    ssl.SSLError,
+)
+_TIMEOUTS = {"connect": 10, "write": 60}
+_NOT_FORWARDED = {
+    b"host",
+    b"proxy-connection",
+    b"proxy-authorization",
+    b"content-length",
+    b"transfer-encoding",
+    b"sec-websocket-extensions",  # the gate reads each message, so none is compressed
+}
+
+
+@dataclass(frozen=True)
+class Route:
+    """How the gates of a service reach applications."""
+
+    tls: ssl.SSLContext
+    proxy: httpcore2.Proxy | None = None
+    bypass: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, settings: Settings) -> Self:
+        context = tls.toward_application(settings.ca_file)
+        if settings.upstream_proxy is None:
+            return cls(context)
+        parts = urlsplit(settings.upstream_proxy)
+        auth = None
+        if parts.username:
+            auth = unquote(parts.username).encode(), unquote(parts.password or "").encode()
+        proxy_context = context if parts.scheme == "https" else None
+        proxy = httpcore2.Proxy(str(origin_of(settings.upstream_proxy)), auth, ssl_context=proxy_context)
+        names = (name.strip(" .[]").lower() for name in settings.upstream_proxy_bypass.split(","))
+        return cls(context, proxy, tuple(filter(None, names)))
+
+    def proxy_for(self, origin: str) -> httpcore2.Proxy | None:
+        host = f".{urlsplit(origin).hostname}"
+        return None if any(host.endswith(f".{name}") for name in self.bypass) else self.proxy
 
 
 class Upstream:
-    def __init__(self, context: ssl.SSLContext) -> None:
-        self._context = context
-        # Shorter than servers' usual keep-alive, so that a connection is not reused as it closes.
-        self._pool = httpcore2.AsyncConnectionPool(context, max_connections=None, keepalive_expiry=1.5)
+    def __init__(self, route: Route, session: SessionRequest) -> None:
+        self._route, self._session = route, session
+        self._pools: dict[str, httpcore2.AsyncConnectionPool] = {}
 
     @asynccontextmanager
     async def send(
-        self, request: Request, extra: dict[str, str], write: bool
+        self, request: Request, write: bool, patience: float | None
     ) -> AsyncIterator[httpcore2.Response]:
         """Nothing is retried. A write gets a fresh connection: a stale one would leave its fate unknown."""
-        added = {name.lower().encode(): value.encode() for name, value in extra.items()}
-        headers = [(k, v) for k, v in request.headers if k not in _NOT_FORWARDED and k not in added]
-        headers += [*added.items(), (b"via", GATE_VIA.encode())]
         async with AsyncExitStack() as stack:
-            pool = self._pool
             if write:
-                pool = await stack.enter_async_context(httpcore2.AsyncConnectionPool(self._context))
-            yield await stack.enter_async_context(
+                pool = await stack.enter_async_context(self._new_pool(request.origin))
+            else:
+                pool = self._shared_pool(request.origin)
+            timeouts = _TIMEOUTS | {"read": patience}
+            response = await stack.enter_async_context(
                 pool.stream(
                     request.method,
                     request.origin,
-                    headers=headers,
+                    headers=self._headers(request),
                     content=request.body if request.body or request.header("content-length") else None,
-                    extensions={"timeout": _TIMEOUTS, "target": request.target.encode("latin-1")},
+                    extensions={"timeout": timeouts, "target": request.target.encode("latin-1")},
                 )
             )
+            if response.status == 407:  # Chromium would take it for the gate's own demand
+                raise httpcore2.ProxyError("407 Proxy Authentication Required")
+            yield response
 
     async def close(self) -> None:
-        await self._pool.aclose()
+        for pool in self._pools.values():
+            await pool.aclose()
+
+    def _shared_pool(self, origin: str) -> httpcore2.AsyncConnectionPool:
+        if origin not in self._pools:
+            self._pools[origin] = self._new_pool(origin)
+        return self._pools[origin]
+
+    def _new_pool(self, origin: str) -> httpcore2.AsyncConnectionPool:
+        return httpcore2.AsyncConnectionPool(
+            self._route.tls,
+            proxy=self._route.proxy_for(origin),
+            max_connections=None,
+            # Shorter than servers' usual keep-alive, so that a connection is not reused as it closes.
+            keepalive_expiry=1.5,
+            network_backend=LenientBackend(),
+        )
+
+    def _headers(self, request: Request) -> Headers:
+        session, added = self._session, {}
+        is_start = request.origin == origin_of(session.start_url)
+        if session.basic_auth and is_start and not request.header("authorization"):
+            added[b"authorization"] = f"Basic {session.basic_auth.token}".encode()
+        if request.origin in session.allowed_origins:
+            added |= {name.lower().encode(): value.encode() for name, value in session.headers.items()}
+        kept = [(name, value) for name, value in request.headers if name not in _NOT_FORWARDED | added.keys()]
+        # Left to the library, an IPv6 address would lose its brackets.
+        host = added.pop(b"host", urlsplit(request.origin).netloc.encode())
+        return [(b"host", host), *kept, *added.items(), (b"via", GATE_VIA.encode())]
+
+
+def cause_of(error: Exception) -> str:
+    return str(error) or type(error).__name__
+
+
+def why_unanswered(error: Exception) -> str:
+    if isinstance(error, httpcore2.ProxyError):
+        return f"the upstream proxy refused the request ({cause_of(error)})"
+    if error.args and isinstance(error.args[0], h11.RemoteProtocolError):
+        return f"the application's answer is not valid HTTP ({cause_of(error)})"
+    if isinstance(error, httpcore2.ReadTimeout):
+        return "the application did not answer in time"
+    return f"the application could not be reached ({cause_of(error)})"

@@ -1,20 +1,142 @@
-// What the form around a control came with. It is read before the action: once a write is held, the page cannot be.
+// What the page says around a control. It is read before the action: once a write is held, the page cannot be.
 (el) => {
-  const defaults = Object.create(null);
-  const add = (field, value) => field.name && (defaults[field.name] ??= []).push(value.toWellFormed());
+  const LONGEST_LABEL = 200;
+  const MOST_ROWS = 20;
+  const BUTTONS = ["submit", "image", "button", "reset"];
+  const HEADINGS = "h1, h2, h3, h4, h5, h6, [role=heading]";
+  const DIALOGS = "dialog, [role=dialog], [role=alertdialog]";
+
   // A field named "elements" would shadow the form's own property.
-  const fields = el.form ? Reflect.get(HTMLFormElement.prototype, "elements", el.form) : [];
-  // Enter in a field submits as the form's first button would.
-  const submitter = el.type === "submit" ? el : [...fields].find((field) => field.type === "submit");
-  for (const field of fields) {
-    if (field.localName === "select") {
-      const chosen = [...field.options].filter((option) => option.defaultSelected);
-      for (const option of chosen.length || field.multiple ? chosen : [...field.options].slice(0, 1)) add(field, option.value);
-    } else if (field.type === "checkbox" || field.type === "radio") {
-      if (field.defaultChecked) add(field, field.value);
-    } else if (field.type === "submit") {
-      if (field === submitter) add(field, field.value);
-    } else if (typeof field.defaultValue === "string") add(field, field.defaultValue);
+  const fieldsOf = (form) => [...Reflect.get(HTMLFormElement.prototype, "elements", form)];
+  const attribute = (node, name) => Element.prototype.getAttribute.call(node, name) ?? "";
+  const isBox = (field) => field.type === "checkbox" || field.type === "radio";
+  const isShown = (node) => node.checkVisibility();
+
+  function shorten(text) {
+    const line = (text ?? "").replace(/\s+/g, " ").trim();
+    return line.length > LONGEST_LABEL ? `${line.slice(0, LONGEST_LABEL)}…` : line;
   }
-  return { defaults };
+
+  function labelOf(field) {
+    const label = field.labels?.[0];
+    // A label may wrap its list, whose options are no part of it.
+    const parts = [...(label?.childNodes ?? [])].filter((node) => !node.contains(field));
+    const text = parts.map((node) => node.textContent).join("").trim();
+    const words = attribute(field, "aria-label") || text || attribute(field, "placeholder") || attribute(field, "title");
+    return shorten(words).replace(/[\s:*]+$/, "");
+  }
+
+  function valuesOf(field) {
+    if (field.localName === "select") return [...field.selectedOptions].map((option) => option.value);
+    if (isBox(field)) return field.checked ? [field.value] : [];
+    return [typeof field.value === "string" ? field.value : field.innerText ?? ""];
+  }
+
+  // Controls that share a name, as one field. Only the form in hand needs the words of every choice.
+  function viewOf(controls, inHand) {
+    const boxes = controls.filter(isBox);
+    const shown = controls.find((control) => control.type !== "hidden");
+    const words = Object.create(null);
+    for (const box of boxes) words[box.value] = (inHand || box.checked ? labelOf(box) : "") || box.value;
+    for (const list of controls.filter((control) => control.localName === "select")) {
+      for (const option of inHand ? list.options : list.selectedOptions) words[option.value] = shorten(option.label);
+    }
+    let kind = shown ? "text" : "hidden";
+    let label = shown && inHand ? labelOf(shown) : "";
+    if (shown?.localName === "select") kind = "list";
+    if (boxes.length === 1 && boxes[0].type === "checkbox") kind = "box";
+    else if (boxes.length) {
+      kind = "boxes";
+      label = shorten(boxes[0].closest("fieldset")?.querySelector("legend")?.textContent);
+    }
+    return { kind, label, words, values: controls.flatMap(valuesOf) };
+  }
+
+  function readFields(form) {
+    const named = new Map();
+    for (const field of fieldsOf(form)) {
+      const isSent = field.name && field.matches("input, select, textarea") && !field.matches(":disabled");
+      if (!isSent || BUTTONS.includes(field.type)) continue;
+      if (!named.has(field.name)) named.set(field.name, []);
+      named.get(field.name).push(field);
+    }
+    return Object.fromEntries([...named].map(([name, controls]) => [name, viewOf(controls, form === el.form)]));
+  }
+
+  // Every form, since an action outside one can change it. A key outlives a redraw, which an element does not.
+  function readForms() {
+    const counts = new Map();
+    const all = new Set([...Document.prototype.querySelectorAll.call(document, "form"), ...(el.form ? [el.form] : [])]);
+    return new Map([...all].map((form) => {
+      const place = `${attribute(form, "id")} ${attribute(form, "action").split("?")[0]}`;
+      counts.set(place, (counts.get(place) ?? 0) + 1);
+      return [form, { key: `${place} ${counts.get(place)}`, fields: readFields(form) }];
+    }));
+  }
+
+  function readDefaults() {
+    const defaults = Object.create(null);
+    const add = (field, value) => field.name && (defaults[field.name] ??= []).push(value);
+    const fields = el.form ? fieldsOf(el.form) : [];
+    // Enter in a field submits as the form's first button would.
+    const submitter = el.type === "submit" ? el : fields.find((field) => field.type === "submit");
+    for (const field of fields) {
+      if (field.localName === "select") {
+        const chosen = [...field.options].filter((option) => option.defaultSelected);
+        for (const option of chosen.length || field.multiple ? chosen : [...field.options].slice(0, 1)) add(field, option.value);
+      } else if (isBox(field)) {
+        if (field.defaultChecked) add(field, field.value);
+      } else if (field.type === "submit") {
+        if (field === submitter) add(field, field.value);
+      } else if (typeof field.defaultValue === "string") add(field, field.defaultValue);
+    }
+    return defaults;
+  }
+
+  function readControl() {
+    const isField = el.matches("input, select, textarea") ? !BUTTONS.includes(el.type) : el.isContentEditable;
+    if (!isField || el.type === "password") return null;
+    return { name: attribute(el, "name"), field: viewOf([el], true) };
+  }
+
+  // The nearest heading above the control, after those that it stands under. A dialog covers its record, so both count.
+  function readHeading() {
+    const headings = [...document.querySelectorAll(HEADINGS)].filter((heading) => isShown(heading) && heading.innerText.trim());
+    const dialog = el.closest(DIALOGS);
+    const start = dialog ?? el.form ?? el;
+    const isAbove = (heading, node) => heading.compareDocumentPosition(node) & Node.DOCUMENT_POSITION_FOLLOWING;
+    const level = (heading) => Number(attribute(heading, "aria-level") || heading.localName[1]) || 2;
+    const outline = [];
+    const isWithin = (heading) => Node.prototype.contains.call(start, heading) && !outline.length;
+    for (const heading of headings) {
+      if (!isAbove(heading, start) && !isWithin(heading)) continue;
+      while (outline.length && level(outline.at(-1)) >= level(heading)) outline.pop();
+      outline.push(heading);
+    }
+    const own = headings.find((heading) => dialog?.contains(heading) && !outline.includes(heading));
+    return [...outline, ...(own ? [own] : [])].map((heading) => shorten(heading.innerText)).join(" › ") || shorten(document.title);
+  }
+
+  function readRows() {
+    const ROW = "tbody tr, [role=row]";
+    const ticked = [...document.querySelectorAll(":is(td, th, [role=gridcell]):first-child input[type=checkbox]:checked")];
+    const marks = [el, ...document.querySelectorAll("[aria-selected=true]"), ...ticked.filter((box) => !el.form || box.form === el.form)];
+    const rows = [...new Set(marks.map((mark) => mark.closest(ROW)))].filter((row) => row && isShown(row));
+    const texts = rows.slice(0, MOST_ROWS).map((row) => shorten(row.innerText.trim().replace(/\s*\t\s*/g, " · ")));
+    if (rows.length > MOST_ROWS) texts.push(`… +${rows.length - MOST_ROWS}`);
+    return texts.filter(Boolean);
+  }
+
+  const forms = readForms();
+  return {
+    document: String(performance.timeOrigin),
+    url: location.href,
+    charset: (el.form && attribute(el.form, "accept-charset").trim().split(/[\s,]+/)[0]) || document.characterSet,
+    forms: [...forms.values()],
+    form: forms.get(el.form)?.key ?? null,
+    defaults: readDefaults(),
+    control: readControl(),
+    heading: readHeading(),
+    rows: readRows(),
+  };
 }

@@ -1,0 +1,88 @@
+"""What a write changes, compared with what the page first showed."""
+
+from dataclasses import dataclass, field
+
+from paraphe.browser.gate.memory import Entry, FormMemory
+from paraphe.browser.gate.view import PageView, Values
+from paraphe.contracts.browser import FieldChange
+
+
+@dataclass
+class Trigger:
+    """Where the latest action took place. The page supplies it, so it informs and never decides."""
+
+    page: str | None = None
+    control: str | None = None
+    view: PageView = field(default_factory=PageView)
+    form: FormMemory | None = None
+    entries: list[Entry] = field(default_factory=list)
+    is_entry: bool = False
+    """The action types, chooses or ticks: a page that it loads may be the same form, redrawn."""
+
+
+def unchanged_in(sent: Values, trigger: Trigger) -> list[str]:
+    """Both the markup and the first sight must agree. So a page can shorten this list, and not lengthen it."""
+    form, defaults = trigger.form, trigger.view.defaults
+    if form is None:
+        return []
+    as_in_markup = [name for name, values in sent.items() if values == defaults.get(name)]
+    # Only the button that submits is in the markup's list and not in the form's.
+    return [
+        name for name in as_in_markup if name not in form.first or _is_as_first_seen(form, name, sent[name])
+    ]
+
+
+def changes_in(sent: Values, trigger: Trigger) -> list[FieldChange]:
+    form = trigger.form
+    names = form.fields_in(sent) if form else []
+    changes = []
+    for name in names:
+        if form and not _is_as_first_seen(form, name, sent.get(name, [])):
+            changes.append(_of_field(form, name, sent.get(name, [])))
+    others = {name: values for name, values in sent.items() if name not in names}
+    for entry in trigger.entries:
+        if entry.name not in names and (change := _of_entry(entry, others, trigger)):
+            changes.append(change)
+    return changes
+
+
+def _is_as_first_seen(form: FormMemory, name: str, values: list[str]) -> bool:
+    return values == form.first[name].values == form.written.get(name, values)
+
+
+def _of_field(form: FormMemory, name: str, values: list[str]) -> FieldChange:
+    first = form.first[name]
+    latest = form.latest.get(name, first)
+    seen = latest.model_copy(update={"words": latest.words | first.words})
+    before = form.before(name, values)
+    return FieldChange(
+        name=name,
+        label=first.label or latest.label or name,
+        before=seen.in_words(before),
+        after=seen.in_words(values),
+        raw_before=before,
+        raw_after=values,
+    )
+
+
+def _of_entry(entry: Entry, sent: Values, trigger: Trigger) -> FieldChange | None:
+    """For what is in no form, or is sent under another name, as JSON usually is."""
+    name = entry.carrier(sent)
+    before = entry.field.in_words(entry.field.values)
+    if name is None and (
+        entry.url != trigger.view.url or entry.after == before or _is_elsewhere(entry, trigger)
+    ):
+        return None
+    return FieldChange(
+        name=name or "",
+        label=entry.field.label or entry.name or name or "",
+        before=before,
+        after=entry.after,
+        raw_before=entry.field.values,
+        raw_after=sent[name] if name else [],
+    )
+
+
+def _is_elsewhere(entry: Entry, trigger: Trigger) -> bool:
+    """It belongs to another form of the page."""
+    return any(entry.name in form.fields for form in trigger.view.forms if form.key != trigger.view.form)

@@ -1,0 +1,143 @@
+"""Carries out what the gate let through, and logs what became of it."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+
+import httpcore2
+
+from paraphe.browser.gate import upstream
+from paraphe.browser.gate.log import Log, Passage
+from paraphe.browser.gate.proxy import Connection, Request, TooLargeError
+from paraphe.browser.gate.sockets import Socket, SocketClosedError
+from paraphe.contracts.browser import GateEvent
+
+POLL_AFTER = 5.0
+"""How long an action waits for an allowed request of a script, before it takes it for a long poll."""
+_READ_LIMIT = 60.0
+_GATEWAY_ERRORS = (502, 503, 504)
+_IN_DOUBT = "may or may not have been applied"
+
+
+class Courier:
+    def __init__(
+        self,
+        application: upstream.Upstream,
+        log: Log,
+        write_timeout: float,
+        judge_message: Callable[[Request, Socket], Awaitable[None]],
+    ) -> None:
+        self._application, self._log = application, log
+        self._write_timeout, self._judge_message = write_timeout, judge_message
+        self._polls: set[tuple[str | None, ...]] = set()
+
+    async def read(self, passage: Passage, chromium: Connection | Socket) -> None:
+        request = passage.request
+        # A script's POST that reads may be a long poll, which ends with the session.
+        patience = _READ_LIMIT if request.is_document or request.method == "GET" else None
+        try:
+            if isinstance(chromium, Socket):
+                return await chromium.send(request)
+            async with self._application.send(request, False, patience) as response:
+                if response.status in _GATEWAY_ERRORS:
+                    message = f"the application answered {response.status}; it is unavailable"
+                    self._log.tell("unreachable", passage, message, passage.read_kind, response.status)
+                await self._relay(passage, response, chromium)
+        except (SocketClosedError, *upstream.FAILURES) as error:
+            self._log.tell("unreachable", passage, _why(error), passage.read_kind)
+            await _give_up(chromium)
+
+    async def write(self, passage: Passage, chromium: Connection | Socket, may_poll: bool = False) -> None:
+        """An approved write is logged once it is answered. An allowed one is logged first: it may never be."""
+        entry = None
+        self._log.unsettled.add(passage)
+        if passage.held_id is None:
+            entry = self._log.tell("allowed", passage, "allowed and sent; no answer yet")
+        timer = self._stop_waiting_later(passage) if may_poll else None
+        try:
+            if isinstance(chromium, Socket):
+                await chromium.send(passage.request)
+                return self._answered(passage, entry, None)
+            patience = None if may_poll else self._write_timeout
+            async with self._application.send(passage.request, True, patience) as response:
+                if timer:
+                    timer.cancel()
+                self._answered(passage, entry, response.status)
+                await self._relay(passage, response, chromium)
+        except (SocketClosedError, *upstream.FAILURES) as error:
+            self._unanswered(passage, entry, error)
+            await _give_up(chromium)
+        finally:
+            if timer:
+                timer.cancel()
+            self._log.settle(passage)
+
+    def _stop_waiting_later(self, passage: Passage) -> asyncio.TimerHandle:
+        """A long poll costs its wait once."""
+        endpoint = tuple(part for each in passage.operations for part in (each.method, each.path, each.name))
+
+        def leave_behind() -> None:
+            self._polls.add(endpoint)
+            self._log.settle(passage)
+
+        return asyncio.get_running_loop().call_later(0 if endpoint in self._polls else POLL_AFTER, leave_behind)
+
+    def _answered(self, passage: Passage, entry: GateEvent | None, status: int | None) -> None:
+        answer = f"; the application answered {status}" if status else ""
+        if status in _GATEWAY_ERRORS:
+            self._in_doubt(passage, entry, f"the application answered {status}; the write {_IN_DOUBT}", status)
+        elif entry:
+            entry.status = status
+            self._log.reword(entry, f"allowed and sent{answer}")
+        else:
+            self._log.tell("sent", passage, f"approved and sent{answer}", status=status)
+        self._log.settle(passage)
+
+    def _unanswered(self, passage: Passage, entry: GateEvent | None, error: Exception) -> None:
+        if isinstance(error, (SocketClosedError, *upstream.NEVER_SENT)):
+            if entry:
+                self._log.withdraw(entry)
+            self._log.tell("unreachable", passage, _why(error))
+        else:
+            cause = upstream.cause_of(error)
+            if isinstance(error, httpcore2.ReadTimeout):
+                cause = f"PARAPHE_WRITE_TIMEOUT is {self._write_timeout:g} s"
+            self._in_doubt(passage, entry, f"sent, with no answer that could be read ({cause}); it {_IN_DOUBT}")
+        self._log.settle(passage)
+
+    def _in_doubt(
+        self, passage: Passage, entry: GateEvent | None, message: str, status: int | None = None
+    ) -> None:
+        if entry and passage not in self._log.unsettled:
+            # A poll that was left behind often ends so. Its `allowed` event stands, and the task goes on.
+            self._log.tell("unreachable", passage, message, "subresource", status)
+            return
+        if entry:
+            self._log.withdraw(entry)
+        self._log.tell("unknown", passage, message, status=status)
+
+    async def _relay(self, passage: Passage, response: httpcore2.Response, chromium: Connection) -> None:
+        request = passage.request
+        if response.status == 101:
+            streams = await chromium.switch_protocols(response.headers)
+            await Socket(request, streams, response.extensions["network_stream"]).run(self._judge_message)
+            return
+        try:
+            await chromium.relay(request.method, response)
+        except TooLargeError as error:
+            self._log.tell("unreachable", passage, str(error), passage.read_kind)
+        except upstream.FAILURES as error:
+            if request.is_document:  # half a page must not be taken for the whole
+                message = f"the answer was cut short ({upstream.cause_of(error)})"
+                self._log.tell("unreachable", passage, message, "navigation")
+
+
+def _why(error: Exception) -> str:
+    if isinstance(error, SocketClosedError):
+        return "the socket had closed; nothing was sent"
+    return upstream.why_unanswered(error)
+
+
+async def _give_up(chromium: Connection | Socket) -> None:
+    """A closed connection would make Chromium send the request again; an answer does not."""
+    if isinstance(chromium, Connection):
+        await chromium.answer(502, "The application did not answer.")

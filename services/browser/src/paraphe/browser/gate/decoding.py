@@ -1,0 +1,145 @@
+"""The operations that a request or a socket message carries, with every reading that a server may have."""
+
+from typing import Any, Literal
+from urllib.parse import unquote
+
+from paraphe.browser.gate import fields
+from paraphe.browser.gate.fields import JsonObject
+from paraphe.browser.gate.naming import Naming, name_call, name_document, possible_names
+from paraphe.browser.gate.proxy import Request
+from paraphe.contracts.operations import BODY, MESSAGE, Operation, Pairs, field_key
+
+_ACTION_HEADERS = ("Next-Action", "SOAPAction", "X-Amz-Target")
+_TUNNELLED = ("PUT", "PATCH", "DELETE")
+_COMMON_CHARSETS = ("utf-8", "windows-1252")
+
+
+def decode(request: Request, charset: str = "utf-8") -> list[Operation]:
+    """Never empty. `charset` is that of the page, if the request comes from a form or a link."""
+    body = fields.body_fields(request, charset)
+    is_unread = body == [(BODY, fields.digest_of(request))]
+    if is_unread and _may_have_fields(request):
+        return [_operation(request, charset, body, Naming(), hides_fields=True)]
+    text = fields.text_of(request) if request.body else None
+    if document := _json_in(request, text):
+        return _decode_json(request, charset, *document)
+    query = _query_readings(request, charset)
+    if text is not None and fields.media_type(request) == "application/graphql":
+        return [_operation(request, charset, [(BODY, text)], name_document(text, query))]
+    if text is not None:
+        body = [(BODY, text)]
+    others = _other_readings_of_form(request, charset)
+    # A form is never given a name: markup alone could then dress any write up as a query.
+    return [_operation(request, charset, body, possible_names(body + others + query), others)]
+
+
+def _may_have_fields(request: Request) -> bool:
+    kind = request.header("content-type").lower()
+    return not kind or any(word in kind for word in ("form", "multipart", "json"))
+
+
+def _json_in(request: Request, text: str | None) -> tuple[Any, Pairs] | None:
+    """The body's document and its fields. Many servers read JSON whatever its declared type."""
+    data = request.body if fields.is_json(request) else text
+    try:
+        document = fields.read_json(data or "")
+        return (document, fields.json_fields(document)) if isinstance(document, JsonObject | list) else None
+    except fields.UNREADABLE:
+        return None
+
+
+def _decode_json(request: Request, charset: str, document: Any, whole: Pairs) -> list[Operation]:
+    query = _query_readings(request, charset)
+    if isinstance(document, JsonObject):
+        elements: dict[int | None, Any] = {None: document}
+    elif document and all(isinstance(element, JsonObject) for element in document):
+        elements = dict(enumerate(document))
+    else:
+        # Not a batch by the book, yet a server may run the calls in it and skip the rest.
+        inner = [pair for call in _objects_in(document) for pair in fields.json_fields(call)]
+        return [_operation(request, charset, whole, possible_names(inner + query), inner)]
+    operations = []
+    for position, element in elements.items():
+        own = fields.json_fields(element)
+        if request.is_document:  # a form can be made to spell JSON
+            naming = possible_names(own + query)
+        else:
+            naming = name_call(element, own, query, on_socket=request.method == MESSAGE)
+        operations.append(_operation(request, charset, own, naming))
+        operations[-1].position = position
+    return operations
+
+
+def _objects_in(items: list[Any]) -> list[JsonObject]:
+    nested = [found for item in items if isinstance(item, list) for found in _objects_in(item)]
+    return [item for item in items if isinstance(item, JsonObject)] + nested
+
+
+def _query_readings(request: Request, charset: str) -> Pairs:
+    return fields.read_form(request.query, charset) + _split_at_semicolons(request.query, charset)
+
+
+def _split_at_semicolons(text: str, charset: str) -> Pairs:
+    return fields.read_form(text.replace(";", "&"), charset) if ";" in text else []
+
+
+def _other_readings_of_form(request: Request, charset: str) -> Pairs:
+    if fields.media_type(request) != fields.FORM:
+        return []
+    text = request.body.decode(charset, errors="backslashreplace")
+    document = _json_in(request, text)
+    return _split_at_semicolons(text, charset) + (document[1] if document else [])
+
+
+def _operation(
+    request: Request,
+    charset: str,
+    body: Pairs,
+    naming: Naming,
+    other_fields: Pairs | None = None,
+    hides_fields: bool = False,
+) -> Operation:
+    sent = fields.fields_outside_body(request, charset) + body
+    others = _split_at_semicolons(request.query, charset) + (other_fields or [])
+    method, other_methods = _methods(request.method, sent, others)
+    headers = [(f"({name})", value) for name in _ACTION_HEADERS if (value := request.header(name.lower()))]
+    poses_as_header = any(name.lstrip("?") == f"({header})" for name, _ in sent for header in _ACTION_HEADERS)
+    if naming.name and (headers or other_methods or method not in ("POST", MESSAGE)):
+        # Something else chooses what is done, and the name may be a decoy.
+        naming = Naming(others=[name for name in (naming.name, naming.short) if name])
+    doubt: Literal["name", "fields"] | None = None
+    if hides_fields or poses_as_header:
+        doubt = "fields"
+    elif naming.doubtful:
+        doubt = "name"
+    return Operation(
+        method=method,
+        sent_as=request.method,
+        other_methods=other_methods,
+        path=unquote(request.target.partition("?")[0]),
+        name=naming.name,
+        short_name=naming.short,
+        other_names=naming.others,
+        fields=fields.grouped(headers + sent),
+        doubt=doubt,
+        other_fields=others,
+        recoded_fields=_recoded(request, charset),
+    )
+
+
+def _methods(sent_as: str, sent: Pairs, other_fields: Pairs) -> tuple[str, list[str]]:
+    """The effective method, and the others that a server may take instead."""
+    if sent_as == MESSAGE:
+        return MESSAGE, []
+    named = {value.upper() for name, value in sent + other_fields if value and field_key(name) == "_method"}
+    plainly = {value.upper() for name, value in sent if name in ("_method", "?_method")}
+    if sent_as == "POST" and len(named) == 1 and named == plainly and named <= set(_TUNNELLED):
+        return named.pop(), []
+    return sent_as, sorted(named - {sent_as})
+
+
+def _recoded(request: Request, charset: str) -> Pairs:
+    """The page names its own character set, so it must not be able to hide a value behind another."""
+    is_form = "form" in fields.media_type(request)
+    read = fields.fields_of if is_form else fields.fields_outside_body
+    return [pair for other in _COMMON_CHARSETS if other != charset for pair in read(request, other)]

@@ -1,0 +1,151 @@
+"""What each form held when it was first seen, and what the agent entered since.
+
+A page cannot be asked: a form that is redrawn presents the agent's choice as what it came with.
+"""
+
+from dataclasses import dataclass, field
+from decimal import Decimal, InvalidOperation
+
+from paraphe.browser.gate.view import FieldView, FormView, PageView, Values
+from paraphe.contracts.operations import Pairs
+
+_MOST_DOCUMENTS = 20
+_MOST_ENTRIES = 50
+
+
+@dataclass
+class FormMemory:
+    url: str
+    first: dict[str, FieldView] = field(default_factory=dict)
+    latest: dict[str, FieldView] = field(default_factory=dict)
+    written: Values = field(default_factory=dict)
+    """For each field that a write has changed, what it last sent: the first value may no longer be the stored one."""
+
+    edited: set[str] = field(default_factory=set)
+
+    def see(self, form: FormView) -> None:
+        self.first, self.latest = form.fields | self.first, form.fields
+
+    def is_redrawn_as(self, form: FormView) -> bool:
+        """Whether a form that has just appeared is this one, showing what the agent entered."""
+        shared = self.edited & self.first.keys() & form.fields.keys()
+        return any(form.fields[name].values != self.first[name].values for name in shared)
+
+    def _is_sent_whole(self, sent: Values) -> bool:
+        always_sent = {
+            name for name, seen in self.latest.items() if seen.kind in ("text", "hidden") and seen.values
+        }
+        return always_sent <= sent.keys() and (not sent or bool(sent.keys() & self.latest.keys()))
+
+    def note_write(self, sent: Values) -> None:
+        for name in self.fields_in(sent):
+            values = sent.get(name, [])
+            if values != self.first[name].values or name in self.written:
+                self.written[name] = values
+
+    def fields_in(self, sent: Values) -> list[str]:
+        """Its fields that a request speaks of, be it by leaving them out."""
+        is_whole = self._is_sent_whole(sent)
+        return [name for name in self.first if name in sent or (is_whole and self._may_be_left_out(name))]
+
+    def _may_be_left_out(self, name: str) -> bool:
+        return name in self.latest and self.latest[name].kind in ("box", "boxes", "list")
+
+    def before(self, name: str, sent: list[str]) -> list[str]:
+        first = self.first[name].values
+        return self.written.get(name, first) if sent == first else first
+
+
+@dataclass
+class Entry:
+    """A value that the agent typed, chose or ticked."""
+
+    name: str
+    field: FieldView
+    """As it was before."""
+    after: str
+    value: str | None
+    """What a request would hold for it, if that can be told."""
+    url: str
+
+    def carrier(self, sent: Values) -> str | None:
+        """The field of a request that holds it: by its name, or else by its value."""
+        named = [name for name in sent if self.name and name.rpartition(".")[2] == self.name]
+        holding = [name for name, values in sent.items() if any(map(self._is_value, values))]
+        both = [name for name in named if name in holding]
+        return next(iter(both + named + holding), None)
+
+    def _is_value(self, text: str) -> bool:
+        if not self.value:
+            return False
+        try:
+            return text == self.value or Decimal(text) == Decimal(self.value)
+        except InvalidOperation:
+            return False
+
+
+@dataclass
+class Document:
+    forms: dict[str, FormMemory] = field(default_factory=dict)
+    entries: list[Entry] = field(default_factory=list)
+
+
+class Memory:
+    def __init__(self) -> None:
+        self._documents: dict[str, Document] = {}
+        self._current = Document()
+        self._form: FormMemory | None = None  # the one of the latest action
+
+    def see(self, view: PageView) -> FormMemory | None:
+        """Call it before each action on a control. Returns what is known of the control's form."""
+        self._current = self._documents.pop(view.document, Document())
+        self._documents[view.document] = self._current
+        if len(self._documents) > _MOST_DOCUMENTS:
+            del self._documents[next(iter(self._documents))]
+        self._see_forms(view, self._current.forms)
+        self._form = self._current.forms.get(view.form) if view.form else None
+        return self._form
+
+    def _see_forms(self, view: PageView, known: dict[str, FormMemory]) -> None:
+        keys = {form.key for form in view.forms}
+        is_still_there = any(known.get(key) is self._form for key in keys)
+        vanished = None if is_still_there else self._form
+        for key in known.keys() - keys:
+            if known[key].url != view.url:  # a single-page application went on to another record
+                del known[key]
+        for form in view.forms:
+            if form.key not in known and vanished and vanished.is_redrawn_as(form):
+                known[form.key], vanished = vanished, None
+            known.setdefault(form.key, FormMemory(view.url)).see(form)
+
+    def leave(self) -> None:
+        """The action leads away from the form, so the next page is not a redraw of it."""
+        self._form = None
+
+    @property
+    def entries(self) -> list[Entry]:
+        return self._current.entries
+
+    def note_entry(self, entry: Entry) -> None:
+        if self._form:
+            self._form.edited.add(entry.name)
+        entries = self._current.entries
+        for earlier in entries:
+            if (earlier.name, earlier.field.label, earlier.url) == (entry.name, entry.field.label, entry.url):
+                earlier.after, earlier.value = entry.after, entry.value
+                return
+        entries[:] = [*entries, entry][-_MOST_ENTRIES:]
+
+    def note_write(self, fields: Pairs) -> None:
+        sent = values_by_name(fields)
+        if self._form:
+            self._form.note_write(sent)
+        self._current.entries[:] = [entry for entry in self._current.entries if not entry.carrier(sent)]
+
+
+def values_by_name(fields: Pairs) -> Values:
+    """With line ends as a page holds them: a form sends CRLF."""
+    values: Values = {}
+    for name, value in fields:
+        values.setdefault(name, []).append(value.replace("\r\n", "\n"))
+    return values

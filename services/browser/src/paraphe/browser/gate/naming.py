@@ -1,0 +1,133 @@
+"""The name of a JSON-RPC call or of a GraphQL operation.
+
+A name opens doors, so it is given only to a call that every server of its protocol reads alike.
+Anything else has only `others`: names that may stop it.
+"""
+
+import hashlib
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from graphql import GraphQLError, OperationDefinitionNode, parse
+
+from paraphe.browser.gate.fields import JsonObject
+from paraphe.contracts.operations import Pairs, field_key
+
+_RPC_KEYS = {"jsonrpc", "id", "method", "params"}
+_GRAPHQL_KEYS = {"query", "operationName", "variables", "extensions"}
+_SOCKET_KEYS = {"id", "type", "payload"}
+_SOCKET_STARTS = ("subscribe", "start")
+_PROCEDURE = re.compile(r"[!-~]+")  # no space, so that none can pass for `query NAME`
+_MOST_TOKENS = 50_000
+_ODD_LINE_END = re.compile("[\r\x85\u2028\u2029]")
+_STORED_HASH = "extensions.persistedQuery.sha256Hash"
+# These are field keys. The first ones stand for a document that only the server holds.
+_STORED_DOCUMENT = {field_key(_STORED_HASH), "documentid", "doc_id", "queryid"}
+_CHOOSERS = {"query", "operationname", "method", "model", "params", "extensions", "id", *_STORED_DOCUMENT}
+
+
+@dataclass
+class Naming:
+    name: str | None = None
+    short: str | None = None
+    others: list[str] = field(default_factory=list)
+    doubtful: bool = False
+    """It looks like a call, and what it calls could not be told."""
+
+
+def name_call(document: Any, own: Pairs, query: Pairs, on_socket: bool) -> Naming:
+    """`own` are the document's fields, and `query` the URL's, which some servers prefer."""
+    call = _plain(document)
+    if on_socket and call.keys() <= _SOCKET_KEYS and call.get("type") in _SOCKET_STARTS:
+        call = _plain(call.get("payload"))
+    naming = _name_rpc(call) or _name_graphql(call, own)
+    if naming and not any(field_key(name) in _CHOOSERS for name, _ in query):
+        return naming
+    return possible_names(own + query)
+
+
+def name_document(text: str, query: Pairs) -> Naming:
+    """For a body that is a GraphQL document and nothing else."""
+    return name_call(JsonObject([("query", text)]), [("query", text)], query, on_socket=False)
+
+
+def possible_names(fields: Pairs) -> Naming:
+    """Every name that a lenient server could find in these fields."""
+    values: dict[str, list[str]] = {}
+    for name, value in fields:
+        values.setdefault(field_key(name).removeprefix("payload_"), []).append(value)
+    procedures = values.get("method", []) + values.get("params_method", [])
+    names = [*procedures]
+    for model in values.get("params_model", [])[:1] + values.get("params_model", [])[-1:]:
+        names += [f"{model}.{procedure}" for procedure in procedures]
+    doubtful = bool(_STORED_DOCUMENT & values.keys()) or len(values.get("params_model", [])) > 2
+    # An upload carries its call as JSON text, and a GET its stored document.
+    doubtful |= any('"query"' in text for text in values.get("operations", []))
+    doubtful |= any("persistedQuery" in text for text in values.get("extensions", []))
+    for text in values.get("query", []):
+        if "{" in text:  # else it is a search box's
+            found = _operations_in(text)
+            names += [_title(operation) for operation in found]
+            doubtful |= not found
+    return Naming(others=list(dict.fromkeys(names)), doubtful=doubtful)
+
+
+def _plain(value: Any) -> dict[str, Any]:
+    """Empty unless it is an object whose keys differ by more than case: servers disagree on which twin wins."""
+    if not isinstance(value, JsonObject) or len({field_key(key) for key, _ in value}) < len(value):
+        return {}
+    return dict(value)
+
+
+def _is_procedure(value: Any) -> bool:
+    return isinstance(value, str) and _PROCEDURE.fullmatch(value) is not None
+
+
+def _name_rpc(call: dict[str, Any]) -> Naming | None:
+    if not call.keys() <= _RPC_KEYS or not _is_procedure(call.get("method")) or len(call) == 1:
+        return None
+    parameters = call.get("params")
+    keys = {field_key(key) for key, _ in parameters} if isinstance(parameters, JsonObject) else set()
+    if call["method"] != "call":
+        # Servers that take the method from the parameters do not look at the outer one.
+        return None if "method" in keys and keys & {"model", "service"} else Naming(call["method"])
+    if "method" not in keys:
+        return Naming("call")
+    inner = _plain(parameters)
+    owner, procedure = inner.get("model", inner.get("service")), inner.get("method")
+    if not _is_procedure(procedure):
+        return None
+    if owner is None:
+        return Naming(procedure)
+    return Naming(f"{owner}.{procedure}", procedure) if _is_procedure(owner) else None
+
+
+def _name_graphql(call: dict[str, Any], fields: Pairs) -> Naming | None:
+    text, chosen = call.get("query"), call.get("operationName")
+    if not call.keys() <= _GRAPHQL_KEYS or not isinstance(text, str):
+        return None
+    digest = hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()
+    if any(name.endswith(_STORED_HASH) and value != digest for name, value in fields):
+        return None
+    operations = _operations_in(text)
+    if chosen:
+        operations = [each for each in operations if each.name and each.name.value == chosen]
+    return Naming(_title(operations[0])) if len(operations) == 1 else None
+
+
+def _operations_in(text: str) -> list[OperationDefinitionNode]:
+    # Parsers disagree on whether a lone CR or a Unicode line end closes a comment.
+    comments = [line.partition("#")[2].removesuffix("\r") for line in text.split("\n")]
+    if any(_ODD_LINE_END.search(comment) for comment in comments):
+        return []
+    try:
+        document = parse(text, no_location=True, max_tokens=_MOST_TOKENS)
+    except (GraphQLError, RecursionError):
+        return []
+    return [node for node in document.definitions if isinstance(node, OperationDefinitionNode)]
+
+
+def _title(operation: OperationDefinitionNode) -> str:
+    kind = operation.operation.value
+    return f"{kind} {operation.name.value}" if operation.name else str(kind)
