@@ -123,9 +123,9 @@ class Held(Wire):
     operations: list[Operation] = []
     changes: list[FieldChange] = []
     heading: str | None = None
-    """What the page calls the record."""
-    rows: list[str] = []
-    """The text of the table rows that were selected, or that hold the control."""
+    """The page's headings above the control."""
+    record: list[str] = []
+    """What else names the record: the rows that are selected or hold the control, and a formless page's first fields."""
     description: str = ""
     control: str | None = None
     page: str | None = None

@@ -99,7 +99,7 @@ def fits(match: OperationMatch, operation: Operation) -> bool:
         return not (match.method or match.operation or match.fields)
     if match.method and {operation.method, *operation.other_methods} != {match.method.upper()}:
         return False
-    if match.operation and not _has_name(match.operation, [operation.name, operation.short_name]):
+    if match.operation and not _is_named(operation, match.operation):
         return False
     conditions = _conditions(match, operation)
     if conditions is None:
@@ -118,8 +118,7 @@ def may_fit(match: OperationMatch, operation: Operation, other_routes: bool = Tr
     paths = _paths(operation.path.lower(), pattern, other_routes)
     if not any(_glob(pattern, path) for path in paths):
         return False
-    names = [operation.name, operation.short_name, *operation.other_names]
-    if match.operation and not _has_name(_lowered(match.operation), _lowered(names)):
+    if match.operation and not _may_be_named(operation, match.operation):
         return False
     if operation.doubt == "fields":
         return True
@@ -171,14 +170,27 @@ def _holds(wanted: str | ValuePattern, value: str) -> bool:
     return wanted == value
 
 
-def _lowered(names: list[str] | list[str | None]) -> list[str]:
-    return [name.lower() for name in names if name]
+def _is_named(operation: Operation, patterns: list[str]) -> bool:
+    names = [name for name in (operation.name, operation.short_name) if name]
+    return any(_names(pattern, name) and _ends_in_verb(pattern, name) for pattern in patterns for name in names)
 
 
-def _has_name(patterns: list[str], names: list[str] | list[str | None]) -> bool:
+def _may_be_named(operation: Operation, patterns: list[str]) -> bool:
+    names = [name for name in (operation.name, operation.short_name, *operation.other_names) if name]
+    return any(_names(pattern.lower(), name.lower()) for pattern in patterns for name in names)
+
+
+def _names(pattern: str, name: str) -> bool:
     # With a space after it, an unnamed query fits `query *`.
-    spellings = [spelling for name in names if name for spelling in (name, f"{name} ")]
-    return any(_glob(pattern, spelling) for pattern in patterns for spelling in spellings)
+    return _glob(pattern, name) or _glob(pattern, f"{name} ")
+
+
+def _ends_in_verb(pattern: str, name: str) -> bool:
+    """A `*` that ends a word stops at a dot: `*.list_*` must not pass `product.list_price.delete`."""
+    if "." not in name or not re.search(r"[^.*]\*$", pattern):
+        return True
+    start_of_verb = name.rindex(".") + 1
+    return any(_glob(pattern[:-1], name[:end]) for end in range(start_of_verb, len(name) + 1))
 
 
 def _glob(pattern: str, text: str) -> bool:

@@ -35,7 +35,8 @@ class Secrets:
             self.add(value)
 
     def add_name(self, name: str) -> None:
-        self._names_from_pages.add(name)
+        if name:
+            self._names_from_pages.add(name)
 
     def is_secret(self, name: str) -> bool:
         return self.is_declared(name) or name in self._names_from_pages

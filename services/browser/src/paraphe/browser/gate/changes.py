@@ -69,13 +69,14 @@ def _of_entry(entry: Entry, sent: Values, trigger: Trigger) -> FieldChange | Non
     """For what is in no form, or is sent under another name, as JSON usually is."""
     name = entry.carrier(sent)
     before = entry.field.in_words(entry.field.values)
-    if name is None and (
-        entry.url != trigger.view.url or entry.after == before or _is_elsewhere(entry, trigger)
-    ):
+    is_news = not entry.is_written and entry.after != before and not _is_elsewhere(entry, trigger)
+    if entry.url != trigger.view.url and (entry.is_written or name is None or entry.value not in sent[name]):
+        return None  # it was entered for another record
+    if name is None and not is_news:
         return None
     return FieldChange(
         name=name or "",
-        label=entry.field.label or entry.name or name or "",
+        label=entry.field.label or entry.name or name or "?",
         before=before,
         after=entry.after,
         raw_before=entry.field.values,

@@ -36,7 +36,7 @@ def describe(passage: Passage, trigger: Trigger, secrets: Secrets, repeat: bool)
         operations=[_mask_operation(each, shown(each.fields), secrets) for each in passage.operations],
         changes=[_mask_change(change, secrets) for change in changes],
         heading=secrets.scrub(trigger.view.heading) or None,
-        rows=[secrets.scrub(row) for row in trigger.view.rows],
+        record=[secrets.scrub(line) for line in trigger.view.record],
         control=trigger.control and secrets.scrub(trigger.control),
         page=trigger.page,
         unchanged=unchanged,

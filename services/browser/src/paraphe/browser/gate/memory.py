@@ -67,13 +67,17 @@ class Entry:
     value: str | None
     """What a request would hold for it, if that can be told."""
     url: str
+    is_written: bool = False
+    """A write has gone since, which may have saved it."""
 
     def carrier(self, sent: Values) -> str | None:
-        """The field of a request that holds it: by its name, or else by its value."""
+        """The field of a request that holds it: by its value, or else by its name."""
         named = [name for name in sent if self.name and name.rpartition(".")[2] == self.name]
-        holding = [name for name, values in sent.items() if any(map(self._is_value, values))]
+        # A number that was typed may well equal a call's own `id`.
+        holding = [name for name, values in sent.items() if name != "id" and any(map(self._is_value, values))]
         both = [name for name in named if name in holding]
-        return next(iter(both + named + holding), None)
+        by_name_alone = [] if self.is_written else named
+        return next(iter(both + holding + by_name_alone), None)
 
     def _is_value(self, text: str) -> bool:
         if not self.value:
@@ -130,17 +134,20 @@ class Memory:
         if self._form:
             self._form.edited.add(entry.name)
         entries = self._current.entries
-        for earlier in entries:
-            if (earlier.name, earlier.field.label, earlier.url) == (entry.name, entry.field.label, entry.url):
-                earlier.after, earlier.value = entry.after, entry.value
-                return
+        place = entry.name, entry.field.label, entry.url
+        for earlier in [each for each in entries if (each.name, each.field.label, each.url) == place]:
+            entries.remove(earlier)
+            if not earlier.is_written:
+                entry.field = earlier.field
         entries[:] = [*entries, entry][-_MOST_ENTRIES:]
 
     def note_write(self, fields: Pairs) -> None:
         sent = values_by_name(fields)
         if self._form:
             self._form.note_write(sent)
-        self._current.entries[:] = [entry for entry in self._current.entries if not entry.carrier(sent)]
+        if any(entry.carrier(sent) for entry in self.entries):
+            for entry in self.entries:
+                entry.is_written = True
 
 
 def values_by_name(fields: Pairs) -> Values:

@@ -50,7 +50,7 @@ class PageView(BaseModel):
     """What that form's markup now says that it came with."""
     control: ControlView | None = None
     heading: str = ""
-    rows: list[str] = []
+    record: list[str] = []
 
     @property
     def codec(self) -> str:

@@ -25,8 +25,8 @@ def _title(held: Held) -> str:
 
 
 def _record(held: Held) -> list[str]:
-    lines = [f"Heading on the page: {held.heading}"] if held.heading else []
-    return lines + [f"Row on the page: {row}" for row in held.rows]
+    headings = [held.heading] if held.heading else []
+    return [f"On the page: {words}" for words in headings + held.record]
 
 
 def _changes(held: Held) -> list[str]:
@@ -72,7 +72,7 @@ def _operation_title(operation: Operation, held: Held) -> str | None:
         return f"{place}: {operation.name}" if operation.name else f"{place}:"
     if operation.name:
         return f"Operation: {operation.name}"
-    return "Fields:" if operation.fields and (held.changes or held.heading or held.rows) else None
+    return "Fields:" if operation.fields and (held.changes or held.heading or held.record) else None
 
 
 def _warnings(held: Held) -> list[str]:

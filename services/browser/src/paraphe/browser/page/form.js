@@ -117,14 +117,30 @@
     return [...outline, ...(own ? [own] : [])].map((heading) => shorten(heading.innerText)).join(" › ") || shorten(document.title);
   }
 
+  // Tables also lay forms out. Those of records have a header.
+  function isRecord(row) {
+    if (row.localName !== "tr") return !row.querySelector("[role=columnheader]");
+    const top = row.closest("table")?.rows[0];
+    return Boolean(top) && top !== row && [...top.cells].filter((cell) => cell.localName === "th").length > 1;
+  }
+
   function readRows() {
-    const ROW = "tbody tr, [role=row]";
-    const ticked = [...document.querySelectorAll(":is(td, th, [role=gridcell]):first-child input[type=checkbox]:checked")];
-    const marks = [el, ...document.querySelectorAll("[aria-selected=true]"), ...ticked.filter((box) => !el.form || box.form === el.form)];
-    const rows = [...new Set(marks.map((mark) => mark.closest(ROW)))].filter((row) => row && isShown(row));
-    const texts = rows.slice(0, MOST_ROWS).map((row) => shorten(row.innerText.trim().replace(/\s*\t\s*/g, " · ")));
+    const rowOf = (node) => node.closest("tr, [role=row]");
+    const selects = (box) => box.closest("td, th")?.cellIndex < 2 && (!el.form || box.form === el.form || el.closest(DIALOGS));
+    const ticked = [...document.querySelectorAll("input[type=checkbox]:checked")].filter(selects);
+    const marks = [el, ...document.querySelectorAll("[aria-selected=true]"), ...ticked];
+    const rows = [...new Set(marks.map(rowOf))].filter((row) => row && isShown(row) && isRecord(row));
+    const texts = rows.slice(0, MOST_ROWS).map((row) => shorten(row.innerText.trim().replace(/\s*[\t\n]\s*/g, " · ")));
     if (rows.length > MOST_ROWS) texts.push(`… +${rows.length - MOST_ROWS}`);
     return texts.filter(Boolean);
+  }
+
+  // A page that is all script may name its record nowhere but in its first fields.
+  function readFirstFields() {
+    if (el.form && !el.closest(DIALOGS)) return [];
+    const isOfRecord = (input) => input.type === "text" && input.value && input.labels.length && !input.closest(DIALOGS);
+    const first = [...document.querySelectorAll("input")].filter((input) => isOfRecord(input) && isShown(input)).slice(0, 2);
+    return first.length ? [first.map((input) => `${labelOf(input)}: ${shorten(input.value)}`).join(" · ")] : [];
   }
 
   const forms = readForms();
@@ -137,6 +153,6 @@
     defaults: readDefaults(),
     control: readControl(),
     heading: readHeading(),
-    rows: readRows(),
+    record: [...readFirstFields(), ...readRows()],
   };
 }
