@@ -1,6 +1,7 @@
 """Loopback servers that record what they receive."""
 
 import ipaddress
+import socket
 import ssl
 import threading
 from contextlib import suppress
@@ -11,6 +12,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
+from wsproto import ConnectionType, WSConnection, events
+from wsproto.extensions import PerMessageDeflate
 
 
 @dataclass
@@ -22,10 +25,13 @@ class Received:
 
 
 class Site:
-    """A page is HTML, a (status, headers, body) tuple, or a function that gives either. None hangs up."""
+    """A page is HTML, a (status, headers, body) tuple, or a function that gives either. None hangs up.
 
-    def __init__(self, certificate=None):
-        self.pages, self.received, self.connections = {}, [], 0
+    `/socket` is a WebSocket that echoes. Its messages go in `messages`, and "bye" closes it.
+    """
+
+    def __init__(self, certificate=None, host="127.0.0.1"):
+        self.pages, self.received, self.messages, self.connections = {}, [], [], 0
         site = self
 
         class Handler(BaseHTTPRequestHandler):
@@ -37,6 +43,9 @@ class Site:
                     self.command, self.path, {k.lower(): v for k, v in self.headers.items()}, body
                 )
                 site.received.append(request)
+                if self.path == "/socket":
+                    site.converse(self.connection, request)
+                    return
                 page = site.answer(request)
                 if page is None:
                     return
@@ -60,7 +69,10 @@ class Site:
             def log_message(self, *_):
                 pass
 
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        class Server(ThreadingHTTPServer):
+            address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
+
+        self._server = Server((host, 0), Handler)
         if certificate:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
             context.load_cert_chain(certificate)
@@ -68,12 +80,32 @@ class Site:
                 self._server.socket, server_side=True, do_handshake_on_connect=False
             )
         self.port = self._server.server_port
-        self.url = f"http{'s' * bool(certificate)}://127.0.0.1:{self.port}"
+        address = f"[{host}]" if ":" in host else host
+        self.url = f"http{'s' * bool(certificate)}://{address}:{self.port}"
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
 
     def answer(self, request):
         page = self.pages.get(request.path.partition("?")[0], "ok")
         return page(request) if callable(page) else page
+
+    def converse(self, connection, request):
+        peer, parts = WSConnection(ConnectionType.SERVER), []
+        peer.initiate_upgrade_connection([(k.encode(), v.encode()) for k, v in request.headers.items()], "/")
+        connection.sendall(peer.send(events.AcceptConnection(extensions=[PerMessageDeflate()])))
+        while data := connection.recv(2**16):
+            peer.receive_data(data)
+            for event in peer.events():
+                if isinstance(event, events.CloseConnection):
+                    self.messages.append((event.code, event.reason))
+                    return
+                if isinstance(event, events.Message):
+                    parts.append(event.data)
+                    if event.message_finished:
+                        message, parts = event.data[:0].join(parts), []
+                        self.messages.append(message)
+                        if message == "bye":
+                            return
+                        connection.sendall(peer.send(type(event)(message)))
 
     @property
     def writes(self):

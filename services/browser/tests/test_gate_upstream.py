@@ -1,0 +1,108 @@
+"""How a gate reaches the application. A plain HTTP client stands where Chromium does."""
+
+import asyncio
+import socket
+import ssl
+import threading
+
+import httpx2
+import pytest
+from pydantic import ValidationError
+
+from paraphe.browser.gate.gate import Gate
+from paraphe.browser.gate.upstream import Route
+from paraphe.browser.secrets import Secrets
+from paraphe.contracts.browser import SessionRequest
+from paraphe.service.settings import Settings
+from support.sites import Site, write_certificate
+
+
+def through_gate(url, method="GET", rules=(), **settings):
+    """Approves what is held. Returns the answer and the gate's events."""
+
+    async def send():
+        options = Settings(**settings)
+        session = SessionRequest(start_url=url, allowed_origins=[url], policy={"rules": rules})
+        gate = Gate(session, Secrets([]), Route.of(options), 60, options.write_timeout)
+        gate.changed = lambda: [gate.release(held_id, True) for held_id in list(gate.holds)]
+        async with httpx2.AsyncClient(
+            proxy=await gate.start(), verify=False, trust_env=False, timeout=60
+        ) as client:
+            answer = await client.request(method, f"{url}/a?b=1")
+        await gate.stop()
+        return answer, gate.events
+
+    return asyncio.run(send())
+
+
+def test_a_space_before_a_header_s_colon_is_read_as_browsers_do(site):
+    site.pages["/a"] = 200, {"X-Foo ": "bar"}, "page\nkey : value"
+    answer, _ = through_gate(site.url)
+    assert (answer.headers["x-foo"], answer.text) == ("bar", "page\nkey : value")
+
+
+def test_an_answer_that_is_not_http_is_said_to_be_so(site):
+    site.pages["/a"] = 200, {"X Foo": "bar"}, "page"
+    assert "not valid HTTP" in through_gate(site.url)[1][0].message
+
+
+def test_an_ipv6_host_keeps_its_brackets():
+    try:
+        site = Site(host="::1")
+    except OSError:
+        pytest.skip("this machine has no IPv6 loopback")
+    with site:
+        through_gate(site.url)
+    assert site.received[0].headers["host"] == f"[::1]:{site.port}"
+
+
+def test_a_private_ca_is_not_held_to_the_strict_profile(monkeypatch, tmp_path):
+    """Python 3.13 turns that profile on by default."""
+    strict = ssl.create_default_context()
+    strict.verify_flags |= ssl.VERIFY_X509_STRICT
+    monkeypatch.setattr(ssl, "create_default_context", lambda: strict)
+    context = Route.of(Settings(ca_file=write_certificate(tmp_path / "ca.pem"))).tls
+    assert not context.verify_flags & ssl.VERIFY_X509_STRICT and context.verify_mode == ssl.CERT_REQUIRED
+
+
+def test_an_upstream_proxy_carries_all_but_the_hosts_that_bypass_it(site, foreign):
+    proxy = foreign.url.replace("//", "//ada:p%40ss@")
+    through_gate(site.url, "POST", upstream_proxy=proxy)
+    (request,) = foreign.received
+    assert (request.path, request.headers["proxy-authorization"]) == (f"{site.url}/a?b=1", "Basic YWRhOnBAc3M=")
+    assert site.received == []
+    through_gate(site.url, upstream_proxy=proxy, upstream_proxy_bypass="other.test, 127.0.0.1")
+    assert (len(site.received), len(foreign.received)) == (1, 1)
+
+
+def test_a_proxy_s_refusal_is_named_and_the_write_is_known_to_be_unsent(site, foreign):
+    foreign.pages[f"{site.url}/a"] = 407, {}, ""
+    for url in (site.url, site.url.replace("http", "https")):
+        event = through_gate(url, "POST", upstream_proxy=foreign.url)[1][-1]
+        assert event.type == "unreachable" and "upstream proxy refused" in event.message
+
+
+def test_a_wrong_proxy_setting_is_refused_without_being_quoted():
+    with pytest.raises(ValidationError, match="must be an http") as refusal:
+        Settings(upstream_proxy="socks5://ada:canary@proxy.test")
+    assert "canary" not in str(refusal.value)
+
+
+def test_a_write_past_its_limit_is_unknown_and_names_its_hold_and_the_setting(site):
+    over = threading.Event()
+    site.pages["/a"] = lambda _: str(over.wait(60))
+    held, fate = through_gate(site.url, "POST", write_timeout=0.2)[1]
+    over.set()
+    assert (fate.type, fate.held_id) == ("unknown", held.held_id) and "PARAPHE_WRITE_TIMEOUT" in fate.message
+
+
+def test_an_allowed_write_has_one_event_whatever_its_fate(site):
+    def fates(url):
+        return [(each.type, each.status) for each in through_gate(url, "POST", [{"action": "allow"}])[1]]
+
+    assert fates(site.url) == [("allowed", 200)]
+    site.pages["/a"] = None
+    assert fates(site.url) == [("unknown", None)]
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        assert fates(f"http://127.0.0.1:{deaf.getsockname()[1]}") == [("unreachable", None)]
