@@ -85,6 +85,13 @@ def test_an_unticked_box_and_a_hidden_field_set_from_outside_are_changes(visit):
     assert held["unchanged"] == ["title"]
 
 
+def test_names_that_clash_change_nothing(visit):
+    tab = visit("""<img name=characterSet><form method=post><input type=hidden name=do value=a>
+        <input name=elements value=1><input name=id value=2><button name=do value=b>Save</button></form>""")
+    held = tab.act(click="Save")["held"]
+    assert (held["unchanged"], held["changes"]) == (["do", "elements", "id"], [])
+
+
 def test_json_is_told_by_what_was_typed_and_by_the_selected_row(visit):
     tab = visit("""<table><tr><th>Pick<th>Name<tr><td><input type=checkbox><td>Anvil
         <tr><td><input type=checkbox checked><td>Ladder</table>

@@ -137,6 +137,13 @@ def test_a_mutation_is_a_read_only_for_a_rule_that_says_mutation():
     assert ruling(request, {"action": "read", "operation": "mutation Preview"}) == "read"
 
 
+def test_a_stored_document_is_a_read_only_for_a_rule_that_gives_its_id():
+    rule = {"action": "read", "fields": {"documentId": "7"}}
+    assert ruling(post({"documentId": "7"}), rule) == "read"
+    assert ruling(post({"documentId": "7"}), {"action": "read"}) == "confirm"
+    assert ruling(post({"documentId": "7", "query": "mutation { b"}), rule) == "confirm"
+
+
 def test_a_batch_gets_the_strictest_ruling_of_its_elements():
     rules = READS, {"action": "allow", "operation": "a.touch"}, {"action": "forbid", "operation": "a.drop"}
     assert ruling(post([rpc("a.read"), rpc("a.touch")]), *rules) == "allow"
@@ -215,8 +222,11 @@ def test_headers_that_choose_and_text_are_shown_and_can_be_matched():
 def test_a_batch_is_shown_by_element_with_its_secrets_masked():
     secrets = Secrets(["pin"])
     secrets.add("canary-value")
-    shown = held(post([rpc("a.read", {"password": "hidden"}), rpc("canary-value", ["canary-value"])]), secrets)
-    assert "Operation 1 of 2: a.read" in shown.description
+    shown = held(
+        post([rpc("a.read", {"password": "hidden"}), rpc("canary-value", ["canary-value"]), {"pin": "hidden"}]),
+        secrets,
+    )
+    assert "Operation 1 of 3: a.read" in shown.description
     assert not re.search("canary|hidden", shown.model_dump_json())
 
 

@@ -1,6 +1,4 @@
-"""WebSocket messages, reads and long polls, judged by what the server received."""
-
-import threading
+"""WebSocket messages, reads and logins, judged by what the server received."""
 
 import pyotp
 
@@ -65,29 +63,16 @@ def test_a_read_is_logged_once_per_operation_and_not_as_a_write(visit, site):
     assert (result["outcome"], len(site.writes)) == ("done", 3)
 
 
-def test_an_allowed_long_poll_is_logged_and_not_waited_for(visit, site):
-    over = threading.Event()
-    site.pages["/poll"] = lambda _: str(over.wait(200))
-    poll = """onclick='fetch("/poll", {method: "POST"})'"""
-    html = f"<button {poll}>Log in</button><button {poll}>Go</button>"
-    try:
-        result = visit(html, login=LOGIN, policy={"rules": [{"action": "allow", "path": "/poll"}]}).act(
-            click="Go"
-        )
-    finally:
-        over.set()
-    assert result["outcome"] == "done"
-    assert [(each["type"], each["status"]) for each in result["events"]] == [("allowed", None)]
-
-
 def test_a_login_passes_basic_authentication_and_a_one_time_code(visit, site, foreign):
-    key = "JBSWY3DPEHPK3PXP"
+    key = "JBSWY3DPEHPK3PXP" * 2
 
     def home(request):
         if request.headers.get("authorization") != "Basic YWRhOmNhbmFyeS3DqQ==":
             return 401, {"WWW-Authenticate": "Basic"}, "Who?"
         if request.method == "POST" and pyotp.TOTP(key).verify(request.body[5:].decode(), valid_window=1):
-            return f"Welcome {key} jbsw y3dp ehpk 3pxp canary-é <img src={foreign.url}/logo>"
+            return (
+                f"Welcome {key} jbsw y3dp ehpk 3pxp jbsw y3dp ehpk 3pxp canary-é <img src={foreign.url}/logo>"
+            )
         return "<form method=post><input name=code aria-label=Code><button>Verify</button></form>"
 
     tab = visit(

@@ -1,4 +1,4 @@
-"""How a gate reaches the application. A plain HTTP client stands where Chromium does."""
+"""How a gate reaches the application. In most of these, a plain HTTP client stands where Chromium does."""
 
 import asyncio
 import socket
@@ -9,11 +9,13 @@ import httpx2
 import pytest
 from pydantic import ValidationError
 
+from paraphe.browser.gate import courier
 from paraphe.browser.gate.gate import Gate
 from paraphe.browser.gate.upstream import Route
 from paraphe.browser.secrets import Secrets
 from paraphe.contracts.browser import SessionRequest
 from paraphe.service.settings import Settings
+from support.harness import Tab, until
 from support.sites import Site, write_certificate
 
 
@@ -46,13 +48,13 @@ def test_an_answer_that_is_not_http_is_said_to_be_so(site):
     assert "not valid HTTP" in through_gate(site.url)[1][0].message
 
 
-def test_an_ipv6_host_keeps_its_brackets():
+def test_an_ipv6_host_keeps_its_brackets(stack):
     try:
         site = Site(host="::1")
     except OSError:
         pytest.skip("this machine has no IPv6 loopback")
     with site:
-        through_gate(site.url)
+        Tab(stack.browser, site.url, [site.url]).close()
     assert site.received[0].headers["host"] == f"[::1]:{site.port}"
 
 
@@ -106,3 +108,26 @@ def test_an_allowed_write_has_one_event_whatever_its_fate(site):
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         assert fates(f"http://127.0.0.1:{deaf.getsockname()[1]}") == [("unreachable", None)]
+
+
+@pytest.mark.parametrize(("action", "logged"), [("allow", "allowed"), ("read", "read")])
+def test_a_long_poll_is_logged_and_not_waited_for(action, logged, site, monkeypatch):
+    monkeypatch.setattr(courier, "POLL_AFTER", 0.05)
+    over = threading.Event()
+    site.pages["/a"] = lambda _: over.wait(60) and None  # it ends by hanging up
+
+    async def poll():
+        session = SessionRequest(
+            start_url=site.url, allowed_origins=[site.url], policy={"rules": [{"action": action}]}
+        )
+        gate = Gate(session, Secrets([]), Route.of(Settings()), 60, 60)
+        async with httpx2.AsyncClient(proxy=await gate.start(), trust_env=False, timeout=60) as client:
+            polling = asyncio.create_task(client.post(f"{site.url}/a"))
+            await asyncio.to_thread(until, lambda: site.received and not gate.unsettled, 20)
+            assert [(each.type, each.status) for each in gate.events] == [(logged, None)]
+            over.set()
+            await polling
+        await gate.stop()
+        return gate.events
+
+    assert not any(event.is_fault for event in asyncio.run(poll()))

@@ -103,9 +103,11 @@ def _on_origin(event: GateEvent) -> str:
 
 def _on_operation(operation: Operation, writes: list[Operation]) -> str | None:
     rule = _narrowest_rule(operation)
-    if rule is None or operation in writes:
-        return None
     what = " ".join(filter(None, [operation.method, operation.path, operation.name]))
+    if rule is None or operation.is_mutation or (_words(operation) & _WRITING and operation in writes):
+        return None
+    if operation in writes:
+        return f"Held a background {what}. No rule is advised: nothing in it says that it only reads."
     if any(_may_pass(rule, write) for write in writes):
         return f"Held a background {what}. No rule is advised: it would also pass a write of this run."
     return f"Held a background {what}. If it only reads: policy: {{rules: [{_as_yaml(rule)}]}} (`drop` for telemetry)"

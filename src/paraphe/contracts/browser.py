@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Base64Bytes, Field, model_validator
 
 from paraphe.contracts.actions import Element, Step
-from paraphe.contracts.operations import BODY, Operation, OperationMatch
 from paraphe.contracts.operations import Fields as Fields
+from paraphe.contracts.operations import Operation, OperationMatch
 from paraphe.contracts.operations import values_of as values_of
 from paraphe.contracts.wire import Origin, Url, Wire, origin_of
 
@@ -141,10 +141,12 @@ class Held(Wire):
     @property
     def masks_more(self) -> bool:
         """A page can present any value as a password, so a mask outside `masked` may hide what matters."""
-        others = [values_of(value) for name, value in self.fields.items() if name not in self.masked]
-        for operation in self.operations:
-            others += [values_of(operation.fields.get(BODY, [])), [operation.name or ""]]
-        return any(MASK in text for texts in ([self.url.partition("?")[0]], *others) for text in texts)
+        texts = [self.url.partition("?")[0], *(operation.name or "" for operation in self.operations)]
+        for fields in (self.fields, *(operation.fields for operation in self.operations)):
+            texts += [
+                text for name, value in fields.items() if name not in self.masked for text in values_of(value)
+            ]
+        return any(MASK in text for text in texts)
 
 
 class Download(Wire):

@@ -26,19 +26,23 @@ def unchanged_in(sent: Values, trigger: Trigger) -> list[str]:
     if form is None:
         return []
     as_in_markup = [name for name, values in sent.items() if values == defaults.get(name)]
-    # Only the button that submits is in the markup's list and not in the form's.
+    of_fields = trigger.view.without_submitter(sent)
+    # The button that submits is in the markup's list, and is no field of the form.
     return [
-        name for name in as_in_markup if name not in form.first or _is_as_first_seen(form, name, sent[name])
+        name
+        for name in as_in_markup
+        if name not in form.first or _is_as_first_seen(form, name, of_fields[name])
     ]
 
 
 def changes_in(sent: Values, trigger: Trigger) -> list[FieldChange]:
-    form = trigger.form
-    names = form.fields_in(sent) if form else []
+    form, sent = trigger.form, trigger.view.without_submitter(sent)
+    names: list[str] = []
     changes = []
-    for name in names:
-        if form and not _is_as_first_seen(form, name, sent.get(name, [])):
-            changes.append(_of_field(form, name, sent.get(name, [])))
+    if form:
+        names = form.fields_in(sent)
+        changed = [name for name in names if not _is_as_first_seen(form, name, sent.get(name, []))]
+        changes = [_of_field(form, name, sent.get(name, [])) for name in changed]
     others = {name: values for name, values in sent.items() if name not in names}
     for entry in trigger.entries:
         if entry.name not in names and (change := _of_entry(entry, others, trigger)):

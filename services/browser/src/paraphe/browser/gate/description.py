@@ -1,5 +1,6 @@
 """What the operator is shown of a held request."""
 
+import re
 import uuid
 
 from paraphe.browser.gate.changes import Trigger as Trigger
@@ -17,7 +18,8 @@ def describe(passage: Passage, trigger: Trigger, secrets: Secrets, repeat: bool)
     request = passage.request
     pairs = fields_of(request, passage.charset)
     sent = values_by_name(pairs)
-    masked = [name for name in sent if secrets.is_declared(name.lstrip("?"))]
+    own_names = [name for operation in passage.operations for name in operation.fields]
+    masked = [name for name in dict.fromkeys([*sent, *own_names]) if secrets.is_declared(_bare(name))]
     unchanged = unchanged_in(sent, trigger)
     passed_over = dict.fromkeys(unchanged, 1) | dict.fromkeys(masked, 2)
 
@@ -27,7 +29,7 @@ def describe(passage: Passage, trigger: Trigger, secrets: Secrets, repeat: bool)
             [(name, _mask(name, value, secrets)) for name in names for value in values_of(fields[name])]
         )
 
-    changes = [change for change in changes_in(sent, trigger) if change.name not in masked]
+    changes = [change for change in changes_in(sent, trigger) if not secrets.is_declared(_bare(change.name))]
     held = Held(
         id=uuid.uuid4().hex,
         method="WEBSOCKET" if request.header("upgrade") else request.method,
@@ -48,8 +50,13 @@ def describe(passage: Passage, trigger: Trigger, secrets: Secrets, repeat: bool)
     return held
 
 
+def _bare(name: str) -> str:
+    """Without the mark of the query, or of a place in a batch."""
+    return re.sub(r"^\[\d+\]\.(?=.)", "", name.lstrip("?"))
+
+
 def _mask(name: str, value: str, secrets: Secrets) -> str:
-    return MASK if secrets.is_secret(name.lstrip("?")) else secrets.scrub(value)
+    return MASK if secrets.is_secret(_bare(name)) else secrets.scrub(value)
 
 
 def _mask_operation(operation: Operation, fields: Fields, secrets: Secrets) -> Operation:

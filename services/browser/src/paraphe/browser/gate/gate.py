@@ -10,7 +10,7 @@ from paraphe.browser.gate.decoding import decode
 from paraphe.browser.gate.description import Trigger, describe
 from paraphe.browser.gate.fields import fields_of
 from paraphe.browser.gate.log import Log, Passage
-from paraphe.browser.gate.memory import Memory
+from paraphe.browser.gate.memory import Memory, values_by_name
 from paraphe.browser.gate.policy import rule_on
 from paraphe.browser.gate.proxy import Connection, Proxy, Request
 from paraphe.browser.gate.sockets import Socket
@@ -130,7 +130,8 @@ class Gate:
         await _turn_away(request, chromium)
 
     async def _write(self, passage: Passage, chromium: Connection | Socket, may_poll: bool = False) -> None:
-        self.memory.note_write(fields_of(passage.request, passage.charset))
+        sent = values_by_name(fields_of(passage.request, passage.charset))
+        self.memory.note_write(self.trigger.view.without_submitter(sent))
         if passage.request.is_document:
             self.trigger.is_entry = False  # a redirection after a write leads to what was stored
         await self._courier.write(passage, chromium, may_poll)

@@ -141,8 +141,7 @@ class Memory:
                 entry.field = earlier.field
         entries[:] = [*entries, entry][-_MOST_ENTRIES:]
 
-    def note_write(self, fields: Pairs) -> None:
-        sent = values_by_name(fields)
+    def note_write(self, sent: Values) -> None:
         if self._form:
             self._form.note_write(sent)
         if any(entry.carrier(sent) for entry in self.entries):

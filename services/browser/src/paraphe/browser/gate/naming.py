@@ -23,8 +23,8 @@ _MOST_TOKENS = 50_000
 _ODD_LINE_END = re.compile("[\r\x85\u2028\u2029]")
 _STORED_HASH = "extensions.persistedQuery.sha256Hash"
 # These are field keys. The first ones stand for a document that only the server holds.
-_STORED_DOCUMENT = {field_key(_STORED_HASH), "documentid", "doc_id", "queryid"}
-_CHOOSERS = {"query", "operationname", "method", "model", "params", "extensions", "id", *_STORED_DOCUMENT}
+STORED_DOCUMENT = {field_key(_STORED_HASH), "documentid", "doc_id", "queryid"}
+_CHOOSERS = {"query", "operationname", "method", "model", "params", "extensions", "id", *STORED_DOCUMENT}
 
 
 @dataclass
@@ -61,7 +61,7 @@ def possible_names(fields: Pairs) -> Naming:
     names = [*procedures]
     for model in values.get("params_model", [])[:1] + values.get("params_model", [])[-1:]:
         names += [f"{model}.{procedure}" for procedure in procedures]
-    doubtful = bool(_STORED_DOCUMENT & values.keys()) or len(values.get("params_model", [])) > 2
+    doubtful = bool(STORED_DOCUMENT & values.keys()) or len(values.get("params_model", [])) > 2
     # An upload carries its call as JSON text, and a GET its stored document.
     doubtful |= any('"query"' in text for text in values.get("operations", []))
     doubtful |= any("persistedQuery" in text for text in values.get("extensions", []))

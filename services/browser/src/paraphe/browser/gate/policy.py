@@ -2,9 +2,10 @@
 
 from typing import Literal
 
+from paraphe.browser.gate.naming import STORED_DOCUMENT
 from paraphe.browser.gate.proxy import Request
 from paraphe.contracts.browser import Rule, SessionRequest
-from paraphe.contracts.operations import BODY, Operation, fits, may_fit
+from paraphe.contracts.operations import BODY, Operation, field_key, fits, may_fit
 
 Ruling = Literal["pass", "block", "forbid", "drop", "confirm", "allow", "read"]
 _STRICTEST_FIRST: tuple[Ruling, ...] = ("forbid", "drop", "confirm", "allow", "read", "pass")
@@ -60,9 +61,16 @@ def _apply(rule: Rule, operation: Operation) -> Ruling | None:
 
 def _can_be_a_read(rule: Rule, operation: Operation) -> bool:
     """A mutation says that it writes. Only a rule that names it as one can say otherwise."""
-    if operation.doubt:
+    if operation.doubt and not _pins_stored_document(rule, operation):
         return False
     if not operation.is_mutation:
         return True
     patterns = [pattern for pattern in rule.operation or () if pattern.startswith("mutation")]
     return bool(patterns) and fits(rule.model_copy(update={"operation": patterns}), operation)
+
+
+def _pins_stored_document(rule: Rule, operation: Operation) -> bool:
+    """The gate cannot read a document that the server holds, but a rule can name it by its id."""
+    ids = {name for name in operation.fields if field_key(name) in STORED_DOCUMENT}
+    has_text = any(field_key(name) in ("query", "operations") for name in operation.fields)
+    return bool(ids) and ids <= rule.fields.keys() and not has_text

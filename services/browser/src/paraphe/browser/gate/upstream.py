@@ -86,7 +86,7 @@ class Upstream:
                     request.origin,
                     headers=self._headers(request),
                     content=request.body if request.body or request.header("content-length") else None,
-                    extensions={"timeout": timeouts, "target": request.target.encode("latin-1")},
+                    extensions={"timeout": timeouts, "target": self._target(request).encode("latin-1")},
                 )
             )
             if response.status == 407:  # Chromium would take it for the gate's own demand
@@ -111,6 +111,11 @@ class Upstream:
             keepalive_expiry=1.5,
             network_backend=LenientBackend(),
         )
+
+    def _target(self, request: Request) -> str:
+        """A proxy is given the whole URL, except through a tunnel."""
+        is_forwarded = self._route.proxy_for(request.origin) and request.origin.startswith("http:")
+        return request.url if is_forwarded else request.target
 
     def _headers(self, request: Request) -> Headers:
         session, added = self._session, {}

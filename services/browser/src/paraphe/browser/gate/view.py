@@ -48,9 +48,22 @@ class PageView(BaseModel):
     """The key of the control's form."""
     defaults: Values = {}
     """What that form's markup now says that it came with."""
+    submitter: tuple[str, str] | None = None
+    """The name and value of the button that would send it."""
     control: ControlView | None = None
     heading: str = ""
     record: list[str] = []
+
+    def without_submitter(self, sent: Values) -> Values:
+        """A button may share its name with a field, whose value it does not change."""
+        if self.submitter is None:
+            return sent
+        name, value = self.submitter
+        values = list(sent.get(name, []))
+        if value not in values:
+            return sent
+        values.remove(value)
+        return sent | {name: values}
 
     @property
     def codec(self) -> str:

@@ -6,7 +6,9 @@
   const HEADINGS = "h1, h2, h3, h4, h5, h6, [role=heading]";
   const DIALOGS = "dialog, [role=dialog], [role=alertdialog]";
 
-  // A field named "elements" would shadow the form's own property.
+  // An element's name can shadow a property of its form, or of the document.
+  const everywhere = (selector) => [...Document.prototype.querySelectorAll.call(document, selector)];
+  const ofDocument = (name) => Reflect.get(Document.prototype, name, document);
   const fieldsOf = (form) => [...Reflect.get(HTMLFormElement.prototype, "elements", form)];
   const attribute = (node, name) => Element.prototype.getAttribute.call(node, name) ?? "";
   const isBox = (field) => field.type === "checkbox" || field.type === "radio";
@@ -27,7 +29,7 @@
   }
 
   function valuesOf(field) {
-    if (field.localName === "select") return [...field.selectedOptions].map((option) => option.value);
+    if (field.localName === "select") return [...field.selectedOptions].filter((option) => !option.disabled).map((option) => option.value);
     if (isBox(field)) return field.checked ? [field.value] : [];
     return [typeof field.value === "string" ? field.value : field.innerText ?? ""];
   }
@@ -66,7 +68,7 @@
   // Every form, since an action outside one can change it. A key outlives a redraw, which an element does not.
   function readForms() {
     const counts = new Map();
-    const all = new Set([...Document.prototype.querySelectorAll.call(document, "form"), ...(el.form ? [el.form] : [])]);
+    const all = new Set([...everywhere("form"), ...(el.form ? [el.form] : [])]);
     return new Map([...all].map((form) => {
       const place = `${attribute(form, "id")} ${attribute(form, "action").split("?")[0]}`;
       counts.set(place, (counts.get(place) ?? 0) + 1);
@@ -74,12 +76,9 @@
     }));
   }
 
-  function readDefaults() {
+  function readDefaults(fields, submitter) {
     const defaults = Object.create(null);
     const add = (field, value) => field.name && (defaults[field.name] ??= []).push(value);
-    const fields = el.form ? fieldsOf(el.form) : [];
-    // Enter in a field submits as the form's first button would.
-    const submitter = el.type === "submit" ? el : fields.find((field) => field.type === "submit");
     for (const field of fields) {
       if (field.localName === "select") {
         const chosen = [...field.options].filter((option) => option.defaultSelected);
@@ -101,7 +100,7 @@
 
   // The nearest heading above the control, after those that it stands under. A dialog covers its record, so both count.
   function readHeading() {
-    const headings = [...document.querySelectorAll(HEADINGS)].filter((heading) => isShown(heading) && heading.innerText.trim());
+    const headings = everywhere(HEADINGS).filter((heading) => isShown(heading) && heading.innerText.trim());
     const dialog = el.closest(DIALOGS);
     const start = dialog ?? el.form ?? el;
     const isAbove = (heading, node) => heading.compareDocumentPosition(node) & Node.DOCUMENT_POSITION_FOLLOWING;
@@ -114,7 +113,7 @@
       outline.push(heading);
     }
     const own = headings.find((heading) => dialog?.contains(heading) && !outline.includes(heading));
-    return [...outline, ...(own ? [own] : [])].map((heading) => shorten(heading.innerText)).join(" › ") || shorten(document.title);
+    return [...outline, ...(own ? [own] : [])].map((heading) => shorten(heading.innerText)).join(" › ") || shorten(ofDocument("title"));
   }
 
   // Tables also lay forms out. Those of records have a header.
@@ -127,8 +126,8 @@
   function readRows() {
     const rowOf = (node) => node.closest("tr, [role=row]");
     const selects = (box) => box.closest("td, th")?.cellIndex < 2 && (!el.form || box.form === el.form || el.closest(DIALOGS));
-    const ticked = [...document.querySelectorAll("input[type=checkbox]:checked")].filter(selects);
-    const marks = [el, ...document.querySelectorAll("[aria-selected=true]"), ...ticked];
+    const ticked = everywhere("input[type=checkbox]:checked").filter(selects);
+    const marks = [el, ...everywhere("[aria-selected=true]"), ...ticked];
     const rows = [...new Set(marks.map(rowOf))].filter((row) => row && isShown(row) && isRecord(row));
     const texts = rows.slice(0, MOST_ROWS).map((row) => shorten(row.innerText.trim().replace(/\s*[\t\n]\s*/g, " · ")));
     if (rows.length > MOST_ROWS) texts.push(`… +${rows.length - MOST_ROWS}`);
@@ -139,18 +138,22 @@
   function readFirstFields() {
     if (el.form && !el.closest(DIALOGS)) return [];
     const isOfRecord = (input) => input.type === "text" && input.value && input.labels.length && !input.closest(DIALOGS);
-    const first = [...document.querySelectorAll("input")].filter((input) => isOfRecord(input) && isShown(input)).slice(0, 2);
+    const first = everywhere("input").filter((input) => isOfRecord(input) && isShown(input)).slice(0, 2);
     return first.length ? [first.map((input) => `${labelOf(input)}: ${shorten(input.value)}`).join(" · ")] : [];
   }
 
   const forms = readForms();
+  const fields = el.form ? fieldsOf(el.form) : [];
+  // Enter in a field submits as the form's first button would.
+  const submitter = el.type === "submit" ? el : fields.find((field) => field.type === "submit");
   return {
     document: String(performance.timeOrigin),
     url: location.href,
-    charset: (el.form && attribute(el.form, "accept-charset").trim().split(/[\s,]+/)[0]) || document.characterSet,
+    charset: (el.form && attribute(el.form, "accept-charset").trim().split(/[\s,]+/)[0]) || ofDocument("characterSet"),
     forms: [...forms.values()],
     form: forms.get(el.form)?.key ?? null,
-    defaults: readDefaults(),
+    defaults: readDefaults(fields, submitter),
+    submitter: submitter?.name ? [submitter.name, submitter.value] : null,
     control: readControl(),
     heading: readHeading(),
     record: [...readFirstFields(), ...readRows()],

@@ -11,6 +11,7 @@ login:
     - {type: Username, text: "${APP_USER:-admin}"}
     - {type: Password, text: "${APP_PASSWORD}"}
     - {click: Log in}
+    # - {type: Code, totp: "${APP_TOTP_KEY}"}   # the key of an authenticator app
 
 # Test copies for `paraphe eval`, each with the Postgres database behind it. Trials run one per slot.
 slots:
@@ -22,7 +23,9 @@ slots:
 policy:
   asset_origins: []   # [https://cdn.example]
   rules: []
-  # - {action: allow, method: POST, path: /search}       # a POST that only reads
+  # - {action: read, method: POST, path: /search}        # a POST that only reads
+  # - {action: read, path: /graphql, operation: query *} # or JSON-RPC methods: ["*.read", "*.search"]
+  # - {action: allow, method: POST, path: /drafts}       # a write that needs no approval
   # - {action: confirm, method: GET, path: /*/archive}   # a GET that writes
   # - {action: forbid, path: /users/*}                   # never, even with approval
   # - {action: drop, path: /telemetry}
