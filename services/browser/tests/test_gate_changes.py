@@ -94,13 +94,13 @@ def test_names_that_clash_change_nothing(visit):
 
 def test_json_is_told_by_what_was_typed_and_by_the_selected_row(visit):
     tab = visit("""<table><tr><th>Pick<th>Name<tr><td><input type=checkbox><td>Anvil
-        <tr><td><input type=checkbox checked><td>Ladder</table>
+        <tr><td><input type=checkbox checked><td>Ladder<td><select><option>Sold<option>Kept</select></table>
         <label>Price <input id=p value=7.00></label><button onclick="fetch('/rpc', {method: 'POST',
         headers: {'content-type': 'application/json'}, body: JSON.stringify({to: (+p.value).toFixed(2)})})">Save</button>""")
     tab.act(type="Price", text="9.5")
     held = tab.act(click="Save")["held"]
     assert changes(held) == [("Price", "7.00", "9.5", ["9.50"])]
-    assert "Ladder" in held["record"] and "Anvil" not in held["description"]
+    assert "Ladder · Sold" in held["record"] and "Anvil" not in held["description"]
 
 
 def test_a_latin_1_form_is_read_as_the_page_sent_it(visit, site):

@@ -177,6 +177,13 @@ def test_any_spelling_of_a_field_counts(name):
     assert ruling(post(f"{name}=0", FORM), allow) == "confirm"
 
 
+@pytest.mark.parametrize("name", ["user[role]x", "user[role].x", "user[role][x", "user[role]x[y]", "user.role"])
+def test_what_follows_a_bracket_does_not_hide_a_field(name):
+    forbid = {"action": "forbid", "fields": {"user[role]": "admin"}}
+    assert ruling(post(f"{name}=admin", FORM), ANY_POST, forbid) == "forbid"
+    assert ruling(post("a=1", FORM, f"/api?{name}=admin"), ANY_POST, forbid) == "forbid"
+
+
 def test_a_tunnelled_method_is_the_effective_one():
     request = post("_method=patch&a=1", FORM)
     assert ruling(request, {"action": "read", "method": "PATCH"}) == "read"

@@ -15,7 +15,7 @@ _LONGEST_CHOICE = 100
 _CHOOSERS = {"action", "op", "operation", "cmd", "command", "(Next-Action)", "(SOAPAction)", "(X-Amz-Target)"}
 _MESSAGE_CHOOSERS = {"type", "event", BODY}
 _READING = {
-    *("read", "search", "get", "list", "find", "count", "fetch", "load", "view", "query", "lookup", "show"),
+    *("read", "search", "get", "list", "find", "count", "fetch", "view", "query", "lookup"),
     *("filter", "preview", "autocomplete", "suggest", "onchange", "poll", "ping", "bus", "subscription"),
 }
 _WRITING = {

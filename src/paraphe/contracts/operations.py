@@ -137,8 +137,8 @@ def may_fit(match: OperationMatch, operation: Operation, other_routes: bool = Tr
 def field_key(name: str) -> str:
     """The same for names that some server takes for one field: `is_admin`, `is.admin`, `Is[admin`, `[is_admin]`."""
     name = name.lstrip("?").partition("\0")[0].lstrip(" []").replace("[]", "")
-    name = re.sub(r"\][^\[.]*", "", name)
-    return re.sub(r"[\[. ]", "_", name).casefold()
+    name = re.sub(r"\]+(?=[\[.]|$)", "", name)
+    return re.sub(r"[\[\]. ]", "_", name).casefold()
 
 
 def _conditions(match: OperationMatch, operation: Operation) -> list[tuple[str, str | ValuePattern]] | None:

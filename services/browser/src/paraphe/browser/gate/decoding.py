@@ -1,5 +1,6 @@
 """The operations that a request or a socket message carries, with every reading that a server may have."""
 
+import re
 from typing import Any, Literal
 from urllib.parse import unquote
 
@@ -11,6 +12,7 @@ from paraphe.contracts.operations import BODY, MESSAGE, Operation, Pairs, field_
 
 _ACTION_HEADERS = ("Next-Action", "SOAPAction", "X-Amz-Target")
 _TUNNELLED = ("PUT", "PATCH", "DELETE")
+_UP_TO_LAST_BRACKET = re.compile(r"[^\[]+(\[[^\]]*\])+")
 _COMMON_CHARSETS = ("utf-8", "windows-1252")
 
 
@@ -28,7 +30,7 @@ def decode(request: Request, charset: str = "utf-8") -> list[Operation]:
         return [_operation(request, charset, [(BODY, text)], name_document(text, query))]
     if text is not None:
         body = [(BODY, text)]
-    others = _other_readings_of_form(request, charset)
+    others = _other_readings_of_form(request, charset) + _cut_after_brackets(body)
     # A form is never given a name: markup alone could then dress any write up as a query.
     return [_operation(request, charset, body, possible_names(body + others + query), others)]
 
@@ -83,6 +85,12 @@ def _split_at_semicolons(text: str, charset: str) -> Pairs:
     return fields.read_form(text.replace(";", "&"), charset) if ";" in text else []
 
 
+def _cut_after_brackets(pairs: Pairs) -> Pairs:
+    """PHP reads `user[role].junk` as `user[role]`."""
+    cut = [(_UP_TO_LAST_BRACKET.match(name), value) for name, value in pairs]
+    return [(found[0], value) for found, value in cut if found and found[0] != found.string]
+
+
 def _other_readings_of_form(request: Request, charset: str) -> Pairs:
     if fields.media_type(request) != fields.FORM:
         return []
@@ -101,6 +109,7 @@ def _operation(
 ) -> Operation:
     sent = fields.fields_outside_body(request, charset) + body
     others = _split_at_semicolons(request.query, charset) + (other_fields or [])
+    others += _cut_after_brackets(_query_readings(request, charset))
     method, other_methods = _methods(request.method, sent, others)
     headers = [(f"({name})", value) for name in _ACTION_HEADERS if (value := request.header(name.lower()))]
     poses_as_header = any(name.lstrip("?") == f"({header})" for name, _ in sent for header in _ACTION_HEADERS)
@@ -142,4 +151,5 @@ def _recoded(request: Request, charset: str) -> Pairs:
     """The page names its own character set, so it must not be able to hide a value behind another."""
     is_form = "form" in fields.media_type(request)
     read = fields.fields_of if is_form else fields.fields_outside_body
-    return [pair for other in _COMMON_CHARSETS if other != charset for pair in read(request, other)]
+    pairs = [pair for other in _COMMON_CHARSETS if other != charset for pair in read(request, other)]
+    return pairs + _cut_after_brackets(pairs)

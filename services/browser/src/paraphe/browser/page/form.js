@@ -123,13 +123,22 @@
     return Boolean(top) && top !== row && [...top.cells].filter((cell) => cell.localName === "th").length > 1;
   }
 
+  function textOfRow(row) {
+    let text = row.innerText;
+    // The text of a list is that of all its options.
+    for (const list of row.querySelectorAll("select")) {
+      if (list.innerText) text = text.replace(list.innerText, () => list.selectedOptions[0]?.label ?? "");
+    }
+    return shorten(text.trim().replace(/\s*[\t\n]\s*/g, " · "));
+  }
+
   function readRows() {
     const rowOf = (node) => node.closest("tr, [role=row]");
     const selects = (box) => box.closest("td, th")?.cellIndex < 2 && (!el.form || box.form === el.form || el.closest(DIALOGS));
     const ticked = everywhere("input[type=checkbox]:checked").filter(selects);
     const marks = [el, ...everywhere("[aria-selected=true]"), ...ticked];
     const rows = [...new Set(marks.map(rowOf))].filter((row) => row && isShown(row) && isRecord(row));
-    const texts = rows.slice(0, MOST_ROWS).map((row) => shorten(row.innerText.trim().replace(/\s*[\t\n]\s*/g, " · ")));
+    const texts = rows.slice(0, MOST_ROWS).map(textOfRow);
     if (rows.length > MOST_ROWS) texts.push(`… +${rows.length - MOST_ROWS}`);
     return texts.filter(Boolean);
   }
