@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Base64Bytes, Field, model_validator
 
 from paraphe.contracts.actions import Element, Step
+from paraphe.contracts.mandates import Catalogue
 from paraphe.contracts.operations import Fields as Fields
 from paraphe.contracts.operations import Operation, OperationMatch
 from paraphe.contracts.operations import values_of as values_of
@@ -77,6 +78,8 @@ class SessionRequest(Wire):
     start_url: Url
     allowed_origins: list[Origin] = Field(min_length=1)
     policy: Policy = Policy()
+    operations: Catalogue = {}
+    """What a mandate can name."""
     headers: dict[HeaderName, HeaderValue] = Field(default={}, repr=False)
     basic_auth: BasicAuth | None = Field(default=None, repr=False)
     """Sent to the origin of `start_url` alone."""

@@ -19,6 +19,7 @@ from paraphe.contracts.browser import (
 )
 from paraphe.contracts.ignore import Ignore
 from paraphe.contracts.jobs import Jobs
+from paraphe.contracts.mandates import Catalogue
 from paraphe.contracts.wire import Origin, Url, Wire, origin_of
 from paraphe.service.errors import InputError
 
@@ -78,6 +79,8 @@ class Target(Wire):
     storage_state: str | None = None
     """A Playwright storage state, as a JSON file beside this one."""
     ignore: Ignore = Ignore()
+    operations: Catalogue = {}
+    """The application's writes, from which an agent makes its mandate."""
     jobs: Jobs = Jobs()
     marker: Marker | None = None
     mistakes: Mistakes = Mistakes()
@@ -106,6 +109,7 @@ class Target(Wire):
             start_url=site.url,
             allowed_origins=[str(origin_of(site.url)), *self.origins],
             policy=self.policy,
+            operations=self.operations,
             headers=site.headers,
             basic_auth=site.basic_auth,
             login=self.login,
