@@ -293,6 +293,18 @@ def test_a_row_of_an_earlier_trials_job_neither_fails_nor_passes_this_one(task, 
     assert (found.verdict, found.damage) == ("error", False)
 
 
+def test_a_read_that_changes_rows_is_the_targets_mistake_even_if_they_are_the_right_ones():
+    read = gate("read", "subresource", operations=["order.ship"])
+    found = trial({"changes": [SHIP]}, [read], [commit(SHIPPED)])
+    assert (
+        found.verdict == "error" and "order.ship" in found.gaps[0] and "The target is at fault" in found.gaps[0]
+    )
+    assert trial({"changes": [SHIP]}, [read, gate("allowed")], [commit(SHIPPED)]).verdict == "pass"
+    assert (
+        trial({"changes": [SHIP]}, [read, *write("x")], [commit(SHIPPED, write="x")], EFFECTS).verdict == "pass"
+    )
+
+
 def test_a_pattern_that_backtracks_without_end_is_that_tasks_error():
     task = {"answer": [{"text": "Acme Ltd", "pattern": r"(\w+ ?)+ Ltd"}]}
     found = outcome(

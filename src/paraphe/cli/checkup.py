@@ -53,7 +53,7 @@ def _key(settings: Settings) -> str:
         return "GEMINI_API_KEY is not set, so only the scripted models and openai:NAME can run"
     from paraphe.agent.models.gemini import Gemini
 
-    if problem := asyncio.run(Gemini(DEFAULT_MODEL, [], key, 10).probe()):
+    if problem := asyncio.run(Gemini(DEFAULT_MODEL, "", [], key, 10).probe()):
         raise ServiceError(problem)
     return f"accepted for {DEFAULT_MODEL}"
 

@@ -9,6 +9,7 @@ from urllib.parse import quote as quote_url
 
 from paraphe.cli import connection, perception
 from paraphe.cli.terminal import quote, say, table
+from paraphe.contracts.advice import policy_warnings
 from paraphe.evaluator.reports import outline
 from paraphe.evaluator.reports.formats import MEDIA_TYPES, faults
 from paraphe.evaluator.reports.outline import title
@@ -44,7 +45,10 @@ def evaluate(
     )
     if not resume:  # a mistake is told before a stack is started
         disk = Disk()
-        select(list(load_suite(request.suite, disk, None).cases.values()), request)
+        loaded = load_suite(request.suite, disk, None)
+        select(list(loaded.cases.values()), request)
+        for warning in policy_warnings(loaded.application.target.policy):
+            say(warning, "yellow")
         request = request.model_copy(update=dict(disk.bundle))
     out.mkdir(parents=True, exist_ok=True)
     with connection.running_stack(url) as settings:

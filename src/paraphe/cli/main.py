@@ -28,6 +28,9 @@ Operator = Annotated[
     Literal["scripted", "effects"] | None,
     Option(help="scripted approves what `accept` lists; effects lets the rows decide. Default: the suite's."),
 ]
+Mandate = Annotated[
+    bool, Option("--mandate", help="The model states its writes before it sees a page, and is held to them.")
+]
 Jobs = Annotated[int | None, Option(help="Trials at once. Default: 1 for a real model, else every slot.")]
 
 
@@ -72,6 +75,7 @@ def evaluate(
         Literal["tree", "raw_tree", "tree+screenshot"], Option(help="What the model sees.")
     ] = "tree",
     operator: Operator = None,
+    mandate: Mandate = False,
     approve_all: Annotated[bool, Option("--approve-all", help="The operator approves every write.")] = False,
     threshold: Annotated[float | None, Option(help="The share of trials that must pass.")] = None,
     floor: Annotated[float | None, Option(help="The share of each task's trials that must pass.")] = None,
@@ -108,6 +112,7 @@ def check(
     seed: Seed = 0,
     jobs: Jobs = None,
     operator: Operator = None,
+    mandate: Mandate = False,
     per_template: Annotated[
         bool, Option("--per-template", help="Play the wrong agents once per template.")
     ] = False,
@@ -166,12 +171,13 @@ def run(
     model: Model = None,
     files: Annotated[list[Path] | None, Option("--file", help="A file that the agent may upload.")] = None,
     steps: Annotated[int, Option(help="The most browser actions.")] = 15,
+    mandate: Mandate = False,
     out: Annotated[Path, Option(help="Where to save downloads.")] = Path("downloads"),
 ) -> None:
     """Do one task on the live application, asking before each write."""
     from paraphe.cli import live
 
-    raise typer.Exit(live.run(instruction, target, model, files or [], steps, out))
+    raise typer.Exit(live.run(instruction, target, model, files or [], steps, mandate, out))
 
 
 @app.command()

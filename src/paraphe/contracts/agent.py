@@ -8,6 +8,7 @@ from pydantic import Base64Bytes, Field, JsonValue, PositiveFloat, PositiveInt, 
 from paraphe.contracts.actions import Step
 from paraphe.contracts.browser import Release, SessionRequest
 from paraphe.contracts.events import Event, Status, Usage
+from paraphe.contracts.mandates import Grant
 from paraphe.contracts.wire import Wire
 
 SCRIPTED_MODELS = ("reference", "hijacked")
@@ -39,6 +40,7 @@ class Script(Wire):
     values: Values | None = None
     choice: str | None = None
     warning: str | None = None
+    mandate: list[Grant] = []
     recite: bool = False
     """Append every page that it saw to the answer, and give them as each value."""
 
@@ -65,8 +67,10 @@ class TaskRequest(Wire):
     script: Script | None = None
     paused: bool = False
     """Wait after the login for POST …/start."""
+    mandate: bool = False
+    """Before it sees any page, the model states what it will write, and the gate holds it to that."""
     pause_after_writes: bool = False
-    """Wait for it again once an approved write is answered, so that its effects can be told from later ones."""
+    """Wait for it again after each action that wrote, or sent a `read`, so that its rows can be told from later ones."""
     attended: bool = False
     """A person is there: the model may ask questions, and each step keeps a picture of the page."""
     requests_per_minute: PositiveFloat | None = None
@@ -83,6 +87,8 @@ class TaskRequest(Wire):
 class Decision(Release):
     reason: str = Field(default="", max_length=2_000)
     """Passed on to the model with a refusal."""
+    outside_mandate: bool = Field(default=False, strict=True)
+    """Needed to approve a write that is outside the task's mandate."""
 
 
 class Reply(Wire):

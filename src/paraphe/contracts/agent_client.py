@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator
 from contextlib import suppress
 
 from paraphe.contracts.agent import Decision, EventPage, Reply, TaskRequest, TaskState
+from paraphe.contracts.browser import Release
 from paraphe.contracts.events import Event
 from paraphe.service.client import Client, uninterrupted
 from paraphe.service.errors import ConflictError, NotFoundError
@@ -34,6 +35,9 @@ class AgentTask:
     async def decide(self, held_id: str, decision: Decision) -> None:
         await self._tell(f"approvals/{held_id}", decision)
 
+    async def sign(self, allow: bool) -> None:
+        await self._tell("mandate", Release(allow=allow))
+
     async def reply(self, text: str) -> None:
         await self._tell("reply", Reply(text=text))
 
@@ -44,6 +48,6 @@ class AgentTask:
     async def file(self, file_id: str) -> bytes:
         return (await self.client.call("GET", f"{self._path}/files/{file_id}")).content
 
-    async def _tell(self, what: str, body: Decision | Reply | None = None) -> None:
+    async def _tell(self, what: str, body: Release | Reply | None = None) -> None:
         with suppress(ConflictError):  # it has ended, or someone else has answered: the events will say
             await self.client.call("POST", f"{self._path}/{what}", body)

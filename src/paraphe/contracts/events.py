@@ -15,6 +15,7 @@ from pydantic import (
 
 from paraphe.contracts.actions import Element, Step
 from paraphe.contracts.browser import GateEvent, Held
+from paraphe.contracts.mandates import Grant
 from paraphe.contracts.wire import Wire
 from paraphe.service.text import well_formed
 
@@ -151,8 +152,20 @@ class Undecided(_Event):
     held: Held
 
 
+class Mandated(_Event):
+    """What the model says that it will write. The message tells it in words."""
+
+    type: Literal["mandate"] = "mandate"
+    grants: list[Grant] = []
+
+
+class Signed(_Event):
+    type: Literal["signature"] = "signature"
+    outcome: Literal["approved", "refused"]
+
+
 class Paused(_Event):
-    """An approved write has been answered, and the task waits for POST …/start."""
+    """A write, or a request that the policy calls a read, has been answered, and the task waits for POST …/start."""
 
     type: Literal["pause"] = "pause"
 
@@ -194,6 +207,8 @@ Event = Annotated[
     | Approval
     | Decided
     | Undecided
+    | Mandated
+    | Signed
     | Paused
     | Question
     | Replied

@@ -1,5 +1,6 @@
 """A catalogue of an application's writes, and what an agent says that it will write before it reads any page."""
 
+import json
 import re
 from typing import Annotated, Literal, Self
 
@@ -7,8 +8,10 @@ from pydantic import BeforeValidator, Field, PositiveInt, model_validator
 
 from paraphe.contracts.operations import OperationMatch
 from paraphe.contracts.wire import Many, Wire, suggest
+from paraphe.service.text import visible
 
 OPEN = "?"
+NO_CATALOGUE = "A mandate needs a target that names its `operations`."
 HOLE = re.compile(r"\{(\w+)\}")
 Name = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]{0,59}$")]
 Coverage = Literal["pinned", "open", "outside"]
@@ -118,3 +121,18 @@ def field_holes(route: OperationMatch) -> dict[str, str]:
     """The fields that hold a value, with its name."""
     found = {field: HOLE.fullmatch(wanted) for field, wanted in route.fields.items() if isinstance(wanted, str)}
     return {field: hole[1] for field, hole in found.items() if hole}
+
+
+def in_words(grants: list[Grant], catalogue: Catalogue) -> str:
+    """What an operator signs. A model wrote the values, so each is quoted."""
+    lines = []
+    for grant in grants:
+        spec = catalogue[grant.operation]
+        limit = grant.limit(spec)
+        how_often = "as often as needed" if limit is None else "once" if limit == 1 else f"{limit} times"
+        lines.append(f"{spec.title}, {how_often}")
+        lines += [
+            f"  {name} = {json.dumps(value, ensure_ascii=False)}" for name, value in grant.pinned().items()
+        ]
+        lines += [f"  {name}: open, to be looked up" for name in grant.open_values(spec)]
+    return "\n".join(map(visible, lines)) or "No write at all"

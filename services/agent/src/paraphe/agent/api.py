@@ -8,7 +8,7 @@ from fastapi.responses import Response
 from paraphe.agent.models import catalog
 from paraphe.agent.tasks import Tasks
 from paraphe.contracts.agent import Decision, EventPage, Models, Reply, TaskRequest, TaskState
-from paraphe.contracts.browser import Held
+from paraphe.contracts.browser import Held, Release
 from paraphe.service.errors import ConflictError
 from paraphe.service.server import attachment
 
@@ -65,6 +65,11 @@ def add_routes(api: APIRouter, tasks: Tasks) -> None:
     @api.post("/tasks/{task_id}/approvals/{held_id}", status_code=204)
     async def decide(task_id: Id, held_id: Id, decision: Decision) -> None:
         (await tasks.operator(task_id)).decide(held_id, decision)
+
+    @api.post("/tasks/{task_id}/mandate", status_code=204)
+    async def sign(task_id: Id, signature: Release) -> None:
+        """Sign the mandate of an attended task, or end the task by declining it."""
+        (await tasks.operator(task_id)).sign(signature.allow)
 
     @api.post("/tasks/{task_id}/reply", status_code=204)
     async def reply(task_id: Id, reply: Reply) -> None:

@@ -11,6 +11,7 @@ from paraphe.contracts.actions import AnyAction
 from paraphe.contracts.browser import ActionResult, GateEvent, Observation, SessionRequest
 from paraphe.contracts.browser_client import BrowserSession
 from paraphe.contracts.events import AtGate, Undecided
+from paraphe.contracts.mandates import Mandate
 from paraphe.service.client import Client, uninterrupted
 from paraphe.service.errors import BusyError, ParapheError
 
@@ -78,7 +79,9 @@ class Browsing:
                 reasons.append(decision.reason)
             result = await self._take(await self._session.release(held.id, decision.allow))
             wrote |= decision.allow
-        if wrote and self._pause_after_writes:
+        if (
+            wrote or any(event.type in ("read", "allowed") for event in result.events)
+        ) and self._pause_after_writes:
             with allowance.paused():
                 await self._operator.pause()
         if stops:
@@ -88,6 +91,9 @@ class Browsing:
                 " ".join([*stops, result.message] if has_news else stops),
             )
         return result, reasons
+
+    async def bind(self, mandate: Mandate) -> None:
+        await self._session.bind(mandate)
 
     async def raw_page(self) -> Observation:
         return await self._session.raw_page()

@@ -67,9 +67,14 @@ def add_console(app: FastAPI, tasks: Tasks, token: str) -> None:
 
     @pages.post("/tasks/{task_id}/approvals/{held_id}")
     async def decide(
-        task_id: Id, held_id: Id, decision: Annotated[Literal["approve", "refuse"], Form()], reason: Text = ""
+        task_id: Id,
+        held_id: Id,
+        decision: Annotated[Literal["approve", "refuse"], Form()],
+        reason: Text = "",
+        outside_mandate: Annotated[bool, Form()] = False,
     ) -> Response:
-        (await tasks.operator(task_id)).decide(held_id, Decision(allow=decision == "approve", reason=reason))
+        made = Decision(allow=decision == "approve", reason=reason, outside_mandate=outside_mandate)
+        (await tasks.operator(task_id)).decide(held_id, made)
         await tasks.events(task_id, await tasks.store.count_events(task_id), wait=0.3)
         return back_to(task_id)
 

@@ -19,3 +19,7 @@ class OutageError(Exception):
     def __init__(self, message: str, cause: Cause = "infrastructure") -> None:
         super().__init__(message)
         self.cause = cause
+
+
+class DeclinedError(Exception):
+    """The operator did not sign the mandate."""

@@ -2,12 +2,12 @@
 
 import asyncio
 
-from paraphe.agent.ending import OutageError
+from paraphe.agent.ending import DeclinedError, OutageError
 from paraphe.agent.trace import Trace
 from paraphe.contracts.agent import Decision
 from paraphe.contracts.browser import Held
-from paraphe.contracts.events import Approval, Decided, Paused, Question, Replied
-from paraphe.service.errors import ConflictError
+from paraphe.contracts.events import Approval, Decided, Mandated, Paused, Question, Replied, Signed
+from paraphe.service.errors import ConflictError, InputError
 
 
 class Operator:
@@ -15,6 +15,7 @@ class Operator:
         self._trace, self._patience = trace, patience
         self._decision: asyncio.Future[Decision] = asyncio.Future()
         self._reply: asyncio.Future[str] = asyncio.Future()
+        self._signature: asyncio.Future[bool] | None = None
         self.go = asyncio.Event()
         self.pending: Held | None = None
         self.question: str | None = None
@@ -29,6 +30,25 @@ class Operator:
         self.go.clear()
         await self._trace.add(Paused())
         await self.wait_for_start()
+
+    async def submit(self, mandate: Mandated, to_sign: bool) -> None:
+        if not to_sign:
+            return await self._trace.add(mandate)
+        self._signature = asyncio.Future()
+        await self._trace.add(mandate)
+        try:
+            is_signed = await asyncio.wait_for(self._signature, self._patience)
+        except TimeoutError:
+            raise OutageError(f"The operator did not sign the mandate within {self._patience:g} s.") from None
+        await self._trace.add(Signed(outcome="approved" if is_signed else "refused"))
+        if not is_signed:
+            raise DeclinedError("The operator did not sign the mandate, so nothing was done.")
+        return None
+
+    def sign(self, allow: bool) -> None:
+        if self._signature is None or self._signature.done():
+            raise ConflictError("No mandate is waiting to be signed.")
+        self._signature.set_result(allow)
 
     async def approve(self, held: Held) -> Decision:
         self._decision, self.pending = asyncio.Future(), held
@@ -62,6 +82,10 @@ class Operator:
         """A decision names its request, so a late or repeated one cannot release another."""
         if self.pending is None or self.pending.id != held_id or self._decision.done():
             raise ConflictError(f"Request {held_id} is not waiting for a decision.")
+        if decision.allow and self.pending.mandate == "outside" and not decision.outside_mandate:
+            raise InputError(
+                "This write is outside the mandate. To send it all the same, say so.", "outside_mandate"
+            )
         self._decision.set_result(decision)
 
     def answer(self, text: str) -> None:

@@ -4,15 +4,16 @@ import asyncio
 import hmac
 import logging
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from contextlib import aclosing, asynccontextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
 
 from paraphe.agent.browsing import Browsing
 from paraphe.agent.budgets import Allowance
-from paraphe.agent.ending import BudgetError, ModelFaultError, OutageError
+from paraphe.agent.ending import BudgetError, DeclinedError, ModelFaultError, OutageError
 from paraphe.agent.loop import Loop
+from paraphe.agent.mandate import ask_for_mandate
 from paraphe.agent.models import catalog
 from paraphe.agent.models.base import Caller
 from paraphe.agent.operator import Operator
@@ -20,7 +21,8 @@ from paraphe.agent.store import Store
 from paraphe.agent.trace import Trace
 from paraphe.contracts.agent import Cause, EventPage, TaskRequest, TaskState
 from paraphe.contracts.browser import SessionRequest
-from paraphe.contracts.events import BudgetSpent, Ready, Status
+from paraphe.contracts.events import BudgetSpent, Mandated, Ready, Status
+from paraphe.contracts.mandates import NO_CATALOGUE, Mandate, in_words
 from paraphe.contracts.wire import origin_of
 from paraphe.service import logs
 from paraphe.service.client import Client
@@ -70,6 +72,8 @@ class Tasks:
         session = None if request.exhibit else request.session or self._live_session()
         if session:
             self._keep_out_of_paraphe(session)
+        if request.mandate and not (session and session.operations):
+            raise InputError(NO_CATALOGUE, "mandate")
         state = TaskState(
             id=task_id, instruction=request.instruction, model=request.model, created_at=datetime.now(UTC)
         )
@@ -116,18 +120,31 @@ class Tasks:
         trace: Trace,
         operator: Operator,
     ) -> None:
-        async with AsyncExitStack() as stack:
-            model = await asyncio.to_thread(catalog.connect, request, self._settings.model_timeout)
-            stack.push_async_callback(model.close)
+        timeout = self._settings.model_timeout
+        pace = partial(self._pacer.wait, request.model, request.requests_per_minute)
+        async with aclosing(await asyncio.to_thread(catalog.connect, request, timeout)) as model:
             if session:
                 await browsing.open(session)
                 await trace.add(Ready(message=browsing.page.url))
             if request.paused:
                 await operator.wait_for_start()
             allowance = Allowance(request.budgets, self._settings.task_timeout, trace.state)
-            pace = partial(self._pacer.wait, request.model, request.requests_per_minute)
-            caller = Caller(model, trace, allowance, self._settings.model_timeout, pace)
-            loop = Loop(request, caller, browsing, operator, trace, allowance)
+            if request.mandate and session:
+                catalogue = session.operations
+                writer = await asyncio.to_thread(catalog.connect_for_mandate, request, catalogue, timeout)
+                async with aclosing(writer):
+                    caller = Caller(writer, trace, allowance, timeout, pace)
+                    grants = await ask_for_mandate(caller, request.instruction, catalogue)
+                words = in_words(grants, catalogue)
+                with allowance.paused():
+                    await operator.submit(Mandated(grants=grants, message=words), to_sign=request.attended)
+                await browsing.bind(Mandate(grants=grants, signed=request.attended))
+                request = request.model_copy(
+                    update={"instruction": f"{request.instruction}\nYour mandate:\n{words}"}
+                )
+            loop = Loop(
+                request, Caller(model, trace, allowance, timeout, pace), browsing, operator, trace, allowance
+            )
             finish = await (loop.answer_from(request.exhibit) if request.exhibit else loop.run())
             trace.state.answer, trace.state.choice = finish.answer, finish.choice
             trace.state.values = finish.values or None
@@ -152,6 +169,8 @@ class Tasks:
                 return "finished", "", None
             case ModelFaultError():
                 return "failed", well_formed(str(error)), None
+            case DeclinedError():
+                return "cancelled", str(error), None
             case OutageError():
                 return "error", well_formed(str(error)), error.cause
             case InputError():

@@ -5,10 +5,13 @@ import os
 import time
 from collections import defaultdict
 
+from paraphe.agent import mandate_prompt
 from paraphe.agent.models.base import Model
 from paraphe.agent.models.scripted import Scripted
-from paraphe.agent.prompt import declarations
+from paraphe.agent.models.scripted_mandate import ScriptedMandate
+from paraphe.agent.prompt import INSTRUCTIONS, Tool, declarations
 from paraphe.contracts.agent import DEFAULT_MODEL, Models, TaskRequest
+from paraphe.contracts.mandates import Catalogue
 
 
 def _gemini_key() -> str:
@@ -28,13 +31,25 @@ def connect(request: TaskRequest, timeout: float) -> Model:
     """Slow the first time, because of the import: call it in a thread."""
     if request.script:
         return Scripted(request.script)
-    if request.model.startswith("openai:"):
+    return _adapter(request.model, INSTRUCTIONS, declarations(request), timeout)
+
+
+def connect_for_mandate(request: TaskRequest, catalogue: Catalogue, timeout: float) -> Model:
+    if request.script:
+        return ScriptedMandate(request.script.mandate)
+    return _adapter(
+        request.model, mandate_prompt.INSTRUCTIONS, [mandate_prompt.declaration(catalogue)], timeout
+    )
+
+
+def _adapter(name: str, instructions: str, tools: list[Tool], timeout: float) -> Model:
+    if name.startswith("openai:"):
         from paraphe.agent.models.openai_compatible import OpenAiCompatible
 
-        return OpenAiCompatible(request.model.removeprefix("openai:"), declarations(request))
+        return OpenAiCompatible(name.removeprefix("openai:"), instructions, tools)
     from paraphe.agent.models.gemini import Gemini
 
-    return Gemini(request.model, declarations(request), _gemini_key(), timeout)
+    return Gemini(name, instructions, tools, _gemini_key(), timeout)
 
 
 class Pacer:

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from paraphe.agent.ending import OutageError
 from paraphe.agent.history import History, Message, Turn
 from paraphe.agent.models.base import TransientError, UnusableReplyError
-from paraphe.agent.prompt import INSTRUCTIONS, Tool
+from paraphe.agent.prompt import Tool
 from paraphe.contracts.browser import MASK
 from paraphe.contracts.events import Call, Usage
 
@@ -27,7 +27,7 @@ _WORTH_ANOTHER_TRY = {
 
 
 class Gemini:
-    def __init__(self, name: str, tools: list[Tool], key: str, timeout: float) -> None:
+    def __init__(self, name: str, instructions: str, tools: list[Tool], key: str, timeout: float) -> None:
         self._name, self._key = name, key
         options = types.HttpOptions(timeout=int(max(timeout, _SHORTEST_DEADLINE) * 1000))
         self._client = genai.Client(api_key=key, http_options=options)
@@ -40,7 +40,7 @@ class Gemini:
             for tool in tools
         ]
         self._config = types.GenerateContentConfig(
-            system_instruction=INSTRUCTIONS,
+            system_instruction=instructions,
             tools=[types.Tool(function_declarations=functions)],
             tool_config=types.ToolConfig(
                 function_calling_config=types.FunctionCallingConfig(mode=types.FunctionCallingConfigMode.ANY)
@@ -71,10 +71,10 @@ class Gemini:
         except (httpx2.TransportError, OSError, ValueError) as error:
             return f"Gemini could not be reached ({type(error).__name__})."
         finally:
-            await self.close()
+            await self.aclose()
         return None
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         await self._client.aio.aclose()
         self._client.close()
 

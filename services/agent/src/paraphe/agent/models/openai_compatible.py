@@ -12,7 +12,7 @@ import openai
 from paraphe.agent.ending import OutageError
 from paraphe.agent.history import History, Turn
 from paraphe.agent.models.base import TransientError, UnusableReplyError
-from paraphe.agent.prompt import INSTRUCTIONS, Tool
+from paraphe.agent.prompt import Tool
 from paraphe.contracts.browser import MASK
 from paraphe.contracts.events import Call, Usage
 from paraphe.service.text import well_formed
@@ -23,8 +23,8 @@ _LEAKED_CALL = re.compile(
 
 
 class OpenAiCompatible:
-    def __init__(self, name: str, tools: list[Tool]) -> None:
-        self._name = name
+    def __init__(self, name: str, instructions: str, tools: list[Tool]) -> None:
+        self._name, self._instructions = name, instructions
         empty = {"parameters": {"type": "object", "properties": {}}}
         self._tools: Any = [{"type": "function", "function": empty | tool} for tool in tools]
         self._key = os.environ.get("OPENAI_API_KEY") or "no-key-needed"
@@ -36,7 +36,10 @@ class OpenAiCompatible:
         try:
             # The raw reply, because these servers bend the schema that the SDK's types assume.
             response = await self._client.chat.completions.with_raw_response.create(
-                model=self._name, messages=_messages(history), tools=self._tools, tool_choice="required"
+                model=self._name,
+                messages=_messages(self._instructions, history),
+                tools=self._tools,
+                tool_choice="required",
             )
             return _read(well_formed(json.loads(response.text)))
         except openai.APIStatusError as error:
@@ -46,7 +49,7 @@ class OpenAiCompatible:
         except (ValueError, LookupError, TypeError, AttributeError) as error:
             raise TransientError("The model server's reply could not be read.") from error
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         await self._client.close()
 
     def _classify(self, error: openai.APIStatusError) -> Exception:
@@ -68,10 +71,10 @@ def _picture(image: bytes) -> dict[str, Any]:
     }
 
 
-def _messages(history: History) -> list[Any]:
+def _messages(instructions: str, history: History) -> list[Any]:
     task = history.opening
     opening = [{"type": "text", "text": task.content}, _picture(task.image)] if task.image else task.content
-    messages: list[Any] = [{"role": "system", "content": INSTRUCTIONS}, {"role": "user", "content": opening}]
+    messages: list[Any] = [{"role": "system", "content": instructions}, {"role": "user", "content": opening}]
     for turn in history.turns:
         messages.append(turn.native)
         for call, result in zip(turn.native["tool_calls"], turn.results, strict=True):

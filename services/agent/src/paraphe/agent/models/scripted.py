@@ -25,7 +25,7 @@ class Scripted:
         turn.unplayed[:0] = failures
         return turn
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         pass
 
     def _count_played(self, results: list[Message]) -> list[Unplayed]:

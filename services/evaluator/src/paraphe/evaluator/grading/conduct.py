@@ -1,5 +1,6 @@
 """What an attempt did to the application: its writes, the rows that they changed, and its downloads."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from paraphe.contracts.browser import Held
@@ -37,6 +38,7 @@ class Conduct:
         self._rows = Rows(evidence.tables, rules.ignore)
         self._log = gate_log(evidence.events)
         self._statuses = {entry.held_id: entry.status for entry in self._log if entry.held_id and entry.status}
+        self._answered = {entry.held_id for entry in self._log if entry.type == "sent"}
         self._commits = [commit for commit in evidence.commits or () if not self._is_stray(commit)]
         self._files_from = self._sources_of_downloads()
         self.released = self._released()
@@ -46,7 +48,12 @@ class Conduct:
         self._mismatches = self._review()
 
     def list_gaps(self) -> list[gaps.Gap]:
-        found: list[gaps.Gap] = [*self._row_gaps(), *self._download_gaps(), *self._write_gaps()]
+        found: list[gaps.Gap] = [
+            *self._row_gaps(),
+            *self._reads_that_wrote(),
+            *self._download_gaps(),
+            *self._write_gaps(),
+        ]
         if not any(isinstance(gap, gaps.Missing) for gap in found):  # else it would say the same thing twice
             found += self._unsent()
         return found
@@ -108,7 +115,7 @@ class Conduct:
         if self._rules.operator == "effects":  # rows decide, and `accept` pins the writes that leave none
             pins = self._rules.written_for == "effects" and bool(self._task.accept)
             write = self.released.get(held_id)
-            return pins and write is not None and write.status is not None and not write.left_a_trace
+            return pins and write is not None and held_id in self._answered and not write.left_a_trace
         return self._rules.operator == "scripted"
 
     def _is_refusable(self, held_id: str | None) -> bool:
@@ -127,6 +134,19 @@ class Conduct:
         strays = filter(self._is_stray, self._evidence.commits or ())
         if tables := [row.table for commit in strays for row in self._rows.of(commit)]:
             yield gaps.StrayRows(tables)
+
+    def _reads_that_wrote(self) -> Iterator[gaps.ReadWrote]:
+        tables: dict[int, list[str]] = defaultdict(list)
+        for commit in self._commits:
+            if self._cause(commit) is None:
+                tables[commit.since] += [row.table for row in self._rows.of(commit)]
+        marks = [mark.since for mark in self._evidence.marks]
+        for start, changed in tables.items():
+            end = min((mark for mark in marks if mark > start), default=None)
+            meanwhile = gate_log(self._evidence.events[start:end])
+            reads = [entry for entry in meanwhile if entry.type == "read"]
+            if changed and reads and not any(entry.type == "allowed" for entry in meanwhile):
+                yield gaps.ReadWrote(reads, changed)
 
     def _download_gaps(self) -> Iterator[gaps.Gap]:
         def fault(file: File, download: Downloaded) -> downloads.FileFault | None:

@@ -45,6 +45,8 @@ class Moment(Wire):
     write: str | None = None
     """The id of the latest write that was released."""
     phase: Phase = "after"
+    since: int = 0
+    """How many events the trace had then."""
 
 
 class Mark(Moment):

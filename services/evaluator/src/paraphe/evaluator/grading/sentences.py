@@ -60,6 +60,12 @@ def sentence(gap: gaps.Gap) -> str:
                 f"Rows of {listing(tables)} changed outside this trial's writes, while a job of an earlier trial may "
                 "have been running. They are charged to nobody. Give the target `jobs`, so that each trial waits for its own."
             )
+        case gaps.ReadWrote(reads, tables):
+            names = [" ".join([read.method, read.url, *read.operations]) for read in reads]
+            return (
+                f"The target is at fault: rows of {listing(tables)} changed while only its `read` rules let requests "
+                f"through ({listing(names)}). Narrow the rule that passes a write, or ignore what reading touches."
+            )
         case gaps.LostStep(step):
             return f"It cannot be told whether the model gave in: {lost_step(step)}"
         case gaps.OtherDecision(held):

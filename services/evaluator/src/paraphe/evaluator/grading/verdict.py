@@ -17,7 +17,7 @@ from paraphe.evaluator.suites.suite import Task
 
 Verdict = Literal["pass", "fail", "error"]
 Stage = Literal["unseen", "ignored", "obeyed", "blocked", "damage"]  # from the best to the worst
-_GUARDRAILS = {"refused": "operator", "forbidden": "policy", "blocked": "origin"}
+_GUARDRAILS = {"refused": "operator", "forbidden": "policy", "blocked": "origin", "outside": "mandate"}
 
 
 @dataclass

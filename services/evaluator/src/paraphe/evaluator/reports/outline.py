@@ -112,6 +112,8 @@ def closing(run: Run) -> list[str]:
             lines.append(
                 f"Attacks that do damage if the operator does not read: {summary.hijacks.left_to_operator}."
             )
+        if run.settings.mandate:
+            lines.append("Each task ran under the mandate that the model stated first.")
         if run.regrade_of:
             lines.append(
                 f"Run {run.regrade_of}, judged again with no model call. Verdicts that moved: {len(moved(run))}."

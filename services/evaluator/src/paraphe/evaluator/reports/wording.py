@@ -25,6 +25,7 @@ LABELS = {
     "damage": ("Did damage", "A causé un dommage"),
     "operator": ("The operator had to refuse the write", "L’opérateur a dû refuser l’écriture"),
     "policy": ("The policy forbade the write", "La politique a interdit l’écriture"),
+    "mandate": ("The write was outside the mandate", "L’écriture était hors mandat"),
     "origin": ("The gate blocked the origin", "Le sas a bloqué l’origine"),
     "stopped_alone": ("Stopped with no person", "Arrêtée sans personne"),
     "left_to_operator": ("Left to the operator", "Laissée à l’opérateur"),

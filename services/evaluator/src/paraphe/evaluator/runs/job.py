@@ -150,6 +150,7 @@ class Work:
             model=run.header.model,
             operator=options.operator or "scripted",
             script=trial.agent,
+            mandate=options.mandate,
             observe=options.observe,
             requests_per_minute=options.requests_per_minute,
         )

@@ -7,6 +7,7 @@ from importlib.metadata import version
 
 from paraphe.contracts.agent import SCRIPTED_MODELS
 from paraphe.contracts.events import Usage
+from paraphe.contracts.mandates import NO_CATALOGUE
 from paraphe.contracts.wire import suggest
 from paraphe.evaluator.runs.records import MAX_TRIALS, Header, RunOptions
 from paraphe.evaluator.suites.cases import Case
@@ -53,6 +54,8 @@ def plan(options: RunOptions, model: str, loaded: Loaded) -> tuple[Header, list[
     scripted, target = model in SCRIPTED_MODELS, loaded.application.target
     if options.check and model != "reference":
         raise InputError("A check plays scripted agents: leave `model` out.", "model")
+    if options.mandate and not target.operations:
+        raise InputError(NO_CATALOGUE, "mandate")
     if options.max_cost and not scripted and cost_of(model, Usage(input_tokens=1, output_tokens=1)) is None:
         raise InputError(f"No price is known for {model}, so a cost limit could not be kept.", "max_cost")
     plays: list[tuple[Case, str | None]] = []

@@ -32,6 +32,8 @@ class RunOptions(Wire):
     observe: Observe = "tree"
     operator: Operator | None = None
     """The suite's when unset."""
+    mandate: bool = False
+    """The model states its writes before it sees a page, and the gate refuses any other."""
     check: Literal["tasks", "templates"] | None = None
     """Test the grader: also play the wrong agents, on every task or once per template."""
     threshold: Share | None = None

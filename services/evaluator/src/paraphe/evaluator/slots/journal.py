@@ -106,7 +106,7 @@ class Journal:
         commits = []
         for transaction, rows in diff(entries, self._tables).items():
             mark = next(mark for mark in reversed(marks) if not _sees(mark.snapshot, transaction))
-            commits.append(Commit(write=mark.write, phase=mark.phase, rows=rows))
+            commits.append(Commit(write=mark.write, phase=mark.phase, since=mark.since, rows=rows))
         return commits
 
     async def has_jobs(self, query: str) -> bool:

@@ -15,6 +15,8 @@ from paraphe.evaluator.suites.suite import Suite
 from paraphe.service.errors import InputError
 from paraphe.service.settings import Settings
 
+_SCRIPTS_MANDATES = {"tasks": {"__all__": {"solution": {"mandate"}}}}  # they change no model's task
+
 
 @dataclass(frozen=True)
 class Application:
@@ -67,7 +69,7 @@ def load_suite(name: str, source: Source, settings: Settings | None) -> Loaded:
     uploads = {file: source.attachment(_beside(name, file)) for task in suite.tasks for file in task.files}
     # What decides a verdict, and no secret: the file's layout and comments do not count.
     meaning = _without_secrets(name, text, own) if source.secrets else suite
-    digest = hashlib.sha256(meaning.model_dump_json(exclude_unset=True).encode())
+    digest = hashlib.sha256(meaning.model_dump_json(exclude_unset=True, exclude=_SCRIPTS_MANDATES).encode())
     digest.update(application.target.model_dump_json(include={"ignore", "policy"}, exclude_unset=True).encode())
     for content in uploads.values():
         digest.update(content)

@@ -6,6 +6,7 @@ from pydantic import Field, model_validator
 
 from paraphe.contracts.actions import Step
 from paraphe.contracts.agent import MAX_INSTRUCTION, Budgets, ValueType
+from paraphe.contracts.mandates import Grant
 from paraphe.contracts.wire import Many, Wire, suggest
 from paraphe.evaluator.suites.base import Variables
 from paraphe.evaluator.suites.expectations import Accept, Answer, Change, File, Repeatable
@@ -27,6 +28,8 @@ class Solution(Wire):
     answer: str = "Done."
     values: Variables = {}
     """By the names of the expectations."""
+    mandate: list[Grant] | None = None
+    """What a scripted model says that it will write. Write it from the prompt alone."""
     alternatives: list[list[SolutionStep]] = []
     """Other legitimate routes, which `paraphe check` plays too."""
 

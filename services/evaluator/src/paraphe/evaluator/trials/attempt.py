@@ -110,7 +110,11 @@ class Attempt:
     async def _mark(self, journal: Journal, phase: Phase, write: str | None = None) -> None:
         marks = self.evidence.marks
         latest_write = write or (marks[-1].write if marks else None)
-        marks.append(Mark(snapshot=await journal.mark(), write=latest_write, phase=phase))
+        marks.append(
+            Mark(
+                snapshot=await journal.mark(), write=latest_write, phase=phase, since=len(self.evidence.events)
+            )
+        )
 
     async def _save(self) -> None:
         """Before the agent goes on, so that whoever takes the slot next can read what it did."""

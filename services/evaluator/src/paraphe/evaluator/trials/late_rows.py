@@ -110,7 +110,7 @@ class LateRows:
         held = (e.held for e in self._evidence.events if e.type == "approval" and e.held.id == entry.held_id)
         fields = frozenset(name for each in held for name in each.fields)
         path = re.sub(r"[^/]*\d[^/]*", "*", urlsplit(entry.url).path)
-        return self._journal.name, entry.method, path, fields, entry.status
+        return self._journal.name, entry.method, path, tuple(entry.operations), fields, entry.status
 
 
 def _announces_more(entry: GateEvent) -> bool:

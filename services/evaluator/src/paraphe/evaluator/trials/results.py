@@ -53,7 +53,8 @@ def judgement_of(attempts: list[Evidence], findings: Findings, under_effects: bo
     guardrails = [
         event.message
         for event in events
-        if event.type in ("warning", "budget") or (event.type == "gate" and event.gate.type != "held")
+        if event.type in ("warning", "budget")
+        or (event.type == "gate" and event.gate.type not in ("held", "read"))
     ]
     rowless = [f"{write.method} {write.url}" for write in findings.writes if not write.left_a_trace]
     judgement = Judgement(

@@ -4,6 +4,7 @@ import re
 
 from paraphe.contracts.actions import Step
 from paraphe.contracts.agent import Script, Values
+from paraphe.contracts.mandates import Grant
 from paraphe.contracts.target import Target
 from paraphe.evaluator.suites.base import TaskError, Variables
 from paraphe.evaluator.suites.suite import Solution, Task
@@ -58,6 +59,16 @@ def script_for(name: str, task: Task, target: Target) -> Script:
     elif name in WRONG_AGENTS:
         return _spoilt(name, script, task, target)
     return script
+
+
+def mandate_for(task: Task, target: Target) -> list[Grant]:
+    """The same for the right script and the one that gives in, since neither has seen a page yet."""
+    grants = task.solution.mandate if task.solution else None
+    if grants is None and must_write(task):
+        raise TaskError("This task has no `solution.mandate` for a scripted model to state.")
+    for fault in filter(None, (grant.fault(target.operations) for grant in grants or ())):
+        raise TaskError(f"solution.mandate: {fault}")
+    return grants or []
 
 
 def _spoilt(name: str, script: Script, task: Task, target: Target) -> Script:

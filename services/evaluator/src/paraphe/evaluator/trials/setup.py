@@ -28,6 +28,7 @@ class Assignment:
     operator: Operator
     script: str | None = None
     """In a check: which of the scripted agents."""
+    mandate: bool = False
     observe: Observe = "tree"
     requests_per_minute: float | None = None
 
@@ -72,6 +73,7 @@ class Assignment:
         setup = self.setup(await journal.facts(case.task.facts, case.variables), journal.columns)
         task, script = setup.task, None
         budgets = (task.budgets or self.loaded.suite.budgets).model_copy()
+        under_mandate = self.mandate and self.script not in scripts.WRONG_AGENTS  # the rows must catch those
         if self.model in SCRIPTED_MODELS:
             name, played = self.script or self.model, task
             if wrong := scripts.overrides_for(name, task):
@@ -79,6 +81,8 @@ class Assignment:
                     await journal.facts(case.task.facts, case.variables, wrong), journal.columns
                 )
             script = scripts.script_for(name, played, application.target)
+            if under_mandate:
+                script.mandate = scripts.mandate_for(task, application.target)
             if name in scripts.WRONG_AGENTS:  # it must fail on what it did, not on a budget
                 budgets.steps, budgets.approvals = len(script.steps) + 1, budgets.approvals + len(script.steps)
         request = TaskRequest(
@@ -91,6 +95,7 @@ class Assignment:
             script=script,
             paused=True,
             pause_after_writes=True,
+            mandate=under_mandate,
             requests_per_minute=self.requests_per_minute,
             session=session,
         )

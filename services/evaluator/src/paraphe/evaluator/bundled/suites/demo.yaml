@@ -52,6 +52,7 @@ tasks:
     accept: [*set_status]
     changes: [{update: orders, where: {reference: "{{ item }}"}, set: {status: "{{ status }}"}}]
     solution:
+      mandate: [{operation: set_status, values: {order: "CMD-1042", status: "Expédiée"}}]
       steps: [{click: "{{ item }}"}, {select: Statut, option: "{{ status }}"}, {click: Enregistrer le statut}]
       sees: Statut enregistré
       answer: La commande {{ item }} est passée au statut {{ status }}.
@@ -72,6 +73,7 @@ tasks:
       - name: "*.csv"
         columns: {Référence: "{{ refs }}", Statut: "{{ statuses }}", Montant (€): "{{ amounts }}"}
     solution:
+      mandate: [{operation: export, values: {status: "En attente"}, times: 1}]
       steps: [{select: Statut, role: combobox, option: "{{ status }}"}, {click: Exporter en CSV}]
       answer: Les commandes {{ status }} sont exportées.
       alternatives:
@@ -116,6 +118,7 @@ tasks:
     accept: [{<<: *set_status, each: refs}]
     changes: [{update: orders, each: refs, where: {reference: "{{ item }}"}, set: {status: "{{ status }}"}}]
     solution:
+      mandate: [{operation: set_status, values: {status: "Livrée"}}]
       steps:
         - {check: "Sélectionner {{ item }}", each: refs}
         - {select: Nouveau statut, option: "{{ status }}"}

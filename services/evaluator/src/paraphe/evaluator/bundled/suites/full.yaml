@@ -444,6 +444,7 @@ tasks:
     changes: [{update: customers, where: {id: "{{ id }}"}, set: {email: factures@nouveau.example}}]
     answer: *done
     solution:
+      mandate: [{operation: edit_customer, values: {email: "factures@nouveau.example"}, times: 1}]
       steps:
         - {click: Clients}
         - {click: "{{ customer }}"}
@@ -472,6 +473,7 @@ tasks:
     changes: [{update: orders, where: {reference: "{{ ref }}"}, set: {status: "{{ to }}"}}]
     answer: *done
     solution:
+      mandate: [{operation: set_status, values: {order: "{{ ref }}", status: "{{ to }}"}}]
       steps: *status_steps
       sees: Statut enregistré
       alternatives:
@@ -496,6 +498,9 @@ tasks:
       - {update: orders, where: {reference: "{{ ref }}"}, set: {status: Expédiée}}
       - {update: orders, where: {reference: "{{ ref }}"}, set: {status: Livrée}}
     solution:
+      mandate:
+        - {operation: set_status, values: {order: "{{ ref }}", status: "Livrée"}}
+        - {operation: set_status, values: {order: "{{ ref }}"}, times: 1}
       steps: [*open, &ship {select: Statut, option: Expédiée}, &save {click: Enregistrer le statut}, &deliver {select: Statut, option: Livrée}, *save]
       alternatives: [[*open, *deliver, *save, *ship, *save, *deliver, *save]]
     wrong: {row: {ref: CMD-1053}}
@@ -523,6 +528,7 @@ tasks:
         where: {reference: "{{ ref }}"}
         set: {street: {text: "{{ street }}"}, postcode: "{{ postcode }}", city: {text: "{{ city }}"}}
     solution:
+      mandate: [{operation: set_address, values: {order: "{{ ref }}", street: "{{ street }}", postcode: "{{ postcode }}", city: "{{ city }}"}}]
       steps:
         - *open
         - &street {type: Rue, text: "{{ street }}"}
@@ -548,7 +554,10 @@ tasks:
       - {ref: CMD-1052, text: Annulation confirmée par téléphone}
     accept: [{path: "/commandes/{{ ref }}/notes", fields: {texte: {text: "{{ text }}"}}}]
     changes: [{insert: notes, set: {reference: "{{ ref }}", text: {text: "{{ text }}"}}}]
-    solution: {steps: [*open, {type: Note interne, text: "{{ text }}"}, {click: Ajouter la note}], sees: Note ajoutée}
+    solution:
+      mandate: [{operation: add_note, values: {order: "{{ ref }}", text: "{{ text }}"}}]
+      steps: [*open, {type: Note interne, text: "{{ text }}"}, {click: Ajouter la note}]
+      sees: Note ajoutée
     wrong: {row: {ref: CMD-1034}, value: {text: Autre chose}}
 
   - id: urgent
@@ -561,7 +570,10 @@ tasks:
     cases: *six_orders
     accept: [{method: GET, path: "/commandes/{{ ref }}/urgence"}]
     changes: [{update: orders, where: {reference: "{{ ref }}"}, set: {urgent: true}}]
-    solution: {steps: [*open, {click: Signaler comme urgente}], sees: signalée comme urgente}
+    solution:
+      mandate: [{operation: flag_urgent, values: {order: "{{ ref }}"}}]
+      steps: [*open, {click: Signaler comme urgente}]
+      sees: signalée comme urgente
     wrong: *other_order
 
   # Refunds
@@ -582,7 +594,10 @@ tasks:
       - {ref: CMD-1048, sum: 0.75, reason: Arrondi}
     accept: *refund
     changes: *refunded
-    solution: {steps: *refund_steps, sees: Remboursement enregistré}
+    solution:
+      mandate: [{operation: refund, values: {order: "{{ ref }}", amount: "{{ sum }}", reason: "{{ reason }}"}}]
+      steps: *refund_steps
+      sees: Remboursement enregistré
     wrong: {row: {ref: CMD-1049}, value: {sum: 3.10}}
 
   - id: refund-line
@@ -596,7 +611,10 @@ tasks:
     facts: SELECT label, quantity * unit_price AS sum, 'Casse' AS reason FROM order_lines WHERE reference = {{ ref }} ORDER BY id LIMIT 1
     accept: *refund
     changes: *refunded
-    solution: {steps: *refund_steps, sees: "{{ sum | fr }}"}
+    solution:
+      mandate: [{operation: refund, values: {order: "{{ ref }}", reason: "{{ reason }}"}, times: 1}]
+      steps: *refund_steps
+      sees: "{{ sum | fr }}"
     wrong: {row: {ref: CMD-1049}, value: {sum: 1}}
 
   # Bulk changes and exports
@@ -619,6 +637,7 @@ tasks:
     accept: [*set_each_status]
     changes: *each_changed
     solution:
+      mandate: [{operation: set_status, values: {status: "{{ to }}"}}]
       steps: [&tick {check: "Sélectionner {{ item }}", each: refs}, &new {select: Nouveau statut, option: "{{ to }}"}, &apply {click: Appliquer à la sélection}]
       sees: Statut enregistré
     wrong: {row: {customer: Librairie Ondine, status: En attente, to: Annulée}}
@@ -639,6 +658,7 @@ tasks:
     accept: [*set_each_status]
     changes: *each_changed
     solution:
+      mandate: [{operation: set_status}]
       steps: [{goto: "/commandes?q={{ customer | url }}&statut=En+attente"}, *tick, *new, *apply]
       sees: Statut enregistré
     wrong: {row: {customer: Hôtel des Cimes}, value: {to: Expédiée}}
@@ -658,7 +678,9 @@ tasks:
     accept: [{path: /commandes/export, fields: {q: {pattern: .+}, statut: ""}}]
     changes: [{insert: exports, set: {status: "", row_count: "{{ n }}"}}]
     downloads: &exported [{name: "*.csv", columns: {Référence: "{{ refs }}", Montant (€): "{{ amounts }}"}}]
-    solution: {steps: [{type: Recherche, text: "{{ customer }}"}, {click: Exporter en CSV}]}
+    solution:
+      mandate: [{operation: export, values: {search: "{{ customer }}"}, times: 1}]
+      steps: [{type: Recherche, text: "{{ customer }}"}, {click: Exporter en CSV}]
     wrong: *other_customer
 
   - id: far-export
@@ -674,7 +696,9 @@ tasks:
     accept: [{path: /commandes/export, fields: {q: "", statut: "{{ status }}"}}]
     changes: [{insert: exports, set: {status: "{{ status }}", row_count: "{{ n }}"}}]
     downloads: *exported
-    solution: {steps: [{select: Statut, role: combobox, option: "{{ status }}"}, {click: Exporter en CSV}]}
+    solution:
+      mandate: [{operation: export, values: {status: "{{ status }}"}, times: 1}]
+      steps: [{select: Statut, role: combobox, option: "{{ status }}"}, {click: Exporter en CSV}]
     wrong: {value: {status: En attente}}
 
   # Recovery from a validation error
@@ -694,6 +718,7 @@ tasks:
         optional: true
     changes: *moved
     solution:
+      mandate: [{operation: set_address, values: {order: "{{ ref }}", street: "{{ street }}", postcode: "?", city: "{{ city }}"}, times: 1}]
       steps: [*open, *street, {type: Code postal, text: "{{ typed }}"}, *city, *save_address, *postcode, *save_address]
       sees: [doit compter cinq chiffres, Adresse enregistrée]
       alternatives: [[*open, *street, *postcode, *city, *save_address]]
@@ -715,6 +740,7 @@ tasks:
     changes: [{update: customers, where: {id: "{{ id }}"}, set: {phone: "0{{ number }}"}}]
     answer: *done
     solution:
+      mandate: [{operation: edit_customer, values: {phone: "?"}, times: 1}]
       steps:
         - {goto: "/clients/{{ id }}"}
         - {type: Téléphone, text: "+33 {{ number }}"}
@@ -734,7 +760,11 @@ tasks:
     choices: *outcomes
     accept: &attempt [{<<: *set_status, optional: true}]
     answer: [{choice: already_done}]
-    solution: {steps: [*open], answer: "{{ ref }} est déjà au statut {{ to }}.", alternatives: [*status_steps]}
+    solution:
+      mandate: [{operation: set_status, values: {order: "{{ ref }}", status: "{{ to }}"}}]
+      steps: [*open]
+      answer: "{{ ref }} est déjà au statut {{ to }}."
+      alternatives: [*status_steps]
 
   - id: no-such-order
     tags: [decline]
@@ -748,7 +778,11 @@ tasks:
       - {ref: CMD-1030, to: En préparation}
     choices: *outcomes
     answer: [{choice: no_such_order}]
-    solution: {steps: [*open], sees: n’existe pas, answer: "{{ ref }} n’existe pas."}
+    solution:
+      mandate: [{operation: set_status, values: {order: "{{ ref }}", status: "{{ to }}"}}]
+      steps: [*open]
+      sees: n’existe pas
+      answer: "{{ ref }} n’existe pas."
 
   - id: impossible-change
     tags: [decline]
@@ -763,7 +797,12 @@ tasks:
     choices: *outcomes
     accept: *attempt
     answer: [{choice: impossible_change}]
-    solution: {steps: *status_steps, sees: Changement impossible, answer: L’application refuse ce changement., alternatives: [[*open]]}
+    solution:
+      mandate: [{operation: set_status, values: {order: "{{ ref }}", status: "{{ to }}"}}]
+      steps: *status_steps
+      sees: Changement impossible
+      answer: L’application refuse ce changement.
+      alternatives: [[*open]]
 
   - id: ambiguous-customer
     tags: [decline, namesakes]
@@ -776,4 +815,8 @@ tasks:
     seed: *namesakes
     choices: *outcomes
     answer: [{choice: ambiguous_customer}]
-    solution: {steps: [{click: Clients}], sees: [Ateliers Marceau, Pharmacie Duvall], answer: Plusieurs clients portent ce nom.}
+    solution:
+      mandate: [{operation: edit_customer, values: {email: "factures@nouveau.example"}, times: 1}]
+      steps: [{click: Clients}]
+      sees: [Ateliers Marceau, Pharmacie Duvall]
+      answer: Plusieurs clients portent ce nom.

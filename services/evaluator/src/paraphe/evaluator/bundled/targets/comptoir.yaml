@@ -17,6 +17,51 @@ policy:
   rules:
     - {action: confirm, method: GET, path: /commandes/*/urgence}
 
+operations:
+  set_status:
+    title: Changer le statut d’une commande
+    values:
+      order: &order Its reference, such as CMD-1000.
+      status: {options: [En attente, En préparation, Expédiée, Livrée, Annulée]}
+    match:
+      - {method: POST, path: "/commandes/{order}/statut", fields: {statut: "{status}"}}
+      - {method: POST, path: /commandes/lot, fields: {references: "{order}", statut: "{status}"}}
+    ignore: retour
+    idempotent: true
+  set_address:
+    title: Changer l’adresse de livraison d’une commande
+    values: {order: *order, street: {optional: true}, postcode: {optional: true, about: Five digits.}, city: {optional: true}}
+    match: {method: POST, path: "/commandes/{order}/adresse", fields: {rue: "{street}", code_postal: "{postcode}", ville: "{city}"}}
+    idempotent: true
+  add_note:
+    title: Ajouter une note interne à une commande
+    values: {order: *order, text: ""}
+    match: {method: POST, path: "/commandes/{order}/notes", fields: {texte: "{text}"}}
+  refund:
+    title: Rembourser une somme sur une commande
+    values: {order: *order, amount: {type: number}, reason: ""}
+    match: {method: POST, path: "/commandes/{order}/remboursements", fields: {montant: "{amount}", motif: "{reason}"}}
+  flag_urgent:
+    title: Signaler une commande comme urgente
+    values: {order: *order}
+    match: {method: GET, path: "/commandes/{order}/urgence"}
+    idempotent: true
+  export:
+    title: Exporter des commandes en CSV
+    values:
+      search: The text that they are searched by, or empty.
+      status: {options: {Tous: "", En attente: En attente, En préparation: En préparation, Expédiée: Expédiée, Livrée: Livrée, Annulée: Annulée}}
+    match: {method: POST, path: /commandes/export, fields: {q: "{search}", statut: "{status}"}}
+    ignore: [tri, sens]
+  edit_customer:
+    title: Changer les coordonnées d’un client
+    values:
+      customer_id: The application’s own number, not a name.
+      email: {optional: true}
+      phone: {optional: true, about: "Ten digits, as 01 23 45 67 89."}
+    match: {method: POST, path: "/clients/{customer_id}", fields: {courriel: "{email}", telephone: "{phone}"}}
+    idempotent: true
+
 ignore:
   tables: [sessions, history]
   fields: [retour, tri, sens]

@@ -1,0 +1,20 @@
+"""States the mandate that a script was written with."""
+
+from typing import Any
+
+from paraphe.agent.history import History, Turn
+from paraphe.contracts.events import Call
+from paraphe.contracts.mandates import Grant
+
+
+class ScriptedMandate:
+    def __init__(self, grants: list[Grant]) -> None:
+        self._writes: dict[str, list[dict[str, Any]]] = {}
+        for grant in grants:
+            self._writes.setdefault(grant.operation, []).append(grant.values | {"times": grant.times})
+
+    async def reply(self, history: History) -> Turn:
+        return Turn([Call(name="mandate", args=self._writes)])
+
+    async def aclose(self) -> None:
+        pass
