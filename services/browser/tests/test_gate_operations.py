@@ -282,3 +282,4 @@ def test_the_advised_rule_works_for_a_tunnelled_method():
 def test_no_line_is_advised_that_would_open_more_than_it_seems_to():
     assert advised(post("a=1", FORM), post("a=2", FORM, headers=DOCUMENT)) == []
     assert advised(post("a=1", FORM, "/*"), post(rpc("*.read")), post("a=1", FORM, "/${HOME}")) == []
+    assert advised(post("", target="/list", method="GET")) == []

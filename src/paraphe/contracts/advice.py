@@ -31,7 +31,8 @@ def policy_advice(events: list[Event], other_writes: Iterable[Operation] = ()) -
     for event in events:
         if event.type == "gate" and event.gate.type == "blocked" and origin_of(event.gate.url):
             lines.append(_on_origin(event.gate))
-        elif event.type == "approval" and event.held.background:
+        elif event.type == "approval" and event.held.background and event.held.method != "GET":
+            # A GET is held because a rule or its own words say that it writes.
             lines += filter(None, (_on_operation(each, writes) for each in event.held.operations))
     return list(dict.fromkeys(lines))[:_MOST_LINES]
 
@@ -104,9 +105,11 @@ def _on_origin(event: GateEvent) -> str:
 def _on_operation(operation: Operation, writes: list[Operation]) -> str | None:
     rule = _narrowest_rule(operation)
     what = " ".join(filter(None, [operation.method, operation.path, operation.name]))
-    if rule is None or operation.is_mutation or (_words(operation) & _WRITING and operation in writes):
+    if rule is None:
         return None
     if operation in writes:
+        if operation.is_mutation or _words(operation) & _WRITING:
+            return None
         return f"Held a background {what}. No rule is advised: nothing in it says that it only reads."
     if any(_may_pass(rule, write) for write in writes):
         return f"Held a background {what}. No rule is advised: it would also pass a write of this run."
