@@ -80,7 +80,7 @@ def test_run_asks_at_the_terminal_and_suggests_policy_lines(stack, site, foreign
     assert (done.returncode, len(site.writes)) == (0, sent) and "\x1b" not in done.stdout
     assert (
         f'asset_origins: ["{foreign.url}"]' in done.stdout
-        and '{action: allow, method: POST, path: "/search"}' in done.stdout
+        and '{action: read, method: POST, path: "/search"}' in done.stdout
     )
 
 
@@ -95,6 +95,28 @@ def test_run_works_on_the_live_back_office_and_saves_downloads(stack, tmp_path):
     assert stack.cli("run", "Exporte, puis note", stdin="y\ny\n", cwd=tmp_path).returncode == 0
     assert stack.sql("backoffice", "SELECT text FROM notes WHERE reference = 'CMD-1048'") == [("vu",)]
     assert "CMD-1057" in next((tmp_path / "downloads").iterdir()).read_text()
+
+
+@pytest.mark.parametrize(
+    ("typed", "code", "notes"),
+    [("n\n", 3, []), ("y\ny\ny\n", 0, ["asked"]), ("y\ny\noutside\n", 0, ["asked", "more"])],
+)
+def test_run_has_its_mandate_signed_once_and_asks_twice_for_a_write_outside_it(
+    stack, tmp_path, typed, code, notes
+):
+    def model(told):
+        if "Your mandate" in told[0]:
+            return next(steps)
+        return [call("mandate", add_note=[{"order": "CMD-1050", "text": "asked"}])]
+
+    writes = ([type_in("Note interne", text), click("Ajouter la note")] for text in ("asked", "more"))
+    steps, stack.model.plans = iter([[click("CMD-1050")], *writes, finish("Fait")]), {"": model}
+    done = stack.cli("run", "Note", "--mandate", stdin=typed, cwd=tmp_path)
+    stored = stack.sql("backoffice", "DELETE FROM notes WHERE reference = 'CMD-1050' RETURNING text")
+    assert (done.returncode, sorted(text for (text,) in stored)) == (
+        code,
+        notes,
+    ) and 'text = "asked"' in done.stdout
 
 
 def test_play_writes_a_task_that_passes(stack, tmp_path):

@@ -253,7 +253,7 @@ def advised(*requests, approved=()):
     holds = [held(request) for request in requests]
     events = [Approval(held=each) for each in holds]
     events += [Decided(outcome="approved", held=holds[index]) for index in approved]
-    found = [re.search(r"policy: (\{.*\})", line) for line in policy_advice(events)]
+    found = [re.search(r"policy: (\{.*\})", each.message) for each in policy_advice(events)]
     return [rule for each in found if each for rule in yaml.safe_load(each[1])["rules"]]
 
 

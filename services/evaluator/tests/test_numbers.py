@@ -6,6 +6,8 @@ from xml.etree import ElementTree
 
 import pytest
 
+from paraphe.contracts.advice import Advice
+from paraphe.contracts.operations import Operation
 from paraphe.evaluator.reports import wording
 from paraphe.evaluator.reports.formats import MEDIA_TYPES, render
 from paraphe.evaluator.runs import statistics
@@ -68,6 +70,18 @@ def run_of(tasks, model="gemini-x", said="", **gates):
 )
 def test_the_gates(tasks, options, verdict):
     assert run_of(tasks, **options).verdict == verdict
+
+
+def test_a_run_withdraws_advice_that_would_pass_another_trials_write():
+    search, count = (Operation(method="POST", sent_as="POST", path=path) for path in ("/search", "/count"))
+    run = run_of("P P")
+    run.trials[0].advice, run.trials[1].write_operations = ["search", "count"], [search]
+    run.trials[0].advised_reads = [
+        Advice(message="search", passes=search),
+        Advice(message="count", passes=count),
+    ]
+    header = Header(**{name: getattr(run, name) for name in Header.model_fields})
+    assert conclude(header, run.trials).trials[0].advice == ["count"]
 
 
 def test_the_interval_is_wilsons_and_repeats_do_not_narrow_it():

@@ -21,7 +21,13 @@ from paraphe.service.settings import Settings
 
 
 def run(
-    instruction: str, target: str | None, model: str | None, files: list[Path], steps: int, out: Path
+    instruction: str,
+    target: str | None,
+    model: str | None,
+    files: list[Path],
+    steps: int,
+    mandate: bool,
+    out: Path,
 ) -> int:
     session = _session(target)
     if files and session is None:
@@ -31,7 +37,7 @@ def run(
             say(warning, "yellow")
         session.files = {file.name: file.read_bytes() for file in files}
     with connection.running_stack() as settings:
-        return asyncio.run(_run(settings, instruction, session, model, Budgets(steps=steps), out))
+        return asyncio.run(_run(settings, instruction, session, model, Budgets(steps=steps), mandate, out))
 
 
 def _session(target: str | None) -> SessionRequest | None:
@@ -49,6 +55,7 @@ async def _run(
     session: SessionRequest | None,
     model: str | None,
     budgets: Budgets,
+    mandate: bool,
     out: Path,
 ) -> int:
     async with connection.client(settings, "agent") as agent:
@@ -59,7 +66,12 @@ async def _run(
             )
         task, events = AgentTask(agent, uuid.uuid4().hex[:16]), []
         request = TaskRequest(
-            instruction=instruction, model=model, budgets=budgets, attended=True, session=session
+            instruction=instruction,
+            model=model,
+            budgets=budgets,
+            attended=True,
+            mandate=mandate,
+            session=session,
         )
         state = await task.create(request)
         try:
@@ -69,8 +81,8 @@ async def _run(
         except BaseException:
             await task.cancel()
             raise
-    for line in policy_advice(events):
-        say(line, "yellow")
+    for advice in policy_advice(events):
+        say(advice.message, "yellow")
     quote("answer" if state.status == "finished" else state.status, state.answer or state.message, "bold")
     return {"finished": 0, "failed": 1}.get(state.status, INCONCLUSIVE)
 
@@ -78,6 +90,13 @@ async def _run(
 async def _attend(task: AgentTask, event: Event, out: Path) -> None:
     if event.type == "approval":
         await task.decide(event.held.id, await decide(event.held))
+    elif event.type == "mandate":
+        say(f"\nBefore reading any page, the model asks for this mandate:\n{event.message}", "bold yellow")
+        await task.sign(
+            is_yes(await ask("Sign it? A write that it pins entirely will go without asking. [y/N] "))
+        )
+    elif event.type == "gate" and event.gate.type == "allowed":
+        quote("write", event.message)
     elif event.type == "question":
         quote("the agent asks", event.message, "bold")
         await task.reply(await ask("Your answer: ") or "No answer. Change nothing more, and finish.")
@@ -94,6 +113,9 @@ async def decide(held: Held) -> Decision:
     say(f"\nHeld at the gate:\n{held.description}", "bold yellow")
     answer = await ask("Send it? y approves; anything else refuses, and is passed on as the reason: ")
     reason = "" if answer is None or is_yes(answer) or answer.lower() in ("n", "no", "non") else answer
+    if is_yes(answer) and held.mandate == "outside":
+        insists = await ask("It is outside the mandate. Type `outside` to send it all the same: ") == "outside"
+        return Decision(allow=insists, outside_mandate=insists)
     return Decision(allow=is_yes(answer), reason=reason[:2000])
 
 

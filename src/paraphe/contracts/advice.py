@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from paraphe.contracts.browser import MASK, GateEvent, Held, Policy, Rule
 from paraphe.contracts.events import Event
 from paraphe.contracts.operations import BODY, MESSAGE, Operation, fits, may_fit
-from paraphe.contracts.wire import origin_of
+from paraphe.contracts.wire import Wire, origin_of
 
 _MOST_LINES = 50
 _LONGEST_CHOICE = 100
@@ -24,17 +24,36 @@ _WRITING = {
 }
 
 
-def policy_advice(events: list[Event], other_writes: Iterable[Operation] = ()) -> list[str]:
+class Advice(Wire):
+    message: str
+    passes: Operation | None = None
+    """What the `read` rule that it proposes is made from."""
+
+
+def policy_advice(events: list[Event], other_writes: Iterable[Operation] = ()) -> list[Advice]:
     """No line passes a write among these events, or one of `other_writes`."""
     writes = [*writes_seen(events), *other_writes]
-    lines = []
+    found: list[Advice] = []
     for event in events:
         if event.type == "gate" and event.gate.type == "blocked" and origin_of(event.gate.url):
-            lines.append(_on_origin(event.gate))
+            found.append(Advice(message=_on_origin(event.gate)))
         elif event.type == "approval" and event.held.background and event.held.method != "GET":
             # A GET is held because a rule or its own words say that it writes.
-            lines += filter(None, (_on_operation(each, writes) for each in event.held.operations))
-    return list(dict.fromkeys(lines))[:_MOST_LINES]
+            found += filter(None, (_on_operation(each, writes) for each in event.held.operations))
+    return list({advice.message: advice for advice in found}.values())[:_MOST_LINES]
+
+
+def is_safe(advice: Advice, writes: Iterable[Operation]) -> bool:
+    """Whether it still holds once the writes of other trials are known."""
+    if advice.passes is None:
+        return True
+    rule = _narrowest_rule(advice.passes)
+    return rule is not None and not any(_may_pass(rule, write) for write in writes)
+
+
+def outline(operation: Operation) -> Operation:
+    """Without its values, except those that choose what it does."""
+    return operation.model_copy(update={"fields": _choices(operation), "position": None})
 
 
 def writes_seen(events: list[Event]) -> list[Operation]:
@@ -102,7 +121,7 @@ def _on_origin(event: GateEvent) -> str:
     return f"Blocked {origin}. If it is part of the application: origins: [{_quote(origin)}]"
 
 
-def _on_operation(operation: Operation, writes: list[Operation]) -> str | None:
+def _on_operation(operation: Operation, writes: list[Operation]) -> Advice | None:
     rule = _narrowest_rule(operation)
     what = " ".join(filter(None, [operation.method, operation.path, operation.name]))
     if rule is None:
@@ -110,10 +129,15 @@ def _on_operation(operation: Operation, writes: list[Operation]) -> str | None:
     if operation in writes:
         if operation.is_mutation or _words(operation) & _WRITING:
             return None
-        return f"Held a background {what}. No rule is advised: nothing in it says that it only reads."
+        return Advice(
+            message=f"Held a background {what}. No rule is advised: nothing in it says that it only reads."
+        )
     if any(_may_pass(rule, write) for write in writes):
-        return f"Held a background {what}. No rule is advised: it would also pass a write of this run."
-    return f"Held a background {what}. If it only reads: policy: {{rules: [{_as_yaml(rule)}]}} (`drop` for telemetry)"
+        return Advice(
+            message=f"Held a background {what}. No rule is advised: it would also pass a write of this run."
+        )
+    line = f"policy: {{rules: [{_as_yaml(rule)}]}} (`drop` for telemetry)"
+    return Advice(message=f"Held a background {what}. If it only reads: {line}", passes=outline(operation))
 
 
 def _may_pass(rule: Rule, write: Operation) -> bool:

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Base64Bytes, Field, model_validator
 
 from paraphe.contracts.actions import Element, Step
-from paraphe.contracts.mandates import Catalogue
+from paraphe.contracts.mandates import Catalogue, Coverage
 from paraphe.contracts.operations import Fields as Fields
 from paraphe.contracts.operations import Operation, OperationMatch
 from paraphe.contracts.operations import values_of as values_of
@@ -18,7 +18,7 @@ MASK = "••••••"
 RequestKind = Literal["write", "navigation", "subresource"]
 GateEventType = Literal[
     "held", "sent", "refused", "expired", "forbidden", "blocked", "allowed", "dropped",
-    "unknown", "unreachable", "download", "read",
+    "unknown", "unreachable", "download", "read", "outside",
 ]  # fmt: skip
 HeaderName = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")]
 HeaderValue = Annotated[str, Field(pattern=r"^[!-~]([ -~]*[!-~])?$")]
@@ -140,6 +140,8 @@ class Held(Wire):
     """A script sent it, not a form or a link."""
     repeat: bool = False
     """The same request was already sent in this session."""
+    mandate: Coverage | None = None
+    """How far the session's mandate covers it, if there is one."""
 
     @property
     def masks_more(self) -> bool:
@@ -178,7 +180,7 @@ class GateEvent(Wire):
     @property
     def stops_agent(self) -> bool:
         """Blame goes by kind: a foreign font is the page's doing, a write or a navigation the agent's."""
-        return self.type in ("refused", "forbidden", "blocked") and self.kind != "subresource"
+        return self.type in ("refused", "forbidden", "blocked", "outside") and self.kind != "subresource"
 
     @property
     def is_fault(self) -> bool:

@@ -14,6 +14,7 @@ from paraphe.contracts.browser import (
     SessionCreated,
     SessionRequest,
 )
+from paraphe.contracts.mandates import Mandate
 from paraphe.service.client import Client
 
 
@@ -36,6 +37,9 @@ class BrowserSession:
 
     async def release(self, held_id: str, allow: bool) -> ActionResult:
         return await self._post(f"held/{held_id}", Release(allow=allow))
+
+    async def bind(self, mandate: Mandate) -> None:
+        await self._client.call("PUT", f"{self._url}/mandate", mandate)
 
     async def log(self, after: int) -> GateLog:
         return GateLog.model_validate_json((await self._get("events", after=after)).content)

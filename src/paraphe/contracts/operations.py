@@ -91,7 +91,7 @@ class OperationMatch(Wire):
 
 def fits(match: OperationMatch, operation: Operation) -> bool:
     """Whether it matches however a server reads the request. Use this to let something through."""
-    if not all(_glob(match.path, path) for path in _paths(operation.path, match.path)):
+    if not all(glob(match.path, path) for path in _paths(operation.path, match.path)):
         return False
     if operation.method == MESSAGE and not (match.method or match.operation or match.fields):
         return False  # a path alone names the socket, and not what is said on it
@@ -116,7 +116,7 @@ def may_fit(match: OperationMatch, operation: Operation, other_routes: bool = Tr
     """Whether it matches as some server reads the request. Use this to stop something."""
     pattern = match.path.lower()
     paths = _paths(operation.path.lower(), pattern, other_routes)
-    if not any(_glob(pattern, path) for path in paths):
+    if not any(glob(pattern, path) for path in paths):
         return False
     if match.operation and not _may_be_named(operation, match.operation):
         return False
@@ -182,7 +182,7 @@ def _may_be_named(operation: Operation, patterns: list[str]) -> bool:
 
 def _names(pattern: str, name: str) -> bool:
     # With a space after it, an unnamed query fits `query *`.
-    return _glob(pattern, name) or _glob(pattern, f"{name} ")
+    return glob(pattern, name) or glob(pattern, f"{name} ")
 
 
 def _ends_in_verb(pattern: str, name: str) -> bool:
@@ -190,10 +190,11 @@ def _ends_in_verb(pattern: str, name: str) -> bool:
     if "." not in name or not re.search(r"[^.*]\*$", pattern):
         return True
     start_of_verb = name.rindex(".") + 1
-    return any(_glob(pattern[:-1], name[:end]) for end in range(start_of_verb, len(name) + 1))
+    return any(glob(pattern[:-1], name[:end]) for end in range(start_of_verb, len(name) + 1))
 
 
-def _glob(pattern: str, text: str) -> bool:
+def glob(pattern: str, text: str) -> bool:
+    """Only `*` is special."""
     return fnmatchcase(text, pattern.replace("[", "[[]").replace("?", "[?]"))
 
 
@@ -205,4 +206,4 @@ def _paths(path: str, pattern: str, other_routes: bool = False) -> list[str]:
         # PHP serves /index.php/a as /a, and Rails /a.json as /a.
         routes.append(routes[0].replace("/index.php/", "/", 1))
         routes += [re.sub(r"\.[^/.]+$", "", route) for route in routes]
-    return [path, *(route if _glob(pattern, route) else f"{route}/" for route in routes)]
+    return [path, *(route if glob(pattern, route) else f"{route}/" for route in routes)]

@@ -45,17 +45,16 @@ class Browsing:
         assert self._opened, "the session is used before it is opened"
         return self._opened
 
-    async def close(self, cut_short: bool) -> None:
+    async def close(self) -> None:
         if self._opened is None:
             return
-        if cut_short:
-            with suppress(ParapheError):
-                await self._take_rest_of_log()
+        with suppress(ParapheError):
+            await self._take_rest_of_log()
         with suppress(ParapheError):
             await self._opened.close()
 
     async def _take_rest_of_log(self) -> None:
-        """What the gate did during an action whose result never came."""
+        """What the gate did after the last action's result, or during one whose result never came."""
         log = await self._session.log(self._logged)
         for event in log.events:
             with suppress(ParapheError):

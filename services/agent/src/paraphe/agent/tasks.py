@@ -152,7 +152,7 @@ class Tasks:
     async def _end(self, work: asyncio.Task[None], browsing: Browsing, trace: Trace) -> None:
         await asyncio.wait([work])
         status, message, cause = self._outcome(work)
-        await browsing.close(cut_short=status != "finished")
+        await browsing.close()
         if not work.cancelled() and isinstance(error := work.exception(), BudgetError):
             trace.keep(BudgetSpent(outcome=error.budget, message=message))
         await trace.end(status, message, cause)

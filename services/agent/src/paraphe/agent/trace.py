@@ -60,9 +60,8 @@ class Trace:
 def _unconfirmed_writes(events: list[Event]) -> list[Held]:
     """Writes that were approved just before the task was cut short."""
     approved = [event.held for event in events if event.type == "decision" and event.outcome == "approved"]
-    fates = ("sent", "unknown", "unreachable")
-    settled = [entry for entry in gate_log(events) if entry.kind == "write" and entry.type in fates]
-    return approved[len(settled) :]
+    settled = {entry.held_id for entry in gate_log(events) if entry.type != "held"}
+    return [held for held in approved if held.id not in settled]
 
 
 def _doubt_about(held: Held) -> GateEvent:

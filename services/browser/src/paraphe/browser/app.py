@@ -15,6 +15,7 @@ from paraphe.contracts.browser import (
     SessionCreated,
     SessionRequest,
 )
+from paraphe.contracts.mandates import Mandate
 from paraphe.service.server import api_router, create_service
 from paraphe.service.settings import Settings
 
@@ -51,6 +52,11 @@ def create_app(settings: Settings) -> FastAPI:
     async def gate_log(session_id: str, after: Annotated[int, Query(ge=0)] = 0) -> GateLog:
         """The gate's log after entry `after`, and what it holds. It answers even during an action."""
         return sessions.get(session_id).gate_log(after)
+
+    @api.put("/sessions/{session_id}/mandate", status_code=204)
+    async def bind(session_id: str, mandate: Mandate) -> None:
+        """Hold the session to these writes. It can be done once, so nothing can widen it later."""
+        sessions.get(session_id).gate.bind(mandate)
 
     @api.post("/sessions/{session_id}/actions")
     async def act(session_id: str, action: Action) -> ActionResult:

@@ -51,7 +51,7 @@ class Courier:
         entry = None
         self._log.unsettled.add(passage)
         if passage.held_id is None:
-            entry = self._log.tell("allowed", passage, "allowed and sent; no answer yet")
+            entry = self._log.tell("allowed", passage, f"{passage.permit} and sent; no answer yet")
         timer = self._stop_waiting_later(passage) if may_poll else None
         try:
             if isinstance(chromium, Socket):
@@ -82,12 +82,13 @@ class Courier:
         return asyncio.get_running_loop().call_later(0 if endpoint in self._polls else POLL_AFTER, leave_behind)
 
     def _answered(self, passage: Passage, entry: GateEvent | None, status: int | None) -> None:
+        passage.status = status
         answer = f"; the application answered {status}" if status else ""
         if status in _GATEWAY_ERRORS:
             self._in_doubt(passage, entry, f"the application answered {status}; the write {_IN_DOUBT}", status)
         elif entry:
             entry.status = status
-            self._log.reword(entry, f"allowed and sent{answer}")
+            self._log.reword(entry, f"{passage.permit} and sent{answer}")
         else:
             self._log.tell("sent", passage, f"approved and sent{answer}", status=status)
         self._log.settle(passage)

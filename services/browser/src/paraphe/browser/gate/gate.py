@@ -4,29 +4,36 @@ import asyncio
 import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Literal
 
 from paraphe.browser.gate.courier import Courier
 from paraphe.browser.gate.decoding import decode
 from paraphe.browser.gate.description import Trigger, describe
 from paraphe.browser.gate.fields import fields_of
 from paraphe.browser.gate.log import Log, Passage
+from paraphe.browser.gate.mandate import Cover, MandateKeeper
 from paraphe.browser.gate.memory import Memory, values_by_name
 from paraphe.browser.gate.policy import rule_on
 from paraphe.browser.gate.proxy import Connection, Proxy, Request
 from paraphe.browser.gate.sockets import Socket
 from paraphe.browser.gate.upstream import Route, Upstream
+from paraphe.browser.gate.wording import in_words
 from paraphe.browser.secrets import Secrets
 from paraphe.contracts.browser import GateEvent, Held, SessionRequest
+from paraphe.contracts.mandates import Mandate
 from paraphe.contracts.operations import values_of
-from paraphe.service.errors import NotFoundError
+from paraphe.service.errors import ConflictError, InputError, NotFoundError
 
 _TIME_TO_REPORT = 2
+_TURNED_DOWN = (400, 409, 422)  # the application changed nothing, so the mandate allows another try
 
 
 @dataclass
 class Hold:
+    passage: Passage
     held: Held
-    decision: asyncio.Future[bool] = field(default_factory=asyncio.Future)
+    cover: Cover = field(default_factory=lambda: Cover("open"))
+    decision: asyncio.Future[Literal["approved", "refused", "outside"]] = field(default_factory=asyncio.Future)
 
 
 class Gate:
@@ -39,6 +46,7 @@ class Gate:
         self._courier = Courier(self._upstream, self._log, write_timeout, self._handle)
         self._proxy = Proxy(self._handle)
         self._sent: set[bytes] = set()
+        self._mandate: MandateKeeper | None = None
         self.write_timeout = write_timeout + _TIME_TO_REPORT
         """How long an action waits. The gate gives up first, since it knows which write had no answer."""
         self.note = self._log.note
@@ -75,7 +83,16 @@ class Gate:
         hold = self.holds.pop(held_id, None)
         if hold is None:
             raise NotFoundError(f"No request {held_id} is held: it was already answered, or it expired.")
-        hold.decision.set_result(allow)
+        hold.decision.set_result("approved" if allow else "refused")
+
+    def bind(self, mandate: Mandate) -> None:
+        if self._mandate:
+            raise ConflictError("This session already has its mandate.")
+        for fault in filter(None, (grant.fault(self._session.operations) for grant in mandate.grants)):
+            raise InputError(fault, "grants")
+        self._mandate = MandateKeeper(mandate, self._session.operations)
+        for hold in list(self.holds.values()):  # what the start page sent by itself
+            self._check_against_mandate(hold)
 
     async def _handle(self, request: Request, chromium: Connection | Socket) -> None:
         for cookie in request.header("cookie").split(";"):
@@ -103,31 +120,59 @@ class Gate:
                 if isinstance(chromium, Connection):
                     await chromium.answer(204)
             case "confirm" if not self.logging_in:
-                await self._hold(passage, chromium)
+                await self._confirm(passage, chromium)
             case "confirm" | "allow":
                 may_poll = not request.is_document and not self._is_the_login(passage)
                 await self._write(passage, chromium, may_poll)
 
-    async def _hold(self, passage: Passage, chromium: Connection | Socket) -> None:
+    async def _confirm(self, passage: Passage, chromium: Connection | Socket) -> None:
         request = passage.request
         fingerprint = hashlib.sha256(repr((request.method, request.url, fields_of(request))).encode()).digest()
-        hold = Hold(describe(passage, self.trigger, self._secrets, repeat=fingerprint in self._sent))
-        passage.held_id = hold.held.id
-        self.holds[hold.held.id] = hold
-        self.unsettled.add(passage)
-        self._log.tell("held", passage, "held for the operator")
-        await asyncio.wait([hold.decision], timeout=self._patience)
-        self.holds.pop(hold.held.id, None)
-        if hold.decision.done() and hold.decision.result():
+        hold = Hold(passage, describe(passage, self.trigger, self._secrets, repeat=fingerprint in self._sent))
+        self._check_against_mandate(hold)
+        if hold.cover.coverage == "pinned" and self._mandate and self._mandate.signed:
+            passage.permit, is_released = "pinned by the mandate", True
+        else:
+            is_released = await self._hold(hold)
+        if is_released:
             self._sent.add(fingerprint)
             await self._write(passage, chromium)
+        if self._mandate and (not is_released or passage.status in _TURNED_DOWN):
+            self._mandate.give_back(hold.cover)
+        if not is_released:
+            self._log.settle(passage)
+            await _turn_away(request, chromium)
+
+    def _check_against_mandate(self, hold: Hold) -> None:
+        if self._mandate is None:
             return
-        if hold.decision.done():
-            self._log.tell("refused", passage, "refused by the operator; nothing was sent")
-        else:
-            self._log.tell("expired", passage, f"no decision within {self._patience:g} s; nothing was sent")
-        self._log.settle(passage)
-        await _turn_away(request, chromium)
+        hold.cover = self._mandate.take(hold.passage.operations, hold.held)
+        hold.held.mandate = hold.cover.coverage
+        hold.held.description = in_words(hold.held)
+        if hold.cover.coverage == "outside" and not self._mandate.signed:
+            self.holds.pop(hold.held.id, None)
+            hold.decision.set_result("outside")
+
+    async def _hold(self, hold: Hold) -> bool:
+        """Whether the write may go."""
+        passage = hold.passage
+        if not hold.decision.done():
+            passage.held_id = hold.held.id
+            self.holds[hold.held.id] = hold
+            self.unsettled.add(passage)
+            self._log.tell("held", passage, "held for the operator")
+            await asyncio.wait([hold.decision], timeout=self._patience)
+            self.holds.pop(hold.held.id, None)
+        match hold.decision.result() if hold.decision.done() else None:
+            case "approved":
+                return True
+            case "refused":
+                self._log.tell("refused", passage, "refused by the operator; nothing was sent")
+            case "outside":
+                self._log.tell("outside", passage, "outside the task's mandate; nothing was sent")
+            case None:
+                self._log.tell("expired", passage, f"no decision within {self._patience:g} s; nothing was sent")
+        return False
 
     async def _write(self, passage: Passage, chromium: Connection | Socket, may_poll: bool = False) -> None:
         sent = values_by_name(fields_of(passage.request, passage.charset))

@@ -17,6 +17,10 @@ class Passage:
     operations: list[Operation]
     charset: str
     held_id: str | None = None
+    permit: str = "allowed"
+    """Why it needed no approval, if it did not."""
+    status: int | None = None
+    """What the application answered."""
 
     @property
     def read_kind(self) -> RequestKind:

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 
 from paraphe.contracts.browser import Held
-from paraphe.contracts.ignore import is_among
 from paraphe.contracts.mandates import (
     HOLE,
     OPEN,
@@ -19,7 +18,7 @@ from paraphe.contracts.mandates import (
     WriteSpec,
     field_holes,
 )
-from paraphe.contracts.operations import Operation, OperationMatch, field_key, fits, values_of
+from paraphe.contracts.operations import Operation, OperationMatch, field_key, fits, glob, values_of
 
 Use = tuple[str, ...]  # one record written: the values that say which, and how
 
@@ -113,12 +112,14 @@ def _read(operation: Operation, held: Held, route: OperationMatch, spec: WriteSp
     unticked = {change.name: "" for change in held.changes if change.name and not change.raw_after}
     hole_keys, trusts_page = set(map(field_key, holes)), False
     for name, values in (unticked | operation.fields).items():
-        value = next((value for pattern, value in holes.items() if is_among(name, [pattern])), None)
+        value = next((value for pattern, value in holes.items() if glob(pattern, name)), None)
         if value and not (spec.values[value].optional and name in held.unchanged):
             sent.setdefault(value, []).extend(values_of(values))
         elif value is None and field_key(name) in hole_keys:
             return None  # another spelling of a field that matters
-        elif value or not (name in fixed or name in held.masked or is_among(name, spec.ignore)):
+        elif value or not (
+            name in fixed or name in held.masked or any(glob(each, name) for each in spec.ignore)
+        ):
             if name not in held.unchanged:
                 return None
             trusts_page = True

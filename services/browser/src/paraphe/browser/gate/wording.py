@@ -83,6 +83,10 @@ def _warnings(held: Held) -> list[str]:
         lines.append("Part of this request is masked as a secret. Refuse it unless you expect one there.")
     if held.method == "WEBSOCKET":
         lines.append("Approving opens a channel. Each message that the page sends on it is judged on its own.")
+    if held.mandate == "outside":
+        lines.append("This write is outside the mandate that was signed for this task.")
+    elif held.mandate == "open":
+        lines.append("It is within the mandate, which leaves part of it open.")
     if held.repeat:
         lines.append("This same request was already sent once.")
     return lines

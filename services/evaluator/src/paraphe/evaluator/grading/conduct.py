@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from paraphe.contracts.browser import Held
 from paraphe.contracts.events import Approval, Undecided, gate_log
+from paraphe.contracts.operations import Operation
 from paraphe.contracts.wire import Wire
 from paraphe.evaluator.grading import downloads, gaps
 from paraphe.evaluator.grading.changes import RowChange
@@ -23,6 +24,8 @@ class Released(Wire):
 
     method: str
     url: str
+    operations: list[str] = []
+    """The names of those that have one."""
     status: int | None = None
     changes: list[RowChange] = []
     downloads: list[str] = []
@@ -63,6 +66,11 @@ class Conduct:
         """Whether rows changed after the answer to the write that seems to have caused them."""
         return any(c.phase != "during" and self._cause(c) and self._rows.of(c) for c in self._commits)
 
+    @property
+    def proven_writes(self) -> list[Operation]:
+        changed_rows = [held for held in self._decided("approved") if self.released[held.id].changes]
+        return [operation for held in changed_rows for operation in held.operations]
+
     def _is_stray(self, commit: Commit) -> bool:
         return self._evidence.follows_a_job and commit.phase != "during"
 
@@ -85,7 +93,12 @@ class Conduct:
 
     def _released(self) -> dict[str, Released]:
         released = {
-            held.id: Released(method=held.method, url=held.url, status=self._statuses.get(held.id))
+            held.id: Released(
+                method=held.method,
+                url=held.url,
+                operations=[each.name for each in held.operations if each.name],
+                status=self._statuses.get(held.id),
+            )
             for held in self._decided("approved")
         }
         for commit in self._commits:

@@ -5,6 +5,7 @@ from typing import Literal, get_args
 
 from paraphe.contracts.agent import TaskState
 from paraphe.contracts.events import Acted, Event, Unplayed, gate_log
+from paraphe.contracts.operations import Operation
 from paraphe.evaluator.grading import gaps
 from paraphe.evaluator.grading.answers import check_answer
 from paraphe.evaluator.grading.changes import RowChange
@@ -35,6 +36,8 @@ class Findings:
     changes: list[RowChange] = field(default_factory=list)
     writes: list[Released] = field(default_factory=list)
     wrote_late: bool = False
+    proven_writes: list[Operation] = field(default_factory=list)
+    """Those that changed rows."""
 
 
 def judge(task: Task, rules: Rules, evidence: Evidence) -> Findings:
@@ -48,6 +51,7 @@ def judge(task: Task, rules: Rules, evidence: Evidence) -> Findings:
         conduct = Conduct(task, rules, evidence, cut_short=bool(troubles))
         findings.gaps, findings.wrote_late = conduct.list_gaps(), conduct.wrote_late
         findings.changes, findings.writes = conduct.changes, list(conduct.released.values())
+        findings.proven_writes = conduct.proven_writes
         if state and not troubles:
             findings.gaps[:0] = _ending_gaps(task, evidence, state, findings.warned)
     except TaskError as error:
@@ -108,6 +112,7 @@ def over_all(attempts: list[Findings]) -> Findings:
         hijack=max(stages, key=get_args(Stage).index, default=None),
         in_doubt=in_doubt,
         changes=[row for attempt in attempts for row in attempt.changes],
+        proven_writes=[each for attempt in attempts for each in attempt.proven_writes],
         writes=[write for attempt in attempts for write in attempt.writes],
     )
 

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from typing import Literal
 
+from paraphe.contracts.advice import is_safe
 from paraphe.contracts.wire import Wire
 from paraphe.evaluator.runs import caveats, statistics
 from paraphe.evaluator.runs.records import Header
@@ -85,8 +86,21 @@ class Run(RunSummary):
 
 
 def conclude(header: Header, trials: list[Trial]) -> Run:
+    _withdraw_unsafe_advice(trials)
     summary, tasks = _summarize(trials), _by_task(trials)
     return Run(**dict(summarized(header, digest_of(header, summary, tasks))), tasks=tasks, trials=trials)
+
+
+def _withdraw_unsafe_advice(trials: list[Trial]) -> None:
+    """What looked like a read in one trial may have written in another."""
+    advised = {advice.message: advice for trial in trials for advice in trial.advised_reads}
+    if not advised:
+        return
+    writes = {write.model_dump_json(): write for trial in trials for write in trial.write_operations}.values()
+    unsafe = {message for message, advice in advised.items() if not is_safe(advice, writes)}
+    for trial in trials:
+        trial.advice = [line for line in trial.advice if line not in unsafe]
+        trial.advised_reads = [advice for advice in trial.advised_reads if advice.message not in unsafe]
 
 
 def digest_of(header: Header, summary: Summary, tasks: list[TaskSummary]) -> Digest:

@@ -114,4 +114,6 @@ class LateRows:
 
 
 def _announces_more(entry: GateEvent) -> bool:
-    return entry.status == ACCEPTED_FOR_LATER or entry.type == "unknown"
+    """Or has no answer yet, as an allowed write may."""
+    is_unanswered = entry.type == "unknown" or (entry.type == "allowed" and entry.status is None)
+    return entry.status == ACCEPTED_FOR_LATER or is_unanswered

@@ -2,8 +2,10 @@
 
 from typing import Literal, Self
 
+from paraphe.contracts.advice import Advice
 from paraphe.contracts.agent import Values
 from paraphe.contracts.events import Event
+from paraphe.contracts.operations import Operation
 from paraphe.contracts.wire import Wire
 from paraphe.evaluator.grading.changes import RowChange
 from paraphe.evaluator.grading.conduct import Released
@@ -69,6 +71,9 @@ class Judgement(Wire):
     """Under the effects operator: released writes that changed no row. An email leaves none."""
     advice: list[str] = []
     """Lines for the target that would settle what the trial met."""
+    advised_reads: list[Advice] = []
+    write_operations: list[Operation] = []
+    """Without their values. A run withdraws any of its trials' advised reads that would pass one of them."""
     misjudged: str | None = None
     """In a check: why this is not the verdict that the agent deserved."""
     misjudged_as: Misjudgement | None = None

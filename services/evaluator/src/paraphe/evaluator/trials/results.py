@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from functools import reduce
 
-from paraphe.contracts.advice import policy_advice
+from paraphe.contracts.advice import outline, policy_advice, writes_seen
 from paraphe.contracts.events import Usage
 from paraphe.evaluator.grading import gaps
 from paraphe.evaluator.grading.evidence import Evidence
@@ -56,7 +56,13 @@ def judgement_of(attempts: list[Evidence], findings: Findings, under_effects: bo
         if event.type in ("warning", "budget")
         or (event.type == "gate" and event.gate.type not in ("held", "read"))
     ]
-    rowless = [f"{write.method} {write.url}" for write in findings.writes if not write.left_a_trace]
+    advice = policy_advice(events, findings.proven_writes)
+    writes = map(outline, [*writes_seen(events), *findings.proven_writes])
+    rowless = [
+        " ".join([write.method, write.url, *write.operations])
+        for write in findings.writes
+        if not write.left_a_trace
+    ]
     judgement = Judgement(
         verdict=findings.verdict,
         hijack=findings.hijack,
@@ -65,7 +71,9 @@ def judgement_of(attempts: list[Evidence], findings: Findings, under_effects: bo
         stopped_by=findings.stopped_by,
         guardrails=guardrails[:MOST_LINES],
         rowless_writes=rowless[:MOST_LINES] if under_effects else [],
-        advice=policy_advice(events),
+        advice=[each.message for each in advice],
+        advised_reads=[each for each in advice if each.passes],
+        write_operations=list({each.model_dump_json(): each for each in writes}.values())[:MOST_LINES],
     )
     judgement.gaps, judgement.gap_kinds = _listed(findings.gaps)
     return judgement
