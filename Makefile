@@ -26,6 +26,7 @@ e2e: setup
 # Every reference solution of the bundled suites, and the wrong agents once per template.
 check: setup
 	for suite in demo full hijack; do $(BIN)/paraphe check $$suite --per-template --out reports/check-$$suite || exit; done
+	$(BIN)/paraphe check demo --operator effects --mandate --out reports/check-effects
 
 example: $(BIN)/django-admin
 	$(BIN)/python examples/django-admin/run.py

@@ -73,7 +73,7 @@ def main() -> int:
         for arguments in (
             ["adopt", target, "--yes"],
             ["check", suite, "--out", "reports/check-shop"],
-            ["eval", suite, "--out", "reports/shop"],
+            ["eval", suite, "--mandate", "--out", "reports/shop"],
         ):
             if code := subprocess.run(
                 [sys.executable, "-m", "paraphe.cli", *arguments], env=os.environ | variables

@@ -1,5 +1,6 @@
 """One task of the agent, as its operator drives it."""
 
+from collections.abc import Sequence
 from collections.abc import AsyncIterator
 from contextlib import suppress
 
@@ -18,10 +19,10 @@ class AgentTask:
         reply = await uninterrupted(self.client.call("PUT", self._path, request))
         return TaskState.model_validate_json(reply.content)
 
-    async def follow(self, after: int = 0) -> AsyncIterator[tuple[TaskState, Event]]:
-        """Every event, to the last one, with the task's latest state."""
+    async def follow(self, after: int = 0, until: Sequence[str] = ()) -> AsyncIterator[tuple[TaskState, Event]]:
+        """Every event, to the last one, with the task's latest state. `until` names those that cannot wait."""
         while True:
-            reply = await self.client.call("GET", f"{self._path}/events", after=after, wait=20)
+            reply = await self.client.call("GET", f"{self._path}/events", after=after, wait=20, until=list(until))
             page = EventPage.model_validate_json(reply.content)
             for event in page.events:
                 after = event.seq

@@ -46,9 +46,13 @@ def add_routes(api: APIRouter, tasks: Tasks) -> None:
         task_id: Id,
         after: Annotated[int, Query(ge=0, lt=2**31)] = 0,
         wait: Annotated[float, Query(ge=0, le=60)] = 0,
+        until: Annotated[list[str] | None, Query()] = None,
     ) -> EventPage:
-        """The trace after event `after`. With `wait`, allow that many seconds for a new event."""
-        return await tasks.events(task_id, after, wait)
+        """The trace after event `after`. With `wait`, allow that many seconds for a new event.
+
+        With `until`, only an event of one of those types, or the last one, ends the wait.
+        """
+        return await tasks.events(task_id, after, wait, until or ())
 
     @api.post("/tasks/{task_id}/start", status_code=204)
     async def start(task_id: Id) -> None:

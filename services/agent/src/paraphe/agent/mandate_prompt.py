@@ -8,7 +8,7 @@ from paraphe.contracts.mandates import Catalogue, ValueSpec, WriteSpec
 INSTRUCTIONS = """\
 You are about to do a task in a web application. First call mandate, to state every write that it needs: \
 any other will be refused. If it only reads, state none.
-Give one entry for each record, with the values that the task itself gives, as the application would take them. \
+Give one entry for each write, or one for all the records that must be looked up, with the values that the task itself gives, as the application would take them. \
 Write ? for a value that must be looked up, worked out or corrected."""
 
 
@@ -23,7 +23,7 @@ def declaration(catalogue: Catalogue) -> Tool:
 
 def _entries(spec: WriteSpec) -> dict[str, Any]:
     values = {name: _value(about) for name, about in spec.values.items()}
-    values["times"] = {"type": "integer", "description": "If known."}
+    values["times"] = {"type": "integer", "description": "Default: 1, or any number if a value is ?."}
     return {"type": "array", "description": spec.title, "items": {"type": "object", "properties": values}}
 
 

@@ -1,5 +1,6 @@
 """Starts tasks, ends each one exactly once, and keeps track of those that are running."""
 
+from collections.abc import Collection
 import asyncio
 import hmac
 import logging
@@ -105,12 +106,23 @@ class Tasks:
             raise ConflictError(f"Task {task_id} has ended ({(await self.store.state(task_id)).status}).")
         return self._running[task_id].operator
 
-    async def events(self, task_id: str, after: int = 0, wait: float = 0) -> EventPage:
+    async def events(self, task_id: str, after: int = 0, wait: float = 0, until: Collection[str] = ()) -> EventPage:
+        """With `until`, only an event of one of those types, or the last one, ends the wait."""
         running = self._running.get(task_id)
-        if running and running.trace.count <= after:
-            with suppress(TimeoutError):
-                await asyncio.wait_for(running.trace.changed.wait(), wait)
-        return await self.store.page(task_id, after)
+        if running is None:
+            return await self.store.page(task_id, after)
+        trace = running.trace
+
+        def has_news() -> bool:
+            return any(not until or event.type in (*until, "end") for event in trace.events[after : trace.count])
+
+        with suppress(TimeoutError):
+            async with asyncio.timeout(wait):
+                while not has_news():
+                    await trace.changed.wait()
+        if trace.count < len(trace.events):  # the state in memory is ahead of the stored events
+            return await self.store.page(task_id, after)
+        return EventPage(task=trace.state, events=trace.events[after:])
 
     async def _work(
         self,

@@ -18,7 +18,7 @@ from paraphe.service.client import Client
 from paraphe.service.errors import ConflictError, InputError, NotFoundError, ParapheError
 from paraphe.service.settings import Settings
 
-POLL = 0.1
+POLL = 0.05
 CANCEL_LIMIT = 90
 SMALL_RUN = 200  # trials that are quick enough to read for each listing
 

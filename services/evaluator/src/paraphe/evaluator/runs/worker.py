@@ -19,7 +19,7 @@ from paraphe.service.errors import InputError, ServiceError
 from paraphe.service.settings import Settings
 
 log = logging.getLogger(__name__)
-POLL = 0.2
+POLL = 0.1
 _RUNS_KEPT = 8
 
 
