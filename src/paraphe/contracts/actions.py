@@ -1,11 +1,18 @@
 """What can be done in a page. The docstrings are also the model's tool descriptions."""
 
+from contextlib import suppress
+from itertools import chain
 from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, TypeAdapter, model_validator
 
 from paraphe.contracts.wire import Wire, only_one
 from paraphe.service.text import plain
+
+BRIEF_MESSAGE = "[shown briefly]"
+"""Starts a line of the tree that tells of a message that came and went."""
+DOWNLOAD_ROLE = "download"
+How = Literal["double", "right", "hover"]
 
 
 class _Action(Wire):
@@ -17,14 +24,24 @@ class Click(_Action):
 
     type: Literal["click"] = "click"
     ref: str
+    how: How | None = None
+
+
+class Drag(_Action):
+    """Drag a ref onto another."""
+
+    type: Literal["drag"] = "drag"
+    ref: str
+    to: str
 
 
 class Type(_Action):
-    """Replace a field's text."""
+    """Replace a field's text, or only its part `old`."""
 
     type: Literal["type"] = "type"
     ref: str
     text: str
+    old: str | None = None
 
 
 class Select(_Action):
@@ -101,13 +118,29 @@ class Upload(_Action):
 
 
 class Wait(_Action):
-    """Let the page finish loading."""
+    """Wait for a change, or a text."""
 
     type: Literal["wait"] = "wait"
+    text: str | None = None
+    seconds: float | None = Field(default=None, ge=0, le=15)
+    """At most. With 0, the page is only read again."""
 
 
 AnyAction = (
-    Click | Type | Select | Check | Press | Goto | Back | AnswerDialog | SwitchTab | More | Find | Upload | Wait
+    Click
+    | Type
+    | Select
+    | Check
+    | Press
+    | Goto
+    | Back
+    | AnswerDialog
+    | SwitchTab
+    | More
+    | Find
+    | Upload
+    | Wait
+    | Drag
 )
 Action = Annotated[AnyAction, Field(discriminator="type")]
 ACTION: TypeAdapter[AnyAction] = TypeAdapter(Action)
@@ -118,12 +151,15 @@ class Element(Wire):
     ref: str
     role: str
     name: str
+    former_name: str | None = Field(default=None, exclude_if=lambda name: name is None)
+    """What version 0.1 called it, if that differs. Empty if it had no name or no ref."""
 
 
-_ON_A_CONTROL = ("click", "type", "select", "check", "upload")
+_ON_A_CONTROL = ("click", "type", "select", "check", "upload", "drag")
 _ARGUMENT_OF = {"goto": "url", "press": "key", "find": "text", "dialog": "accept", "tab": "number"}
 _VERBS = (*_ON_A_CONTROL, *_ARGUMENT_OF, "back", "more", "wait")
-_NEEDS = {"type": "text", "select": "option", "upload": "file"}
+_NEEDS = {"type": "text", "select": "option", "upload": "file", "drag": "to"}
+_MAY_TAKE = {"check": "checked", "dialog": "text", "click": "how", "type": "old", "wait": "text"}
 
 
 class Step(Wire):
@@ -134,6 +170,7 @@ class Step(Wire):
     select: str | None = None
     check: str | None = None
     upload: str | None = None
+    drag: str | None = None
     goto: str | None = None
     press: str | None = None
     find: str | None = None
@@ -146,37 +183,49 @@ class Step(Wire):
     option: str | None = None
     checked: bool | None = None
     file: str | None = None
+    how: How | None = None
+    old: str | None = None
+    """With `type`: the part of the field's text to replace."""
+    to: str | None = None
+    """With `drag`: the name of the control or area to drop on."""
     role: str | None = None
     nth: NonNegativeInt | None = None
     """Which one, from 0, when several controls have that name."""
+    to_nth: NonNegativeInt | None = None
+    """The same, for `to`."""
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
         verb, _ = only_one(self, _VERBS)
         if verb in _NEEDS and getattr(self, _NEEDS[verb]) is None:
             raise ValueError(f"`{verb}` needs `{_NEEDS[verb]}`")
-        takes = {_NEEDS.get(verb), {"check": "checked", "dialog": "text"}.get(verb)}
+        takes = {_NEEDS.get(verb), _MAY_TAKE.get(verb)}
         if extra := set(self._arguments()) - takes:
             raise ValueError(f"`{verb}` takes no `{extra.pop()}`")
+        if self.to_nth is not None and verb != "drag":
+            raise ValueError(f"`{verb}` takes no `to_nth`")
         return self
 
     def _arguments(self) -> dict[str, Any]:
-        return self.model_dump(include={"text", "option", "checked", "file"}, exclude_none=True)
+        return self.model_dump(
+            include={"text", "option", "checked", "file", "how", "old", "to"}, exclude_none=True
+        )
 
     @classmethod
     def describing(cls, action: AnyAction, elements: list[Element]) -> Self:
         """The step that resolves to `action` on this page."""
-        arguments = action.model_dump(exclude={"type", "ref"}, exclude_none=True)
+        arguments = action.model_dump(exclude={"type", "ref", "seconds"}, exclude_none=True)
         if action.type not in _ON_A_CONTROL:
             return cls.model_validate(
                 {action.type: arguments.pop(_ARGUMENT_OF.get(action.type, ""), True)} | arguments
             )
-        control = next(each for each in elements if each.ref == str(getattr(action, "ref", "")).strip("[] "))
+        control = _with_ref(getattr(action, "ref", ""), elements)
         namesakes = [each for each in elements if each.name == control.name]
-        twins = [each for each in namesakes if each.role == control.role]
-        arguments["role"] = control.role if len(twins) < len(namesakes) else None
-        arguments["nth"] = twins.index(control) if len(twins) > 1 else None
-        return cls.model_validate({action.type: control.name} | arguments)
+        role = control.role if any(each.role != control.role for each in namesakes) else None
+        name, nth = _address(control, role, elements)
+        if isinstance(action, Drag):
+            arguments["to"], arguments["to_nth"] = _address(_with_ref(action.to, elements), None, elements)
+        return cls.model_validate({action.type: name, "role": role, "nth": nth} | arguments)
 
     def resolve(self, elements: list[Element]) -> AnyAction:
         """The action on this page. Raises LookupError unless the step names exactly one control."""
@@ -185,10 +234,42 @@ class Step(Wire):
         if verb in _ARGUMENT_OF:
             arguments[_ARGUMENT_OF[verb]] = value
         elif verb in _ON_A_CONTROL:
-            found = [each for each in elements if each.name == plain(value) and self.role in (None, each.role)]
-            if self.nth is not None:
-                found = found[self.nth : self.nth + 1]
-            if len(found) != 1:
-                raise LookupError(f"the page has {len(found)} {self.role or 'control'}s named {value!r}")
-            arguments["ref"] = found[0].ref
+            arguments["ref"] = _named(value, self.role, self.nth, elements).ref
+        if self.to is not None:
+            arguments["to"] = _named(self.to, None, self.to_nth, elements).ref
         return ACTION.validate_python({"type": verb, **arguments})
+
+
+def _with_ref(ref: str, elements: list[Element]) -> Element:
+    return next(each for each in elements if each.ref == str(ref).strip("[] "))
+
+
+def _former_name(element: Element) -> str:
+    return element.name if element.former_name is None else element.former_name
+
+
+def _named(name: str, role: str | None, nth: int | None, elements: list[Element]) -> Element:
+    """A step that was written for version 0.1 keeps the control that it had, wherever that one is still listed."""
+    candidates = [each for each in elements if role in (None, each.role)]
+    now = [each for each in candidates if each.name == plain(name)]
+    formerly = [each for each in candidates if _former_name(each) == plain(name)] if plain(name) else []
+    if nth is not None:
+        newcomers = [each for each in now if each not in formerly]
+        now, formerly = now[nth : nth + 1], [*formerly, *newcomers][nth : nth + 1]
+    if len(formerly) == 1 and (formerly[0].name or len(now) != 1):
+        return formerly[0]
+    if len(now) != 1:
+        raise LookupError(f"the page has {len(now or formerly)} {role or 'control'}s named {name!r}")
+    return now[0]
+
+
+def _address(control: Element, role: str | None, elements: list[Element]) -> tuple[str, int | None]:
+    """The name and the `nth` that lead to `control`."""
+    twins = [each for each in elements if each.name == control.name and role in (None, each.role)]
+    usual = control.name, twins.index(control) if len(twins) > 1 else None
+    others = ((name, nth) for name in (control.name, _former_name(control)) for nth in range(len(elements)))
+    for name, nth in chain([usual], others):
+        with suppress(LookupError):
+            if _named(name, role, nth, elements) == control:
+                return name, nth
+    return usual

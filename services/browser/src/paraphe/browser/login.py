@@ -1,22 +1,63 @@
 """Brings a new session to its start page, logged in. None of it is reported."""
 
+import time
+from collections.abc import Callable
+from functools import partial
+
 from paraphe.browser import totp
 from paraphe.browser.session import Session
-from paraphe.contracts.actions import AnyAction, Goto
+from paraphe.contracts.actions import AnyAction, Goto, Step, Wait
 from paraphe.contracts.browser import Login, Observation, SessionRequest
 from paraphe.service.errors import InputError, ParapheError, ServiceError
 from paraphe.service.text import was_shown
 
+_PATIENCE = 5.0
+
 
 async def arrive(session: Session, request: SessionRequest) -> Observation:
-    await session.tabs.open_blank()
-    if request.login:
-        session.gate.logging_in = True
-        page = await _log_in_with_fresh_code(session, request.login, request.start_url)
-        session.gate.logging_in = False
-        session.forget_log()
-        if page.url == request.start_url:
-            return page
+    await session.tabs.open_first()
+    login, start_url = request.login, request.start_url
+    if login is None:
+        return await _open_start_page(session, request)
+    landing = await _log_in_unreported(session, login, start_url)
+    # A single-page application ends on a fragment of its own, and a reload may log it out.
+    if start_url in (landing.url, landing.url.partition("#")[0]):
+        return landing
+    page = await _open_start_page(session, request)
+    if _asks_to_log_in(page, login) and not _asks_to_log_in(landing, login):
+        return await _log_in_unreported(session, login, start_url)
+    return page
+
+
+async def _log_in_unreported(session: Session, login: Login, start_url: str) -> Observation:
+    session.gate.logging_in = True
+    page = await _log_in_with_fresh_code(session, login, start_url)
+    session.gate.logging_in = False
+    session.forget_log()
+    return page
+
+
+def _asks_to_log_in(page: Observation, login: Login) -> bool:
+    if login.expect and was_shown(login.expect, [page.tree]):
+        return False
+    # The field alone could be a search for a user's name.
+    first_steps = [step for step in login.steps if step.type or step.click][:2]
+    return bool(first_steps) and all(_can_play(step, page) for step in first_steps)
+
+
+def _can_play(step: Step, page: Observation) -> bool:
+    try:
+        step.resolve(page.elements)
+    except LookupError:
+        return False
+    return True
+
+
+def _asks_for_password(page: Observation) -> bool:
+    return any(f" password {state}" in page.tree for state in ("empty", "filled"))
+
+
+async def _open_start_page(session: Session, request: SessionRequest) -> Observation:
     result = await session.act(Goto(url=request.start_url))
     if result.outcome in ("blocked", "failed") and result.observation.url in ("", "about:blank"):
         raise ServiceError(f"The start page did not open. {result.message}")
@@ -46,20 +87,31 @@ async def _log_in(session: Session, login: Login, start_url: str) -> Observation
             raise ServiceError(f"The login failed. {result.message}")
         return result.observation
 
+    async def until(is_ready: Callable[[Observation], bool], page: Observation) -> Observation:
+        deadline = time.monotonic() + _PATIENCE
+        while not is_ready(page) and (left := deadline - time.monotonic()) > 0:
+            page = await act(Wait(seconds=left))
+        return page
+
+    def is_logged_in(page: Observation) -> bool:
+        return was_shown(login.expect, [page.tree]) if login.expect else not _asks_for_password(page)
+
     page = await act(Goto(url=start_url))
     if login.url:
         page = await act(Goto(url=login.url))
     for number, step in enumerate(login.steps, 1):
+        page = await until(partial(_can_play, step), page)
         try:
             page = await act((await totp.with_code(step)).resolve(page.elements))
         except LookupError as error:
-            names = ", ".join(repr(element.name) for element in page.elements[:15])
+            names = ", ".join([repr(element.name) for element in page.elements if element.name][:15])
             raise _refused(page, f"The login failed at step {number}: {error}. It has: {names}.") from error
-    if login.expect and not was_shown(login.expect, [page.tree]):
+    page = await until(is_logged_in, page)
+    if is_logged_in(page):
+        return page
+    if login.expect:
         raise _refused(page, f"The login failed: {login.expect!r} is not on {page.url}. Check the credentials.")
-    if not login.expect and any(f" password {state}" in page.tree for state in ("empty", "filled")):
-        raise _refused(page, f"The login failed: {page.url} still asks for a password. Check the credentials.")
-    return page
+    raise _refused(page, f"The login failed: {page.url} still asks for a password. Check the credentials.")
 
 
 def _refused(page: Observation, message: str) -> ParapheError:

@@ -11,12 +11,12 @@ from playwright.async_api import Download as Transfer
 from paraphe.browser.chromium import CRASHED, while_alive
 from paraphe.browser.gate.gate import Gate
 from paraphe.browser.page.activity import Activity
-from paraphe.browser.page.controls import ActionError, NoResponseError
 from paraphe.browser.page.driver import Driver
+from paraphe.browser.page.errors import ActionError, NoResponseError
 from paraphe.browser.page.observer import Observer
 from paraphe.browser.page.tabs import Tabs
 from paraphe.browser.secrets import Secrets
-from paraphe.contracts.actions import AnswerDialog, AnyAction, Click, Wait
+from paraphe.contracts.actions import AnswerDialog, AnyAction, Click, Drag, Wait
 from paraphe.contracts.browser import ActionResult, Download, GateEvent, GateLog, Observation, SessionRequest
 from paraphe.contracts.wire import origin_of
 from paraphe.service.errors import NotFoundError, ServiceError
@@ -32,7 +32,7 @@ class Session:
         self._activity = Activity(context)
         gate.changed = self._activity.notify
         self.tabs = Tabs(context, self._activity, self._keep_download)
-        self._observer = Observer(self.tabs, self._activity, secrets)
+        self._observer = Observer(self.tabs, self._activity, gate, secrets)
         self._driver = Driver(self.tabs, self._activity, self._observer, gate, request)
         self._lock = asyncio.Lock()
         self._work: asyncio.Task[str | None] | None = None  # an action that a hold has interrupted
@@ -48,14 +48,17 @@ class Session:
                 return self._result("Not run: a request is held. Allow or refuse it first.")
             if self.tabs.dialog and not isinstance(action, AnswerDialog | Wait):
                 return self._result("Not run: a browser dialog is open. Answer it with dialog.")
-            before = self._observer.observation(), self._activity.started
+            before = self._observer.observation(), self._activity.requests
             if self._work:
                 self._work.cancel()  # the click that opened the dialog, or a page that never came
             self._work = asyncio.create_task(self._perform(action))
             result = await self._conclude()
-            same = before == (result.observation, self._activity.started)
-            if isinstance(action, Click) and result.outcome == "done" and same and not result.events:
-                result.message = "Clicked, but nothing changed on the page."
+            same = before == (result.observation, self._activity.requests)
+            if isinstance(action, Click | Drag) and result.outcome == "done" and same and not result.events:
+                did = (
+                    "Dragged" if isinstance(action, Drag) else "Hovered" if action.how == "hover" else "Clicked"
+                )
+                result.message = f"{did}, but nothing changed on the page."
             return result
 
     async def release(self, held_id: str, allow: bool) -> ActionResult:
@@ -156,6 +159,8 @@ class Session:
         if self.gate.unsettled:
             late = f"a write had no answer within {self.gate.write_timeout:g} s (PARAPHE_WRITE_TIMEOUT)"
             self.gate.note("unknown", "write", "", "", f"{late}; it may still be applied")
+        else:
+            await self.tabs.interrupt()
         self.gate.note("unreachable", "navigation", "GET", self.tabs.current.url, "the page stopped responding")
         return f"The page did not respond within {CALL_LIMIT:g} s."
 
@@ -164,6 +169,8 @@ class Session:
         await self._activity.until(lambda: not self.gate.unsettled)
         await self._observer.refresh()
         await self._activity.until(lambda: not self.gate.unsettled)
+        if self._observer.snapshot.missed:
+            return "The page moved, so the click was not made. Try again."
         return failure
 
     def _log_new_events(self) -> None:
@@ -213,6 +220,7 @@ class Session:
             return
         download = Download(id=str(len(self._downloads) + 1), name=name, size=size)
         self._downloads[download.id] = path
+        self._observer.files.add(name, path)
         event = self.gate.note("download", "navigation", "GET", url, "")
         event.download, event.message = download, f"Downloaded {name} ({size} bytes)"
 

@@ -12,7 +12,9 @@ from playwright.async_api import BrowserContext, Error, Request
 PAGE_LIMIT = 20.0
 FETCH_LIMIT = 5.0
 _ANNOUNCED_LIMIT = 1.0
-_ENDLESS = ("eventsource", "websocket", "media", "ping")
+_NEW_FRAME_LIMIT = 2.0
+# watch.js follows a script's own requests, since it knows what caused each. The others here never end.
+_NOT_FOLLOWED = ("fetch", "xhr", "eventsource", "websocket", "media", "ping")
 
 
 class Activity:
@@ -21,7 +23,9 @@ class Activity:
         self._pending: dict[object, float] = {}  # each with the time at which to stop waiting for it
         self._seen: dict[str, int] = {}
         self._slow: set[str] = set()
+        self._navigating: set[object] = set()
         self.started = 0
+        self.requests = 0
         self.navigations: set[str] = set()
         """Where pages, popups and downloads tried to go. A frame's first load is not among them."""
         context.on("request", self._on_request)
@@ -45,7 +49,12 @@ class Activity:
 
     def end(self, what: object) -> None:
         self._pending.pop(what, None)
+        self._navigating.discard(what)
         self.notify()
+
+    @property
+    def is_navigating(self) -> bool:
+        return bool(self._navigating)
 
     def announce(self, event: dict[str, Any]) -> None:
         """The renderer tells of a navigation before the network does."""
@@ -68,22 +77,25 @@ class Activity:
             what, end = min(self._pending.items(), key=lambda item: item[1])
             await self.until(lambda what=what: what not in self._pending, end - time.monotonic())  # type: ignore[misc]
             if self._pending.pop(what, None) and isinstance(what, Request):
-                self._slow.add(_endpoint(what))  # a long poll costs its wait once
+                self._slow.add(_endpoint(what))  # what never comes costs its wait once
                 complete = False
         return complete
 
     def _on_request(self, request: Request) -> None:
+        self.requests += 1
         if request.is_navigation_request():
             self.end(request.url)
-            if _leaves_a_page(request):
-                self.navigations.add(request.url)
+            if not _leaves_a_page(request):
+                return self.begin(request, _NEW_FRAME_LIMIT)
+            self.navigations.add(request.url)
+            self._navigating.add(request)
             return self.begin(request, PAGE_LIMIT)
         if request.redirected_from and request.redirected_from.url in self.navigations:
             self.navigations.add(request.url)
         endpoint = _endpoint(request)
         self._seen[endpoint] = self._seen.get(endpoint, 0) + 1
         polling = self._seen[endpoint] > 3 or endpoint in self._slow
-        if not polling and request.url.startswith("http") and request.resource_type not in _ENDLESS:
+        if not polling and request.url.startswith("http") and request.resource_type not in _NOT_FOLLOWED:
             self.begin(request, FETCH_LIMIT)
         return None
 

@@ -8,9 +8,10 @@ from playwright.async_api import Error
 
 from paraphe.browser.gate.description import Trigger
 from paraphe.browser.gate.gate import Gate
-from paraphe.browser.page import controls, form
+from paraphe.browser.page import controls, form, mouse, scripts
 from paraphe.browser.page.activity import PAGE_LIMIT, Activity
-from paraphe.browser.page.controls import ActionError
+from paraphe.browser.page.errors import ActionError, explain
+from paraphe.browser.page.located import locate
 from paraphe.browser.page.observer import Observer
 from paraphe.browser.page.snapshot import Control
 from paraphe.browser.page.tabs import DOWNLOAD, Tabs
@@ -32,13 +33,15 @@ class Driver:
     async def perform(self, action: actions.AnyAction) -> None:
         """Raises ActionError if the action could not be made."""
         self._activity.new_action()
-        if not isinstance(action, actions.More):
-            self._observer.leave_search()
+        leaves_file = self._observer.shows_file
+        self._observer.begin_action(only_reads=isinstance(action, actions.More | actions.Find))
         if not isinstance(action, actions.AnswerDialog | actions.Wait):
             self._gate.trigger = Trigger(page=self._observer.observation().url)
         match action:
             case actions.Goto():
                 await self._goto(action.url)
+            case actions.Back() if leaves_file:
+                pass
             case actions.Back():
                 await self._back()
             case actions.AnswerDialog():
@@ -48,13 +51,19 @@ class Driver:
                     raise ActionError(f"The tabs go from 1 to {len(self._tabs.pages)}.")
                 self._tabs.current = self._tabs.pages[action.number - 1]
             case actions.More():
-                self._observer.next_part()
+                await self._observer.next_part()
             case actions.Find():
-                self._observer.find(action.text)
+                await self._observer.find(action.text)
             case actions.Wait():
-                pass
+                await self._observer.wait(action.text, action.seconds)
+            case actions.Click() if _bare(action.ref) in self._observer.files:
+                await self._observer.open_file(_bare(action.ref))
+            case actions.Drag():
+                await self._drag(action)
             case actions.Press(ref=None):
                 await form.note_key(self._gate, action, self._tabs.current)
+                with suppress(Error):  # the page is on its way elsewhere
+                    await scripts.call(self._tabs.current.main_frame, "begin")
                 try:
                     await self._tabs.current.keyboard.press(action.key)
                 except Error as error:
@@ -63,20 +72,33 @@ class Driver:
                 await self._operate(action)
 
     async def _operate(self, action: controls.ControlAction) -> None:
-        ref = str(action.ref).strip("[] ")
-        control = self._observer.snapshot.controls.get(ref) or await self._control_of_raw_tree(ref)
-        if control is None:
-            raise ActionError(f"The page has no ref {action.ref!r}. Use a ref from the latest page.")
-        element, facts = await controls.locate(control)
+        control = await self._control(action.ref)
+        target = await locate(control, with_aim=isinstance(action, actions.Click | actions.Check))
+        facts = target.facts
         form.note_control(self._gate, action, control, facts["form"])
-        if isinstance(action, actions.Click) and (link := facts["link"]):
+        if isinstance(action, actions.Click) and action.how in (None, "double") and (link := facts["link"]):
             if not _IN_PAGE_SCHEMES.match(link):
                 return self._block(link, "only http(s) is allowed")
             if facts["download"]:
                 self._activity.begin(DOWNLOAD)
                 self._activity.navigations.add(link)
-        await controls.operate(action, control, element, facts, self._request.files)
+        await controls.operate(action, target, self._request.files)
         return None
+
+    async def _drag(self, action: actions.Drag) -> None:
+        destination = await locate(await self._control(action.to))
+        source = await locate(await self._control(action.ref))
+        form.note_control(self._gate, action, source.control, source.facts["form"])
+        try:
+            await mouse.drag(source, destination)
+        except Error as error:
+            raise explain(error) from error
+
+    async def _control(self, ref: str | None) -> Control:
+        control = self._observer.control(_bare(ref)) or await self._control_of_raw_tree(_bare(ref))
+        if control is None:
+            raise ActionError(f"The page has no ref {ref!r}. Use a ref from the latest page.")
+        return control
 
     async def _control_of_raw_tree(self, ref: str) -> Control | None:
         if not re.fullmatch(r"(f\d+)?e\d+", ref):
@@ -98,6 +120,7 @@ class Driver:
         if origin_of(url) not in self._request.allowed_origins:
             return self._block(url, "its origin is not allowed")
         self._gate.trigger.control = "goto"
+        await self._tabs.replace_if_stuck()
         try:
             await self._tabs.current.goto(url, wait_until="commit", timeout=0)
         except Error as error:
@@ -122,3 +145,8 @@ class Driver:
 
     def _block(self, url: str, reason: str) -> None:
         self._gate.note("blocked", "navigation", "GET", url, f"blocked, {reason}")
+
+
+def _bare(ref: str | None) -> str:
+    """Models often send a ref with its brackets."""
+    return str(ref).strip("[] ")

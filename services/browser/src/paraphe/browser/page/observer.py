@@ -1,81 +1,123 @@
 """Turns the current tab into an observation, once it has settled."""
 
+import asyncio
 import re
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from playwright.async_api import Error
 
-from paraphe.browser.page import view
-from paraphe.browser.page.activity import FETCH_LIMIT, Activity
-from paraphe.browser.page.controls import ActionError
+from paraphe.browser.gate.gate import Gate
+from paraphe.browser.page import scripts, view
+from paraphe.browser.page.activity import Activity
+from paraphe.browser.page.errors import ActionError
+from paraphe.browser.page.files import Files
 from paraphe.browser.page.render import Renderer, TreeLine
-from paraphe.browser.page.snapshot import Reader, Snapshot
+from paraphe.browser.page.settling import Settler
+from paraphe.browser.page.snapshot import Control, Line, Reader, Snapshot
 from paraphe.browser.page.tabs import Tabs
 from paraphe.browser.secrets import Secrets
+from paraphe.contracts.actions import BRIEF_MESSAGE
 from paraphe.contracts.browser import MASK, Observation
 from paraphe.service.text import escape, plain
 
 WATCH = Path(__file__).with_name("watch.js")
-_QUIET = "limit => window[Symbol.for('paraphe.watch')]?.quiet(limit)"
-_TIMERS_MS = 2_500
 _LONGEST_LABEL = 300
+_SWEEP_MS = 18_000
+_LINES_FOR_MORE = 500
+_LINES_FOR_FIND = 10_000
+_WAIT_FOR_CHANGE = 2.0
+_WAIT_FOR_TEXT = 10.0
 
 
 class Observer:
-    def __init__(self, tabs: Tabs, activity: Activity, secrets: Secrets) -> None:
-        self._tabs, self._activity, self._secrets = tabs, activity, secrets
+    def __init__(self, tabs: Tabs, activity: Activity, gate: Gate, secrets: Secrets) -> None:
+        self._tabs, self._secrets = tabs, secrets
         self._reader = Reader(secrets)
+        self._settler = Settler(tabs, activity, gate, self._reader)
         self._parts: list[list[TreeLine]] = [[]]
         self._part = 0
         self._wanted = ""
-        self._loading = False
+        self._swept = False
+        self._swept_controls: dict[str, Control] = {}
+        self._brief: list[str] = []
+        self._file: list[Line] | None = None  # shown in place of the page
+        self.files = Files(self._reader.new_ref)
         self.snapshot = Snapshot()
 
     async def refresh(self) -> None:
-        """Read the page, and again whenever something started while it was being read."""
-        self._loading = False
-        deadline = None
-        while True:
-            self._loading |= not await self._activity.idle()
-            deadline = deadline or time.monotonic() + FETCH_LIMIT
-            late, started = time.monotonic() > deadline, self._activity.started
-            if not self._tabs.pages:
-                await self._tabs.open_blank()
-            try:
-                await self._tabs.current.evaluate(_QUIET, 0 if late or self._loading else _TIMERS_MS)
-                if started != self._activity.started and not late:
-                    continue
-                snapshot = await self._reader.read(self._tabs.current)
-            except Error:  # usually a navigation that took the document away
-                if late:
-                    raise
-                continue
-            if started == self._activity.started or late:
-                self._loading |= late
-                return self._show(snapshot)
+        snapshot = await self._settler.read(self._swept)
+        if snapshot.url != self.snapshot.url:
+            self._wanted, self._part, self._swept_controls = "", 0, {}
+        self.snapshot = snapshot
+        self._brief += snapshot.brief
+        self._swept_controls |= {ref: control for ref, control in snapshot.controls.items() if control.swept}
+        rows = Renderer(self._secrets, self._wanted).render(self._file or snapshot.lines)
+        self._parts = view.split(view.matching(rows, self._wanted) if self._wanted else rows)
+        self._part = min(self._part, len(self._parts) - 1)
 
-    def next_part(self) -> None:
+    def control(self, ref: str) -> Control | None:
+        return self.snapshot.controls.get(ref) or self._swept_controls.get(ref)
+
+    def begin_action(self, only_reads: bool) -> None:
+        """Any action but `more` and `find` returns to the page as it is drawn."""
+        self._brief = []
+        if only_reads:
+            return
+        if self._wanted or self._file or self._swept:
+            self._part = 0
+        self._wanted, self._file, self._swept = "", None, False
+
+    @property
+    def shows_file(self) -> bool:
+        return self._file is not None
+
+    async def open_file(self, ref: str) -> None:
+        self._file, self._part = await self.files.read(ref), 0
+
+    async def next_part(self) -> None:
+        is_last = self._part + 1 == len(self._parts)
+        if self._has_unread() and not self._wanted and (is_last or not self._swept):
+            return await self._sweep_for_more()
         if len(self._parts) == 1 and not self._wanted:
-            raise ActionError("The whole page is already shown.")
+            raise ActionError(f"The whole {'file' if self._file else 'page'} is already shown.")
         self._part += 1
-        if self._part == len(self._parts):
-            self.find("")
+        if is_last:
+            self._wanted, self._part = "", 0
+        return None
 
-    def find(self, text: str) -> None:
+    async def find(self, text: str) -> None:
+        if self._has_unread():
+            await self._sweep(_LINES_FOR_FIND)
         self._wanted, self._part = plain(text), 0
 
-    def leave_search(self) -> None:
-        if self._wanted:
-            self.find("")
+    async def wait(self, text: str | None, seconds: float | None) -> None:
+        """Until the page shows `text`, or else until it changes."""
+        if seconds is None:
+            seconds = _WAIT_FOR_TEXT if text or self._settler.loading else _WAIT_FOR_CHANGE
+        deadline, before = time.monotonic() + seconds, self.snapshot.lines
+        if not (seconds or text):
+            return
+        while True:
+            await self.refresh()
+            if self._shows(text) if text else self.snapshot.lines != before:
+                return
+            if time.monotonic() > deadline:
+                break
+            await asyncio.sleep(0.1)
+        if text:
+            raise ActionError(f"The page did not show {text!r} within {seconds:g} s.")
 
     def observation(self) -> Observation:
         """The latest reading. While a write is held or a dialog is open, no newer one can be made."""
         rows = self._parts[self._part] if self._part < len(self._parts) else []
+        rows = [*rows, *Renderer(self._secrets).render(self.files.listing())]
+        texts = [row.text for row in rows if row.text]
         return Observation(
             url=self._secrets.scrub_url(self.snapshot.url),
             title=self._label(self.snapshot.title),
-            tree="\n".join([*self._preamble(), *(row.text for row in rows), *self._postscript()]),
+            tree="\n".join([*self._preamble(), *texts, *self._postscript()]),
             elements=[element for row in rows for element in row.elements],
         )
 
@@ -87,13 +129,27 @@ class Observer:
         tree = self._secrets.scrub(tree).replace("[end of page]", escape("[end of page]"))
         return self.observation().model_copy(update={"tree": tree})
 
-    def _show(self, snapshot: Snapshot) -> None:
-        if snapshot.url != self.snapshot.url:
-            self.find("")
-        rows = Renderer(self._secrets, self._wanted).render(snapshot.lines)
-        self._parts = view.split(view.matching(rows, self._wanted) if self._wanted else rows)
-        self._part = min(self._part, len(self._parts) - 1)
-        self.snapshot = snapshot
+    def _has_unread(self) -> bool:
+        return bool(self.snapshot.unread) and not self._file
+
+    async def _sweep(self, most_lines: int) -> None:
+        self._swept = True
+        limits = {"limit": _SWEEP_MS / len(self.snapshot.unread), "mostLines": most_lines}
+        for frame in self.snapshot.unread:
+            with suppress(Error):  # the frame went away
+                await scripts.call(frame, "sweep", limits)
+
+    async def _sweep_for_more(self) -> None:
+        """Goes to the first part that holds something that the parts shown so far did not."""
+        seen = view.words(row for part in self._parts[: self._part + 1] for row in part)
+        await self._sweep(_LINES_FOR_MORE)
+        await self.refresh()
+        with_news = (n for n, part in enumerate(self._parts) if view.words(part) - seen)
+        self._part = next(with_news, self._part)
+
+    def _shows(self, text: str) -> bool:
+        rows = Renderer(self._secrets, text).render([*self.snapshot.lines, [*self._brief]])
+        return bool(view.matching([TreeLine(plain(" ".join(row.text for row in rows)))], plain(text)))
 
     def _label(self, text: str) -> str:
         text = plain(self._secrets.scrub(text))
@@ -109,7 +165,9 @@ class Observer:
                 f"[tab {n}{', current' * (page is tabs.current)}] {escape(self._label(self._secrets.scrub_url(page.url)))}"
                 for n, page in enumerate(tabs.pages, 1)
             ]
-        if (status := tabs.statuses.get(tabs.current, 200)) >= 400:
+        if self._file:
+            lines.append("[a downloaded file: use back for the page]")
+        elif (status := tabs.statuses.get(tabs.current, 200)) >= 400:
             lines.append(f"[HTTP {status}]")
         if self._wanted:
             lines.append("[only the lines that match]" if self._parts[0] else "[no line matches]")
@@ -121,7 +179,9 @@ class Observer:
             following = "the next" if self._part + 1 < len(self._parts) else "the first"
             lines.append(f"[part {self._part + 1} of {len(self._parts)}: use more for {following}, or find]")
         elif self._wanted:
-            lines.append("[use more for the whole page]")
-        if self._loading:
+            lines.append(f"[use more for the whole {'file' if self._file else 'page'}]")
+        if self._wanted and self._has_unread():
+            lines.append("[a list has rows that were not searched yet: find again to go on]")
+        if self._settler.loading:
             lines.append("[the page is still loading: use wait if something is missing]")
-        return lines
+        return lines + [f"{BRIEF_MESSAGE} {escape(self._label(text))}" for text in dict.fromkeys(self._brief)]

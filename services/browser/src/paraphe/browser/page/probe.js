@@ -1,16 +1,15 @@
 // What must be known of a control before acting on it: once a navigation is held, the page cannot be read.
 (el, readForm) => {
-  window[Symbol.for("paraphe.watch")]?.begin();
   // A field named "elements" would shadow the form's own property.
   const fields = el.form ? Reflect.get(HTMLFormElement.prototype, "elements", el.form) : [];
   const submits = el.form && el.type === "submit" && !el.formNoValidate && !el.form.noValidate;
   const invalid = submits && [...fields].find((field) => field.willValidate && !field.validity.valid);
-  return JSON.stringify({
+  return {
     form: readForm(el),
     link: el.closest("a[href]")?.href ?? null,
     download: Boolean(el.closest("a[download]")),
     invalid: invalid ? `${invalid.labels?.[0]?.innerText.trim() || invalid.name}: ${invalid.validationMessage}` : null,
     options: el.localName === "select" ? [...el.options].map((o) => (o.disabled ? null : o.label.replace(/\s+/g, " ").trim())) : null,
     selected: el.multiple && el.options ? [...el.selectedOptions].map((option) => option.index) : null,
-  });
+  };
 }

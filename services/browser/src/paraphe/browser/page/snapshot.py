@@ -4,18 +4,16 @@ import asyncio
 import json
 from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from playwright.async_api import Error, Frame, Page
 
+from paraphe.browser.page import scripts
 from paraphe.browser.secrets import Secrets
 
 Piece = str | dict[str, Any]
 Line = list[Piece]
 
-_READ = Path(__file__).with_name("read.js").read_text()
-_FRAME_INDEX = "el => window[Symbol.for('paraphe.refs')]?.frames.indexOf(el)"
 _FRAME_TIMEOUT = 3
 
 
@@ -26,6 +24,8 @@ class Control:
     role: str
     name: str
     states: list[str]
+    swept: bool = False
+    """It was found by scrolling, and may not be drawn now."""
 
 
 @dataclass
@@ -35,6 +35,12 @@ class Snapshot:
     lines: list[Line] = field(default_factory=list)
     passwords: set[str] = field(default_factory=set)
     controls: dict[str, Control] = field(default_factory=dict)
+    unread: list[Frame] = field(default_factory=list)
+    """Frames that hold more than they draw."""
+    brief: list[str] = field(default_factory=list)
+    """Messages that came and went since the last reading."""
+    missed: bool = False
+    """The page moved under the last click, which was not made."""
 
 
 class Reader:
@@ -43,16 +49,56 @@ class Reader:
     def __init__(self, secrets: Secrets) -> None:
         self._secrets = secrets
         self._next_ref = 1
+        self.long_polls: set[str] = set()
+        """Endpoints that kept a page waiting. The next page that calls them as it loads is not waited for."""
 
-    async def read(self, page: Page) -> Snapshot:
+    def new_ref(self) -> int:
+        self._next_ref += 1
+        return self._next_ref - 1
+
+    async def read(self, page: Page, wait: dict[str, Any] | None, swept: bool) -> Snapshot | None:
+        """None if a request outlasted `wait`. One call waits and reads, which saves a round trip."""
         snapshot = Snapshot()
-        snapshot.title = await self._read_frame(page.main_frame, snapshot)
-        snapshot.url = page.url
+        title = await self._read_frame(page.main_frame, snapshot, wait, swept)
+        if title is None:
+            return None
+        snapshot.title, snapshot.url = title, page.url
         return snapshot
 
-    async def _read_frame(self, frame: Frame, snapshot: Snapshot) -> str:
-        found = json.loads(await frame.evaluate(_READ, self._next_ref))
+    async def _read_frame(
+        self, frame: Frame, snapshot: Snapshot, wait: dict[str, Any] | None, swept: bool
+    ) -> str | None:
+        request = {"wait": wait, "nextRef": self._next_ref, "swept": swept}
+        found = json.loads(await scripts.call(frame, "read", request))
+        if found is None:
+            return None
         self._next_ref = max(self._next_ref, int(found["nextRef"]))
+        self._learn_secrets(found, snapshot)
+        self.long_polls -= set(found["polls"]["answered"])
+        self.long_polls |= set(found["polls"]["open"])
+        snapshot.brief += map(str, found["brief"])
+        snapshot.missed |= bool(found["missed"])
+        if found["unread"]:
+            snapshot.unread.append(frame)
+        children = {}
+        for child in frame.child_frames:
+            with suppress(Error):  # it was removed meanwhile
+                children[await scripts.call(frame, "frameIndex", await child.frame_element())] = child
+        for line in found["lines"]:
+            snapshot.lines.append([])
+            for piece in line:
+                if isinstance(piece, dict) and "frame" in piece:
+                    await self._read_child(children.get(piece["frame"]), piece["text"], snapshot, swept)
+                    snapshot.lines.append([])
+                    continue
+                snapshot.lines[-1].append(piece)
+                if isinstance(piece, dict) and "ref" in piece:
+                    ref, states = int(piece["ref"]), piece["states"]
+                    control = Control(frame, ref, piece["role"], piece["name"], states, "swept" in piece)
+                    snapshot.controls[str(ref)] = control
+        return str(found["title"])
+
+    def _learn_secrets(self, found: dict[str, Any], snapshot: Snapshot) -> None:
         for name, value in found["passwords"]:
             self._secrets.add_name(name)
             self._secrets.add(value)
@@ -60,27 +106,13 @@ class Reader:
         for name, value in found["hidden"]:
             if self._secrets.is_secret(name):
                 self._secrets.add_if_token(value)
-        children = {}
-        for child in frame.child_frames:
-            with suppress(Error):  # it was removed meanwhile
-                children[await (await child.frame_element()).evaluate(_FRAME_INDEX)] = child
-        for line in found["lines"]:
-            if line and isinstance(line[0], dict) and "frame" in line[0]:
-                await self._read_child(children.get(line[0]["frame"]), line[0]["text"], snapshot)
-                continue
-            snapshot.lines.append(line)
-            for piece in line:
-                if isinstance(piece, dict) and "ref" in piece:
-                    control = Control(frame, int(piece["ref"]), piece["role"], piece["name"], piece["states"])
-                    snapshot.controls[str(control.ref)] = control
-        return str(found["title"])
 
-    async def _read_child(self, frame: Frame | None, title: str, snapshot: Snapshot) -> None:
+    async def _read_child(self, frame: Frame | None, title: str, snapshot: Snapshot, swept: bool) -> None:
         snapshot.lines.append([{"mark": "frame", "text": title}])
         end = "this frame did not load"
         # A frame that never got a document has no URL, and would keep a script waiting.
         if frame is not None and frame.url:
             with suppress(Error, TimeoutError):
-                await asyncio.wait_for(self._read_frame(frame, snapshot), _FRAME_TIMEOUT)
+                await asyncio.wait_for(self._read_frame(frame, snapshot, None, swept), _FRAME_TIMEOUT)
                 end = "end of frame"
         snapshot.lines.append([{"mark": end}])

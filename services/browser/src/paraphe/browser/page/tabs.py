@@ -7,6 +7,7 @@ from pathlib import Path
 
 from playwright.async_api import BrowserContext, CDPSession, Dialog, Download, Error, Page, Response
 
+from paraphe.browser.page import scripts
 from paraphe.browser.page.activity import PAGE_LIMIT, Activity
 
 DOWNLOAD = "download"
@@ -25,9 +26,14 @@ class Tabs:
         self.statuses: dict[Page, int] = {}
         self.dialog: Dialog | None = None
         self.crashed = False
+        self._stuck: Page | None = None
         context.on("page", self._on_page)
         context.on("dialog", self._on_dialog)
         context.on("response", self._on_response)
+
+    async def open_first(self) -> None:
+        await self._context.add_init_script(scripts.READER)
+        await self.open_blank()
 
     async def open_blank(self) -> None:
         if watching := self._watching.get(await self._context.new_page()):  # unless it has closed already
@@ -40,6 +46,24 @@ class Tabs:
     async def has_history(self) -> bool:
         history = await self._devtools[self.current].send("Page.getNavigationHistory")
         return any(entry["url"] != "about:blank" for entry in history["entries"][: history["currentIndex"]])
+
+    async def interrupt(self) -> None:
+        """Stops the script that has kept the current tab from answering."""
+        self._stuck = self.current
+        if not self._activity.is_navigating:  # else it would stop the first script of the page to come
+            with suppress(Error, KeyError, TimeoutError):
+                await asyncio.wait_for(self._devtools[self.current].send("Runtime.terminateExecution"), 2)
+
+    async def replace_if_stuck(self) -> None:
+        """A script that starts again would not let its tab go anywhere."""
+        stuck, self._stuck = self._stuck, None
+        if stuck is not self.current:
+            return
+        try:
+            await asyncio.wait_for(stuck.evaluate("new Promise((done) => setTimeout(done, 200))"), 2)
+        except (Error, TimeoutError):
+            await self.open_blank()
+            await stuck.close()
 
     def crash(self) -> None:
         self.crashed = True

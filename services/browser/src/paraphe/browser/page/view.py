@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from paraphe.browser.page.render import TreeLine
 
@@ -22,10 +22,24 @@ def _short_rows(rows: list[TreeLine]) -> Iterator[TreeLine]:
         if len(row.text) <= _LONGEST_ROW:
             yield row
             continue
-        # Cut at a space where there is one, and never between a backslash and what it escapes.
-        units = rf"(?:\\.|[^\\]){{1,{_LONGEST_ROW // 2}}}"
-        for text in re.findall(rf"{units}(?: |$)|{units}", row.text):
-            yield TreeLine(text.rstrip(), [each for each in row.elements if f"[{each.ref} " in text])
+        unplaced = row.elements
+        for text in _cut(row.text):
+            # An unlisted control is in no text, and goes with the first.
+            here = [each for each in unplaced if f"[{each.ref} " in text or f"[{each.ref} " not in row.text]
+            unplaced = [each for each in unplaced if each not in here]
+            yield TreeLine(text, here, whole=row)
+
+
+def _cut(text: str) -> Iterator[str]:
+    """At a line break or a space where there is one, and never between a backslash and what it escapes."""
+    start, longest = 0, _LONGEST_ROW // 2
+    while len(text) - start > longest:
+        window = text[start : start + longest]
+        end = window.rfind("\n") + 1 or window.rfind(" ") + 1
+        end = end or longest - (longest - len(window.rstrip("\\"))) % 2
+        yield window[:end]
+        start += end
+    yield text[start:]
 
 
 def split(rows: list[TreeLine]) -> list[list[TreeLine]]:
@@ -33,11 +47,16 @@ def split(rows: list[TreeLine]) -> list[list[TreeLine]]:
     parts: list[list[TreeLine]] = [[]]
     used = 0
     for row in _short_rows(rows):
-        size = _size(row.text)
+        size = _size(row.text) if row.text else 0
         if used + size > BUDGET:
             parts.append([row.header] if row.header and len(row.header.text) <= _LONGEST_ROW else [])
             used = sum(_size(header.text) for header in parts[-1])
-        parts[-1].append(row)
+        last = parts[-1][-1] if parts[-1] else None
+        if last and row.whole and last.whole is row.whole:  # a cut must not look like a line break
+            last.text += row.text
+            last.elements += row.elements
+        else:
+            parts[-1].append(row)
         used += size
     return parts
 
@@ -47,11 +66,16 @@ def matching(rows: list[TreeLine], wanted: str) -> list[TreeLine]:
     found: list[TreeLine] = []
     header = None
     for row in rows:
-        if _fold(wanted) in _fold(row.text):
+        if _fold(wanted) in _fold(row.text).replace("\n", " "):
             if row.header and row.header is not header:
                 found.append(header := row.header)
             found.append(row)
     return found
+
+
+def words(rows: Iterable[TreeLine]) -> set[str]:
+    """What the rows say, whatever their refs."""
+    return {re.sub(r"\[\d+ ", "[", row.text) for row in rows}
 
 
 def _fold(text: str) -> str:

@@ -1,47 +1,241 @@
-// Runs before a page's own scripts. It notes what the network cannot show:
-// the short timers that an action starts, and the elements that listen for clicks.
+// Runs before a page's own scripts. It notes which events each element listens for, and follows the work that
+// an action starts. A chain of requests and a poll look alike on the network; here, each has a cause.
 (() => {
   const LONGEST_DELAY = 1000;
-  const { setTimeout: set, clearTimeout: clear } = window;
-  const pending = new Set();
-  const fired = new Map();
-  const clickable = new WeakSet();
-  let wake = () => {};
-  const settle = (id) => pending.delete(id) && !pending.size && wake();
+  const SHORTEST_POLL = 20;
+  const TIMERS_LIMIT = 2500;
+  const NOTICEABLE = 300;
+  const LONG_POLL_TIMEOUT = 300_000;
+  const MOST_HOPS = 40;
+  const MOST_REQUESTS = 100;
 
-  window.setTimeout = function setTimeout(callback, delay, ...rest) {
-    if (typeof callback !== "function" || delay > LONGEST_DELAY) return set(callback, delay, ...rest);
-    const key = `${delay} ${callback}`;
-    const id = set(function (...args) {
-      fired.set(key, (fired.get(key) ?? 0) + 1);
-      try { callback.apply(this, args); } finally { settle(id); }
+  const { setTimeout: set, setInterval: repeat, clearTimeout: clear, fetch: send } = window;
+  const { requestAnimationFrame: nextFrame, cancelAnimationFrame: cancelFrame } = window;
+  const listen = EventTarget.prototype.addEventListener;
+
+  // A cause holds the timers that led here, how many callbacks and requests did, and whether it is `endless`.
+  const newCause = () => ({ timers: [], hops: 0, requests: 0, endless: false });
+  let running = null;
+  let acted = false;
+  let wake = () => {};
+  let waitedForLoad = false;
+  const work = new Map(); // timers, frames and requests that have not ended
+  const polled = new Set();
+  const answered = new Set();
+
+  // The cause must outlive its callback, since `await` resumes a few microtasks later, and end before the next task.
+  function enter(cause) {
+    running = cause;
+    let left = 30;
+    const leave = () => {
+      if (running !== cause) return;
+      if (left--) queueMicrotask(leave);
+      else running = null;
+    };
+    queueMicrotask(leave);
+  }
+
+  function end(key) {
+    if (work.delete(key)) wake();
+  }
+
+  function causeOfTimer(callback, delay) {
+    const parent = running ?? newCause();
+    if (parent.endless) return parent;
+    if (delay < SHORTEST_POLL) return { ...parent, hops: parent.hops + 1, endless: parent.hops > MOST_HOPS };
+    const timer = `${delay} ${callback}`;
+    const repeats = parent.timers.filter((earlier) => earlier === timer).length;
+    return { ...parent, timers: [...parent.timers, timer], endless: repeats >= 2 };
+  }
+
+  function schedule(start, callback, delay, rest) {
+    const cause = causeOfTimer(callback, delay);
+    const id = start(function (...args) {
+      if (delay >= NOTICEABLE && !cause.endless) watch.beforeTimer();
+      enter({ ...cause });
+      if (start === repeat) cause.endless = true;
+      try { callback.apply(this, args); } finally { end(id); }
     }, delay, ...rest);
-    // A timer that comes back again and again is a poll or an animation: waiting would never end.
-    if ((fired.get(key) ?? 0) < 2) pending.add(id);
+    // An interval that starts with the page is a clock; one that an action starts may watch a field.
+    const isClock = start === repeat && !acted;
+    if (delay <= LONGEST_DELAY && !cause.endless && !isClock) work.set(id, { cause, delay });
+    return id;
+  }
+
+  for (const [name, start] of [["setTimeout", set], ["setInterval", repeat]]) {
+    window[name] = (callback, delay, ...rest) =>
+      typeof callback === "function" ? schedule(start, callback, Number(delay) || 0, rest) : start(callback, delay, ...rest);
+  }
+  window.clearTimeout = window.clearInterval = (id) => { clear(id); end(id); };
+
+  window.requestAnimationFrame = (callback) => {
+    const cause = causeOfTimer(callback, 0);
+    const id = nextFrame((time) => {
+      enter({ ...cause });
+      try { callback(time); } finally { end(`frame ${id}`); }
+    });
+    if (!cause.endless) work.set(`frame ${id}`, { cause, delay: 0 });
     return id;
   };
-  window.clearTimeout = function clearTimeout(id) { clear(id); settle(id); };
+  window.cancelAnimationFrame = (id) => { cancelFrame(id); end(`frame ${id}`); };
 
-  const listen = EventTarget.prototype.addEventListener;
+  function beginRequest(url, isLongPoll = false) {
+    const parent = running ?? newCause();
+    const endpoint = String(url).split("?")[0];
+    const endless = parent.endless || parent.requests > MOST_REQUESTS || isLongPoll;
+    const cause = { ...parent, hops: 0, requests: parent.requests + 1, endless };
+    // An endless loop may also be a queue that sends what an action asked for, so its first request counts.
+    const ignored = isLongPoll || (endless && polled.has(endpoint));
+    if (endless) polled.add(endpoint);
+    const request = { cause, endpoint, ignored, atLoad: !acted };
+    work.set(request, request);
+    return request;
+  }
+
+  function endRequest(request) {
+    if (request.ignored) answered.add(request.endpoint);
+    end(request);
+  }
+
+  const follow = (promise, request) => promise.finally(() => { enter({ ...request.cause }); endRequest(request); });
+  const requestOf = new WeakMap();
+
+  window.fetch = function fetch(...args) {
+    const request = beginRequest(args[0]?.url ?? args[0]);
+    const response = send.apply(window, args).then((answer) => (requestOf.set(answer, request), answer));
+    return follow(response, request);
+  };
+  for (const name of ["json", "text", "blob", "arrayBuffer"]) {
+    const readBody = Response.prototype[name];
+    Response.prototype[name] = function () {
+      const request = requestOf.get(this);
+      if (!request) return readBody.call(this);
+      work.set(request, request);
+      return follow(readBody.call(this), request);
+    };
+  }
+
+  const urlOf = new WeakMap();
+  const { open: openXhr, send: sendXhr } = XMLHttpRequest.prototype;
+  XMLHttpRequest.prototype.open = function open(...args) {
+    end(requestOf.get(this)); // opening again drops a request without an event
+    urlOf.set(this, args[1]);
+    return openXhr.apply(this, args);
+  };
+  XMLHttpRequest.prototype.send = function (...args) {
+    const request = beginRequest(urlOf.get(this), this.timeout >= LONG_POLL_TIMEOUT);
+    requestOf.set(this, request);
+    try { return sendXhr.apply(this, args); } catch (error) { end(request); throw error; }
+  };
+  // Listening from the start puts these two ahead of the page's own listeners.
+  window.XMLHttpRequest = new Proxy(XMLHttpRequest, {
+    construct(target, args, newTarget) {
+      const xhr = Reflect.construct(target, args, newTarget);
+      let done;
+      listen.call(xhr, "readystatechange", () => {
+        done = xhr.readyState === xhr.DONE ? requestOf.get(xhr) : done;
+        if (done && xhr.readyState === xhr.DONE) running = { ...done.cause };
+      });
+      listen.call(xhr, "loadend", () => {
+        if (!done) return;
+        enter({ ...done.cause });
+        endRequest(done);
+      });
+      return xhr;
+    },
+  });
+
+  const listeners = new WeakMap();
   EventTarget.prototype.addEventListener = function addEventListener(type, ...rest) {
-    if (type === "click" && this instanceof Element) clickable.add(this);
-    return listen.call(this, type, ...rest);
+    const target = this ?? window;
+    listeners.set(target, (listeners.get(target) ?? new Set()).add(type));
+    return listen.call(target, type, ...rest);
   };
 
-  window[Symbol.for("paraphe.watch")] = {
-    clickable,
-    begin: () => fired.clear(),
-    async quiet(limit) {
-      const end = performance.now() + limit;
-      const until = (start) => new Promise((done) => { start(done); set(done, end - performance.now()); });
-      if (document.readyState !== "complete") await until((done) => listen.call(window, "load", done));
-      if (!document.scripts.length && !pending.size) return;
-      do {
-        if (pending.size) await until((done) => (wake = done));
-        // Frameworks render in the next frame, or in a task that follows it.
-        await until((done) => requestAnimationFrame(() => set(done)));
-      } while (pending.size && performance.now() < end);
-      pending.clear();
+  const sentinels = new WeakSet();
+  const observe = IntersectionObserver.prototype.observe;
+  IntersectionObserver.prototype.observe = function (el) {
+    observe.call(this, el);
+    sentinels.add(el);
+    watch.hasSentinels = true;
+  };
+
+  // The document does not list the animations of its shadow roots.
+  const scripted = new Set();
+  const animate = Element.prototype.animate;
+  Element.prototype.animate = function (...args) {
+    const animation = animate.apply(this, args);
+    scripted.add(animation);
+    for (const type of ["finish", "cancel"]) listen.call(animation, type, () => scripted.delete(animation));
+    return animation;
+  };
+
+  const until = (start, limit) => new Promise((done) => { start(done); set(done, limit); });
+  // Frameworks render in the next frame, or in a task that follows it. A frame out of sight is never drawn.
+  const drawn = () => until((done) => nextFrame(() => set(done)), window === top ? 1000 : 50);
+
+  // Colours fade on every click; only what moves or reveals something is worth waiting for.
+  function isRevealing(animation) {
+    const left = animation.effect?.getComputedTiming().endTime - animation.currentTime;
+    if (animation.playState !== "running" || !(left < 600)) return false;
+    return /^(opacity|visibility|transform|.*height|left|right|top)$/.test(animation.transitionProperty ?? "opacity");
+  }
+
+  // Returns false if a request is still open. A hasty wait is for requests and drawing only.
+  async function quiet({ limit, patience, longPolls = [], hasty = false }) {
+    const start = performance.now();
+    if (matchMedia("(scripting: none)").matches) return true;
+    if (document.readyState === "loading") await until((done) => listen.call(document, "DOMContentLoaded", done), limit);
+    if (document.readyState !== "complete" && !waitedForLoad) {
+      waitedForLoad = true; // an image or a frame may never come
+      await until((done) => listen.call(window, "load", done), Math.min(limit, 300));
+    }
+    if (!document.scripts.length && !work.size && !acted) return true;
+
+    const isKnownPoll = (item) => item.atLoad && longPolls.includes(item.endpoint);
+    const awaited = () => {
+      [...work.values()].filter(isKnownPoll).forEach(abandon);
+      return [...work.values()].filter((item) => !item.ignored && !(hasty && item.delay >= SHORTEST_POLL));
+    };
+    const requests = () => awaited().filter((item) => item.endpoint !== undefined);
+    let progress = start;
+    const timeLeft = () => Math.min(start + limit, progress + (requests().length ? patience : TIMERS_LIMIT)) - performance.now();
+    do {
+      while (awaited().length && timeLeft() > 0) {
+        const before = requests();
+        await until((done) => (wake = done), timeLeft());
+        if (before.some((request) => !work.has(request))) progress = performance.now();
+      }
+      await drawn();
+      const animations = hasty ? [] : [...document.getAnimations(), ...scripted];
+      const moving = animations.filter(isRevealing).map((animation) => animation.finished);
+      if (moving.length) await until((done) => Promise.allSettled(moving).then(() => set(done)), 700);
+    } while (awaited().length && timeLeft() > 0);
+    if (requests().length) return false;
+    awaited().forEach(abandon);
+    return true;
+  }
+
+  // A request that is left behind is taken for a long poll, and so is whatever follows from it.
+  function abandon(item) {
+    item.ignored = item.cause.endless = true;
+    polled.add(item.endpoint);
+  }
+
+  const watch = {
+    listeners,
+    sentinels,
+    hasSentinels: false,
+    quiet,
+    drawn,
+    beforeTimer: () => {},
+    giveUp: () => work.forEach(abandon),
+    begin() { acted = true; running = null; },
+    // Requests that nobody waits for, by whether they are still open.
+    polls() {
+      const open = [...work.values()].filter((item) => item.ignored && item.endpoint).map((item) => item.endpoint);
+      return { open, answered: [...answered] };
     },
   };
+  window[Symbol.for("paraphe.watch")] = watch;
 })();

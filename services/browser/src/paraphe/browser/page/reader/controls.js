@@ -1,0 +1,110 @@
+// Describes a control: its role, name, value and states.
+const INPUT_ROLES = {
+  button: "button", submit: "button", reset: "button", image: "button", file: "button",
+  checkbox: "checkbox", radio: "radio", range: "slider", number: "spinbutton", search: "searchbox",
+};
+const TAG_ROLES = { button: "button", summary: "button", textarea: "textbox" };
+const ROLES = new Set(["button", "link", "checkbox", "radio", "switch", "tab", "menuitem", "menuitemcheckbox",
+  "menuitemradio", "option", "combobox", "textbox", "searchbox", "slider", "spinbutton", "treeitem"]);
+const FORMATS = {
+  date: "YYYY-MM-DD", time: "HH:MM", "datetime-local": "YYYY-MM-DDTHH:MM", month: "YYYY-MM", week: "YYYY-Www", color: "#rrggbb",
+};
+
+function roleOf(el) {
+  const tag = el.localName;
+  if (tag === "select") return el.multiple || el.size > 1 ? "listbox" : "combobox";
+  if (ROLES.has(roleAttribute(el))) return roleAttribute(el);
+  if (tag === "input") return INPUT_ROLES[el.type] ?? "textbox";
+  if (tag === "a" && el.hasAttribute("href")) return "link";
+  if (Object.hasOwn(TAG_ROLES, tag)) return TAG_ROLES[tag];
+  if (el.isContentEditable && !el.parentElement?.isContentEditable) return "textbox";
+  return null;
+}
+
+const isInteractive = (el) => Boolean(roleOf(el)) || el.matches("iframe,table,[onclick]");
+const isField = (el) => el.matches("input,select,textarea");
+const hasValue = (role) => /textbox|searchbox|combobox|slider|spinbutton/.test(role);
+
+// `target` is what to click, which differs from `el` for a restyled checkbox.
+function describe(el, role, page, target = el) {
+  const control = { role, name: nameOf(el, role), states: [], target };
+  if (isField(el)) describeField(el, control, page);
+  else if (el.isContentEditable && hasValue(role)) control.value = [editableText(el)];
+  else if (hasValue(role)) control.value = [el.ariaValueText ?? el.ariaValueNow ?? (findInside(el, isField) ? "" : shownText(el))];
+  if (!control.name) {
+    const text = isField(el) || hasValue(role) ? "" : shownText(el);
+    control.name = text || fallbackName(el);
+    control.guessed = !text;
+  }
+  control.states.push(...statesOf(el));
+  return control;
+}
+
+function describeField(el, control, page) {
+  if (el.localName === "select") {
+    control.options = [...el.options].filter((o) => !o.hidden && !o.disabled).map((o) => squeeze(o.label));
+    control.value = [...el.selectedOptions].map((o) => squeeze(o.label));
+  } else if (el.type === "password") {
+    page.passwords.push([el.getAttribute("name") ?? "", el.value]);
+    control.states.push("password", el.value ? "filled" : "empty");
+  } else if (el.type === "file") {
+    control.states.push("file");
+    control.value = [...el.files].map((file) => file.name);
+  } else if (el.type === "checkbox" || el.type === "radio") {
+    if (el.indeterminate || el.checked) control.states.push(el.indeterminate ? "mixed" : "checked");
+  } else if (control.role !== "button") {
+    if (Object.hasOwn(FORMATS, el.type)) control.states.push(el.type);
+    control.value = [el.value];
+    control.hints = hintsOf(el, control.name);
+  }
+}
+
+// What the page says of the form that a value must take.
+function hintsOf(el, name) {
+  const hints = {
+    format: el.value ? "" : FORMATS[el.type], // a value shows its own
+    hint: el.placeholder || (el.pattern && el.title),
+    pattern: el.pattern,
+    min: el.min,
+    max: el.max,
+  };
+  return Object.entries(hints).filter(([, text]) => text && squeeze(text) !== name);
+}
+
+function statesOf(el) {
+  const states = [];
+  if (el.matches(":disabled") || el.ariaDisabled === "true") states.push("disabled");
+  if (el.readOnly || el.ariaReadOnly === "true") states.push("readonly");
+  if (el.ariaInvalid === "true") states.push("invalid");
+  if (!isField(el) && el.ariaChecked === "true") states.push("checked");
+  if (!isField(el) && el.ariaChecked === "mixed") states.push("mixed");
+  if (el.ariaSelected === "true" || el.ariaPressed === "true") states.push("selected");
+  const expanded = el.localName === "summary" ? String(el.parentElement?.open) : el.ariaExpanded;
+  if (expanded) states.push(expanded === "true" ? "expanded" : "collapsed");
+  return states;
+}
+
+// The text that a person reads in `el`, with the typography that changes its meaning.
+function shownText(el) {
+  const collect = (node, before) => {
+    if (isText(node)) return node.data;
+    if (!isElement(node) || SKIPPED.has(node.localName) || node.matches("title,desc,select,textarea")) return "";
+    const style = getComputedStyle(node);
+    if (style.display === "none" || style.visibility !== "visible") return "";
+    const [opening, closing] = typographyOf(node, style, before);
+    let text = "";
+    for (const child of childrenOf(node)) text += collect(child, text || before);
+    if (text.trim()) text = opening + text + closing;
+    return isInline(style) && node.localName !== "br" ? text : ` ${text} `;
+  };
+  return squeeze(collect(el, ""));
+}
+
+// Signs to put around an element's text. "m2" and "1er" read well without them; "1250" for 12 and a raised 50 does not.
+function typographyOf(el, style, before) {
+  if (el.localName === "del" || style.textDecorationLine.includes("line-through")) return ["~~", "~~"];
+  if (el.localName === "ins") return ["++", "++"];
+  const sign = { super: "^", sub: "_" }[el.localName === "sup" ? "super" : style.verticalAlign];
+  const joinsDigits = sign && /\d/.test(before.at(-1) ?? "") && /^[-−\d]/.test(el.textContent);
+  return [joinsDigits ? sign : "", ""];
+}

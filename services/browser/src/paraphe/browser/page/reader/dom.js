@@ -1,0 +1,78 @@
+// The page as it is drawn: through shadow roots and slots. The files of this folder share one scope.
+const watch = window[Symbol.for("paraphe.watch")];
+const SKIPPED = new Set(["script", "style", "noscript", "template", "head", "datalist"]);
+const NO_EVENTS = new Set();
+
+const squeeze = (text) => (text ?? "").replace(/\s+/g, " ").trim();
+const isShown = (el) => el.checkVisibility({ visibilityProperty: true });
+const isText = (node) => node.nodeType === Node.TEXT_NODE;
+const isElement = (node) => node.nodeType === Node.ELEMENT_NODE;
+const isInline = (style) => /^(inline|contents|ruby)/.test(style.display);
+const textOf = (el) => squeeze(el.innerText ?? el.textContent);
+const parentOf = (node) => node.assignedSlot ?? node.parentElement ?? node.getRootNode().host ?? null;
+const roleAttribute = (el) => el.getAttribute("role")?.trim().split(" ")[0] ?? "";
+const elementsOf = (el) => [...childrenOf(el)].filter(isElement);
+const listenersOf = (target) => watch?.listeners.get(target) ?? NO_EVENTS;
+const listensFor = (target, type) => listenersOf(target).has(type) || Boolean(target[`on${type}`]);
+
+function childrenOf(el) {
+  const slotted = el.localName === "slot" ? el.assignedNodes() : [];
+  return slotted.length ? slotted : (el.shadowRoot ?? el).childNodes;
+}
+
+function* descendantsOf(el) {
+  for (const child of childrenOf(el)) {
+    if (!isElement(child)) continue;
+    yield child;
+    yield* descendantsOf(child);
+  }
+}
+
+function findInside(el, test) {
+  for (const inner of descendantsOf(el)) if (test(inner)) return inner;
+  return null;
+}
+
+function findAround(node, test) {
+  while (node && !test(node)) node = parentOf(node);
+  return node;
+}
+
+const holds = (el, node) => Boolean(findAround(node, (each) => each === el));
+
+function focusedElement() {
+  let el = document.activeElement;
+  while (el?.shadowRoot?.activeElement) el = el.shadowRoot.activeElement;
+  return el;
+}
+
+// What a click at that point would reach.
+function elementAt(x, y) {
+  let el = document.elementFromPoint(x, y);
+  while (el?.shadowRoot) {
+    const inner = el.shadowRoot.elementFromPoint(x, y);
+    if (!inner || inner === el || !el.shadowRoot.contains(inner)) break;
+    el = inner;
+  }
+  return el;
+}
+
+// Slotted text is hit as its host, which stands outside the control that shows it.
+const isHitOn = (el, hit) => holds(el, hit) || (hit === el.getRootNode().host && Boolean(el.querySelector("slot")));
+
+// The middle of the part of a box that is in the window, if any is.
+function middleOf(box) {
+  const [left, right] = [Math.max(box.left, 0), Math.min(box.right, innerWidth)];
+  const [top, bottom] = [Math.max(box.top, 0), Math.min(box.bottom, innerHeight)];
+  return left < right && top < bottom ? { x: (left + right) / 2, y: (top + bottom) / 2 } : null;
+}
+
+// The text that CSS puts before or after an element.
+function generatedText(el, pseudo) {
+  const style = getComputedStyle(el, pseudo);
+  if (!style.content.endsWith('"') || style.display === "none") return "";
+  const spoken = style.content.replace(/url\(".*?"\)/g, "").split(/(?<=^|"|\s)\s*\/ (?=")/).at(-1);
+  const strings = [...spoken.matchAll(/"((?:\\.|[^"\\])*)"/g)].map((match) => match[1]);
+  const text = strings.join("").replace(/\\[0-9a-f]{1,2} /g, " ").replace(/\\(.)/g, "$1");
+  return style.display === "inline" ? text : ` ${text} `;
+}

@@ -1,0 +1,120 @@
+// Finds what answers to the mouse without having a role: from cursors, listeners and :hover rules.
+const GESTURES = [
+  ["double-click", ["dblclick"], ["onDoubleClick"]],
+  ["right-click", ["contextmenu"], ["onContextMenu"]],
+  ["hover", ["mouseenter", "mouseover", "pointerenter"], ["onMouseEnter", "onMouseOver"]],
+];
+const ITEM_HEIGHT = 200;
+
+// A framework's root listens for everything, which says nothing of what is in it.
+const isRoot = (el) => el === document.body || listenersOf(el).size > 40;
+
+// Such a framework keeps each element's handlers in an object on the element.
+const handlersOf = (el) => Object.keys(el).flatMap((key) => (key.startsWith("__") ? Object.keys(Object(el[key])) : []));
+
+function heardGestures(el) {
+  if (isRoot(el)) return [];
+  const handlers = handlersOf(el);
+  const heard = ([, events, names]) => events.some((type) => listensFor(el, type)) || names.some((name) => handlers.includes(name));
+  return GESTURES.filter(heard).map(([gesture]) => gesture);
+}
+
+function takesDrops(el) {
+  if (isRoot(el)) return false;
+  return listensFor(el, "dragover") || listensFor(el, "drop") || handlersOf(el).includes("onDrop");
+}
+
+const sortsChildren = (el) => takesDrops(el) && (listensFor(el, "pointerdown") || listensFor(el, "mousedown"));
+const hasGrabCursor = (style) => /^(move|grab|all-scroll)$/.test(style.cursor);
+
+function isDraggable(el, style, context) {
+  if (el.getAttribute("draggable") === "true" || /sortable|draggable/.test(el.ariaRoleDescription)) return true;
+  return context.sorted || (hasGrabCursor(style) && style.cursor !== context.cursor);
+}
+
+// Whether `el` is a list of like things, each of which a click could mean.
+function isList(el) {
+  const children = [...childrenOf(el)];
+  if (children.some((child) => isText(child) && child.data.trim())) return false;
+  const counts = new Map();
+  for (const child of children) {
+    if (!isElement(child) || !child.textContent.trim() || child.matches("td,th,p")) continue;
+    const kind = child.matches("li,tr") ? "item" : `${child.localName}.${child.classList[0] ?? ""}`;
+    counts.set(kind, (counts.get(kind) ?? 0) + 1);
+  }
+  return [...counts].some(([kind, count]) => count >= (kind.endsWith(".") ? 3 : 2));
+}
+
+function holdsList(el, depth = 2) {
+  if (el.matches("tr,td,th")) return false;
+  return isList(el) || (depth > 0 && elementsOf(el).some((child) => holdsList(child, depth - 1)));
+}
+
+function* styleRules(sheet) {
+  let rules = [];
+  try { rules = sheet.cssRules ?? []; } catch { /* a sheet from another origin cannot be read */ }
+  for (const rule of rules) {
+    if (rule.selectorText) yield rule;
+    else yield* styleRules(rule.styleSheet ?? rule);
+  }
+}
+
+const revealingRules = new WeakMap();
+
+// Selectors such as `tr:hover .actions`, which show something while the mouse is on something else.
+function revealingSelectors(sheet) {
+  let count = 0;
+  try { count = sheet.cssRules.length; } catch { /* as above */ }
+  if (revealingRules.get(sheet)?.count !== count) {
+    const reveals = ({ style }) => (style.display && style.display !== "none") || style.visibility === "visible";
+    const rules = [...styleRules(sheet)].filter((rule) => rule.selectorText.includes(":hover") && reveals(rule));
+    const selectors = rules.flatMap((rule) => rule.selectorText.split(/,(?![^(]*\))/));
+    revealingRules.set(sheet, { count, selectors: selectors.filter((selector) => /:hover.*[ >+~]/.test(selector)) });
+  }
+  return revealingRules.get(sheet).selectors;
+}
+
+function hoverHosts(root) {
+  const hosts = [];
+  for (const selector of [...root.styleSheets, ...root.adoptedStyleSheets].flatMap(revealingSelectors)) {
+    const hostSelector = selector.slice(0, selector.indexOf(":hover"));
+    try {
+      for (const el of root.querySelectorAll(selector.replaceAll(":hover", ""))) {
+        if (!isShown(el)) hosts.push(el.parentElement?.closest(hostSelector) ?? el.previousElementSibling);
+      }
+    } catch { /* without :hover, it is not always a selector */ }
+  }
+  return hosts;
+}
+
+// The label of a component passes its clicks on to the control that it names.
+const isCaption = (el) => el.localName === "label" && el.id && el.getRootNode().querySelector(`[aria-labelledby~="${CSS.escape(el.id)}"]`);
+
+// What `el` takes, and what it hands down because it listens for its items.
+function gesturesOf(el, style, context) {
+  const heard = heardGestures(el);
+  const inherited = context.delegated;
+  if (style.cursor === "pointer" && context.cursor !== "pointer") heard.push("click");
+  else if (listensFor(el, "click") && !isRoot(el) && !isCaption(el) && !findInside(el, isInteractive)) heard.push("click");
+
+  const isRow = el.localName === "tr" || roleAttribute(el) === "row";
+  const isItem = isRow || context.inList;
+  const own = new Set(isItem ? inherited : []);
+  let delegated = isItem ? [] : inherited;
+  if (heard.length && !isRow && isContainer(el)) {
+    delegated = [...new Set([...delegated, ...heard.filter((gesture) => gesture !== "hover")])];
+  } else heard.forEach((gesture) => own.add(gesture));
+
+  // What lights up a row or gives a cell its tooltip is not worth a ref in every cell.
+  if (el.matches("td,th") || CELLS.has(roleAttribute(el))) own.delete("hover");
+  if (context.page.hoverHosts.has(el)) own.add("hover");
+  if (isDraggable(el, style, context)) own.add("draggable");
+  return { own: [...own], delegated };
+}
+
+function isContainer(el) {
+  const isGrid = (each) => each.localName === "tr" || roleAttribute(each) === "row";
+  if (holdsList(el)) return true;
+  if (el.matches("td,th")) return false;
+  return Boolean(findInside(el, isGrid)) || (el.offsetHeight > 2 * ITEM_HEIGHT && Boolean(findInside(el, isInteractive)));
+}

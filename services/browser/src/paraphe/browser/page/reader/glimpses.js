@@ -1,0 +1,33 @@
+// A message may come and go while the page settles. A timer takes it away, so the text is noted before each timer.
+const MOST_GLIMPSES = 20;
+const MOST_MESSAGES = 5;
+const LONGEST_PAGE = 500_000;
+let linesBefore = new Set();
+let glimpses = [];
+
+function visibleLines() {
+  if (!document.body || document.body.textContent.length > LONGEST_PAGE) return [];
+  const hosts = [...descendantsOf(document.body)].filter((el) => el.shadowRoot);
+  const parts = [document.body, ...hosts.flatMap((host) => [...host.shadowRoot.children].filter(isShown))];
+  return parts.flatMap((el) => (el.innerText ?? "").split("\n")).map(squeeze).filter(Boolean);
+}
+
+function forgetGlimpses() {
+  glimpses = [];
+  linesBefore = new Set(visibleLines());
+}
+
+function glimpse() {
+  if (glimpses.length < MOST_GLIMPSES) glimpses.push(visibleLines().filter((line) => !linesBefore.has(line)));
+}
+
+// What was shown since the action, and is gone. Many lines at once are a screen on its way, not a message.
+function takeBriefMessages() {
+  const taken = glimpses;
+  forgetGlimpses();
+  const now = taken.length ? [...linesBefore].join("\n") : "";
+  const gone = taken.map((lines) => lines.filter((line) => !now.includes(line) && /\p{L}/u.test(line)));
+  return [...new Set(gone.filter((lines) => lines.length <= MOST_MESSAGES).flat())].slice(0, MOST_MESSAGES);
+}
+
+if (watch) watch.beforeTimer = glimpse;

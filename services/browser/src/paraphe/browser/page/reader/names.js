@@ -1,0 +1,120 @@
+// What a control is called. `nameOf` follows the accessible name computation; the rest is for what has no name.
+const NAMED_BY_CONTENT = /^(button|link|checkbox|radio|switch|tab|menuitem.*|option|treeitem|clickable)$/;
+const ICON_GLYPHS = /\p{Co}/gu;
+
+function nameOf(el, role) {
+  const own = givenName(el) || nativeName(el);
+  const content = !own && NAMED_BY_CONTENT.test(role) && !el.matches("input") ? contentName(el, el, false) : "";
+  const name = squeeze((own || content).replace(ICON_GLYPHS, ""));
+  return name || squeeze(el.getAttribute("title") || el.getAttribute("placeholder"));
+}
+
+// Whether a name already says a text, leaving aside its spaces and ornaments.
+function says(name, text) {
+  const bare = (words) => words.replace(/[\s×✕✖▾▼*\p{Co}]/gu, "");
+  return bare(name).includes(bare(text));
+}
+
+function givenName(el) {
+  const labels = el.hasAttribute("aria-labelledby") ? (el.ariaLabelledByElements ?? []) : [];
+  const pointed = labels.map((label) => label.ariaLabel || contentName(label, el, !isDrawn(label)));
+  return squeeze(pointed.join(" ")) || squeeze(el.getAttribute("aria-label"));
+}
+
+const isDrawn = (el) => isShown(el) || getComputedStyle(el).display === "contents";
+
+function nativeName(el) {
+  if (el.localName === "input" && /^(button|submit|reset)$/.test(el.type)) {
+    const byDefault = { submit: "Submit", reset: "Reset" }[el.type];
+    if (el.value.trim() || byDefault) return el.value.trim() || byDefault;
+  }
+  const labels = [...(el.labels ?? [])].map((label) => label.ariaLabel || contentName(label, el, !isDrawn(label)));
+  return squeeze(labels.join(" ")) || el.getAttribute("alt") || "";
+}
+
+function contentName(el, control, withHidden) {
+  let name = generatedText(el, "::before");
+  for (const child of childrenOf(el)) {
+    if (isText(child)) name += child.data;
+    else if (isElement(child) && child !== control) name += partOfName(child, control, withHidden);
+  }
+  return name + generatedText(el, "::after");
+}
+
+function partOfName(el, control, withHidden) {
+  if (SKIPPED.has(el.localName)) return "";
+  if (el.localName === "title") return el.textContent;
+  const style = getComputedStyle(el);
+  const hidden = style.display === "none" || style.visibility !== "visible" || el.ariaHidden === "true";
+  if (hidden && !withHidden) return "";
+  let part = embeddedValue(el) ?? (el.ariaLabel || el.getAttribute("alt") || contentName(el, control, withHidden));
+  if (!part.trim()) part = el.getAttribute("title") ?? part;
+  const runsOn = (style.display === "inline" && el.localName !== "br") || el.localName === "slot";
+  return runsOn ? part : ` ${part} `;
+}
+
+// A field inside a label reads as its value: "Every 3 days".
+function embeddedValue(el) {
+  if (el.localName === "select") return [...el.selectedOptions].map((option) => option.label).join(" ");
+  if (!el.matches("textarea,input") || /^(checkbox|radio|file|image)$/.test(el.type)) return null;
+  return el.type === "password" ? "" : el.value;
+}
+
+// What an icon or an unlabelled field offers in place of a name.
+function fallbackName(el) {
+  const labelled = findInside(el, (inner) => inner.matches("[alt]:not([alt='']),[aria-label],[title]:not([title=''])"));
+  const label = labelled && (labelled.getAttribute("alt") || labelled.ariaLabel || labelled.getAttribute("title"));
+  if (label) return squeeze(label);
+  const icon = isField(el) ? "" : iconIn(el);
+  if (icon) return `icon ${icon}`;
+  if (el.matches("td,th,tr")) return "";
+  // A component's own attributes say more than those of its inner parts.
+  const host = el.getRootNode().host;
+  const outer = host && (host.ariaLabel || host.getAttribute("label") || host.getAttribute("name") || host.id);
+  return squeeze(outer || el.getAttribute("name") || el.getAttribute("id") || el.getAttribute("class"));
+}
+
+const fileIn = (url) => (/^(blob|data):/.test(url) ? "" : url.split("?")[0].split(/[/#]/).pop().slice(0, 40));
+
+function isPainted(el) {
+  return [null, "::before", "::after"].some((pseudo) => {
+    const style = getComputedStyle(el, pseudo);
+    if (pseudo && style.content === "none") return false;
+    const hasContent = pseudo && !/^"\s*"$/.test(style.content);
+    return hasContent || style.backgroundImage.includes("url(") || style.maskImage !== "none";
+  });
+}
+
+// Words that tell the icon in `el` from another one, or "" if there is none.
+function iconIn(el) {
+  const isIcon = (each) => isShown(each) && (each.matches("svg,img[src],i[class]") || isPainted(each));
+  const icon = findInside(el, isIcon) ?? (isIcon(el) ? el : null);
+  if (!icon) return "";
+  const symbol = squeeze((generatedText(icon, "::before") + generatedText(icon, "::after")).replace(ICON_GLYPHS, ""));
+  const source = icon.getAttribute("src") ?? icon.querySelector("use")?.href.baseVal ?? "";
+  const host = icon.getRootNode().host;
+  const attributes = [...icon.attributes, ...(host && holds(el, host) ? host.attributes : [])];
+  const given = attributes.find(({ name }) => /^(title|name|icon|data-(icon|testid))$/.test(name))?.value;
+  const said = given || icon.querySelector("title")?.textContent || symbol || fileIn(source);
+  const classes = squeeze(icon.getAttribute("class") || parentOf(icon).getAttribute("class")).slice(0, 60);
+  if (said || (classes && !icon.matches("svg,img"))) return squeeze(said || classes);
+  // Drawings often share their class, or have none. The address of a blob changes with each visit.
+  if (source.startsWith("blob:") && classes && !isCell(el)) return classes;
+  const shape = digest(icon.innerHTML + source + getComputedStyle(icon).backgroundImage);
+  return squeeze(`${isCell(parentOf(icon)) && !icon.hasAttribute("class") ? "" : classes} ${colourOf(icon)} shape ${shape}`);
+}
+
+// Green and red are often all that a drawing says in a way that can be put in words.
+function colourOf(icon) {
+  if (icon.localName !== "svg") return "";
+  const { fill, stroke } = getComputedStyle(icon.lastElementChild ?? icon);
+  const [red, green, blue] = ((stroke === "none" ? fill : stroke).match(/[\d.]+/g) ?? []).map(Number);
+  if (green > red + 40 && green > blue + 20) return "green";
+  return red > 2 * green && red > 1.5 * blue && red > 120 ? "red" : "";
+}
+
+function digest(text) {
+  let sum = 0;
+  for (const char of text) sum = (sum * 31 + char.codePointAt(0)) % 46649;
+  return sum.toString(36);
+}

@@ -1,0 +1,115 @@
+// What Python calls in a frame. Nothing that it returns is trusted: render.py escapes every piece.
+const memory = (window[Symbol.for("paraphe.refs")] = { known: new WeakMap(), elements: new Map(), frames: [], calls: 0, nextRef: 0 });
+// Half of an emoji, which JSON writes as an escape, cannot be sent on as UTF-8.
+const toJson = (value) => JSON.stringify(value).replace(/(?<!\\)((?:\\\\)*)\\ud[89a-f][0-9a-f]{2}/g, "$1\ufffd");
+
+function walkPage() {
+  const modal = [...document.querySelectorAll("dialog:modal")].at(-1);
+  const root = modal ?? document.body ?? document.documentElement;
+  const editors = [...document.querySelectorAll("textarea")].map((field) => [editorOf(field), field]);
+  const page = {
+    hidden: [], passwords: [], lists: [], lazyLists: [], editors: [],
+    backdrop: modal ? null : findBackdrop(),
+    focused: focusedElement(),
+    hoverHosts: new Set(hoverHosts(document)),
+    keyFields: new Map(editors),
+    columns: new Set(), // the classes of what holds something to drag
+    hasDraggable: false,
+  };
+  const out = new Lines();
+  if (root) walk(root, { page, covered: Boolean(page.backdrop), delegated: [], spans: [] }, out);
+  const lines = withoutCovered(out.finish(), page);
+  if (modal) lines.push({ pieces: [{ mark: BEHIND_DIALOG }] });
+  return { page, lines };
+}
+
+function read(nextRef) {
+  const { page, lines } = walkPage();
+  Object.assign(memory, { page, elements: new Map(), frames: [] });
+
+  const refOf = (control) => {
+    if (control.spot) {
+      control.spot.ref ??= nextRef++;
+      spots.set(control.spot.ref, control.spot);
+      return control.spot.ref;
+    }
+    // A ref lasts while the element keeps its name: a row that a framework recycles gets a new one.
+    let known = memory.known.get(control.target);
+    const identity = control.identity ?? control.name;
+    if (known?.identity !== identity) {
+      known = { ref: nextRef++, identity };
+      memory.known.set(control.target, known);
+    }
+    memory.elements.set(known.ref, control.target);
+    return known.ref;
+  };
+  const isWanted = (piece) => (piece.unlisted ? piece.formerName : piece.role !== "area" || page.hasDraggable);
+  const publish = (piece) => {
+    if (piece.frame) return { frame: memory.frames.push(piece.frame) - 1, text: piece.text };
+    return piece.target ? { ...piece, ref: refOf(piece), target: undefined, spot: undefined, swept: piece.spot && true } : piece;
+  };
+  const published = lines.map((line) => piecesOf(line).filter(isWanted).map(publish));
+  memory.nextRef = nextRef;
+  return {
+    title: document.title,
+    lines: published,
+    hidden: page.hidden,
+    passwords: page.passwords,
+    unread: page.lists.length + page.lazyLists.length + page.editors.length > 0,
+    brief: takeBriefMessages(),
+    missed: takeMiss(),
+    polls: watch?.polls() ?? { open: [], answered: [] },
+    nextRef,
+  };
+}
+
+const isChecked = (el) => (isField(el.control ?? el) ? (el.control ?? el).checked : el.ariaChecked === "true");
+
+function begin() {
+  watch?.begin();
+  takeMiss();
+}
+
+async function elementOf(ref) {
+  const el = spots.has(ref) ? await returnTo(spots.get(ref)) : memory.elements.get(ref);
+  if (!el?.isConnected) return null;
+  memory.elements.set(ref, el);
+  return el;
+}
+
+const COMMANDS = {
+  begin,
+  settle: (wait) => watch?.quiet(wait) ?? true,
+  giveUp: () => watch?.giveUp(),
+  async read({ wait, nextRef, swept }) {
+    // A hold cuts Python's call short, but not this function, which must then leave the page to the next call.
+    const call = ++memory.calls;
+    if (wait && !((await COMMANDS.settle(wait)) && call === memory.calls)) return "null";
+    if (!swept) {
+      sweeps.clear();
+      wholeTexts.clear();
+    }
+    return toJson(read(Math.max(nextRef, memory.nextRef)));
+  },
+  sweep: (limits) => memory.page && sweepPage(memory.page, limits),
+  async prepare({ ref, withAim }) {
+    begin();
+    const el = await elementOf(ref);
+    if (!el) return "null";
+    return toJson({ ...probe(el, readForm), point: withAim ? aim(el) : null, editor: Boolean(editorOf(el)), rich: el.isContentEditable });
+  },
+  element: (ref) => memory.elements.get(ref) ?? null,
+  clickTarget: (ref) => clickTarget(memory.elements.get(ref)),
+  frameIndex: (el) => memory.frames.indexOf(el),
+  refOf: (el) => memory.known.get(el)?.ref,
+  textIn: (el) => (editorOf(el) ? wholeText(el) : el.isContentEditable ? editableText(el) : String(el.value ?? el.innerText)),
+  isChecked,
+  // A component may tick its box a moment after the click, or draw a new one.
+  async becomesChecked([el, checked]) {
+    if (isChecked(el) !== checked) await COMMANDS.settle({ limit: 1000, patience: 1000 });
+    return !el.isConnected || isChecked(el) === checked;
+  },
+  pasteOver: ([el, text]) => pasteOver(el, text),
+  selectPart: ([el, part]) => selectPart(el, part),
+  gripOf,
+};

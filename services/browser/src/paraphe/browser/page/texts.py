@@ -1,0 +1,65 @@
+"""Puts a text in a field, a rich text or a code editor, and checks that it took."""
+
+import re
+
+from playwright.async_api import ElementHandle
+
+from paraphe.browser.page.errors import ActionError
+from paraphe.browser.page.located import PATIENCE_MS, Located
+
+# Tried on a copy: a date or number field that is given something else loses what it held.
+_FITS = "(el, text) => !/date|time|month|week|number/.test(el.type) || Object.assign(el.cloneNode(), {value: text}).value"
+# `fill` sends no key event, and older widgets listen for nothing else.
+_KEYS = """el => ['keydown', 'keyup'].forEach(
+  (type) => el.dispatchEvent(new KeyboardEvent(type, {key: 'Unidentified', bubbles: true, composed: true})))"""
+_LONGEST_QUOTE = 200
+
+
+async def write(target: Located, text: str, old: str | None) -> None:
+    """With `old`, only that part of what the field holds is replaced."""
+    if "readonly" in target.control.states:
+        raise ActionError("That field is read-only. If it has a picker, click the field to open it.")
+    if old and "password" in target.control.states:
+        raise ActionError("A password is typed whole: leave out `old`.")
+    element = await target.element()
+    whole = _replaced(await target.call("textIn", element), old, text) if old else text
+    if target.facts["editor"]:
+        if not await target.call("pasteOver", [element, whole]):
+            await _type_over_selection(target, whole)
+    elif old and target.facts["rich"]:
+        if not await target.call("selectPart", [element, old]):
+            raise ActionError("That part cannot be told from the rest. Give more of the text around it.")
+        await _type_over_selection(target, text.strip(" ") if old != old.strip(" ") else text)
+    else:
+        await _fill(element, whole)
+    kept = await target.call("textIn", element)
+    if _letters(kept) != _letters(whole):  # a field's mask may add spaces and punctuation
+        shown = "something else" if "password" in target.control.states else repr(kept[:_LONGEST_QUOTE])
+        raise ActionError(f"The field did not keep that text: it holds {shown}.")
+
+
+def _replaced(whole: str, old: str, new: str) -> str:
+    # A model cannot see which kind of space a text holds, nor those that end a line.
+    loosely = r"\s+".join(map(re.escape, re.split(r"\s+", old)))
+    found = list(re.finditer(re.escape(old), whole)) or list(re.finditer(loosely, whole))
+    if not found:
+        raise ActionError("The field does not hold `old`. Copy it from the field's text.")
+    if len(found) > 1:
+        raise ActionError(f"The field holds `old` {len(found)} times. Give more of the text around it.")
+    return whole[: found[0].start()] + new + whole[found[0].end() :]
+
+
+async def _fill(element: ElementHandle, text: str) -> None:
+    if text and not await element.evaluate(_FITS, text):
+        raise ActionError("The field refuses that format. Dates are YYYY-MM-DD, times HH:MM, numbers 1234.5.")
+    await element.fill(text, timeout=PATIENCE_MS)
+    await element.evaluate(_KEYS)
+
+
+async def _type_over_selection(target: Located, text: str) -> None:
+    keyboard = target.control.frame.page.keyboard
+    await (keyboard.insert_text(text) if text else keyboard.press("Delete"))
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"\W", "", text).casefold()

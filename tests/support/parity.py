@@ -1,0 +1,33 @@
+"""Holds the reader against an independent one: Playwright's accessibility tree."""
+
+import json
+import re
+from collections import Counter
+
+from paraphe.service.text import plain
+
+_ROLES = "button|link|checkbox|radio|switch|tab|menuitem\\w*|option|combobox|textbox|searchbox|slider|spinbutton|treeitem"
+# Only what is drawn has a ref there: the options of a closed list have none.
+_CONTROL = re.compile(rf'(?m)^ *- (\'?)(?:{_ROLES}) ("(?:\\.|[^"\\])*").*\[ref=')
+
+
+def _comparable(name):
+    """An icon font's glyphs are no part of a name that a model can use."""
+    return plain(re.sub("[\ue000-\uf8ff]", "", name))
+
+
+def their_names(tab):
+    tree = tab.browser.get(f"{tab.path}/observation?raw=true").json()["tree"]
+    quoted = (name.replace("''", "'") if in_quotes else name for in_quotes, name in _CONTROL.findall(tree))
+    return Counter(filter(None, (_comparable(json.loads(name)) for name in quoted)))
+
+
+def missing_names(tab):
+    """The named controls of Playwright's tree that no part of ours has under that name, and how many it has."""
+    theirs = their_names(tab)
+    tab.post("actions", {"type": "wait", "seconds": 0})
+    elements = {element["ref"]: element for element in tab.page["elements"]}
+    while "use more for the next" in tab.tree:
+        elements |= {element["ref"]: element for element in tab.act(more=True)["observation"]["elements"]}
+    ours = Counter(_comparable(element["name"]) for element in elements.values())
+    return list((theirs - ours).elements()), theirs.total()
