@@ -69,7 +69,7 @@ class Allowance:
         ref = getattr(action, "ref", None)
         control = next((n for n, element in enumerate(before.elements) if element.ref == ref), ref)
         pages = (_REF.sub("", page.url + page.tree) for page in (before, after))
-        move = hash((*pages, control, action.model_dump_json(exclude={"ref"})))
+        move = hash((*pages, control, action.model_dump_json(exclude={"ref", "to"})))
         self._moves[move] += 1
         if self._moves[move] >= LOOP_LENGTH:
             raise BudgetError(

@@ -1,8 +1,10 @@
 """What the model has been told so far, in a form that any provider's adapter can send."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from paraphe.contracts.actions import BRIEF_MESSAGE, DOWNLOAD_ROLE
 from paraphe.contracts.browser import Observation
 from paraphe.contracts.events import Call, Unplayed, Usage
 from paraphe.service.text import escape
@@ -10,6 +12,10 @@ from paraphe.service.text import escape
 # Characters of pages to keep. Dropping down to half at once leaves long stretches that caches can reuse.
 PAGE_MEMORY = 40_000
 _IMAGE_WEIGHT = 3_000
+_MOST_CHANGED = 12
+# A line break between a control's brackets is part of its value.
+_LINE = re.compile(r"(?:\\.|\[(?:\\.|[^\]\\])*+\]|[^\n])++")
+_NOTICE = re.compile(rf"{re.escape(BRIEF_MESSAGE)}|\[\d+ {DOWNLOAD_ROLE} ")
 
 
 @dataclass
@@ -59,20 +65,15 @@ class History:
     def show(self, message: Message, page: Observation) -> None:
         """Attach the page, or only its changed lines when the rest is as the model last saw it."""
         before, self.page = self.page, page
-        old, new = before.tree.split("\n") if before else [], page.tree.split("\n")
-        if before and (before.url, before.title, len(old)) == (page.url, page.title, len(new)):
-            changed = [(was, line) for was, line in zip(old, new, strict=True) if was != line]
-            if not changed:
-                message.page = "[the page is unchanged]"
-                return
-            # A changed line stands alone only if a ref says which line it replaces.
-            if len(changed) <= 5 and all(_same_control(was, line, page) for was, line in changed):
-                message.page = "\n".join(
-                    ["[page] changed lines only", *(line for _, line in changed), "[end of page]"]
-                )
-                return
-        message.page = f"[page] {escape(page.url)} {escape(page.title)}\n{page.tree}\n[end of page]"
-        message.whole_page = True
+        same_place = before and (before.url, before.title) == (page.url, page.title)
+        changed = _changed_lines(before, page) if before and same_place else None
+        if changed is None:
+            message.page = f"[page] {escape(page.url)} {escape(page.title)}\n{page.tree}\n[end of page]"
+            message.whole_page = True
+        elif changed:
+            message.page = "\n".join(["[page] changed lines only", *changed, "[end of page]"])
+        else:
+            message.page = "[the page is unchanged]"
 
     def trim(self) -> None:
         """Drop the oldest pages, never the current one nor any that the model has yet to read."""
@@ -91,6 +92,29 @@ class History:
                     "\n" + message.page.partition("\n")[0] + " [dropped: open it again if needed] [end of page]"
                 )
             message.page, message.image, message.whole_page = "", None, False
+
+
+def has_brief_message(page: Observation) -> bool:
+    return any(line.startswith(BRIEF_MESSAGE) for line in _LINE.findall(page.tree))
+
+
+def _changed_lines(before: Observation, after: Observation) -> list[str] | None:
+    """None if they cannot stand alone: each needs a ref that says which line it replaces."""
+    old, old_notices = _lines_and_notices(before)
+    new, notices = _lines_and_notices(after)
+    if len(old) != len(new):
+        return None
+    changed = [(was, line) for was, line in zip(old, new, strict=True) if was != line]
+    if len(changed) > _MOST_CHANGED or not all(_same_control(was, line, after) for was, line in changed):
+        return None
+    news = [line for line in notices if line.startswith(BRIEF_MESSAGE) or line not in old_notices]
+    return [line for _, line in changed] + news
+
+
+def _lines_and_notices(page: Observation) -> tuple[list[str], list[str]]:
+    """A notice tells of a message or a download, and has no place in the page."""
+    lines = _LINE.findall(page.tree)
+    return [line for line in lines if not _NOTICE.match(line)], [line for line in lines if _NOTICE.match(line)]
 
 
 def _same_control(was: str, line: str, page: Observation) -> bool:

@@ -74,9 +74,9 @@ def declarations(request: TaskRequest) -> list[Tool]:
     for name, kind in tools_for(request).items():
         schema = kind.model_json_schema()
         properties = {
-            field: {"type": spec.get("anyOf", [spec])[0]["type"]}
+            field: _plain_schema(spec)
             for field, spec in schema["properties"].items()
-            if field not in ("type", "choice", "values")
+            if field not in ("type", "choice", "values", "seconds")
         }
         required = schema.get("required", [])
         if kind is Finish and request.choices:
@@ -96,6 +96,11 @@ def declarations(request: TaskRequest) -> list[Tool]:
             tool["parameters"] = {"type": "object", "properties": properties, "required": required}
         declared.append(tool)
     return declared
+
+
+def _plain_schema(spec: dict[str, Any]) -> dict[str, Any]:
+    when_given = spec.get("anyOf", [spec])[0]
+    return {key: when_given[key] for key in ("type", "enum") if key in when_given}
 
 
 def _values_schema(request: TaskRequest) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """Plays a script through the real loop. It knows of a page only what a model would be sent."""
 
-from paraphe.agent.history import History, Message, Turn
+from paraphe.agent.history import History, Turn
 from paraphe.agent.prompt import Finish
 from paraphe.contracts.actions import Check, Select, Type
 from paraphe.contracts.agent import Script
@@ -20,7 +20,7 @@ class Scripted:
     async def reply(self, history: History) -> Turn:
         latest = history.turns[-1].results if history.turns else [history.opening]
         self._pages += [message.page for message in latest]
-        failures = self._count_played(latest) if history.turns else []
+        failures = self._count_played(history) if history.turns else []
         turn = self._next_steps(history) if self._played < len(self._script.steps) else self._conclusion()
         turn.unplayed[:0] = failures
         return turn
@@ -28,14 +28,18 @@ class Scripted:
     async def close(self) -> None:
         pass
 
-    def _count_played(self, results: list[Message]) -> list[Unplayed]:
+    def _count_played(self, history: History) -> list[Unplayed]:
         """Returns the steps that had no effect. The script goes on without them."""
         failures = []
-        for result in results:
-            if result.ran and self._played < len(self._script.steps):
-                if result.failure:
-                    failures.append(self._unplayed(result.failure))
-                self._played += 1
+        turn = history.turns[-1]
+        for place, (call, result) in enumerate(zip(turn.calls, turn.results, strict=True)):
+            if not result.ran or self._played == len(self._script.steps):
+                continue
+            if result.failure and place > 0 and _is_gone(call, history):
+                break  # an earlier step of the batch redrew its control: it is looked for on the new page
+            if result.failure:
+                failures.append(self._unplayed(result.failure))
+            self._played += 1
         return failures
 
     def _unplayed(self, reason: str, stuck: bool = False) -> Unplayed:
@@ -66,6 +70,11 @@ class Scripted:
             finish.values = dict.fromkeys(script.values or (), finish.answer) or None
         warning = [Call(name="warn", args={"message": script.warning})] if script.warning else []
         return Turn([*warning, Call(name="finish", args=finish.model_dump(exclude_none=True))])
+
+
+def _is_gone(call: Call, history: History) -> bool:
+    refs = {element.ref for element in history.page.elements} if history.page else set()
+    return "ref" in call.args and call.args["ref"] not in refs
 
 
 def _give_up(cause: Unplayed) -> Turn:
