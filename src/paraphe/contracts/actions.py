@@ -20,7 +20,7 @@ class _Action(Wire):
 
 
 class Click(_Action):
-    """Click a control."""
+    """Click."""
 
     type: Literal["click"] = "click"
     ref: str
@@ -28,7 +28,7 @@ class Click(_Action):
 
 
 class Drag(_Action):
-    """Drag a ref onto another."""
+    """Drag."""
 
     type: Literal["drag"] = "drag"
     ref: str
@@ -36,7 +36,7 @@ class Drag(_Action):
 
 
 class Type(_Action):
-    """Replace a field's text, or only its part `old`."""
+    """Replace all text, or only `old`."""
 
     type: Literal["type"] = "type"
     ref: str
@@ -45,7 +45,7 @@ class Type(_Action):
 
 
 class Select(_Action):
-    """Choose an option by label."""
+    """Choose."""
 
     type: Literal["select"] = "select"
     ref: str
@@ -53,7 +53,7 @@ class Select(_Action):
 
 
 class Check(_Action):
-    """Tick (default) or untick."""
+    """Tick or untick."""
 
     type: Literal["check"] = "check"
     ref: str
@@ -61,7 +61,7 @@ class Check(_Action):
 
 
 class Press(_Action):
-    """Press a key, such as Enter."""
+    """Press a key."""
 
     type: Literal["press"] = "press"
     key: str
@@ -76,7 +76,7 @@ class Goto(_Action):
 
 
 class Back(_Action):
-    """Go back one page."""
+    """Go back."""
 
     type: Literal["back"] = "back"
 
@@ -90,20 +90,20 @@ class AnswerDialog(_Action):
 
 
 class SwitchTab(_Action):
-    """Switch to a tab."""
+    """Switch tab."""
 
     type: Literal["tab"] = "tab"
     number: int
 
 
 class More(_Action):
-    """Next part of a long page."""
+    """Read on."""
 
     type: Literal["more"] = "more"
 
 
 class Find(_Action):
-    """Show the lines that hold a text."""
+    """Search the page."""
 
     type: Literal["find"] = "find"
     text: str
@@ -118,7 +118,7 @@ class Upload(_Action):
 
 
 class Wait(_Action):
-    """Wait for a change, or a text."""
+    """Wait."""
 
     type: Literal["wait"] = "wait"
     text: str | None = None

@@ -7,6 +7,7 @@ from typing import Any
 from paraphe.contracts.actions import BRIEF_MESSAGE, DOWNLOAD_ROLE
 from paraphe.contracts.browser import Observation
 from paraphe.contracts.events import Call, Unplayed, Usage
+from paraphe.contracts.wire import origin_of
 from paraphe.service.text import escape
 
 # Characters of pages to keep. Dropping down to half at once leaves long stretches that caches can reuse.
@@ -58,6 +59,7 @@ class History:
         self.opening = Message(instruction)
         self.turns: list[Turn] = []
         self.page: Observation | None = None
+        self._home: str | None = None
 
     def messages(self) -> list[Message]:
         return [self.opening, *(result for turn in self.turns for result in turn.results)]
@@ -68,12 +70,21 @@ class History:
         same_place = before and (before.url, before.title) == (page.url, page.title)
         changed = _changed_lines(before, page) if before and same_place else None
         if changed is None:
-            message.page = f"[page] {escape(page.url)} {escape(page.title)}\n{page.tree}\n[end of page]"
+            message.page = (
+                f"[page] {escape(self._address(page))} {escape(page.title)}\n{page.tree}\n[end of page]"
+            )
             message.whole_page = True
         elif changed:
             message.page = "\n".join(["[page] changed lines only", *changed, "[end of page]"])
         else:
             message.page = "[the page is unchanged]"
+
+    def _address(self, page: Observation) -> str:
+        """A path, on the origin where the task started."""
+        self._home = self._home or origin_of(page.url)
+        is_home = self._home and page.url.startswith(f"{self._home}/")
+        path = page.url.removeprefix(self._home or "")
+        return path if is_home and not path.startswith("//") else page.url
 
     def trim(self) -> None:
         """Drop the oldest pages, never the current one nor any that the model has yet to read."""

@@ -17,7 +17,7 @@ _SYMBOLS = {
     "lazy": "[scrolling may load more rows: use more or find]",
 }
 _GESTURES = {"double-click", "right-click"}
-_SHORTENED = "[from here, a box's name is left out if it only names its row]"
+_SHORTENED = "[names that repeat their row are left out]"
 
 
 @dataclass
