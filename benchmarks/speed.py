@@ -44,7 +44,7 @@ def click_and_observe(stack: Harness) -> None:
             seen["mcp"] = tool("click", target=ref("mcp"))
 
         times = interleaved({"ours": lambda: tab.act(click="Commandes"), "bare": bare, "mcp": through_mcp}, 30)
-    report("Click and observation, against Playwright in process", times["ours"], times["bare"], 1.25, " ms")
+    report("Click and observation, against Playwright in process", times["ours"], times["bare"], 1, " ms")
     report("Click and observation, against MCP with settle 0", times["ours"], times["mcp"], 1, " ms")
 
 

@@ -4,7 +4,7 @@ import time
 import pytest
 
 from support.harness import until
-from support.standin import call, click, finish, type_in
+from support.standin import call, click, finish, select, type_in
 
 FORM = "<form method=post action=/save><input name=a aria-label=A><button>Save</button></form><a href=/next>Next</a>"
 
@@ -139,3 +139,46 @@ def test_no_secret_reaches_the_model_the_trace_or_the_logs(stack, site):
     logs = [path.read_text() for path in (stack.settings.home / "logs").iterdir()]
     everything = json.dumps([events, stack.model.bodies, logs])
     assert "canary" not in everything and stack.settings.api_token() not in everything
+
+
+FIELDS = "<p><input aria-label=A><p><input aria-label=B><p><input aria-label=C>"
+REDRAWN = "<select aria-label=Kind onchange='box.innerHTML = box.innerHTML'><option>x<option>y</select><div id=box>{}</div>"
+
+
+def test_a_batch_s_changes_are_shown_once_with_its_last_call(stack, session, site):
+    site.pages["/"] = FIELDS
+    batch = [type_in("A", "1"), type_in("B", "two\nlines"), call("note", text="n")]
+    _, events = stack.task([batch, finish("ok")], session=session)
+    changes = '[page] changed lines only\n[1 textbox "A" = "1"]\n[2 textbox "B" = "two lines"]\n[end of page]'
+    assert results(stack) == ["Done.", f"Done.\n{changes}", "Noted."]
+    assert [event["message"] for event in events if event["type"] == "observation"][1:] == [changes]
+
+
+def test_a_brief_message_in_the_middle_of_a_batch_is_shown(stack, session, site):
+    toast = "t.hidden = false; setTimeout(() => t.hidden = true, 300)"
+    site.pages["/"] = f"<input aria-label=Q oninput='{toast}'><p id=t hidden>Too low</p>{FIELDS}"
+    stack.task([[type_in("Q", "1"), type_in("B", "2")], finish("ok")], session=session)
+    assert "[shown briefly] Too low" in results(stack)[0] and "Too low" not in results(stack)[1]
+
+
+def test_a_call_finds_its_control_after_a_redraw_unless_it_has_a_namesake(stack, session, site):
+    batch = [select("Kind", "y"), type_in("B", "2")]
+    site.pages["/"] = REDRAWN.format(FIELDS)
+    stack.task([batch, finish("ok")], session=session)
+    assert '"B" = "2"' in results(stack)[1]
+    site.pages["/"] = REDRAWN.format(FIELDS * 2)
+    stack.task([batch, finish("ok")], session=session)
+    assert results(stack)[1].startswith("failed") and '= "2"' not in results(stack)[1]
+
+
+def test_a_scripted_step_after_a_redraw_is_found_again_or_named(stack, session, site):
+    site.pages["/"] = REDRAWN.format(f"{FIELDS * 2}<input aria-label=D readonly>")
+    steps = [
+        {"select": "Kind", "option": "y"},
+        {"type": "B", "nth": 1, "text": "2"},
+        {"type": "D", "text": "3"},
+    ]
+    script = {"steps": steps, "sees": ['"B" = "2"'], "answer": "ok"}
+    state, events = stack.task([], session=session, model="reference", script=script)
+    unplayed = [each["number"] for event in events for each in event.get("unplayed") or ()]
+    assert (state["answer"], unplayed) == ("ok", [3])

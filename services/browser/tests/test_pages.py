@@ -185,9 +185,31 @@ def test_an_error_status_is_shown_and_back_returns(visit, site):
     assert tab.act(back=True)["observation"]["tree"] == "home"
 
 
-def test_a_page_that_never_yields_does_not_hang_the_call(visit):
-    result = visit("<button onclick='for (;;);'>Go</button>").act(click="Go")
+def test_a_page_that_never_yields_hangs_neither_the_call_nor_the_next_page(visit, site):
+    site.pages["/next"] = "Next"
+    tab = visit("<button onclick='setInterval(() => { for (;;); }); for (;;);'>Go</button>")
+    result = tab.act(click="Go")
     assert result["outcome"] == "failed" and "did not respond" in result["message"]
+    assert (tab.act(goto="/next")["outcome"], tab.tree) == ("done", "Next")
+
+
+def test_a_shortened_name_is_explained(visit):
+    row = "<tr><td><input type=checkbox aria-label='Select {0}'><td>{0}"
+    assert visit(f"<table>{row.format('A-1')}{row.format('A-2')}</table>").tree.split("\n") == [
+        '[1 checkbox "Select A-1"]|A-1',
+        "[names that repeat their row are left out]",
+        "[2 checkbox]|A-2",
+    ]
+
+
+def test_a_line_longer_than_a_part_is_cut_without_loss(visit):
+    words = [f"w{n}[" for n in range(4000)]
+    tab = visit(" ".join(words))
+    trees = [tab.tree]
+    while "use more for the next" in tab.tree:
+        trees.append(tab.act(more=True)["observation"]["tree"])
+    assert len(trees) > 2
+    assert "".join(tree.rpartition("\n")[0] for tree in trees) == " ".join(words).replace("[", "\\[")
 
 
 def test_page_text_cannot_pass_for_a_control_or_for_the_end(visit):

@@ -3,6 +3,7 @@
 import asyncio
 import csv
 import io
+import re
 import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -128,24 +129,27 @@ def _text(name: str, content: bytes) -> Iterator[Line]:
         raise _unknown_kind(name)
     if not name.lower().endswith((".csv", ".tsv")):
         return ([line] for line in text.splitlines())
+    return _csv(re.sub(r"^sep=.\r?\n", "", text))  # that first line is a hint for spreadsheets
+
+
+def _csv(text: str) -> Iterator[Line]:
     csv.field_size_limit(max(len(text), csv.field_size_limit()))
 
     def rows(delimiter: str) -> Iterator[list[str]]:
         return csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
 
+    def widths(delimiter: str) -> list[int]:
+        return [len(row) for row in islice(rows(delimiter), _SAMPLE_ROWS) if row]
+
     def evenness(delimiter: str) -> int:
-        widths = Counter(len(row) for row in islice(rows(delimiter), _SAMPLE_ROWS) if len(row) > 1)
-        return max(widths.values(), default=0)
+        return max(Counter(width for width in widths(delimiter) if width > 1).values(), default=0)
 
-    # The comma comes last: it is also in amounts, so it loses a tie. With no delimiter, a line is one cell.
-    delimiter = max("\x1f\t;|,", key=evenness)
-    if delimiter == "," and evenness(",") and len(next(rows(","))) == 1 and _usual_width(rows(",")) == 2:
-        return ([line] for line in text.splitlines())  # perhaps one column of amounts: shown as it is written
+    # The comma comes last: it is also in amounts, so it loses a tie.
+    delimiter = max("\t;|,", key=evenness)
+    # One column of amounts cannot be told from two under a title, so such a file is shown as it is written.
+    if delimiter == "," and widths(",")[0] == 1 and max(widths(",")) == 2:
+        return ([line] for line in text.splitlines())
     return _table(rows(delimiter))
-
-
-def _usual_width(rows: Iterable[list[str]]) -> int:
-    return Counter(map(len, islice(rows, _SAMPLE_ROWS))).most_common(1)[0][0]
 
 
 def _table(rows: Iterable[list[str]]) -> Iterator[Line]:

@@ -1,0 +1,58 @@
+"""What an observation and a login wait for, and what they do not."""
+
+import threading
+
+import pytest
+
+LOGIN = {"steps": [{"type": "User", "text": "ada"}, {"click": "Enter"}], "expect": "Welcome"}
+FORM = "<input aria-label=User><button onclick='enter()'>Enter</button>"
+WELCOME = "document.body.innerHTML = 'Welcome <button onclick=this.after(`hit`)>Go</button>'"
+
+
+@pytest.fixture
+def never(site):
+    """/never answers when the test ends. The list holds the requests that it has answered."""
+    over, answered = threading.Event(), []
+    site.pages["/never"] = lambda request: (over.wait(60), answered.append(request), "late")[-1]
+    yield answered
+    over.set()
+
+
+def test_a_frame_that_never_loads_does_not_hide_the_one_that_did(visit, site, never):
+    site.pages["/ready"] = "<button>Ready</button>"
+    tab = visit("<iframe src=/never></iframe><iframe src=/ready></iframe>")
+    assert "did not load" in tab.tree and '"Ready"' in tab.tree
+
+
+def test_a_long_poll_is_left_behind_by_the_login_and_by_every_later_step(visit, site, never):
+    poll = "(function poll() { fetch('/never').then(poll) })()"
+    site.pages["/next"] = f"Next<script>{poll}</script>"
+    tab = visit(f"{FORM}<script>function enter() {{ {WELCOME}; {poll} }}</script>", login=LOGIN)
+    # A step that had waited for the poll would have given up on it, and would say so.
+    assert tab.act(click="Go")["observation"]["tree"] == 'Welcome [3 button "Go"] hit'
+    assert tab.act(goto="/next")["observation"]["tree"] == "Next"
+    assert never == []
+
+
+def test_a_request_that_allows_itself_minutes_is_not_waited_for(visit, never):
+    poll = "x = new XMLHttpRequest(); x.open('GET', '/never'); x.timeout = 600000; x.send()"
+    assert visit(f"Ready<script>{poll}</script>").tree == "Ready"
+
+
+def test_a_login_waits_for_what_it_expects(visit):
+    tab = visit(f"{FORM}<script>enter = () => setTimeout(() => {{ {WELCOME} }}, 1200)</script>", login=LOGIN)
+    assert "Welcome" in tab.tree
+
+
+@pytest.mark.parametrize("address", ["/#erp", "/desk"])
+def test_a_single_page_login_that_a_reload_would_undo_stays_logged_in(visit, address):
+    script = f"function enter() {{ history.pushState(0, '', '{address}'); {WELCOME} }}"
+    tab = visit(f"{FORM}<script>{script}</script>", login=LOGIN)
+    assert "Welcome" in tab.tree and tab.page["url"].endswith(address)
+
+
+def test_a_click_is_not_made_on_what_slid_under_the_mouse(visit):
+    hit = "onclick='this.after(`hit`)'"
+    cover = f"<button id=b hidden style='position: fixed; left: 0; top: 0; padding: 40px' {hit}>B</button>"
+    tab = visit(f"<button onmousemove='b.hidden = false' {hit}>A</button>{cover}")
+    assert "page moved" in tab.act(click="A")["message"] and "hit" not in tab.tree
