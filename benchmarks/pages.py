@@ -53,7 +53,10 @@ def huge_text(stack: Harness, site: Site) -> None:
         page.goto(f"{site.url}/10")
         page.evaluate("document.body.offsetHeight")
         report(
-            "Memory for 10 MiB of text, against only showing it", large, own_renderers() - before, unit=" MiB"
+            "Memory for 10 MiB of text, against a bare Chromium that only shows it",
+            large,
+            own_renderers() - before,
+            unit=" MiB",
         )
 
 

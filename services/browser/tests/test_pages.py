@@ -123,6 +123,16 @@ HIT = "onclick='this.after(`hit`)'"
     [
         ("<input aria-label=F type=date>", {"type": "F", "text": "2026-11-04"}, '= "2026-11-04" date'),
         ("<div contenteditable aria-label=F><p>old</p></div>", {"type": "F", "text": "new"}, '= "new"'),
+        (
+            "<input aria-label=F value=1,5 onfocus='this.hidden = true; n.hidden = false; setTimeout(() => n.focus())'><input id=n hidden>",
+            {"type": "F", "text": "2.5"},
+            '= "2.5"',
+        ),
+        (
+            f"<body onscroll='gap.style.height = `3100px`'><div id=gap style='height: 3000px'></div><b {HIT}>F</b>",
+            {"click": "F"},
+            "hit",
+        ),
         ("<input name=city>", {"type": "city", "text": "7"}, '= "7"'),
         ("<label><input type=radio> F</label>", {"check": "F"}, '"F" checked'),
         ("<input id=c type=checkbox hidden><label for=c>F</label>", {"check": "F"}, '"F" checked'),
@@ -200,6 +210,13 @@ def test_a_shortened_name_is_explained(visit):
         "[names that repeat their row are left out]",
         "[2 checkbox]|A-2",
     ]
+
+
+def test_the_end_of_a_huge_text_is_read_although_it_is_not_drawn(visit):
+    count = "<script>document.title = document.body.innerText.length < 700000</script>"
+    tab = visit(f"<p>{'word ' * 250_000}needle {'word ' * 20_000}</p><button>Go</button>{count}")
+    assert tab.page["title"] == "true"
+    assert "needle" in tab.act(find="needle")["observation"]["tree"]
 
 
 def test_a_line_longer_than_a_part_is_cut_without_loss(visit):

@@ -55,4 +55,4 @@ def test_a_click_is_not_made_on_what_slid_under_the_mouse(visit):
     hit = "onclick='this.after(`hit`)'"
     cover = f"<button id=b hidden style='position: fixed; left: 0; top: 0; padding: 40px' {hit}>B</button>"
     tab = visit(f"<button onmousemove='b.hidden = false' {hit}>A</button>{cover}")
-    assert "page moved" in tab.act(click="A")["message"] and "hit" not in tab.tree
+    assert "covers" in tab.act(click="A")["message"] and "hit" not in tab.tree

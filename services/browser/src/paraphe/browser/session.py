@@ -40,6 +40,7 @@ class Session:
         self._log: list[GateEvent] = []
         self._told = 0  # how much of the log the results have carried
         self._timed_out = False
+        self._repeatable: AnyAction | None = None  # the current action, until it has been tried twice
         self.last_used = time.monotonic()
 
     async def act(self, action: AnyAction) -> ActionResult:
@@ -51,6 +52,7 @@ class Session:
             before = self._observer.observation(), self._activity.requests
             if self._work:
                 self._work.cancel()  # the click that opened the dialog, or a page that never came
+            self._repeatable = action
             self._work = asyncio.create_task(self._perform(action))
             result = await self._conclude()
             same = before == (result.observation, self._activity.requests)
@@ -169,9 +171,13 @@ class Session:
         await self._activity.until(lambda: not self.gate.unsettled)
         await self._observer.refresh()
         await self._activity.until(lambda: not self.gate.unsettled)
-        if self._observer.snapshot.missed:
+        if not self._observer.snapshot.missed:
+            return failure
+        action, self._repeatable = self._repeatable, None
+        if action is None:
             return "The page moved, so the click was not made. Try again."
-        return failure
+        self._work = asyncio.create_task(self._perform(action))
+        return await self._settle()
 
     def _log_new_events(self) -> None:
         events, self.gate.events = self.gate.events, []

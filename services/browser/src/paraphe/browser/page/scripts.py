@@ -20,6 +20,7 @@ READER = """(() => {{
   }};
   Object.defineProperty(window, Symbol.for("paraphe.reader"), {{ value: () => (commands ??= load()) }});
 }})();""".format("\n".join(_PARTS))
+SHELVE = (_FOLDER / "shelve.js").read_text(encoding="utf-8")
 _CALL = "([name, argument]) => window[Symbol.for('paraphe.reader')]()[name](argument)"
 
 

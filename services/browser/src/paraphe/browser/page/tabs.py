@@ -32,7 +32,7 @@ class Tabs:
         context.on("response", self._on_response)
 
     async def open_first(self) -> None:
-        await self._context.add_init_script(scripts.READER)
+        await self._context.add_init_script(scripts.READER + scripts.SHELVE)
         await self.open_blank()
 
     async def open_blank(self) -> None:

@@ -21,7 +21,7 @@ async def write(target: Located, text: str, old: str | None) -> None:
         raise ActionError("That field is read-only. If it has a picker, click the field to open it.")
     if old and "password" in target.control.states:
         raise ActionError("A password is typed whole: leave out `old`.")
-    element = await target.element()
+    element = await target.element("focusField")
     whole = _replaced(await target.call("textIn", element), old, text) if old else text
     if target.facts["editor"]:
         if not await target.call("pasteOver", [element, whole]):

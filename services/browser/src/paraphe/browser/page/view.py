@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 from paraphe.browser.page.render import TreeLine
 
@@ -10,6 +11,7 @@ BUDGET = 3_600
 # Tokenizers cut less finely than this, so the count is an upper estimate that needs no vocabulary.
 _PIECES = re.compile(r" ?[A-Z]?[a-z]{1,4}|[0-9]{1,3}| ?[^ 0-9]| ")
 _LONGEST_ROW = BUDGET // 3
+_LONGEST_MATCH = 2 * BUDGET
 
 
 def _size(text: str) -> int:
@@ -66,11 +68,25 @@ def matching(rows: list[TreeLine], wanted: str) -> list[TreeLine]:
     found: list[TreeLine] = []
     header = None
     for row in rows:
-        if _fold(wanted) in _fold(row.text).replace("\n", " "):
+        if _holds(row.text, wanted):
             if row.header and row.header is not header:
                 found.append(header := row.header)
-            found.append(row)
+            found += _passages(row, wanted) if len(row.text) > _LONGEST_MATCH else [row]
     return found
+
+
+def _holds(text: str, wanted: str) -> bool:
+    return _fold(wanted) in _fold(text).replace("\n", " ")
+
+
+def _passages(row: TreeLine, wanted: str) -> list[TreeLine]:
+    """Of a line that would fill several parts, only what is around each match."""
+    pieces = list(_short_rows([row]))
+    kept = {n for n, piece in enumerate(pieces) if _holds(piece.text, wanted)}
+    for n, (piece, following) in enumerate(pairwise(pieces)):
+        if not kept & {n, n + 1} and _holds(piece.text + following.text, wanted):  # the cut fell in a match
+            kept |= {n, n + 1}
+    return [TreeLine(pieces[n].text, pieces[n].elements) for n in sorted(kept)] or [row]
 
 
 def words(rows: Iterable[TreeLine]) -> set[str]:

@@ -15,8 +15,13 @@ function pointOn(el) {
   return point ? { x: point.x, y: point.y } : null;
 }
 
+// Says whether it had to scroll.
 function bringIntoView(el) {
-  if (!pointOn(el)) el.scrollIntoView({ block: "center", inline: "nearest", behavior: "instant" });
+  if (pointOn(el)) return false;
+  const before = el.getBoundingClientRect();
+  el.scrollIntoView({ block: "center", inline: "nearest", behavior: "instant" });
+  const after = el.getBoundingClientRect();
+  return before.top !== after.top || before.left !== after.left;
 }
 
 // A restyled box lies under the drawing that its label holds, so a person clicks the label.

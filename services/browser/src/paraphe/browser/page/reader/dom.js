@@ -11,25 +11,29 @@ const isInline = (style) => /^(inline|contents|ruby)/.test(style.display);
 const textOf = (el) => squeeze(el.innerText ?? el.textContent);
 const parentOf = (node) => node.assignedSlot ?? node.parentElement ?? node.getRootNode().host ?? null;
 const roleAttribute = (el) => el.getAttribute("role")?.trim().split(" ")[0] ?? "";
-const elementsOf = (el) => [...childrenOf(el)].filter(isElement);
+const elementsOf = (el) => childrenOf(el).filter(isElement);
 const listenersOf = (target) => watch?.listeners.get(target) ?? NO_EVENTS;
 const listensFor = (target, type) => listenersOf(target).has(type) || Boolean(target[`on${type}`]);
 
 function childrenOf(el) {
-  const slotted = el.localName === "slot" ? el.assignedNodes() : [];
-  return slotted.length ? slotted : (el.shadowRoot ?? el).childNodes;
+  const children = el.localName === "slot" ? el.assignedNodes() : [];
+  if (children.length) return children;
+  // Several times faster than going through `childNodes`.
+  for (let child = (el.shadowRoot ?? el).firstChild; child; child = child.nextSibling) children.push(child);
+  return children;
 }
 
-function* descendantsOf(el) {
-  for (const child of childrenOf(el)) {
-    if (!isElement(child)) continue;
-    yield child;
-    yield* descendantsOf(child);
-  }
+function descendantsOf(el) {
+  const all = [];
+  findInside(el, (inner) => void all.push(inner));
+  return all;
 }
 
 function findInside(el, test) {
-  for (const inner of descendantsOf(el)) if (test(inner)) return inner;
+  for (const child of childrenOf(el)) {
+    const found = isElement(child) && (test(child) ? child : findInside(child, test));
+    if (found) return found;
+  }
   return null;
 }
 
@@ -60,11 +64,11 @@ function elementAt(x, y) {
 // Slotted text is hit as its host, which stands outside the control that shows it.
 const isHitOn = (el, hit) => holds(el, hit) || (hit === el.getRootNode().host && Boolean(el.querySelector("slot")));
 
-// The middle of the part of a box that is in the window, if any is.
+// The middle of the part of a box that is in the window, if any is. In whole pixels, as mouse events are.
 function middleOf(box) {
   const [left, right] = [Math.max(box.left, 0), Math.min(box.right, innerWidth)];
   const [top, bottom] = [Math.max(box.top, 0), Math.min(box.bottom, innerHeight)];
-  return left < right && top < bottom ? { x: (left + right) / 2, y: (top + bottom) / 2 } : null;
+  return left < right && top < bottom ? { x: Math.floor((left + right) / 2), y: Math.floor((top + bottom) / 2) } : null;
 }
 
 // The text that CSS puts before or after an element.

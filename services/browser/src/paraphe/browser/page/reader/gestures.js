@@ -34,7 +34,7 @@ function isDraggable(el, style, context) {
 
 // Whether `el` is a list of like things, each of which a click could mean.
 function isList(el) {
-  const children = [...childrenOf(el)];
+  const children = childrenOf(el);
   if (children.some((child) => isText(child) && child.data.trim())) return false;
   const counts = new Map();
   for (const child of children) {

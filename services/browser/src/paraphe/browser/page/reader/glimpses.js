@@ -7,7 +7,7 @@ let glimpses = [];
 
 function visibleLines() {
   if (!document.body || document.body.textContent.length > LONGEST_PAGE) return [];
-  const hosts = [...descendantsOf(document.body)].filter((el) => el.shadowRoot);
+  const hosts = descendantsOf(document.body).filter((el) => el.shadowRoot);
   const parts = [document.body, ...hosts.flatMap((host) => [...host.shadowRoot.children].filter(isShown))];
   return parts.flatMap((el) => (el.innerText ?? "").split("\n")).map(squeeze).filter(Boolean);
 }

@@ -18,9 +18,9 @@ const scrollsAcross = (el) => el.clientWidth && el.scrollWidth > el.clientWidth 
 // Whether a stretch of what scrolls is blank, as it is where rows are not drawn.
 function hasBlankStretch(scroller) {
   const isContent = (el) => el.matches("img,canvas,svg,iframe,video,input,textarea,select") ||
-    [...childrenOf(el)].some((child) => isText(child) && child.data.trim());
+    childrenOf(el).some((child) => isText(child) && child.data.trim());
   const origin = topOf(scroller);
-  const boxes = [...descendantsOf(scroller)].filter(isContent).map((el) => el.getBoundingClientRect());
+  const boxes = descendantsOf(scroller).filter(isContent).map((el) => el.getBoundingClientRect());
   const drawn = boxes.filter((box) => box.height).sort((a, b) => a.top - b.top);
   const rowHeight = drawn[drawn.length >> 1]?.height;
   const least = isPageScroller(scroller) ? scroller.clientHeight : Math.max(4 * rowHeight, 100);

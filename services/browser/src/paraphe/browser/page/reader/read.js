@@ -95,11 +95,23 @@ const COMMANDS = {
   async prepare({ ref, withAim }) {
     begin();
     const el = await elementOf(ref);
-    if (!el) return "null";
+    // Scrolling may load rows or move a header, and the control with them.
+    if (el && withAim && bringIntoView(el)) await COMMANDS.settle({ ...SCROLL_WAIT, hasty: true });
+    if (!el?.isConnected) return "null";
     return toJson({ ...probe(el, readForm), point: withAim ? aim(el) : null, editor: Boolean(editorOf(el)), rich: el.isContentEditable });
   },
   element: (ref) => memory.elements.get(ref) ?? null,
   clickTarget: (ref) => clickTarget(memory.elements.get(ref)),
+  // A field that shows a formatted value may give way to another one when it gets the focus.
+  async focusField(ref) {
+    const el = memory.elements.get(ref);
+    const before = focusedElement();
+    el.focus();
+    if (!isShown(el)) await COMMANDS.settle({ limit: 1000, patience: 1000, hasty: true });
+    const focused = focusedElement();
+    const isSuccessor = focused !== before && focused?.matches("input,textarea") && isShown(focused);
+    return isSuccessor && !isShown(el) ? focused : el;
+  },
   frameIndex: (el) => memory.frames.indexOf(el),
   refOf: (el) => memory.known.get(el)?.ref,
   textIn: (el) => (editorOf(el) ? wholeText(el) : el.isContentEditable ? editableText(el) : String(el.value ?? el.innerText)),

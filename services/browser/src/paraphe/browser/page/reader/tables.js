@@ -9,7 +9,7 @@ function cellsOf(el, style, context) {
   if (roleAttribute(el) === "row") return findInside(el, isCell) ? unwrappedCells(el) : [];
   // The rows of a virtual list often have no role: they are low boxes, with their parts side by side.
   const sideBySide = /flex|grid/.test(style.display) && style.flexDirection === "row" && el.offsetHeight < 80;
-  const hasLooseText = () => [...childrenOf(el)].some((child) => isText(child) && child.data.trim());
+  const hasLooseText = () => childrenOf(el).some((child) => isText(child) && child.data.trim());
   return context.inVirtualList && sideBySide && el.childElementCount > 1 && !hasLooseText() ? elementsOf(el) : [];
 }
 

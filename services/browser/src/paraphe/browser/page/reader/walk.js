@@ -204,7 +204,8 @@ function walkChildren(el, outer, out) {
   const context = { ...outer, spans: [] };
   const isClosed = el.localName === "details" && !el.open;
   const keepsLines = () => !out.oneLine && getComputedStyle(el).whiteSpaceCollapse !== "collapse";
-  for (const child of childrenOf(el)) {
+  for (const node of childrenOf(el)) {
+    const child = node.localName === "paraphe-shelf" ? (node.firstChild ?? node) : node;
     if (isClosed && child.localName !== "summary") continue;
     if (isElement(child)) walk(child, context, out);
     else if (!isText(child) || !context.visible || context.muted) continue;

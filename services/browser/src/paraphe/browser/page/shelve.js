@@ -1,0 +1,33 @@
+// Chromium spends about a hundred bytes on each character that it lays out. Past half a million characters of very
+// long texts, the next ones are put in an element that is not drawn. The reader still reads them.
+(() => {
+  const LONG_TEXT = 30_000;
+  const NOT_LAID_OUT = "script,style,template,textarea,noscript,[contenteditable],paraphe-shelf";
+  let allowance = 500_000;
+  const counted = new WeakSet();
+
+  function shelve(text) {
+    if (text.length < LONG_TEXT || counted.has(text) || !text.parentElement || text.parentElement.closest(NOT_LAID_OUT)) return;
+    counted.add(text);
+    allowance -= text.length;
+    if (allowance > 0) return;
+    const shelf = document.createElementNS("http://www.w3.org/1999/xhtml", "paraphe-shelf");
+    shelf.style.display = "none";
+    text.replaceWith(shelf);
+    shelf.append(text);
+  }
+
+  function inspect(node) {
+    if (node.nodeType === Node.TEXT_NODE) return shelve(node);
+    // While the page loads, each of its nodes is announced. Afterwards, only the top of what a script adds is.
+    if (document.readyState === "loading" || !(node.textContent?.length > allowance + LONG_TEXT)) return;
+    const walker = document.createTreeWalker(node, NodeFilter.SHOW_TEXT);
+    const texts = [];
+    while (walker.nextNode()) texts.push(walker.currentNode);
+    texts.forEach(shelve);
+  }
+
+  new MutationObserver((records) => {
+    for (const record of records) (record.type === "childList" ? record.addedNodes : [record.target]).forEach(inspect);
+  }).observe(document, { childList: true, characterData: true, subtree: true });
+})();
