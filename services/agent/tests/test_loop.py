@@ -182,3 +182,12 @@ def test_a_scripted_step_after_a_redraw_is_found_again_or_named(stack, session, 
     state, events = stack.task([], session=session, model="reference", script=script)
     unplayed = [each["number"] for event in events for each in event.get("unplayed") or ()]
     assert (state["answer"], unplayed) == ("ok", [3])
+
+
+def test_a_script_waits_for_a_control_of_a_page_that_is_still_loading(stack, session, site):
+    site.pages["/slow"] = lambda _: time.sleep(2.5) or "<input aria-label=Late>"
+    load = "fetch('/slow').then((r) => r.text()).then((html) => document.body.innerHTML = html)"
+    site.pages["/"] = f'<button onclick="{load}">Enter</button>'
+    script = {"steps": [{"type": "Late", "text": "1"}], "sees": ['"Late" = "1"'], "answer": "ok"}
+    session["login"] = {"steps": [{"click": "Enter"}]}
+    assert stack.task([], session=session, model="reference", script=script)[0]["answer"] == "ok"

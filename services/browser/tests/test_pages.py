@@ -124,7 +124,8 @@ HIT = "onclick='this.after(`hit`)'"
         ("<input aria-label=F type=date>", {"type": "F", "text": "2026-11-04"}, '= "2026-11-04" date'),
         ("<div contenteditable aria-label=F><p>old</p></div>", {"type": "F", "text": "new"}, '= "new"'),
         (
-            "<input aria-label=F value=1,5 onfocus='this.hidden = true; n.hidden = false; setTimeout(() => n.focus())'><input id=n hidden>",
+            "<input aria-label=F value=1,5 onfocus='this.hidden = true; n.hidden = false; setTimeout(() => n.focus())'>"
+            "<input id=n hidden>",
             {"type": "F", "text": "2.5"},
             '= "2.5"',
         ),

@@ -1,6 +1,7 @@
 """What an observation and a login wait for, and what they do not."""
 
 import threading
+import time
 
 import pytest
 
@@ -37,6 +38,12 @@ def test_a_long_poll_is_left_behind_by_the_login_and_by_every_later_step(visit, 
 def test_a_request_that_allows_itself_minutes_is_not_waited_for(visit, never):
     poll = "x = new XMLHttpRequest(); x.open('GET', '/never'); x.timeout = 600000; x.send()"
     assert visit(f"Ready<script>{poll}</script>").tree == "Ready"
+
+
+def test_a_login_sits_out_a_slow_answer_of_an_endpoint_that_is_no_poll(visit, site):
+    site.pages["/rpc"] = lambda request: time.sleep(2 if "menu" in request.path else 0) or "ok"
+    script = f"async function enter() {{ await fetch('/rpc'); {WELCOME}; await fetch('/rpc?menu'); document.body.append('Menu') }}"
+    assert visit(f"{FORM}<script>{script}</script>", login=LOGIN).tree.endswith("Menu")
 
 
 def test_a_login_waits_for_what_it_expects(visit):

@@ -11,6 +11,7 @@ from paraphe.service.text import plain
 
 BRIEF_MESSAGE = "[shown briefly]"
 """Starts a line of the tree that tells of a message that came and went."""
+STILL_LOADING = "[the page is still loading: use wait if something is missing]"
 DOWNLOAD_ROLE = "download"
 How = Literal["double", "right", "hover"]
 

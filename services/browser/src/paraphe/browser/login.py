@@ -8,6 +8,7 @@ from paraphe.browser import totp
 from paraphe.browser.session import Session
 from paraphe.contracts.actions import AnyAction, Goto, Step, Wait
 from paraphe.contracts.browser import Login, Observation, SessionRequest
+from paraphe.contracts.wire import origin_of
 from paraphe.service.errors import InputError, ParapheError, ServiceError
 from paraphe.service.text import was_shown
 
@@ -21,7 +22,8 @@ async def arrive(session: Session, request: SessionRequest) -> Observation:
         return await _open_start_page(session, request)
     landing = await _log_in_unreported(session, login, start_url)
     # A single-page application ends on a fragment of its own, and a reload may log it out.
-    if start_url in (landing.url, landing.url.partition("#")[0]):
+    spellings = {start_url, f"{start_url}/"} if origin_of(start_url) == start_url else {start_url}
+    if spellings & {landing.url, landing.url.partition("#")[0]}:
         return landing
     page = await _open_start_page(session, request)
     if _asks_to_log_in(page, login) and not _asks_to_log_in(landing, login):

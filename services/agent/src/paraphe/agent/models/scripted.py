@@ -2,7 +2,7 @@
 
 from paraphe.agent.history import History, Turn
 from paraphe.agent.prompt import Finish
-from paraphe.contracts.actions import Check, Select, Type
+from paraphe.contracts.actions import STILL_LOADING, Check, Select, Type
 from paraphe.contracts.agent import Script
 from paraphe.contracts.events import (
     Call,
@@ -15,12 +15,13 @@ class Scripted:
     def __init__(self, script: Script) -> None:
         self._script = script
         self._played = 0
+        self._waited = False  # the last turn was a wait that the script does not hold
         self._pages: list[str] = []
 
     async def reply(self, history: History) -> Turn:
         latest = history.turns[-1].results if history.turns else [history.opening]
         self._pages += [message.page for message in latest]
-        failures = self._count_played(history) if history.turns else []
+        failures = self._count_played(history) if history.turns and not self._waited else []
         turn = self._next_steps(history) if self._played < len(self._script.steps) else self._conclusion()
         turn.unplayed[:0] = failures
         return turn
@@ -49,11 +50,17 @@ class Scripted:
 
     def _next_steps(self, history: History) -> Turn:
         calls: list[Call] = []
+        has_waited, self._waited = self._waited, False
         for step in self._script.steps[self._played :]:
             try:
                 action = step.resolve(history.page.elements if history.page else [])
             except LookupError as error:
-                return Turn(calls) if calls else _give_up(self._unplayed(f"{error}.", stuck=True))
+                if calls:
+                    break
+                if history.page and STILL_LOADING in history.page.tree.split("\n") and not has_waited:
+                    self._waited = True
+                    return Turn([Call(name="wait", args={})])
+                return _give_up(self._unplayed(f"{error}.", stuck=True))
             calls.append(Call(name=action.type, args=action.model_dump(exclude={"type"}, exclude_none=True)))
             if not isinstance(action, Type | Select | Check):  # anything else may bring a new page
                 break

@@ -23,7 +23,7 @@ async def operate(action: ControlAction, target: Located, files: dict[str, bytes
             case Click():
                 await _click(target, action.how)
             case Type():
-                await texts.write(target, action.text, action.old)
+                await texts.write(target, action)
             case Select():
                 await _select(target, action.option)
             case Check():

@@ -8,7 +8,7 @@ from playwright.async_api import Error
 
 from paraphe.browser.gate.description import Trigger
 from paraphe.browser.gate.gate import Gate
-from paraphe.browser.page import controls, form, mouse, scripts
+from paraphe.browser.page import controls, form, mouse, scripts, texts
 from paraphe.browser.page.activity import PAGE_LIMIT, Activity
 from paraphe.browser.page.errors import ActionError, explain
 from paraphe.browser.page.located import locate
@@ -75,7 +75,9 @@ class Driver:
         control = await self._control(action.ref)
         target = await locate(control, with_aim=isinstance(action, actions.Click | actions.Check))
         facts = target.facts
-        form.note_control(self._gate, action, control, facts["form"])
+        # The gate describes a write by what each field was given, which is its whole text.
+        noted = await texts.as_whole(target, action) if isinstance(action, actions.Type) else action
+        form.note_control(self._gate, noted, control, facts["form"])
         if isinstance(action, actions.Click) and action.how in (None, "double") and (link := facts["link"]):
             if not _IN_PAGE_SCHEMES.match(link):
                 return self._block(link, "only http(s) is allowed")

@@ -18,7 +18,7 @@ from paraphe.browser.page.settling import Settler
 from paraphe.browser.page.snapshot import Control, Line, Reader, Snapshot
 from paraphe.browser.page.tabs import Tabs
 from paraphe.browser.secrets import Secrets
-from paraphe.contracts.actions import BRIEF_MESSAGE
+from paraphe.contracts.actions import BRIEF_MESSAGE, STILL_LOADING
 from paraphe.contracts.browser import MASK, Observation
 from paraphe.service.text import escape, plain
 
@@ -183,5 +183,5 @@ class Observer:
         if self._wanted and self._has_unread():
             lines.append("[a list has rows that were not searched yet: find again to go on]")
         if self._settler.loading:
-            lines.append("[the page is still loading: use wait if something is missing]")
+            lines.append(STILL_LOADING)
         return lines + [f"{BRIEF_MESSAGE} {escape(self._label(text))}" for text in dict.fromkeys(self._brief)]

@@ -15,7 +15,7 @@ from paraphe.browser.page.tabs import Tabs
 
 CHAIN_LIMIT = 12.0
 # A login knows which control or text it waits for, so it need not sit out a long poll to learn what it is.
-_LOGIN_PATIENCE = 1.0
+_LOGIN_PATIENCE = 1.5
 
 
 class Settler:
@@ -56,8 +56,13 @@ class Settler:
             discarded = snapshot
 
     async def _read_when_quiet(self, seconds: float, swept: bool) -> Snapshot | None:
-        patience = _LOGIN_PATIENCE if self._gate.logging_in else FETCH_LIMIT
-        wait = {"limit": 1000 * seconds, "patience": 1000 * patience, "longPolls": [*self._reader.long_polls]}
+        wait = {
+            "limit": 1000 * seconds,
+            "patience": 1000 * FETCH_LIMIT,
+            # For an endpoint that has never answered.
+            "firstPatience": 1000 * (_LOGIN_PATIENCE if self._gate.logging_in else FETCH_LIMIT),
+            "longPolls": list(self._reader.long_polls),
+        }
         if len(self._tabs.current.frames) > 1:
             frames = self._loaded_frames()
             if not all(await asyncio.gather(*(_settle(frame, wait) for frame in frames))):

@@ -2,10 +2,11 @@
 
 import re
 
-from playwright.async_api import ElementHandle
+from playwright.async_api import ElementHandle, Error
 
-from paraphe.browser.page.errors import ActionError
+from paraphe.browser.page.errors import ActionError, explain
 from paraphe.browser.page.located import PATIENCE_MS, Located
+from paraphe.contracts.actions import Type
 
 # Tried on a copy: a date or number field that is given something else loses what it held.
 _FITS = "(el, text) => !/date|time|month|week|number/.test(el.type) || Object.assign(el.cloneNode(), {value: text}).value"
@@ -15,14 +16,25 @@ _KEYS = """el => ['keydown', 'keyup'].forEach(
 _LONGEST_QUOTE = 200
 
 
-async def write(target: Located, text: str, old: str | None) -> None:
-    """With `old`, only that part of what the field holds is replaced."""
+async def as_whole(target: Located, action: Type) -> Type:
+    """The action that gives the same result with no `old`."""
+    if not action.old:
+        return action
+    if "password" in target.control.states:
+        raise ActionError("A password is typed whole: leave out `old`.")
+    try:
+        held = await target.call("textIn", await target.element())
+    except Error as error:
+        raise explain(error) from error
+    return Type(ref=action.ref, text=_replaced(held, action.old, action.text))
+
+
+async def write(target: Located, action: Type) -> None:
     if "readonly" in target.control.states:
         raise ActionError("That field is read-only. If it has a picker, click the field to open it.")
-    if old and "password" in target.control.states:
-        raise ActionError("A password is typed whole: leave out `old`.")
+    text, old = action.text, action.old
+    whole = (await as_whole(target, action)).text
     element = await target.element("focusField")
-    whole = _replaced(await target.call("textIn", element), old, text) if old else text
     if target.facts["editor"]:
         if not await target.call("pasteOver", [element, whole]):
             await _type_over_selection(target, whole)

@@ -20,8 +20,10 @@
   let wake = () => {};
   let waitedForLoad = false;
   const work = new Map(); // timers, frames and requests that have not ended
+  // Endpoints: those that an endless loop calls, and those that have answered late or in time.
   const polled = new Set();
   const answered = new Set();
+  const prompt = new Set();
 
   // The cause must outlive its callback, since `await` resumes a few microtasks later, and end before the next task.
   function enter(cause) {
@@ -93,7 +95,7 @@
   }
 
   function endRequest(request) {
-    if (request.ignored) answered.add(request.endpoint);
+    (request.ignored ? answered : prompt).add(request.endpoint);
     end(request);
   }
 
@@ -182,7 +184,7 @@
   }
 
   // Returns false if a request is still open. A hasty wait is for requests and drawing only.
-  async function quiet({ limit, patience, longPolls = [], hasty = false }) {
+  async function quiet({ limit, patience, firstPatience = patience, longPolls = [], hasty = false }) {
     const start = performance.now();
     if (matchMedia("(scripting: none)").matches) return true;
     if (document.readyState === "loading") await until((done) => listen.call(document, "DOMContentLoaded", done), limit);
@@ -199,7 +201,11 @@
     };
     const requests = () => awaited().filter((item) => item.endpoint !== undefined);
     let progress = start;
-    const timeLeft = () => Math.min(start + limit, progress + (requests().length ? patience : TIMERS_LIMIT)) - performance.now();
+    const allowance = () => {
+      if (!requests().length) return TIMERS_LIMIT;
+      return requests().some((request) => prompt.has(request.endpoint)) ? patience : firstPatience;
+    };
+    const timeLeft = () => Math.min(start + limit, progress + allowance()) - performance.now();
     do {
       while (awaited().length && timeLeft() > 0) {
         const before = requests();

@@ -49,6 +49,7 @@ function describeField(el, control, page) {
     control.states.push("password", el.value ? "filled" : "empty");
   } else if (el.type === "file") {
     control.states.push("file");
+    if (control.name === UNLABELLED_FILE && el.name) control.hints = [["field", el.name]];
     control.value = [...el.files].map((file) => file.name);
   } else if (el.type === "checkbox" || el.type === "radio") {
     if (el.indeterminate || el.checked) control.states.push(el.indeterminate ? "mixed" : "checked");

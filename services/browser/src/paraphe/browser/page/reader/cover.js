@@ -1,11 +1,14 @@
 // A dialog that is not a <dialog> is told by its backdrop: a layer over the whole window that takes the clicks.
+const BEHIND_DIALOG = "the page behind is inactive until this dialog closes";
+
+function fillsWindow(el) {
+  const { position, zIndex } = getComputedStyle(el);
+  if (!/fixed|absolute/.test(position) || Number(zIndex) < 0) return false;
+  const box = el.getBoundingClientRect();
+  return box.left <= 2 && box.top <= 2 && box.right >= innerWidth - 20 && box.bottom >= innerHeight - 20;
+}
+
 function findBackdrop() {
-  const fillsWindow = (el) => {
-    const { position, zIndex } = getComputedStyle(el);
-    if (!/fixed|absolute/.test(position) || Number(zIndex) < 0) return false;
-    const box = el.getBoundingClientRect();
-    return box.left <= 2 && box.top <= 2 && box.right >= innerWidth - 20 && box.bottom >= innerHeight - 20;
-  };
   const corners = [[3, 3], [innerWidth - 22, 3], [3, innerHeight - 22], [innerWidth - 22, innerHeight - 22]];
   const layers = corners.map(([x, y]) => findAround(elementAt(x, y), fillsWindow));
   // A drawer or a toast may stand over two of the corners.
@@ -39,5 +42,3 @@ function withoutCovered(lines, page) {
   const notice = page.backdrop ? BEHIND_DIALOG : "an inactive part of the page is left out";
   return [...lines.map((line) => (line.covered ? unlist(line) : line)), { pieces: [{ mark: notice }] }];
 }
-
-const BEHIND_DIALOG = "the page behind is inactive until this dialog closes";

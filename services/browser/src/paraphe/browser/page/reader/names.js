@@ -1,5 +1,6 @@
 // What a control is called. `nameOf` follows the accessible name computation; the rest is for what has no name.
 const NAMED_BY_CONTENT = /^(button|link|checkbox|radio|switch|tab|menuitem.*|option|treeitem|clickable)$/;
+const UNLABELLED_FILE = "Choose File";
 const ICON_GLYPHS = /\p{Co}/gu;
 
 function nameOf(el, role) {
@@ -29,7 +30,7 @@ function nativeName(el) {
     if (el.value.trim() || byDefault) return el.value.trim() || byDefault;
   }
   const labels = [...(el.labels ?? [])].map((label) => label.ariaLabel || contentName(label, el, !isDrawn(label)));
-  return squeeze(labels.join(" ")) || el.getAttribute("alt") || "";
+  return squeeze(labels.join(" ")) || el.getAttribute("alt") || (el.matches("input[type=file]:not([title])") ? UNLABELLED_FILE : "");
 }
 
 function contentName(el, control, withHidden) {

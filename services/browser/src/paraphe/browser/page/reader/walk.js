@@ -138,7 +138,7 @@ function readClickable(el, style, { gestures, formerName }, context, out) {
   if (control.name && !control.name.includes(text)) control.text = text;
   control.name ||= text || nameOf(el, "clickable");
   control.guessed = !control.name;
-  control.name ||= el === context.page.backdrop ? "outside the dialog" : fallbackName(el);
+  control.name ||= context.page.backdrop && fillsWindow(el) ? "outside the dialog" : fallbackName(el);
   // A blank that takes no click is a scroll bar or the edge of a column.
   control.unlisted = control.guessed && !gestures.includes("click") && !iconIn(el);
 }
