@@ -7,7 +7,7 @@ from playwright.async_api import Error
 
 from paraphe.browser.page import mouse, texts
 from paraphe.browser.page.errors import ActionError, explain
-from paraphe.browser.page.located import PATIENCE_MS, Located
+from paraphe.browser.page.located import FIELD_PATIENCE_MS, PATIENCE_MS, Located
 from paraphe.contracts.actions import Check, Click, Press, Select, Type, Upload
 from paraphe.service.text import plain
 
@@ -58,7 +58,9 @@ async def _select(target: Located, option: str) -> None:
     element = await target.element()
     await element.focus()  # as a person's click would, this commits the field that was being typed in
     # In a list that takes several, an option is added, or removed if it was there.
-    await element.select_option(index=sorted(set(facts["selected"] or ()) ^ {found[0]}), timeout=PATIENCE_MS)
+    await element.select_option(
+        index=sorted(set(facts["selected"] or ()) ^ {found[0]}), timeout=FIELD_PATIENCE_MS
+    )
 
 
 async def _check(target: Located, checked: bool) -> None:
@@ -80,4 +82,6 @@ async def _upload(target: Located, files: dict[str, bytes], name: str) -> None:
     kind = mimetypes.guess_type(name)[0] or "application/octet-stream"
     element = await target.element()
     await element.focus()
-    await element.set_input_files({"name": name, "mimeType": kind, "buffer": files[name]}, timeout=PATIENCE_MS)
+    await element.set_input_files(
+        {"name": name, "mimeType": kind, "buffer": files[name]}, timeout=FIELD_PATIENCE_MS
+    )

@@ -11,6 +11,9 @@ from paraphe.browser.page.errors import STALE, ActionError
 from paraphe.browser.page.snapshot import Control
 
 PATIENCE_MS = 2_000
+"""For a click, which sits all of it out when its control is covered."""
+FIELD_PATIENCE_MS = 8_000
+"""Filling a field is late only when the machine is."""
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import re
 from playwright.async_api import ElementHandle, Error
 
 from paraphe.browser.page.errors import ActionError, explain
-from paraphe.browser.page.located import PATIENCE_MS, Located
+from paraphe.browser.page.located import FIELD_PATIENCE_MS, Located
 from paraphe.contracts.actions import Type
 
 # Tried on a copy: a date or number field that is given something else loses what it held.
@@ -64,7 +64,7 @@ def _replaced(whole: str, old: str, new: str) -> str:
 async def _fill(element: ElementHandle, text: str) -> None:
     if text and not await element.evaluate(_FITS, text):
         raise ActionError("The field refuses that format. Dates are YYYY-MM-DD, times HH:MM, numbers 1234.5.")
-    await element.fill(text, timeout=PATIENCE_MS)
+    await element.fill(text, timeout=FIELD_PATIENCE_MS)
     await element.evaluate(_KEYS)
 
 

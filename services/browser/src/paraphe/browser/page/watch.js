@@ -6,7 +6,9 @@
   const TIMERS_LIMIT = 2500;
   const NOTICEABLE = 300;
   const LONG_POLL_TIMEOUT = 300_000;
-  const MOST_HOPS = 40;
+  // Promise libraries take a timer for each step, so a long run of them is work. Forty frames are an animation.
+  const MOST_HOPS = 320;
+  const HOPS_IN_A_FRAME = 8;
   const MOST_REQUESTS = 100;
 
   const { setTimeout: set, setInterval: repeat, clearTimeout: clear, fetch: send } = window;
@@ -19,6 +21,7 @@
   let acted = false;
   let wake = () => {};
   let waitedForLoad = false;
+  let lastAnswer = 0;
   const work = new Map(); // timers, frames and requests that have not ended
   // Endpoints: those that an endless loop calls, and those that have answered late or in time.
   const polled = new Set();
@@ -41,10 +44,10 @@
     if (work.delete(key)) wake();
   }
 
-  function causeOfTimer(callback, delay) {
+  function causeOfTimer(callback, delay, hops = 1) {
     const parent = running ?? newCause();
     if (parent.endless) return parent;
-    if (delay < SHORTEST_POLL) return { ...parent, hops: parent.hops + 1, endless: parent.hops > MOST_HOPS };
+    if (delay < SHORTEST_POLL) return { ...parent, hops: parent.hops + hops, endless: parent.hops > MOST_HOPS };
     const timer = `${delay} ${callback}`;
     const repeats = parent.timers.filter((earlier) => earlier === timer).length;
     return { ...parent, timers: [...parent.timers, timer], endless: repeats >= 2 };
@@ -71,7 +74,7 @@
   window.clearTimeout = window.clearInterval = (id) => { clear(id); end(id); };
 
   window.requestAnimationFrame = (callback) => {
-    const cause = causeOfTimer(callback, 0);
+    const cause = causeOfTimer(callback, 0, HOPS_IN_A_FRAME);
     const id = nextFrame((time) => {
       enter({ ...cause });
       try { callback(time); } finally { end(`frame ${id}`); }
@@ -96,6 +99,7 @@
 
   function endRequest(request) {
     (request.ignored ? answered : prompt).add(request.endpoint);
+    if (!request.ignored) lastAnswer = performance.now();
     end(request);
   }
 
@@ -200,18 +204,13 @@
       return [...work.values()].filter((item) => !item.ignored && !(hasty && item.delay >= SHORTEST_POLL));
     };
     const requests = () => awaited().filter((item) => item.endpoint !== undefined);
-    let progress = start;
     const allowance = () => {
       if (!requests().length) return TIMERS_LIMIT;
       return requests().some((request) => prompt.has(request.endpoint)) ? patience : firstPatience;
     };
-    const timeLeft = () => Math.min(start + limit, progress + allowance()) - performance.now();
+    const timeLeft = () => Math.min(start + limit, Math.max(start, lastAnswer) + allowance()) - performance.now();
     do {
-      while (awaited().length && timeLeft() > 0) {
-        const before = requests();
-        await until((done) => (wake = done), timeLeft());
-        if (before.some((request) => !work.has(request))) progress = performance.now();
-      }
+      while (awaited().length && timeLeft() > 0) await until((done) => (wake = done), timeLeft());
       await drawn();
       const animations = hasty ? [] : [...document.getAnimations(), ...scripted];
       const moving = animations.filter(isRevealing).map((animation) => animation.finished);
