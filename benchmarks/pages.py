@@ -50,7 +50,7 @@ def huge_text(stack: Harness, site: Site) -> None:
     with bare_chromium() as browser:
         page = browser.new_page()
         before = own_renderers()
-        page.goto(f"{site.url}/10")
+        page.goto(f"{site.url}/10", timeout=0)
         page.evaluate("document.body.offsetHeight")
         report(
             "Memory for 10 MiB of text, against a bare Chromium that only shows it",
