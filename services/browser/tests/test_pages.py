@@ -123,6 +123,17 @@ HIT = "onclick='this.after(`hit`)'"
     [
         ("<input aria-label=F type=date>", {"type": "F", "text": "2026-11-04"}, '= "2026-11-04" date'),
         ("<div contenteditable aria-label=F><p>old</p></div>", {"type": "F", "text": "new"}, '= "new"'),
+        (
+            "<input aria-label=F value=1,5 onfocus='this.hidden = true; n.hidden = false; setTimeout(() => n.focus())'>"
+            "<input id=n hidden>",
+            {"type": "F", "text": "2.5"},
+            '= "2.5"',
+        ),
+        (
+            f"<body onscroll='gap.style.height = `3100px`'><div id=gap style='height: 3000px'></div><b {HIT}>F</b>",
+            {"click": "F"},
+            "hit",
+        ),
         ("<input name=city>", {"type": "city", "text": "7"}, '= "7"'),
         ("<label><input type=radio> F</label>", {"check": "F"}, '"F" checked'),
         ("<input id=c type=checkbox hidden><label for=c>F</label>", {"check": "F"}, '"F" checked'),
@@ -185,9 +196,38 @@ def test_an_error_status_is_shown_and_back_returns(visit, site):
     assert tab.act(back=True)["observation"]["tree"] == "home"
 
 
-def test_a_page_that_never_yields_does_not_hang_the_call(visit):
-    result = visit("<button onclick='for (;;);'>Go</button>").act(click="Go")
+def test_a_page_that_never_yields_hangs_neither_the_call_nor_the_next_page(visit, site):
+    site.pages["/next"] = "Next"
+    tab = visit("<button onclick='setInterval(() => { for (;;); }); for (;;);'>Go</button>")
+    result = tab.act(click="Go")
     assert result["outcome"] == "failed" and "did not respond" in result["message"]
+    assert (tab.act(goto="/next")["outcome"], tab.tree) == ("done", "Next")
+
+
+def test_a_shortened_name_is_explained(visit):
+    row = "<tr><td><input type=checkbox aria-label='Select {0}'><td>{0}"
+    assert visit(f"<table>{row.format('A-1')}{row.format('A-2')}</table>").tree.split("\n") == [
+        '[1 checkbox "Select A-1"]|A-1',
+        "[names that repeat their row are left out]",
+        "[2 checkbox]|A-2",
+    ]
+
+
+def test_the_end_of_a_huge_text_is_read_although_it_is_not_drawn(visit):
+    count = "<script>document.title = document.body.innerText.length < 700000</script>"
+    tab = visit(f"<p>{'word ' * 250_000}needle {'word ' * 20_000}</p><button>Go</button>{count}")
+    assert tab.page["title"] == "true"
+    assert "needle" in tab.act(find="needle")["observation"]["tree"]
+
+
+def test_a_line_longer_than_a_part_is_cut_without_loss(visit):
+    words = [f"w{n}[" for n in range(4000)]
+    tab = visit(" ".join(words))
+    trees = [tab.tree]
+    while "use more for the next" in tab.tree:
+        trees.append(tab.act(more=True)["observation"]["tree"])
+    assert len(trees) > 2
+    assert "".join(tree.rpartition("\n")[0] for tree in trees) == " ".join(words).replace("[", "\\[")
 
 
 def test_page_text_cannot_pass_for_a_control_or_for_the_end(visit):

@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 from paraphe.browser.page.render import TreeLine
 
@@ -10,6 +11,7 @@ BUDGET = 3_600
 # Tokenizers cut less finely than this, so the count is an upper estimate that needs no vocabulary.
 _PIECES = re.compile(r" ?[A-Z]?[a-z]{1,4}|[0-9]{1,3}| ?[^ 0-9]| ")
 _LONGEST_ROW = BUDGET // 3
+_LONGEST_MATCH = 2 * BUDGET
 
 
 def _size(text: str) -> int:
@@ -22,10 +24,24 @@ def _short_rows(rows: list[TreeLine]) -> Iterator[TreeLine]:
         if len(row.text) <= _LONGEST_ROW:
             yield row
             continue
-        # Cut at a space where there is one, and never between a backslash and what it escapes.
-        units = rf"(?:\\.|[^\\]){{1,{_LONGEST_ROW // 2}}}"
-        for text in re.findall(rf"{units}(?: |$)|{units}", row.text):
-            yield TreeLine(text.rstrip(), [each for each in row.elements if f"[{each.ref} " in text])
+        unplaced = row.elements
+        for text in _cut(row.text):
+            # An unlisted control is in no text, and goes with the first.
+            here = [each for each in unplaced if f"[{each.ref} " in text or f"[{each.ref} " not in row.text]
+            unplaced = [each for each in unplaced if each not in here]
+            yield TreeLine(text, here, whole=row)
+
+
+def _cut(text: str) -> Iterator[str]:
+    """At a line break or a space where there is one, and never between a backslash and what it escapes."""
+    start, longest = 0, _LONGEST_ROW // 2
+    while len(text) - start > longest:
+        window = text[start : start + longest]
+        end = window.rfind("\n") + 1 or window.rfind(" ") + 1
+        end = end or longest - (longest - len(window.rstrip("\\"))) % 2
+        yield window[:end]
+        start += end
+    yield text[start:]
 
 
 def split(rows: list[TreeLine]) -> list[list[TreeLine]]:
@@ -33,11 +49,16 @@ def split(rows: list[TreeLine]) -> list[list[TreeLine]]:
     parts: list[list[TreeLine]] = [[]]
     used = 0
     for row in _short_rows(rows):
-        size = _size(row.text)
+        size = _size(row.text) if row.text else 0
         if used + size > BUDGET:
             parts.append([row.header] if row.header and len(row.header.text) <= _LONGEST_ROW else [])
             used = sum(_size(header.text) for header in parts[-1])
-        parts[-1].append(row)
+        last = parts[-1][-1] if parts[-1] else None
+        if last and row.whole and last.whole is row.whole:  # a cut must not look like a line break
+            last.text += row.text
+            last.elements += row.elements
+        else:
+            parts[-1].append(row)
         used += size
     return parts
 
@@ -47,11 +68,30 @@ def matching(rows: list[TreeLine], wanted: str) -> list[TreeLine]:
     found: list[TreeLine] = []
     header = None
     for row in rows:
-        if _fold(wanted) in _fold(row.text):
+        if _holds(row.text, wanted):
             if row.header and row.header is not header:
                 found.append(header := row.header)
-            found.append(row)
+            found += _passages(row, wanted) if len(row.text) > _LONGEST_MATCH else [row]
     return found
+
+
+def _holds(text: str, wanted: str) -> bool:
+    return _fold(wanted) in _fold(text).replace("\n", " ")
+
+
+def _passages(row: TreeLine, wanted: str) -> list[TreeLine]:
+    """Of a line that would fill several parts, only what is around each match."""
+    pieces = list(_short_rows([row]))
+    kept = {n for n, piece in enumerate(pieces) if _holds(piece.text, wanted)}
+    for n, (piece, following) in enumerate(pairwise(pieces)):
+        if not kept & {n, n + 1} and _holds(piece.text + following.text, wanted):  # the cut fell in a match
+            kept |= {n, n + 1}
+    return [TreeLine(pieces[n].text, pieces[n].elements) for n in sorted(kept)] or [row]
+
+
+def words(rows: Iterable[TreeLine]) -> set[str]:
+    """What the rows say, whatever their refs."""
+    return {re.sub(r"\[\d+ ", "[", row.text) for row in rows}
 
 
 def _fold(text: str) -> str:
