@@ -25,8 +25,8 @@ from paraphe.service.errors import ConflictError, InputError
 from paraphe.service.settings import Settings
 
 HELP = """\
-click REF | type REF TEXT | select REF OPTION | check REF [no] | press KEY | goto URL | back
-dialog yes|no | tab NUMBER | more | find TEXT | wait | finish ANSWER"""
+click REF [double|right|hover] | drag REF TO | type REF TEXT | select REF OPTION | check REF [no]
+press KEY | goto URL | back | dialog yes|no | tab NUMBER | more | find TEXT | wait [TEXT] | finish ANSWER"""
 
 
 def run(name: str, out: Path | None) -> None:
@@ -119,7 +119,11 @@ async def _perform(session: BrowserSession, action: AnyAction, recording: Record
 
 def _parse(line: str) -> AnyAction | None:
     verb, _, rest = line.partition(" ")
-    names = [name for name in ACTIONS[verb].model_fields if name != "type"] if verb in ACTIONS else []
+    names = (
+        [name for name in ACTIONS[verb].model_fields if name not in ("type", "old", "seconds")]
+        if verb in ACTIONS
+        else []
+    )
     values = dict(zip(names, rest.split(None, len(names) - 1), strict=False))
     try:
         return ACTION.validate_python({"type": verb, **({"text": ""} if verb == "type" else {}), **values})

@@ -1,7 +1,6 @@
 """One task of the agent, as its operator drives it."""
 
-from collections.abc import Sequence
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import suppress
 
 from paraphe.contracts.agent import Decision, EventPage, Reply, TaskRequest, TaskState
@@ -22,7 +21,9 @@ class AgentTask:
     async def follow(self, after: int = 0, until: Sequence[str] = ()) -> AsyncIterator[tuple[TaskState, Event]]:
         """Every event, to the last one, with the task's latest state. `until` names those that cannot wait."""
         while True:
-            reply = await self.client.call("GET", f"{self._path}/events", after=after, wait=20, until=list(until))
+            reply = await self.client.call(
+                "GET", f"{self._path}/events", after=after, wait=20, until=list(until)
+            )
             page = EventPage.model_validate_json(reply.content)
             for event in page.events:
                 after = event.seq

@@ -1,10 +1,9 @@
 """Starts tasks, ends each one exactly once, and keeps track of those that are running."""
 
-from collections.abc import Collection
 import asyncio
 import hmac
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Collection
 from contextlib import aclosing, asynccontextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -106,7 +105,9 @@ class Tasks:
             raise ConflictError(f"Task {task_id} has ended ({(await self.store.state(task_id)).status}).")
         return self._running[task_id].operator
 
-    async def events(self, task_id: str, after: int = 0, wait: float = 0, until: Collection[str] = ()) -> EventPage:
+    async def events(
+        self, task_id: str, after: int = 0, wait: float = 0, until: Collection[str] = ()
+    ) -> EventPage:
         """With `until`, only an event of one of those types, or the last one, ends the wait."""
         running = self._running.get(task_id)
         if running is None:
@@ -114,7 +115,9 @@ class Tasks:
         trace = running.trace
 
         def has_news() -> bool:
-            return any(not until or event.type in (*until, "end") for event in trace.events[after : trace.count])
+            return any(
+                not until or event.type in (*until, "end") for event in trace.events[after : trace.count]
+            )
 
         with suppress(TimeoutError):
             async with asyncio.timeout(wait):

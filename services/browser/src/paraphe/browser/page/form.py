@@ -64,7 +64,7 @@ def _entered(action: AnyAction, field: FieldView) -> tuple[str, str | None] | No
             wanted = plain(action.option).casefold()
             values = [value for value, words in field.words.items() if plain(words).casefold() == wanted]
             return (field.words[values[0]], values[0]) if values else None
-        case Check() | Click() if field.kind in ("box", "boxes"):
+        case Check() | Click(how=None) if field.kind in ("box", "boxes"):
             is_ticked = (
                 action.checked if isinstance(action, Check) else field.kind == "boxes" or not field.values
             )

@@ -91,7 +91,9 @@ def plan_regrade(played: Header, trials: list[Trial], suite: str, loaded: Loaded
         raise InputError(
             f"Run {played.id} is a check, which needs no model: check the corrected suite instead."
         )
-    chosen = {*played.overrides, "operator"} if played.settings.operator == "approve_all" else set(played.overrides)
+    chosen = (
+        {*played.overrides, "operator"} if played.settings.operator == "approve_all" else set(played.overrides)
+    )
     from_suite = (_FROM_SUITE - chosen) | {"jobs", "max_cost"}
     options = RunOptions(**played.settings.model_dump(exclude=from_suite) | {"suite": suite})
     options.jobs = len(loaded.application.target.slots)

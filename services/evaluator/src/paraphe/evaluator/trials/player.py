@@ -39,7 +39,9 @@ class BuiltInAgent:
         await self._task.create(request)
 
     async def follow(self, evidence: Evidence) -> AsyncIterator[Event]:
-        async for state, event in self._task.follow(after=len(evidence.events), until=("ready", "approval", "pause")):
+        async for state, event in self._task.follow(
+            after=len(evidence.events), until=("ready", "approval", "pause")
+        ):
             evidence.state = state
             evidence.events.append(event)
             yield event
