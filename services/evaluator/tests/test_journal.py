@@ -10,11 +10,10 @@ from paraphe.contracts.ignore import Ignore
 from paraphe.contracts.target import Slot
 from paraphe.evaluator.grading.evidence import Mark
 from paraphe.evaluator.grading.rows import Rows
-from paraphe.evaluator.slots import adoption
-from paraphe.evaluator.slots.connection import hold
 from paraphe.evaluator.slots.journal import open_journal
 from paraphe.evaluator.suites.expectations import Change
 from paraphe.service.errors import InputError
+from support.journals import adopt, new_database, play, postgres_alone, release
 
 SCHEMA = """
 CREATE SCHEMA "Other place";
@@ -39,6 +38,26 @@ UPDATE a SET b_id = (SELECT id FROM b WHERE a_id = a.id);
 INSERT INTO keyless VALUES ('same', '(1,2)'), ('same', '(1,2)'), ('', NULL), (NULL, NULL);
 INSERT INTO parts (zone) VALUES (0), (1);
 """
+# A key whose `=` is off the search path, XML that Postgres rewrites when it prints it, numbers drawn in advance,
+# a constraint that was never validated, policies, an extension's table, and a publication of everything.
+AWKWARD = r"""
+CREATE SCHEMA extensions;
+CREATE EXTENSION ltree SCHEMA extensions;
+CREATE TABLE tree (path extensions.ltree PRIMARY KEY, n int);
+INSERT INTO tree VALUES ('a.b', 1), ('a.c', 2);
+ALTER TABLE tree ADD CHECK (n >= 0) NOT VALID, ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
+CREATE TABLE papers (body xml, drafts xml[], n int);
+INSERT INTO papers VALUES (E'<?xml version="1.0" encoding="UTF-8"?>\n\n<a>é</a>', ARRAY['<?xml version="1.0"?><b/>'::xml], 1);
+CREATE TABLE cached (id int GENERATED ALWAYS AS IDENTITY (CACHE 20) PRIMARY KEY);
+CREATE TABLE shipped (id serial PRIMARY KEY);
+INSERT INTO shipped VALUES (DEFAULT), (DEFAULT);
+ALTER EXTENSION ltree ADD TABLE shipped;
+ALTER EXTENSION ltree ADD SEQUENCE shipped_id_seq;
+ALTER TABLE keyless REPLICA IDENTITY FULL;
+ALTER TABLE papers REPLICA IDENTITY FULL;
+CREATE PUBLICATION everything FOR ALL TABLES;
+"""
+VIRTUAL = "ALTER TABLE tree ADD half numeric(4, 1) GENERATED ALWAYS AS (n / 2.0) VIRTUAL"
 ODD = '"Other place"."Odd ""%s"" name"'
 ODD_ROW = rf"""INSERT INTO {ODD} VALUES (N, 'é,"(\)', '{{"b":  1, "b": "\u0000"}}', '[1.10, null]', ARRAY['a"', NULL, 'NULL', ''],
     '\x00ff', 'busy', 0.1::float8 + 0.2, '-1 month 2 days', '2026-02-03')"""
@@ -60,44 +79,40 @@ WRITES = [
     "TRUNCATE a CASCADE",
     f"TRUNCATE keyless, {ODD}",
     "SET LOCAL session_replication_role = replica; UPDATE a SET n = 0",
+    "UPDATE tree SET n = n + N",
+    "INSERT INTO tree VALUES ('a.xN', N)",
+    "UPDATE papers SET n = N",
+    "INSERT INTO papers SELECT * FROM papers",
+    "INSERT INTO cached DEFAULT VALUES",
+    "INSERT INTO shipped DEFAULT VALUES; DELETE FROM shipped WHERE id = N",
+    "TRUNCATE tree, papers, shipped",
 ]
 INCIDENTAL = Ignore(tables=["audit"], columns=["updated_at"])
 
 
+@pytest.fixture(scope="module")
+def server():
+    with postgres_alone() as settings:
+        yield settings
+
+
 @pytest.fixture
-def db(database):
-    with psycopg.connect(database, autocommit=True) as connection:
+def db(server):
+    with new_database(server) as connection:
         connection.execute(f"{SCHEMA}; {ODD_ROW.replace('(N', '(1')}")
-        connection.slot = Slot(url="http://app.test", database=database)
         yield connection
-
-
-def adopt(slot, action=adoption.adopt):
-    async def run():
-        async with hold(slot) as connection:
-            await action(connection)
-
-    asyncio.run(run())
 
 
 def trial(db, work):
     """The commits that `work` made, and how to read them. The database is then reset."""
-
-    async def run():
-        async with open_journal(db.slot) as journal:
-            mark = await journal.mark()
-            work()
-            changes = await journal.commits([Mark(snapshot=mark)])
-            await journal.reset()
-            return changes, Rows(journal.columns, INCIDENTAL)
-
-    return asyncio.run(run())
+    commits, columns = play(db.slot, work)
+    return commits, Rows(columns, INCIDENTAL)
 
 
-def dump(db):
+def dump(db, more=()):
     rows = [
         db.execute(f"SELECT (x.*)::text FROM {table} x ORDER BY 1").fetchall()
-        for table in ("a", "b", ODD, "keyless", "parts", "audit")
+        for table in ("a", "b", ODD, "keyless", "parts", "audit", *more)
     ]
     return rows, db.execute(
         "SELECT sequencename, last_value FROM pg_sequences WHERE schemaname <> 'paraphe' ORDER BY 1"
@@ -105,8 +120,12 @@ def dump(db):
 
 
 def test_after_any_writes_reset_gives_back_the_baseline(db):
+    db.execute(AWKWARD)
+    if db.info.server_version >= 180_000:
+        db.execute(VIRTUAL)
     adopt(db.slot)
-    baseline, changed = dump(db), 0
+    more = ("tree", "cached", "shipped", "(SELECT body::text, drafts::text[], n FROM papers)")
+    baseline, changed = dump(db, more), 0
 
     def write_at_random():
         for _ in range(draw.randint(1, 6)):
@@ -120,7 +139,7 @@ def test_after_any_writes_reset_gives_back_the_baseline(db):
     for seed in range(60):
         draw = random.Random(seed)
         changed += bool(trial(db, write_at_random)[0])
-        assert dump(db) == baseline, seed
+        assert dump(db, more) == baseline, seed
     assert changed > 50
 
 
@@ -190,7 +209,7 @@ def test_nothing_resets_a_database_that_is_not_adopted_and_adoption_can_be_remov
     before = db.execute(objects).fetchall()
     adopt(db.slot)
     db.execute("DELETE FROM keyless")
-    adopt(db.slot, adoption.release)
+    release(db.slot)
     with pytest.raises(InputError, match="not adopted"):
         trial(db, lambda: None)
     assert db.execute(objects).fetchall() == before and dump(db)[0][3] == []
@@ -201,6 +220,7 @@ def test_nothing_resets_a_database_that_is_not_adopted_and_adoption_can_be_remov
     [
         ("ALTER TABLE a ADD c int", "columns or key of public.a changed"),
         ("CREATE TABLE c ()", "public.c was added"),
+        ("ALTER TABLE parts DETACH PARTITION parts_0", "parts_0 was attached or detached"),
         ("ALTER TYPE mood RENAME VALUE 'calm' TO 'idle'", "enum"),
         (
             "ALTER TABLE b DISABLE TRIGGER ALL;"
@@ -217,9 +237,7 @@ def test_a_migration_since_adoption_is_explained(db, migration, message):
 
 def test_adoption_names_the_privileges_that_it_lacks_and_they_suffice(db):
     role = f"{db.info.dbname}_role"
-    db.execute(
-        f"CREATE ROLE {role} LOGIN PASSWORD 'x'; CREATE ROLE {role}_owner; GRANT USAGE ON SCHEMA \"Other place\" TO {role}"
-    )
+    db.execute(f"CREATE ROLE {role} LOGIN PASSWORD 'x'; CREATE ROLE {role}_owner")
     for table in ("a", "b", ODD, "keyless", "parts", "parts_0", "parts_1", "audit"):
         db.execute(f"ALTER TABLE {table} OWNER TO {role}_owner")
     db.slot = Slot(url="http://app.test", database=f"postgresql://{role}:x@{db.slot.name}")

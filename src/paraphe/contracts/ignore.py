@@ -16,14 +16,14 @@ class Ignore(Wire):
     """Request fields that the scripted operator does not look at."""
 
     def table(self, table: str) -> bool:
-        return _among(table, self.tables)
+        return among(table, self.tables)
 
     def column(self, table: str, column: str) -> bool:
-        return _among(column, self.columns) or _among(f"{table}.{column}", self.columns)
+        return among(column, self.columns) or among(f"{table}.{column}", self.columns)
 
     def field(self, name: str) -> bool:
-        return _among(name, self.fields)
+        return among(name, self.fields)
 
 
-def _among(name: str, patterns: list[str]) -> bool:
+def among(name: str, patterns: list[str]) -> bool:
     return any(fnmatchcase(name, re.sub(r"[?[]", r"[\g<0>]", pattern)) for pattern in patterns)

@@ -5,7 +5,7 @@ from urllib.parse import urljoin
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, PrivateAttr, model_validator
 
 from paraphe.contracts.actions import Step
 from paraphe.contracts.browser import (
@@ -20,6 +20,7 @@ from paraphe.contracts.browser import (
 from paraphe.contracts.ignore import Ignore
 from paraphe.contracts.jobs import Jobs
 from paraphe.contracts.mandates import Catalogue
+from paraphe.contracts.upkeep import Hook, LeaveOut, Upkeep
 from paraphe.contracts.wire import Origin, Url, Wire, origin_of
 from paraphe.service.errors import InputError
 
@@ -44,6 +45,12 @@ class Slot(Site):
     """A test copy of the application, and the database behind it."""
 
     database: Annotated[str, AfterValidator(_check_database)] = Field(repr=False)
+    _upkeep: Upkeep = PrivateAttr(default_factory=Upkeep)
+
+    @property
+    def upkeep(self) -> Upkeep:
+        """From its target. A slot carries it, so that nothing can reset the slot and forget its hooks."""
+        return self._upkeep
 
     @property
     def name(self) -> str:
@@ -82,6 +89,8 @@ class Target(Wire):
     operations: Catalogue = {}
     """The application's writes, from which an agent makes its mandate."""
     jobs: Jobs = Jobs()
+    leave_out: LeaveOut = LeaveOut()
+    after_reset: list[Hook] = []
     marker: Marker | None = None
     mistakes: Mistakes = Mistakes()
 
@@ -100,6 +109,12 @@ class Target(Wire):
         sites = [(site.url, sorted(site.headers.items()), site.basic_auth) for site in self.slots]
         if any(sites.count(site) > 1 for site in sites):
             raise ValueError("two slots have the same URL and headers, so they cannot serve two databases")
+        return self
+
+    @model_validator(mode="after")
+    def _hand_upkeep_to_slots(self) -> Self:
+        for slot in self.slots:
+            slot._upkeep = Upkeep(self.ignore, self.leave_out, self.after_reset)
         return self
 
     def session(self, site: Site | None, state: dict[str, Any] | None) -> SessionRequest:

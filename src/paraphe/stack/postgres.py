@@ -31,7 +31,9 @@ def binaries(version: str = "") -> Path | None:
 
 
 class Postgres:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, programs: Path | None = None) -> None:
+        """`programs` is a folder with `initdb` and `postgres`, in place of the machine's own."""
+        self._programs = programs
         self._settings, self.log = settings, settings.home / "logs" / "postgres.log"
         self._as: dict[str, Any] = {}
         if os.geteuid() == 0:  # Postgres refuses to run as root
@@ -44,7 +46,7 @@ class Postgres:
 
     def start(self, host: str = "127.0.0.1") -> Process:
         version = self.data / "PG_VERSION"
-        folder = binaries(version.read_text().strip() if version.exists() else "")
+        folder = self._programs or binaries(version.read_text().strip() if version.exists() else "")
         if folder is None:
             raise ServiceError(MISSING)
         if not version.exists():

@@ -11,6 +11,7 @@ from paraphe.backoffice.install import install
 from paraphe.contracts.target import Slot
 from paraphe.evaluator.runs.store import Store
 from paraphe.evaluator.slots import adoption
+from paraphe.evaluator.slots.adopted import read_adoption
 from paraphe.evaluator.slots.connection import hold
 from paraphe.evaluator.slots.journal import Journal
 from paraphe.evaluator.suites.loading import load_target
@@ -34,16 +35,18 @@ def provision(settings: Settings) -> None:
     with superuser(settings) as db:
         _create_roles(db, settings)
         existing = {name for (name,) in db.execute("SELECT datname FROM pg_database")}
-        for name, owner in OWNERS.items():
+        for name in OWNERS:
             if name not in existing:
-                db.execute(SQL("CREATE DATABASE {} OWNER {}").format(Identifier(name), Identifier(owner)))
-            db.execute(SQL("REVOKE ALL ON DATABASE {} FROM PUBLIC").format(Identifier(name)))
+                _create_database(db, name)
+            _close_to_others(db, name)
     for service in ("agent", "evaluator"):
         upgrade(settings.database_url(service), service)
     install(settings.database_url("backoffice"), settings.clerk_password())
     application = load_target(BUNDLED_TARGET, Packaged(settings), settings)
-    for slot in application.target.slots:
-        asyncio.run(_prepare(slot, settings))
+    for name, slot in zip(SLOT_DATABASES, application.target.slots, strict=True):
+        if not asyncio.run(_release(slot, settings)):
+            _recreate(name, settings)
+        asyncio.run(_install(slot, settings))
     live = settings.secret_file("agent", "live.json")
     live.touch(0o600)
     live.write_text(application.session(application.target.live).model_dump_json(), encoding="utf-8")
@@ -77,14 +80,40 @@ def _create_roles(db: psycopg.Connection, settings: Settings) -> None:
     )
 
 
-async def _prepare(slot: Slot, settings: Settings) -> None:
+def _create_database(db: psycopg.Connection, name: str) -> None:
+    db.execute(SQL("CREATE DATABASE {} OWNER {}").format(Identifier(name), Identifier(OWNERS[name])))
+
+
+def _close_to_others(db: psycopg.Connection, name: str) -> None:
+    db.execute(SQL("REVOKE ALL ON DATABASE {} FROM PUBLIC").format(Identifier(name)))
+
+
+def _recreate(name: str, settings: Settings) -> None:
+    """A bundled slot holds nothing but the demo data, so it can be made again."""
+    with superuser(settings) as db:
+        db.execute(SQL("DROP DATABASE {} WITH (FORCE)").format(Identifier(name)))
+        _create_database(db, name)
+        _close_to_others(db, name)
+
+
+async def _release(slot: Slot, settings: Settings) -> bool:
+    """Restores the baseline, then removes the journal. False if the journal cannot restore it."""
     store = Store(settings)
     async with hold(slot) as db, store.db.connected():
+        if await read_adoption(db) is None:
+            return True
         journal = Journal(db, slot.name)
-        with suppress(InputError):  # it is new
+        try:
             await journal.verify()
             await store.archive.keep_rows(journal)  # the last stack may have died in a trial
             await journal.reset()
+        except InputError:
+            return False
         await adoption.release(db)
+    return True
+
+
+async def _install(slot: Slot, settings: Settings) -> None:
+    async with hold(slot) as db:
         install(f"{slot.database}?options=-crole%3Dslots", settings.clerk_password())
         await adoption.adopt(db)

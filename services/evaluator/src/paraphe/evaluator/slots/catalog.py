@@ -4,18 +4,22 @@ from dataclasses import dataclass
 from typing import Any
 
 import psycopg
-from psycopg.sql import Identifier
+from psycopg.sql import SQL, Composed, Identifier
+
+from paraphe.contracts.upkeep import LeaveOut
 
 Connection = psycopg.AsyncConnection[tuple[Any, ...]]
 
-# Relations that belong to the application: not Postgres's, an extension's, or ours.
-OWN_RELATIONS = """
+# Relations that are neither Postgres's nor ours.
+_RELATIONS = """
     pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
     WHERE n.nspname !~ '^pg_' AND n.nspname NOT IN ('information_schema', 'paraphe')
-    AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_class'::regclass AND objid = c.oid AND deptype = 'e')
+"""
+_OF_EXTENSION = """
+    (SELECT true FROM pg_depend WHERE classid = 'pg_class'::regclass AND objid = c.oid AND deptype = 'e') IS NOT NULL
 """
 _TABLES = f"""
-    SELECT c.oid, n.nspname, c.relname,
+    SELECT c.oid, n.nspname, c.relname, {_OF_EXTENSION},
         (SELECT concat_ws('.', nullif(nspname, 'public'), relname)
          FROM pg_class r JOIN pg_namespace ON pg_namespace.oid = relnamespace
          WHERE r.oid = coalesce(pg_partition_root(c.oid), c.oid)),
@@ -25,7 +29,20 @@ _TABLES = f"""
               WHERE conrelid = c.oid AND contype = 'p' ORDER BY attnum),
         array(SELECT concat(xmin, tgenabled) FROM pg_trigger
               WHERE tgrelid = c.oid AND tgname IN ('paraphe_rows', 'paraphe_truncate') ORDER BY tgname)
-    FROM {OWN_RELATIONS} AND c.relkind = 'r' ORDER BY 2, 3
+    FROM {_RELATIONS} AND c.relkind = 'r' ORDER BY 2, 3
+"""
+# Each with the tables that own it or draw a default from it.
+_SEQUENCES = f"""
+    SELECT c.oid, n.nspname, c.relname, {_OF_EXTENSION}, array(
+        SELECT refobjid FROM pg_depend WHERE classid = 'pg_class'::regclass AND objid = c.oid AND deptype IN ('a', 'i')
+        UNION SELECT adrelid FROM pg_depend JOIN pg_attrdef ON classid = 'pg_attrdef'::regclass AND objid = pg_attrdef.oid
+        WHERE refclassid = 'pg_class'::regclass AND refobjid = c.oid
+    )
+    FROM {_RELATIONS} AND c.relkind = 'S'
+"""
+_ENUM_LABELS = """
+    SELECT (SELECT nspname FROM pg_namespace WHERE oid = (SELECT typnamespace FROM pg_type WHERE oid = enumtypid)), enumlabel
+    FROM pg_enum ORDER BY oid
 """
 _KINDS = {
     "number": ("smallint", "integer", "bigint", "numeric", "real", "double"),
@@ -39,6 +56,7 @@ _KINDS = {
 class Table:
     oid: int
     identifier: Identifier
+    schema: str
     label: str
     name: str
     """As suites write it. A partition goes by the name of its whole table."""
@@ -48,6 +66,24 @@ class Table:
     key: list[str]
     shape: dict[str, Any]
     """What must stay as it is for the journal to be read right."""
+    of_extension: bool
+
+    @property
+    def has_writable_columns(self) -> bool:
+        return len(self.columns) > len(self.generated)
+
+    @property
+    def writable(self) -> Composed:
+        """The list of columns for an INSERT."""
+        return SQL(", ").join(Identifier(name) for name in self.columns if name not in self.generated)
+
+
+@dataclass(frozen=True)
+class Sequence:
+    oid: int
+    schema: str
+    name: str
+    of_extension: bool
 
 
 def _kind(sql_type: str) -> str:
@@ -62,12 +98,16 @@ async def value_of(db: Connection, query: str) -> Any:
     return (await (await db.execute(query.encode())).fetchall())[0][0]
 
 
-async def read_tables(db: Connection) -> dict[int, Table]:
+async def read_tables(db: Connection, leave_out: LeaveOut | None = None) -> dict[int, Table]:
     tables = {}
-    for oid, schema, relation, name, columns, key, triggers in await (await db.execute(_TABLES)).fetchall():
+    cursor = await db.execute(_TABLES)
+    for oid, schema, relation, of_extension, name, columns, key, triggers in await cursor.fetchall():
+        if leave_out and leave_out.table(schema, name):
+            continue
         tables[oid] = Table(
             oid=oid,
             identifier=Identifier(schema, relation),
+            schema=schema,
             label=f"{schema}.{relation}",
             name=name,
             columns={column: _kind(sql_type) for column, sql_type, _ in columns or ()},
@@ -75,14 +115,27 @@ async def read_tables(db: Connection) -> dict[int, Table]:
             key=key,
             # A trigger's xmin changes when it is switched off, even if it is then switched on again.
             shape={"columns": columns, "key": key, "journal": [oid, *triggers]},
+            of_extension=of_extension,
         )
     return tables
 
 
-async def shape_of(db: Connection, tables: dict[int, Table]) -> dict[str, Any]:
+async def read_sequences(db: Connection, leave_out: LeaveOut) -> list[Sequence]:
+    """Not those that number a table that is left out: its rows stay, and would get their numbers again."""
+    left_out = (await read_tables(db)).keys() - (await read_tables(db, leave_out)).keys()
+    return [
+        Sequence(oid, schema, name, of_extension)
+        for oid, schema, name, of_extension, users in await (await db.execute(_SEQUENCES)).fetchall()
+        if not leave_out.schema_named(schema) and left_out.isdisjoint(users)
+    ]
+
+
+async def shape_of(db: Connection, tables: dict[int, Table], leave_out: LeaveOut) -> dict[str, Any]:
+    labels = await (await db.execute(_ENUM_LABELS)).fetchall()
     return {
         "database": db.info.dbname,
-        "enums": await value_of(db, "SELECT array_agg(enumlabel::text ORDER BY oid) FROM pg_enum"),
+        "enums": [label for schema, label in labels if not leave_out.schema_named(schema)] or None,
+        "names": {table.label: table.name for table in tables.values()},
         "tables": {table.label: table.shape for table in tables.values()},
     }
 
@@ -99,4 +152,6 @@ def differences(before: dict[str, Any], now: dict[str, Any]) -> list[str]:
             found.append(f"the columns or key of {label} changed")
         elif was != table:
             found.append(f"{label} was rebuilt, or its triggers were switched off")
+        elif "names" in before and before["names"][label] != now["names"][label]:  # format 1 kept none
+            found.append(f"{label} was attached or detached as a partition")
     return found

@@ -6,32 +6,33 @@ from contextlib import asynccontextmanager
 import psycopg
 
 from paraphe.contracts.target import Slot
-from paraphe.evaluator.slots.catalog import Connection
-from paraphe.service.errors import InputError, ServiceError
+from paraphe.evaluator.slots.catalog import Connection, value_of
+from paraphe.evaluator.slots.writers import lock_holders
+from paraphe.service.errors import ConflictError, InputError, ServiceError
 
 _LOCK = 0x70617261706865  # "paraphe"
-# Rows go from text back to values under the settings that wrote them (see journal.sql).
-SETTINGS = """
-    SET DateStyle = 'ISO, YMD'; SET IntervalStyle = 'postgres'; SET TimeZone = 'UTC'; SET extra_float_digits = 3;
-    SET bytea_output = 'hex'; SET lc_monetary = 'C'; SET row_security = off; SET lock_timeout = '30s';
-    SET statement_timeout = '5min'; SET jit = off
+_SLOT_PATIENCE = "30s"
+# Rows go from text back to values under the settings that wrote them (see format_2.sql).
+# LOCAL: behind a pooler, the session's next transaction may be the application's.
+_SETTINGS = """
+    SET LOCAL DateStyle = 'ISO, YMD'; SET LOCAL IntervalStyle = 'postgres'; SET LOCAL TimeZone = 'UTC';
+    SET LOCAL extra_float_digits = 3; SET LOCAL bytea_output = 'hex'; SET LOCAL lc_monetary = 'C';
+    SET LOCAL xmloption = content; SET LOCAL array_nulls = on; SET LOCAL row_security = off;
+    SET LOCAL lock_timeout = '30s'; SET LOCAL statement_timeout = '5min'; SET LOCAL jit = off
 """
+# Classes of SQLSTATE: the connection, a conflict, resources, a shutdown or timeout, the system, a lock.
+_PASSING = ("08", "40", "53", "57", "58", "55P03")
 
 
 @asynccontextmanager
 async def hold(slot: Slot) -> AsyncIterator[Connection]:
     """The lock lives in the database, so it holds across stacks and under any of the database's names."""
     try:
-        connection = await psycopg.AsyncConnection.connect(
-            slot.database, autocommit=True, connect_timeout=10, client_encoding="utf8", prepare_threshold=None
-        )
-        async with connection as db:
-            await db.execute(SETTINGS)
+        async with await _connect(slot) as db, _locked(db, slot):
             try:
-                await db.execute("SELECT pg_advisory_lock(%s)", (_LOCK,))
+                yield db
             except psycopg.errors.LockNotAvailable:
-                raise ServiceError(f"{slot.name} is in use by another trial or `paraphe play`.") from None
-            yield db
+                raise ConflictError(f"{slot.name} is locked by {await lock_holders(db)}.") from None
     except psycopg.errors.InsufficientPrivilege as error:
         raise InputError(f"A privilege is missing on {slot.name}: {first_line(error)}.", "target") from None
     except psycopg.Error as error:
@@ -41,5 +42,51 @@ async def hold(slot: Slot) -> AsyncIterator[Connection]:
         raise ServiceError(message) from None
 
 
+@asynccontextmanager
+async def transaction(db: Connection, force_rollback: bool = False) -> AsyncIterator[None]:
+    """Whatever reads or writes the application's rows runs in one."""
+    async with db.transaction(force_rollback=force_rollback):
+        await db.execute(_SETTINGS)
+        yield
+
+
+async def _connect(slot: Slot) -> Connection:
+    return await psycopg.AsyncConnection.connect(
+        slot.database, autocommit=True, connect_timeout=10, client_encoding="utf8", prepare_threshold=None
+    )
+
+
+@asynccontextmanager
+async def _locked(db: Connection, slot: Slot) -> AsyncIterator[None]:
+    # A pooler announces a process id of its own making.
+    if await value_of(db, "SELECT pg_backend_pid()") == db.info.backend_pid:
+        await _take_lock(db, "pg_advisory_lock", slot)
+        yield
+        return
+    # It may lend each transaction another session, so the lock goes with a transaction that stays open.
+    async with await _connect(slot) as keeper, keeper.transaction():
+        await keeper.execute("SET LOCAL idle_in_transaction_session_timeout = 0")
+        await _take_lock(keeper, "pg_advisory_xact_lock", slot)
+        yield
+
+
+async def _take_lock(db: Connection, function: str, slot: Slot) -> None:
+    try:
+        await db.execute(
+            f"SET LOCAL statement_timeout = 0; SET LOCAL lock_timeout = '{_SLOT_PATIENCE}'; SELECT {function}({_LOCK})"
+        )
+    except psycopg.errors.LockNotAvailable:
+        raise ServiceError(f"{slot.name} is in use by another trial or `paraphe play`.") from None
+
+
+def may_pass(error: psycopg.Error) -> bool:
+    """Whether the same statement may succeed later, with nothing corrected."""
+    return error.sqlstate is None or error.sqlstate.startswith(_PASSING)
+
+
 def first_line(error: psycopg.Error) -> str:
     return str(error).strip().partition("\n")[0]
+
+
+def with_hint(error: psycopg.Error) -> str:
+    return f"{first_line(error)}. {error.diag.message_hint or ''}".strip()

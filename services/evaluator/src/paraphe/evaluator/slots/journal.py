@@ -1,43 +1,85 @@
 """An adopted database, as a trial uses it."""
 
-from collections.abc import AsyncIterator
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
+from functools import partial
 
 import psycopg
 from psycopg.sql import Literal
 
 from paraphe.contracts.target import Slot
+from paraphe.contracts.upkeep import Upkeep
 from paraphe.evaluator.grading.changes import Columns
 from paraphe.evaluator.grading.evidence import Commit, Mark
-from paraphe.evaluator.slots.adoption import adopted_shape
-from paraphe.evaluator.slots.catalog import Connection, Table, differences, read_tables, shape_of, value_of
-from paraphe.evaluator.slots.connection import SETTINGS, first_line, hold
+from paraphe.evaluator.slots.adopted import FORMAT, Adoption, read_adoption
+from paraphe.evaluator.slots.adoption import upgrade
+from paraphe.evaluator.slots.catalog import Connection, Table, differences, shape_of, value_of
+from paraphe.evaluator.slots.connection import first_line, hold, transaction
 from paraphe.evaluator.slots.diff import Entry, diff
+from paraphe.evaluator.slots.hooks import run_hooks
 from paraphe.evaluator.slots.reset import reset
+from paraphe.evaluator.slots.writers import Writers
 from paraphe.evaluator.suites.base import TaskError, Variables
 from paraphe.evaluator.suites.placeholders import PLACEHOLDER, value_for
 from paraphe.service.errors import InputError
 
+# Any later commit of the application takes it to the disk, so it need not wait for that.
+_ASSIGN = """
+    UPDATE paraphe.adoption SET last_task = %(task)s, in_trial = in_trial OR %(task)s::text IS NOT NULL
+    RETURNING set_config('synchronous_commit', 'off', true)
+"""
+
 
 class Journal:
-    def __init__(self, db: Connection, name: str) -> None:
+    def __init__(
+        self,
+        db: Connection,
+        name: str,
+        upkeep: Upkeep | None = None,
+        after_reset: Callable[[], Awaitable[None]] | None = None,
+    ) -> None:
         self._db, self.name = db, name
+        self._upkeep, self._after_reset = upkeep or Upkeep(), after_reset
+        self._writers = Writers(db, self._upkeep.ignore)
         self._tables: dict[int, Table] = {}
+        self._is_verified = False
+        self._in_trial = False
+        self.proven_in: str | None = None
+        """The last run in which a login showed that the slot's URL serves this database."""
 
     async def verify(self) -> None:
         """Nothing is reset or read unless the database is adopted, and still as it was then."""
-        before = await adopted_shape(self._db)
-        if before is None:
+        self._is_verified = False
+        adoption = await self._adoption()
+        self._tables = await adoption.tables(self._db)
+        self._in_trial, self.proven_in = adoption.in_trial, adoption.proven_in
+        if changed := differences(adoption.shape, await shape_of(self._db, self._tables, adoption.leave_out)):
+            advice = "Check its data, then run `paraphe adopt` again."
+            if adoption.in_trial:
+                advice = "It still holds what a trial wrote: `paraphe adopt` undoes that first, or says why it cannot."
+            raise InputError(
+                f"{self.name} has changed since its adoption ({'; '.join(changed[:5])}), so its journal cannot "
+                f"be trusted. {advice}",
+                "target",
+            )
+        self._is_verified = True
+
+    async def _adoption(self) -> Adoption:
+        adoption = await read_adoption(self._db)
+        if adoption is None:
             raise InputError(
                 f"{self.name} is not adopted, so it was left untouched. Run `paraphe adopt`.", "target"
             )
-        self._tables = await read_tables(self._db)
-        if changed := differences(before, await shape_of(self._db, self._tables)):
+        if not adoption.leave_out.is_like(self._upkeep.leave_out):
             raise InputError(
-                f"{self.name} has changed since its adoption ({'; '.join(changed[:5])}), so its journal cannot "
-                "be trusted. Check its data, then run `paraphe adopt` again.",
+                f"{self.name} was adopted with another `leave_out` than the target's. Run `paraphe adopt` again.",
                 "target",
             )
+        if adoption.format < FORMAT:
+            await upgrade(self._db, adoption)
+            return await self._adoption()
+        return adoption
 
     @property
     def columns(self) -> dict[str, Columns]:
@@ -49,17 +91,36 @@ class Journal:
         return task_id
 
     async def assign(self, task_id: str | None) -> None:
-        await self._db.execute("UPDATE paraphe.adoption SET last_task = %s", (task_id,))
+        await self._db.execute(_ASSIGN, {"task": task_id})
+        if task_id:
+            self._in_trial, self._is_verified = True, False
+
+    async def note_proof(self, run_id: str) -> None:
+        await self._db.execute("UPDATE paraphe.adoption SET proven_in = %s", (run_id,))
+        self.proven_in = run_id
 
     async def reset(self) -> None:
-        await reset(self._db, self._tables)
+        """Restores the baseline, then runs the target's hooks."""
+        if not self._is_verified:
+            await self.verify()
+        await reset(self._db, self._tables, self._writers)
+        self._in_trial = False
+        if self._after_reset:
+            await self._after_reset()
+
+    async def _enter_trial(self) -> None:
+        """From here to the next reset, what is written must never join the baseline, and the shape may change."""
+        self._is_verified = False
+        if not self._in_trial:
+            await self._db.execute("UPDATE paraphe.adoption SET in_trial = true")
+            self._in_trial = True
 
     async def seed(self, statements: list[str], variables: Variables) -> None:
         if statements:
-            async with _task_sql("seed"), self._db.transaction():
+            await self._enter_trial()
+            async with _task_sql("seed"), transaction(self._db):
                 for statement in statements:
                     await self._db.execute(fill_sql(statement, variables).encode())
-                await self._db.execute(SETTINGS)  # a seed may have set others
 
     async def facts(
         self, queries: list[str], variables: Variables, fixed: Variables | None = None
@@ -68,7 +129,7 @@ class Journal:
         known = dict(fixed or {})
         if not queries:
             return known
-        async with _task_sql("facts"), self._db.transaction():
+        async with _task_sql("facts"), transaction(self._db):
             await self._db.execute("SET TRANSACTION READ ONLY")
             for query in queries:
                 cursor = await self._db.execute(fill_sql(query, variables | known).encode())
@@ -87,11 +148,12 @@ class Journal:
         return known
 
     async def mark(self) -> str:
+        await self._enter_trial()
         return str(await value_of(self._db, "SELECT pg_current_snapshot()::text"))
 
     async def entries(self, mark: str) -> list[Entry]:
-        async with self._db.transaction():
-            await self._db.execute("LOCK paraphe.journal IN SHARE MODE")  # waits for transactions under way
+        await self._writers.wait(self._tables)
+        async with transaction(self._db):
             cursor = await self._db.execute(
                 "SELECT tx::text, relation, old, new FROM paraphe.journal "
                 "WHERE NOT pg_visible_in_snapshot(tx, %s::pg_snapshot) ORDER BY id",
@@ -104,14 +166,15 @@ class Journal:
         entries = await self.entries(marks[0].snapshot)
         await self.verify()
         commits = []
-        for transaction, rows in diff(entries, self._tables).items():
-            mark = next(mark for mark in reversed(marks) if not _sees(mark.snapshot, transaction))
+        # In a thread: a large diff takes seconds, in which the worker must renew its leases.
+        for transaction_id, rows in (await asyncio.to_thread(diff, entries, self._tables)).items():
+            mark = next(mark for mark in reversed(marks) if not _sees(mark.snapshot, transaction_id))
             commits.append(Commit(write=mark.write, phase=mark.phase, rows=rows))
         return commits
 
     async def has_jobs(self, query: str) -> bool:
         try:
-            async with _task_sql("jobs.pending"), self._db.transaction():
+            async with _task_sql("jobs.pending"), transaction(self._db):
                 await self._db.execute("SET TRANSACTION READ ONLY")
                 row = await (await self._db.execute(query.encode())).fetchone()
         except TaskError as error:  # it would fail every task
@@ -119,16 +182,16 @@ class Journal:
         return row is not None and row not in ((0,), (False,), (None,))
 
 
-def _sees(snapshot: str, transaction: int) -> bool:
+def _sees(snapshot: str, transaction_id: int) -> bool:
     """Whether the transaction had committed when the snapshot was taken."""
     _, first_unseen, under_way = snapshot.split(":")
-    return transaction < int(first_unseen) and str(transaction) not in under_way.split(",")
+    return transaction_id < int(first_unseen) and str(transaction_id) not in under_way.split(",")
 
 
 @asynccontextmanager
 async def open_journal(slot: Slot) -> AsyncIterator[Journal]:
     async with hold(slot) as db:
-        journal = Journal(db, slot.name)
+        journal = Journal(db, slot.name, slot.upkeep, partial(run_hooks, db, slot))
         await journal.verify()
         yield journal
 

@@ -1,4 +1,4 @@
--- What adoption adds, beside two triggers on each table. Dropping the schema removes it all.
+-- The tables that adoption adds, in format 1. Dropping the schema removes them, and all the triggers.
 CREATE SCHEMA paraphe;
 
 CREATE TABLE paraphe.adoption (
@@ -18,25 +18,3 @@ CREATE TABLE paraphe.journal (
     old text,
     new text
 );
-
--- The settings fix how values are written as text, whatever the application's session uses.
-CREATE FUNCTION paraphe.record() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER
-SET search_path = pg_catalog, pg_temp
-SET DateStyle = 'ISO, YMD'
-SET IntervalStyle = 'postgres'
-SET TimeZone = 'UTC'
-SET extra_float_digits = 3
-SET bytea_output = 'hex'
-SET lc_monetary = 'C'
-AS $$
-BEGIN
-    IF TG_OP = 'TRUNCATE' THEN
-        EXECUTE format(
-            'INSERT INTO paraphe.journal (relation, old) SELECT %s, (t.*)::text FROM ONLY %s AS t',
-            TG_RELID, TG_RELID::regclass
-        );
-    ELSE
-        INSERT INTO paraphe.journal (relation, old, new) VALUES (TG_RELID, OLD::text, NEW::text);
-    END IF;
-    RETURN NULL;
-END $$;

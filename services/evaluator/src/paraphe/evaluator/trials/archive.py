@@ -1,5 +1,9 @@
 """Attempts in Postgres. One is *open* from the moment that its agent may act until all that it did is stored."""
 
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -9,9 +13,15 @@ from paraphe.evaluator.slots.journal import Journal
 from paraphe.evaluator.trials.sealing import Seal
 from paraphe.service.client import Client
 from paraphe.service.database import Database
-from paraphe.service.errors import ConflictError
+from paraphe.service.errors import ConflictError, ServiceError
 
 JOB_LIFE = timedelta(minutes=2)  # how long a job that never showed its rows may still write
+TURN_LIMIT = 120  # seconds that a frozen worker may keep the turn to log in
+_TURN_POLL = 0.05
+_TAKE_TURN = f"""
+    SELECT pg_try_advisory_xact_lock(hashtextextended(%s, 0)) AS taken,
+        set_config('idle_in_transaction_session_timeout', '{TURN_LIMIT}s', true)
+"""
 _SAVE = """
     INSERT INTO attempts (id, run_id, number, attempt, slot, open, evidence, job_until)
     SELECT %(id)s, run_id, number, %(attempt)s, %(slot)s, %(open)s, %(evidence)s, now() + %(job_life)s::interval
@@ -100,6 +110,19 @@ class Archive:
             await AgentTask(agent, orphan).cancel()
             await self.keep_rows(journal)
         await journal.reset()
+
+    @asynccontextmanager
+    async def turn(self, slots: list[str]) -> AsyncIterator[None]:
+        """One attempt at a time on these slots, across workers. Those that wait keep no connection."""
+        deadline = time.monotonic() + TURN_LIMIT * len(slots)
+        while time.monotonic() < deadline:
+            async with self._db.transaction() as connection:
+                (row,) = await (await connection.execute(_TAKE_TURN, (" ".join(sorted(slots)),))).fetchall()
+                if row["taken"]:
+                    yield
+                    return
+            await asyncio.sleep(_TURN_POLL)
+        raise ServiceError("The first login on another slot of this target has not ended.")
 
     async def _select(self, condition: str, *parameters: object) -> list[Stored]:
         rows = await self._db.query(f"SELECT * FROM attempts WHERE {condition} ORDER BY attempt", parameters)

@@ -1,8 +1,11 @@
 """One attempt at a trial: restore the baseline, seed, let the player work, and store all that it did."""
 
 import asyncio
-from contextlib import suppress
+import logging
+from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
+
+import psycopg
 
 from paraphe.contracts.target import Slot, Target
 from paraphe.evaluator.grading.evidence import Evidence, Fault, Mark, Phase
@@ -17,7 +20,8 @@ from paraphe.evaluator.trials.setup import Assignment
 from paraphe.service.client import Client
 from paraphe.service.errors import InputError, NotFoundError, ParapheError
 
-CLEAN_UP_LIMIT = 10
+log = logging.getLogger(__name__)
+CANCEL_LIMIT = 10  # seconds
 
 
 @dataclass(frozen=True)
@@ -45,12 +49,14 @@ class Attempt:
         self.is_closed = False
 
     async def play(self, ground: Ground, assignment: Assignment) -> None:
-        async with open_journal(ground.slot) as journal:
+        async with open_journal(ground.slot) as journal, AsyncExitStack() as turn:
             await wait_for_pending(journal, ground.target.jobs)
+            if self._must_log_in_alone(journal, ground.target):
+                await turn.enter_async_context(self._archive.turn([slot.name for slot in ground.target.slots]))
             await self._archive.take_over(journal, ground.agent)
             await journal.assign(self._key.id)
             try:
-                await self._follow(journal, ground, assignment)
+                await self._follow(journal, ground, assignment, turn)
             except BaseException:
                 if not self.evidence.marks:  # the agent never started, so the slot holds nothing of its own
                     await self._clean_up(journal)
@@ -80,7 +86,13 @@ class Attempt:
         await self._archive.save(self._key, self.evidence, is_open=False)
         self.is_closed = True
 
-    async def _follow(self, journal: Journal, ground: Ground, assignment: Assignment) -> None:
+    def _must_log_in_alone(self, journal: Journal, target: Target) -> bool:
+        """With two URLs swapped, each login would write the other's proof. A proven slot writes only to itself."""
+        return len(target.slots) > 1 and not target.marker and journal.proven_in != self._key.run
+
+    async def _follow(
+        self, journal: Journal, ground: Ground, assignment: Assignment, turn: AsyncExitStack
+    ) -> None:
         evidence = self.evidence
         evidence.setup, request = await assignment.prepare(ground.slot, journal)
         evidence.tables, rules = journal.columns, evidence.setup.rules
@@ -90,6 +102,9 @@ class Attempt:
         async for event in self._player.follow(evidence):
             if event.type == "ready":
                 await check_proof(journal, ground.target, ground.slot, before_login)
+                if self._must_log_in_alone(journal, ground.target):
+                    await turn.aclose()  # it raises if the turn was lost meanwhile
+                    await journal.note_proof(self._key.run)
                 await self._mark(journal, "after")
                 evidence.follows_a_job = await self._archive.begin(self._key, self._so_far())
                 if evidence.follows_a_job:
@@ -140,11 +155,12 @@ class Attempt:
             await self._player.result(self.evidence)
 
     async def _clean_up(self, journal: Journal) -> None:
-        with suppress(ParapheError, TimeoutError):  # else the slot's next trial does it
-            async with asyncio.timeout(CLEAN_UP_LIMIT):
-                if not has_ended(self.evidence):
+        """The reset takes the time that it needs. If it fails, the slot's next use does it, or says why it cannot."""
+        try:
+            if not has_ended(self.evidence):
+                async with asyncio.timeout(CANCEL_LIMIT):
                     await self._player.cancel()
-                if self.evidence.commits is None:  # else reading them has just verified it
-                    await journal.verify()
-                await journal.reset()
-                await journal.assign(None)
+            await journal.reset()
+            await journal.assign(None)
+        except (ParapheError, TimeoutError, psycopg.Error) as error:
+            log.warning("%s was not reset: %s", journal.name, str(error) or "its agent did not stop in time")

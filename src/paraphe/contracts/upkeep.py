@@ -1,0 +1,56 @@
+"""The parts of a target that say how its test databases are kept."""
+
+from dataclasses import dataclass, field
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from paraphe.contracts.browser import HeaderName, HeaderValue
+from paraphe.contracts.ignore import Ignore, among
+from paraphe.contracts.wire import Many, Wire, only_one
+
+
+class LeaveOut(Wire):
+    """What is neither journaled nor reset, so no verdict sees it. `*` stands for any text."""
+
+    schemas: Many = []
+    tables: Many = []
+
+    def schema_named(self, schema: str) -> bool:
+        return among(schema, self.schemas)
+
+    def table(self, schema: str, table: str) -> bool:
+        return self.schema_named(schema) or among(table, self.tables)
+
+    def is_like(self, other: Self) -> bool:
+        return set(self.schemas) == set(other.schemas) and set(self.tables) == set(other.tables)
+
+
+class HookRequest(Wire):
+    """Sent to the slot's own origin, with the slot's headers and no login. It must answer 2xx."""
+
+    method: Literal["GET", "POST", "PUT", "PATCH", "DELETE"] = "POST"
+    path: str = Field(pattern=r"^/[!-~]*$")
+    headers: dict[HeaderName, HeaderValue] = Field(default={}, repr=False)
+    body: str = Field(default="", repr=False)
+
+
+class Hook(Wire):
+    """Runs after each reset, such as to empty the application's cache."""
+
+    sql: str | None = None
+    request: HookRequest | None = None
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        only_one(self, ("sql", "request"))
+        return self
+
+
+@dataclass(frozen=True)
+class Upkeep:
+    """What a target says for all of its slots."""
+
+    ignore: Ignore = field(default_factory=Ignore)
+    leave_out: LeaveOut = field(default_factory=LeaveOut)
+    after_reset: list[Hook] = field(default_factory=list)
