@@ -44,9 +44,9 @@ def provision(settings: Settings) -> None:
     install(settings.database_url("backoffice"), settings.clerk_password())
     application = load_target(BUNDLED_TARGET, Packaged(settings), settings)
     for name, slot in zip(SLOT_DATABASES, application.target.slots, strict=True):
-        if not asyncio.run(_release(slot, settings)):
+        if not asyncio.run(_prepare(slot, settings)):
             _recreate(name, settings)
-        asyncio.run(_install(slot, settings))
+            asyncio.run(_prepare(slot, settings))
     live = settings.secret_file("agent", "live.json")
     live.touch(0o600)
     live.write_text(application.session(application.target.live).model_dump_json(), encoding="utf-8")
@@ -96,24 +96,19 @@ def _recreate(name: str, settings: Settings) -> None:
         _close_to_others(db, name)
 
 
-async def _release(slot: Slot, settings: Settings) -> bool:
-    """Restores the baseline, then removes the journal. False if the journal cannot restore it."""
+async def _prepare(slot: Slot, settings: Settings) -> bool:
+    """Migrates the slot from its baseline. False if its journal cannot restore that."""
     store = Store(settings)
     async with hold(slot) as db, store.db.connected():
-        if await read_adoption(db) is None:
-            return True
-        journal = Journal(db, slot.name)
-        try:
-            await journal.verify()
-            await store.archive.keep_rows(journal)  # the last stack may have died in a trial
-            await journal.reset()
-        except InputError:
-            return False
-        await adoption.release(db)
-    return True
-
-
-async def _install(slot: Slot, settings: Settings) -> None:
-    async with hold(slot) as db:
+        if await read_adoption(db):
+            journal = Journal(db, slot.name)
+            try:
+                await journal.verify()
+                await store.archive.keep_rows(journal)  # the last stack may have died in a trial
+                await journal.reset()
+            except InputError:
+                return False
+            await adoption.release(db)
         install(f"{slot.database}?options=-crole%3Dslots", settings.clerk_password())
         await adoption.adopt(db)
+    return True
