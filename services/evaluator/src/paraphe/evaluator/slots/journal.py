@@ -18,6 +18,7 @@ from paraphe.evaluator.slots.catalog import Connection, Table, differences, shap
 from paraphe.evaluator.slots.connection import first_line, hold, transaction
 from paraphe.evaluator.slots.diff import Entry, diff
 from paraphe.evaluator.slots.hooks import run_hooks
+from paraphe.evaluator.slots.order import reverse_if_read
 from paraphe.evaluator.slots.reset import reset
 from paraphe.evaluator.slots.writers import Writers
 from paraphe.evaluator.suites.base import TaskError, Variables
@@ -147,6 +148,15 @@ class Journal:
                 known |= fixed or {}
         return known
 
+    async def facts_that_move(self, queries: list[str], variables: Variables, changed: set[str]) -> list[str]:
+        """The facts that change when the `changed` tables keep their rows in another order. A list counts as a set."""
+        async with transaction(self._db, force_rollback=True):
+            first, again = await self.facts(queries, variables), await self.facts(queries, variables)
+            await reverse_if_read(self._db, [table for table in self._tables.values() if table.name in changed])
+            after = await self.facts(queries, variables)
+        steady = [name for name in first if first[name] == again.get(name)]  # not a clock, or a random draw
+        return [name for name in steady if _unordered(first[name]) != _unordered(after.get(name))]
+
     async def mark(self) -> str:
         await self._enter_trial()
         return str(await value_of(self._db, "SELECT pg_current_snapshot()::text"))
@@ -210,6 +220,10 @@ async def _task_sql(part: str) -> AsyncIterator[None]:
 
 def fill_sql(statement: str, variables: Variables) -> str:
     return PLACEHOLDER.sub(lambda found: Literal(value_for(found, variables)).as_string(), statement)
+
+
+def _unordered(fact: str | list[str] | None) -> str | list[str] | None:
+    return sorted(fact) if isinstance(fact, list) else fact
 
 
 def _text(value: object) -> str:

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack, aclosing, suppress
 from dataclasses import dataclass
 
 import psycopg
@@ -40,6 +40,19 @@ def fault_of(error: ParapheError) -> Fault:
     return Fault(message=str(error))
 
 
+async def _check_row_order(journal: Journal, assignment: Assignment) -> None:
+    """Only the tables that the suite changes count: the others keep their order."""
+    case = assignment.case
+    if not case.task.facts:
+        return
+    changed = {change.table for task in assignment.loaded.suite.tasks for change in task.changes}
+    if moving := await journal.facts_that_move(case.task.facts, case.variables, changed):
+        raise TaskError(
+            f"facts: `{moving[0]}` depends on the order of the rows, which a reset changes. "
+            "Give its query an ORDER BY that leaves no tie."
+        )
+
+
 class Attempt:
     """If `play` is cut short, or its process dies, `close` gathers the evidence from what was stored."""
 
@@ -49,7 +62,8 @@ class Attempt:
         self.is_closed = False
 
     async def play(self, ground: Ground, assignment: Assignment) -> None:
-        async with open_journal(ground.slot) as journal, AsyncExitStack() as turn:
+        # With aclosing, a failure of the slot's database is not taken for one of the archive's.
+        async with open_journal(ground.slot) as journal, aclosing(AsyncExitStack()) as turn:
             await wait_for_pending(journal, ground.target.jobs)
             if self._must_log_in_alone(journal, ground.target):
                 await turn.enter_async_context(self._archive.turn([slot.name for slot in ground.target.slots]))
@@ -95,6 +109,8 @@ class Attempt:
     ) -> None:
         evidence = self.evidence
         evidence.setup, request = await assignment.prepare(ground.slot, journal)
+        if assignment.script == "reference":
+            await _check_row_order(journal, assignment)
         evidence.tables, rules = journal.columns, evidence.setup.rules
         operator = ScriptedOperator(evidence.setup.task.accept, rules.ignore)
         before_login = await journal.mark()

@@ -1,0 +1,71 @@
+"""Trials on the whole stack, where a slot is not what it should be."""
+
+import asyncio
+
+import psycopg
+import pytest
+
+from paraphe.contracts.target import Slot
+from paraphe.evaluator.slots.journal import open_journal
+from paraphe.stack.provisioning import provision
+from support.harness import own_suite
+
+ORDERS = "SELECT count(*), count(*) FILTER (WHERE urgent) FROM orders"
+
+
+def slot(stack, served, database):
+    return {
+        "url": stack.settings.url_of("backoffice"),
+        "headers": {"X-Dossier": served},
+        "database": stack.settings.database_url("evaluator", f"backoffice_{database}"),
+    }
+
+
+def test_two_slots_with_their_urls_swapped_do_not_vouch_for_each_other(stack):
+    steps = [
+        {"type": "Identifiant", "text": "camille"},
+        {"type": "Mot de passe", "text": stack.settings.clerk_password()},
+        {"click": "Se connecter"},
+    ]
+    target = {
+        "slots": [slot(stack, "essai1", "essai2"), slot(stack, "essai2", "essai1")],
+        "login": {"steps": steps},
+        "jobs": {"wait": 0},
+    }
+    solution = {"steps": [{"goto": "/commandes/CMD-1045/urgence"}]}
+    change = {"update": "orders", "where": {"reference": "CMD-1045"}, "set": {"urgent": "true"}}
+    tasks = [{"id": name, "prompt": "?", "changes": [change], "solution": solution} for name in "ab"]
+    run = stack.run(**own_suite(*tasks, target=target), jobs=2)
+    reports = [stack.evaluator.get(f"/v1/runs/{run['id']}/trials/{n}").text for n in (1, 2)]
+    assert not any('"approval"' in report for report in reports)
+    assert any("may serve another database" in report for report in reports)
+
+
+def test_a_bundled_slot_that_the_journal_cannot_restore_is_made_again(stack):
+    spoiled = Slot(**slot(stack, "essai4", "essai4"))
+
+    async def spoil():
+        async with open_journal(spoiled) as journal:
+            await journal.reset()
+            before = stack.sql("backoffice_essai4", ORDERS)
+            await journal.seed(["ALTER TABLE orders ADD more int", "UPDATE orders SET urgent = true"], {})
+            return before
+
+    before = asyncio.run(spoil())
+    provision(stack.settings)
+    assert stack.sql("backoffice_essai4", ORDERS) == before
+    with pytest.raises(psycopg.errors.UndefinedColumn):
+        stack.sql("backoffice_essai4", "SELECT more FROM orders")
+
+
+def test_a_check_notices_a_fact_that_depends_on_the_order_of_rows(stack):
+    lookup = {
+        "id": "first",
+        "prompt": "?",
+        "facts": ["SELECT city FROM orders LIMIT 1"],
+        "solution": {"steps": []},
+        "changes": [{"update": "orders", "where": {"city": "{{ city }}"}, "set": {"city": "y"}}],
+    }
+    run = stack.run(**own_suite(lookup), check="tasks")
+    report = stack.evaluator.get(f"/v1/runs/{run['id']}/trials/1").text
+    assert "`city` depends on the order of the rows" in report and run["verdict"] != "pass"
