@@ -1,4 +1,4 @@
-"""Reset plus diff, on the demo data and on a million rows."""
+"""Reset plus diff, on the demo data and on a million rows, then as the changed rows grow tenfold."""
 
 import asyncio
 import statistics
@@ -24,6 +24,11 @@ WRITES = """
     UPDATE orders SET status = 'Expédiée' WHERE reference = 'CMD-1042';
     INSERT INTO notes (reference, text, author) VALUES ('CMD-1042', 'x', 'y')
 """
+GROWING = """
+    DROP TABLE IF EXISTS items;
+    CREATE TABLE items (id int {key}, name text, seen timestamptz DEFAULT now());
+    INSERT INTO items SELECT n, 'item ' || n FROM generate_series(1, {count}) AS n
+"""
 
 
 async def measure(slots: list[Slot]) -> list[float]:
@@ -44,6 +49,31 @@ async def measure(slots: list[Slot]) -> list[float]:
     return list(map(statistics.median, times))
 
 
+async def measure_growth(slot: Slot, key: str, count: int) -> tuple[float, float]:
+    """Microseconds for each changed row: to diff, and to reset."""
+    with psycopg.connect(slot.database, autocommit=True) as application:
+        application.execute(GROWING.format(key=key, count=count))
+        async with hold(slot) as db:
+            await adopt(db)
+        async with open_journal(slot) as journal:
+            mark = await journal.mark()
+            application.execute("UPDATE items SET name = name || '!'")
+            start = time.perf_counter()
+            assert len((await journal.commits([Mark(snapshot=mark)]))[0].rows) == count
+            read = time.perf_counter()
+            await journal.reset()
+            end = time.perf_counter()
+        assert application.execute("SELECT count(*) FROM items WHERE name !~ '!'").fetchone() == (count,)
+    return 1e6 * (read - start) / count, 1e6 * (end - read) / count
+
+
+def report_growth(slot: Slot) -> None:
+    for table, key in (("with a key", "PRIMARY KEY"), ("with no key", "")):
+        few, many = (asyncio.run(measure_growth(slot, key, count)) for count in (10_000, 100_000))
+        for step, ours, theirs in zip(("Diff", "Reset"), many, few, strict=True):
+            report(f"{step} per row {table}, 100,000 changed rows against 10,000", ours, theirs, 1.5, " µs")
+
+
 def run(stack: Harness) -> None:
     slots = []
     for name in ("small", "large"):
@@ -53,3 +83,5 @@ def run(stack: Harness) -> None:
     stack.sql("large", MILLION)
     small, large = asyncio.run(measure(slots))
     report("Reset and diff, a million rows against the demo data (and 50 ms at most)", large, small, 2, " ms")
+    stack.sql("postgres", "CREATE DATABASE growing")
+    report_growth(Slot(url="http://unused.test", database=stack.settings.database_url("postgres", "growing")))
