@@ -2,11 +2,12 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from typing import Any
 
 import psycopg
 
 from paraphe.contracts.target import Slot
-from paraphe.evaluator.slots.catalog import Connection, value_of
+from paraphe.evaluator.slots.catalog import Connection
 from paraphe.evaluator.slots.writers import lock_holders
 from paraphe.service.errors import ConflictError, InputError, ServiceError
 
@@ -14,7 +15,7 @@ _LOCK = 0x70617261706865  # "paraphe"
 _SLOT_PATIENCE = "30s"
 # Rows go from text back to values under the settings that wrote them (see format_2.sql).
 # LOCAL: behind a pooler, the session's next transaction may be the application's.
-_SETTINGS = """
+SETTINGS = """
     SET LOCAL DateStyle = 'ISO, YMD'; SET LOCAL IntervalStyle = 'postgres'; SET LOCAL TimeZone = 'UTC';
     SET LOCAL extra_float_digits = 3; SET LOCAL bytea_output = 'hex'; SET LOCAL lc_monetary = 'C';
     SET LOCAL xmloption = content; SET LOCAL array_nulls = on; SET LOCAL row_security = off;
@@ -46,7 +47,7 @@ async def hold(slot: Slot) -> AsyncIterator[Connection]:
 async def transaction(db: Connection, force_rollback: bool = False) -> AsyncIterator[None]:
     """Whatever reads or writes the application's rows runs in one."""
     async with db.transaction(force_rollback=force_rollback):
-        await db.execute(_SETTINGS)
+        await db.execute(SETTINGS)
         yield
 
 
@@ -59,24 +60,30 @@ async def _connect(slot: Slot) -> Connection:
 @asynccontextmanager
 async def _locked(db: Connection, slot: Slot) -> AsyncIterator[None]:
     # A pooler announces a process id of its own making.
-    if await value_of(db, "SELECT pg_backend_pid()") == db.info.backend_pid:
-        await _take_lock(db, "pg_advisory_lock", slot)
+    if await _take_lock(db, slot, f"pg_advisory_lock({_LOCK}) WHERE pg_backend_pid() = {db.info.backend_pid}"):
         yield
         return
     # It may lend each transaction another session, so the lock goes with a transaction that stays open.
     async with await _connect(slot) as keeper, keeper.transaction():
         await keeper.execute("SET LOCAL idle_in_transaction_session_timeout = 0")
-        await _take_lock(keeper, "pg_advisory_xact_lock", slot)
+        await _take_lock(keeper, slot, f"pg_advisory_xact_lock({_LOCK})")
         yield
 
 
-async def _take_lock(db: Connection, function: str, slot: Slot) -> None:
+async def _take_lock(db: Connection, slot: Slot, call: str) -> bool:
+    patience = f"SET LOCAL statement_timeout = 0; SET LOCAL lock_timeout = '{_SLOT_PATIENCE}'"
     try:
-        await db.execute(
-            f"SET LOCAL statement_timeout = 0; SET LOCAL lock_timeout = '{_SLOT_PATIENCE}'; SELECT {function}({_LOCK})"
-        )
+        return bool(await last_rows(db, patience, f"SELECT {call}"))
     except psycopg.errors.LockNotAvailable:
         raise ServiceError(f"{slot.name} is in use by another trial or `paraphe play`.") from None
+
+
+async def last_rows(db: Connection, *statements: str) -> list[tuple[Any, ...]]:
+    """Runs them in one round trip, and gives the rows of the last."""
+    cursor = await db.execute(";".join(statements).encode())
+    while cursor.nextset():
+        pass
+    return await cursor.fetchall()
 
 
 def may_pass(error: psycopg.Error) -> bool:

@@ -25,6 +25,7 @@ from paraphe.evaluator.suites.base import TaskError, Variables
 from paraphe.evaluator.suites.placeholders import PLACEHOLDER, value_for
 from paraphe.service.errors import InputError
 
+_MANY_ENTRIES = 1000
 # Any later commit of the application takes it to the disk, so it need not wait for that.
 _ASSIGN = """
     UPDATE paraphe.adoption SET last_task = %(task)s, in_trial = in_trial OR %(task)s::text IS NOT NULL
@@ -163,21 +164,23 @@ class Journal:
 
     async def entries(self, mark: str) -> list[Entry]:
         await self._writers.wait(self._tables)
-        async with transaction(self._db):
-            cursor = await self._db.execute(
-                "SELECT tx::text, relation, old, new FROM paraphe.journal "
-                "WHERE NOT pg_visible_in_snapshot(tx, %s::pg_snapshot) ORDER BY id",
-                (mark,),
-            )
-            return await cursor.fetchall()
+        cursor = await self._db.execute(
+            "SELECT tx::text, relation, old, new FROM paraphe.journal "
+            "WHERE NOT pg_visible_in_snapshot(tx, %s::pg_snapshot) ORDER BY id",
+            (mark,),
+        )
+        return await cursor.fetchall()
 
     async def commits(self, marks: list[Mark]) -> list[Commit]:
         """What was committed since the first mark, each with the moment of the last mark before it."""
         entries = await self.entries(marks[0].snapshot)
         await self.verify()
+        if len(entries) > _MANY_ENTRIES:  # it may take seconds, in which the worker must renew its leases
+            changes = await asyncio.to_thread(diff, entries, self._tables)
+        else:
+            changes = diff(entries, self._tables)
         commits = []
-        # In a thread: a large diff takes seconds, in which the worker must renew its leases.
-        for transaction_id, rows in (await asyncio.to_thread(diff, entries, self._tables)).items():
+        for transaction_id, rows in changes.items():
             mark = next(mark for mark in reversed(marks) if not _sees(mark.snapshot, transaction_id))
             commits.append(Commit(write=mark.write, phase=mark.phase, rows=rows))
         return commits

@@ -6,11 +6,11 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 import psycopg
-from psycopg.sql import SQL, Composable, Composed, Identifier
+from psycopg.sql import SQL, Composable, Composed, Identifier, Literal
 
 from paraphe.evaluator.slots import writers
 from paraphe.evaluator.slots.catalog import Connection, Table, value_of
-from paraphe.evaluator.slots.connection import may_pass, transaction, with_hint
+from paraphe.evaluator.slots.connection import SETTINGS, last_rows, may_pass, with_hint
 from paraphe.evaluator.slots.writers import OpenTransaction, Writers
 from paraphe.service.errors import InputError
 
@@ -50,7 +50,8 @@ _DELETE_BY_TEXT = """
     ))
 """
 _INSERT = "INSERT INTO {table} ({columns}) OVERRIDING SYSTEM VALUE SELECT {columns} FROM unnest($1::text[]::{table}[])"
-_SEQUENCES = "paraphe.sequences JOIN pg_sequence ON seqrelid = name WHERE seqrelid <> ALL (%s::oid[])"
+_FORGET = "DELETE FROM paraphe.journal; UPDATE paraphe.adoption SET in_trial = false WHERE in_trial"
+_SEQUENCES = "paraphe.sequences JOIN pg_sequence ON seqrelid = name WHERE seqrelid <> ALL ({in_use}::oid[])"
 _STILL_FIRING = """
     SELECT format('the trigger %%I on %%s', tgname, tgrelid::regclass) FROM pg_trigger
     WHERE tgrelid = ANY (%(tables)s::oid[]) AND tgenabled IN ('A', 'R') AND tgfoid <> 'paraphe.record'::regproc
@@ -77,14 +78,16 @@ async def reset(db: Connection, tables: dict[int, Table], others: Writers) -> No
 
 async def _reset_beside(db: Connection, tables: dict[int, Table], lingering: list[OpenTransaction]) -> None:
     """What a lingering transaction commits later stays in the journal, for the next reset."""
-    async with transaction(db):
-        await db.execute(_BEGIN if lingering else f"{_BEGIN}; LOCK paraphe.journal IN EXCLUSIVE MODE")
-        if balance := await (await db.execute(_BALANCE)).fetchall():
+    opening = [SETTINGS, _BEGIN] if lingering else [SETTINGS, _BEGIN, "LOCK paraphe.journal IN EXCLUSIVE MODE"]
+    in_use = [oid for writer in lingering for oid in writer.written]
+    sequences = _SEQUENCES.format(in_use=Literal(in_use).as_string())
+    async with db.transaction():
+        if balance := await last_rows(db, *opening, _BALANCE):
             await _undo(db, tables, balance)
-        await db.execute(
-            "DELETE FROM paraphe.journal; UPDATE paraphe.adoption SET in_trial = false WHERE in_trial"
-        )
-        await _rewind_sequences(db, in_use=[oid for writer in lingering for oid in writer.written])
+        cached = await last_rows(db, _FORGET, f"SELECT name::text FROM {sequences} AND seqcache > 1")
+        # Unlike setval, RESTART makes every session drop the numbers that it has drawn in advance.
+        restarts = [f"ALTER SEQUENCE {quoted_name} RESTART" for (quoted_name,) in cached]
+        await last_rows(db, *restarts, f"SELECT setval(name, value, called) FROM {sequences}")
 
 
 async def _undo(db: Connection, tables: dict[int, Table], balance: list[tuple[int, str, int]]) -> None:
@@ -106,14 +109,6 @@ async def _undo(db: Connection, tables: dict[int, Table], balance: list[tuple[in
         if firing := [name for (name,) in await cursor.fetchall()]:
             cause = f"Disable what ENABLE ALWAYS or ENABLE REPLICA lets act on a reset: {', '.join(firing)}."
         raise _failure(tables[left[0][0]], cause)
-
-
-async def _rewind_sequences(db: Connection, in_use: list[int]) -> None:
-    cached = await db.execute(f"SELECT name::text FROM {_SEQUENCES} AND seqcache > 1", (in_use,))
-    for (quoted_name,) in await cached.fetchall():
-        # Unlike setval, this makes every session drop the numbers that it has drawn in advance.
-        await db.execute(SQL("ALTER SEQUENCE {} RESTART").format(SQL(quoted_name)))
-    await db.execute(f"SELECT setval(name, value, called) FROM {_SEQUENCES}", (in_use,))
 
 
 async def delete_rows(db: Connection, table: Table, rows: list[str]) -> None:
