@@ -18,6 +18,7 @@ lint: setup
 	$(BIN)/lint-imports
 
 test: lint
+	@scripts/system-packages --npm
 	$(BIN)/pytest -q -n 2 --dist worksteal
 
 e2e: setup
@@ -41,4 +42,5 @@ chaos: setup
 	PYTHONPATH=tests $(BIN)/python -m support.chaos
 
 bench: $(BIN)/django-admin
+	@scripts/system-packages --npm
 	PYTHONPATH=tests $(BIN)/python -m benchmarks $(ONLY)

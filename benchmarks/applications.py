@@ -61,7 +61,7 @@ def tryton(stack: Harness, url: str, password: str) -> None:
         {"type": "Password for admin", "text": password},
         {"click": "OK"},
     ]
-    rules = [{"action": "allow", "method": "POST"}, {"action": "drop", "path": "*/bus"}]
+    rules = [{"action": "read", "method": "POST"}]  # these steps only read, and the long poll stays open
     login = {"steps": steps, "expect": "Administrator"}
     tab = Tab(stack.browser, url, [origin_of(url)], login=login, policy={"rules": rules})
     measure("Tryton's menu", tab)

@@ -8,7 +8,8 @@ from paraphe.contracts.mandates import Catalogue, ValueSpec, WriteSpec
 INSTRUCTIONS = """\
 You are about to do a task in a web application. First call mandate, to state every write that it needs: \
 any other will be refused. If it only reads, state none.
-Give one entry for each write, or one for all the records that must be looked up, with the values that the task itself gives, as the application would take them. \
+Give one entry for each write, or one for all the records that must be looked up, \
+with the values that the task itself gives, as the application would take them. \
 Write ? for a value that must be looked up, worked out or corrected."""
 
 

@@ -70,7 +70,11 @@ def load_suite(name: str, source: Source, settings: Settings | None) -> Loaded:
     # What decides a verdict, and no secret: the file's layout and comments do not count.
     meaning = _without_secrets(name, text, own) if source.secrets else suite
     digest = hashlib.sha256(meaning.model_dump_json(exclude_unset=True, exclude=_SCRIPTS_MANDATES).encode())
-    digest.update(application.target.model_dump_json(include={"ignore", "policy"}, exclude_unset=True).encode())
+    digest.update(
+        application.target.model_dump_json(
+            include={"ignore", "leave_out", "policy"}, exclude_unset=True
+        ).encode()
+    )
     for content in uploads.values():
         digest.update(content)
     return Loaded(suite, application, cases, uploads, source.secrets, digest.hexdigest()[:16])
