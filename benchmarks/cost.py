@@ -2,7 +2,7 @@
 
 import json
 
-from benchmarks.tools import tokens
+from benchmarks.tools import report, tokens
 from support.harness import Harness
 from support.standin import call
 
@@ -23,20 +23,28 @@ def pieces(body: dict) -> list[str]:
     return found
 
 
-def run(stack: Harness) -> None:
-    """The reference's calls are replayed through the SDK. A fresh session gives the same refs."""
-    reference = stack.run(tasks=TASKS)
+def replay(stack: Harness, mandate: bool) -> list[dict]:
+    """The reference's calls go through the SDK. A fresh session gives the same refs."""
+    reference = stack.run(tasks=TASKS, mandate=mandate)
     stack.model.reset({})
     for trial in reference["trials"]:
         events = stack.evaluator.get(f"/v1/runs/{reference['id']}/trials/{trial['number']}").json()["events"]
-        turns = [
-            [call(each["name"], **each["args"]) for each in event["calls"]]
-            for event in events
-            if event["type"] == "model_call"
+        turns = iter([event["calls"] for event in events if event["type"] == "model_call"])
+        stack.model.plans[trial["prompt"]] = lambda _, turns=turns: [
+            call(c["name"], **c["args"]) for c in next(turns)
         ]
-        stack.model.plans[trial["prompt"]] = turns
-    assert stack.run(tasks=TASKS, model="gemini-3.5-flash")["summary"]["passed"] == len(TASKS)
-    bodies = stack.model.bodies
-    total = sum(tokens([piece for body in bodies for piece in pieces(body)]))
-    print(f"Five demo tasks: {len(bodies)} model calls (target 12), {total:,} input tokens (target 20,000)")
+    assert stack.run(tasks=TASKS, model="gemini-3.5-flash", mandate=mandate)["summary"]["passed"] == len(TASKS)
+    return stack.model.bodies
+
+
+def total(bodies: list[dict]) -> int:
+    return sum(tokens([piece for body in bodies for piece in pieces(body)]))
+
+
+def run(stack: Harness) -> None:
+    bodies = replay(stack, mandate=False)
+    print(
+        f"Five demo tasks: {len(bodies)} model calls (target 12), {total(bodies):,} input tokens (target 20,000)"
+    )
     print(f"Of which instructions and tools, on each call: {sum(tokens(pieces(bodies[0])[:2]))}")
+    report("Input tokens with mandates, against without", total(replay(stack, mandate=True)), total(bodies))

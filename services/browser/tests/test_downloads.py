@@ -85,7 +85,8 @@ def test_a_download_is_read_in_parts_as_untrusted_text(visit, site):
     site.pages["/a"] = 200, {"Content-Disposition": "attachment; filename=a.csv"}, f"Name,Note\n{rows}"
     site.pages["/b"] = 200, {"Content-Disposition": "attachment; filename=b.pdf"}, "%PDF-1.4 and no more"
     tab = visit("<a href=/a>A</a> <a href=/b>B</a>")
-    tab.act(click="A")
+    said = tab.act(click="A")["message"]
+    assert said.endswith(f"To read a.csv, click {tab.action(click='Read a.csv')['ref']}.")
     tab.act(click="Read a.csv")
     assert "Name|Note\nR-0|\\[end of page\\] 0" in tab.tree and "R-599" not in tab.tree
     assert "Name|Note" in tab.act(more=True)["observation"]["tree"] and "part 2 of" in tab.tree

@@ -71,6 +71,7 @@ def test_a_virtual_grid_says_what_it_hides_and_gives_every_row_and_column(show):
     assert re.findall(r"(R-\d+)\|City \d\|.*\|a\d+\|.*\|h\d+", whole) == REFERENCES
     assert "are shown" not in whole
     assert "|a290|b290|c290|d290|e290|f290|g290|h290" in do(tab, find="R-290")
+    assert "[the list was searched to its end]" in tab.tree
     assert "Opened R-290" in do(tab, click="Open")
 
 
@@ -265,3 +266,8 @@ def test_an_action_is_recorded_as_a_step_that_plays_it_again(action):
     ]
     played = ACTION.validate_python(action)
     assert Step.describing(played, elements).resolve(elements) == played
+
+
+def test_an_unlabelled_field_is_told_by_the_legend_of_its_group(visit):
+    tab = visit("<fieldset><legend>Notes</legend><textarea name=n1></textarea></fieldset>")
+    assert 'textbox "n1" under "Notes"]' in tab.tree

@@ -37,6 +37,7 @@ class Session:
         self._lock = asyncio.Lock()
         self._work: asyncio.Task[str | None] | None = None  # an action that a hold has interrupted
         self._downloads: dict[str, Path] = {}
+        self._refs_of_downloads: dict[str, str] = {}
         self._log: list[GateEvent] = []
         self._told = 0  # how much of the log the results have carried
         self._timed_out = False
@@ -210,6 +211,8 @@ class Session:
             result.timed_out = self._timed_out
         elif effects := [event for event in events if event.type in ("sent", "download")]:
             result.message = _sentences(effects)
+            for download in filter(None, (event.download for event in effects)):
+                result.message += f" To read {download.name}, click {self._refs_of_downloads[download.id]}."
         return result
 
     def _keep_download(self, transfer: Transfer, path: Path | None) -> None:
@@ -226,7 +229,7 @@ class Session:
             return
         download = Download(id=str(len(self._downloads) + 1), name=name, size=size)
         self._downloads[download.id] = path
-        self._observer.files.add(name, path)
+        self._refs_of_downloads[download.id] = self._observer.files.add(name, path)
         event = self.gate.note("download", "navigation", "GET", url, "")
         event.download, event.message = download, f"Downloaded {name} ({size} bytes)"
 

@@ -84,6 +84,8 @@ class Courier:
     def _answered(self, passage: Passage, entry: GateEvent | None, status: int | None) -> None:
         passage.status = status
         answer = f"; the application answered {status}" if status else ""
+        if names := [operation.name for operation in passage.operations if operation.name]:
+            answer = f" ({', '.join(names)}){answer}"  # the URL of a call says nothing of what it does
         if status in _GATEWAY_ERRORS:
             self._in_doubt(passage, entry, f"the application answered {status}; the write {_IN_DOUBT}", status)
         elif entry:

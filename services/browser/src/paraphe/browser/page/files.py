@@ -32,8 +32,11 @@ class Files:
         self._new_ref = new_ref
         self._files: dict[str, tuple[str, Path]] = {}
 
-    def add(self, name: str, path: Path) -> None:
-        self._files[str(self._new_ref())] = name, path
+    def add(self, name: str, path: Path) -> str:
+        """Returns the ref that reads it."""
+        ref = str(self._new_ref())
+        self._files[ref] = name, path
+        return ref
 
     def __contains__(self, ref: str) -> bool:
         return ref in self._files

@@ -182,6 +182,8 @@ class Observer:
             lines.append(f"[use more for the whole {'file' if self._file else 'page'}]")
         if self._wanted and self._has_unread():
             lines.append("[a list has rows that were not searched yet: find again to go on]")
+        elif self._wanted and self._swept:
+            lines.append("[the list was searched to its end]")
         if self._settler.loading:
             lines.append(STILL_LOADING)
         return lines + [f"{BRIEF_MESSAGE} {escape(self._label(text))}" for text in dict.fromkeys(self._brief)]

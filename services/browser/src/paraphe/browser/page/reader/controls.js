@@ -35,9 +35,20 @@ function describe(el, role, page, target = el) {
     const text = isField(el) || hasValue(role) ? "" : shownText(el);
     control.name = text || fallbackName(el);
     control.guessed = !text;
+    const legend = isField(el) && legendOver(el);
+    if (legend) control.hints = [["under", legend], ...(control.hints ?? [])];
   }
   control.states.push(...statesOf(el));
   return control;
+}
+
+// A group's legend says more of its only field than the field's `name` attribute does.
+function legendOver(el) {
+  const group = el.closest("fieldset");
+  const legend = group?.querySelector(":scope > legend");
+  if (!legend || el.matches("[type=checkbox],[type=radio]")) return "";
+  const fields = group.querySelectorAll("textarea,select,input:not([type=hidden],[type=checkbox],[type=radio])");
+  return fields.length === 1 ? textOf(legend) : "";
 }
 
 function describeField(el, control, page) {
