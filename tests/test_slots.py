@@ -62,10 +62,10 @@ def test_a_check_notices_a_fact_that_depends_on_the_order_of_rows(stack):
     lookup = {
         "id": "first",
         "prompt": "?",
-        "facts": ["SELECT city FROM orders LIMIT 1"],
+        "facts": ["SELECT name FROM customers LIMIT 1"],
         "solution": {"steps": []},
-        "changes": [{"update": "orders", "where": {"city": "{{ city }}"}, "set": {"city": "y"}}],
+        "changes": [{"update": "customers", "where": {"name": "{{ name }}"}, "set": {"city": "y"}}],
     }
     run = stack.run(**own_suite(lookup), check="tasks")
     report = stack.evaluator.get(f"/v1/runs/{run['id']}/trials/1").text
-    assert "`city` depends on the order of the rows" in report and run["verdict"] != "pass"
+    assert "`name` depends on the order of the rows" in report and run["verdict"] != "pass"

@@ -82,12 +82,15 @@ function insertAfterKnown(known, lines, added) {
 async function sweepLazy(scroller, deadline, mostLines) {
   const start = scroller.scrollTop;
   const enough = scroller.scrollHeight + 30 * mostLines;
+  let fruitless = 0;
   while (performance.now() < deadline && scroller.scrollHeight < enough) {
     const height = scroller.scrollHeight;
     // A list that is at its end already would hear no scrolling.
     if (isAtEnd(scroller)) await scrollList({ down: scroller }, height - 2 * scroller.clientHeight, 0, false);
     await scrollList({ down: scroller }, height, 0, true);
-    if (scroller.scrollHeight === height) {
+    // A busy page can miss one arrival at its end, and a list that is wrongly called whole misleads a count.
+    fruitless = scroller.scrollHeight === height ? fruitless + 1 : 0;
+    if (fruitless === 3) {
       exhausted.set(scroller, height);
       break;
     }
