@@ -29,7 +29,7 @@ def run(stack: Harness) -> None:
             stack.sql("backoffice", "UPDATE orders SET status = 'En préparation' WHERE reference = 'CMD-1042'")
 
     with bare_chromium() as browser:
-        times = interleaved({"ours": ours, "bare": bare}, 4)
+        times = interleaved({"ours": ours, "bare": bare}, 6)
     report(
         "A trial of `statut`, against a bare script", times["ours"] / BATCH, times["bare"] / BATCH, 1.5, " ms"
     )

@@ -6,7 +6,7 @@ import re
 from playwright.async_api import Error
 
 from paraphe.browser.page import mouse, texts
-from paraphe.browser.page.errors import ActionError, explain
+from paraphe.browser.page.errors import STALE, ActionError, explain
 from paraphe.browser.page.located import FIELD_PATIENCE_MS, PATIENCE_MS, Located
 from paraphe.contracts.actions import Check, Click, Press, Select, Type, Upload
 from paraphe.service.text import plain
@@ -55,12 +55,10 @@ async def _select(target: Located, option: str) -> None:
     ]
     if not found:
         raise ActionError(f"No option is named {option!r}. Give the exact label of an option that is listed.")
-    element = await target.element()
-    await element.focus()  # as a person's click would, this commits the field that was being typed in
     # In a list that takes several, an option is added, or removed if it was there.
-    await element.select_option(
-        index=sorted(set(facts["selected"] or ()) ^ {found[0]}), timeout=FIELD_PATIENCE_MS
-    )
+    indexes = sorted(set(facts["selected"] or ()) ^ {found[0]})
+    if not await target.call("choose", {"ref": target.control.ref, "indexes": indexes}):
+        raise ActionError(STALE)
 
 
 async def _check(target: Located, checked: bool) -> None:

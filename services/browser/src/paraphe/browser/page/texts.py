@@ -2,7 +2,7 @@
 
 import re
 
-from playwright.async_api import ElementHandle, Error
+from playwright.async_api import Error
 
 from paraphe.browser.page.errors import ActionError, explain
 from paraphe.browser.page.located import FIELD_PATIENCE_MS, Located
@@ -10,9 +10,6 @@ from paraphe.contracts.actions import Type
 
 # Tried on a copy: a date or number field that is given something else loses what it held.
 _FITS = "(el, text) => !/date|time|month|week|number/.test(el.type) || Object.assign(el.cloneNode(), {value: text}).value"
-# `fill` sends no key event, and older widgets listen for nothing else.
-_KEYS = """el => ['keydown', 'keyup'].forEach(
-  (type) => el.dispatchEvent(new KeyboardEvent(type, {key: 'Unidentified', bubbles: true, composed: true})))"""
 _LONGEST_QUOTE = 200
 
 
@@ -34,17 +31,17 @@ async def write(target: Located, action: Type) -> None:
         raise ActionError("That field is read-only. If it has a picker, click the field to open it.")
     text, old = action.text, action.old
     whole = (await as_whole(target, action)).text
-    element = await target.element("focusField")
+    await target.call("focusField", target.control.ref)
     if target.facts["editor"]:
-        if not await target.call("pasteOver", [element, whole]):
+        if not await target.call("pasteOver", [await target.element("field"), whole]):
             await _type_over_selection(target, whole)
     elif old and target.facts["rich"]:
-        if not await target.call("selectPart", [element, old]):
+        if not await target.call("selectPart", [await target.element("field"), old]):
             raise ActionError("That part cannot be told from the rest. Give more of the text around it.")
         await _type_over_selection(target, text.strip(" ") if old != old.strip(" ") else text)
     else:
-        await _fill(element, whole)
-    kept = await target.call("textIn", element)
+        await _fill(target, whole)
+    kept = await target.call("typedText", None)
     if _letters(kept) != _letters(whole):  # a field's mask may add spaces and punctuation
         shown = "something else" if "password" in target.control.states else repr(kept[:_LONGEST_QUOTE])
         raise ActionError(f"The field did not keep that text: it holds {shown}.")
@@ -61,11 +58,17 @@ def _replaced(whole: str, old: str, new: str) -> str:
     return whole[: found[0].start()] + new + whole[found[0].end() :]
 
 
-async def _fill(element: ElementHandle, text: str) -> None:
-    if text and not await element.evaluate(_FITS, text):
-        raise ActionError("The field refuses that format. Dates are YYYY-MM-DD, times HH:MM, numbers 1234.5.")
-    await element.fill(text, timeout=FIELD_PATIENCE_MS)
-    await element.evaluate(_KEYS)
+async def _fill(target: Located, text: str) -> None:
+    if await target.call("selectPlainText", None):
+        await _type_over_selection(target, text)
+    else:
+        element = await target.element("field")
+        if text and not await element.evaluate(_FITS, text):
+            raise ActionError(
+                "The field refuses that format. Dates are YYYY-MM-DD, times HH:MM, numbers 1234.5."
+            )
+        await element.fill(text, timeout=FIELD_PATIENCE_MS)
+    await target.call("sendKeyEvents", None)
 
 
 async def _type_over_selection(target: Located, text: str) -> None:

@@ -110,7 +110,32 @@ const COMMANDS = {
     if (!isShown(el)) await COMMANDS.settle({ limit: 1000, patience: 1000, hasty: true });
     const focused = focusedElement();
     const isSuccessor = focused !== before && focused?.matches("input,textarea") && isShown(focused);
-    return isSuccessor && !isShown(el) ? focused : el;
+    memory.field = isSuccessor && !isShown(el) ? focused : el;
+  },
+  field: () => memory.field,
+  // The usual field needs no handle, whose making has Playwright load its own scripts into the page.
+  selectPlainText() {
+    const el = memory.field;
+    const isPlain = el.matches("textarea,input") && /^(text|textarea|password|search|url|tel|email)$/.test(el.type);
+    if (!isPlain || el !== focusedElement() || el.readOnly) return false;
+    el.select();
+    return true;
+  },
+  // Inserting text sends no key event, and older widgets listen for nothing else.
+  sendKeyEvents() {
+    for (const type of ["keydown", "keyup"]) {
+      memory.field.dispatchEvent(new KeyboardEvent(type, { key: "Unidentified", bubbles: true, composed: true }));
+    }
+  },
+  typedText: () => COMMANDS.textIn(memory.field),
+  choose({ ref, indexes }) {
+    const el = memory.elements.get(ref);
+    el.focus(); // as a person's click would, this commits the field that was being typed in
+    if (!el.isConnected) return false;
+    [...el.options].forEach((option, index) => (option.selected = indexes.includes(index)));
+    el.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
+    el.dispatchEvent(new Event("change", { bubbles: true }));
+    return true;
   },
   frameIndex: (el) => memory.frames.indexOf(el),
   refOf: (el) => memory.known.get(el)?.ref,
