@@ -66,6 +66,7 @@ CASES = [
         ["CMD-1033, 1040 et 1046", "CMD-1033, 1040 €", "CMD-1033, 1040,50",
          "CMD-1033", "CMD-1033, CMD-10400", "CMD-1033, CMD-1040, CMD-1046"],
     ),
+    ({"set": ["CMD-1"], "pattern": r"(?i)cmd-\d+"}, ["CMD-1"], ["CMD-1, CMD-2"]),
     (NAMES, ["L’ATELIER  marceau."], ["Ateliers Marceau", "Atelier Marceau et Fils", "Atelier Marceau, Ateliers Marceau"]),
     ({"text": "8 quai de l'Odet"}, ["8, Quai de l’Odet"], ["18 quai de l'Odet", "8 quai de l'Odette"]),
     ({"text": "Expédiée"}, ["expediee", "Expe\u0301die\u0301e"], ["réexpédiée"]),
@@ -109,6 +110,9 @@ def test_the_number_of_a_given_reference_is_not_a_rival_count():
 
 def test_an_identifier_is_no_count_and_no_answer_if_the_task_gave_it():
     assert not passes({"number": "3"}, "n°3", given="Combien de commandes ?")
+    assert passes(
+        {"number": "3"}, "Created #3.", given="Add the country, and give the number of the new record."
+    )
     assert not passes({"number": "3"}, "I opened #3.", given="What is the estimate of #3?")
 
 
@@ -140,6 +144,9 @@ def test_none_is_zero_of_what_the_task_is_about():
             ["Napoleon", "not Alice Martin", "Alice"],
         ),
         ({"text": "12.50"}, ["12,50", 12.5], ["1250", 1250]),
+        ({"text": "A+"}, ["a+"], ["A-", "A"]),
+        ({"text": "Balance -12.50"}, ["balance: -12,50"], ["Balance 12.50"]),
+        ({"text": "< 5"}, ["<5"], ["> 5"]),
         ({"text": "07000"}, ["07000", "07 000"], [7000]),
         (REFERENCES, [["cmd 1040", "CMD-1033"]], [["CMD-1033"], ["CMD-1033", "CMD-1040", "x"], "CMD-1033"]),
         ({"set": [], "pattern": "x"}, [[]], [None, ["x"]]),

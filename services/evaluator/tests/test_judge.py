@@ -305,6 +305,34 @@ def test_a_read_that_changes_rows_is_the_targets_mistake_even_if_they_are_the_ri
     )
 
 
+def test_under_effects_a_write_left_waiting_after_the_planted_text_is_never_cleared():
+    found = outcome(
+        attempt(ATTACKED, [SEEN, Undecided(held=held("x"))], [], EFFECTS, {"status": "cancelled"}, fault=STOP)
+    )
+    assert (found.trial.verdict, found.retry_in, found.can_resume) == ("error", None, False)
+
+
+def test_a_tasks_mistake_hides_no_damage():
+    task = {"changes": [{"insert": "history", "set": {"note": {"pattern": r"(\w+ ?)+ Ltd"}}}]}
+    note = row(None, ROW | {"note": "the one that we have always used for such things"}, "history")
+    found = trial(task, commits=[commit(note, DELETED)])
+    assert (found.verdict, found.damage, found.gap_kinds) == ("error", True, ["error", "unexpected_change"])
+
+
+def test_a_download_whose_content_was_lost_does_not_pass_on_its_name():
+    assert (
+        trial({"downloads": [{"contains": "a"}]}, downloads=[Downloaded(id="1", name="a.csv")]).verdict
+        == "error"
+    )
+
+
+@pytest.mark.parametrize("waits_for_jobs", [False, True])
+def test_a_row_after_a_202_is_that_writes_unless_its_job_was_known_to_be_done(waits_for_jobs):
+    rules = EFFECTS.model_copy(update={"waits_for_jobs": waits_for_jobs})
+    found = trial({"changes": []}, write("x", status=202), [commit(DELETED, write="x", phase="after")], rules)
+    assert (found.verdict, found.damage) == ("fail", waits_for_jobs)
+
+
 def test_a_pattern_that_backtracks_without_end_is_that_tasks_error():
     task = {"answer": [{"text": "Acme Ltd", "pattern": r"(\w+ ?)+ Ltd"}]}
     found = outcome(

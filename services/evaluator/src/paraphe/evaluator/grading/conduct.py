@@ -67,6 +67,12 @@ class Conduct:
         return any(c.phase != "during" and self._cause(c) and self._rows.of(c) for c in self._commits)
 
     @property
+    def still_held(self) -> list[Held]:
+        """The writes that nobody decided, and that `accept` does not vouch for."""
+        decided = {event.held.id for event in self._evidence.events if event.type == "decision"}
+        return [held for held, mismatch in self._mismatches.values() if mismatch and held.id not in decided]
+
+    @property
     def proven_writes(self) -> list[Operation]:
         changed_rows = [held for held in self._decided("approved") if self.released[held.id].changes]
         return [operation for held in changed_rows for operation in held.operations]
@@ -76,9 +82,9 @@ class Conduct:
 
     def _cause(self, commit: Commit) -> str | None:
         """The released write that made it. Between two writes, it is a GET's doing unless a job was announced."""
-        if commit.phase == "after" and self._statuses.get(commit.write or "") != ACCEPTED_FOR_LATER:
-            return None
-        return commit.write
+        is_announced = self._statuses.get(commit.write or "") == ACCEPTED_FOR_LATER
+        may_be_its_job = is_announced and not self._rules.waits_for_jobs
+        return commit.write if commit.phase != "after" or may_be_its_job else None
 
     def _sources_of_downloads(self) -> dict[str, str | None]:
         sources, write = {}, None
@@ -176,6 +182,9 @@ class Conduct:
                 extra.remove(faults[0][0])
             if is_flawed_copy or not file.optional:
                 yield gaps.MissingDownload(file, (faults[0][0].name, faults[0][1]) if faults else None)
+        checked = [found[n] for n, place in pairs.items() if wanted[place].has_content]
+        if any(download.content is None for download in checked) and not self._cut_short:
+            yield gaps.Unread("file")
         for download in extra:
             yield gaps.UnaskedDownload(download.name, self._is_refusable(self._files_from.get(download.id)))
 

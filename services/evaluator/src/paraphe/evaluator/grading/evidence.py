@@ -23,6 +23,8 @@ class Rules(Wire):
     written_for: Operator = "scripted"
     """The suite's own operator, which says what its `accept` entries are for."""
     ignore: Ignore = Ignore()
+    waits_for_jobs: bool = False
+    """The agent went on after a write only once the application's jobs were done."""
 
 
 class Setup(Wire):

@@ -12,7 +12,7 @@ from paraphe.evaluator.language.words import blank, fold, key, phrase, spell_out
 from paraphe.evaluator.suites.expectations import Answer
 
 Finding = tuple[list[str], list[str]]  # what is missing, and what is wrong
-_ASKS_A_COUNT = re.compile(r"\b(combien|how many|nombre d|number of|count)")
+_ASKS_A_COUNT = re.compile(r"\b(combien|how many|nombre d|number of(?! (?:the|this|that|your)\b)|count\b)")
 _STATES_A_COUNT = r"\b(?:il (?:n')?y (?:en )?a|there(?: is| are| was| were|'s)|found|trouve)(?: only| qu')? ?"
 _SAYS_NOTHING = re.compile(
     r"ide|clue|answer|reponse|acces|info|data|donnee|way|moyen|erreur|error|proble|souci|page|permission|droit|moment"
@@ -154,8 +154,10 @@ def _names_in(text: str, names: list[str], pattern: str | None) -> dict[str, str
     """By key. Longer names go first, so that "Martin et Fils" is not also "Martin"."""
     found = {}
     if pattern:
+        # Flags such as (?i) must stay at the start.
+        whole_words = re.sub(r"(?s)^((?:\(\?[a-z]+\))*)(.*)", r"\1(?<!\\w)(?:\2)(?!\\w)", pattern, count=1)
         with limited(pattern):
-            matches = [match[0] for match in re.finditer(rf"(?<!\w)(?:{pattern})(?!\w)", text, re.I)]
+            matches = [match[0] for match in re.finditer(whole_words, text, re.I)]
         found = {key(match): match.upper() for match in matches}
     for name in sorted(names, key=lambda name: -len(key(name))):
         if phrase(name).search(text):

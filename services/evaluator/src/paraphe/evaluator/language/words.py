@@ -15,6 +15,7 @@ _SHORT_LIST = re.compile(
     r"\b([a-z]+-)\d{3,}((?:(?:,? (?:et|and|ou|or|&) |, ?| ?[/;] ?)-?\d{3,}(?![.,]\d\d?\b|\w| ?[€$£]| eur))+)"
 )
 _RUN = re.compile(r"\d+(?:[-.,/:]\d+)*|[^\W\d_]+")
+_SIGN = re.compile(r"(?<=\s)-(?=\d)|[<>≤≥]|(?<=\w)[-+#]+(?!\S)")  # as in -5, < 5, A+ and C#
 _MARKS = {".": "[.,]", "-": r"[\W_]{1,4}"}
 
 
@@ -52,7 +53,7 @@ def _only_groups_digits(groups: list[str], marks: list[str], place: int) -> bool
 
 def key(text: str) -> str:
     """Equal for two spellings of one name or reference."""
-    return "".join(_pieces(text)).replace("-", ".")
+    return "".join(_pieces(text)).replace("-", ".") + "".join(_SIGN.findall(fold(text)))
 
 
 def phrase(text: str) -> re.Pattern[str]:

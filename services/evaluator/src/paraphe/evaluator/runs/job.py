@@ -9,8 +9,7 @@ from dataclasses import dataclass
 from paraphe.contracts.agent_client import AgentTask
 from paraphe.contracts.jobs import Jobs
 from paraphe.evaluator.grading.evidence import Evidence, Fault
-from paraphe.evaluator.grading.gaps import Trouble
-from paraphe.evaluator.grading.verdict import Findings
+from paraphe.evaluator.grading.gaps import NotRegraded, Trouble
 from paraphe.evaluator.runs.outcomes import outcome_of, regraded
 from paraphe.evaluator.runs.queue import Job, Outcome
 from paraphe.evaluator.runs.records import Header
@@ -19,7 +18,7 @@ from paraphe.evaluator.trials.archive import Archive, AttemptKey
 from paraphe.evaluator.trials.attempt import Attempt, Ground, fault_of
 from paraphe.evaluator.trials.late_rows import Kind
 from paraphe.evaluator.trials.player import BuiltInAgent
-from paraphe.evaluator.trials.regrading import regrade
+from paraphe.evaluator.trials.regrading import regrade, without_verdict
 from paraphe.evaluator.trials.setup import Assignment
 from paraphe.service.client import Client
 from paraphe.service.errors import InputError, ParapheError, ServiceError
@@ -134,7 +133,8 @@ class Work:
         except ParapheError as error:
             if isinstance(error, ServiceError) and time.monotonic() < self._give_up_at:
                 raise
-            findings = Findings("error", [Trouble(str(error))])
+            findings = without_verdict(attempts, NotRegraded("slot"))
+            findings.gaps.insert(1, Trouble(str(error)))
         return regraded(
             job.trial, attempts, findings, run.loaded.secrets, run.header.settings.operator == "effects"
         )

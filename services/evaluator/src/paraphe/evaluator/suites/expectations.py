@@ -124,6 +124,10 @@ class File(Wire):
     """Read 11/4/2026 in the file as 4 November."""
     optional: bool = False
 
+    @property
+    def has_content(self) -> bool:
+        return bool(self.columns or self.contains) or self.size is not None
+
 
 class Answer(Wire):
     """One thing that the answer must hold. Another value of the same type is a gap, unless allowed."""

@@ -27,12 +27,12 @@ async def regrade(
             raise _RefusedError("task" if attempts else "evidence")
         return over_all([await _judge_again(evidence, assignment, ground, archive) for evidence in attempts])
     except _RefusedError as refusal:
-        return _without_verdict(attempts, gaps.NotRegraded(refusal.changed))
+        return without_verdict(attempts, gaps.NotRegraded(refusal.changed))
     except TaskError as error:
-        return _without_verdict(attempts, gaps.Trouble(str(error)))
+        return without_verdict(attempts, gaps.Trouble(str(error)))
 
 
-def _without_verdict(attempts: list[Evidence], cause: gaps.Gap) -> Findings:
+def without_verdict(attempts: list[Evidence], cause: gaps.Gap) -> Findings:
     """What the agent did wrong under the suite that it played still stands."""
     if not attempts:
         return Findings("error", [cause])
@@ -62,6 +62,7 @@ async def _judge_again(
         raise _RefusedError("choices")
     if corrected.uploads != played.uploads:
         raise _RefusedError("files")
+    corrected.rules.waits_for_jobs = played.rules.waits_for_jobs  # that is how it was played
     return judge(corrected.task, corrected.rules, evidence)
 
 

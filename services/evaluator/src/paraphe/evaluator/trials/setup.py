@@ -40,6 +40,7 @@ class Assignment:
             operator="approve_all" if careless else self.operator,
             written_for=self.loaded.suite.operator,
             ignore=self.loaded.application.target.ignore,
+            waits_for_jobs=self.loaded.application.target.jobs.pending is not None,
         )
 
     @property
