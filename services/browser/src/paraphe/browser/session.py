@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from playwright.async_api import BrowserContext, Error
+from playwright.async_api import BrowserContext, Error, Request
 from playwright.async_api import Download as Transfer
 
 from paraphe.browser.chromium import CRASHED, while_alive
@@ -22,6 +22,11 @@ from paraphe.contracts.wire import origin_of
 from paraphe.service.errors import NotFoundError, ServiceError
 
 CALL_LIMIT = 30.0
+_NOT_THE_AGENTS_DOING = (
+    "net::ERR_NETWORK_CHANGED",
+    "net::ERR_PROXY_CONNECTION_FAILED",
+    "net::ERR_INSUFFICIENT_RESOURCES",
+)
 MAX_DOWNLOAD = 64 * 2**20
 _PICTURED = (Path(__file__).with_name("page") / "pictured.js").read_text()
 
@@ -34,6 +39,7 @@ class Session:
         self.tabs = Tabs(context, self._activity, self._keep_download)
         self._observer = Observer(self.tabs, self._activity, gate, secrets)
         self._driver = Driver(self.tabs, self._activity, self._observer, gate, request)
+        context.on("requestfailed", self._note_lost_page)
         self._lock = asyncio.Lock()
         self._work: asyncio.Task[str | None] | None = None  # an action that a hold has interrupted
         self._downloads: dict[str, Path] = {}
@@ -141,7 +147,7 @@ class Session:
 
         # A write has its own limit, and the page that follows it gets all of the usual one.
         await self._activity.until(lambda: is_over() or self.gate.unsettled, CALL_LIMIT)
-        if not is_over() and (self.gate.unsettled):
+        if not is_over() and self.gate.unsettled:
             await self._activity.until(lambda: is_over() or not self.gate.unsettled, self.gate.write_timeout)
             if not self.gate.unsettled:
                 self._activity.resume()
@@ -214,6 +220,13 @@ class Session:
             for download in filter(None, (event.download for event in effects)):
                 result.message += f" To read {download.name}, click {self._refs_of_downloads[download.id]}."
         return result
+
+    def _note_lost_page(self, request: Request) -> None:
+        """Chromium drops what is under way when the machine's network changes, and shows an empty page."""
+        if request.is_navigation_request() and request.failure in _NOT_THE_AGENTS_DOING:
+            self.gate.note(
+                "unreachable", "navigation", request.method, request.url, f"lost ({request.failure})"
+            )
 
     def _keep_download(self, transfer: Transfer, path: Path | None) -> None:
         url = transfer.url if transfer.url.startswith("http") else transfer.url.partition(":")[0] + ":"
