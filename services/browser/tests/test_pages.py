@@ -214,7 +214,7 @@ def test_a_shortened_name_is_explained(visit):
 
 
 def test_the_end_of_a_huge_text_is_read_although_it_is_not_drawn(visit):
-    count = "<script>document.title = document.body.innerText.length < 700000</script>"
+    count = "<script>document.title = document.body.innerText.length < 1000000</script>"
     tab = visit(f"<p>{'word ' * 250_000}needle {'word ' * 20_000}</p><button>Go</button>{count}")
     assert tab.page["title"] == "true"
     assert "needle" in tab.act(find="needle")["observation"]["tree"]

@@ -6,7 +6,7 @@ from functools import partial
 
 from paraphe.browser import totp
 from paraphe.browser.session import Session
-from paraphe.contracts.actions import STILL_LOADING, AnyAction, Goto, Step, Wait
+from paraphe.contracts.actions import AnyAction, Goto, Step, Wait
 from paraphe.contracts.browser import Login, Observation, SessionRequest
 from paraphe.contracts.wire import origin_of
 from paraphe.service.errors import InputError, ParapheError, ServiceError
@@ -110,8 +110,7 @@ async def _log_in(session: Session, login: Login, start_url: str) -> Observation
             raise _refused(page, f"The login failed at step {number}: {error}. It has: {names}.") from error
     page = await until(is_logged_in, page)
     if is_logged_in(page):
-        # A long poll that the login left behind is no reason to start the task with a warning.
-        return await act(Wait(seconds=0)) if STILL_LOADING in page.tree else page
+        return page
     if login.expect:
         raise _refused(page, f"The login failed: {login.expect!r} is not on {page.url}. Check the credentials.")
     raise _refused(page, f"The login failed: {page.url} still asks for a password. Check the credentials.")

@@ -4,12 +4,13 @@
   const LONG_TEXT = 30_000;
   const NOT_LAID_OUT = "script,style,template,textarea,noscript,[contenteditable],paraphe-shelf";
   let allowance = 500_000;
-  const counted = new WeakSet();
+  const counted = new WeakMap();
+  let latest = null; // the parser lengthens it as the page arrives, and tells no observer
 
   function shelve(text) {
-    if (text.length < LONG_TEXT || counted.has(text) || !text.parentElement || text.parentElement.closest(NOT_LAID_OUT)) return;
-    counted.add(text);
-    allowance -= text.length;
+    if (text.length < LONG_TEXT || !text.parentElement || text.parentElement.closest(NOT_LAID_OUT)) return;
+    allowance -= text.length - (counted.get(text) ?? 0);
+    counted.set(text, text.length);
     if (allowance > 0) return;
     const shelf = document.createElementNS("http://www.w3.org/1999/xhtml", "paraphe-shelf");
     shelf.style.display = "none";
@@ -18,7 +19,8 @@
   }
 
   function inspect(node) {
-    if (node.nodeType === Node.TEXT_NODE) return shelve(node);
+    if (latest) shelve(latest);
+    if (node.nodeType === Node.TEXT_NODE) return shelve((latest = node));
     // While the page loads, each of its nodes is announced. Afterwards, only the top of what a script adds is.
     if (document.readyState === "loading" || !(node.textContent?.length > allowance + LONG_TEXT)) return;
     const walker = document.createTreeWalker(node, NodeFilter.SHOW_TEXT);
