@@ -1,8 +1,6 @@
 """The part of a target that says what is incidental."""
 
-import re
-from fnmatch import fnmatchcase
-
+from paraphe.contracts.operations import glob
 from paraphe.contracts.wire import Many, Wire
 
 
@@ -26,4 +24,4 @@ class Ignore(Wire):
 
 
 def among(name: str, patterns: list[str]) -> bool:
-    return any(fnmatchcase(name, re.sub(r"[?[]", r"[\g<0>]", pattern)) for pattern in patterns)
+    return any(glob(pattern, name) for pattern in patterns)

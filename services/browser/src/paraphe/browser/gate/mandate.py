@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 
 from paraphe.contracts.browser import Held
+from paraphe.contracts.ignore import among
 from paraphe.contracts.mandates import (
     HOLE,
     OPEN,
@@ -117,9 +118,7 @@ def _read(operation: Operation, held: Held, route: OperationMatch, spec: WriteSp
             sent.setdefault(value, []).extend(values_of(values))
         elif value is None and field_key(name) in hole_keys:
             return None  # another spelling of a field that matters
-        elif value or not (
-            name in fixed or name in held.masked or any(glob(each, name) for each in spec.ignore)
-        ):
+        elif value or not (name in fixed or name in held.masked or among(name, spec.ignore)):
             if name not in held.unchanged:
                 return None
             trusts_page = True
