@@ -7,7 +7,7 @@ from fastapi.responses import RedirectResponse, Response
 
 from paraphe.service.server import same_secret
 from paraphe.web import passes
-from paraphe.web.pages import Pages
+from paraphe.web.pages import Pages, speak_to_reader
 
 
 class _RefusedError(Exception):
@@ -51,4 +51,4 @@ def page_router(app: FastAPI, pages: Pages, token: str, service: str) -> APIRout
     async def by_token(given: Annotated[str, Form(alias="token")] = "") -> Response:
         return admit(same_secret(given.strip(), token))
 
-    return APIRouter(dependencies=[Depends(check)], include_in_schema=False)
+    return APIRouter(dependencies=[Depends(speak_to_reader), Depends(check)], include_in_schema=False)

@@ -2,8 +2,9 @@
 
 import base64
 import hashlib
+from collections.abc import AsyncIterator
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from fastapi import Request
 from fastapi.responses import HTMLResponse
@@ -11,8 +12,8 @@ from jinja2 import Environment, FileSystemLoader
 from markupsafe import Markup
 
 from paraphe.service.text import visible
+from paraphe.web.translation import Language, _, ngettext, pgettext, shown, speaking
 
-Language = Literal["en", "fr"]
 _TEMPLATES = Path(__file__).with_name("templates")
 _STYLE, _SCRIPT = ((_TEMPLATES / name).read_text(encoding="utf-8") for name in ("style.css", "live.js"))
 
@@ -27,13 +28,15 @@ _POLICY = (
 )
 
 
-def _shown(value: object) -> object:
-    return visible(value, keep="\n") if isinstance(value, str) and not isinstance(value, Markup) else value
-
-
 def language_of(request: Request) -> Language:
     asked = request.query_params.get("lang") or request.cookies.get("paraphe_lang")
     return "fr" if (asked or request.headers.get("accept-language", "")).lower().startswith("fr") else "en"
+
+
+async def speak_to_reader(request: Request) -> AsyncIterator[None]:
+    """A dependency of the pages' routes: what they word, errors included, is in the reader's language."""
+    with speaking(language_of(request)):
+        yield
 
 
 class Pages:
@@ -43,10 +46,11 @@ class Pages:
         self._templates = Environment(
             loader=FileSystemLoader([folder, _TEMPLATES]),
             autoescape=True,
-            finalize=_shown,
+            finalize=shown,
             trim_blocks=True,
             lstrip_blocks=True,
         )
+        self._templates.globals.update(_=_, ngettext=ngettext, pgettext=pgettext)
         self._templates.globals.update(
             names, STYLE=Markup(_STYLE), SCRIPT=Markup(_SCRIPT), POLICY=_POLICY, visible=visible
         )
@@ -55,7 +59,8 @@ class Pages:
         def t(english: str, french: str) -> str:
             return french if lang == "fr" else english
 
-        return self._templates.get_template(name).render(lang=lang, t=t, **context)
+        with speaking(lang):
+            return self._templates.get_template(name).render(lang=lang, t=t, **context)
 
     def respond(self, request: Request, name: str, status: int = 200, **context: Any) -> HTMLResponse:
         lang = language_of(request)

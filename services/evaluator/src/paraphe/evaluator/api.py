@@ -18,7 +18,7 @@ from paraphe.evaluator.suites.base import json_schema
 from paraphe.evaluator.suites.sources import bundled
 from paraphe.evaluator.suites.suite import Suite
 from paraphe.evaluator.trials.records import TrialDetail
-from paraphe.web.pages import Language
+from paraphe.web.translation import Language
 
 Id = Annotated[str, Path(pattern=r"^[A-Za-z0-9_-]{1,100}$")]
 Number = Annotated[int, Path(ge=0, lt=2**31)]

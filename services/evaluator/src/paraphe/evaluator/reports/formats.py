@@ -14,7 +14,8 @@ from paraphe.evaluator.runs.service import Runs
 from paraphe.evaluator.runs.summary import MEASURES, Run
 from paraphe.evaluator.trials.records import Trace, Trial
 from paraphe.service.text import visible
-from paraphe.web.pages import Language, Pages
+from paraphe.web.pages import Pages
+from paraphe.web.translation import Language
 
 Format = Literal["report.json", "report.md", "report.html", "junit.xml"]
 MEDIA_TYPES: dict[Format, str] = {

@@ -3,7 +3,7 @@
 from babel.numbers import format_decimal, format_percent
 
 from paraphe.evaluator.runs.statistics import Estimate
-from paraphe.web.pages import Language
+from paraphe.web.translation import Language
 
 LABELS = {
     "steps": ("Steps", "Étapes"),

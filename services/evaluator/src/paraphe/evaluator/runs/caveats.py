@@ -1,7 +1,7 @@
 """What stands beside every rate."""
 
 from paraphe.evaluator.runs.records import Header
-from paraphe.web.pages import Language
+from paraphe.web.translation import Language
 
 
 def notice(header: Header, lang: Language = "en") -> str | None:
