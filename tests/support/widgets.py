@@ -24,16 +24,16 @@ LIBRARIES = [
 
 
 @cache
-def libraries():
+def libraries(*names):
     """Installed once in the virtual environment, by whichever worker comes first."""
     assert shutil.which("npm"), "These tests need npm: run `make setup`."
-    folder = Path(sys.prefix) / "widgets" / hashlib.sha256(" ".join(LIBRARIES).encode()).hexdigest()[:12]
+    folder = Path(sys.prefix) / "widgets" / hashlib.sha256(" ".join(names).encode()).hexdigest()[:12]
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / "installing").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not (folder / "installed").exists():
             options = ["--no-package-lock", "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"]
-            subprocess.run(["npm", "install", *options, "--prefix", folder, *LIBRARIES], check=True)
+            subprocess.run(["npm", "install", *options, "--prefix", folder, *names], check=True)
             (folder / "installed").touch()
     return folder / "node_modules"
 
@@ -42,7 +42,7 @@ class Gallery(Site):
     """Serves the files of `folder`, and the libraries under /npm/."""
 
     def __init__(self, folder):
-        self._folder, self._libraries = folder, libraries()
+        self._folder, self._libraries = folder, libraries(*LIBRARIES)
         super().__init__()
 
     def answer(self, request):
