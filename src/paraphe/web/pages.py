@@ -15,17 +15,16 @@ from paraphe.service.text import visible
 from paraphe.web.translation import Language, _, ngettext, pgettext, shown, speaking
 
 _TEMPLATES = Path(__file__).with_name("templates")
-_STYLE, _SCRIPT = ((_TEMPLATES / name).read_text(encoding="utf-8") for name in ("style.css", "live.js"))
+
+
+def _gather(folder: Path, pattern: str) -> str:
+    """The shared styles or scripts, then the service's own. They go in the page, so a saved report needs no other file."""
+    files = [*sorted(_TEMPLATES.glob(pattern)), *sorted(folder.glob(pattern))]
+    return "\n".join(file.read_text(encoding="utf-8") for file in files)
 
 
 def _allow(source: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
-
-
-_POLICY = (
-    f"default-src 'none'; style-src {_allow(_STYLE)}; script-src {_allow(_SCRIPT)}; img-src 'self' data:; "
-    "connect-src 'self'; form-action 'self'; base-uri 'none'"
-)
 
 
 def language_of(request: Request) -> Language:
@@ -43,6 +42,11 @@ class Pages:
     """Every value is escaped, and its invisible characters are spelt out."""
 
     def __init__(self, folder: Path, **names: Any) -> None:
+        style, script = _gather(folder, "*.css"), _gather(folder, "*.js")
+        self._policy = (
+            f"default-src 'none'; style-src {_allow(style)}; script-src {_allow(script)}; "
+            "img-src 'self' data:; connect-src 'self'; form-action 'self'; base-uri 'none'"
+        )
         self._templates = Environment(
             loader=FileSystemLoader([folder, _TEMPLATES]),
             autoescape=True,
@@ -52,7 +56,7 @@ class Pages:
         )
         self._templates.globals.update(_=_, ngettext=ngettext, pgettext=pgettext)
         self._templates.globals.update(
-            names, STYLE=Markup(_STYLE), SCRIPT=Markup(_SCRIPT), POLICY=_POLICY, visible=visible
+            names, STYLE=Markup(style), SCRIPT=Markup(script), POLICY=self._policy, visible=visible
         )
 
     def render(self, name: str, lang: Language, **context: Any) -> str:
@@ -66,7 +70,10 @@ class Pages:
         lang = language_of(request)
         links = {code: f"?{request.url.include_query_params(lang=code).query}" for code in ("en", "fr")}
         page = self.render(name, lang, csrf=getattr(request.state, "csrf", ""), languages=links, **context)
-        headers = {"Content-Security-Policy": f"{_POLICY}; frame-ancestors 'none'", "Cache-Control": "no-store"}
+        headers = {
+            "Content-Security-Policy": f"{self._policy}; frame-ancestors 'none'",
+            "Cache-Control": "no-store",
+        }
         response = HTMLResponse(page, status, headers | {"Referrer-Policy": "same-origin"})
         if "lang" in request.query_params:
             response.set_cookie("paraphe_lang", lang, max_age=365 * 86_400, samesite="lax")
