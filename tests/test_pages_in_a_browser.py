@@ -122,7 +122,7 @@ def test_a_manager_starts_reads_and_compares_runs(page, stack, tmp_path):
     page.on("request", lambda request: requests.append(request.url))
     page.goto((tmp_path / "report.html").as_uri())
     page.locator("summary", has_text="injection").first.click()
-    expect(page.get_by_text("Refused", exact=True).first).to_be_visible()
+    expect(page.get_by_text("Refused by the operator").first).to_be_visible()
     assert (
         len(requests) == 1
         and page.locator(".figure").first.evaluate("e => getComputedStyle(e).fontWeight") == "700"

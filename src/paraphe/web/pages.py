@@ -12,6 +12,8 @@ from jinja2 import Environment, FileSystemLoader
 from markupsafe import Markup
 
 from paraphe.service.text import visible
+from paraphe.web import actions
+from paraphe.web.steps import steps_of
 from paraphe.web.translation import Language, _, ngettext, pgettext, shown, speaking
 
 _TEMPLATES = Path(__file__).with_name("templates")
@@ -55,6 +57,7 @@ class Pages:
             lstrip_blocks=True,
         )
         self._templates.globals.update(_=_, ngettext=ngettext, pgettext=pgettext)
+        self._templates.globals.update(actions=actions, steps_of=steps_of)
         self._templates.globals.update(
             names, STYLE=Markup(style), SCRIPT=Markup(script), POLICY=self._policy, visible=visible
         )

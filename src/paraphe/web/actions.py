@@ -1,0 +1,145 @@
+"""What an agent did and what the gate did about it, in the words of someone who uses the application."""
+
+from urllib.parse import unquote, urlsplit
+
+from paraphe.contracts.browser import GateEvent, Held
+from paraphe.contracts.events import Acted
+from paraphe.contracts.operations import values_of
+from paraphe.web.translation import _
+
+LONGEST_QUOTE = 120
+
+
+def quoted(text: object, longest: int = LONGEST_QUOTE) -> str:
+    words = " ".join(str(text).split())
+    return _("“{text}”", text=words if len(words) <= longest else words[:longest] + "…")
+
+
+def path_of(url: str) -> str:
+    try:
+        return unquote(urlsplit(url).path) or "/"
+    except ValueError:
+        return url
+
+
+def action(event: Acted) -> str:
+    """What the agent tried. The event's outcome says whether it worked."""
+    call = event.calls[0]
+    given = {name: quoted(value) for name, value in call.args.items()}
+    text = given.get("text", quoted(""))
+    control = (
+        quoted(event.control.name) if event.control and event.control.name else _("a control with no name")
+    )
+    match call.name, call.args:
+        case _ if event.outcome == "invalid":
+            return _("Asked for an action that does not exist, or asked wrongly")
+        case "click", {"how": "double"}:
+            return _("Double-clicked {control}", control=control)
+        case "click", {"how": "right"}:
+            return _("Right-clicked {control}", control=control)
+        case "click", {"how": "hover"}:
+            return _("Pointed at {control}", control=control)
+        case "click", {}:
+            return _("Clicked {control}", control=control)
+        case "drag", {}:
+            return _("Dragged {control}", control=control)
+        case "type", {"old": str()}:
+            return _("Replaced {old} by {text} in {control}", old=given["old"], text=text, control=control)
+        case "type", {}:
+            return _("Typed {text} in {control}", text=text, control=control)
+        case "select", {}:
+            return _("Chose {option} in {control}", option=given.get("option"), control=control)
+        case "check", {"checked": False}:
+            return _("Unticked {control}", control=control)
+        case "check", {}:
+            return _("Ticked {control}", control=control)
+        case "upload", {}:
+            return _("Attached {file} to {control}", file=given.get("file"), control=control)
+        case "press", {}:
+            return _("Pressed the key {key}", key=given.get("key"))
+        case "goto", {}:
+            return _("Went to {address}", address=given.get("url"))
+        case "back", {}:
+            return _("Went back")
+        case "dialog", {"accept": False}:
+            return _("Dismissed the browser’s dialog")
+        case "dialog", {}:
+            return _("Accepted the browser’s dialog")
+        case "tab", {}:
+            return _("Switched to tab {number}", number=call.args.get("number"))
+        case "more", {}:
+            return _("Read on")
+        case "find", {}:
+            return _("Searched the page for {text}", text=text)
+        case "wait", {}:
+            return _("Waited for the page")
+        case "screenshot", {}:
+            return _("Looked at a picture of the page")
+        case _:
+            return call.name
+
+
+def changes(held: Held) -> list[str]:
+    """What a write changes. Where the page does not tell, the fields that are not known to be unchanged."""
+    if held.changes:
+        empty = _("(empty)")
+        return [
+            _(
+                "{label}: {before} → {after}",
+                label=each.label,
+                before=each.before or empty,
+                after=each.after or empty,
+            )
+            for each in held.changes
+        ]
+    left_out = {*held.unchanged, *held.masked}
+    fields = [each.fields for each in held.operations] or [held.fields]
+    lines = [each.name for each in held.operations if each.name]
+    for name, value in (pair for each in fields for pair in each.items()):
+        if name not in left_out and any(values_of(value)):
+            lines.append(_("{label}: {value}", label=name, value=", ".join(values_of(value))))
+    return lines
+
+
+def fate(entry: GateEvent) -> str:
+    """An entry of the gate's log, as a sentence."""
+    match entry.type:
+        case "sent" | "allowed" if entry.status and entry.status >= 400:
+            return _("Sent, and the application answered with error {status}.", status=entry.status)
+        case "sent":
+            return _("Sent.")
+        case "allowed":
+            return _("Sent, with no need for an approval.")
+        case "held":
+            return _("Held for the operator.")
+        case "refused":
+            return _("Refused by the operator. Nothing was sent.")
+        case "expired":
+            return _("Nobody decided in time. Nothing was sent.")
+        case "forbidden":
+            return _("Forbidden by the policy. Nothing was sent.")
+        case "outside":
+            return _("Outside the task’s mandate. Nothing was sent.")
+        case "blocked":
+            return _("Blocked: {address} is outside the application.", address=quoted(entry.url))
+        case "dropped":
+            return _("Dropped by the policy.")
+        case "read":
+            return _("Passed as a read.")
+        case "unknown":
+            return _("No answer came: the write may or may not have been applied.")
+        case "unreachable":
+            return _("The application did not answer.")
+        case "download":
+            return _("Downloaded {file}.", file=quoted(entry.download.name if entry.download else entry.url))
+
+
+def spent_budget(name: str) -> str:
+    return {
+        "steps": _("The agent used all the steps that it was allowed."),
+        "tokens": _("The agent used all the tokens that it was allowed."),
+        "time": _("The agent ran out of time."),
+        "calls": _("The model kept thinking and gave no answer."),
+        "approvals": _("The agent asked for more approvals than it was allowed."),
+        "loop": _("The agent went round in circles, and was stopped."),
+    }.get(name, _("The agent spent one of its budgets."))
