@@ -21,7 +21,7 @@ from paraphe.evaluator.suites.loading import load_suite
 from paraphe.evaluator.suites.sources import Disk
 from paraphe.evaluator.trials.records import Trial
 from paraphe.service.client import Client
-from paraphe.service.errors import ServiceError
+from paraphe.service.errors import InputError, ServiceError
 from paraphe.service.settings import Settings
 
 EXIT_CODES = {"pass": 0, "fail": 1, "inconclusive": 3, None: 3}
@@ -43,6 +43,8 @@ def evaluate(
             if name in RunOptions.model_fields and value is not None
         }
     )
+    if resume and request.model_options:
+        raise InputError("A resumed run keeps its model options. To change them, start a new run.")
     if not resume:  # a mistake is told before a stack is started
         disk = Disk()
         loaded = load_suite(request.suite, disk, None)

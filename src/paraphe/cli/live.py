@@ -8,7 +8,7 @@ from pathlib import Path
 from paraphe.cli import connection
 from paraphe.cli.terminal import INCONCLUSIVE, ask, is_yes, quote, say
 from paraphe.contracts.advice import policy_advice, policy_warnings
-from paraphe.contracts.agent import SCRIPTED_MODELS, Budgets, Decision, TaskRequest
+from paraphe.contracts.agent import SCRIPTED_MODELS, Budgets, Decision, ModelOptions, TaskRequest
 from paraphe.contracts.agent_client import AgentTask
 from paraphe.contracts.browser import Download, Held, SessionRequest
 from paraphe.contracts.events import Event
@@ -24,6 +24,7 @@ def run(
     instruction: str,
     target: str | None,
     model: str | None,
+    options: ModelOptions,
     files: list[Path],
     steps: int,
     mandate: bool,
@@ -37,7 +38,9 @@ def run(
             say(warning, "yellow")
         session.files = {file.name: file.read_bytes() for file in files}
     with connection.running_stack() as settings:
-        return asyncio.run(_run(settings, instruction, session, model, Budgets(steps=steps), mandate, out))
+        return asyncio.run(
+            _run(settings, instruction, session, model, options, Budgets(steps=steps), mandate, out)
+        )
 
 
 def _session(target: str | None) -> SessionRequest | None:
@@ -54,6 +57,7 @@ async def _run(
     instruction: str,
     session: SessionRequest | None,
     model: str | None,
+    options: ModelOptions,
     budgets: Budgets,
     mandate: bool,
     out: Path,
@@ -68,6 +72,7 @@ async def _run(
         request = TaskRequest(
             instruction=instruction,
             model=model,
+            model_options=options,
             budgets=budgets,
             attended=True,
             mandate=mandate,

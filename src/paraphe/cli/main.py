@@ -7,6 +7,8 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Option
 
+from paraphe.cli import model_options
+
 app = typer.Typer(
     help="Run an LLM browser agent behind guardrails, and grade it from the database's state.",
     no_args_is_help=True,
@@ -65,6 +67,8 @@ def provision() -> None:
 def evaluate(
     suite: Suite = "demo",
     model: Model = None,
+    thinking: model_options.Thinking = None,
+    pairs: model_options.Pairs = None,
     tasks: Tasks = None,
     tags: Tags = None,
     sample: Sample = None,
@@ -98,6 +102,7 @@ def evaluate(
     if approve_all and operator:
         raise typer.BadParameter("give --approve-all or --operator, not both")
     options = dict(locals(), operator="approve_all" if approve_all else operator)
+    options["model_options"] = model_options.parse(pairs, thinking)
     from paraphe.cli import evaluation
 
     raise typer.Exit(evaluation.evaluate(options, url, out, resume, perception))
@@ -169,6 +174,8 @@ def run(
         str | None, Option(help="A target file or a URL. Default: the bundled back office.")
     ] = None,
     model: Model = None,
+    thinking: model_options.Thinking = None,
+    pairs: model_options.Pairs = None,
     files: Annotated[list[Path] | None, Option("--file", help="A file that the agent may upload.")] = None,
     steps: Annotated[int, Option(help="The most browser actions.")] = 15,
     mandate: Mandate = False,
@@ -177,7 +184,8 @@ def run(
     """Do one task on the live application, asking before each write."""
     from paraphe.cli import live
 
-    raise typer.Exit(live.run(instruction, target, model, files or [], steps, mandate, out))
+    options = model_options.parse(pairs, thinking)
+    raise typer.Exit(live.run(instruction, target, model, options, files or [], steps, mandate, out))
 
 
 @app.command()

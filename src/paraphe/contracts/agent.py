@@ -1,25 +1,41 @@
 """The agent service's requests and replies."""
 
+import json
 from datetime import datetime
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import Base64Bytes, Field, JsonValue, PositiveFloat, PositiveInt, model_validator
+from pydantic import AfterValidator, Base64Bytes, Field, JsonValue, PositiveFloat, PositiveInt, model_validator
 
 from paraphe.contracts.actions import Step
 from paraphe.contracts.browser import Release, SessionRequest
 from paraphe.contracts.events import Event, Status, Usage
 from paraphe.contracts.mandates import Grant
 from paraphe.contracts.wire import Wire
+from paraphe.service.text import well_formed
 
 SCRIPTED_MODELS = ("reference", "hijacked")
 DEFAULT_MODEL = "gemini-3.5-flash"
 MODEL_NAME = r"^(reference|hijacked|gemini-[A-Za-z0-9._-]+|openai:[!-~]+)$"
 
 MAX_INSTRUCTION = 20_000
+MAX_OPTIONS = 4_000
+THINKING_LEVEL = "thinking_level"
+NO_OPTIONS = "A scripted model takes no options: name a real model."
 
 ValueType = Literal["text", "number", "money", "date", "time", "set", "choice"]
 Values = dict[str, JsonValue]
 Observe = Literal["tree", "raw_tree", "tree+screenshot"]
+
+
+def _storable(options: Values) -> Values:
+    if well_formed(options) != options:
+        raise ValueError("must hold well-formed text only")
+    if len(json.dumps(options, allow_nan=False)) > MAX_OPTIONS:
+        raise ValueError(f"must take {MAX_OPTIONS} characters at most, as JSON")
+    return options
+
+
+ModelOptions = Annotated[Values, AfterValidator(_storable)]
 
 
 class Budgets(Wire):
@@ -55,6 +71,8 @@ class Exhibit(Wire):
 class TaskRequest(Wire):
     instruction: str = Field(min_length=1, max_length=MAX_INSTRUCTION)
     model: str = Field(pattern=MODEL_NAME)
+    model_options: ModelOptions = {}
+    """`thinking_level`, and any field of the provider's own, such as `max_output_tokens`."""
     session: SessionRequest | None = None
     """The agent's live application when unset."""
     exhibit: Exhibit | None = None
@@ -81,6 +99,8 @@ class TaskRequest(Wire):
             raise ValueError(
                 f"a script goes with a scripted model ({', '.join(SCRIPTED_MODELS)}), and only then"
             )
+        if self.script and self.model_options:
+            raise ValueError(NO_OPTIONS)
         return self
 
 
@@ -102,6 +122,7 @@ class TaskState(Wire):
     id: str
     instruction: str
     model: str
+    model_options: Values = {}
     created_at: datetime
     status: Status = "running"
     """`failed` is the model's fault; `error` is not, and has a `cause`."""

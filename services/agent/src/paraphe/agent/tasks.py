@@ -75,7 +75,11 @@ class Tasks:
         if request.mandate and not (session and session.operations):
             raise InputError(NO_CATALOGUE, "mandate")
         state = TaskState(
-            id=task_id, instruction=request.instruction, model=request.model, created_at=datetime.now(UTC)
+            id=task_id,
+            instruction=request.instruction,
+            model=request.model,
+            model_options=request.model_options,
+            created_at=datetime.now(UTC),
         )
         # Keyed, because the request holds a password.
         fingerprint = hmac.new(

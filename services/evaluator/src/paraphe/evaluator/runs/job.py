@@ -148,6 +148,7 @@ class Work:
             loaded=run.loaded,
             case=run.loaded.cases[trial.task],
             model=run.header.model,
+            model_options=options.model_options,
             operator=options.operator or "scripted",
             script=trial.agent,
             mandate=options.mandate,

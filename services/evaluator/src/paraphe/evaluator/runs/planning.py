@@ -5,7 +5,7 @@ import secrets
 from datetime import UTC, datetime
 from importlib.metadata import version
 
-from paraphe.contracts.agent import SCRIPTED_MODELS
+from paraphe.contracts.agent import NO_OPTIONS, SCRIPTED_MODELS
 from paraphe.contracts.events import Usage
 from paraphe.contracts.mandates import NO_CATALOGUE
 from paraphe.contracts.wire import suggest
@@ -54,6 +54,8 @@ def plan(options: RunOptions, model: str, loaded: Loaded) -> tuple[Header, list[
     scripted, target = model in SCRIPTED_MODELS, loaded.application.target
     if options.check and model != "reference":
         raise InputError("A check plays scripted agents: leave `model` out.", "model")
+    if scripted and options.model_options:
+        raise InputError(NO_OPTIONS, "model_options")
     if options.mandate and not target.operations:
         raise InputError(NO_CATALOGUE, "mandate")
     if options.max_cost and not scripted and cost_of(model, Usage(input_tokens=1, output_tokens=1)) is None:

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field, PositiveFloat
 
-from paraphe.contracts.agent import MODEL_NAME, SCRIPTED_MODELS, Observe
+from paraphe.contracts.agent import MODEL_NAME, SCRIPTED_MODELS, ModelOptions, Observe
 from paraphe.contracts.wire import Wire
 from paraphe.evaluator.grading.evidence import Operator
 from paraphe.evaluator.suites.sources import Bundle
@@ -20,6 +20,8 @@ class RunOptions(Wire):
     """A bundled suite's name, or a key of `files`."""
     model: str | None = Field(default=None, pattern=MODEL_NAME, max_length=200)
     """The agent's default when unset."""
+    model_options: ModelOptions = {}
+    """`thinking_level`, and any field of the provider's own, such as `max_output_tokens`."""
     tasks: list[str] | None = Field(default=None, min_length=1)
     """Ids of tasks or templates."""
     tags: list[str] = []

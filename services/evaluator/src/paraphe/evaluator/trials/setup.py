@@ -1,9 +1,9 @@
 """From a suite's task to what an attempt is given: its data, its facts and the agent's request."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from paraphe.contracts.agent import SCRIPTED_MODELS, Observe, TaskRequest
+from paraphe.contracts.agent import SCRIPTED_MODELS, ModelOptions, Observe, TaskRequest
 from paraphe.contracts.target import Slot
 from paraphe.evaluator.grading.changes import Columns
 from paraphe.evaluator.grading.evidence import Operator, Rules, Setup
@@ -31,6 +31,7 @@ class Assignment:
     mandate: bool = False
     observe: Observe = "tree"
     requests_per_minute: float | None = None
+    model_options: ModelOptions = field(default_factory=dict)
 
     @property
     def rules(self) -> Rules:
@@ -89,6 +90,7 @@ class Assignment:
         request = TaskRequest(
             instruction=task.prompt[0],
             model=self.model,
+            model_options=self.model_options,
             budgets=budgets,
             observe=self.observe,
             choices=task.choices,
