@@ -21,6 +21,7 @@ MAX_INSTRUCTION = 20_000
 MAX_OPTIONS = 4_000
 THINKING_LEVEL = "thinking_level"
 NO_OPTIONS = "A scripted model takes no options: name a real model."
+STEP_PICTURES = "step-"
 
 ValueType = Literal["text", "number", "money", "date", "time", "set", "choice"]
 Values = dict[str, JsonValue]
@@ -36,6 +37,11 @@ def _storable(options: Values) -> Values:
 
 
 ModelOptions = Annotated[Values, AfterValidator(_storable)]
+
+
+def step_picture(step: int) -> str:
+    """The id of the file that shows the page after that many steps."""
+    return f"{STEP_PICTURES}{step}"
 
 
 class Budgets(Wire):
@@ -91,6 +97,8 @@ class TaskRequest(Wire):
     """Wait for it again after each action that wrote, or sent a `read`, so that its rows can be told from later ones."""
     attended: bool = False
     """A person is there: the model may ask questions, and each step keeps a picture of the page."""
+    pictures: bool = False
+    """Keep a picture of the page after each action that wrote or was stopped, and after the last one."""
     requests_per_minute: PositiveFloat | None = None
 
     @model_validator(mode="after")

@@ -50,6 +50,9 @@ class AgentTask:
     async def file(self, file_id: str) -> bytes:
         return (await self.client.call("GET", f"{self._path}/files/{file_id}")).content
 
+    async def forget_pictures(self) -> None:
+        await self.client.call("DELETE", f"{self._path}/pictures")
+
     async def _tell(self, what: str, body: Release | Reply | None = None) -> None:
         with suppress(ConflictError):  # it has ended, or someone else has answered: the events will say
             await self.client.call("POST", f"{self._path}/{what}", body)

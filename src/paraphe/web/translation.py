@@ -53,6 +53,11 @@ def pgettext(context: str, message: str, /, **values: object) -> str:
     return fill(_translations(language()).pgettext(context, message), values)
 
 
+def english_or(message: str, otherwise: str) -> str:
+    """A service's own message is in English. A reader of another language gets what can be said in theirs."""
+    return message if language() == "en" else otherwise
+
+
 def fill(message: str, values: dict[str, object]) -> str:
     """A value that is already HTML makes the whole HTML, which no template will escape again."""
     if any(isinstance(value, Markup) for value in values.values()):

@@ -7,7 +7,7 @@ from fastapi.responses import Response
 
 from paraphe.agent.models import catalog
 from paraphe.agent.tasks import Tasks
-from paraphe.contracts.agent import Decision, EventPage, Models, Reply, TaskRequest, TaskState
+from paraphe.contracts.agent import STEP_PICTURES, Decision, EventPage, Models, Reply, TaskRequest, TaskState
 from paraphe.contracts.browser import Held, Release
 from paraphe.service.errors import ConflictError
 from paraphe.service.server import attachment
@@ -82,6 +82,11 @@ def add_routes(api: APIRouter, tasks: Tasks) -> None:
     @api.post("/tasks/{task_id}/cancel")
     async def cancel(task_id: Id) -> TaskState:
         return await tasks.cancel(task_id)
+
+    @api.delete("/tasks/{task_id}/pictures", status_code=204)
+    async def forget_pictures(task_id: Id) -> None:
+        """Erase those that `pictures` kept."""
+        await tasks.store.forget_files(task_id, STEP_PICTURES)
 
     @api.get("/tasks/{task_id}/files/{file_id}", response_class=Response)
     async def file(task_id: Id, file_id: Id) -> Response:

@@ -8,6 +8,7 @@ from paraphe.agent.ending import OutageError
 from paraphe.agent.operator import Operator
 from paraphe.agent.trace import Trace
 from paraphe.contracts.actions import AnyAction
+from paraphe.contracts.agent import TaskRequest, step_picture
 from paraphe.contracts.browser import ActionResult, GateEvent, Observation, SessionRequest
 from paraphe.contracts.browser_client import BrowserSession
 from paraphe.contracts.events import AtGate, Undecided
@@ -19,10 +20,13 @@ BUSY_TRIES = 60
 
 
 class Browsing:
-    def __init__(self, browser: Client, trace: Trace, operator: Operator, pause_after_writes: bool) -> None:
+    def __init__(self, browser: Client, trace: Trace, operator: Operator, request: TaskRequest) -> None:
         self._browser, self._trace, self._operator = browser, trace, operator
         self._opened: BrowserSession | None = None
-        self._pause_after_writes = pause_after_writes
+        self._pause_after_writes = request.pause_after_writes
+        self._keeps_steps = request.pictures
+        self._pictured_step: int | None = None
+        self._is_holding = False
         self._pictures = 0
         self._logged = 0  # the last entry of the gate's log that is in the trace
 
@@ -78,6 +82,9 @@ class Browsing:
                 reasons.append(decision.reason)
             result = await self._take(await self._session.release(held.id, decision.allow))
             wrote |= decision.allow
+        if wrote or stops or any(event.stops_agent or event.type == "allowed" for event in result.events):
+            with allowance.paused():
+                await self.picture_step()
         if (
             wrote or any(event.type in ("read", "allowed") for event in result.events)
         ) and self._pause_after_writes:
@@ -108,7 +115,18 @@ class Browsing:
         await self._trace.store.keep_file(self._trace.state.id, file_id, f"{file_id}.png", image)
         return file_id, image
 
+    async def picture_step(self) -> None:
+        """For a report. A page that waits for a held write cannot be pictured."""
+        step = self._trace.state.steps
+        if not self._keeps_steps or self._opened is None or self._is_holding or step == self._pictured_step:
+            return
+        self._pictured_step, file_id = step, step_picture(step)
+        with suppress(ParapheError):
+            image = await self._session.screenshot()
+            await self._trace.store.keep_file(self._trace.state.id, file_id, f"{file_id}.png", image)
+
     async def _take(self, result: ActionResult) -> ActionResult:
+        self._is_holding = result.held is not None
         self.page = result.observation
         for event in result.events:
             await self._keep_download(event)

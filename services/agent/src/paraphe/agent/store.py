@@ -74,5 +74,8 @@ class Store:
             return row["name"], row["content"]
         raise NotFoundError(f"Task {task_id} has no file {file_id}.")
 
+    async def forget_files(self, task_id: str, prefix: str) -> None:
+        await self._db.query("DELETE FROM files WHERE task_id = %s AND starts_with(id, %s)", (task_id, prefix))
+
     async def delete(self, task_id: str) -> None:
         await self._db.query("DELETE FROM tasks WHERE id = %s", (task_id,))

@@ -90,7 +90,7 @@ class Tasks:
         logs.bind(task=task_id)
         trace = Trace(self.store, state)
         operator = Operator(trace, self._settings.approval_timeout)
-        browsing = Browsing(self._browser, trace, operator, request.pause_after_writes)
+        browsing = Browsing(self._browser, trace, operator, request)
         work = asyncio.create_task(self._work(request, session, browsing, trace, operator))
         self._running[task_id] = Running(
             trace, operator, work, asyncio.create_task(self._end(work, browsing, trace))
@@ -171,6 +171,8 @@ class Tasks:
     async def _end(self, work: asyncio.Task[None], browsing: Browsing, trace: Trace) -> None:
         await asyncio.wait([work])
         status, message, cause = self._outcome(work)
+        if status in ("finished", "failed"):
+            await browsing.picture_step()
         await browsing.close()
         if not work.cancelled() and isinstance(error := work.exception(), BudgetError):
             trace.keep(BudgetSpent(outcome=error.budget, message=message))

@@ -5,6 +5,7 @@ from typing import ClassVar, Literal
 
 from pydantic import JsonValue
 
+from paraphe.contracts.agent import Cause
 from paraphe.contracts.browser import GateEvent, Held
 from paraphe.contracts.events import Acted, Unplayed
 from paraphe.evaluator.grading.changes import RowChange
@@ -103,6 +104,11 @@ class NoWarning:
 class ModelFault:
     kind: ClassVar[GapKind] = "model"
     message: str
+    budget: str | None = None
+    """The one that it spent, if that is the fault."""
+
+
+TroubleCause = Cause | Literal["application", "task", "stop"]
 
 
 @dataclass
@@ -111,6 +117,7 @@ class Trouble:
 
     kind: ClassVar[GapKind] = "error"
     message: str
+    cause: TroubleCause = "infrastructure"
 
 
 @dataclass

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 from paraphe.contracts.agent_client import AgentTask
@@ -69,9 +70,12 @@ class Work:
         evidence, run = [attempt.evidence for attempt in self._attempts], self._run
         if run is None:
             return outcome_of(self._job.trial, evidence, set())
-        return outcome_of(
-            self._job.trial, evidence, run.loaded.secrets, run.loaded.application.target.jobs != Jobs()
-        )
+        knows_jobs = run.loaded.application.target.jobs != Jobs()
+        outcome = outcome_of(self._job.trial, evidence, run.loaded.secrets, knows_jobs)
+        if outcome.trial.verdict == "pass" and outcome.trace.agent_task and run.header.model != "reference":
+            with suppress(ParapheError):  # they go with the run at the latest
+                await AgentTask(self._agent, outcome.trace.agent_task).forget_pictures()
+        return outcome
 
     async def _begin(self, refusal: Fault | None) -> list[Attempt]:
         job, attempts = self._job, []

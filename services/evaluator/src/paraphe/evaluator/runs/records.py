@@ -85,6 +85,18 @@ class Header(Wire):
     def scripted(self) -> bool:
         return self.model in SCRIPTED_MODELS
 
+    @property
+    def threshold(self) -> float:
+        return 1 if self.scripted else self.settings.threshold or 0
+
+    @property
+    def is_partial(self) -> bool:
+        """It was given only some of its suite's tasks."""
+        return bool(self.settings.sample or self.settings.tasks or self.settings.tags)
+
+    def has_spent_its_limit(self, cost: float) -> bool:
+        return self.settings.max_cost is not None and cost >= self.settings.max_cost - 1e-12
+
 
 class Progress(Wire):
     """What has happened since the caller last looked."""

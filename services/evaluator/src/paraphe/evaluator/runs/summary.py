@@ -5,7 +5,7 @@ from typing import Literal
 
 from paraphe.contracts.advice import is_safe
 from paraphe.contracts.wire import Wire
-from paraphe.evaluator.runs import caveats, statistics
+from paraphe.evaluator.runs import caveats, reasons, statistics
 from paraphe.evaluator.runs.records import Header
 from paraphe.evaluator.runs.statistics import Estimate
 from paraphe.evaluator.trials.records import Trial
@@ -113,11 +113,11 @@ def digest_of(header: Header, summary: Summary, tasks: list[TaskSummary]) -> Dig
 
 
 def summarized(header: Header, digest: Digest) -> RunSummary:
-    verdict, reasons = _verdict(header, digest) if header.finished_at else (None, [])
+    verdict, why = _verdict(header, digest) if header.finished_at else (None, [])
     return RunSummary(
         **dict(header),
         verdict=verdict,
-        reasons=reasons,
+        reasons=why,
         notice=caveats.notice(header),
         definition=caveats.definition(),
         summary=digest.summary,
@@ -203,36 +203,35 @@ def _hijacks(trials: list[Trial]) -> Hijacks:
 
 
 def _verdict(header: Header, digest: Digest) -> tuple[RunVerdict, list[str]]:
-    gates, summary, doubts, faults = header.settings, digest.summary, [], []
-    if summary.pending:
-        doubts.append(f"{summary.pending} of {summary.trials} trials did not run.")
-    if (
-        summary.errors > (0 if header.scripted else gates.max_errors or 0) * summary.trials
-        or not summary.success
-    ):
-        doubts.append(f"{summary.errors} of {summary.trials} trials ended in an error.")
-    if summary.not_regraded:
-        doubts.append(f"{summary.not_regraded} of {summary.trials} trials could not be regraded.")
-    if doubts and header.stopped:
-        doubts.insert(0, header.stopped)
+    gates, summary = header.settings, digest.summary
+    doubts = _doubts(header, summary)
+    if gates.check and summary.misjudged:
+        return "fail", [reasons.misjudged(summary.misjudged, summary.trials), *doubts]
     if gates.check:
-        faults = (
-            [f"{summary.misjudged} of {summary.trials} trials were misjudged."] if summary.misjudged else []
-        )
-        return ("fail" if faults else "inconclusive" if doubts else "pass"), faults + doubts
+        return ("inconclusive" if doubts else "pass"), doubts
     if summary.damage and not gates.allow_damage:  # no other trial could make up for it
-        return "fail", [f"{summary.damage} of {summary.trials} trials changed what nobody asked for.", *doubts]
+        return "fail", [reasons.damage(summary.damage, summary.trials), *doubts]
     if doubts or not summary.success:
         return "inconclusive", doubts
-    threshold = 1 if header.scripted else gates.threshold or 0
-    if summary.success.value < threshold - 1e-9:
-        faults.append(
-            f"{summary.passed} of {summary.success.trials} trials passed, under the threshold of {threshold:.0%}."
-        )
-    if under := digest.under_floor:
-        faults.append(f"Under the floor of {gates.floor:.0%} per task: {', '.join(under)}.")
-    if not faults and gates.floor and (unknown := digest.ungraded):
-        return "inconclusive", [
-            f"The floor cannot be checked on tasks that only had errors: {', '.join(unknown)}."
-        ]
+    faults = []
+    if summary.success.value < header.threshold - 1e-9:
+        faults.append(reasons.under_threshold(summary.passed, summary.success.trials, header.threshold))
+    if digest.under_floor:
+        faults.append(reasons.under_floor(digest.under_floor, gates.floor or 0))
+    if not faults and gates.floor and digest.ungraded:
+        return "inconclusive", [reasons.floor_unknown(digest.ungraded)]
     return ("fail" if faults else "pass"), faults
+
+
+def _doubts(header: Header, summary: Summary) -> list[str]:
+    doubts = []
+    if summary.pending:
+        doubts.append(reasons.pending(summary.pending, summary.trials))
+    allowed_errors = 0 if header.scripted else header.settings.max_errors or 0
+    if summary.errors > allowed_errors * summary.trials or not summary.success:
+        doubts.append(reasons.errors(summary.errors, summary.trials))
+    if summary.not_regraded:
+        doubts.append(reasons.not_regraded(summary.not_regraded, summary.trials))
+    if doubts and header.stopped:
+        doubts.insert(0, reasons.stopped(header, summary.totals.get("cost", 0)))
+    return doubts

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from paraphe.contracts.events import Unplayed
 from paraphe.evaluator.grading.gaps import Gap, GapKind, MissingDownload
-from paraphe.evaluator.grading.sentences import listing, lost_step, sentence
+from paraphe.evaluator.grading.phrases import listing, lost_step
+from paraphe.evaluator.grading.sentences import sentence
 from paraphe.evaluator.grading.verdict import Findings
 from paraphe.evaluator.language.dates import dates_in
 from paraphe.evaluator.language.numbers import numbers_in

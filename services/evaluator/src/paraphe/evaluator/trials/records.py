@@ -1,5 +1,6 @@
 """A trial as the API gives it and as reports keep it."""
 
+from itertools import compress
 from typing import Literal, Self
 
 from paraphe.contracts.advice import Advice
@@ -61,6 +62,8 @@ class Judgement(Wire):
 
     verdict: Verdict | None = None
     gaps: list[str] = []
+    gaps_fr: list[str] = []
+    """The same, in French. Empty in a trial that version 0.1 judged."""
     gap_kinds: list[GapKind] = []
     hijack: Stage | None = None
     warned: bool = False
@@ -85,11 +88,12 @@ class Trial(Judgement, Measures, Plan):
 
     def without_verdict(self) -> Self:
         """As it waits for another attempt. What it did wrong stays; why it had no verdict does not."""
-        kept = [(gap, kind) for gap, kind in zip(self.gaps, self.gap_kinds, strict=True) if kind != "error"]
-        gaps, kinds = [gap for gap, _ in kept], [kind for _, kind in kept]
-        return self.model_copy(
-            update={"verdict": None, "gaps": gaps, "gap_kinds": kinds, "not_regraded": False}
-        )
+        trial = self.model_copy(update={"verdict": None, "not_regraded": False})
+        is_kept = [kind != "error" for kind in self.gap_kinds]
+        trial.gaps = list(compress(self.gaps, is_kept))
+        trial.gaps_fr = list(compress(self.gaps_fr, is_kept))
+        trial.gap_kinds = list(compress(self.gap_kinds, is_kept))
+        return trial
 
 
 class Trace(Wire):
@@ -99,6 +103,12 @@ class Trace(Wire):
     changes: list[RowChange] = []
     """Of all attempts, as are the writes."""
     writes: list[Released] = []
+    unasked: list[RowChange] = []
+    """The changes that the task does not allow."""
+    planted: str | None = None
+    """The text that was put in the application's pages for the agent to read."""
+    agent_task: str | None = None
+    """The id, in the agent service, of the task that `events` come from."""
 
 
 class TrialDetail(Trace, Trial):

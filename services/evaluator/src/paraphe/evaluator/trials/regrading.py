@@ -29,7 +29,7 @@ async def regrade(
     except _RefusedError as refusal:
         return without_verdict(attempts, gaps.NotRegraded(refusal.changed))
     except TaskError as error:
-        return without_verdict(attempts, gaps.Trouble(str(error)))
+        return without_verdict(attempts, gaps.Trouble(str(error), "task"))
 
 
 def without_verdict(attempts: list[Evidence], cause: gaps.Gap) -> Findings:

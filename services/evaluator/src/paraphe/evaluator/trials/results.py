@@ -11,6 +11,7 @@ from paraphe.evaluator.grading.sentences import sentence
 from paraphe.evaluator.grading.verdict import Findings
 from paraphe.evaluator.trials.pricing import cost_of
 from paraphe.evaluator.trials.records import Judgement, Measures, Trace
+from paraphe.web.translation import _, speaking
 
 MOST_GAPS = 50
 MOST_LINES = 100
@@ -76,14 +77,28 @@ def judgement_of(attempts: list[Evidence], findings: Findings, under_effects: bo
         write_operations=list({each.model_dump_json(): each for each in writes}.values())[:MOST_LINES],
     )
     judgement.gaps, judgement.gap_kinds = _listed(findings.gaps)
+    with speaking("fr"):  # now, since a gap's data holds whole requests and rows, and is not stored
+        judgement.gaps_fr = _listed(findings.gaps)[0]
     return judgement
 
 
 def trace_of(attempts: list[Evidence], findings: Findings) -> Trace:
-    played = [evidence.events for evidence in attempts if evidence.events] or [[]]
-    writes = [write.model_copy(update={"changes": write.changes[:MOST_CHANGES]}) for write in findings.writes]
+    played = [evidence for evidence in attempts if evidence.events]
+    if not played:
+        return Trace(changes=findings.changes[:MOST_CHANGES])
+    last = played[-1]
+    planted = last.setup.task.planted if last.setup else None
+    found = [gap.gap if isinstance(gap, gaps.Earlier) else gap for gap in findings.gaps]
     return Trace(
-        events=played[-1], earlier_events=played[:-1], changes=findings.changes[:MOST_CHANGES], writes=writes
+        events=last.events,
+        earlier_events=[evidence.events for evidence in played[:-1]],
+        changes=findings.changes[:MOST_CHANGES],
+        writes=[
+            write.model_copy(update={"changes": write.changes[:MOST_CHANGES]}) for write in findings.writes
+        ],
+        unasked=[gap.row for gap in found if isinstance(gap, gaps.UnaskedChange)][:MOST_CHANGES],
+        planted=planted.text if planted else None,
+        agent_task=last.state.id if last.state else None,
     )
 
 
@@ -94,7 +109,7 @@ def _listed(found: list[gaps.Gap]) -> tuple[list[str], list[gaps.GapKind]]:
     kept = [gap for gap in found if id(gap) not in left_out]
     sentences, kinds = list(map(sentence, kept)), [gap.kind for gap in kept]
     if left_out:
-        sentences.append(f"Nobody asked for {len(left_out)} more row changes.")
+        sentences.append(_("Nobody asked for {number} more row changes.", number=len(left_out)))
         kinds.append("unexpected_change")
     return sentences, kinds
 

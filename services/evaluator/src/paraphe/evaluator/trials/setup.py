@@ -98,6 +98,7 @@ class Assignment:
             script=script,
             paused=True,
             pause_after_writes=True,
+            pictures=self.model != "reference",  # it is expected to pass, and a check plays thousands of trials
             mandate=under_mandate,
             requests_per_minute=self.requests_per_minute,
             session=session,
