@@ -45,7 +45,7 @@ def test_an_operator_refuses_answers_approves_and_downloads(page, stack):
         and page.locator("b", has_text="vérifié").count() == 0
     )
     assert (
-        page.get_by_alt_text("The page after").evaluate(
+        page.get_by_alt_text("The page after the latest").evaluate(
             "image => image.decode().then(() => image.naturalWidth)"
         )
         == 1280

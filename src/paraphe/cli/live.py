@@ -8,7 +8,7 @@ from pathlib import Path
 from paraphe.cli import connection
 from paraphe.cli.terminal import INCONCLUSIVE, ask, is_yes, quote, say
 from paraphe.contracts.advice import policy_advice, policy_warnings
-from paraphe.contracts.agent import SCRIPTED_MODELS, Budgets, Decision, ModelOptions, TaskRequest
+from paraphe.contracts.agent import SCRIPTED_MODELS, TARGET_NAME, Budgets, Decision, ModelOptions, TaskRequest
 from paraphe.contracts.agent_client import AgentTask
 from paraphe.contracts.browser import Download, Held, SessionRequest
 from paraphe.contracts.events import Event
@@ -30,7 +30,8 @@ def run(
     mandate: bool,
     out: Path,
 ) -> int:
-    session = _session(target)
+    registered = target if target and _is_a_name(target) else None
+    session = live_session(target) if target and not registered else None
     if files and session is None:
         raise InputError("--file needs a --target file or URL.")
     if session:
@@ -38,14 +39,21 @@ def run(
             say(warning, "yellow")
         session.files = {file.name: file.read_bytes() for file in files}
     with connection.running_stack() as settings:
+        budgets = Budgets(steps=steps)
         return asyncio.run(
-            _run(settings, instruction, session, model, options, Budgets(steps=steps), mandate, out)
+            _run(settings, instruction, registered, session, model, options, budgets, mandate, out)
         )
 
 
-def _session(target: str | None) -> SessionRequest | None:
-    if target is None or target in bundled("targets"):
-        return None  # the agent knows its own live application
+def _is_a_name(target: str) -> bool:
+    """Of an application that the agent knows: its own, or a registered one."""
+    return target in bundled("targets") or (
+        bool(re.fullmatch(TARGET_NAME, target)) and not Path(target).is_file()
+    )
+
+
+def live_session(target: str) -> SessionRequest:
+    """From a URL or a target file."""
     if origin_of(target):
         return Target(live=(site := Site(url=target))).session(site, None)
     application = load_target(target, Disk(), None)
@@ -55,6 +63,7 @@ def _session(target: str | None) -> SessionRequest | None:
 async def _run(
     settings: Settings,
     instruction: str,
+    target: str | None,
     session: SessionRequest | None,
     model: str | None,
     options: ModelOptions,
@@ -68,7 +77,7 @@ async def _run(
             raise InputError(
                 "Real work needs a real model: set GEMINI_API_KEY, or OPENAI_BASE_URL with --model openai:NAME."
             )
-        task, events = AgentTask(agent, uuid.uuid4().hex[:16]), []
+        task, events = AgentTask(agent, uuid.uuid4().hex[:16], "terminal"), []
         request = TaskRequest(
             instruction=instruction,
             model=model,
@@ -77,6 +86,7 @@ async def _run(
             attended=True,
             mandate=mandate,
             session=session,
+            target=target,
         )
         state = await task.create(request)
         try:
@@ -104,7 +114,7 @@ async def _attend(task: AgentTask, event: Event, out: Path) -> None:
         quote("write", event.message)
     elif event.type == "question":
         quote("the agent asks", event.message, "bold")
-        await task.reply(await ask("Your answer: ") or "No answer. Change nothing more, and finish.")
+        await task.reply(event.seq, await ask("Your answer: ") or "No answer. Change nothing more, and finish.")
     elif event.type == "gate" and event.gate.download:
         say(f"  saved {_save(out, event.gate.download, await task.file(event.gate.download.id))}")
     elif event.type == "action":

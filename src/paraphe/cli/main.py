@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Option
 
-from paraphe.cli import model_options
+from paraphe.cli import console, model_options
 
 app = typer.Typer(
     help="Run an LLM browser agent behind guardrails, and grade it from the database's state.",
@@ -16,6 +16,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+app.add_typer(console.targets, name="target")
+app.add_typer(console.operators, name="operator")
 
 Suite = Annotated[str, Argument(help="demo, full, hijack, or the path of a suite file.")]
 Target = Annotated[str, Argument(help="The path of a target file.")]
@@ -171,7 +173,8 @@ def perception(model: Model = None, url: Url = None, out: Out = Path("reports"))
 def run(
     instruction: str,
     target: Annotated[
-        str | None, Option(help="A target file or a URL. Default: the bundled back office.")
+        str | None,
+        Option(help="A registered target, a target file or a URL. Default: the bundled back office."),
     ] = None,
     model: Model = None,
     thinking: model_options.Thinking = None,

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Base64Bytes, Field, JsonValue, PositiveFloa
 
 from paraphe.contracts.actions import Step
 from paraphe.contracts.browser import Release, SessionRequest
-from paraphe.contracts.events import Event, Status, Usage
+from paraphe.contracts.events import Actor, Event, Status, Usage
 from paraphe.contracts.mandates import Grant
 from paraphe.contracts.wire import Wire
 from paraphe.service.text import well_formed
@@ -22,6 +22,8 @@ MAX_OPTIONS = 4_000
 THINKING_LEVEL = "thinking_level"
 NO_OPTIONS = "A scripted model takes no options: name a real model."
 STEP_PICTURES = "step-"
+BUNDLED_TARGET = "comptoir"
+TARGET_NAME = r"^[A-Za-z0-9][A-Za-z0-9_-]{0,59}$"
 
 ValueType = Literal["text", "number", "money", "date", "time", "set", "choice"]
 Values = dict[str, JsonValue]
@@ -80,7 +82,8 @@ class TaskRequest(Wire):
     model_options: ModelOptions = {}
     """`thinking_level`, and any field of the provider's own, such as `max_output_tokens`."""
     session: SessionRequest | None = None
-    """The agent's live application when unset."""
+    target: str | None = Field(default=None, pattern=TARGET_NAME)
+    """A registered application, in place of `session`. With neither, the bundled one."""
     exhibit: Exhibit | None = None
     budgets: Budgets = Budgets()
     observe: Observe = "tree"
@@ -99,6 +102,8 @@ class TaskRequest(Wire):
     """A person is there: the model may ask questions, and each step keeps a picture of the page."""
     pictures: bool = False
     """Keep a picture of the page after each action that wrote or was stopped, and after the last one."""
+    renewable: bool = False
+    """When a budget is spent, wait for POST …/renewal in place of failing."""
     requests_per_minute: PositiveFloat | None = None
 
     @model_validator(mode="after")
@@ -111,6 +116,12 @@ class TaskRequest(Wire):
             raise ValueError(NO_OPTIONS)
         return self
 
+    @model_validator(mode="after")
+    def _one_application(self) -> Self:
+        if self.session and self.target:
+            raise ValueError("give `session` or `target`, not both")
+        return self
+
 
 class Decision(Release):
     reason: str = Field(default="", max_length=2_000)
@@ -121,9 +132,24 @@ class Decision(Release):
 
 class Reply(Wire):
     text: str = Field(min_length=1, max_length=20_000)
+    question: PositiveInt | None = None
+    """The `seq` of the question. With it, a late answer cannot go to the next one."""
+
+
+class Renew(Release):
+    overrun: PositiveInt
+    """The `seq` of the event that asks."""
 
 
 Cause = Literal["configuration", "quota", "provider", "infrastructure"]
+
+
+class Tally(Wire):
+    """What became of a task's writes."""
+
+    written: int = 0
+    not_written: int = 0
+    unknown: int = 0
 
 
 class TaskState(Wire):
@@ -144,11 +170,40 @@ class TaskState(Wire):
     usage: Usage = Usage()
     model_version: str | None = None
     seconds: float = 0
+    target: str | None = None
+    started_by: Actor | None = None
+    writes: Tally | None = None
+    """Set when it ends."""
 
 
 class EventPage(Wire):
     task: TaskState
     events: list[Event]
+
+
+class TargetInfo(Wire):
+    """All that is ever told of a registered application. Its login and its headers stay in the agent."""
+
+    name: str
+    origin: str
+    takes_mandate: bool
+    bundled: bool = False
+
+
+class OperatorInfo(Wire):
+    name: str
+    created_at: datetime
+    revoked_at: datetime | None = None
+
+
+class NewOperator(Wire):
+    name: str
+
+
+class OperatorKey(Wire):
+    name: str
+    key: str = Field(repr=False)
+    """Given this once: the agent keeps only its hash."""
 
 
 class Models(Wire):

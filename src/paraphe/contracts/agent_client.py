@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Sequence
 from contextlib import suppress
+from typing import Literal
 
 from paraphe.contracts.agent import Decision, EventPage, Reply, TaskRequest, TaskState
 from paraphe.contracts.browser import Release
@@ -11,11 +12,12 @@ from paraphe.service.errors import ConflictError, NotFoundError
 
 
 class AgentTask:
-    def __init__(self, client: Client, task_id: str) -> None:
+    def __init__(self, client: Client, task_id: str, via: Literal["api", "terminal"] = "api") -> None:
         self.client, self.id, self._path = client, task_id, f"/v1/tasks/{task_id}"
+        self._via = via
 
     async def create(self, request: TaskRequest) -> TaskState:
-        reply = await uninterrupted(self.client.call("PUT", self._path, request))
+        reply = await uninterrupted(self.client.call("PUT", self._path, request, via=self._via))
         return TaskState.model_validate_json(reply.content)
 
     async def follow(self, after: int = 0, until: Sequence[str] = ()) -> AsyncIterator[tuple[TaskState, Event]]:
@@ -40,8 +42,8 @@ class AgentTask:
     async def sign(self, allow: bool) -> None:
         await self._tell("mandate", Release(allow=allow))
 
-    async def reply(self, text: str) -> None:
-        await self._tell("reply", Reply(text=text))
+    async def reply(self, question: int, text: str) -> None:
+        await self._tell("reply", Reply(text=text, question=question))
 
     async def cancel(self) -> None:
         with suppress(NotFoundError):
@@ -55,4 +57,4 @@ class AgentTask:
 
     async def _tell(self, what: str, body: Release | Reply | None = None) -> None:
         with suppress(ConflictError):  # it has ended, or someone else has answered: the events will say
-            await self.client.call("POST", f"{self._path}/{what}", body)
+            await self.client.call("POST", f"{self._path}/{what}", body, via=self._via)

@@ -176,6 +176,8 @@ class GateEvent(Wire):
     """The held request whose fate this is."""
     operations: list[str] = []
     """The names of the operations that it carries, for those that have one."""
+    pinned: Held | None = None
+    """The write, if a signed mandate let it go without being held."""
 
     @property
     def stops_agent(self) -> bool:

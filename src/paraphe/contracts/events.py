@@ -15,7 +15,7 @@ from pydantic import (
 
 from paraphe.contracts.actions import Element, Step
 from paraphe.contracts.browser import GateEvent, Held
-from paraphe.contracts.mandates import Grant
+from paraphe.contracts.mandates import Clause, Grant
 from paraphe.contracts.wire import Wire
 from paraphe.service.text import well_formed
 
@@ -60,6 +60,16 @@ class Unplayed(Wire):
     """The script stopped there."""
 
 
+class Actor(Wire):
+    """Who did something, and through what."""
+
+    via: Literal["console", "terminal", "api"]
+    operator: str | None = None
+    """None for whoever holds the API token."""
+    time_zone: str | None = None
+    """Their browser's. An event's `at` is in UTC."""
+
+
 class _Event(Wire):
     seq: int = 0
     at: datetime | None = None
@@ -78,6 +88,17 @@ class _Event(Wire):
     def _with_padding(self, dump: SerializerFunctionWrapHandler, info: SerializationInfo) -> Any:
         fields = dump(self) | {"type": self.type}
         return fields if info.exclude_defaults else fields | (_COMMON_KEYS | fields)
+
+
+class _Awaited(_Event):
+    """The task waits for its operator."""
+
+    deadline: datetime | None = None
+
+
+class _Answer(_Event):
+    by: Actor | None = None
+    """None if time ran out, and in what an earlier version stored."""
 
 
 class Ready(_Event):
@@ -130,18 +151,20 @@ class AtGate(_Event):
         return cls(outcome=entry.type, message=entry.message, gate=entry)
 
 
-class Approval(_Event):
+class Approval(_Awaited):
     """A write waits for the operator."""
 
     type: Literal["approval"] = "approval"
     held: Held
+    picture: str | None = None
+    """The page before the action that led to it."""
 
 
-class Decided(_Event):
+class Decided(_Answer):
     """The message is the operator's reason."""
 
     type: Literal["decision"] = "decision"
-    outcome: Literal["approved", "refused"]
+    outcome: Literal["approved", "refused", "expired"]
     held: Held
 
 
@@ -152,14 +175,15 @@ class Undecided(_Event):
     held: Held
 
 
-class Mandated(_Event):
+class Mandated(_Awaited):
     """What the model says that it will write. The message tells it in words."""
 
     type: Literal["mandate"] = "mandate"
     grants: list[Grant] = []
+    clauses: list[Clause] = []
 
 
-class Signed(_Event):
+class Signed(_Answer):
     type: Literal["signature"] = "signature"
     outcome: Literal["approved", "refused"]
 
@@ -170,11 +194,11 @@ class Paused(_Event):
     type: Literal["pause"] = "pause"
 
 
-class Question(_Event):
+class Question(_Awaited):
     type: Literal["question"] = "question"
 
 
-class Replied(_Event):
+class Replied(_Answer):
     type: Literal["reply"] = "reply"
 
 
@@ -192,9 +216,24 @@ class BudgetSpent(_Event):
     """Which budget."""
 
 
+class Overrun(_Awaited):
+    """A budget is spent, and the operator may renew it."""
+
+    type: Literal["overrun"] = "overrun"
+    outcome: str
+    """Which budget."""
+
+
+class Renewal(_Answer):
+    type: Literal["renewal"] = "renewal"
+    outcome: Literal["approved", "refused"]
+
+
 class Ended(_Event):
     type: Literal["end"] = "end"
     outcome: Status
+    by: Actor | None = None
+    """Who stopped it, if someone did."""
 
 
 Event = Annotated[
@@ -215,10 +254,14 @@ Event = Annotated[
     | Warned
     | Noted
     | BudgetSpent
+    | Overrun
+    | Renewal
     | Ended,
     Field(discriminator="type"),
 ]
 EVENT: TypeAdapter[Event] = TypeAdapter(Event)
+Awaited = Approval | Mandated | Question | Overrun
+Answer = Decided | Signed | Replied | Renewal
 
 
 def gate_log(events: list[Event]) -> list[GateEvent]:

@@ -21,6 +21,8 @@ class ValueSpec(Wire):
     """A value that matters in a write."""
 
     about: str = ""
+    label: str | None = None
+    """What the console calls it. Default: its name."""
     type: Literal["text", "number"] = "text"
     options: Annotated[
         dict[str, str],
@@ -109,6 +111,22 @@ class Grant(Wire):
             if specs[name].options and value not in specs[name].options:
                 return f"{self.operation}: {name} cannot be {value!r}. {suggest(value, specs[name].options)}"
         return None
+
+
+class Clause(Wire):
+    """A grant, in the target's own words."""
+
+    title: str
+    values: list[tuple[str, str | None]]
+    """Each label with its value, or with None if that is open."""
+    limit: int | None
+    """How many times. None is as often as needed."""
+
+    @classmethod
+    def of(cls, grant: Grant, spec: WriteSpec) -> Self:
+        given = grant.pinned() | dict.fromkeys(grant.open_values(spec))
+        values = [(each.label or name, given[name]) for name, each in spec.values.items() if name in given]
+        return cls(title=spec.title, values=values, limit=grant.limit(spec))
 
 
 class Mandate(Wire):

@@ -20,6 +20,14 @@ def _default_home() -> Path:
     return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state") / "paraphe"
 
 
+def _is_http(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:  # its message could quote a password
+        return False
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="PARAPHE_", env_ignore_empty=True, hide_input_in_errors=True)
 
@@ -44,15 +52,22 @@ class Settings(BaseSettings):
     ca_file: Path | None = None
     upstream_proxy: str | None = Field(default=None, repr=False)
     upstream_proxy_bypass: str = ""
+    webhook_url: str | None = Field(default=None, repr=False)
+    console_url: str | None = None
 
     @field_validator("upstream_proxy")
     @classmethod
     def _is_a_proxy(cls, url: str | None) -> str | None:
-        with suppress(ValueError):  # its message could quote the password
-            parts = urlsplit(url or "")
-            if url is None or (parts.scheme in ("http", "https") and parts.hostname and parts.port != 0):
-                return url
+        if url is None or _is_http(url):
+            return url
         raise ValueError("must be an http(s) URL, such as http://user:password@proxy.example:3128")
+
+    @field_validator("webhook_url", "console_url")
+    @classmethod
+    def _is_a_url(cls, url: str | None) -> str | None:
+        if url is None or _is_http(url):
+            return url
+        raise ValueError("must be an http(s) URL")
 
     def port_of(self, service: str) -> int:
         return self.port + SERVICES.index(service)

@@ -8,6 +8,7 @@ import psycopg
 from psycopg.sql import SQL, Identifier, Literal
 
 from paraphe.backoffice.install import install
+from paraphe.contracts.agent import BUNDLED_TARGET
 from paraphe.contracts.target import Slot
 from paraphe.evaluator.runs.store import Store
 from paraphe.evaluator.slots import adoption
@@ -20,7 +21,6 @@ from paraphe.service.errors import InputError, ServiceError
 from paraphe.service.migrations import upgrade
 from paraphe.service.settings import SLOT_DATABASES, Settings
 
-BUNDLED_TARGET = "comptoir"
 # The evaluator reaches the slots through their role, and has no way into the live database.
 OWNERS = {"backoffice": "backoffice", "agent": "agent", "evaluator": "evaluator"} | dict.fromkeys(
     SLOT_DATABASES, "slots"
@@ -30,6 +30,7 @@ OWNERS = {"backoffice": "backoffice", "agent": "agent", "evaluator": "evaluator"
 def provision(settings: Settings) -> None:
     settings.api_token()
     settings.secret("evaluator", "seal")
+    settings.secret("agent", "seal")
     settings.secret("postgres")
     settings.secret_file("postgres").chmod(0o644)  # in Compose, Postgres reads it as another user
     with superuser(settings) as db:

@@ -27,6 +27,8 @@ class Write:
             return actions.fate(self.fate)
         if self.is_undecided:
             return _("Still held when the task ended. Nothing was sent.")
+        if self.decision and self.decision.outcome == "expired":
+            return _("Nobody decided in time. Nothing was sent.")
         if self.decision is None:
             return _("Held for the operator.")
         return _("Approved.") if self.decision.outcome == "approved" else _("Nothing was sent.")
@@ -127,7 +129,9 @@ class _Reader:
         is_background = entry.kind == "subresource" and not entry.held_id
         if entry.type in ("held", "read") or (is_background and entry.type != "allowed"):
             return
-        if write := self._writes.get(entry.held_id or ""):
+        if entry.pinned:
+            self._write(entry.pinned, at).fate = entry
+        elif write := self._writes.get(entry.held_id or ""):
             write.fate = entry
         else:
             self._current(at).entries.append(entry)
@@ -162,6 +166,10 @@ def _aside(event: Event) -> Step | None:
             return Step(_("The operator signed the mandate"), event.at, tone="good")
         case "signature":
             return Step(_("The mandate was not signed"), event.at, tone="bad")
+        case "overrun":
+            return Step(actions.spent_budget(event.outcome), event.at, tone="warn")
+        case "renewal" if event.outcome == "approved":
+            return Step(_("The operator let it continue"), event.at)
         case "budget":
             return Step(actions.spent_budget(event.outcome), event.at, tone="bad")
         case "end":

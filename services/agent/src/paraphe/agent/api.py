@@ -1,18 +1,43 @@
 """The agent's `/v1` routes."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
-from fastapi import APIRouter, Path, Query
+from fastapi import APIRouter, Depends, Path, Query
 from fastapi.responses import Response
 
 from paraphe.agent.models import catalog
 from paraphe.agent.tasks import Tasks
-from paraphe.contracts.agent import STEP_PICTURES, Decision, EventPage, Models, Reply, TaskRequest, TaskState
-from paraphe.contracts.browser import Held, Release
+from paraphe.contracts.agent import (
+    STEP_PICTURES,
+    TARGET_NAME,
+    Decision,
+    EventPage,
+    Models,
+    NewOperator,
+    OperatorInfo,
+    OperatorKey,
+    Renew,
+    Reply,
+    TargetInfo,
+    TaskRequest,
+    TaskState,
+)
+from paraphe.contracts.browser import Held, Release, SessionRequest
+from paraphe.contracts.events import Actor
 from paraphe.service.errors import ConflictError
 from paraphe.service.server import attachment
 
 Id = Annotated[str, Path(pattern=r"^[A-Za-z0-9_-]{1,100}$")]
+TargetName = Annotated[str, Path(pattern=TARGET_NAME)]
+
+
+def _token_holder(
+    via: Annotated[Literal["api", "terminal"], Query(description="For the audit trail.")] = "api",
+) -> Actor:
+    return Actor(via=via)
+
+
+By = Annotated[Actor, Depends(_token_holder)]
 
 
 def add_routes(api: APIRouter, tasks: Tasks) -> None:
@@ -27,9 +52,9 @@ def add_routes(api: APIRouter, tasks: Tasks) -> None:
         return await tasks.store.recent(limit, offset)
 
     @api.put("/tasks/{task_id}")
-    async def create(task_id: Id, request: TaskRequest) -> TaskState:
+    async def create(task_id: Id, request: TaskRequest, by: By) -> TaskState:
         """Start a task. Sending the same request again starts nothing."""
-        return await tasks.start(task_id, request)
+        return await tasks.start(task_id, request, by)
 
     @api.get("/tasks/{task_id}")
     async def state(task_id: Id) -> TaskState:
@@ -67,21 +92,26 @@ def add_routes(api: APIRouter, tasks: Tasks) -> None:
         return [pending] if pending else []
 
     @api.post("/tasks/{task_id}/approvals/{held_id}", status_code=204)
-    async def decide(task_id: Id, held_id: Id, decision: Decision) -> None:
-        (await tasks.operator(task_id)).decide(held_id, decision)
+    async def decide(task_id: Id, held_id: Id, decision: Decision, by: By) -> None:
+        (await tasks.operator(task_id)).decide(held_id, decision, by)
 
     @api.post("/tasks/{task_id}/mandate", status_code=204)
-    async def sign(task_id: Id, signature: Release) -> None:
+    async def sign(task_id: Id, signature: Release, by: By) -> None:
         """Sign the mandate of an attended task, or end the task by declining it."""
-        (await tasks.operator(task_id)).sign(signature.allow)
+        (await tasks.operator(task_id)).sign(signature.allow, by)
 
     @api.post("/tasks/{task_id}/reply", status_code=204)
-    async def reply(task_id: Id, reply: Reply) -> None:
-        (await tasks.operator(task_id)).answer(reply.text)
+    async def reply(task_id: Id, reply: Reply, by: By) -> None:
+        (await tasks.operator(task_id)).answer(reply, by)
+
+    @api.post("/tasks/{task_id}/renewal", status_code=204)
+    async def renew(task_id: Id, choice: Renew, by: By) -> None:
+        """Give a renewable task its budgets again, or let it fail."""
+        (await tasks.operator(task_id)).renew(choice, by)
 
     @api.post("/tasks/{task_id}/cancel")
-    async def cancel(task_id: Id) -> TaskState:
-        return await tasks.cancel(task_id)
+    async def cancel(task_id: Id, by: By) -> TaskState:
+        return await tasks.cancel(task_id, by)
 
     @api.delete("/tasks/{task_id}/pictures", status_code=204)
     async def forget_pictures(task_id: Id) -> None:
@@ -92,3 +122,29 @@ def add_routes(api: APIRouter, tasks: Tasks) -> None:
     async def file(task_id: Id, file_id: Id) -> Response:
         """A download, or a picture of a page."""
         return attachment(*await tasks.store.file(task_id, file_id))
+
+    @api.get("/targets")
+    async def list_targets() -> list[TargetInfo]:
+        return await tasks.targets.all()
+
+    @api.put("/targets/{name}")
+    async def register(name: TargetName, session: SessionRequest, check: bool = False) -> TargetInfo:
+        """Keep an application under a name. With `check`, only if its login works."""
+        return await tasks.targets.register(name, session, check)
+
+    @api.delete("/targets/{name}", status_code=204)
+    async def remove(name: TargetName) -> None:
+        await tasks.targets.remove(name)
+
+    @api.get("/operators")
+    async def list_operators() -> list[OperatorInfo]:
+        return await tasks.accounts.all()
+
+    @api.post("/operators", status_code=201)
+    async def add_operator(operator: NewOperator) -> OperatorKey:
+        """A personal key. It opens the console, and not this API."""
+        return await tasks.accounts.add(operator.name)
+
+    @api.delete("/operators/{name}", status_code=204)
+    async def revoke(name: str) -> None:
+        await tasks.accounts.revoke(name)

@@ -27,7 +27,9 @@ class Browsing:
         self._keeps_steps = request.pictures
         self._pictured_step: int | None = None
         self._is_holding = False
+        self._attended = request.attended
         self._pictures = 0
+        self._current_picture: str | None = None  # until the next action
         self._logged = 0  # the last entry of the gate's log that is in the trace
 
     async def open(self, request: SessionRequest) -> None:
@@ -71,13 +73,17 @@ class Browsing:
 
     async def act(self, action: AnyAction, allowance: Allowance) -> tuple[ActionResult, list[str]]:
         """The action's result once nothing is held, and the operator's reasons for any refusal."""
+        # A page cannot be pictured while its form is held, and the operator wants to see it filled in.
+        if self._attended and self._current_picture is None and action.type in ("click", "press"):
+            await self.picture()
+        picture, self._current_picture = self._current_picture, None
         result = await self._take(await self._session.act(action))
         stops, reasons, wrote = [], [], False
         while held := result.held:
             stops += [f"{event.message}." for event in result.events if event.stops_agent]
-            allowance.before_approval()
+            await allowance.before_approval()
             with allowance.paused():
-                decision = await self._operator.approve(held)
+                decision = await self._operator.approve(held, picture)
             if decision.reason and not decision.allow:
                 reasons.append(decision.reason)
             result = await self._take(await self._session.release(held.id, decision.allow))
@@ -113,6 +119,7 @@ class Browsing:
         self._pictures += 1
         file_id = f"page-{self._pictures}"
         await self._trace.store.keep_file(self._trace.state.id, file_id, f"{file_id}.png", image)
+        self._current_picture = file_id
         return file_id, image
 
     async def picture_step(self) -> None:

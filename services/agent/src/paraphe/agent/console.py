@@ -11,6 +11,7 @@ from paraphe.agent.api import Id
 from paraphe.agent.models import catalog
 from paraphe.agent.tasks import Tasks
 from paraphe.contracts.agent import DEFAULT_MODEL, SCRIPTED_MODELS, Decision, Reply, TaskRequest
+from paraphe.contracts.events import Actor
 from paraphe.service.errors import InputError
 from paraphe.service.server import attachment
 from paraphe.web.login import page_router
@@ -48,6 +49,7 @@ def add_console(app: FastAPI, tasks: Tasks, token: str) -> None:
         await tasks.start(
             task_id,
             TaskRequest(instruction=instruction.replace("\r\n", "\n"), model=model.strip(), attended=True),
+            Actor(via="console"),
         )
         return back_to(task_id)
 
@@ -74,13 +76,13 @@ def add_console(app: FastAPI, tasks: Tasks, token: str) -> None:
         outside_mandate: Annotated[bool, Form()] = False,
     ) -> Response:
         made = Decision(allow=decision == "approve", reason=reason, outside_mandate=outside_mandate)
-        (await tasks.operator(task_id)).decide(held_id, made)
+        (await tasks.operator(task_id)).decide(held_id, made, Actor(via="console"))
         await tasks.events(task_id, await tasks.store.count_events(task_id), wait=0.3)
         return back_to(task_id)
 
     @pages.post("/tasks/{task_id}/reply")
     async def reply(task_id: Id, text: Text) -> Response:
-        (await tasks.operator(task_id)).answer(Reply(text=text).text)
+        (await tasks.operator(task_id)).answer(Reply(text=text), Actor(via="console"))
         return back_to(task_id)
 
     @pages.post("/tasks/{task_id}/cancel")

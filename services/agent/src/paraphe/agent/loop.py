@@ -112,7 +112,7 @@ class Loop:
         return Message(reason, failure=reason), False
 
     async def _step(self, call: Call, action: AnyAction, picture: bool = False) -> tuple[Message, bool]:
-        self._allowance.before_step()
+        await self._allowance.before_step()
         self._trace.state.steps += 1
         before, start = self._browsing.page, time.monotonic()
         result, reasons = await self._browsing.act(action, self._allowance)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
 
+from paraphe.agent.accounts import Accounts
 from paraphe.agent.browsing import Browsing
 from paraphe.agent.budgets import Allowance
 from paraphe.agent.ending import BudgetError, DeclinedError, ModelFaultError, OutageError
@@ -18,12 +19,13 @@ from paraphe.agent.models import catalog
 from paraphe.agent.models.base import Caller
 from paraphe.agent.operator import Operator
 from paraphe.agent.store import Store
+from paraphe.agent.targets import Targets
 from paraphe.agent.trace import Trace
-from paraphe.contracts.agent import Cause, EventPage, TaskRequest, TaskState
+from paraphe.agent.webhook import Webhook
+from paraphe.contracts.agent import BUNDLED_TARGET, Cause, EventPage, TaskRequest, TaskState
 from paraphe.contracts.browser import SessionRequest
-from paraphe.contracts.events import BudgetSpent, Mandated, Ready, Status
-from paraphe.contracts.mandates import NO_CATALOGUE, Mandate, in_words
-from paraphe.contracts.wire import origin_of
+from paraphe.contracts.events import Actor, Awaited, BudgetSpent, Mandated, Ready, Status
+from paraphe.contracts.mandates import NO_CATALOGUE, Clause, Mandate, in_words
 from paraphe.service import logs
 from paraphe.service.client import Client
 from paraphe.service.database import Database
@@ -40,6 +42,8 @@ class Running:
     operator: Operator
     work: asyncio.Task[None]
     ending: asyncio.Task[None]
+    attended: bool
+    stopped_by: Actor | None = None
 
 
 class Tasks:
@@ -52,7 +56,10 @@ class Tasks:
         self._pacer = catalog.Pacer()
         self._running: dict[str, Running] = {}
         self._stopping = False
+        self._webhook = Webhook(settings)
         self.store = Store(self._db)
+        self.targets = Targets(settings, self._db, self._browser)
+        self.accounts = Accounts(self._db)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -66,12 +73,13 @@ class Tasks:
             with suppress(TimeoutError):
                 await asyncio.wait_for(asyncio.gather(*map(self.cancel, list(self._running))), 5)
 
-    async def start(self, task_id: str, request: TaskRequest) -> TaskState:
+    async def start(self, task_id: str, request: TaskRequest, by: Actor) -> TaskState:
         if problem := catalog.available().lacks(request.model):
             raise InputError(problem, "model")
-        session = None if request.exhibit else request.session or self._live_session()
+        target = None if request.exhibit or request.session else request.target or BUNDLED_TARGET
+        session = await self.targets.session(target) if target else None if request.exhibit else request.session
         if session:
-            self._keep_out_of_paraphe(session)
+            self.targets.keep_out_of_paraphe(session)
         if request.mandate and not (session and session.operations):
             raise InputError(NO_CATALOGUE, "mandate")
         state = TaskState(
@@ -80,6 +88,8 @@ class Tasks:
             model=request.model,
             model_options=request.model_options,
             created_at=datetime.now(UTC),
+            target=target,
+            started_by=by,
         )
         # Keyed, because the request holds a password.
         fingerprint = hmac.new(
@@ -89,18 +99,20 @@ class Tasks:
             return await self.store.state(task_id)
         logs.bind(task=task_id)
         trace = Trace(self.store, state)
-        operator = Operator(trace, self._settings.approval_timeout)
+        announce = partial(self._webhook.announce, state) if request.attended else None
+        operator = Operator(trace, self._settings.approval_timeout, announce)
         browsing = Browsing(self._browser, trace, operator, request)
         work = asyncio.create_task(self._work(request, session, browsing, trace, operator))
         self._running[task_id] = Running(
-            trace, operator, work, asyncio.create_task(self._end(work, browsing, trace))
+            trace, operator, work, asyncio.create_task(self._end(work, browsing, trace)), request.attended
         )
         return state
 
-    async def cancel(self, task_id: str) -> TaskState:
+    async def cancel(self, task_id: str, by: Actor | None = None) -> TaskState:
         """Returns once the session is closed, so that the task can write no more."""
         if running := self._running.get(task_id):
-            running.work.cancel()
+            if running.work.cancel():
+                running.stopped_by = running.stopped_by or by
             await asyncio.shield(running.ending)
         return await self.store.state(task_id)
 
@@ -108,6 +120,22 @@ class Tasks:
         if task_id not in self._running:
             raise ConflictError(f"Task {task_id} has ended ({(await self.store.state(task_id)).status}).")
         return self._running[task_id].operator
+
+    def attended(self) -> list[Running]:
+        """The tasks under way that count on a person, oldest first."""
+        return [running for running in self._running.values() if running.attended]
+
+    async def now(self, task_id: str) -> tuple[EventPage, Awaited | None]:
+        """A task as it stands, with what it waits for. Its last events may not be stored yet."""
+        if running := self._running.get(task_id):
+            trace = running.trace
+            return EventPage(task=trace.state.model_copy(), events=list(trace.events)), running.operator.awaited
+        return await self.store.page(task_id, 0), None
+
+    def revision(self, task_id: str) -> str:
+        """It changes whenever `now` does."""
+        running = self._running.get(task_id)
+        return f"{len(running.trace.events)} {running.operator.awaited is None}" if running else "ended"
 
     async def events(
         self, task_id: str, after: int = 0, wait: float = 0, until: Collection[str] = ()
@@ -147,7 +175,8 @@ class Tasks:
                 await trace.add(Ready(message=browsing.page.url))
             if request.paused:
                 await operator.wait_for_start()
-            allowance = Allowance(request.budgets, self._settings.task_timeout, trace.state)
+            renews = operator.renews if request.renewable else None
+            allowance = Allowance(request.budgets, self._settings.task_timeout, trace.state, renews)
             if request.mandate and session:
                 catalogue = session.operations
                 writer = await asyncio.to_thread(catalog.connect_for_mandate, request, catalogue, timeout)
@@ -155,8 +184,10 @@ class Tasks:
                     caller = Caller(writer, trace, allowance, timeout, pace)
                     grants = await ask_for_mandate(caller, request.instruction, catalogue)
                 words = in_words(grants, catalogue)
+                clauses = [Clause.of(grant, catalogue[grant.operation]) for grant in grants]
+                mandated = Mandated(grants=grants, clauses=clauses, message=words)
                 with allowance.paused():
-                    await operator.submit(Mandated(grants=grants, message=words), to_sign=request.attended)
+                    await (operator.submit(mandated) if request.attended else trace.add(mandated))
                 await browsing.bind(Mandate(grants=grants, signed=request.attended))
                 request = request.model_copy(
                     update={"instruction": f"{request.instruction}\nYour mandate:\n{words}"}
@@ -176,7 +207,7 @@ class Tasks:
         await browsing.close()
         if not work.cancelled() and isinstance(error := work.exception(), BudgetError):
             trace.keep(BudgetSpent(outcome=error.budget, message=message))
-        await trace.end(status, message, cause)
+        await trace.end(status, message, cause, self._running[trace.state.id].stopped_by)
         del self._running[trace.state.id]
         log.info("Task %s after %d steps", trace.state.status, trace.state.steps)
 
@@ -201,16 +232,3 @@ class Tasks:
             case _:
                 log.error("A task broke", exc_info=error)
                 return "error", f"The agent broke ({type(error).__name__}); see its log.", "infrastructure"
-
-    def _live_session(self) -> SessionRequest:
-        path = self._settings.secret_file("agent", "live.json")
-        if not path.exists():
-            raise InputError("This agent has no live application: give `session`.", "session")
-        return SessionRequest.model_validate_json(path.read_bytes())
-
-    def _keep_out_of_paraphe(self, session: SessionRequest) -> None:
-        """An early, clear refusal. Under any other name, the services turn the gate away themselves."""
-        own = {origin_of(self._settings.url_of(name)) for name in ("evaluator", "agent", "browser")}
-        for origin in (*session.allowed_origins, *session.policy.asset_origins):
-            if origin.replace("//localhost", "//127.0.0.1") in own:
-                raise InputError(f"{origin} is one of Paraphe's own services.", "session.allowed_origins")

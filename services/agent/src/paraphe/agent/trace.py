@@ -4,10 +4,11 @@ import asyncio
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
+from paraphe.agent.ledger import tally
 from paraphe.agent.store import Store
 from paraphe.contracts.agent import Cause, TaskState
 from paraphe.contracts.browser import GateEvent, Held
-from paraphe.contracts.events import AtGate, Ended, Event, Status, gate_log
+from paraphe.contracts.events import Actor, AtGate, Ended, Event, Status, gate_log
 from paraphe.service.errors import ServiceError
 
 
@@ -43,13 +44,16 @@ class Trace:
                 self.changed.set()
                 self.changed = asyncio.Event()
 
-    async def end(self, status: Status, message: str = "", cause: Cause | None = None) -> None:
+    async def end(
+        self, status: Status, message: str = "", cause: Cause | None = None, by: Actor | None = None
+    ) -> None:
         async with self._writing:  # a save under way must not store the last state without the last event
             for held in _unconfirmed_writes(self.events):
                 self.keep(AtGate.of(_doubt_about(held)))
             self.state.status, self.state.message, self.state.cause = status, message, cause
             self.state.seconds = round((datetime.now(UTC) - self.state.created_at).total_seconds(), 3)
-            self.keep(Ended(outcome=status, message=message or self.state.answer or ""))
+            self.keep(Ended(outcome=status, message=message or self.state.answer or "", by=by))
+            self.state.writes = tally(self.events)
         while True:
             try:
                 return await self.save()

@@ -62,7 +62,7 @@ class Caller:
     async def reply(self, history: History) -> Turn:
         failures = empties = 0
         while True:
-            self._allowance.before_call()
+            await self._allowance.before_call()
             with self._allowance.paused():
                 await self._pace()
             start = time.monotonic()

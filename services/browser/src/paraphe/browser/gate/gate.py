@@ -131,7 +131,8 @@ class Gate:
         hold = Hold(passage, describe(passage, self.trigger, self._secrets, repeat=fingerprint in self._sent))
         self._check_against_mandate(hold)
         if hold.cover.coverage == "pinned" and self._mandate and self._mandate.signed:
-            passage.permit, is_released = "pinned by the mandate", True
+            passage.permit, passage.pinned = "pinned by the mandate", hold.held
+            is_released = True
         else:
             is_released = await self._hold(hold)
         if is_released:

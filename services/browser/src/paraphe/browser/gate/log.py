@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from paraphe.browser.gate.proxy import Request
 from paraphe.browser.secrets import Secrets
-from paraphe.contracts.browser import GateEvent, GateEventType, RequestKind
+from paraphe.contracts.browser import GateEvent, GateEventType, Held, RequestKind
 from paraphe.contracts.operations import Operation
 
 
@@ -19,6 +19,7 @@ class Passage:
     held_id: str | None = None
     permit: str = "allowed"
     """Why it needed no approval, if it did not."""
+    pinned: Held | None = None
     status: int | None = None
     """What the application answered."""
 
@@ -56,6 +57,7 @@ class Log:
     ) -> GateEvent:
         event = self.note(what, kind, passage.request.method, passage.request.url, message)
         event.status, event.held_id, event.operations = status, passage.held_id, self._names(passage)
+        event.pinned = passage.pinned
         self.changed()
         return event
 

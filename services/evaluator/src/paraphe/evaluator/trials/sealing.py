@@ -1,20 +1,18 @@
 """Encrypts what may hold a secret: a run's files, and evidence, which is kept unmasked."""
 
-import base64
-import hashlib
 import zlib
 
-from cryptography.fernet import Fernet, InvalidToken
+from cryptography.fernet import InvalidToken
 
 from paraphe.evaluator.grading.evidence import Evidence
+from paraphe.service.cipher import cipher_of
 from paraphe.service.errors import InputError
 from paraphe.service.settings import Settings
 
 
 class Seal:
     def __init__(self, settings: Settings) -> None:
-        key = hashlib.sha256(settings.secret("evaluator", "seal").encode()).digest()
-        self._fernet = Fernet(base64.urlsafe_b64encode(key))
+        self._fernet = cipher_of(settings, "evaluator")
 
     def close(self, content: bytes) -> bytes:
         return self._fernet.encrypt(content)

@@ -1,0 +1,86 @@
+"""The applications that a task can name. What logs in to them is encrypted, and goes only to the browser."""
+
+from urllib.parse import urlsplit
+
+from cryptography.fernet import InvalidToken
+
+from paraphe.contracts.agent import BUNDLED_TARGET, TargetInfo
+from paraphe.contracts.browser import SessionRequest
+from paraphe.contracts.browser_client import BrowserSession
+from paraphe.contracts.wire import origin_of, suggest
+from paraphe.service.cipher import cipher_of
+from paraphe.service.client import Client
+from paraphe.service.database import Database
+from paraphe.service.errors import InputError, NotFoundError
+from paraphe.service.settings import Settings
+
+
+class Targets:
+    def __init__(self, settings: Settings, db: Database, browser: Client) -> None:
+        self._settings, self._db, self._browser = settings, db, browser
+        self._bundled = settings.secret_file("agent", "live.json")
+        self._cipher = cipher_of(settings, "agent")
+
+    async def register(self, name: str, session: SessionRequest, check: bool) -> TargetInfo:
+        _must_not_be_bundled(name)
+        self.keep_out_of_paraphe(session)
+        if urlsplit(session.start_url).username is not None:
+            raise InputError("A URL is shown to operators. Give its login as `basic_auth`.", "start_url")
+        if check:
+            await (await BrowserSession.open(self._browser, session)).close()
+        info = _info(name, session)
+        await self._db.query(
+            "INSERT INTO targets VALUES (%s, %s, %s) "
+            "ON CONFLICT (name) DO UPDATE SET info = excluded.info, sealed_session = excluded.sealed_session",
+            (name, info.model_dump_json(), self._cipher.encrypt(session.model_dump_json().encode())),
+        )
+        return info
+
+    async def remove(self, name: str) -> None:
+        _must_not_be_bundled(name)
+        if not await self._db.query("DELETE FROM targets WHERE name = %s RETURNING name", (name,)):
+            raise NotFoundError(await self._unknown(name))
+
+    async def all(self) -> list[TargetInfo]:
+        """The user's own come first."""
+        rows = await self._db.query("SELECT info FROM targets ORDER BY name")
+        targets = [TargetInfo.model_validate(row["info"]) for row in rows]
+        if self._bundled.exists():
+            targets.append(_info(BUNDLED_TARGET, await self.session(BUNDLED_TARGET)))
+        return targets
+
+    async def session(self, name: str) -> SessionRequest:
+        if name == BUNDLED_TARGET:
+            if not self._bundled.exists():
+                raise InputError("This agent has no live application: give `session`.", "session")
+            return SessionRequest.model_validate_json(self._bundled.read_bytes())
+        for row in await self._db.query("SELECT sealed_session FROM targets WHERE name = %s", (name,)):
+            try:
+                return SessionRequest.model_validate_json(self._cipher.decrypt(row["sealed_session"]))
+            except InvalidToken:
+                raise InputError(
+                    f"The agent's secrets have changed: register {name} again.", "target"
+                ) from None
+        raise InputError(await self._unknown(name), "target")
+
+    def keep_out_of_paraphe(self, session: SessionRequest) -> None:
+        """An early, clear refusal. Under any other name, the services turn the gate away themselves."""
+        own = {origin_of(self._settings.url_of(name)) for name in ("evaluator", "agent", "browser")}
+        for origin in (*session.allowed_origins, *session.policy.asset_origins):
+            if origin.replace("//localhost", "//127.0.0.1") in own:
+                raise InputError(f"{origin} is one of Paraphe's own services.", "session.allowed_origins")
+
+    async def _unknown(self, name: str) -> str:
+        return f"No target is registered as {name}. {suggest(name, [each.name for each in await self.all()])}"
+
+
+def _must_not_be_bundled(name: str) -> None:
+    if name == BUNDLED_TARGET:
+        raise InputError(f"{name} is the bundled application, which cannot be replaced or removed.")
+
+
+def _info(name: str, session: SessionRequest) -> TargetInfo:
+    origin = str(origin_of(session.start_url))
+    return TargetInfo(
+        name=name, origin=origin, takes_mandate=bool(session.operations), bundled=name == BUNDLED_TARGET
+    )
