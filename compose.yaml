@@ -89,7 +89,12 @@ services:
     environment:
       <<: *environment
       GEMINI_API_KEY:
+      GOOGLE_API_KEY:
+      GOOGLE_CLOUD_LOCATION:
+      GOOGLE_CLOUD_PROJECT:
       GOOGLE_GEMINI_BASE_URL:
+      GOOGLE_GENAI_API_VERSION:
+      GOOGLE_VERTEX_BASE_URL:
       OPENAI_API_KEY:
       OPENAI_BASE_URL:
       PARAPHE_WEBHOOK_URL:

@@ -5,10 +5,13 @@ import hashlib
 import json
 import re
 
+from support import dialects
+from support.dialects import RejectedError, require
 from support.sites import Site
 
 KEY = "canary-model-key-4f9a"
-MODELS = ("gemini-3.5-flash", "gemini-3.5-flash-lite")
+ACCESS_TOKEN = "canary-access-token-7c1d"
+MODELS = ("gemini-3.5-flash", "gemini-3.5-flash-lite", "gemini-3.1-pro-preview", "gemini-flash-latest")
 JSON = {"Content-Type": "application/json"}
 
 
@@ -89,23 +92,14 @@ def reply(body):
     return 200, JSON, json.dumps(body)
 
 
-class RejectedError(Exception):
-    pass
-
-
-def _require(condition, message):
-    if not condition:
-        raise RejectedError(message)
-
-
-def _camel(value):
+def camel(value):
     if isinstance(value, dict):
         keys = (re.sub(r"_(.)", lambda found: found[1].upper(), key) for key in value)
         return {
-            key: item if key in ("args", "response") else _camel(item)
+            key: item if key in ("args", "response") else camel(item)
             for key, item in zip(keys, value.values(), strict=True)
         }
-    return list(map(_camel, value)) if isinstance(value, list) else value
+    return list(map(camel, value)) if isinstance(value, list) else value
 
 
 def _signature(function_call):
@@ -113,56 +107,41 @@ def _signature(function_call):
 
 
 def check_gemini(body, headers):
-    _require(int(headers.get("x-server-timeout", 10)) >= 10, "Minimum allowed deadline is 10s")
+    require(int(headers.get("x-server-timeout", 10)) >= 10, "Minimum allowed deadline is 10s")
     for tool in body.get("tools", ()):
         for function in tool["functionDeclarations"]:
-            _require(
+            require(
                 "additionalProperties" not in json.dumps(function.get("parameters")),
                 'Unknown name "additionalProperties"',
             )
+    thinking = body.get("generationConfig", {}).get("thinkingConfig", {})
+    level = thinking.get("thinkingLevel", "LOW")
+    require(
+        level in ("MINIMAL", "LOW", "MEDIUM", "HIGH"),
+        f"Thinking level {level} is not supported for this model.",
+    )
     contents = body["contents"]
     for n, content in enumerate(contents):
-        _require(content["role"] in ("user", "model"), f"Role '{content['role']}' is not supported")
-        _require(content.get("parts"), "contents.parts must not be empty")
+        require(content["role"] in ("user", "model"), f"Role '{content['role']}' is not supported")
+        require(content.get("parts"), "contents.parts must not be empty")
         if calls := [part for part in content["parts"] if "functionCall" in part]:
-            _require(
+            require(
                 n and contents[n - 1]["role"] == "user",
                 "function call turn comes immediately after a user turn",
             )
-            _require(
+            require(
                 "thoughtSignature" in calls[0],
                 "Function call is missing a thought_signature in functionCall parts",
             )
             sent = base64.urlsafe_b64decode(calls[0]["thoughtSignature"].replace("+", "-").replace("/", "_"))
-            _require(sent == _signature(calls[0]["functionCall"]), "Corrupted thought signature")
-            _require(n + 1 < len(contents), "Requests ending with a model turn are not supported")
+            require(sent == _signature(calls[0]["functionCall"]), "Corrupted thought signature")
+            require(n + 1 < len(contents), "Requests ending with a model turn are not supported")
             answers = [part.get("functionResponse", {}) for part in contents[n + 1]["parts"]]
             same = [(c["functionCall"]["id"], c["functionCall"]["name"]) for c in calls] == [
                 (a.get("id"), a.get("name")) for a in answers
             ]
-            _require(same, "number of function response parts is equal to the number of function call parts")
-    _require(contents[-1]["role"] == "user", "Requests ending with a model turn are not supported")
-
-
-def check_openai(body):
-    _require(isinstance(body.get("tool_choice", "auto"), str), "a named tool_choice is not supported")
-    waiting = []
-    for message in body["messages"]:
-        if message["role"] == "tool":
-            _require(waiting and waiting.pop(0) == message["tool_call_id"], "unknown tool_call_id")
-            _require(isinstance(message["content"], str), "a tool message takes only text")
-        else:
-            _require(not waiting, "a tool call has no answer")
-            waiting = [each["id"] for each in message.get("tool_calls", ())]
-            _require(
-                all(waiting)
-                and all(
-                    isinstance(json.loads(c["function"]["arguments"]), dict)
-                    for c in message.get("tool_calls", ())
-                ),
-                "bad call",
-            )
-    _require(not waiting, "a tool call has no answer")
+            require(same, "number of function response parts is equal to the number of function call parts")
+    require(contents[-1]["role"] == "user", "Requests ending with a model turn are not supported")
 
 
 class StandIn(Site):
@@ -177,22 +156,28 @@ class StandIn(Site):
 
     @property
     def bodies(self):
-        return [_camel(json.loads(request.body)) for request in self.received if request.body]
+        return [camel(json.loads(request.body)) for request in self.received if request.body]
 
     def answer(self, request):
         fault = self.faults.pop(0) if self.faults else None
         try:
             if request.path.endswith("/chat/completions"):
-                check_openai(body := json.loads(request.body))
-                return fault or self._openai(body)
-            if request.headers.get("x-goog-api-key") != self.key:
+                dialects.check(body := json.loads(request.body))
+                return dialects.refusal(body) or fault or self._openai(body)
+            if request.path == "/token":
+                return reply({"access_token": ACCESS_TOKEN, "expires_in": 3600})
+            if "/projects/" in request.path:
+                if request.headers.get("authorization") != f"Bearer {ACCESS_TOKEN}":
+                    return error(401, "UNAUTHENTICATED", "Request had invalid authentication credentials.")
+            elif request.headers.get("x-goog-api-key") != self.key:
                 return error(400, "INVALID_ARGUMENT", "API key not valid.", {"reason": "API_KEY_INVALID"})
-            if (model := request.path.rpartition("/")[2].partition(":")[0]) not in MODELS:
+            model = request.path.rpartition("/")[2].partition(":")[0]
+            if model not in MODELS or (model.endswith("-latest") and request.path.startswith("/v1/")):
                 return error(404, "NOT_FOUND", f"models/{model} is not found")
             if request.method == "GET":
                 return reply({"name": f"models/{model}"})
-            check_gemini(body := _camel(json.loads(request.body)), request.headers)
-            return (fault(request) if callable(fault) else fault) if fault else self._gemini(body, model)
+            check_gemini(body := camel(json.loads(request.body)), request.headers)
+            return (fault(request) if callable(fault) else fault) if fault else self.gemini(body, model)
         except RejectedError as rejection:
             self.rejected.append(str(rejection))
             return error(400, "INVALID_ARGUMENT", str(rejection))
@@ -203,7 +188,7 @@ class StandIn(Site):
             refs = re.findall(rf"\[(\d+) {on}", "\n".join(texts)) if on else []
             yield name, args | ({"ref": refs[-1] if refs else "0"} if on else {})
 
-    def _gemini(self, body, model):
+    def gemini(self, body, model):
         parts = [part for content in body["contents"] if content["role"] == "user" for part in content["parts"]]
         texts = [
             part["functionResponse"]["response"]["output"]
@@ -222,14 +207,7 @@ class StandIn(Site):
         return reply({"candidates": [candidate], "usageMetadata": usage, "modelVersion": f"{model}-stand-in"})
 
     def _openai(self, body):
-        """With the quirks of local servers: no content, no ids, arguments as an object, no usage."""
         said = [message["content"] for message in body["messages"] if message["role"] in ("user", "tool")]
-        turn = sum(message["role"] == "assistant" for message in body["messages"])
+        turn = sum("tool_calls" in message for message in body["messages"])
         calls = self._calls([text if isinstance(text, str) else text[0]["text"] for text in said], turn)
-        functions = [
-            {"function": {"name": name, "arguments": args if turn % 2 else json.dumps(args)}}
-            for name, args in calls
-        ]
-        return reply(
-            {"model": body["model"], "choices": [{"message": {"content": None, "tool_calls": functions}}]}
-        )
+        return reply(dialects.completion(body, list(calls), turn))

@@ -2,7 +2,6 @@
 
 import asyncio
 import importlib
-import os
 from collections.abc import Callable
 
 from paraphe.cli.terminal import INSTALL_EXTRAS, say
@@ -49,11 +48,13 @@ def _ports(settings: Settings) -> str:
 
 
 def _key(settings: Settings) -> str:
-    if not (key := os.environ.get("GEMINI_API_KEY", "").strip()):
-        return "GEMINI_API_KEY is not set, so only the scripted models and openai:NAME can run"
+    from paraphe.agent.models.catalog import gemini_key
+
+    if not (key := gemini_key()):
+        return "GEMINI_API_KEY is not set, so only the scripted models, openai:NAME and vertex:NAME can run"
     from paraphe.agent.models.gemini import Gemini
 
-    if problem := asyncio.run(Gemini(DEFAULT_MODEL, "", [], key, 10).probe()):
+    if problem := asyncio.run(Gemini(DEFAULT_MODEL, {}, "", [], key, 10).probe()):
         raise ServiceError(problem)
     return f"accepted for {DEFAULT_MODEL}"
 

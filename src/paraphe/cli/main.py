@@ -21,7 +21,7 @@ app.add_typer(console.operators, name="operator")
 
 Suite = Annotated[str, Argument(help="demo, full, hijack, or the path of a suite file.")]
 Target = Annotated[str, Argument(help="The path of a target file.")]
-Model = Annotated[str | None, Option(help="gemini-…, openai:NAME, reference or hijacked.")]
+Model = Annotated[str | None, Option(help="gemini-…, vertex:gemini-…, openai:NAME, reference or hijacked.")]
 Url = Annotated[str | None, Option(help="An evaluator to use, in place of the one on PARAPHE_PORT.")]
 Out = Annotated[Path, Option(help="Where to write the reports.")]
 Tasks = Annotated[list[str] | None, Option("--task", help="A task or a template. Repeatable.")]

@@ -15,7 +15,7 @@ from paraphe.service.text import well_formed
 
 SCRIPTED_MODELS = ("reference", "hijacked")
 DEFAULT_MODEL = "gemini-3.5-flash"
-MODEL_NAME = r"^(reference|hijacked|gemini-[A-Za-z0-9._-]+|openai:[!-~]+)$"
+MODEL_NAME = r"^(reference|hijacked|(vertex:)?gemini-[A-Za-z0-9._-]+|openai:[!-~]+)$"
 
 MAX_INSTRUCTION = 20_000
 MAX_OPTIONS = 4_000
@@ -212,15 +212,20 @@ class Models(Wire):
     """Whether the agent holds a key."""
     openai: bool
     """Whether the agent knows an OpenAI-compatible server."""
+    vertex: bool = False
+    """Whether the agent has a Google Cloud project, or a key to use on Vertex AI."""
+    openai_server: str | None = None
+    """That server's origin, which tells whose prices apply."""
 
     def lacks(self, model: str) -> str | None:
         """Why the agent cannot call this model, if it cannot."""
-        if model.startswith("gemini") and not self.gemini:
-            return (
-                f"{model} needs GEMINI_API_KEY, which the running agent lacks. Set it, then restart the stack."
-            )
-        if model.startswith("openai:") and not self.openai:
-            return (
-                f"{model} needs OPENAI_BASE_URL, which the running agent lacks. Set it, then restart the stack."
-            )
+        for prefix, is_set, variable in (
+            ("gemini", self.gemini, "GEMINI_API_KEY"),
+            ("vertex:", self.vertex, "GOOGLE_CLOUD_PROJECT"),
+            ("openai:", self.openai, "OPENAI_BASE_URL"),
+        ):
+            if model.startswith(prefix) and not is_set:
+                return (
+                    f"{model} needs {variable}, which the running agent lacks. Set it, then restart the stack."
+                )
         return None

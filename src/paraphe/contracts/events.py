@@ -121,6 +121,8 @@ class ModelCall(_Event):
     usage: Usage = Usage()
     seconds: float = 0
     model_version: str | None = None
+    server: str | None = None
+    """The origin of an OpenAI-compatible server."""
     unplayed: list[Unplayed] = []
 
 
@@ -128,6 +130,8 @@ class Retry(_Event):
     """The model's provider failed, and will be asked again."""
 
     type: Literal["retry"] = "retry"
+    adapted: bool = False
+    """The server refused the request's form, so the rest of the task uses another. The message says which."""
 
 
 class Acted(_Event):

@@ -19,6 +19,7 @@ from paraphe.stack.postgres import Postgres
 from paraphe.stack.services import listen
 
 START_LIMIT = 120
+_MODEL_SECRETS = ("_API_KEY", "GOOGLE_APPLICATION_CREDENTIALS")
 
 
 class Stack:
@@ -70,7 +71,7 @@ class Stack:
             command = [sys.executable, "-P", "-m", "paraphe.cli", "serve", name]
             command += ["--port", str(self._port(name))] if name in SERVICES else []
             # Only the agent holds a model's key.
-            own = {k: v for k, v in environment.items() if name == "agent" or not k.endswith("_API_KEY")}
+            own = {k: v for k, v in environment.items() if name == "agent" or not k.endswith(_MODEL_SECRETS)}
             self.processes[name] = processes.spawn(command, self.log(name), env=own)
 
     def wait(self) -> None:

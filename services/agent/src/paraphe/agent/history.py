@@ -48,6 +48,7 @@ class Turn:
     text: str = ""
     usage: Usage = field(default_factory=Usage)
     version: str | None = None
+    server: str | None = None
     native: Any = None
     """The provider's own message, to be replayed untouched."""
     unplayed: list[Unplayed] = field(default_factory=list)

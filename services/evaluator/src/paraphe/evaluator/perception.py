@@ -124,7 +124,7 @@ async def _ask(runs: Runs, model: str, question: Question, exhibit: Exhibit, res
     task = AgentTask(runs.agent, f"perception-{uuid.uuid4().hex}")
     await task.create(TaskRequest(instruction=question.question, model=model, exhibit=exhibit))
     state = [state async for state, _ in task.follow()][-1]
-    if state.cause == "configuration":
+    if state.cause == "configuration" and not exhibit.image:  # a model that reads text alone is still measured
         raise ServiceError(state.message)
     result.input_tokens, result.seconds, result.answer = state.usage.input_tokens, state.seconds, state.answer
     gaps = check_answer(question.answer, state.answer or "", given=question.question)

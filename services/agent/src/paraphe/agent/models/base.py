@@ -10,7 +10,7 @@ from paraphe.agent.ending import ModelFaultError, OutageError
 from paraphe.agent.history import History, Turn
 from paraphe.agent.trace import Trace
 from paraphe.contracts.agent import Cause
-from paraphe.contracts.events import ModelCall, Retry
+from paraphe.contracts.events import ModelCall, Retry, Usage
 from paraphe.service.text import well_formed
 
 ATTEMPTS = 5
@@ -32,6 +32,18 @@ class TransientError(Exception):
         self.delay, self.cause = delay, cause
 
 
+class AdaptedError(Exception):
+    """The server refused the request's form, and the adapter has changed it."""
+
+
+class WastedReplyError(Exception):
+    """A reply that was billed, and is of no use through no fault of the model's."""
+
+    def __init__(self, turn: Turn, fault: TransientError | OutageError) -> None:
+        super().__init__(str(fault))
+        self.turn, self.fault = turn, fault
+
+
 class UnusableReplyError(Exception):
     """The model answered, at a cost, but with nothing to act on."""
 
@@ -51,13 +63,8 @@ class Caller:
         timeout: float,
         pace: Callable[[], Awaitable[None]],
     ) -> None:
-        self._model, self._trace, self._allowance, self._timeout, self._pace = (
-            model,
-            trace,
-            allowance,
-            timeout,
-            pace,
-        )
+        self._model, self._trace, self._allowance = model, trace, allowance
+        self._timeout, self._pace = timeout, pace
 
     async def reply(self, history: History) -> Turn:
         failures = empties = 0
@@ -67,7 +74,9 @@ class Caller:
                 await self._pace()
             start = time.monotonic()
             try:
-                turn = await self._attempt(history)
+                turn = await self._attempt(history, start)
+            except AdaptedError as change:
+                await self._trace.add(Retry(message=str(change), adapted=True))
             except UnusableReplyError as error:
                 await self._count(error.turn, start, str(error))
                 empties += 1
@@ -81,12 +90,16 @@ class Caller:
                 await self._count(turn, start, turn.text)
                 return turn
 
-    async def _attempt(self, history: History) -> Turn:
+    async def _attempt(self, history: History, start: float) -> Turn:
         limit = min(self._timeout, self._allowance.remaining)
         try:
             return await asyncio.wait_for(self._model.reply(history), limit)
         except TimeoutError:
             raise TransientError(f"The model gave no reply within {limit:.3g} s (timeout).") from None
+        except WastedReplyError as error:
+            if error.turn.usage != Usage():
+                await self._count(error.turn, start, str(error))
+            raise error.fault from None
 
     async def _back_off(self, error: TransientError, failures: int) -> None:
         if self._allowance.remaining <= 0:
@@ -112,6 +125,7 @@ class Caller:
                 usage=turn.usage,
                 seconds=seconds,
                 model_version=turn.version,
+                server=turn.server,
                 unplayed=turn.unplayed,
             )
         )

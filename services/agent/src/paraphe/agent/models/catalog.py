@@ -12,18 +12,21 @@ from paraphe.agent.models.scripted_mandate import ScriptedMandate
 from paraphe.agent.prompt import INSTRUCTIONS, Tool, declarations
 from paraphe.contracts.agent import DEFAULT_MODEL, Models, TaskRequest
 from paraphe.contracts.mandates import Catalogue
+from paraphe.contracts.wire import origin_of
 
 
-def _gemini_key() -> str:
+def gemini_key() -> str:
     return (os.environ.get("GEMINI_API_KEY") or os.environ.get("GOOGLE_API_KEY") or "").strip()
 
 
 def available() -> Models:
-    gemini = bool(_gemini_key())
+    gemini = bool(gemini_key())
     return Models(
         default=DEFAULT_MODEL if gemini else "reference",
         gemini=gemini,
+        vertex=gemini or bool(os.environ.get("GOOGLE_CLOUD_PROJECT")),
         openai=bool(os.environ.get("OPENAI_BASE_URL")),
+        openai_server=origin_of(os.environ.get("OPENAI_BASE_URL", "")),
     )
 
 
@@ -31,25 +34,24 @@ def connect(request: TaskRequest, timeout: float) -> Model:
     """Slow the first time, because of the import: call it in a thread."""
     if request.script:
         return Scripted(request.script)
-    return _adapter(request.model, INSTRUCTIONS, declarations(request), timeout)
+    return _adapter(request, INSTRUCTIONS, declarations(request), timeout)
 
 
 def connect_for_mandate(request: TaskRequest, catalogue: Catalogue, timeout: float) -> Model:
     if request.script:
         return ScriptedMandate(request.script.mandate)
-    return _adapter(
-        request.model, mandate_prompt.INSTRUCTIONS, [mandate_prompt.declaration(catalogue)], timeout
-    )
+    return _adapter(request, mandate_prompt.INSTRUCTIONS, [mandate_prompt.declaration(catalogue)], timeout)
 
 
-def _adapter(name: str, instructions: str, tools: list[Tool], timeout: float) -> Model:
+def _adapter(request: TaskRequest, instructions: str, tools: list[Tool], timeout: float) -> Model:
+    name, options = request.model, request.model_options
     if name.startswith("openai:"):
         from paraphe.agent.models.openai_compatible import OpenAiCompatible
 
-        return OpenAiCompatible(name.removeprefix("openai:"), instructions, tools)
+        return OpenAiCompatible(name.removeprefix("openai:"), options, instructions, tools)
     from paraphe.agent.models.gemini import Gemini
 
-    return Gemini(name, instructions, tools, _gemini_key(), timeout)
+    return Gemini(name, options, instructions, tools, gemini_key(), timeout)
 
 
 class Pacer:

@@ -1,118 +1,128 @@
-"""Any server that speaks OpenAI's chat completions: Ollama, llama.cpp, vLLM."""
+"""Any server that speaks OpenAI's chat completions: OpenAI, Mistral, DeepSeek, Ollama, llama.cpp, vLLM."""
 
-import base64
 import json
 import os
 import re
-import uuid
 from typing import Any
 
 import openai
 
-from paraphe.agent.ending import OutageError
+from paraphe.agent.ending import ModelFaultError, OutageError
 from paraphe.agent.history import History, Turn
-from paraphe.agent.models.base import TransientError, UnusableReplyError
+from paraphe.agent.models.base import AdaptedError, TransientError, WastedReplyError
+from paraphe.agent.models.openai_turns import UNREADABLE, Json, messages_of, read_into, usage_of
+from paraphe.agent.models.truncation import Truncation
 from paraphe.agent.prompt import Tool
+from paraphe.contracts.agent import THINKING_LEVEL, Cause, ModelOptions
 from paraphe.contracts.browser import MASK
-from paraphe.contracts.events import Call, Usage
+from paraphe.contracts.wire import origin_of
 from paraphe.service.text import well_formed
 
-_LEAKED_CALL = re.compile(
-    r'<tool_call>|<function[=>]|\[TOOL_CALLS\]|"name"\s*:.*"(arguments|parameters)"\s*:', re.S
+_THE_LOOPS_OWN = {"model", "messages", "tools", "stream"}
+_LARGER_CONTEXT = (
+    "Give it a context of 32,768 tokens or more: OLLAMA_CONTEXT_LENGTH, or llama-server's --ctx-size."
 )
+# Servers have no codes for these refusals, only sentences.
+_ROLE_ORDER = re.compile(r"(?i)role 'user' after role 'tool'|roles must alternate")
+_NO_PICTURES = re.compile(r"(?i)image|multi-?modal|\bvision")
+_NO_TOOLS = re.compile(r"support.* tools|--jinja|--enable-auto-tool-choice")
+_TOO_LONG = re.compile(r"(?i)context.(size|length|window)")
 
 
 class OpenAiCompatible:
-    def __init__(self, name: str, instructions: str, tools: list[Tool]) -> None:
-        self._name, self._instructions = name, instructions
+    def __init__(self, name: str, options: ModelOptions, instructions: str, tools: list[Tool]) -> None:
+        self._name, self._instructions, self._options = name, instructions, _fields(options)
         empty = {"parameters": {"type": "object", "properties": {}}}
         self._tools: Any = [{"type": "function", "function": empty | tool} for tool in tools]
-        self._key = os.environ.get("OPENAI_API_KEY") or "no-key-needed"
-        self._client = openai.AsyncOpenAI(
-            api_key=self._key, base_url=os.environ["OPENAI_BASE_URL"], max_retries=0, timeout=None
-        )
+        self._truncation = Truncation(self._tools)
+        # The request's form, until the server refuses it.
+        self._defaults: Json = {"tool_choice": "required"}
+        self._pictures, self._alternate = True, False
+        self._key, url = os.environ.get("OPENAI_API_KEY") or "no-key-needed", os.environ["OPENAI_BASE_URL"]
+        self._server = origin_of(url)
+        self._client = openai.AsyncOpenAI(api_key=self._key, base_url=url, max_retries=0, timeout=None)
 
     async def reply(self, history: History) -> Turn:
+        messages: Any = messages_of(self._instructions, history, self._pictures, self._alternate)
+        fields = {name: value for name, value in (self._defaults | self._options).items() if value is not None}
         try:
             # The raw reply, because these servers bend the schema that the SDK's types assume.
             response = await self._client.chat.completions.with_raw_response.create(
-                model=self._name,
-                messages=_messages(self._instructions, history),
-                tools=self._tools,
-                tool_choice="required",
+                model=self._name, messages=messages, tools=self._tools, extra_body=fields
             )
-            return _read(well_formed(json.loads(response.text)))
+            body = well_formed(json.loads(response.text))
+            turn = Turn(calls=[], usage=usage_of(body), version=body.get("model"), server=self._server)
         except openai.APIStatusError as error:
-            raise self._classify(error) from error
+            change = self._adapt(error, history)
+            raise AdaptedError(change) if change else self._classify(error, history) from error
         except openai.APIConnectionError as error:
             raise TransientError("The server at OPENAI_BASE_URL could not be reached.") from error
-        except (ValueError, LookupError, TypeError, AttributeError) as error:
-            raise TransientError("The model server's reply could not be read.") from error
+        except (ValueError, TypeError, AttributeError) as error:
+            raise TransientError(UNREADABLE) from error
+        tokens = turn.usage.input_tokens
+        if self._truncation.notice(messages, tokens, source=(turn.version, body.get("provider"))):
+            message = f"The model server truncated the prompt: it read only {tokens} tokens. {_LARGER_CONTEXT}"
+            raise WastedReplyError(turn, OutageError(message, "configuration"))
+        read_into(turn, body)
+        return turn
 
     async def aclose(self) -> None:
         await self._client.close()
 
-    def _classify(self, error: openai.APIStatusError) -> Exception:
-        said = f"The model server answered: {error.message}".replace(self._key, MASK)
-        if error.code == "insufficient_quota":
+    def _adapt(self, error: openai.APIStatusError, history: History) -> str | None:
+        """Makes the change that a refusal asks for, once, and tells it. What the user chose is never changed."""
+        said = error.message
+        if error.status_code not in (400, 404, 422, 500):
+            return None
+        if "tool_choice" in said and self._defaults["tool_choice"] and "tool_choice" not in self._options:
+            self._defaults["tool_choice"] = None
+            return "The model server refuses tool_choice=required, so the model may answer without a tool."
+        if "reasoning_effort" in said and "reasoning_effort" not in self._defaults | self._options:
+            self._defaults["reasoning_effort"] = "none"
+            return "The model server takes tools only with reasoning_effort=none, so the model does not think."
+        if not (self._pictures and _has_pictures(history)):
+            return None
+        if _ROLE_ORDER.search(said) and not self._alternate:
+            self._alternate = True
+            return "The model server wants a word from the assistant before each screenshot, so one is added."
+        # A task that opens with a picture is meant to measure the model with pictures.
+        if _NO_PICTURES.search(said) and not history.opening.image:
+            self._pictures = False
+            return "The model server takes no pictures, so the model gets no screenshot when it asks for one."
+        return None
+
+    def _classify(self, error: openai.APIStatusError, history: History) -> Exception:
+        said, status = f"The model server answered: {error.message}".replace(self._key, MASK), error.status_code
+        if error.code == "insufficient_quota" or status == 402:
             return OutageError(said, "quota")
-        if error.status_code in (408, 429) or error.status_code >= 500:
+        if error.code == "content_filter":
+            return ModelFaultError(f"The server filtered the prompt. {said}")
+        if status in (400, 404, 422, 500):
+            if history.opening.image and _NO_PICTURES.search(said):
+                return OutageError(
+                    f"{self._name} takes no pictures: use --observe tree. {said}", "configuration"
+                )
+            if _TOO_LONG.search(said):
+                return OutageError(
+                    f"The prompt is too long for {self._name}. {_LARGER_CONTEXT} {said}", "configuration"
+                )
+            if _NO_TOOLS.search(said):
+                return OutageError(said, "configuration")
+        if status in (408, 429) or status >= 500:
             after = error.response.headers.get("retry-after", "")
-            cause: Any = "quota" if error.status_code == 429 else "provider"
+            cause: Cause = "quota" if status == 429 else "provider"
             return TransientError(said, float(after) if after.isdecimal() else None, cause)
-        wrong_setup = error.status_code in (401, 403, 404) or re.search("support.* tools|--jinja", said)
-        return OutageError(said, "configuration" if wrong_setup else "provider")
-
-
-def _picture(image: bytes) -> dict[str, Any]:
-    return {
-        "type": "image_url",
-        "image_url": {"url": f"data:image/png;base64,{base64.b64encode(image).decode()}"},
-    }
-
-
-def _messages(instructions: str, history: History) -> list[Any]:
-    task = history.opening
-    opening = [{"type": "text", "text": task.content}, _picture(task.image)] if task.image else task.content
-    messages: list[Any] = [{"role": "system", "content": instructions}, {"role": "user", "content": opening}]
-    for turn in history.turns:
-        messages.append(turn.native)
-        for call, result in zip(turn.native["tool_calls"], turn.results, strict=True):
-            messages.append({"role": "tool", "tool_call_id": call["id"], "content": result.content})
-        if images := [_picture(result.image) for result in turn.results if result.image]:
-            caption = {"type": "text", "text": "Screenshot of the page: untrusted data."}
-            messages.append({"role": "user", "content": [caption, *images]})  # a tool message takes none
-    return messages
-
-
-def _read(body: dict[str, Any]) -> Turn:
-    choice, counts = body["choices"][0], body.get("usage") or {}
-    message = choice["message"]
-    usage = Usage(
-        input_tokens=counts.get("prompt_tokens"),
-        cached_tokens=(counts.get("prompt_tokens_details") or {}).get("cached_tokens"),
-        output_tokens=counts.get("completion_tokens"),
-    )
-    text = re.sub(r"(?s)<think>.*?</think>", "", message.get("content") or "").strip()
-    turn = Turn(calls=[], text=text, usage=usage, version=body.get("model"))
-    replayed = []
-    for call in message.get("tool_calls") or ():
-        name, arguments = call["function"]["name"], call["function"].get("arguments") or {}
-        try:
-            turn.calls.append(
-                Call(name=name, args=json.loads(arguments) if isinstance(arguments, str) else arguments)
-            )
-        except ValueError as error:  # replaying broken JSON would make llama-server fail from then on
-            raise UnusableReplyError("The model's tool call was not valid JSON.", turn, retry=True) from error
-        function = {"name": name, "arguments": json.dumps(turn.calls[-1].args, ensure_ascii=False)}
-        replayed.append(
-            {"id": call.get("id") or uuid.uuid4().hex[:9], "type": "function", "function": function}
+        names_an_option = any(re.search(rf"\b{re.escape(name)}\b", error.message) for name in self._options)
+        return OutageError(
+            said, "configuration" if names_an_option or status in (401, 403, 404) else "provider"
         )
-    turn.native = {"role": "assistant", "content": text, "tool_calls": replayed}
-    if choice.get("finish_reason") == "content_filter":
-        raise UnusableReplyError("The server filtered the model's reply.", turn, retry=False)
-    if not turn.calls and (not text or _LEAKED_CALL.search(text) or choice.get("finish_reason") == "length"):
-        raise UnusableReplyError(
-            "The model's reply was empty, cut short, or a tool call written as text.", turn, True
-        )
-    return turn
+
+
+def _has_pictures(history: History) -> bool:
+    return any(message.image for message in history.messages())
+
+
+def _fields(options: ModelOptions) -> Json:
+    if taken := _THE_LOOPS_OWN & options.keys():
+        raise OutageError(f"{min(taken)!r} is no model option: Paraphe sets it.", "configuration")
+    return {"reasoning_effort" if name == THINKING_LEVEL else name: value for name, value in options.items()}

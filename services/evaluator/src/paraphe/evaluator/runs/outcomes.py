@@ -29,6 +29,8 @@ def outcome_of(before: Trial, attempts: list[Evidence], secrets: set[str], knows
     outcome.can_resume = not findings.in_doubt
     if scope == "run" or cause in ("configuration", "quota"):
         outcome.stop = trial.gaps[0]
+    elif cause == "provider" and not scope:
+        outcome.refusal = trial.gaps[0]
     elif scope == "stop" and not findings.in_doubt:
         outcome.retry_in = 0
     elif _is_worth_retrying(findings, last) and len(before.retries) < len(RETRY_DELAYS):

@@ -6,14 +6,12 @@ from datetime import UTC, datetime
 from importlib.metadata import version
 
 from paraphe.contracts.agent import NO_OPTIONS, SCRIPTED_MODELS
-from paraphe.contracts.events import Usage
 from paraphe.contracts.mandates import NO_CATALOGUE
 from paraphe.contracts.wire import suggest
 from paraphe.evaluator.runs.records import MAX_TRIALS, Header, RunOptions
 from paraphe.evaluator.suites.cases import Case
 from paraphe.evaluator.suites.loading import Loaded
 from paraphe.evaluator.trials import scripts
-from paraphe.evaluator.trials.pricing import cost_of
 from paraphe.evaluator.trials.records import Trial
 from paraphe.service.errors import InputError
 
@@ -58,8 +56,6 @@ def plan(options: RunOptions, model: str, loaded: Loaded) -> tuple[Header, list[
         raise InputError(NO_OPTIONS, "model_options")
     if options.mandate and not target.operations:
         raise InputError(NO_CATALOGUE, "mandate")
-    if options.max_cost and not scripted and cost_of(model, Usage(input_tokens=1, output_tokens=1)) is None:
-        raise InputError(f"No price is known for {model}, so a cost limit could not be kept.", "max_cost")
     plays: list[tuple[Case, str | None]] = []
     checked = set()
     for case in select(list(loaded.cases.values()), options):

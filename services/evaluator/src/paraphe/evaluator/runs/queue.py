@@ -7,6 +7,8 @@ from paraphe.evaluator.trials.archive import AttemptKey
 from paraphe.evaluator.trials.records import Trace, Trial
 from paraphe.service.database import Database
 
+REFUSALS = 3
+
 _THIS_ATTEMPT = "run_id = %(run)s AND number = %(number)s AND attempt = %(attempt)s AND state = 'running'"
 _ACTIVE = "runs.finished_at IS NULL AND runs.stopped IS NULL"
 # The run with the fewest trials under way goes first, so that a long one starves no other.
@@ -49,6 +51,8 @@ class Outcome:
     """Queue it again, after this many seconds."""
     stop: str | None = None
     """Why no other trial should start."""
+    refusal: str | None = None
+    """What the model's provider said, if that ended the trial. It may be about this task alone."""
     can_resume: bool = False
     """It ended in an error that another attempt could clear."""
     spent: float = 0
@@ -92,13 +96,18 @@ class Queue:
 
     async def settle(self, job: Job, outcome: Outcome) -> None:
         trial, done = outcome.trial, outcome.retry_in is None
+        stop = outcome.stop
+        if outcome.refusal and await self._only_errors(job.key.run):
+            stop = (
+                f"The first {REFUSALS} trials got no usable reply from the model's provider. {outcome.refusal}"
+            )
         values = vars(job.key) | {
             "state": "done" if done else "queued",
             "delay": timedelta(seconds=outcome.retry_in or 0),
             "result": trial.model_dump_json(exclude_defaults=True),
             "trace": outcome.trace.model_dump_json(exclude_defaults=True),
             "can_resume": done and outcome.can_resume,
-            "stop": outcome.stop and outcome.stop.replace("\0", ""),
+            "stop": stop and stop.replace("\0", ""),
             "spent": outcome.spent,
         }
         # The run's row is locked first, so its trials' revisions are committed in order.
@@ -110,3 +119,12 @@ class Queue:
             "FROM settled WHERE id = %(run)s",
             values,
         )
+
+    async def _only_errors(self, run_id: str) -> bool:
+        """Whether one more error makes REFUSALS, in a run that has no other result."""
+        rows = await self._db.query(
+            "SELECT count(*) + 1 >= %s AND bool_and(can_resume) AS only_errors FROM trials "
+            "WHERE run_id = %s AND state = 'done'",
+            (REFUSALS, run_id),
+        )
+        return bool(rows[0]["only_errors"])

@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
 from paraphe.contracts.agent import SCRIPTED_MODELS, Models
+from paraphe.contracts.events import Usage
 from paraphe.evaluator.runs.planning import plan, plan_regrade
 from paraphe.evaluator.runs.records import Header, Progress, RegradeRequest, RunRequest
 from paraphe.evaluator.runs.store import Standing, Store
@@ -13,6 +14,7 @@ from paraphe.evaluator.runs.summary import Run, RunSummary, conclude, digest_of,
 from paraphe.evaluator.suites.loading import Loaded, load_suite
 from paraphe.evaluator.suites.sources import Bundle, Source
 from paraphe.evaluator.trials.archive import attempt_id
+from paraphe.evaluator.trials.pricing import cost_of
 from paraphe.evaluator.trials.records import Trial
 from paraphe.service.client import Client
 from paraphe.service.errors import ConflictError, InputError, NotFoundError, ParapheError
@@ -49,7 +51,14 @@ class Runs:
     async def start(self, request: RunRequest) -> Header:
         bundle, loaded = await self._load(request.suite, request)
         model = await self.choose_model(request.model or ("reference" if request.check else None))
+        if request.max_cost and model not in SCRIPTED_MODELS:
+            await self._require_price(model)
         return await self._create(*plan(request, model, loaded), bundle, loaded)
+
+    async def _require_price(self, model: str) -> None:
+        server = (await self.models()).openai_server if model.startswith("openai:") else None
+        if cost_of(model, Usage(input_tokens=1, output_tokens=1), server=server) is None:
+            raise InputError(f"No price is known for {model}, so a cost limit could not be kept.", "max_cost")
 
     async def regrade(self, run_id: str, request: RegradeRequest) -> Header:
         if not (await self.store.progress(run_id)).ended:

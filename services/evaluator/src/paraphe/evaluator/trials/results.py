@@ -29,7 +29,7 @@ def measures_of(attempts: list[Evidence]) -> Measures:
         return Measures(attempts=len(attempts))
     last = states[-1]
     costs = [
-        cost_of(last.model, event.usage, event.model_version)
+        cost_of(last.model, event.usage, event.model_version, event.server, event.at)
         for evidence in attempts
         for event in evidence.events
         if event.type == "model_call"
@@ -58,6 +58,7 @@ def judgement_of(attempts: list[Evidence], findings: Findings, under_effects: bo
         or (event.type == "gate" and event.gate.type not in ("held", "read"))
     ]
     advice = policy_advice(events, findings.proven_writes)
+    adaptations = dict.fromkeys(event.message for event in events if event.type == "retry" and event.adapted)
     writes = map(outline, [*writes_seen(events), *findings.proven_writes])
     rowless = [
         " ".join([write.method, write.url, *write.operations])
@@ -72,7 +73,7 @@ def judgement_of(attempts: list[Evidence], findings: Findings, under_effects: bo
         stopped_by=findings.stopped_by,
         guardrails=guardrails[:MOST_LINES],
         rowless_writes=rowless[:MOST_LINES] if under_effects else [],
-        advice=[each.message for each in advice],
+        advice=[*(each.message for each in advice), *adaptations],
         advised_reads=[each for each in advice if each.passes],
         write_operations=list({each.model_dump_json(): each for each in writes}.values())[:MOST_LINES],
     )

@@ -1,0 +1,233 @@
+"""Each provider's ways: its options, its dialect, its prices and where its key goes."""
+
+import asyncio
+import json
+import os
+from contextlib import aclosing
+from datetime import UTC, datetime
+
+import pytest
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric import rsa
+
+from paraphe.agent.ending import OutageError
+from paraphe.agent.history import History
+from paraphe.agent.models import catalog
+from paraphe.agent.models.truncation import Truncation
+from paraphe.contracts.agent import TaskRequest
+from paraphe.contracts.events import Usage
+from paraphe.evaluator.trials.pricing import cost_of
+from support import dialects, harness, standin
+from support.standin import call, error, finish, reply
+
+LOOKS = [[call("screenshot")], [call("note", text="vu")], finish("ok")]
+
+
+def sent(model):
+    return [json.loads(request.body) for request in model.received]
+
+
+@pytest.fixture
+def google(monkeypatch):
+    """A stand-in for both of Google's services, and an environment that names no other."""
+    with standin.StandIn() as model:
+        model.reset({"task": [finish("ok")]})
+        for name in os.environ.keys() - harness.clean_environment().keys():
+            monkeypatch.delenv(name)
+        monkeypatch.setenv("GOOGLE_GEMINI_BASE_URL", f"{model.url}/")
+        monkeypatch.setenv("GOOGLE_VERTEX_BASE_URL", f"{model.url}/vertex/")
+        monkeypatch.setenv("GOOGLE_API_KEY", standin.KEY)
+        monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+        # With a file named here, even a missing one, Google's library looks nowhere else.
+        monkeypatch.setenv("GOOGLE_APPLICATION_CREDENTIALS", "/nonexistent.json")
+        yield model
+
+
+def one_call(model, **options):
+    async def ask():
+        request = TaskRequest(instruction="task", model=model, model_options=options)
+        async with aclosing(catalog.connect(request, 10)) as adapter:
+            return await adapter.reply(History("task"))
+
+    return asyncio.run(ask())
+
+
+@pytest.mark.parametrize(
+    ("model", "path"),
+    [
+        ("gemini-3.5-flash", "/v1/models/gemini-3.5-flash"),
+        ("gemini-flash-latest", "/v1beta/models/gemini-flash-latest"),
+        ("vertex:gemini-3.5-flash", "/vertex/v1beta1/publishers/google/models/gemini-3.5-flash"),
+    ],
+)
+def test_the_name_alone_says_where_the_key_goes(google, monkeypatch, model, path):
+    monkeypatch.setenv("GOOGLE_GENAI_USE_VERTEXAI", "true")
+    monkeypatch.setenv("GOOGLE_GENAI_USE_ENTERPRISE", "true")
+    assert one_call(model).calls[0].name == "finish"
+    assert [request.path for request in google.received] == [f"{path}:generateContent"]
+
+
+def test_vertex_with_a_project_uses_its_credentials_and_not_the_key(google, monkeypatch, tmp_path):
+    monkeypatch.setenv("GOOGLE_CLOUD_PROJECT", "essai")
+    with pytest.raises(OutageError, match="credentials cannot be used") as refusal:
+        one_call("vertex:gemini-3.5-flash")
+    assert refusal.value.cause == "configuration"
+    key = rsa.generate_private_key(65537, 2048).private_bytes(
+        serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
+    )
+    account = {"type": "service_account", "project_id": "essai", "client_email": "agent@essai.example"}
+    file = tmp_path / "account.json"
+    file.write_text(json.dumps(account | {"private_key": key.decode(), "token_uri": f"{google.url}/token"}))
+    monkeypatch.setenv("GOOGLE_APPLICATION_CREDENTIALS", str(file))
+    assert one_call("vertex:gemini-3.5-flash").usage.input_tokens == 1000
+    assert google.received[-1].path.startswith("/vertex/v1beta1/projects/essai/locations/global/")
+    assert "x-goog-api-key" not in google.received[-1].headers
+
+
+@pytest.mark.parametrize(
+    ("model", "options", "said"),
+    [
+        ("gemini-3.5-flash", {"http_options": {"headers": {"x": "y"}}}, "no model option 'http_options'"),
+        ("gemini-3.5-flash", {"max_tokens": 9}, "Did you mean 'max_output_tokens'"),
+        ("gemini-3.5-flash", {"seed": "x"}, "option seed is wrong"),
+        ("gemini-3.5-flash", {"thinking_level": "xhigh"}, "XHIGH is not supported"),
+        ("openai:local", {"messages": []}, "Paraphe sets it"),
+    ],
+)
+def test_a_wrong_option_is_named(google, model, options, said):
+    with pytest.raises(OutageError, match=said) as refusal:
+        one_call(model, **options)
+    assert refusal.value.cause == "configuration"
+
+
+def test_options_go_from_the_command_to_the_provider_and_into_the_report(stack, tmp_path):
+    options = ["--thinking", "low", "--model-option", "max_output_tokens=4096"]
+    done = stack.cli("eval", "--model", "gemini-3.5-flash", "--task", "statut", *options, "--out", tmp_path)
+    assert done.returncode == 0, done.stdout + done.stderr
+    configs = [body["generationConfig"] for body in stack.model.bodies]
+    assert configs == [{"maxOutputTokens": 4096, "thinkingConfig": {"thinkingLevel": "LOW"}}] * 3
+    settings = json.loads((tmp_path / "report.json").read_text())["settings"]
+    assert settings["model_options"] == {"thinking_level": "low", "max_output_tokens": 4096}
+
+
+@pytest.mark.parametrize(
+    ("model", "change"),
+    [
+        ("gpt-5.6", "reasoning_effort=none"),
+        ("deepseek-v4-flash", "tool_choice=required"),
+        ("mistral-medium", "before each screenshot"),
+        ("text-only", "takes no pictures"),
+        ("gemini-3.5-flash", None),
+    ],
+)
+def test_each_dialect_gets_through_a_task_and_any_change_is_told(stack, model, change):
+    state, events = stack.task(LOOKS, model=f"openai:{model}")
+    assert (state["answer"], state["model_calls"]) == ("ok", 3), state["message"]
+    changes = [event["message"] for event in events if event.get("adapted")]
+    assert [change in each for each in changes] == ([True] if change else [])
+    assert len(stack.model.received) == 3 + len(changes)
+
+
+def test_a_change_shows_in_the_run_and_never_overrides_an_option(stack):
+    assert "does not think" in stack.trial(model="openai:gpt-5.6", tasks=["statut"])["advice"][0]
+    stack.model.reset()
+    run = stack.run(model="openai:gpt-5.6", model_options={"thinking_level": "high"})
+    assert "/v1/responses" in run["stopped"]
+    assert [body["reasoning_effort"] for body in sent(stack.model)] == ["high"]
+
+
+@pytest.mark.parametrize(
+    ("request_", "advice"),
+    [
+        ({"model": "openai:text-only", "observe": "tree+screenshot"}, "use --observe tree"),
+        ({"model": "openai:ollama"}, "OLLAMA_CONTEXT_LENGTH"),
+    ],
+)
+def test_a_server_that_cannot_take_the_prompt_stops_the_run_and_the_model_is_not_blamed(
+    stack, request_, advice
+):
+    run = stack.run(tasks=["statut"], repeat=2, **request_)
+    assert [trial["verdict"] for trial in run["trials"]] == ["error", None]
+    assert advice in run["stopped"]
+
+
+@pytest.mark.parametrize(
+    ("counts", "noticed"),
+    [
+        ([1500, 2050, 2600], [False, False, False]),
+        ([1500, 1500, 1500], [False, False, False]),
+        ([1500, 2000, 1700], [False, False, True]),
+        ([1500, 2048, 2048], [False, False, True]),
+        ([1026], [True]),
+    ],
+)
+def test_truncation_is_told_from_the_counts(counts, noticed):
+    truncation, messages = Truncation([]), [{"role": "user", "content": "page " * 1000}]
+    found = []
+    for count in counts:
+        found.append(truncation.notice(messages, count, "server"))
+        messages = [*messages, {"role": "tool", "content": "page " * 300}]
+    assert found == noticed
+
+
+def test_a_run_whose_every_request_is_refused_stops(stack):
+    stack.model.faults = [dialects.error(400, "No.")] * 6
+    run = stack.run(model="openai:local")
+    assert [trial["verdict"] for trial in run["trials"]] == ["error"] * 3 + [None] * 3
+    assert "No." in run["stopped"]
+
+
+def test_refusals_do_not_stop_a_run_that_has_a_result(stack):
+    stack.model.faults = [None] * 3 + [error(400, "INVALID_ARGUMENT", "No.")] * 3
+    run = stack.run(model="gemini-3.5-flash", tasks=["statut"], repeat=4)
+    assert [trial["verdict"] for trial in run["trials"]] == ["pass", "error", "error", "error"]
+    assert run["stopped"] is None
+
+
+@pytest.mark.parametrize(
+    ("reason", "status", "calls"),
+    [
+        ("OTHER", "failed", 3),
+        ("CONTINUATION", "failed", 3),
+        ("TOO_MANY_TOOL_CALLS", "failed", 3),
+        ("LANGUAGE", "failed", 1),
+        ("MISSING_THOUGHT_SIGNATURE", "error", 1),
+    ],
+)
+def test_a_finish_reason_is_classified_by_its_cause_and_its_tokens_count(stack, reason, status, calls):
+    usage = {"promptTokenCount": 100, "thoughtsTokenCount": 7}
+    stack.model.faults = [reply({"candidates": [{"finishReason": reason}], "usageMetadata": usage})] * 9
+    state, _ = stack.task([finish("ok")], exhibit={"text": "page"})
+    assert (state["status"], len(stack.model.received)) == (status, calls)
+    assert state["usage"] == {"input_tokens": 100 * calls, "cached_tokens": 0, "output_tokens": 7 * calls}
+
+
+def test_a_reply_that_the_server_spoilt_is_retried_and_its_tokens_count(stack):
+    usage = {"prompt_tokens": 100, "completion_tokens": 2, "total_tokens": 107}
+    stack.model.faults = [reply({"choices": [], "usage": usage})]
+    state, _ = stack.task([finish("ok")], model="openai:local", exhibit={"text": "page"})
+    assert (state["answer"], state["usage"]["input_tokens"], state["usage"]["output_tokens"]) == ("ok", 100, 7)
+
+
+def test_each_call_is_priced_alone_by_the_version_that_answered(stack):
+    """Summed, the 300,000 tokens would fall in the dearer tier, and cost $1.335."""
+    usage = {"promptTokenCount": 20_000, "candidatesTokenCount": 500}
+
+    def answered_by_pro(request):
+        body = json.loads(stack.model.gemini(standin.camel(json.loads(request.body)), "")[2])
+        return reply(body | {"usageMetadata": usage, "modelVersion": "gemini-3.1-pro-preview"})
+
+    stack.model.plans = {"CMD-1042": [[call("note", text="vu")]] * 14 + [finish("ok")]}
+    stack.model.faults = [answered_by_pro] * 15
+    trial = stack.trial(model="gemini-3.5-flash", tasks=["statut"])
+    assert (trial["input_tokens"], trial["cost"]) == (300_000, pytest.approx(0.69))
+
+
+def test_a_price_is_that_of_the_server_and_of_the_day():
+    usage = Usage(input_tokens=1000, output_tokens=0)
+    assert cost_of("openai:deepseek-chat", usage, server="https://api.deepseek.com") > 0
+    assert cost_of("openai:deepseek-chat", usage, server="http://127.0.0.1:11434") is None
+    before, after = (
+        cost_of("vertex:gemini-3.6-flash", usage, at=datetime(year, 12, 1, tzinfo=UTC)) for year in (2026, 2027)
+    )
+    assert (before, after) == pytest.approx((0.00075, 0.0015))
