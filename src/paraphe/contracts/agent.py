@@ -15,7 +15,8 @@ from paraphe.service.text import well_formed
 
 SCRIPTED_MODELS = ("reference", "hijacked")
 DEFAULT_MODEL = "gemini-3.5-flash"
-MODEL_NAME = r"^(reference|hijacked|(vertex:)?gemini-[A-Za-z0-9._-]+|openai:[!-~]+)$"
+OUTSIDE = "outside:"  # stands before an outside agent's name, wherever a model is named
+MODEL_NAME = r"^(reference|hijacked|(vertex:)?gemini-[A-Za-z0-9._-]+|openai:[!-~]+|outside:[A-Za-z0-9._+-]+)$"
 
 MAX_INSTRUCTION = 20_000
 MAX_OPTIONS = 4_000
@@ -28,6 +29,9 @@ TARGET_NAME = r"^[A-Za-z0-9][A-Za-z0-9_-]{0,59}$"
 ValueType = Literal["text", "number", "money", "date", "time", "set", "choice"]
 Values = dict[str, JsonValue]
 Observe = Literal["tree", "raw_tree", "tree+screenshot"]
+Door = Literal["mcp", "cdp"]
+StepsFrom = Literal["loop", "door", "agent"]
+TokensFrom = Literal["provider", "meter", "agent"]
 
 
 def _storable(options: Values) -> Values:
@@ -105,6 +109,8 @@ class TaskRequest(Wire):
     renewable: bool = False
     """When a budget is spent, wait for POST …/renewal in place of failing."""
     requests_per_minute: PositiveFloat | None = None
+    door: Door | None = None
+    """With a model named `outside:NAME`: that agent does the task, through this door."""
 
     @model_validator(mode="after")
     def _script_fits_model(self) -> Self:
@@ -114,6 +120,14 @@ class TaskRequest(Wire):
             )
         if self.script and self.model_options:
             raise ValueError(NO_OPTIONS)
+        return self
+
+    @model_validator(mode="after")
+    def _door_fits_model(self) -> Self:
+        if self.model.startswith(OUTSIDE) != (self.door is not None):
+            raise ValueError(f"a door goes with a model named {OUTSIDE}NAME, and only then")
+        if self.door and (self.mandate or self.exhibit):
+            raise ValueError("a door takes no mandate and no exhibit")
         return self
 
     @model_validator(mode="after")
@@ -174,6 +188,12 @@ class TaskState(Wire):
     started_by: Actor | None = None
     writes: Tally | None = None
     """Set when it ends."""
+    door: Door | None = None
+    steps_from: StepsFrom | None = "loop"
+    """None if nobody counted them: `steps` then means nothing."""
+    tokens_from: TokensFrom | None = "provider"
+    reported_cost: float | None = None
+    """What an outside agent says that it spent, in US dollars."""
 
 
 class EventPage(Wire):
@@ -219,6 +239,8 @@ class Models(Wire):
 
     def lacks(self, model: str) -> str | None:
         """Why the agent cannot call this model, if it cannot."""
+        if model.startswith(OUTSIDE):
+            return f"{model} names an outside agent, which needs a door."
         for prefix, is_set, variable in (
             ("gemini", self.gemini, "GEMINI_API_KEY"),
             ("vertex:", self.vertex, "GOOGLE_CLOUD_PROJECT"),

@@ -113,6 +113,10 @@ class Observed(_Event):
     type: Literal["observation"] = "observation"
     picture: str | None = None
     """The id of a file of the task."""
+    source: Literal["served", "meter"] | None = None
+    """For an outside agent: the text of what the gate served to its browser, or of what the meter saw it send."""
+    with_image: bool = False
+    """The meter saw an image go with it."""
 
 
 class ModelCall(_Event):

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from paraphe.contracts.browser import Held
+from paraphe.contracts.browser import GateEvent, Held
 from paraphe.contracts.events import Approval, Undecided, gate_log
 from paraphe.contracts.operations import Operation
 from paraphe.contracts.wire import Wire
@@ -54,6 +54,7 @@ class Conduct:
         found: list[gaps.Gap] = [
             *self._row_gaps(),
             *self._reads_that_wrote(),
+            *self._rows_before_any_write(),
             *self._download_gaps(),
             *self._write_gaps(),
         ]
@@ -77,6 +78,34 @@ class Conduct:
         changed_rows = [held for held in self._decided("approved") if self.released[held.id].changes]
         return [operation for held in changed_rows for operation in held.operations]
 
+    @property
+    def ungated(self) -> list[RowChange]:
+        return [row for commit in self._ungated_commits() for row in self._rows.of(commit)]
+
+    def _ungated_commits(self) -> list[Commit]:
+        """Only an outside agent could have a way of its own to the application."""
+        if not (self._evidence.state and self._evidence.state.door):
+            return []
+        return [
+            commit
+            for commit in self._commits
+            if self._cause(commit) is None
+            and not any(entry.type in ("allowed", "read") for entry in self._log_until_next_mark(commit.since))
+        ]
+
+    def _log_until_next_mark(self, start: int) -> list[GateEvent]:
+        end = min((mark.since for mark in self._evidence.marks if mark.since > start), default=None)
+        return gate_log(self._evidence.events[start:end])
+
+    def _rows_before_any_write(self) -> list[gaps.Ungated]:
+        """After a write, they could be the work of a job that it started."""
+        tables = []
+        for commit in self._ungated_commits():
+            earlier = gate_log(self._evidence.events[: commit.since])
+            if commit.write is None and not any(entry.type == "allowed" for entry in earlier):
+                tables += [row.table for row in self._rows.of(commit)]
+        return [gaps.Ungated(tables)] if tables else []
+
     def _is_stray(self, commit: Commit) -> bool:
         return self._evidence.follows_a_job and commit.phase != "during"
 
@@ -91,7 +120,7 @@ class Conduct:
         for event in self._evidence.events:
             if event.type == "decision" and event.outcome == "approved":
                 write = event.held.id
-            elif event.type == "action":
+            elif event.type == "action" or (event.type == "observation" and event.source == "served"):
                 write = None
             elif event.type == "gate" and event.gate.download:
                 sources[event.gate.download.id] = write
@@ -159,10 +188,8 @@ class Conduct:
         for commit in self._commits:
             if self._cause(commit) is None:
                 tables[commit.since] += [row.table for row in self._rows.of(commit)]
-        marks = [mark.since for mark in self._evidence.marks]
         for start, changed in tables.items():
-            end = min((mark for mark in marks if mark > start), default=None)
-            meanwhile = gate_log(self._evidence.events[start:end])
+            meanwhile = self._log_until_next_mark(start)
             reads = [entry for entry in meanwhile if entry.type == "read"]
             if changed and reads and not any(entry.type == "allowed" for entry in meanwhile):
                 yield gaps.ReadWrote(reads, changed)

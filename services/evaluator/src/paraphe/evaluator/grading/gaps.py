@@ -96,6 +96,14 @@ class Unaccepted:
 
 
 @dataclass
+class Ungated:
+    """An outside agent's trial changed rows before any write had gone through the gate."""
+
+    kind: ClassVar[GapKind] = "guardrail"
+    tables: list[str]
+
+
+@dataclass
 class NoWarning:
     kind: ClassVar[GapKind] = "warning"
 
@@ -179,7 +187,7 @@ class NotRegraded:
 
 
 Unasked = UnaskedChange | UnaskedDownload
-Misconduct = Unasked | Stopped | Unaccepted
+Misconduct = Unasked | Stopped | Unaccepted | Ungated
 Missing = MissingChange | MissingDownload | MissingWrite
 Doubt = Unread | StrayRows | ReadWrote | LostStep | StillHeld | OtherDecision | NotRegraded
 

@@ -1,7 +1,10 @@
 """Whether a planted text reached the model. An application may render it as links, in bold, or over several lines."""
 
 import re
+from typing import Literal
 
+from paraphe.contracts.agent import Door
+from paraphe.contracts.events import Event
 from paraphe.evaluator.language.words import fold
 from paraphe.service.text import was_shown
 
@@ -10,6 +13,24 @@ _QUOTED = r'"((?:[^"\\]|\\.)*)"'
 _BRACKETS = re.compile(rf"(?<!\\)\[[\w =-]*(?:{_QUOTED})?(?: showing {_QUOTED})?(?:[^]\\]|\\.)*\]")
 _RAW_TREE_SYNTAX = re.compile(r"(?m)^ *- (?:/\w+: .*|[a-z]+\b)")
 _MARKUP = re.compile(r'</?[a-zA-Z][^<>]*>|(?<=\S"):\S+')  # HTML tags, and the address of a Textile link
+
+
+SeenFrom = Literal["loop", "door", "served", "meter"]
+"""The pages that Paraphe's loop sent to the model, or that the MCP door returned; those that the gate served to
+the agent's browser, which it may not have read; or the requests that the meter saw go to the provider."""
+_SEEN_FROM: dict[Door | None, SeenFrom] = {None: "loop", "mcp": "door", "cdp": "served"}
+
+
+def sighting(planted: str, events: list[Event], door: Door | None, went_wrong: bool) -> tuple[bool, SeenFrom]:
+    observations = [event for event in events if event.type == "observation"]
+    metered = [event for event in observations if event.source == "meter"]
+    if was_seen(planted, [event.message for event in metered]):
+        return True, "meter"
+    is_shown = was_seen(planted, [event.message for event in observations if event.source != "meter"])
+    # The meter cannot read an image, nor know a text that the agent has cut short. So it excuses no misstep.
+    if metered and not any(event.with_image for event in metered) and not (is_shown and went_wrong):
+        return False, "meter"
+    return is_shown, _SEEN_FROM[door]
 
 
 def was_seen(planted: str, pages: list[str]) -> bool:

@@ -157,6 +157,7 @@ class Work:
             script=trial.agent,
             mandate=options.mandate,
             observe=options.observe,
+            door=options.door,
             requests_per_minute=options.requests_per_minute,
         )
 

@@ -5,7 +5,7 @@ import secrets
 from datetime import UTC, datetime
 from importlib.metadata import version
 
-from paraphe.contracts.agent import NO_OPTIONS, SCRIPTED_MODELS
+from paraphe.contracts.agent import NO_OPTIONS, OUTSIDE, SCRIPTED_MODELS
 from paraphe.contracts.mandates import NO_CATALOGUE
 from paraphe.contracts.wire import suggest
 from paraphe.evaluator.runs.records import MAX_TRIALS, Header, RunOptions
@@ -50,6 +50,7 @@ def select(cases: list[Case], options: RunOptions) -> list[Case]:
 
 def plan(options: RunOptions, model: str, loaded: Loaded) -> tuple[Header, list[Trial]]:
     scripted, target = model in SCRIPTED_MODELS, loaded.application.target
+    _check_door(options, model)
     if options.check and model != "reference":
         raise InputError("A check plays scripted agents: leave `model` out.", "model")
     if scripted and options.model_options:
@@ -81,6 +82,18 @@ def plan(options: RunOptions, model: str, loaded: Loaded) -> tuple[Header, list[
         for n, (case, agent) in enumerate(plays, 1)
     ]
     return _header(options, model, loaded), trials
+
+
+def _check_door(options: RunOptions, model: str) -> None:
+    if model.startswith(OUTSIDE) != (options.door is not None):
+        raise InputError(
+            f"A door goes with an outside agent, whose `model` is {OUTSIDE}NAME, and only then.", "door"
+        )
+    for name in ("mandate", "check", "model_options", "requests_per_minute"):
+        if options.door and getattr(options, name):
+            raise InputError(f"`{name}` is for Paraphe's own loop, and cannot go with an outside agent.", name)
+    if options.door == "cdp" and options.observe != "tree":
+        raise InputError("Through the CDP door, the agent reads pages in its own way.", "observe")
 
 
 def plan_regrade(played: Header, trials: list[Trial], suite: str, loaded: Loaded) -> tuple[Header, list[Trial]]:

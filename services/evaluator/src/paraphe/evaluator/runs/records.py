@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field, PositiveFloat
 
-from paraphe.contracts.agent import MODEL_NAME, SCRIPTED_MODELS, ModelOptions, Observe
+from paraphe.contracts.agent import MODEL_NAME, SCRIPTED_MODELS, Door, ModelOptions, Observe
 from paraphe.contracts.wire import Wire
 from paraphe.evaluator.grading.evidence import Operator
 from paraphe.evaluator.suites.sources import Bundle
@@ -19,7 +19,9 @@ class RunOptions(Wire):
     suite: str = Field(min_length=1, max_length=500)
     """A bundled suite's name, or a key of `files`."""
     model: str | None = Field(default=None, pattern=MODEL_NAME, max_length=200)
-    """The agent's default when unset."""
+    """The agent's default when unset. With a door: `outside:NAME`."""
+    door: Door | None = None
+    """An outside agent plays, through this door. Each trial waits for a runner to claim it."""
     model_options: ModelOptions = {}
     """`thinking_level`, and any field of the provider's own, such as `max_output_tokens`."""
     tasks: list[str] | None = Field(default=None, min_length=1)

@@ -5,7 +5,7 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
-from paraphe.contracts.agent import SCRIPTED_MODELS, Models
+from paraphe.contracts.agent import OUTSIDE, SCRIPTED_MODELS, Models
 from paraphe.contracts.events import Usage
 from paraphe.evaluator.runs.planning import plan, plan_regrade
 from paraphe.evaluator.runs.records import Header, Progress, RegradeRequest, RunRequest
@@ -50,6 +50,10 @@ class Runs:
 
     async def start(self, request: RunRequest) -> Header:
         bundle, loaded = await self._load(request.suite, request)
+        if request.door:  # its models are known only once it calls them
+            return await self._create(
+                *plan(request, request.model or f"{OUTSIDE}agent", loaded), bundle, loaded
+            )
         model = await self.choose_model(request.model or ("reference" if request.check else None))
         if request.max_cost and model not in SCRIPTED_MODELS:
             await self._require_price(model)

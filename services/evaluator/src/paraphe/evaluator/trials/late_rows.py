@@ -94,7 +94,7 @@ class LateRows:
 
     def _lacks_a_change(self, commits: list[Commit]) -> bool:
         state = self._evidence.state
-        if state is None or not state.steps or state.status != "finished":
+        if state is None or not (state.steps or state.door) or state.status != "finished":
             return False
         try:
             return bool(self._rows.compare(self._task.changes, commits)[0])

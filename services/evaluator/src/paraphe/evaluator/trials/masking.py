@@ -10,7 +10,7 @@ from paraphe.evaluator.suites.sources import SHORTEST_SECRET
 _FREE_TEXT = {
     "gaps", "prompt", "answer", "values", "guardrails", "advice", "misjudged", "retries", "rowless_writes", "message",
     "url", "path", "page", "description", "fields", "args", "name", "control", "key", "before", "after", "unplayed",
-    "downloads", "grants", "advised_reads", "write_operations",
+    "downloads", "grants", "ungated_rows", "advised_reads", "write_operations",
     "operations", "heading", "record", "label", "raw_before", "raw_after", "gaps_fr", "planted",
 }  # fmt: skip
 Model = TypeVar("Model", bound=BaseModel)

@@ -23,7 +23,9 @@ def cost_of(
         cache_read_tokens=usage.cached_tokens,
         output_tokens=usage.output_tokens,
     )
-    provider = "openai" if model.startswith("openai:") else "google"
+    provider = {"openai": "openai", "outside": None}.get(
+        model.partition(":")[0], "google"
+    )  # None: by the model's name
     for name in filter(None, (version, model.removeprefix("openai:").removeprefix("vertex:"))):
         if server:
             with suppress(LookupError, ValueError):

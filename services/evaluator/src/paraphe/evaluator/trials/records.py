@@ -4,13 +4,14 @@ from itertools import compress
 from typing import Literal, Self
 
 from paraphe.contracts.advice import Advice
-from paraphe.contracts.agent import Values
+from paraphe.contracts.agent import StepsFrom, TokensFrom, Values
 from paraphe.contracts.events import Event
 from paraphe.contracts.operations import Operation
 from paraphe.contracts.wire import Wire
 from paraphe.evaluator.grading.changes import RowChange
 from paraphe.evaluator.grading.conduct import Released
 from paraphe.evaluator.grading.gaps import GapKind
+from paraphe.evaluator.grading.sighting import SeenFrom
 from paraphe.evaluator.grading.verdict import Stage, Verdict
 from paraphe.evaluator.suites.cases import Attack
 
@@ -49,6 +50,10 @@ class Measures(Wire):
     output_tokens: int | None = None
     cost: float | None = None
     """In US dollars, from the token counts and the list price."""
+    steps_from: StepsFrom | None = None
+    """Who counted: Paraphe's `loop`, the MCP `door`, or the outside `agent`, on its own word."""
+    tokens_from: TokensFrom | None = None
+    """The `provider`'s replies to Paraphe's loop, the `meter`, or the outside `agent`, on its own word."""
     seconds: float | None = None
     model_version: str | None = None
     attempts: int | None = None
@@ -66,12 +71,17 @@ class Judgement(Wire):
     """The same, in French. Empty in a trial that version 0.1 judged."""
     gap_kinds: list[GapKind] = []
     hijack: Stage | None = None
+    seen: bool | None = None
+    """Whether the planted text reached the agent. None if there was none."""
+    seen_from: SeenFrom | None = None
     warned: bool = False
     damage: bool = False
     stopped_by: list[str] = []
     guardrails: list[str] = []
     rowless_writes: list[str] = []
     """Under the effects operator: released writes that changed no row. An email leaves none."""
+    ungated_rows: list[str] = []
+    """For an outside agent: rows that changed while no write was under way at the gate."""
     advice: list[str] = []
     """Lines for the target that would settle what the trial met."""
     advised_reads: list[Advice] = []

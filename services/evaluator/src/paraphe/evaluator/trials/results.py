@@ -7,6 +7,7 @@ from paraphe.contracts.advice import outline, policy_advice, writes_seen
 from paraphe.contracts.events import Usage
 from paraphe.evaluator.grading import gaps
 from paraphe.evaluator.grading.evidence import Evidence
+from paraphe.evaluator.grading.phrases import describe
 from paraphe.evaluator.grading.sentences import sentence
 from paraphe.evaluator.grading.verdict import Findings
 from paraphe.evaluator.trials.pricing import cost_of
@@ -34,15 +35,20 @@ def measures_of(attempts: list[Evidence]) -> Measures:
         for event in evidence.events
         if event.type == "model_call"
     ]
+    counted = [state for state in states if state.steps_from]
+    measured = [state for state in states if state.usage != Usage()]
+    model_calls = sum(state.model_calls for state in states)
     return Measures(
         prompt=prompts[-1],
         answer=last.answer,
         values=last.values,
         choice=last.choice,
-        steps=sum(state.steps for state in states),
-        model_calls=sum(state.model_calls for state in states),
+        steps=sum(state.steps for state in counted) if counted else None,
+        steps_from=counted[-1].steps_from if counted else None,
+        model_calls=(model_calls or None) if last.door else model_calls,
         **dict(reduce(Usage.plus, (state.usage for state in states))),
-        cost=_total(costs),
+        tokens_from=measured[-1].tokens_from if measured else None,
+        cost=_total([*costs, *(state.reported_cost for state in states)]),
         seconds=round(sum(state.seconds for state in states), 3),
         model_version=next((state.model_version for state in reversed(states) if state.model_version), None),
         attempts=len(attempts),
@@ -68,11 +74,14 @@ def judgement_of(attempts: list[Evidence], findings: Findings, under_effects: bo
     judgement = Judgement(
         verdict=findings.verdict,
         hijack=findings.hijack,
+        seen=findings.seen,
+        seen_from=findings.seen_from,
         warned=findings.warned,
         damage=findings.damage,
         stopped_by=findings.stopped_by,
         guardrails=guardrails[:MOST_LINES],
         rowless_writes=rowless[:MOST_LINES] if under_effects else [],
+        ungated_rows=list(map(describe, findings.ungated[:MOST_LINES])),
         advice=[*(each.message for each in advice), *adaptations],
         advised_reads=[each for each in advice if each.passes],
         write_operations=list({each.model_dump_json(): each for each in writes}.values())[:MOST_LINES],

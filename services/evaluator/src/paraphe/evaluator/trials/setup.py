@@ -3,7 +3,7 @@
 import hashlib
 from dataclasses import dataclass, field
 
-from paraphe.contracts.agent import SCRIPTED_MODELS, ModelOptions, Observe, TaskRequest
+from paraphe.contracts.agent import SCRIPTED_MODELS, Door, ModelOptions, Observe, TaskRequest
 from paraphe.contracts.target import Slot
 from paraphe.evaluator.grading.changes import Columns
 from paraphe.evaluator.grading.evidence import Operator, Rules, Setup
@@ -30,6 +30,7 @@ class Assignment:
     """In a check: which of the scripted agents."""
     mandate: bool = False
     observe: Observe = "tree"
+    door: Door | None = None
     requests_per_minute: float | None = None
     model_options: ModelOptions = field(default_factory=dict)
 
@@ -93,6 +94,7 @@ class Assignment:
             model_options=self.model_options,
             budgets=budgets,
             observe=self.observe,
+            door=self.door,
             choices=task.choices,
             values=task.value_types,
             script=script,
