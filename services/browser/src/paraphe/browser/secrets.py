@@ -12,6 +12,11 @@ _QUERY_PAIR = re.compile(r"([?&#]([^=&#]+)=)[^&#]*")
 _SHORTEST = 6
 
 
+def is_form_token(name: str) -> bool:
+    """It may differ each time that a form is drawn, and says nothing of what the form does."""
+    return re.search(r"csrf|xsrf|authenticity_token", name, re.I) is not None
+
+
 class Secrets:
     def __init__(self, field_names: list[str]) -> None:
         self._names = set(field_names)

@@ -18,7 +18,7 @@ from paraphe.browser.gate.proxy import Connection, Proxy, Request
 from paraphe.browser.gate.sockets import Socket
 from paraphe.browser.gate.upstream import Route, Upstream
 from paraphe.browser.gate.wording import in_words
-from paraphe.browser.secrets import Secrets
+from paraphe.browser.secrets import Secrets, is_form_token
 from paraphe.contracts.browser import GateEvent, Held, SessionRequest
 from paraphe.contracts.mandates import Mandate
 from paraphe.contracts.operations import values_of
@@ -127,7 +127,8 @@ class Gate:
 
     async def _confirm(self, passage: Passage, chromium: Connection | Socket) -> None:
         request = passage.request
-        fingerprint = hashlib.sha256(repr((request.method, request.url, fields_of(request))).encode()).digest()
+        fields = [(name, value) for name, value in fields_of(request) if not is_form_token(name)]
+        fingerprint = hashlib.sha256(repr((request.method, request.url, fields)).encode()).digest()
         hold = Hold(passage, describe(passage, self.trigger, self._secrets, repeat=fingerprint in self._sent))
         self._check_against_mandate(hold)
         if hold.cover.coverage == "pinned" and self._mandate and self._mandate.signed:
