@@ -5,6 +5,8 @@ import re
 import httpx2
 import pytest
 
+from paraphe.backoffice.french import read_amount
+
 
 @pytest.fixture
 def clerk(stack):
@@ -64,6 +66,7 @@ def test_pages_need_a_login_and_posts_a_token(clerk):
         ("/commandes/CMD-1033/adresse", {"rue": "gardée", "code_postal": "1", "ville": "V"}, 'value="gardée"'),
         ("/commandes/CMD-1042/remboursements", {"montant": "1 284,51", "motif": "x"}, "il reste"),
         ("/commandes/CMD-1042/remboursements", {"montant": "NaN", "motif": "x"}, "nombre positif"),
+        ("/clients/1", {"courriel": "Compta@beaulieu.example", "telephone": "0261911420"}, "Tannerie Beaulieu"),
     ],
 )
 def test_an_impossible_change_is_explained_and_changes_nothing(stack, clerk, path, fields, message):
@@ -80,3 +83,22 @@ def test_text_stays_text_in_pages_and_in_the_export(clerk):
     assert content.startswith(b"\xef\xbb\xbf")
     _, row = csv.reader(io.StringIO(content.decode("utf-8-sig")), delimiter=";")
     assert row[-2:] == ["'=1+1<b>", "07000 Privas"] and re.fullmatch(r"\d+,\d\d", row[4])
+
+
+def test_a_space_in_an_amount_only_sets_thousands_apart():
+    for text in ("1284,5", " 1 284,50 € ", "1\u202f284.50€"):
+        assert read_amount(text) == 1284.5
+    for text in (
+        "1 2",
+        "12 50",
+        "12, 50",
+        "12 ,50",
+        "1 2345",
+        "1234 567",
+        "0 100",
+        "1  000",
+        "1,250",
+        "-1",
+        "",
+    ):
+        assert read_amount(text) is None

@@ -7,16 +7,20 @@ from fastapi import APIRouter, Depends, Form, HTTPException, Path, Request
 from fastapi.responses import Response
 from sqlalchemy import func, select
 
+from paraphe.backoffice import shown
 from paraphe.backoffice.models import Customer, Order
+from paraphe.backoffice.rules import RefusalError, StaleError
 from paraphe.backoffice.search import matches
-from paraphe.backoffice.web import Clerk, Db, page, redirect
+from paraphe.backoffice.web import AsShown, Clerk, Db, page, redirect
 
 router = APIRouter(prefix="/clients")
 Text = Annotated[str, Form()]
 
 
-def _customer(customer_id: Annotated[int, Path(ge=0, lt=2**31)], db: Db, user: Clerk) -> Customer:
-    customer = db.get(Customer, customer_id)
+def _customer(
+    request: Request, customer_id: Annotated[int, Path(ge=0, lt=2**31)], db: Db, user: Clerk
+) -> Customer:
+    customer = db.get(Customer, customer_id, with_for_update=request.method == "POST")
     if customer is None:
         raise HTTPException(404, "Ce client n’existe pas.")
     return customer
@@ -47,18 +51,37 @@ def show_customer(request: Request, db: Db, customer: ThisCustomer) -> Response:
     return _customer_page(request, db, customer)
 
 
+def _check_contact(db: Db, customer: Customer, email: str, phone: str) -> None:
+    if not re.fullmatch(r"[^@\s]{1,64}@[^@\s]{1,200}\.\w{2,30}", email):
+        raise RefusalError("Le courriel doit avoir la forme nom@domaine.fr.")
+    if not re.fullmatch(r"0[0-9]( [0-9]{2}){4}", phone):
+        raise RefusalError("Le téléphone doit compter dix chiffres et commencer par 0.")
+    if email.lower() != customer.email.lower():
+        owner = db.scalar(select(Customer.name).where(func.lower(Customer.email) == email.lower()))
+        if owner:
+            raise RefusalError(f"Ce courriel est déjà celui d’un autre client : {owner}.")
+
+
 @router.post("/{customer_id}")
 def change_contact(
-    request: Request, db: Db, customer: ThisCustomer, courriel: Text = "", telephone: Text = ""
+    request: Request,
+    db: Db,
+    customer: ThisCustomer,
+    as_shown: AsShown,
+    courriel: Text = "",
+    telephone: Text = "",
 ) -> Response:
-    digits = re.sub(r"[\s.-]", "", telephone)
-    if not re.fullmatch(r"[^@\s]{1,64}@[^@\s]{1,200}\.\w{2,30}", courriel.strip()):
-        error = "Le courriel doit avoir la forme nom@domaine.fr."
-    elif not re.fullmatch(r"0[0-9]{9}", digits):
-        error = "Le téléphone doit compter dix chiffres et commencer par 0."
-    else:
-        customer.email, customer.phone = courriel.strip(), " ".join(re.findall("..", digits))
-        db.commit()
-        return redirect(f"/clients/{customer.id}", "client")
     typed = {"courriel": courriel, "telephone": telephone}
-    return _customer_page(request, db, customer, 422, error=error, typed=typed)
+    email, phone = courriel.strip(), " ".join(re.findall("..?", re.sub(r"[\s.-]", "", telephone)))
+    try:
+        if shown.is_stale(as_shown, shown.contact(customer)):
+            if (email, phone) == (customer.email, customer.phone):
+                return redirect(f"/clients/{customer.id}", "deja")
+            typed = shown.edits(typed, as_shown, customer.id)
+            raise StaleError(f"les coordonnées sont maintenant {customer.email} et {customer.phone}")
+        _check_contact(db, customer, email, phone)
+    except RefusalError as refusal:
+        return _customer_page(request, db, customer, refusal.status, error=str(refusal), typed=typed)
+    customer.email, customer.phone = email, phone
+    db.commit()
+    return redirect(f"/clients/{customer.id}", "client")

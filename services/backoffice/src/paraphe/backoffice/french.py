@@ -21,5 +21,8 @@ def moment(value: datetime) -> str:
 
 
 def read_amount(text: str) -> Decimal | None:
-    digits = re.sub(r"\s", "", text).removesuffix("€").replace(",", ".")
-    return Decimal(digits) if re.fullmatch(r"[0-9]{1,8}(\.[0-9]{1,2})?", digits) else None
+    """A space only sets thousands apart: "1 2" is a slip, not 12."""
+    number = text.strip().removesuffix("€").rstrip()
+    if not re.fullmatch(r"([0-9]{1,8}|[1-9][0-9]{0,2}(\s[0-9]{3}){1,2})([.,][0-9]{1,2})?", number):
+        return None
+    return Decimal(re.sub(r"\s", "", number).replace(",", "."))

@@ -8,11 +8,11 @@ from fastapi import APIRouter, Form, Query, Request
 from fastapi.responses import Response
 from sqlalchemy import select
 
-from paraphe.backoffice import rules
+from paraphe.backoffice import rules, shown
 from paraphe.backoffice.models import Export, Order
 from paraphe.backoffice.search import Search, find
 from paraphe.backoffice.spreadsheet import to_csv
-from paraphe.backoffice.web import Clerk, Db, page, redirect
+from paraphe.backoffice.web import AsShown, Clerk, Db, page, redirect
 
 router = APIRouter()
 
@@ -32,6 +32,7 @@ def change_many(
     request: Request,
     db: Db,
     user: Clerk,
+    as_shown: AsShown,
     references: Annotated[list[str], Form(default_factory=list)],
     statut: Annotated[str, Form()] = "",
     retour: Annotated[str, Form()] = "",
@@ -45,14 +46,21 @@ def change_many(
             raise rules.RefusalError("Sélectionnez au moins une commande.")
         if unknown := set(references) - {order.reference for order in orders}:
             raise rules.RefusalError(f"Commande introuvable : {', '.join(sorted(unknown))}.")
+        if stale := [order for order in orders if shown.is_stale(as_shown, shown.statuses(order))]:
+            if all(order.status == statut for order in orders):
+                return redirect(search.url(), "deja")
+            raise rules.StaleError(
+                ", ".join(f"{order.reference} est maintenant {order.status}" for order in stale)
+            )
         for order in orders:
             rules.change_status(order, user, statut)
     except rules.RefusalError as refusal:
         db.rollback()
         error = f"{refusal} Aucune commande n’a été modifiée."
         typed = {"references": references, "statut": statut}
+        results = find(db, search)
         return page(
-            request, "orders.html", 422, search=search, results=find(db, search), error=error, typed=typed
+            request, "orders.html", refusal.status, search=search, results=results, error=error, typed=typed
         )
     db.commit()
     return redirect(search.url(), "lot")

@@ -7,17 +7,19 @@ from urllib.parse import quote
 from fastapi import APIRouter, Depends, Form, HTTPException, Request
 from fastapi.responses import HTMLResponse, Response
 
-from paraphe.backoffice import rules
+from paraphe.backoffice import rules, shown
+from paraphe.backoffice.french import euros, read_amount
 from paraphe.backoffice.models import Order
-from paraphe.backoffice.web import Clerk, Db, page, redirect
+from paraphe.backoffice.web import AsShown, Clerk, Db, page, redirect
 
 router = APIRouter(prefix="/commandes/{reference}")
 Text = Annotated[str, Form()]
 
 
 def _order(request: Request, reference: str, db: Db, user: Clerk) -> Order:
-    # The lock keeps two clerks from refunding the same remainder.
-    order = db.get(Order, reference, with_for_update=request.method == "POST")
+    # With the lock, the second of two writes sees the first, be it a colleague's or a double click's.
+    writes = request.method == "POST" or request.url.path.endswith("/urgence")
+    order = db.get(Order, reference, with_for_update=writes)
     if order is None:
         raise HTTPException(404, f"La commande {reference} n’existe pas.")
     return order
@@ -27,17 +29,31 @@ ThisOrder = Annotated[Order, Depends(_order)]
 
 
 class Editor:
-    def __init__(self, request: Request, db: Db, user: Clerk, order: ThisOrder) -> None:
-        self.request, self.db, self.user, self.order = request, db, user, order
+    def __init__(self, request: Request, db: Db, user: Clerk, order: ThisOrder, as_shown: AsShown) -> None:
+        self.request, self.db, self.user, self.order, self.as_shown = request, db, user, order, as_shown
 
     def apply(self, rule: Callable[..., None], notice: str, **typed: str) -> Response:
         """Save the change, or show the refusal above what the clerk typed."""
         try:
             rule(self.order, self.user, *typed.values())
         except rules.RefusalError as refusal:
-            self.db.rollback()
-            return page(self.request, "order.html", 422, order=self.order, error=str(refusal), typed=typed)
+            return self._refuse(refusal, typed)
         self.db.commit()
+        return self._back(notice)
+
+    def already_done(self) -> Response:
+        return self._back("deja")
+
+    def stale(self, news: str, **typed: str) -> Response:
+        return self._refuse(rules.StaleError(news), shown.edits(typed, self.as_shown, self.order.reference))
+
+    def _refuse(self, refusal: rules.RefusalError, typed: dict[str, str]) -> Response:
+        self.db.rollback()
+        return page(
+            self.request, "order.html", refusal.status, order=self.order, error=str(refusal), typed=typed
+        )
+
+    def _back(self, notice: str) -> Response:
         return redirect(f"/commandes/{quote(self.order.reference)}", notice)
 
 
@@ -60,23 +76,44 @@ def show_email(order: ThisOrder, email_id: int) -> Response:
 
 
 @router.post("/statut")
-def change_status(edit: Edit, statut: Text = "") -> Response:
-    return edit.apply(rules.change_status, "statut", statut=statut)
+def change_status(edit: Edit, order: ThisOrder, statut: Text = "") -> Response:
+    if not shown.is_stale(edit.as_shown, shown.statuses(order)):
+        return edit.apply(rules.change_status, "statut", statut=statut)
+    if order.status == statut:
+        return edit.already_done()
+    return edit.stale(f"la commande est maintenant {order.status}", statut=statut)
 
 
 @router.post("/adresse")
-def change_address(edit: Edit, rue: Text = "", code_postal: Text = "", ville: Text = "") -> Response:
-    return edit.apply(rules.change_address, "adresse", rue=rue, code_postal=code_postal, ville=ville)
+def change_address(
+    edit: Edit, order: ThisOrder, rue: Text = "", code_postal: Text = "", ville: Text = ""
+) -> Response:
+    typed = {"rue": rue, "code_postal": code_postal, "ville": ville}
+    if not shown.is_stale(edit.as_shown, shown.address(order)):
+        return edit.apply(rules.change_address, "adresse", **typed)
+    if [text.strip() for text in typed.values()] == [order.street, order.postcode, order.city]:
+        return edit.already_done()
+    return edit.stale(f"l’adresse est maintenant {order.street}, {order.postcode} {order.city}", **typed)
 
 
 @router.post("/notes")
-def add_note(edit: Edit, texte: Text = "") -> Response:
+def add_note(edit: Edit, order: ThisOrder, texte: Text = "") -> Response:
+    """A colleague's note is no reason to refuse this one."""
+    added = shown.added_since(edit.as_shown, shown.notes(order), order.notes)
+    if any((note.author, note.text) == (edit.user.name, texte.strip()) for note in added):
+        return edit.already_done()
     return edit.apply(rules.add_note, "note", texte=texte)
 
 
 @router.post("/remboursements")
-def refund(edit: Edit, montant: Text = "", motif: Text = "") -> Response:
-    return edit.apply(rules.refund, "remboursement", montant=montant, motif=motif)
+def refund(edit: Edit, order: ThisOrder, montant: Text = "", motif: Text = "") -> Response:
+    added = shown.added_since(edit.as_shown, shown.refunds(order), order.refunds)
+    if not added:
+        return edit.apply(rules.refund, "remboursement", montant=montant, motif=motif)
+    if any((each.amount, each.reason) == (read_amount(montant), motif.strip()) for each in added):
+        return edit.already_done()
+    news = ", ".join(f"{each.author} a remboursé {euros(each.amount)}" for each in added)
+    return edit.stale(news, montant=montant, motif=motif)
 
 
 @router.get("/urgence")

@@ -11,6 +11,19 @@ MAX_TEXT = 2_000
 class RefusalError(Exception):
     """A change that the rules do not allow, explained in French."""
 
+    status = 422
+
+
+class StaleError(RefusalError):
+    """The form was drawn before someone else's change."""
+
+    status = 409
+
+    def __init__(self, news: str) -> None:
+        super().__init__(
+            f"Modifié depuis l’affichage de la page : {news}. Votre saisie n’est pas enregistrée : vérifiez-la."
+        )
+
 
 def _record(order: Order, user: User, text: str) -> None:
     order.history.append(HistoryEntry(text=text, author=user.name))

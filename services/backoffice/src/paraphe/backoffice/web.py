@@ -3,6 +3,7 @@
 import hmac
 import secrets
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import quote
@@ -12,7 +13,7 @@ from fastapi.responses import RedirectResponse, Response
 from fastapi.templating import Jinja2Templates
 from sqlalchemy.orm import Session
 
-from paraphe.backoffice import accounts, french
+from paraphe.backoffice import accounts, french, shown
 from paraphe.backoffice.models import STATUSES, User
 
 COOKIE = "comptoir"
@@ -24,16 +25,17 @@ NOTICES = {
     "remboursement": "Remboursement enregistré.",
     "urgence": "Commande signalée comme urgente.",
     "client": "Coordonnées enregistrées.",
+    "deja": "C’est enregistré, une seule fois : la même saisie venait de l’être.",
 }
 HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; style-src 'self' 'unsafe-inline'; script-src 'none'; "
+    "Content-Security-Policy": "default-src 'self'; style-src 'self' 'unsafe-inline'; script-src 'self'; "
     "img-src 'self' data:; frame-ancestors 'self'",
     "Cache-Control": "no-store",
 }
 
 templates = Jinja2Templates(Path(__file__).with_name("templates"))
 templates.env.filters.update(euros=french.euros, day=french.day, moment=french.moment)
-templates.env.globals.update(STATUSES=STATUSES)
+templates.env.globals.update(STATUSES=STATUSES, shown=shown)
 
 
 def _database(request: Request) -> Iterator[Session]:
@@ -60,14 +62,27 @@ def _user(request: Request, db: Db) -> User:
 Clerk = Annotated[User, Depends(_user)]
 
 
+def _read_token(token: str, cookie: str | None) -> shown.Shown:
+    with suppress(ValueError):
+        csrf, values = shown.unpack(token)
+        if cookie and hmac.compare_digest(csrf.encode(), accounts.csrf_token(cookie).encode()):
+            return values
+    raise HTTPException(403, "Ce formulaire a expiré (jeton csrf invalide). Rechargez la page.")
+
+
+def _shown(request: Request) -> shown.Shown:
+    return getattr(request.state, "shown", {})
+
+
+AsShown = Annotated[shown.Shown, Depends(_shown)]
+
+
 async def check_request(request: Request) -> None:
     """Refuse a post without its CSRF token, and text that Postgres cannot hold."""
     texts = [*request.query_params.values(), *request.path_params.values()]
     if request.method == "POST":
         form = await request.form()
-        cookie, given = request.cookies.get(COOKIE), str(form.get("csrf", ""))
-        if not cookie or not hmac.compare_digest(given.encode(), accounts.csrf_token(cookie).encode()):
-            raise HTTPException(403, "Ce formulaire a expiré (jeton csrf invalide). Rechargez la page.")
+        request.state.shown = _read_token(str(form.get("csrf", "")), request.cookies.get(COOKIE))
         texts += [value for _, value in form.multi_items()]
     if any("\0" in str(text) for text in texts):
         raise HTTPException(400, "La saisie contient un caractère nul.")

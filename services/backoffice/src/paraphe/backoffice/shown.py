@@ -1,0 +1,66 @@
+"""What a form showed when it was drawn, so that a stale one, or one sent twice, can be told from a fresh one.
+
+It travels in the form's CSRF token. A field of its own would be one more for every client, policy and operator to know.
+"""
+
+import base64
+import json
+from typing import TypeVar
+
+from pydantic import TypeAdapter
+
+from paraphe.backoffice.models import Customer, Order
+
+Shown = dict[str, str]
+Row = TypeVar("Row")
+_SHOWN = TypeAdapter(Shown)
+
+
+def pack(csrf: str, shown: Shown) -> str:
+    return f"{csrf}.{base64.urlsafe_b64encode(json.dumps(shown).encode()).decode()}"
+
+
+def unpack(token: str) -> tuple[str, Shown]:
+    """A bare token says nothing of its form. Raises ValueError."""
+    csrf, _, packed = token.partition(".")
+    return csrf, _SHOWN.validate_json(base64.urlsafe_b64decode(packed)) if packed else {}
+
+
+def is_stale(shown: Shown, now: Shown) -> bool:
+    return any(shown.get(name, value) != value for name, value in now.items())
+
+
+def edits(typed: dict[str, str], shown: Shown, record: str | int) -> dict[str, str]:
+    """What the clerk changed. Drawn again, the other fields take the colleague's values."""
+    return {name: text for name, text in typed.items() if shown.get(f"{record}/{name}") != text}
+
+
+def _of(record: str | int, **values: str) -> Shown:
+    return {f"{record}/{name}": value for name, value in values.items()}
+
+
+def statuses(*orders: Order) -> Shown:
+    return {f"{order.reference}/statut": order.status for order in orders}
+
+
+def address(order: Order) -> Shown:
+    return _of(order.reference, rue=order.street, code_postal=order.postcode, ville=order.city)
+
+
+def contact(customer: Customer) -> Shown:
+    return _of(customer.id, courriel=customer.email, telephone=customer.phone)
+
+
+def notes(order: Order) -> Shown:
+    return _of(order.reference, notes=str(len(order.notes)))
+
+
+def refunds(order: Order) -> Shown:
+    return _of(order.reference, refunds=str(len(order.refunds)))
+
+
+def added_since(shown: Shown, counted: Shown, rows: list[Row]) -> list[Row]:
+    """`counted` is what `notes` or `refunds` gives now. Such rows are only ever added."""
+    (name,) = counted
+    count = shown.get(name, "")
+    return rows[int(count) :] if count.isdecimal() else []
