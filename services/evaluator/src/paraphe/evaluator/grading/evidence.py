@@ -36,6 +36,7 @@ class Setup(Wire):
     variables: Variables = {}
     seed: list[str] = []
     """As it was run."""
+    meanwhile: list[str] = []
     queries: list[str] = []
     facts: Variables = {}
     """What the queries gave."""
@@ -55,6 +56,8 @@ class Mark(Moment):
     """A point in the journal. What is committed from there to the next mark has its moment."""
 
     snapshot: str
+    colleague: int | None = None
+    """The transaction of the task's `meanwhile`, if it follows this mark. It is none of the agent's doing."""
 
 
 class Commit(Moment):

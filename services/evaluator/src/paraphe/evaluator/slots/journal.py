@@ -124,6 +124,15 @@ class Journal:
                 for statement in statements:
                     await self._db.execute(fill_sql(statement, variables).encode())
 
+    @asynccontextmanager
+    async def as_a_colleague(self, statements: list[str]) -> AsyncIterator[int]:
+        """Gives the transaction's id before it commits, so that no reader meets its rows without knowing whose they are."""
+        async with transaction(self._db):
+            async with _task_sql("meanwhile"):
+                for statement in statements:
+                    await self._db.execute(statement.encode())
+            yield int(await value_of(self._db, "SELECT pg_current_xact_id()::text"))
+
     async def facts(
         self, queries: list[str], variables: Variables, fixed: Variables | None = None
     ) -> Variables:
@@ -179,8 +188,10 @@ class Journal:
             changes = await asyncio.to_thread(diff, entries, self._tables)
         else:
             changes = diff(entries, self._tables)
-        commits = []
+        commits, colleagues = [], {mark.colleague for mark in marks}
         for transaction_id, rows in changes.items():
+            if transaction_id in colleagues:
+                continue
             mark = next(mark for mark in reversed(marks) if not _sees(mark.snapshot, transaction_id))
             commits.append(Commit(write=mark.write, phase=mark.phase, since=mark.since, rows=rows))
         return commits

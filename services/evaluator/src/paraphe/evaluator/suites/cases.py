@@ -31,7 +31,8 @@ class Case:
 
     def resolve(self, facts: Variables) -> Task:
         """The task with every placeholder filled. SQL is left out: it takes its values as literals."""
-        return fill(self.task.model_copy(update={"seed": [], "facts": [], "cases": []}), self.variables | facts)
+        without_sql = self.task.model_copy(update={"seed": [], "meanwhile": [], "facts": [], "cases": []})
+        return fill(without_sql, self.variables | facts)
 
 
 def expand(suite: Suite, document: Document) -> dict[str, Case]:

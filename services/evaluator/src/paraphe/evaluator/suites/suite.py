@@ -59,6 +59,8 @@ class Task(Wire):
     cases: list[Variables] = []
     seed: Many = []
     """SQL that prepares the data."""
+    meanwhile: Many = []
+    """SQL that a colleague runs once, just before the agent's first write is released. Its rows are not judged."""
     facts: Many = []
     """Queries of one row, run after the seed. Their columns become variables."""
     files: Many = []

@@ -129,6 +129,7 @@ class Attempt:
             elif event.type == "approval":
                 allow = rules.operator != "scripted" or operator.review(event.held) is None
                 if allow:
+                    await self._let_a_colleague_in(journal, evidence.setup.meanwhile)
                     await self._mark(journal, "during", event.held.id)
                     await self._save()
                 await self._player.decide(event.held.id, allow)
@@ -137,6 +138,13 @@ class Attempt:
                 await self._mark(journal, "after")
                 await self._save()
                 await self._player.start()
+
+    async def _let_a_colleague_in(self, journal: Journal, statements: list[str]) -> None:
+        marks = self.evidence.marks
+        if statements and not any(mark.colleague for mark in marks):
+            async with journal.as_a_colleague(statements) as transaction_id:
+                marks[-1].colleague = transaction_id
+                await self._save()
 
     async def _mark(self, journal: Journal, phase: Phase, write: str | None = None) -> None:
         marks = self.evidence.marks

@@ -48,7 +48,7 @@ async def _judge_again(
     played = evidence.setup
     if played is None:
         return judge_as_played(evidence)
-    if assignment.seed != played.seed:
+    if (assignment.seed, assignment.meanwhile) != (played.seed, played.meanwhile):
         raise _RefusedError("seed")
     facts = (
         played.facts

@@ -51,10 +51,17 @@ class Assignment:
 
     @property
     def seed(self) -> list[str]:
+        return self._as_run("seed", self.case.task.seed)
+
+    @property
+    def meanwhile(self) -> list[str]:
+        return self._as_run("meanwhile", self.case.task.meanwhile)
+
+    def _as_run(self, part: str, statements: list[str]) -> list[str]:
         try:
-            return [fill_sql(statement, self.case.variables).strip() for statement in self.case.task.seed]
+            return [fill_sql(statement, self.case.variables).strip() for statement in statements]
         except InputError as error:
-            raise TaskError(f"seed: {error}") from None
+            raise TaskError(f"{part}: {error}") from None
 
     def setup(self, facts: Variables, tables: dict[str, Columns]) -> Setup:
         return Setup(
@@ -62,6 +69,7 @@ class Assignment:
             rules=self.rules,
             variables=self.case.variables,
             seed=self.seed,
+            meanwhile=self.meanwhile,
             queries=self.case.task.facts,
             facts=facts,
             uploads={name: hashlib.sha256(content).hexdigest() for name, content in self.uploads.items()},
