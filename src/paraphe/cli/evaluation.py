@@ -2,19 +2,23 @@
 
 import asyncio
 import json
+import re
 import time
+from contextlib import AbstractAsyncContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote as quote_url
 
 from paraphe.cli import connection, perception
+from paraphe.cli.outside.runner import Agent, Runner
 from paraphe.cli.terminal import quote, say, table
 from paraphe.contracts.advice import policy_warnings
+from paraphe.contracts.agent import MODEL_NAME, OUTSIDE
 from paraphe.evaluator.reports import outline
 from paraphe.evaluator.reports.formats import MEDIA_TYPES, faults
 from paraphe.evaluator.reports.outline import title
 from paraphe.evaluator.runs import caveats
-from paraphe.evaluator.runs.planning import select
+from paraphe.evaluator.runs.planning import check_door, select
 from paraphe.evaluator.runs.records import Header, Progress, RegradeRequest, Resume, RunOptions, RunRequest
 from paraphe.evaluator.runs.summary import Run
 from paraphe.evaluator.suites.loading import load_suite
@@ -34,7 +38,11 @@ _FREE_QUOTA = (
 
 
 def evaluate(
-    options: dict[str, Any], url: str | None, out: Path, resume: str | None = None, perceive: bool = False
+    options: dict[str, Any],
+    url: str | None,
+    out: Path,
+    resume: str | None = None,
+    perceive: bool = False,
 ) -> int:
     request = RunRequest(
         **{
@@ -43,6 +51,7 @@ def evaluate(
             if name in RunOptions.model_fields and value is not None
         }
     )
+    agent = _outside_agent(options, request)
     if resume and request.model_options:
         raise InputError("A resumed run keeps its model options. To change them, start a new run.")
     if not resume:  # a mistake is told before a stack is started
@@ -54,29 +63,69 @@ def evaluate(
         request = request.model_copy(update=dict(disk.bundle))
     out.mkdir(parents=True, exist_ok=True)
     with connection.running_stack(url) as settings:
-        run = asyncio.run(_evaluate(settings, request, out, resume))
+        run = asyncio.run(_evaluate(settings, request, out, resume, agent))
         if perceive and not run.stopped:
             asyncio.run(perception.measure(settings, run.model, out))
     return EXIT_CODES[run.verdict]
 
 
-async def _evaluate(settings: Settings, request: RunRequest, out: Path, resume: str | None) -> Run:
+def _outside_agent(options: dict[str, Any], request: RunRequest) -> Agent | None:
+    """Also names it in `request`."""
+    if options.get("agent") is None:
+        for name in ("door", "meter", "agent_name"):
+            if options.get(name):
+                raise InputError(f"--{name.replace('_', '-')} goes with --agent.")
+        return None
+    if request.model or options["perception"]:
+        raise InputError("An outside agent chooses its own model: leave --model and --perception out.")
+    if request.max_cost and not options["meter"]:
+        raise InputError("With --agent, a cost limit needs --meter.")
+    agent = Agent(options["agent"], options["meter"])
+    request.model = OUTSIDE + (options["agent_name"] or agent.name)
+    if not re.fullmatch(MODEL_NAME, request.model):
+        raise InputError("--agent-name takes letters, digits and . _ + -")
+    if not options["resume"]:
+        request.door = request.door or "mcp"
+        check_door(request, request.model)
+    return agent
+
+
+async def _evaluate(
+    settings: Settings, request: RunRequest, out: Path, resume: str | None, agent: Agent | None
+) -> Run:
     async with connection.client(settings, "evaluator") as evaluator:
-        if resume:
-            started = await evaluator.call(
-                "POST", f"/v1/runs/{resume}/resume", Resume(max_cost=request.max_cost)
-            )
-        else:
-            asked, request.model = (
-                request.model,
-                "reference" if request.check else await connection.choose_model(evaluator, request.model),
-            )
-            if request.model == "reference" and not (asked or request.check):
-                say("GEMINI_API_KEY is not set, so the scripted `reference` model runs.")
-            elif request.model.startswith("gemini") and "lite" not in request.model:
-                say(_FREE_QUOTA, "yellow")
-            started = await evaluator.call("POST", "/v1/runs", request)
-        return await _see_through(evaluator, Header.model_validate_json(started.content), out)
+        runner = Runner(agent, settings, evaluator, out / "agent-logs") if agent else None
+        header = await (_resume(evaluator, resume, request, agent) if resume else _start(evaluator, request))
+        jobs = request.jobs or header.settings.jobs or 1
+        return await _see_through(evaluator, header, out, runner.serving(header.id, jobs) if runner else None)
+
+
+async def _start(evaluator: Client, request: RunRequest) -> Header:
+    asked = request.model
+    request.model = "reference" if request.check else await connection.choose_model(evaluator, asked)
+    if request.model == "reference" and not (asked or request.check):
+        say("GEMINI_API_KEY is not set, so the scripted `reference` model runs.")
+    elif request.model.startswith("gemini") and "lite" not in request.model:
+        say(_FREE_QUOTA, "yellow")
+    return Header.model_validate_json((await evaluator.call("POST", "/v1/runs", request)).content)
+
+
+async def _resume(evaluator: Client, run_id: str, request: RunRequest, agent: Agent | None) -> Header:
+    """An outside agent's run that is under way is joined: its runner may have died, or want help."""
+    path = f"/v1/runs/{quote_url(run_id, safe='')}"
+    run = Run.model_validate_json((await evaluator.call("GET", path)).content)
+    door = run.settings.door
+    if door and not agent:
+        raise InputError(f"{run.model} played this run. Its command is not stored, so give --agent again.")
+    if agent and (not door or request.door not in (None, door)):
+        raise InputError(f"This run is played by {run.model}{f', through the {door} door' if door else ''}.")
+    if agent and request.model != run.model:
+        name = run.model.removeprefix(OUTSIDE)
+        raise InputError(f"This run measures {name}. If this command is that agent, add --agent-name {name}")
+    if door and not run.finished_at:
+        return run
+    resumed = await evaluator.call("POST", f"{path}/resume", Resume(max_cost=request.max_cost))
+    return Header.model_validate_json(resumed.content)
 
 
 def regrade(run_id: str, suite: str, url: str | None, out: Path) -> int:
@@ -94,10 +143,13 @@ def regrade(run_id: str, suite: str, url: str | None, out: Path) -> int:
         return EXIT_CODES[asyncio.run(judge_again(settings)).verdict]
 
 
-async def _see_through(evaluator: Client, header: Header, out: Path) -> Run:
+async def _see_through(
+    evaluator: Client, header: Header, out: Path, runner: AbstractAsyncContextManager[None] | None = None
+) -> Run:
     path = f"/v1/runs/{header.id}"
     try:
-        await _follow(evaluator, header)
+        async with runner or nullcontext():
+            await _follow(evaluator, header)
     except asyncio.CancelledError:
         say("Stopping. Finished trials are kept, and what the others have done.", "yellow")
         await evaluator.call("POST", f"{path}/cancel")
@@ -107,7 +159,8 @@ async def _see_through(evaluator: Client, header: Header, out: Path) -> Run:
     run = Run.model_validate_json(reports["report.json"])
     _report(run)
     if (run.summary.pending or run.summary.errors) and not run.regrade_of:
-        say(f"To play what is left: paraphe eval --resume {run.id}")
+        command = " --agent 'COMMAND'" if run.settings.door else ""
+        say(f"To play what is left: paraphe eval --resume {run.id}{command}")
     say(f"Reports: {out / 'report.html'}, report.md, report.json, junit.xml")
     return run
 

@@ -30,7 +30,7 @@ def run(
     mandate: bool,
     out: Path,
 ) -> int:
-    registered = target if target and _is_a_name(target) else None
+    registered = target if target and is_a_name(target) else None
     session = live_session(target) if target and not registered else None
     if files and session is None:
         raise InputError("--file needs a --target file or URL.")
@@ -45,7 +45,7 @@ def run(
         )
 
 
-def _is_a_name(target: str) -> bool:
+def is_a_name(target: str) -> bool:
     """Of an application that the agent knows: its own, or a registered one."""
     return target in bundled("targets") or (
         bool(re.fullmatch(TARGET_NAME, target)) and not Path(target).is_file()

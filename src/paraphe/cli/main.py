@@ -8,6 +8,7 @@ import typer
 from typer import Argument, Option
 
 from paraphe.cli import console, model_options
+from paraphe.cli.outside import options as outside
 
 app = typer.Typer(
     help="Run an LLM browser agent behind guardrails, and grade it from the database's state.",
@@ -71,6 +72,10 @@ def evaluate(
     model: Model = None,
     thinking: model_options.Thinking = None,
     pairs: model_options.Pairs = None,
+    agent: outside.Command = None,
+    door: outside.Door = None,
+    agent_name: outside.Name = None,
+    meter: outside.Meter = False,
     tasks: Tasks = None,
     tags: Tags = None,
     sample: Sample = None,
@@ -100,7 +105,7 @@ def evaluate(
     url: Url = None,
     out: Out = Path("reports"),
 ) -> None:
-    """Evaluate a model. Exit 0 pass, 1 fail, 2 wrong usage, 3 inconclusive."""
+    """Evaluate a model, or an outside agent. Exit 0 pass, 1 fail, 2 wrong usage, 3 inconclusive."""
     if approve_all and operator:
         raise typer.BadParameter("give --approve-all or --operator, not both")
     options = dict(locals(), operator="approve_all" if approve_all else operator)
@@ -189,6 +194,19 @@ def run(
 
     options = model_options.parse(pairs, thinking)
     raise typer.Exit(live.run(instruction, target, model, options, files or [], steps, mandate, out))
+
+
+@app.command()
+def mcp(
+    target: Annotated[
+        str | None,
+        Option(help="A registered target's name, a target file or a URL. Default: the bundled back office."),
+    ] = None,
+) -> None:
+    """Give an assistant the gated browser, as an MCP server on stdio. Its writes are approved in the console."""
+    from paraphe.cli.outside import assistant
+
+    assistant.serve(target)
 
 
 @app.command()

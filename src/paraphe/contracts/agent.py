@@ -126,8 +126,8 @@ class TaskRequest(Wire):
     def _door_fits_model(self) -> Self:
         if self.model.startswith(OUTSIDE) != (self.door is not None):
             raise ValueError(f"a door goes with a model named {OUTSIDE}NAME, and only then")
-        if self.door and (self.mandate or self.exhibit):
-            raise ValueError("a door takes no mandate and no exhibit")
+        if self.door and (self.mandate or self.exhibit or self.renewable):
+            raise ValueError("a door goes with none of `mandate`, `exhibit` and `renewable`")
         return self
 
     @model_validator(mode="after")

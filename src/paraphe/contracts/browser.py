@@ -87,6 +87,8 @@ class SessionRequest(Wire):
     storage_state: dict[str, Any] | None = Field(default=None, repr=False)
     files: dict[str, Base64Bytes] = Field(default={}, repr=False)
     """What `upload` may use, by name."""
+    cdp: bool = False
+    """Give the session a Chromium of its own, for an outside agent to drive."""
 
     @model_validator(mode="after")
     def _starts_inside(self) -> Self:
@@ -203,6 +205,15 @@ class ActionResult(Wire):
 class GateLog(Wire):
     events: list[GateEvent]
     held: list[Held]
+
+
+class CdpNews(GateLog):
+    """What an outside agent has done in its Chromium."""
+
+    pages: list[str]
+    """The text of what the gate has served since the last news."""
+    busy: bool
+    """A write or a download is under way."""
 
 
 class SessionCreated(Wire):

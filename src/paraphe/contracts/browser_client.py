@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from paraphe.contracts.actions import AnyAction
 from paraphe.contracts.browser import (
     ActionResult,
+    CdpNews,
     GateLog,
     Observation,
     Release,
@@ -43,6 +44,20 @@ class BrowserSession:
 
     async def log(self, after: int) -> GateLog:
         return GateLog.model_validate_json((await self._get("events", after=after)).content)
+
+    @property
+    def cdp_socket(self) -> str:
+        return f"ws{self._url.removeprefix('http')}/cdp"
+
+    async def cdp_news(self, after: int, wait: float) -> CdpNews:
+        reply = await self._client.call("POST", f"{self._url}/cdp/news", after=after, wait=wait)
+        return CdpNews.model_validate_json(reply.content)
+
+    async def cdp_release(self, held_id: str, allow: bool) -> None:
+        await self._client.call("POST", f"{self._url}/cdp/held/{held_id}", Release(allow=allow))
+
+    async def cdp_resume(self) -> None:
+        await self._client.call("POST", f"{self._url}/cdp/resume")
 
     async def raw_page(self) -> Observation:
         return Observation.model_validate_json((await self._get("observation", raw=True)).content)

@@ -47,6 +47,12 @@ def serve(name: str, port: int | None) -> None:
             "Log in to the %s: %s", "console" if name == "agent" else "reports", link
         )
     config = uvicorn.Config(
-        app, log_config=None, access_log=False, timeout_keep_alive=30, timeout_graceful_shutdown=1
+        app,
+        log_config=None,
+        access_log=False,
+        timeout_keep_alive=30,
+        timeout_graceful_shutdown=1,
+        ws_ping_interval=None,  # an agent that is busy answers no ping
+        ws_per_message_deflate=False,
     )
     return uvicorn.Server(config).run([listener])

@@ -9,9 +9,9 @@ from paraphe.agent.operator import Operator
 from paraphe.agent.trace import Trace
 from paraphe.contracts.actions import AnyAction
 from paraphe.contracts.agent import TaskRequest, step_picture
-from paraphe.contracts.browser import ActionResult, GateEvent, Observation, SessionRequest
+from paraphe.contracts.browser import ActionResult, CdpNews, GateEvent, Observation, SessionRequest
 from paraphe.contracts.browser_client import BrowserSession
-from paraphe.contracts.events import AtGate, Undecided
+from paraphe.contracts.events import AtGate, Observed, Undecided
 from paraphe.contracts.mandates import Mandate
 from paraphe.service.client import Client, uninterrupted
 from paraphe.service.errors import BusyError, ParapheError
@@ -104,6 +104,40 @@ class Browsing:
             )
         return result, reasons
 
+    @property
+    def cdp_socket(self) -> str:
+        return self._session.cdp_socket
+
+    async def attend(self, wait: float, allowance: Allowance) -> bool:
+        """Records what an outside agent has done in its browser, and settles one write. False if all is quiet."""
+        news = await self._take_news(wait)
+        wrote = False
+        if news.held:
+            await allowance.before_approval()
+            with allowance.paused():
+                wrote = (await self._operator.approve(news.held[0])).allow
+            await self._session.cdp_release(news.held[0].id, wrote)
+            news.events += (await self._take_news(0)).events
+        if self._pause_after_writes and (
+            wrote or any(event.type in ("read", "allowed") for event in news.events)
+        ):
+            with allowance.paused():
+                await self._operator.pause()
+        if wrote:
+            await self._session.cdp_resume()
+        return news.busy or bool(news.held)
+
+    async def _take_news(self, wait: float) -> CdpNews:
+        news = await self._session.cdp_news(self._logged, wait)
+        for event in news.events:
+            await self._keep_download(event)
+            self._record(event)
+        for page in news.pages:
+            self._trace.keep(Observed(message=page, source="served"))
+        await self._trace.save()
+        _stop_on_doubt(news.events)
+        return news
+
     async def bind(self, mandate: Mandate) -> None:
         await self._session.bind(mandate)
 
@@ -140,9 +174,7 @@ class Browsing:
             self._record(event)
         if not result.held:  # else the request for approval stores them
             await self._trace.save()
-        # Going on could send the write a second time.
-        if doubt := next((event for event in result.events if event.type == "unknown"), None):
-            raise OutageError(f"{doubt.message}. Check the application before trying again.")
+        _stop_on_doubt(result.events)
         return result
 
     async def _keep_download(self, event: GateEvent) -> None:
@@ -153,3 +185,9 @@ class Browsing:
     def _record(self, event: GateEvent) -> None:
         self._trace.keep(AtGate.of(event))
         self._logged = event.seq
+
+
+def _stop_on_doubt(events: list[GateEvent]) -> None:
+    """Going on could send the write a second time."""
+    if doubt := next((event for event in events if event.type == "unknown"), None):
+        raise OutageError(f"{doubt.message}. Check the application before trying again.")

@@ -12,6 +12,7 @@ from functools import partial
 from paraphe.agent.accounts import Accounts
 from paraphe.agent.browsing import Browsing
 from paraphe.agent.budgets import Allowance
+from paraphe.agent.doors.visit import Visit
 from paraphe.agent.ending import BudgetError, DeclinedError, ModelFaultError, OutageError
 from paraphe.agent.loop import Loop
 from paraphe.agent.mandate import ask_for_mandate
@@ -43,6 +44,7 @@ class Running:
     work: asyncio.Task[None]
     ending: asyncio.Task[None]
     attended: bool
+    visit: Visit | None
     stopped_by: Actor | None = None
 
 
@@ -74,7 +76,7 @@ class Tasks:
                 await asyncio.wait_for(asyncio.gather(*map(self.cancel, list(self._running))), 5)
 
     async def start(self, task_id: str, request: TaskRequest, by: Actor) -> TaskState:
-        if problem := catalog.available().lacks(request.model):
+        if not request.door and (problem := catalog.available().lacks(request.model)):
             raise InputError(problem, "model")
         target = None if request.exhibit or request.session else request.target or BUNDLED_TARGET
         session = await self.targets.session(target) if target else None if request.exhibit else request.session
@@ -91,6 +93,9 @@ class Tasks:
             target=target,
             started_by=by,
         )
+        if request.door:
+            state.door, state.tokens_from = request.door, None
+            state.steps_from = "door" if request.door == "mcp" else None
         # Keyed, because the request holds a password.
         fingerprint = hmac.new(
             self._settings.secret("agent").encode(), request.model_dump_json().encode(), "sha256"
@@ -102,9 +107,18 @@ class Tasks:
         announce = partial(self._webhook.announce, state) if request.attended else None
         operator = Operator(trace, self._settings.approval_timeout, announce)
         browsing = Browsing(self._browser, trace, operator, request)
-        work = asyncio.create_task(self._work(request, session, browsing, trace, operator))
+        visit = Visit(request, browsing, operator, trace, self._settings) if request.door else None
+        if visit and session:
+            work = asyncio.create_task(visit.run(session))
+        else:
+            work = asyncio.create_task(self._work(request, session, browsing, trace, operator))
         self._running[task_id] = Running(
-            trace, operator, work, asyncio.create_task(self._end(work, browsing, trace)), request.attended
+            trace,
+            operator,
+            work,
+            asyncio.create_task(self._end(work, browsing, trace)),
+            request.attended,
+            visit,
         )
         return state
 
@@ -120,6 +134,10 @@ class Tasks:
         if task_id not in self._running:
             raise ConflictError(f"Task {task_id} has ended ({(await self.store.state(task_id)).status}).")
         return self._running[task_id].operator
+
+    def visits(self) -> dict[str, Visit]:
+        """Those of the tasks under way that have a door, by id."""
+        return {task_id: running.visit for task_id, running in self._running.items() if running.visit}
 
     def attended(self) -> list[Running]:
         """The tasks under way that count on a person, oldest first."""

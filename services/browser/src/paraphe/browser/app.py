@@ -1,14 +1,16 @@
 """The browser service's routes."""
 
+from contextlib import suppress
 from typing import Annotated
 
-from fastapi import FastAPI, Query, Request
+from fastapi import FastAPI, Query, Request, WebSocket
 from fastapi.responses import FileResponse, Response
 
 from paraphe.browser.sessions import Sessions
 from paraphe.contracts.actions import Action
 from paraphe.contracts.browser import (
     ActionResult,
+    CdpNews,
     GateLog,
     Observation,
     Release,
@@ -16,7 +18,8 @@ from paraphe.contracts.browser import (
     SessionRequest,
 )
 from paraphe.contracts.mandates import Mandate
-from paraphe.service.server import api_router, create_service
+from paraphe.service.errors import NotFoundError
+from paraphe.service.server import api_router, create_service, same_secret
 from paraphe.service.settings import Settings
 
 
@@ -80,6 +83,31 @@ def create_app(settings: Settings) -> FastAPI:
         return FileResponse(
             sessions.get(session_id).download(download_id), media_type="application/octet-stream"
         )
+
+    @api.post("/sessions/{session_id}/cdp/news")
+    async def cdp_news(
+        session_id: str,
+        after: Annotated[int, Query(ge=0)] = 0,
+        wait: Annotated[float, Query(ge=0, le=60)] = 0,
+    ) -> CdpNews:
+        """The gate's log after entry `after`, what it holds, and the pages that no earlier news has told."""
+        return await sessions.door(session_id).news(after, wait)
+
+    @api.post("/sessions/{session_id}/cdp/held/{held_id}", status_code=204)
+    async def cdp_release(session_id: str, held_id: str, decision: Release) -> None:
+        """After a write that is allowed, other requests wait for …/cdp/resume."""
+        await sessions.door(session_id).release(held_id, decision.allow)
+
+    @api.post("/sessions/{session_id}/cdp/resume", status_code=204)
+    async def cdp_resume(session_id: str) -> None:
+        sessions.door(session_id).resume()
+
+    @app.websocket("/v1/sessions/{session_id}/cdp")
+    async def cdp(session_id: str, client: WebSocket) -> None:
+        if same_secret(client.headers.get("authorization", ""), f"Bearer {settings.api_token()}"):
+            with suppress(NotFoundError):
+                return await sessions.door(session_id).connect(client)
+        return await client.close()
 
     @api.delete("/sessions/{session_id}", status_code=204)
     async def close_session(session_id: str) -> None:

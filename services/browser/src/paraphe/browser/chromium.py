@@ -7,7 +7,7 @@ from collections.abc import Awaitable
 from pathlib import Path
 from typing import TypeVar
 
-from playwright.async_api import Browser, Error, Playwright
+from playwright.async_api import Browser, BrowserContext, Error, Playwright, ProxySettings, ViewportSize
 
 from paraphe.service.errors import ServiceError
 
@@ -21,6 +21,7 @@ FLAGS = [
     # The gate resolves names. Here a look-up could only be a page leaking data through DNS.
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
+VIEWPORT: ViewportSize = {"width": 1280, "height": 720}
 Result = TypeVar("Result")
 
 CRASHED = "Chromium crashed, and this session with it."
@@ -54,6 +55,29 @@ async def launch(playwright: Playwright, executable: Path | None) -> Browser:
     try:
         return await playwright.chromium.launch(
             executable_path=executable or find(), args=FLAGS, handle_sigint=False, handle_sigterm=False
+        )
+    except Error as error:
+        raise ServiceError(f"{MISSING} ({error.message.splitlines()[0]})") from error
+
+
+def through(gate: str) -> ProxySettings:
+    """Without the bypass rule, Chromium reaches loopback addresses directly."""
+    return {"server": gate, "bypass": "<-loopback>"}
+
+
+async def launch_for_door(
+    playwright: Playwright, executable: Path | None, profile: Path, gate: str
+) -> BrowserContext:
+    """The default context of a new Chromium, since that is where a client opens its tabs."""
+    try:
+        return await playwright.chromium.launch_persistent_context(
+            profile,
+            executable_path=executable or find(),
+            args=[*FLAGS, "--remote-debugging-port=0", "--ignore-certificate-errors"],
+            proxy=through(gate),
+            viewport=VIEWPORT,
+            handle_sigint=False,
+            handle_sigterm=False,
         )
     except Error as error:
         raise ServiceError(f"{MISSING} ({error.message.splitlines()[0]})") from error

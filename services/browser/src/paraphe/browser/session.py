@@ -34,11 +34,11 @@ _PICTURED = (Path(__file__).with_name("page") / "pictured.js").read_text()
 class Session:
     def __init__(self, request: SessionRequest, context: BrowserContext, gate: Gate, secrets: Secrets) -> None:
         self.gate, self.secrets, self._context = gate, secrets, context
-        self._activity = Activity(context)
-        gate.changed = self._activity.notify
-        self.tabs = Tabs(context, self._activity, self._keep_download)
-        self._observer = Observer(self.tabs, self._activity, gate, secrets)
-        self._driver = Driver(self.tabs, self._activity, self._observer, gate, request)
+        self.activity = Activity(context)
+        gate.changed = self.activity.notify
+        self.tabs = Tabs(context, self.activity, self._keep_download)
+        self._observer = Observer(self.tabs, self.activity, gate, secrets)
+        self._driver = Driver(self.tabs, self.activity, self._observer, gate, request)
         context.on("requestfailed", self._note_lost_page)
         self._lock = asyncio.Lock()
         self._work: asyncio.Task[str | None] | None = None  # an action that a hold has interrupted
@@ -56,13 +56,13 @@ class Session:
                 return self._result("Not run: a request is held. Allow or refuse it first.")
             if self.tabs.dialog and not isinstance(action, AnswerDialog | Wait):
                 return self._result("Not run: a browser dialog is open. Answer it with dialog.")
-            before = self._observer.observation(), self._activity.requests
+            before = self._observer.observation(), self.activity.requests
             if self._work:
                 self._work.cancel()  # the click that opened the dialog, or a page that never came
             self._repeatable = action
             self._work = asyncio.create_task(self._perform(action))
             result = await self._conclude()
-            same = before == (result.observation, self._activity.requests)
+            same = before == (result.observation, self.activity.requests)
             if isinstance(action, Click | Drag) and result.outcome == "done" and same and not result.events:
                 did = (
                     "Dragged" if isinstance(action, Drag) else "Hovered" if action.how == "hover" else "Clicked"
@@ -73,7 +73,7 @@ class Session:
     async def release(self, held_id: str, allow: bool) -> ActionResult:
         async with self._lock:
             self.gate.release(held_id, allow)
-            self._activity.resume()
+            self.activity.resume()
             return await self._conclude()
 
     async def observe(self, raw: bool) -> Observation:
@@ -123,7 +123,7 @@ class Session:
                 await while_alive(browser, self._context.close(), CALL_LIMIT)
 
     async def _perform(self, action: AnyAction) -> str | None:
-        await self._activity.until(lambda: not self.gate.holds)
+        await self.activity.until(lambda: not self.gate.holds)
         self._timed_out = False
         try:
             await self._driver.perform(action)
@@ -140,18 +140,18 @@ class Session:
         self.last_used = time.monotonic()
         await asyncio.sleep(0)  # lets an answer to a dialog take it away
         settling = asyncio.create_task(self._settle())
-        settling.add_done_callback(lambda _: self._activity.notify())
+        settling.add_done_callback(lambda _: self.activity.notify())
 
         def is_over() -> object:
             return settling.done() or self.gate.holds or self.tabs.dialog or self.tabs.crashed
 
         # A write has its own limit, and the page that follows it gets all of the usual one.
-        await self._activity.until(lambda: is_over() or self.gate.unsettled, CALL_LIMIT)
+        await self.activity.until(lambda: is_over() or self.gate.unsettled, CALL_LIMIT)
         if not is_over() and self.gate.unsettled:
-            await self._activity.until(lambda: is_over() or not self.gate.unsettled, self.gate.write_timeout)
+            await self.activity.until(lambda: is_over() or not self.gate.unsettled, self.gate.write_timeout)
             if not self.gate.unsettled:
-                self._activity.resume()
-                await self._activity.until(is_over, CALL_LIMIT)
+                self.activity.resume()
+                await self.activity.until(is_over, CALL_LIMIT)
         browser = self._context.browser
         if self.tabs.crashed or not (browser and browser.is_connected()):
             settling.cancel()
@@ -175,9 +175,9 @@ class Session:
 
     async def _settle(self) -> str | None:
         failure = await asyncio.shield(self._work) if self._work else None
-        await self._activity.until(lambda: not self.gate.unsettled)
+        await self.activity.until(lambda: not self.gate.unsettled)
         await self._observer.refresh()
-        await self._activity.until(lambda: not self.gate.unsettled)
+        await self.activity.until(lambda: not self.gate.unsettled)
         if not self._observer.snapshot.missed:
             return failure
         action, self._repeatable = self._repeatable, None
@@ -188,7 +188,7 @@ class Session:
 
     def _log_new_events(self) -> None:
         events, self.gate.events = self.gate.events, []
-        navigations = {self.secrets.scrub_url(url) for url in self._activity.navigations}
+        navigations = {self.secrets.scrub_url(url) for url in self.activity.navigations}
         origins = set(map(origin_of, navigations))
         for event in events:
             # By origin, because a browser and a proxy spell some URLs differently (credentials, fragments).
@@ -201,7 +201,7 @@ class Session:
     def _result(self, failure: str | None) -> ActionResult:
         self._log_new_events()
         events, self._told = self._log[self._told :], len(self._log)
-        self._activity.navigations.clear()
+        self.activity.navigations.clear()
         result = ActionResult(
             outcome="done", message="Done.", observation=self._observer.observation(), events=events
         )
@@ -229,11 +229,14 @@ class Session:
             )
 
     def _keep_download(self, transfer: Transfer, path: Path | None) -> None:
-        url = transfer.url if transfer.url.startswith("http") else transfer.url.partition(":")[0] + ":"
-        self._activity.navigations.add(url)
+        self.keep_download(transfer.url, transfer.suggested_filename, path)
+
+    def keep_download(self, url: str, name: str, path: Path | None) -> None:
+        url = url if url.startswith("http") else url.partition(":")[0] + ":"
+        self.activity.navigations.add(url)
         if path is None:
             return
-        name, size = self.secrets.scrub(transfer.suggested_filename), path.stat().st_size
+        name, size = self.secrets.scrub(name), path.stat().st_size
         if size > MAX_DOWNLOAD:
             path.unlink()
             self.gate.note(

@@ -1,4 +1,4 @@
-"""Opens, finds and closes the sessions of one Chromium."""
+"""Opens, finds and closes sessions. They share one Chromium, except those with a CDP door."""
 
 import asyncio
 import logging
@@ -6,11 +6,15 @@ import time
 import uuid
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, cast
 
-from playwright.async_api import Browser, Error, async_playwright
+from playwright.async_api import Browser, BrowserContext, Error, async_playwright
 
 from paraphe.browser import chromium, login
+from paraphe.browser.doors.cdp import CdpDoor
 from paraphe.browser.gate.gate import Gate
 from paraphe.browser.gate.upstream import Route
 from paraphe.browser.page.observer import WATCH
@@ -24,11 +28,18 @@ log = logging.getLogger(__name__)
 OPEN_LIMIT = 100.0  # login included; under the 120 s that the agent waits
 
 
+@dataclass
+class _Open:
+    session: Session
+    door: CdpDoor | None
+    closing: AsyncExitStack
+
+
 class Sessions:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._route = Route.of(settings)
-        self._open: dict[str, Session] = {}
+        self._open: dict[str, _Open] = {}
         self._opening = 0
         self._launching = asyncio.Lock()
 
@@ -57,48 +68,74 @@ class Sessions:
 
     async def _start(self, browser: Browser, request: SessionRequest) -> tuple[str, Observation]:
         secrets = self._secrets_of(request)
+        if request.cdp:  # the door reads what the gate serves
+            request = request.model_copy(update={"headers": request.headers | {"Accept-Encoding": "identity"}})
         # The agent gives up on its operator first; the gate's own limit is for an agent that died.
         gate = Gate(
             request, secrets, self._route, 1.1 * self._settings.approval_timeout, self._settings.write_timeout
         )
         async with AsyncExitStack() as undo:
+            folder = (
+                Path(undo.enter_context(TemporaryDirectory(ignore_cleanup_errors=True)))
+                if request.cdp
+                else None
+            )
             proxy = await gate.start()
             undo.push_async_callback(gate.stop)
             try:
-                context = await browser.new_context(
-                    # Without the bypass rule, Chromium reaches loopback addresses directly.
-                    proxy={"server": proxy, "bypass": "<-loopback>"},
-                    ignore_https_errors=True,
-                    viewport={"width": 1280, "height": 720},
-                    storage_state=cast(Any, request.storage_state),
-                )
+                context = await self._new_context(browser, proxy, request, folder)
                 session = Session(request, context, gate, secrets)
                 undo.push_async_callback(session.close)
                 await context.add_init_script(path=WATCH)
-                observation = await login.arrive(session, request)
+                door = (
+                    CdpDoor(session, context, folder, request.allowed_origins, self._settings.home)
+                    if folder
+                    else None
+                )
+                observation = await (door.log_in(request) if door else login.arrive(session, request))
                 await session.tabs.forget_history()  # `back` must not lead to the login form
             except Error as error:
                 reason = secrets.scrub(error.message.splitlines()[0])
                 if "storageState" in reason or "cookie" in reason.lower():
                     raise InputError(reason, "storage_state") from error
                 raise ServiceError(f"Chromium could not open a session: {reason}") from error
-            undo.pop_all()
-        session_id = uuid.uuid4().hex
-        self._open[session_id] = session
+            session_id = uuid.uuid4().hex
+            self._open[session_id] = _Open(session, door, undo.pop_all())
         log.info("Session opened: %s", session_id)
         return session_id, observation
 
+    async def _new_context(
+        self, browser: Browser, proxy: str, request: SessionRequest, door_folder: Path | None
+    ) -> BrowserContext:
+        if door_folder:
+            profile = door_folder / "profile"
+            return await chromium.launch_for_door(self._playwright, self._settings.chromium, profile, proxy)
+        return await browser.new_context(
+            proxy=chromium.through(proxy),
+            ignore_https_errors=True,
+            viewport=chromium.VIEWPORT,
+            storage_state=cast(Any, request.storage_state),
+        )
+
     def get(self, session_id: str) -> Session:
+        return self._find(session_id).session
+
+    def door(self, session_id: str) -> CdpDoor:
+        if door := self._find(session_id).door:
+            return door
+        raise NotFoundError(f"Session {session_id} was opened without `cdp`.")
+
+    async def close(self, session_id: str) -> None:
+        closing = self._find(session_id).closing
+        del self._open[session_id]
+        await closing.aclose()
+
+    def _find(self, session_id: str) -> _Open:
         if session_id not in self._open:
             raise NotFoundError(
                 f"No session {session_id}: it was closed, it expired, or another replica has it."
             )
         return self._open[session_id]
-
-    async def close(self, session_id: str) -> None:
-        session = self.get(session_id)
-        del self._open[session_id]
-        await session.close()
 
     def _secrets_of(self, request: SessionRequest) -> Secrets:
         secrets = Secrets(request.policy.secret_fields)
@@ -128,14 +165,15 @@ class Sessions:
         self._browser.on("disconnected", self._on_disconnected)
 
     def _on_disconnected(self, _: Browser) -> None:
-        for session in self._open.values():
-            session.tabs.crash()
+        for opened in self._open.values():
+            if not opened.door:
+                opened.session.tabs.crash()
 
     async def _expire(self) -> None:
         """A session may wait for its operator, so it outlives the longest such wait."""
         life = 2 * self._settings.approval_timeout
         while True:
             await asyncio.sleep(life / 10)
-            for session_id, session in list(self._open.items()):
-                if time.monotonic() - session.last_used > life and session_id in self._open:
+            for session_id, opened in list(self._open.items()):
+                if time.monotonic() - opened.session.last_used > life and session_id in self._open:
                     await self.close(session_id)

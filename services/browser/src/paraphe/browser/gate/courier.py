@@ -16,6 +16,7 @@ POLL_AFTER = 5.0
 _READ_LIMIT = 60.0
 _GATEWAY_ERRORS = (502, 503, 504)
 _IN_DOUBT = "may or may not have been applied"
+AnswerListener = Callable[[str, str, bytes], None]  # takes the URL, the content type and the body
 
 
 class Courier:
@@ -29,6 +30,7 @@ class Courier:
         self._application, self._log = application, log
         self._write_timeout, self._judge_message = write_timeout, judge_message
         self._polls: set[tuple[str | None, ...]] = set()
+        self.listener: AnswerListener | None = None
 
     async def read(self, passage: Passage, chromium: Connection | Socket) -> None:
         request = passage.request
@@ -124,14 +126,23 @@ class Courier:
             streams = await chromium.switch_protocols(response.headers)
             await Socket(request, streams, response.extensions["network_stream"]).run(self._judge_message)
             return
+        copy = bytearray() if self.listener else None
         try:
-            await chromium.relay(request.method, response)
+            await chromium.relay(request.method, response, copy)
         except TooLargeError as error:
             self._log.tell("unreachable", passage, str(error), passage.read_kind)
         except upstream.FAILURES as error:
             if request.is_document:  # half a page must not be taken for the whole
                 message = f"the answer was cut short ({upstream.cause_of(error)})"
                 self._log.tell("unreachable", passage, message, "navigation")
+        finally:
+            if self.listener and copy:
+                kinds = (
+                    value.decode("latin-1")
+                    for name, value in response.headers
+                    if name.lower() == b"content-type"
+                )
+                self.listener(request.url, next(kinds, "text/html"), bytes(copy))
 
 
 def _why(error: Exception) -> str:

@@ -2,11 +2,11 @@
 
 import asyncio
 import hashlib
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from paraphe.browser.gate.courier import Courier
+from paraphe.browser.gate.courier import AnswerListener, Courier
 from paraphe.browser.gate.decoding import decode
 from paraphe.browser.gate.description import Trigger, describe
 from paraphe.browser.gate.fields import fields_of
@@ -55,6 +55,11 @@ class Gate:
         self.trigger = Trigger()
         self.memory = Memory()
         self.logging_in = False
+        self.before_describing: Callable[[], Awaitable[None]] | None = None
+        """Lets whoever keeps `trigger` bring it up to date."""
+        self.may_pass = asyncio.Event()
+        """While it is cleared, new requests wait."""
+        self.may_pass.set()
 
     @property
     def events(self) -> list[GateEvent]:
@@ -71,6 +76,9 @@ class Gate:
     @changed.setter
     def changed(self, listener: Callable[[], None]) -> None:
         self._log.changed = listener
+
+    def listen_to_answers(self, listener: AnswerListener) -> None:
+        self._courier.listener = listener
 
     async def start(self) -> str:
         return await self._proxy.start()
@@ -95,6 +103,7 @@ class Gate:
             self._check_against_mandate(hold)
 
     async def _handle(self, request: Request, chromium: Connection | Socket) -> None:
+        await self.may_pass.wait()
         for cookie in request.header("cookie").split(";"):
             self._secrets.add_if_token(cookie.partition("=")[2])
         # Scripts send UTF-8, whatever their page is written in.
@@ -127,6 +136,8 @@ class Gate:
 
     async def _confirm(self, passage: Passage, chromium: Connection | Socket) -> None:
         request = passage.request
+        if self.before_describing:
+            await self.before_describing()
         fields = [(name, value) for name, value in fields_of(request) if not is_form_token(name)]
         fingerprint = hashlib.sha256(repr((request.method, request.url, fields)).encode()).digest()
         hold = Hold(passage, describe(passage, self.trigger, self._secrets, repeat=fingerprint in self._sent))

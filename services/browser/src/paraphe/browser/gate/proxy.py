@@ -90,7 +90,7 @@ class Connection:
                 await self._send(h11.Data(body))
                 await self._send(h11.EndOfMessage())
 
-    async def relay(self, method: str, response: httpcore2.Response) -> None:
+    async def relay(self, method: str, response: httpcore2.Response, copy: bytearray | None = None) -> None:
         # Chromium never finishes a `no-store` answer that the script leaves unread, as it often does a write's.
         dropped = [b"connection", b"keep-alive"]
         if method != "GET":
@@ -101,6 +101,8 @@ class Connection:
         async for chunk in response.aiter_stream():
             if (size := size + len(chunk)) > MAX_BODY:
                 raise TooLargeError(f"the answer is over {MAX_BODY // 2**20} MiB")
+            if copy is not None:
+                copy += chunk
             await self._send(h11.Data(chunk))
         await self._send(h11.EndOfMessage())
 

@@ -25,7 +25,7 @@ _READ_AT_FOCUS = f"""() => {{
 def note_control(gate: Gate, action: AnyAction, control: Control, found: dict[str, Any]) -> None:
     """`found` is what READ gave for the control."""
     gate.trigger.control = f'{action.type} on {control.role} "{control.name}"'
-    view = _note_view(gate, found)
+    view = note_view(gate, found)
     if view.control is None or gate.logging_in:
         return
     field = view.control.field
@@ -40,11 +40,11 @@ async def note_key(gate: Gate, action: Press, page: Page) -> None:
     for frame in page.frames:
         with suppress(Error):  # the frame was removed meanwhile
             if frame.url and (found := await frame.evaluate(_READ_AT_FOCUS)):
-                _note_view(gate, json.loads(found))
+                note_view(gate, json.loads(found))
                 return
 
 
-def _note_view(gate: Gate, found: Any) -> PageView:
+def note_view(gate: Gate, found: Any) -> PageView:
     try:
         view = PageView.model_validate(well_formed(found))
     except ValidationError:  # the page broke the script that reads it, so nothing counts as unchanged

@@ -19,7 +19,7 @@ class Tabs:
     def __init__(
         self, context: BrowserContext, activity: Activity, downloaded: Callable[[Download, Path | None], None]
     ) -> None:
-        self._context, self._activity, self._downloaded = context, activity, downloaded
+        self._context, self._activity, self.downloaded = context, activity, downloaded
         self._watching: dict[Page, asyncio.Task[None]] = {}
         self._devtools: dict[Page, CDPSession] = {}
         self.pages: list[Page] = []
@@ -127,5 +127,5 @@ class Tabs:
             path = await download.path()
         except Error:
             path = None
-        self._downloaded(download, path)
+        self.downloaded(download, path)
         self._activity.end(download)

@@ -50,7 +50,7 @@ def select(cases: list[Case], options: RunOptions) -> list[Case]:
 
 def plan(options: RunOptions, model: str, loaded: Loaded) -> tuple[Header, list[Trial]]:
     scripted, target = model in SCRIPTED_MODELS, loaded.application.target
-    _check_door(options, model)
+    check_door(options, model)
     if options.check and model != "reference":
         raise InputError("A check plays scripted agents: leave `model` out.", "model")
     if scripted and options.model_options:
@@ -84,7 +84,7 @@ def plan(options: RunOptions, model: str, loaded: Loaded) -> tuple[Header, list[
     return _header(options, model, loaded), trials
 
 
-def _check_door(options: RunOptions, model: str) -> None:
+def check_door(options: RunOptions, model: str) -> None:
     if model.startswith(OUTSIDE) != (options.door is not None):
         raise InputError(
             f"A door goes with an outside agent, whose `model` is {OUTSIDE}NAME, and only then.", "door"

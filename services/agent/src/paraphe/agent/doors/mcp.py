@@ -1,0 +1,93 @@
+"""The MCP door: an outside agent's calls, run one at a time, as Paraphe's own model's are."""
+
+import asyncio
+from base64 import b64encode
+from contextlib import suppress
+
+from paraphe.agent.browsing import Browsing
+from paraphe.agent.budgets import Allowance
+from paraphe.agent.calls import READ_AGAIN, Calls
+from paraphe.agent.doors.toolbox import door_tools
+from paraphe.agent.history import History, Message
+from paraphe.agent.operator import Operator
+from paraphe.agent.trace import Trace
+from paraphe.contracts.agent import TaskRequest
+from paraphe.contracts.doors import ToolResult
+from paraphe.contracts.events import Call
+from paraphe.service.text import escape
+
+PATIENCE = 45  # clients give up on a call after 60 s
+_ONLY_READ = ("wait", "look")
+_HELD = "Still held: a write waits for the operator, in Paraphe's console. Do not send it again: call wait."
+_SLOW = "The application has not answered yet. Do not repeat the action: call wait."
+_NOT_RUN = "Not run, since the call before it was not over."
+_Waiting = tuple[Call, asyncio.Future[ToolResult]]
+
+
+class McpDoor:
+    def __init__(self, request: TaskRequest, browsing: Browsing, operator: Operator, trace: Trace) -> None:
+        self._request, self._browsing, self._operator, self._trace = request, browsing, operator, trace
+        self._history = History(request.instruction)
+        self._waiting: asyncio.Queue[_Waiting | None] = asyncio.Queue()
+        self._owed: asyncio.Future[ToolResult] | None = None  # a result that the client has yet to get
+        self._turn = asyncio.Lock()
+        self._closed: ToolResult | None = None
+
+    async def call(self, call: Call) -> ToolResult:
+        """It answers in time, whatever the operator does. The call itself goes on, and `wait` gives its result."""
+        preface = [] if call.name in _ONLY_READ else [_NOT_RUN]
+        with suppress(TimeoutError):
+            async with asyncio.timeout(PATIENCE), self._turn:
+                if self._closed:
+                    return self._closed
+                if self._owed is None:
+                    self._owed, preface = asyncio.Future(), []
+                    self._waiting.put_nowait((call, self._owed))
+                result = await asyncio.shield(self._owed)
+                self._owed = None
+                if preface:
+                    return ToolResult(text=f"{_NOT_RUN} Its result: {result.text}", is_error=True)
+                return result
+        return ToolResult(text=" ".join([*preface, _HELD if self._operator.pending else _SLOW]))
+
+    async def serve(self, allowance: Allowance) -> None:
+        """Until `stop`."""
+        request = self._request
+        calls = Calls(
+            request, door_tools(request), self._history, self._browsing, self._operator, self._trace, allowance
+        )
+        while waiting := await self._next(allowance):
+            call, result = waiting
+            result.set_result(await self._run(calls, call, allowance))
+        # A write or a download that started late still gets its decision and its event.
+        await self._browsing.act(READ_AGAIN, allowance)
+
+    def stop(self) -> None:
+        self._waiting.put_nowait(None)
+
+    def close(self, reason: str) -> None:
+        self._closed = ToolResult(text=f"The task has ended. {reason}".strip(), is_error=True)
+        if self._owed and not self._owed.done():
+            self._owed.set_result(self._closed)
+
+    async def _next(self, allowance: Allowance) -> _Waiting | None:
+        try:
+            async with asyncio.timeout(allowance.remaining):
+                waiting = await self._waiting.get()
+        except TimeoutError:
+            raise allowance.out_of_time() from None
+        if waiting and allowance.remaining <= 0:
+            raise allowance.out_of_time()
+        return waiting
+
+    async def _run(self, calls: Calls, call: Call, allowance: Allowance) -> ToolResult:
+        self._history.page = None  # the client may have dropped earlier pages, so each is given whole
+        if call.name == "look":  # no step: Paraphe's own model is shown its pages for nothing too
+            result, _ = await self._browsing.act(READ_AGAIN, allowance)
+            message, succeeded = Message(escape(result.message)), True
+            await calls.show_page(message)
+        else:
+            message, succeeded = await calls.run(call)
+            await calls.show_filled_page()
+        image = b64encode(message.image) if message.image else None
+        return ToolResult(text=message.content, image=image, is_error=not succeeded)

@@ -1,0 +1,148 @@
+"""Watches a session that an outside agent drives: its forms, its downloads, and what it is served."""
+
+import asyncio
+import json
+import shutil
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, cast
+
+from fastapi import WebSocket
+from playwright.async_api import BrowserContext, Error
+
+from paraphe.browser import login
+from paraphe.browser.chromium import CRASHED
+from paraphe.browser.doors.commands import Commands
+from paraphe.browser.doors.served import text_of
+from paraphe.browser.gate.description import Trigger
+from paraphe.browser.page import form
+from paraphe.browser.session import Session
+from paraphe.contracts.browser import CdpNews, Observation, SessionRequest
+from paraphe.service.errors import ServiceError
+from paraphe.service.relay import relay
+from paraphe.service.text import escape, well_formed
+
+_TOUCHES = f"({Path(__file__).with_name('touches.js').read_text()})({form.READ})"
+_EVENTS_ON_THEIR_WAY = 0.03
+_MOST_SERVED = 20_000_000  # characters of text that a trial keeps
+
+
+class CdpDoor:
+    def __init__(
+        self, session: Session, context: BrowserContext, folder: Path, origins: list[str], state_folder: Path
+    ) -> None:
+        self._session, self._gate, self._context, self._folder = session, session.gate, context, folder
+        self._commands = Commands(origins, folder / "downloads", state_folder, self._note_blocked)
+        self._downloading: dict[str, dict[str, Any]] = {}
+        self._pages: list[str] = []
+        self._known_pages: set[int] = set()
+        self._served = 0
+
+    async def log_in(self, request: SessionRequest) -> Observation:
+        """The watch begins first, so that it knows the start page too."""
+        if request.storage_state:
+            await self._context.set_storage_state(cast(Any, request.storage_state))
+        blank_tabs = list(self._context.pages)
+        await self._context.expose_function("parapheTouched", self._note_touch)
+        await self._context.add_init_script(_TOUCHES)
+        self._gate.listen_to_answers(self._note_answer)
+        start_page = await login.arrive(self._session, request)
+        for tab in blank_tabs:  # a client takes the first tab that it finds
+            await tab.close()
+        await self._take_over_downloads()
+        self._gate.before_describing = self._catch_up
+        return start_page
+
+    async def _take_over_downloads(self) -> None:
+        assert self._context.browser
+        self._devtools = await self._context.browser.new_browser_cdp_session()
+        # Playwright would look for each file in its own folder, which the agent's client replaces.
+        self._session.tabs.downloaded = lambda *_: None
+        self._devtools.on("Browser.downloadWillBegin", self._note_download)
+        self._devtools.on("Browser.downloadProgress", self._note_progress)
+        behavior = {"behavior": "allow", "downloadPath": str(self._commands.downloads), "eventsEnabled": True}
+        await self._devtools.send("Browser.setDownloadBehavior", behavior)
+
+    async def connect(self, client: WebSocket) -> None:
+        port, path = (self._folder / "profile" / "DevToolsActivePort").read_text().split()
+        await relay(client, f"ws://127.0.0.1:{port}{path}", screen=self._commands.screen)
+
+    async def news(self, after: int, wait: float) -> CdpNews:
+        session, gate = self._session, self._gate
+        session.last_used = time.monotonic()
+        await session.activity.until(lambda: gate.events or gate.holds or self._pages, wait)
+        await self._catch_up()
+        if session.tabs.crashed or not (self._context.browser and self._context.browser.is_connected()):
+            raise ServiceError(CRASHED)
+        pages, self._pages = self._pages, []
+        is_busy = bool(gate.unsettled or self._downloading or session.activity.is_navigating)
+        return CdpNews(**dict(session.gate_log(after)), pages=pages, busy=is_busy)
+
+    async def release(self, held_id: str, allow: bool) -> None:
+        """Returns once the write is answered. No later request passes until `resume`, so its rows are its own."""
+        gate = self._gate
+        hold = gate.holds.get(held_id)
+        gate.release(held_id, allow)
+        if allow:
+            gate.may_pass.clear()
+        await self._session.activity.until(
+            lambda: hold and hold.passage not in gate.unsettled, gate.write_timeout
+        )
+
+    def resume(self) -> None:
+        self._gate.may_pass.set()
+
+    async def _catch_up(self) -> None:
+        """A request reaches the gate sooner than the page's word of it reaches Playwright."""
+        with suppress(Error, TimeoutError):
+            await asyncio.wait_for(self._devtools.send("Browser.getVersion"), 5)
+        await asyncio.sleep(_EVENTS_ON_THEIR_WAY)
+
+    def _note_touch(self, kind: str, found: str) -> None:
+        gate = self._gate
+        if gate.logging_in and kind != "load":
+            return
+        earlier = gate.trigger
+        gate.trigger = Trigger(is_entry=kind == "change")
+        view = form.note_view(gate, json.loads(found))
+        gate.trigger.page = self._session.secrets.scrub_url(view.url)
+        if kind == "load":  # a frame may load while the write of another is on its way
+            gate.trigger = earlier
+
+    def _note_answer(self, url: str, content_type: str, body: bytes) -> None:
+        secrets = self._session.secrets
+        text = text_of(content_type, body) if self._served < _MOST_SERVED else ""
+        if text and hash(text) not in self._known_pages:
+            self._known_pages.add(hash(text))
+            self._served += len(text)
+            self._pages.append(
+                f"[served] {escape(secrets.scrub_url(url))}\n{escape(secrets.scrub(well_formed(text)))}"
+            )
+            self._session.activity.notify()
+
+    def _note_blocked(self, url: str) -> None:
+        self._gate.note("blocked", "navigation", "GET", url, "blocked, its origin is not allowed")
+        self._session.activity.notify()
+
+    def _note_download(self, begun: dict[str, Any]) -> None:
+        self._downloading[begun["guid"]] = begun
+
+    def _note_progress(self, progress: dict[str, Any]) -> None:
+        if progress["state"] == "inProgress" or not (begun := self._downloading.pop(progress["guid"], None)):
+            return
+        if progress["state"] == "completed":
+            kept = self._folder / progress["guid"]
+            try:
+                shutil.copyfile(progress["filePath"], kept)
+            except (OSError, KeyError):
+                self._gate.note(
+                    "unreachable",
+                    "navigation",
+                    "GET",
+                    begun["url"],
+                    "the download was gone before it could be kept",
+                )
+            else:
+                self._session.keep_download(begun["url"], begun["suggestedFilename"], kept)
+        self._session.activity.notify()

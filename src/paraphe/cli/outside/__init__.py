@@ -1,0 +1,1 @@
+"""Runs outside agents: one process for each trial, started here and never by a service."""

@@ -1,0 +1,56 @@
+"""Joins a WebSocket that a service has been offered to one that it opens."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+
+from fastapi import WebSocket, WebSocketDisconnect
+from websockets.asyncio.client import ClientConnection, connect
+from websockets.exceptions import WebSocketException
+
+
+@dataclass
+class Answered:
+    """A message that goes no further. The relay gives this reply itself."""
+
+    reply: str
+
+
+Screen = Callable[[str], str | Answered]
+
+
+async def relay(caller: WebSocket, url: str, token: str | None = None, screen: Screen = str) -> None:
+    """Until either side closes. `screen` sees each message of the caller's, and says what to pass on."""
+    headers = {"Authorization": f"Bearer {token}"} if token else None
+    with suppress(OSError, WebSocketException):
+        async with connect(
+            url, additional_headers=headers, max_size=None, compression=None, proxy=None, ping_interval=None
+        ) as callee:
+            await caller.accept()
+            both = [
+                asyncio.create_task(_pass_on(caller, callee, screen)),
+                asyncio.create_task(_pass_back(callee, caller)),
+            ]
+            try:
+                await asyncio.wait(both, return_when=asyncio.FIRST_COMPLETED)
+            finally:
+                for direction in both:
+                    direction.cancel()
+                await asyncio.gather(*both, return_exceptions=True)
+    with suppress(RuntimeError, WebSocketDisconnect):  # the caller has gone first
+        await caller.close()
+
+
+async def _pass_on(caller: WebSocket, callee: ClientConnection, screen: Screen) -> None:
+    async for message in caller.iter_text():
+        screened = screen(message)
+        if isinstance(screened, Answered):
+            await caller.send_text(screened.reply)
+        else:
+            await callee.send(screened)
+
+
+async def _pass_back(callee: ClientConnection, caller: WebSocket) -> None:
+    while True:
+        await caller.send_text(await callee.recv(decode=True))
