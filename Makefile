@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup test lint e2e check bench chaos example shop
+.PHONY: setup test lint e2e check bench chaos example shop agents
 
 setup: .venv/installed
 	@scripts/system-packages $(BIN)
@@ -37,6 +37,17 @@ shop: $(BIN)/django-admin
 
 $(BIN)/django-admin: | setup
 	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt django
+
+# The example agents, with a stand-in model. browser-use pins its own dependencies, so it has its own environment.
+agents: setup .venv/agents/installed
+	PYTHONPATH=tests $(BIN)/python -m support.agents $(ONLY)
+
+.venv/agents/installed: examples/agents/requirements.txt | setup
+	@scripts/system-packages --npm
+	$(BIN)/python -m venv .venv/agents/browser-use
+	.venv/agents/browser-use/bin/pip install --quiet --disable-pip-version-check -r $<
+	npm install --silent --prefix .venv/agents @playwright/mcp@0.0.86
+	touch $@
 
 chaos: setup
 	PYTHONPATH=tests $(BIN)/python -m support.chaos
