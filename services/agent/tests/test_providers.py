@@ -154,20 +154,19 @@ def test_a_server_that_cannot_take_the_prompt_stops_the_run_and_the_model_is_not
 @pytest.mark.parametrize(
     ("counts", "noticed"),
     [
-        ([1500, 2050, 2600], [False, False, False]),
-        ([1500, 1500, 1500], [False, False, False]),
-        ([1500, 2000, 1700], [False, False, True]),
-        ([1500, 2048, 2048], [False, False, True]),
-        ([1026], [True]),
+        ([1500, 2050, 2600], "whole doubt whole"),
+        ([1500, 1500, 1500], "whole whole whole"),
+        ([1500, 2000, 2100], "whole whole cut"),
+        ([4096, 4096], "doubt cut"),
     ],
 )
 def test_truncation_is_told_from_the_counts(counts, noticed):
-    truncation, messages = Truncation([]), [{"role": "user", "content": "page " * 1000}]
+    truncation, messages = Truncation(), [{"role": "user", "content": "page"}]
     found = []
     for count in counts:
-        found.append(truncation.notice(messages, count, "server"))
+        found.append(truncation.judge(messages, count, "server"))
         messages = [*messages, {"role": "tool", "content": "page " * 300}]
-    assert found == noticed
+    assert found == noticed.split()
 
 
 def test_a_run_whose_every_request_is_refused_stops(stack):

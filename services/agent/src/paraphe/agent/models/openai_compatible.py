@@ -22,6 +22,7 @@ _THE_LOOPS_OWN = {"model", "messages", "tools", "stream"}
 _LARGER_CONTEXT = (
     "Give it a context of 32,768 tokens or more: OLLAMA_CONTEXT_LENGTH, or llama-server's --ctx-size."
 )
+_PADDING = "\nThat is the end of the instructions."
 # Servers have no codes for these refusals, only sentences.
 _ROLE_ORDER = re.compile(r"(?i)role 'user' after role 'tool'|roles must alternate")
 _NO_PICTURES = re.compile(r"(?i)image|multi-?modal|\bvision")
@@ -34,7 +35,7 @@ class OpenAiCompatible:
         self._name, self._instructions, self._options = name, instructions, _fields(options)
         empty = {"parameters": {"type": "object", "properties": {}}}
         self._tools: Any = [{"type": "function", "function": empty | tool} for tool in tools]
-        self._truncation = Truncation(self._tools)
+        self._truncation = Truncation()
         # The request's form, until the server refuses it.
         self._defaults: Json = {"tool_choice": "required"}
         self._pictures, self._alternate = True, False
@@ -59,15 +60,23 @@ class OpenAiCompatible:
             raise TransientError("The server at OPENAI_BASE_URL could not be reached.") from error
         except (ValueError, TypeError, AttributeError) as error:
             raise TransientError(UNREADABLE) from error
-        tokens = turn.usage.input_tokens
-        if self._truncation.notice(messages, tokens, source=(turn.version, body.get("provider"))):
-            message = f"The model server truncated the prompt: it read only {tokens} tokens. {_LARGER_CONTEXT}"
-            raise WastedReplyError(turn, OutageError(message, "configuration"))
+        self._require_whole_prompt(messages, turn, body.get("provider"))
         read_into(turn, body)
         return turn
 
     async def aclose(self) -> None:
         await self._client.close()
+
+    def _require_whole_prompt(self, messages: list[Json], turn: Turn, provider: object) -> None:
+        tokens = turn.usage.input_tokens
+        match self._truncation.judge(messages, tokens, source=(turn.version, provider)):
+            case "doubt":
+                self._instructions += _PADDING
+                message = f"The model server read {tokens} tokens, which may be all that it can."
+                raise WastedReplyError(turn, TransientError(message, delay=0))
+            case "cut":
+                message = f"The model server truncated the prompt: it read only {tokens} tokens."
+                raise WastedReplyError(turn, OutageError(f"{message} {_LARGER_CONTEXT}", "configuration"))
 
     def _adapt(self, error: openai.APIStatusError, history: History) -> str | None:
         """Makes the change that a refusal asks for, once, and tells it. What the user chose is never changed."""
