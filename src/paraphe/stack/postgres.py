@@ -65,7 +65,8 @@ class Postgres:
             str(self.port),
             *(f"--{each}" for each in options),
         ]
-        return spawn(command, self.log, cwd="/", **self._as)
+        # On SIGINT it stops its own children, and frees its shared memory.
+        return spawn(command, self.log, if_orphaned="INT", cwd="/", **self._as)
 
     def _data_folder(self) -> Path:
         """As root, the state folder may be out of the postgres user's reach; it then links to another."""

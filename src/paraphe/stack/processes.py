@@ -1,17 +1,17 @@
 """Child processes that end with their parent."""
 
-import ctypes
 import os
 import signal
 import socket
 import subprocess
-import sys
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
 Process = subprocess.Popen[bytes]
-_PR_SET_PDEATHSIG = 1
+# Standard input is a pipe that only the parent holds, so it closes however the parent ends. A subshell waits
+# for that, then signals its process group. The command takes the shell's place, and keeps its process id.
+_TETHER = 'exec 3<&0; (read -r _ <&3; kill -s "$0" 0) & exec "$@" </dev/null 3<&-'
 
 
 def free_ports(count: int) -> list[int]:
@@ -21,17 +21,19 @@ def free_ports(count: int) -> list[int]:
         ]
 
 
-def spawn(command: list[str], log: Path, **options: Any) -> Process:
-    """In a session of its own, so that Ctrl-C reaches only the parent, which stops things in order."""
-    prctl = ctypes.CDLL(None).prctl if sys.platform == "linux" else lambda *_: None
+def spawn(command: list[str], log: Path, if_orphaned: str = "KILL", **options: Any) -> Process:
+    """In a session of its own, so that Ctrl-C reaches only the parent, which stops things in order.
+
+    If the parent dies without doing so, the command gets the signal `if_orphaned`. Everything goes at once
+    then, so a service must not be left to wait politely for its database.
+    """
     with log.open("ab") as output:
         return subprocess.Popen(
-            command,
-            stdin=subprocess.DEVNULL,
+            ["/bin/sh", "-c", _TETHER, if_orphaned, *command],
+            stdin=subprocess.PIPE,
             stdout=output,
             stderr=output,
             start_new_session=True,
-            preexec_fn=lambda: prctl(_PR_SET_PDEATHSIG, signal.SIGINT),
             **options,
         )
 
@@ -44,7 +46,7 @@ def stop(*processes: Process, patience: float = 15) -> None:
             process.wait(patience)
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
+        process.communicate()  # closes its pipe
 
 
 def last_line(log: Path) -> str:
