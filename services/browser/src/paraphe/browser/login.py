@@ -107,15 +107,17 @@ async def _log_in(session: Session, login: Login, start_url: str) -> Observation
             page = await act((await totp.with_code(step)).resolve(page.elements))
         except LookupError as error:
             names = ", ".join([repr(element.name) for element in page.elements if element.name][:15])
-            raise _refused(page, f"The login failed at step {number}: {error}. It has: {names}.") from error
+            raise _refused(session, f"The login failed at step {number}: {error}. It has: {names}.") from error
     page = await until(is_logged_in, page)
     if is_logged_in(page):
         return page
     if login.expect:
-        raise _refused(page, f"The login failed: {login.expect!r} is not on {page.url}. Check the credentials.")
-    raise _refused(page, f"The login failed: {page.url} still asks for a password. Check the credentials.")
+        raise _refused(
+            session, f"The login failed: {login.expect!r} is not on {page.url}. Check the credentials."
+        )
+    raise _refused(session, f"The login failed: {page.url} still asks for a password. Check the credentials.")
 
 
-def _refused(page: Observation, message: str) -> ParapheError:
+def _refused(session: Session, message: str) -> ParapheError:
     """Trying again can help if the application is down. It cannot if the login is wrong."""
-    return ServiceError(message) if page.tree.startswith("[HTTP 5") else InputError(message, "login")
+    return ServiceError(message) if session.tabs.status >= 500 else InputError(message, "login")

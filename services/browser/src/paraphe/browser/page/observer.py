@@ -167,8 +167,8 @@ class Observer:
             ]
         if self._file:
             lines.append("[a downloaded file: use back for the page]")
-        elif (status := tabs.statuses.get(tabs.current, 200)) >= 400:
-            lines.append(f"[HTTP {status}]")
+        elif tabs.status >= 400:
+            lines.append(f"[HTTP {tabs.status}]")
         if self._wanted:
             lines.append("[only the lines that match]" if self._parts[0] else "[no line matches]")
         return lines

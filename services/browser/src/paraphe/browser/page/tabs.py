@@ -23,13 +23,18 @@ class Tabs:
         self._watching: dict[Page, asyncio.Task[None]] = {}
         self._devtools: dict[Page, CDPSession] = {}
         self.pages: list[Page] = []
-        self.statuses: dict[Page, int] = {}
+        self._statuses: dict[Page, int] = {}
         self.dialog: Dialog | None = None
         self.crashed = False
         self._stuck: Page | None = None
         context.on("page", self._on_page)
         context.on("dialog", self._on_dialog)
         context.on("response", self._on_response)
+
+    @property
+    def status(self) -> int:
+        """The HTTP status of the current tab's document."""
+        return self._statuses.get(self.current, 200)
 
     async def open_first(self) -> None:
         await self._context.add_init_script(scripts.READER + scripts.SHELVE)
@@ -116,7 +121,7 @@ class Tabs:
             return self._activity.begin(DOWNLOAD)
         try:
             if response.frame.parent_frame is None:
-                self.statuses[response.frame.page] = response.status
+                self._statuses[response.frame.page] = response.status
         except Error:  # a popup's first response comes before its page
             self._activity.begin(_POPUP)
 
