@@ -5,6 +5,7 @@ from paraphe.evaluator.runs.records import RunOptions
 from paraphe.evaluator.slots.journal import fill_sql
 from paraphe.evaluator.suites.loading import load_suite
 from paraphe.evaluator.suites.placeholders import fill_text
+from paraphe.evaluator.suites.reading import decode
 from paraphe.evaluator.suites.sources import Bundle, Disk, Source
 from paraphe.service.errors import InputError
 
@@ -92,6 +93,18 @@ def test_a_mistake_is_named_with_its_file_and_line(load, old, new, message):
     with pytest.raises(InputError) as error:
         load(SUITE.replace(old, new))
     assert message in str(error.value)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "windows-1252"])
+@pytest.mark.parametrize("text", ["", "é", "©", "€", "« à »", "a;1 €\r2;°\r"])
+def test_a_text_too_short_to_guess_from_is_read_right(text, encoding):
+    assert decode("a.csv", text.encode(encoding)) == text
+
+
+@pytest.mark.parametrize("data", [b"a\x81\xe9", "été".encode("utf-16-le"), b"\x89PNG\r\n\x1a\n\0"])
+def test_other_bytes_are_refused_and_not_guessed_at(data):
+    with pytest.raises(InputError, match="is not text"):
+        decode("a.csv", data)
 
 
 def test_a_file_in_two_encodings_is_refused(load):

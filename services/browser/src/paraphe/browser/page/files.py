@@ -12,13 +12,13 @@ from itertools import islice
 from pathlib import Path
 from time import monotonic
 
-import charset_normalizer
 import openpyxl
 import pypdf
 
 from paraphe.browser.page.errors import ActionError
 from paraphe.browser.page.snapshot import Line
 from paraphe.contracts.actions import DOWNLOAD_ROLE
+from paraphe.service.encoding import text_of
 
 _MOST_CHARACTERS = 2_000_000
 _MOST_UNPACKED = 256 * 2**20
@@ -124,11 +124,8 @@ def _cell_text(value: object, number_format: str | None) -> str:
 
 
 def _text(name: str, content: bytes) -> Iterator[Line]:
-    decoded = charset_normalizer.from_bytes(
-        content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1
-    ).best()
-    text = "\0" if decoded is None else str(decoded).lstrip("\ufeff")
-    if "\0" in text:
+    text = text_of(content)
+    if text is None:
         raise _unknown_kind(name)
     if not name.lower().endswith((".csv", ".tsv")):
         return ([line] for line in text.splitlines())

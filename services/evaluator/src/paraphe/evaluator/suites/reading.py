@@ -11,6 +11,7 @@ import yaml
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
+from paraphe.service.encoding import text_of
 from paraphe.service.errors import InputError
 
 MAX_BYTES = 2 * 2**20
@@ -21,23 +22,19 @@ MAX_DEPTH = 40
 KeyPath = tuple[str | int, ...]
 Model = TypeVar("Model", bound=BaseModel)
 _VARIABLE = re.compile(r"\$(\$?)\{([A-Za-z_]\w*)(?::-([^}]*))?\}")
+# é, « or € in UTF-8. Read as Windows-1252, a file that holds some would be garbled without a word.
 _UTF8_SEQUENCE = re.compile(rb"[\xc2\xc3][\x80-\xbf]|\xe2[\x80-\xbf]{2}")
 
 
 def decode(name: str, data: bytes) -> str:
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encodings = ["utf-16"]
-    elif b"\0" in data:
-        raise InputError(f"{name} holds NUL bytes: save it as UTF-8 text.", "suite")
-    else:
-        # Read as Windows-1252, a file that is partly UTF-8 would be garbled without a word.
-        encodings = ["utf-8"] if _UTF8_SEQUENCE.search(data) else ["utf-8", "windows-1252"]
-    for encoding in encodings:
-        try:
-            return data.decode(encoding).lstrip("\ufeff")
-        except UnicodeDecodeError as error:
-            line = data.count(b"\n", 0, error.start) + 1
-    raise InputError(f"{name}:{line}: this line is not in the file's encoding. Save it as UTF-8.", "suite")
+    text = text_of(data)
+    if text is None:
+        raise InputError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.", "suite")
+    was_read_as_1252 = text.encode("windows-1252", "replace") == data.removeprefix(codecs.BOM_UTF8)
+    if was_read_as_1252 and _UTF8_SEQUENCE.search(data):
+        line = data.decode(errors="replace").partition("\ufffd")[0].count("\n") + 1
+        raise InputError(f"{name}:{line}: this line is not in the file's encoding. Save it as UTF-8.", "suite")
+    return text
 
 
 @dataclass
