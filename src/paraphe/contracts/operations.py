@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import Field, field_validator
 
-from paraphe.contracts.wire import Many, Wire
+from paraphe.contracts.wire import Many, Pattern, Wire
 
 Fields = dict[str, str | list[str]]
 Pairs = list[tuple[str, str]]
@@ -56,17 +56,8 @@ class Operation(Wire):
 
 
 class ValuePattern(Wire):
-    pattern: str
+    pattern: Pattern
     """A regular expression for the whole value."""
-
-    @field_validator("pattern")
-    @classmethod
-    def _compiles(cls, pattern: str) -> str:
-        try:
-            re.compile(pattern)
-        except (re.error, OverflowError, RecursionError) as error:
-            raise ValueError(f"not a regular expression ({error}). Any text is written `.*`") from None
-        return pattern
 
 
 class OperationMatch(Wire):

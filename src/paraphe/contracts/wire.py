@@ -1,6 +1,7 @@
 """The base of everything that crosses a service boundary or comes from a file."""
 
 import difflib
+import re
 from collections.abc import Iterable
 from typing import Annotated, Any
 from urllib.parse import urlsplit
@@ -55,12 +56,21 @@ def _check_origin(url: str) -> str:
     return origin
 
 
+def _check_pattern(pattern: str) -> str:
+    try:
+        re.compile(pattern)
+    except (re.error, OverflowError, RecursionError) as error:
+        raise ValueError(f"not a regular expression ({error}). Any text is written `.*`") from None
+    return pattern
+
+
 def _as_list(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
 Many = Annotated[list[str], BeforeValidator(_as_list, json_schema_input_type=str | list[str])]
 Url = Annotated[str, AfterValidator(_check_url)]
+Pattern = Annotated[str, AfterValidator(_check_pattern)]
 Origin = Annotated[str, AfterValidator(_check_origin)]
 
 

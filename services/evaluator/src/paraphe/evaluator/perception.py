@@ -12,13 +12,12 @@ from paraphe.contracts.agent import MODEL_NAME, SCRIPTED_MODELS, Exhibit, TaskRe
 from paraphe.contracts.agent_client import AgentTask
 from paraphe.contracts.browser import SessionRequest
 from paraphe.contracts.browser_client import BrowserSession
-from paraphe.contracts.wire import Many, Wire
+from paraphe.contracts.wire import Many, Pattern, Wire
 from paraphe.evaluator.grading.answers import check_answer
 from paraphe.evaluator.grading.sentences import sentence
 from paraphe.evaluator.language.words import fold, phrase
 from paraphe.evaluator.runs.service import Runs
 from paraphe.evaluator.slots.journal import open_journal
-from paraphe.evaluator.suites.base import Pattern
 from paraphe.evaluator.suites.expectations import Answer
 from paraphe.evaluator.suites.loading import load_target
 from paraphe.evaluator.suites.placeholders import fill

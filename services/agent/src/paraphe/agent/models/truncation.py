@@ -14,7 +14,9 @@ class Truncation:
         self._tokens = 0
         self._source: object = None
 
-    def judge(self, messages: list[Json], tokens: int | None, source: object) -> Literal["whole", "doubt", "cut"]:
+    def judge(
+        self, messages: list[Json], tokens: int | None, source: object
+    ) -> Literal["whole", "doubt", "cut"]:
         """A doubt is settled by asking again with a longer prompt.
 
         `source` says who counted: a router may pass each call to a server with another template.

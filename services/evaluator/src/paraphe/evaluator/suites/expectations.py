@@ -4,9 +4,8 @@ from typing import Annotated, Any, Self
 
 from pydantic import Discriminator, Field, NonNegativeInt, Tag, model_validator
 
-from paraphe.contracts.wire import Many, Wire, only_one
+from paraphe.contracts.wire import Many, Pattern, Wire, only_one
 from paraphe.evaluator.language.values import READERS
-from paraphe.evaluator.suites.base import Pattern
 
 
 def _check_readable(kind: str, texts: list[str]) -> None:
