@@ -63,3 +63,9 @@ def test_a_click_is_not_made_on_what_slid_under_the_mouse(visit):
     cover = f"<button id=b hidden style='position: fixed; left: 0; top: 0; padding: 40px' {hit}>B</button>"
     tab = visit(f"<button onmousemove='b.hidden = false' {hit}>A</button>{cover}")
     assert "covers" in tab.act(click="A")["message"] and "hit" not in tab.tree
+
+
+def test_a_login_that_meets_a_server_error_is_an_outage_and_not_a_wrong_login(stack, site):
+    site.pages["/"] = 503, {}, "Back soon"
+    request = {"start_url": f"{site.url}/", "allowed_origins": [site.url], "login": LOGIN}
+    assert stack.browser.post("/v1/sessions", json=request).status_code == 503
