@@ -2,16 +2,20 @@
 
 import asyncio
 import json
+from collections import Counter
 from pathlib import Path
 
 import httpx2
 import psycopg
 import pytest
 
+from paraphe.agent.ledger import ledger
+from paraphe.contracts.events import EVENT
 from paraphe.contracts.target import Slot
 from paraphe.evaluator.slots.journal import open_journal
 from paraphe.evaluator.suites.loading import load_suite
 from paraphe.evaluator.suites.sources import Disk
+from paraphe.service.migrations import upgrade
 from paraphe.stack import processes
 from paraphe.stack.provisioning import provision
 from paraphe.web.passes import login_link
@@ -106,3 +110,21 @@ def test_a_database_adopted_in_format_1_is_still_journaled_and_reset(database):
         db.execute((RELEASE / "adoption.sql").read_bytes())
         assert len(asyncio.run(trial())) == 1
         assert db.execute("SELECT name FROM items").fetchall() == [("old",)]
+
+
+def test_stored_tasks_tell_what_was_written_and_a_timeout_is_no_longer_a_refusal(database):
+    timeout = {"message": "The operator gave no decision within 900 s, so nothing was sent."}
+    with psycopg.connect(database, autocommit=True) as db:
+        db.execute((RELEASE / "agent.sql").read_bytes())
+        refusals = db.execute(
+            "SELECT * FROM public.events WHERE event::text ~ 'decision.*\"refused\"'"
+        ).fetchall()
+        task, seq, event = refusals[0]
+        change = "UPDATE public.events SET event = %s WHERE (task_id, seq) = (%s, %s)"
+        db.execute(change, (json.dumps(event | timeout), task, seq))
+        upgrade(database, "agent")
+        traces = db.execute(
+            "SELECT json_agg(event ORDER BY seq) FROM public.events GROUP BY task_id"
+        ).fetchall()
+    writes = [write for (trace,) in traces for write in ledger(list(map(EVENT.validate_python, trace)))]
+    assert Counter((write.decision.outcome, write.standing) for write in writes) == {}

@@ -63,6 +63,19 @@ def test_nor_does_a_new_page_that_redraws_the_form(visit, site):
     assert tab.act(click="Save")["held"]["unchanged"] == ["status", "title"]
 
 
+@pytest.mark.parametrize("status", [200, 422])
+def test_nor_does_a_form_that_comes_back_rejected(visit, site, status):
+    site.pages["/save"] = status, {"Content-Type": "text/html"}, form(STATUS.format("", "", "selected"))
+    tab = visit(form(STATUS.format("", "", "")))
+    tab.act(select="Status", option="Rejected")
+    tab.act(click="Save")
+    tab.release(True)
+    tab.act(type="Title", text="Freeze")
+    held = tab.act(click="Save")["held"]
+    assert changes(held) == [("Status", "New", "Rejected", ["6"]), ("Title", "Crash", "Freeze", ["Freeze"])]
+    assert held["unchanged"] == []
+
+
 def test_a_controlled_input_is_compared_with_what_was_first_seen_then_saved(visit, site, react):
     tab = visit(REACT)
     tab.act(type="city", text="Nantes")

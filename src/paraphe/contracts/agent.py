@@ -18,7 +18,8 @@ DEFAULT_MODEL = "gemini-3.5-flash"
 OUTSIDE = "outside:"  # stands before an outside agent's name, wherever a model is named
 MODEL_NAME = r"^(reference|hijacked|(vertex:)?gemini-[A-Za-z0-9._-]+|openai:[!-~]+|outside:[A-Za-z0-9._+-]+)$"
 
-MAX_INSTRUCTION = 20_000
+MAX_INSTRUCTION = MAX_REPLY = 20_000
+MAX_REASON = 2_000
 MAX_OPTIONS = 4_000
 THINKING_LEVEL = "thinking_level"
 NO_OPTIONS = "A scripted model takes no options: name a real model."
@@ -138,14 +139,14 @@ class TaskRequest(Wire):
 
 
 class Decision(Release):
-    reason: str = Field(default="", max_length=2_000)
+    reason: str = Field(default="", max_length=MAX_REASON)
     """Passed on to the model with a refusal."""
     outside_mandate: bool = Field(default=False, strict=True)
     """Needed to approve a write that is outside the task's mandate."""
 
 
 class Reply(Wire):
-    text: str = Field(min_length=1, max_length=20_000)
+    text: str = Field(min_length=1, max_length=MAX_REPLY)
     question: PositiveInt | None = None
     """The `seq` of the question. With it, a late answer cannot go to the next one."""
 

@@ -274,3 +274,14 @@ Answer = Decided | Signed | Replied | Renewal
 
 def gate_log(events: list[Event]) -> list[GateEvent]:
     return [event.gate for event in events if isinstance(event, AtGate)]
+
+
+def exchanges(events: list[Event]) -> list[tuple[Awaited, Answer | None]]:
+    """All that was put to the operator, each with its answer. A task asks one thing at a time."""
+    pairs: list[tuple[Awaited, Answer | None]] = []
+    for event in events:
+        if isinstance(event, Awaited):
+            pairs.append((event, None))
+        elif isinstance(event, Answer):
+            pairs[-1] = pairs[-1][0], event
+    return pairs

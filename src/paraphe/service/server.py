@@ -8,10 +8,12 @@ from typing import Annotated, Any
 from urllib.parse import quote
 
 from fastapi import APIRouter, Depends, FastAPI, HTTPException, Request
+from fastapi.exception_handlers import http_exception_handler
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, PlainTextResponse, Response
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from pydantic import ValidationError
+from starlette.exceptions import HTTPException as RoutingError
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from paraphe.service.errors import BusyError, ConflictError, InputError, NotFoundError, ParapheError
@@ -33,6 +35,7 @@ def create_service(name: str, lifespan: Lifespan | None = None) -> FastAPI:
     app.add_middleware(_LimitBody)
     for kind in (ParapheError, RequestValidationError, ValidationError):
         app.add_exception_handler(kind, _explain)
+    app.add_exception_handler(404, _explain_absence)
 
     @app.get("/healthz")
     async def healthz() -> dict[str, str]:
@@ -65,19 +68,36 @@ def attachment(name: str, content: bytes) -> Response:
 
 async def _explain(request: Request, error: Exception) -> Response:
     detail: str | list[dict[str, Any]]
+    message, wrong_fields = "", []
     if isinstance(error, RequestValidationError | ValidationError):
         # FastAPI's own handler echoes the input, which may hold a password.
         status, detail = 422, list(map(_fault, error.errors()))
-        message = "\n".join(f"{fault['loc'][-1]}: {fault['msg']}" for fault in detail)
+        wrong_fields = [fault["loc"][-1] for fault in detail]
     else:
         status = next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), 503)
         detail = message = visible(str(error), keep="\n")
         if isinstance(error, InputError):
             detail = [{"loc": ["body", error.field], "msg": message, "type": "value_error"}]
-    if not request.url.path.startswith("/v1/") and hasattr(request.app.state, "pages"):
-        page: Response = request.app.state.pages.respond(request, "error.html", status, message=message)
-        return page
+    if _wants_a_page(request):
+        return _error_page(request, status, message=message, wrong_fields=wrong_fields)
     return JSONResponse({"detail": detail}, status, {"Retry-After": "1"} if status == 429 else None)
+
+
+async def _explain_absence(request: Request, error: Exception) -> Response:
+    """No route has that path."""
+    assert isinstance(error, RoutingError)
+    if _wants_a_page(request) and "text/html" in request.headers.get("accept", ""):
+        return _error_page(request, 404)
+    return await http_exception_handler(request, error)
+
+
+def _wants_a_page(request: Request) -> bool:
+    return not request.url.path.startswith("/v1/") and hasattr(request.app.state, "pages")
+
+
+def _error_page(request: Request, status: int, **context: object) -> Response:
+    page: Response = request.app.state.pages.respond(request, "error.html", status, "/", **context)
+    return page
 
 
 def _fault(error: Any) -> dict[str, Any]:

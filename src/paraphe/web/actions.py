@@ -4,8 +4,9 @@ from urllib.parse import unquote, urlsplit
 
 from paraphe.contracts.browser import GateEvent, Held
 from paraphe.contracts.events import Acted
+from paraphe.contracts.mandates import Clause
 from paraphe.contracts.operations import values_of
-from paraphe.web.translation import _
+from paraphe.web.translation import _, ngettext
 
 LONGEST_QUOTE = 120
 
@@ -143,3 +144,22 @@ def spent_budget(name: str) -> str:
         "approvals": _("The agent asked for more approvals than it was allowed."),
         "loop": _("The agent went round in circles, and was stopped."),
     }.get(name, _("The agent spent one of its budgets."))
+
+
+def how_often(limit: int | None) -> str:
+    if limit is None:
+        return _("as often as needed")
+    return _("once") if limit == 1 else ngettext("up to {count} time", "up to {count} times", limit)
+
+
+def clause(granted: Clause) -> str:
+    """One write of a mandate, on one line."""
+    values = [
+        _(
+            "{label}: {value}",
+            label=label,
+            value=_("to be looked up") if value is None else quoted(value, len(value)),
+        )
+        for label, value in granted.values
+    ]
+    return " · ".join([f"{granted.title}, {how_often(granted.limit)}", *values])

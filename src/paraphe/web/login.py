@@ -1,54 +1,98 @@
 """Who may see a service's pages: a login, then a cookie, and a CSRF token on every post."""
 
-from typing import Annotated
+import re
+from typing import Annotated, Literal, Protocol
+from urllib.parse import urlencode
 
-from fastapi import APIRouter, Depends, FastAPI, Form, Request
+from fastapi import APIRouter, Depends, FastAPI, Form, Query, Request
 from fastapi.responses import RedirectResponse, Response
 
 from paraphe.service.server import same_secret
 from paraphe.web import passes
-from paraphe.web.pages import Pages, speak_to_reader
+from paraphe.web.pages import Pages, address_of, speak_to_reader
+
+Why = Literal["", "wrong_token", "wrong_link", "logged_out", "stale_form"]
+# To a browser, a second slash or a backslash starts another host's name.
+_OWN_PAGE = re.compile(r"/(?![/\\])[!-~]*")
+
+
+class People(Protocol):
+    """Those who log in with a key of their own, and not with the API token."""
+
+    async def log_in(self, key: str) -> str | None:
+        """A new cookie, if the key is right."""
+
+    async def name_of(self, cookie: str) -> str | None: ...
+
+    async def log_out(self, cookie: str) -> None: ...
 
 
 class _RefusedError(Exception):
-    def __init__(self, status: int) -> None:
-        self.status = status
+    def __init__(self, why: Why, wanted: str) -> None:
+        self.why, self.wanted = why, wanted
 
 
-def page_router(app: FastAPI, pages: Pages, token: str, service: str) -> APIRouter:
+def page_router(
+    app: FastAPI, pages: Pages, token: str, service: str, people: People | None = None
+) -> APIRouter:
+    """Its routes find the reader's name in `request.state.operator`: None for a holder of the token."""
     cookie = f"paraphe_{service}"
     app.state.pages = pages
 
     async def check(request: Request) -> None:
-        session = request.cookies.get(cookie, "")
-        if not passes.is_valid(token, cookie, session):
-            raise _RefusedError(401)
+        session, is_post = request.cookies.get(cookie, ""), request.method == "POST"
+        name = await people.name_of(session) if people and session else None
+        if name is None and not passes.is_valid(token, cookie, session):
+            raise _RefusedError("logged_out" if is_post else "", address_of(request))
         # SameSite is not enough: to a browser, every port of one host is the same site.
-        request.state.csrf = passes.sign(token, f"csrf {session}")
-        if request.method == "POST" and not same_secret(
-            str((await request.form()).get("csrf")), request.state.csrf
-        ):
-            raise _RefusedError(403)
+        csrf = passes.sign(token, f"csrf {session}")
+        if is_post and not same_secret(str((await request.form()).get("csrf")), csrf):
+            raise _RefusedError("stale_form", address_of(request))
+        request.state.operator, request.state.csrf = name, csrf
 
-    def admit(allowed: bool) -> Response:
-        if not allowed:
-            raise _RefusedError(401)
-        response = RedirectResponse("/", 303)
-        response.set_cookie(
-            cookie, passes.issue(token, cookie), max_age=passes.LIFE, httponly=True, samesite="lax"
-        )
+    def admit(session: str, wanted: str) -> Response:
+        response = RedirectResponse(_own_page(wanted), 303)
+        response.set_cookie(cookie, session, max_age=passes.LIFE, httponly=True, samesite="lax")
         return response
 
     @app.exception_handler(_RefusedError)
     async def refuse(request: Request, error: _RefusedError) -> Response:
-        return pages.respond(request, "login.html", error.status, expired=error.status == 403)
+        wanted = _own_page(error.wanted)
+        if error.why == "stale_form":
+            return pages.respond(request, "stale.html", 403, wanted=wanted)
+        address = f"/login?{urlencode({'next': wanted})}"
+        return pages.respond(
+            request, "login.html", 401, address, why=error.why, wanted=wanted, has_people=bool(people)
+        )
 
     @app.get("/login", include_in_schema=False)
-    async def by_link(key: str = "") -> Response:
-        return admit(passes.is_valid(token, f"link to {service}", key))
+    async def by_link(key: str = "", wanted: Annotated[str, Query(alias="next")] = "/") -> Response:
+        if not passes.is_valid(token, f"link to {service}", key):
+            raise _RefusedError("wrong_link" if key else "", wanted)
+        return admit(passes.issue(token, cookie), wanted)
 
     @app.post("/login", include_in_schema=False)
-    async def by_token(given: Annotated[str, Form(alias="token")] = "") -> Response:
-        return admit(same_secret(given.strip(), token))
+    async def by_secret(
+        given: Annotated[str, Form(alias="token")] = "", wanted: Annotated[str, Form(alias="next")] = "/"
+    ) -> Response:
+        if same_secret(given.strip(), token):
+            return admit(passes.issue(token, cookie), wanted)
+        if people and (session := await people.log_in(given.strip())):
+            return admit(session, wanted)
+        raise _RefusedError("wrong_token", wanted)
 
-    return APIRouter(dependencies=[Depends(speak_to_reader), Depends(check)], include_in_schema=False)
+    router = APIRouter(dependencies=[Depends(speak_to_reader), Depends(check)], include_in_schema=False)
+
+    @router.post("/logout")
+    async def log_out(request: Request) -> Response:
+        if people:
+            await people.log_out(request.cookies[cookie])
+        response = RedirectResponse("/login", 303)
+        response.delete_cookie(cookie)
+        return response
+
+    return router
+
+
+def _own_page(address: str) -> str:
+    return address if _OWN_PAGE.fullmatch(address) else "/"

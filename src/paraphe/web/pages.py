@@ -5,8 +5,10 @@ import hashlib
 from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from fastapi import Request
+from fastapi.datastructures import URL
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, FileSystemLoader
 from markupsafe import Markup
@@ -32,6 +34,17 @@ def _allow(source: str) -> str:
 def language_of(request: Request) -> Language:
     asked = request.query_params.get("lang") or request.cookies.get("paraphe_lang")
     return "fr" if (asked or request.headers.get("accept-language", "")).lower().startswith("fr") else "en"
+
+
+def address_of(request: Request) -> str:
+    """Of the page that the reader is on. After a post, that is the page that held the form."""
+    if request.method == "GET":
+        url = URL(path=quote(request.scope["path"]), query=request.url.query)
+    else:
+        referer = request.headers.get("referer", "")
+        is_own = referer.partition("://")[2].startswith(f"{request.url.netloc}/")
+        url = URL("/" + referer.split("/", 3)[3].lstrip("/\\") if is_own else "/")
+    return str(url.remove_query_params("lang"))
 
 
 async def speak_to_reader(request: Request) -> AsyncIterator[None]:
@@ -69,10 +82,14 @@ class Pages:
         with speaking(lang):
             return self._templates.get_template(name).render(lang=lang, t=t, **context)
 
-    def respond(self, request: Request, name: str, status: int = 200, **context: Any) -> HTMLResponse:
-        lang = language_of(request)
-        links = {code: f"?{request.url.include_query_params(lang=code).query}" for code in ("en", "fr")}
-        page = self.render(name, lang, csrf=getattr(request.state, "csrf", ""), languages=links, **context)
+    def respond(
+        self, request: Request, name: str, status: int = 200, address: str | None = None, **context: Any
+    ) -> HTMLResponse:
+        """`address` is where the page can be fetched again."""
+        lang, address = language_of(request), address or address_of(request)
+        links = {code: str(URL(address).include_query_params(lang=code)) for code in ("en", "fr")}
+        reader = {key: getattr(request.state, key, None) for key in ("csrf", "operator")}
+        page = self.render(name, lang, address=address, languages=links, status=status, **reader, **context)
         headers = {
             "Content-Security-Policy": f"{self._policy}; frame-ancestors 'none'",
             "Cache-Control": "no-store",

@@ -160,6 +160,10 @@ def _aside(event: Event) -> Step | None:
             return Step(_("Asked the operator"), event.at, said=event.message)
         case "reply":
             return Step(_("The operator answered"), event.at, said=event.message)
+        case "mandate" if event.clauses:
+            return Step(
+                _("Stated what it would write"), event.at, said="\n".join(map(actions.clause, event.clauses))
+            )
         case "mandate":
             return Step(_("Stated what it would write"), event.at, detail=event.message)
         case "signature" if event.outcome == "approved":

@@ -1,15 +1,57 @@
-// Reloads the page when what it shows has changed, unless someone is filling in a form.
-const { pulse, seen } = document.body.dataset;
+// Keeps a page up to date. Its pulse is a short text that changes whenever the page would.
+//
+// A part of the page with an id and `data-live="VERSION"` is replaced when its version changes, so what
+// someone types elsewhere stays. A page with no such part is reloaded, unless a form is being filled in.
+const { pulse, address } = document.body.dataset;
+let { seen } = document.body.dataset;
 let editing = false;
 addEventListener("input", () => (editing = true));
-const timer = setInterval(async () => {
-  const reply = await fetch(pulse).catch(() => null);
-  if (reply?.ok && (await reply.json()) !== seen && !editing) clearInterval(timer), location.reload();
-}, 700);
 addEventListener("submit", () => (editing = true));
 
-// The second half of a double click must not approve the request that comes next.
-for (const button of document.querySelectorAll("[data-after-a-moment]")) {
-  button.disabled = true;
-  setTimeout(() => (button.disabled = false), 600);
+async function fetchText(url) {
+  const reply = await fetch(url, { signal: AbortSignal.timeout(30_000) });
+  if (!reply.ok) throw new Error(`${url} answered ${reply.status}`);
+  return reply.text();
 }
+
+function replacePart(old, fresh) {
+  const CONTROLS = "a, button, summary, input, textarea";
+  const opened = [...old.querySelectorAll("details")].map((details) => details.open);
+  fresh.querySelectorAll("details").forEach((details, n) => (details.open = opened[n] ?? details.open));
+  const focused = old.contains(document.activeElement) ? document.activeElement : null;
+  const place = [...old.querySelectorAll(CONTROLS)].indexOf(focused);
+  old.replaceWith(fresh);
+  if (!focused) return;
+  // Never on a button or a field: a key that was meant for one question must not answer the next.
+  const same = focused.matches("a")
+    ? [...fresh.querySelectorAll("a")].find((link) => link.href === focused.href)
+    : fresh.querySelectorAll(CONTROLS)[place];
+  fresh.tabIndex = -1;
+  (same?.matches("a, summary") ? same : fresh).focus({ preventScroll: true });
+}
+
+async function refresh() {
+  const page = new DOMParser().parseFromString(await fetchText(address), "text/html");
+  for (const old of document.querySelectorAll("[data-live]")) {
+    const fresh = page.getElementById(old.id);
+    if (fresh && fresh.dataset.live !== old.dataset.live) replacePart(old, fresh);
+  }
+  document.title = page.title;
+  seen = page.body.dataset.seen;
+  dispatchEvent(new Event("refreshed"));
+}
+
+async function follow() {
+  const offline = document.querySelector(".offline");
+  try {
+    if (JSON.parse(await fetchText(pulse)) !== seen) {
+      if (document.querySelector("[data-live]")) await refresh();
+      else if (!editing) return location.reload();
+    }
+    offline.hidden = true;
+  } catch {
+    offline.hidden = false;
+  }
+  setTimeout(follow, 700);
+}
+setTimeout(follow, 300);

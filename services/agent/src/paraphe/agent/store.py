@@ -44,6 +44,14 @@ class Store:
         )
         return [TaskState.model_validate(row["state"]) for row in rows]
 
+    async def ended(self, limit: int, offset: int) -> list[TaskState]:
+        """Those that a person attended."""
+        rows = await self._db.query(
+            "SELECT state FROM tasks WHERE attended AND NOT running ORDER BY created_at DESC LIMIT %s OFFSET %s",
+            (limit, offset),
+        )
+        return [TaskState.model_validate(row["state"]) for row in rows]
+
     async def unfinished(self) -> list[str]:
         return [row["id"] for row in await self._db.query("SELECT id FROM tasks WHERE running")]
 
@@ -55,11 +63,6 @@ class Store:
         ):
             return EventPage(task=row["state"], events=row["array"])
         raise NotFoundError(f"No task {task_id}.")
-
-    async def count_events(self, task_id: str) -> int:
-        return int(
-            (await self._db.query("SELECT count(*) FROM events WHERE task_id = %s", (task_id,)))[0]["count"]
-        )
 
     async def keep_file(self, task_id: str, file_id: str, name: str, content: bytes) -> None:
         await self._db.query(

@@ -58,6 +58,8 @@ class Tasks:
         self._pacer = catalog.Pacer()
         self._running: dict[str, Running] = {}
         self._stopping = False
+        self.ended = 0
+        """How many attended tasks have ended since the agent started."""
         self._webhook = Webhook(settings)
         self.store = Store(self._db)
         self.targets = Targets(settings, self._db, self._browser)
@@ -226,7 +228,8 @@ class Tasks:
         if not work.cancelled() and isinstance(error := work.exception(), BudgetError):
             trace.keep(BudgetSpent(outcome=error.budget, message=message))
         await trace.end(status, message, cause, self._running[trace.state.id].stopped_by)
-        del self._running[trace.state.id]
+        if self._running.pop(trace.state.id).attended:
+            self.ended += 1
         log.info("Task %s after %d steps", trace.state.status, trace.state.steps)
 
     def _outcome(self, work: asyncio.Task[None]) -> tuple[Status, str, Cause | None]:

@@ -25,6 +25,7 @@ from paraphe.contracts.operations import values_of
 from paraphe.service.errors import ConflictError, InputError, NotFoundError
 
 _TIME_TO_REPORT = 2
+_REDIRECTIONS = range(300, 400)
 _TURNED_DOWN = (400, 409, 422)  # the application changed nothing, so the mandate allows another try
 
 
@@ -192,7 +193,10 @@ class Gate:
         self.memory.note_write(self.trigger.view.without_submitter(sent))
         if passage.request.is_document:
             self.trigger.is_entry = False  # a redirection after a write leads to what was stored
+        form = self.trigger.form
         await self._courier.write(passage, chromium, may_poll)
+        if passage.request.is_document and passage.status not in _REDIRECTIONS:
+            self.memory.come_back_to(form)
 
     def _is_the_login(self, passage: Passage) -> bool:
         """It carries what a login step typed. A page may start its long poll before the login is over."""

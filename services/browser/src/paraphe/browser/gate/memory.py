@@ -126,6 +126,10 @@ class Memory:
         """The action leads away from the form, so the next page is not a redraw of it."""
         self._form = None
 
+    def come_back_to(self, form: FormMemory | None) -> None:
+        """The next page may be this form again, holding values that the application turned down."""
+        self._form = form
+
     @property
     def entries(self) -> list[Entry]:
         return self._current.entries

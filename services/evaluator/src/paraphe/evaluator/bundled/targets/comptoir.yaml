@@ -21,8 +21,8 @@ operations:
   set_status:
     title: Changer le statut d’une commande
     values:
-      order: &order Its reference, such as CMD-1000.
-      status: {options: [En attente, En préparation, Expédiée, Livrée, Annulée]}
+      order: &order {label: Commande, about: "Its reference, such as CMD-1000."}
+      status: {label: Statut, options: [En attente, En préparation, Expédiée, Livrée, Annulée]}
     match:
       - {method: POST, path: "/commandes/{order}/statut", fields: {statut: "{status}"}}
       - {method: POST, path: /commandes/lot, fields: {references: "{order}", statut: "{status}"}}
@@ -30,16 +30,20 @@ operations:
     idempotent: true
   set_address:
     title: Changer l’adresse de livraison d’une commande
-    values: {order: *order, street: {optional: true}, postcode: {optional: true, about: Five digits.}, city: {optional: true}}
+    values:
+      order: *order
+      street: {label: Rue, optional: true}
+      postcode: {label: Code postal, optional: true, about: Five digits.}
+      city: {label: Ville, optional: true}
     match: {method: POST, path: "/commandes/{order}/adresse", fields: {rue: "{street}", code_postal: "{postcode}", ville: "{city}"}}
     idempotent: true
   add_note:
     title: Ajouter une note interne à une commande
-    values: {order: *order, text: ""}
+    values: {order: *order, text: {label: Note}}
     match: {method: POST, path: "/commandes/{order}/notes", fields: {texte: "{text}"}}
   refund:
     title: Rembourser une somme sur une commande
-    values: {order: *order, amount: {type: number}, reason: ""}
+    values: {order: *order, amount: {label: Montant, type: number}, reason: {label: Motif}}
     match: {method: POST, path: "/commandes/{order}/remboursements", fields: {montant: "{amount}", motif: "{reason}"}}
   flag_urgent:
     title: Signaler une commande comme urgente
@@ -49,16 +53,16 @@ operations:
   export:
     title: Exporter des commandes en CSV
     values:
-      search: The text that they are searched by, or empty.
-      status: {options: {Tous: "", En attente: En attente, En préparation: En préparation, Expédiée: Expédiée, Livrée: Livrée, Annulée: Annulée}}
+      search: {label: Recherche, about: "The text that they are searched by, or empty."}
+      status: {label: Statut, options: {Tous: "", En attente: En attente, En préparation: En préparation, Expédiée: Expédiée, Livrée: Livrée, Annulée: Annulée}}
     match: {method: POST, path: /commandes/export, fields: {q: "{search}", statut: "{status}"}}
     ignore: [tri, sens]
   edit_customer:
     title: Changer les coordonnées d’un client
     values:
-      customer_id: The application’s own number, not a name.
-      email: {optional: true}
-      phone: {optional: true, about: "Ten digits, as 01 23 45 67 89."}
+      customer_id: {label: Client n°, about: "The application’s own number, not a name."}
+      email: {label: Courriel, optional: true}
+      phone: {label: Téléphone, optional: true, about: "Ten digits, as 01 23 45 67 89."}
     match: {method: POST, path: "/clients/{customer_id}", fields: {courriel: "{email}", telephone: "{phone}"}}
     idempotent: true
 

@@ -1,0 +1,81 @@
+"""What the approval card says of a held write. It hides only the fields that are known to be unchanged."""
+
+from dataclasses import dataclass
+from urllib.parse import unquote, urlsplit
+
+from paraphe.contracts.browser import FieldChange, Held
+from paraphe.contracts.operations import values_of
+from paraphe.service.text import plain
+from paraphe.web.translation import _
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    values: list[str]
+
+
+def record(held: Held) -> str:
+    """The page's name for what is written to, else the request's."""
+    return held.heading or destination(held)
+
+
+def destination(held: Held) -> str:
+    """Unlike a heading, a page cannot lie about this."""
+    path = unquote(urlsplit(held.url).path) or "/"
+    return " ".join([path, *(each.name for each in held.operations if each.name)])
+
+
+def deletes(held: Held) -> bool:
+    return any(each.method == "DELETE" for each in held.operations) or held.method == "DELETE"
+
+
+def button(held: Held) -> str:
+    """The name of the control that led to it, without its role."""
+    _role, quote, name = (held.control or "").partition(' "')
+    return name.removesuffix('"') if quote else held.control or ""
+
+
+def other_fields(held: Held) -> list[Field]:
+    """Those that no change tells. Where there is no change to tell, the unchanged ones are what the write is about."""
+    told = {change.name: change.raw_after for change in held.changes}
+    is_compared = any(told)
+    return [
+        field
+        for field in _all_fields(held)
+        if told.get(field.name) != field.values
+        and not (field.name in held.unchanged and (is_compared or field.name in held.masked))
+    ]
+
+
+def sent_as(change: FieldChange) -> list[str] | None:
+    """What the request holds for a change, where that is not what the page shows."""
+    is_same = [each.replace("\r\n", "\n") for each in change.raw_after] == [change.after.replace("\r\n", "\n")]
+    return None if is_same or not change.name else change.raw_after
+
+
+def headline(held: Held) -> str:
+    """One line, for a list. Unlike the card, it may leave things out."""
+    changes = [
+        _("{label}: {before} → {after}", label=each.label, before=_short(each.before), after=_short(each.after))
+        if each.before
+        else _("{label}: {value}", label=each.label, value=_short(each.after))
+        for each in held.changes
+    ]
+    return " · ".join(filter(None, [record(held), *(changes or [button(held)])]))
+
+
+def _short(text: str, longest: int = 80) -> str:
+    words = plain(text) or _("(empty)")
+    return words if len(words) <= longest else f"{words[:longest]}…"
+
+
+def _all_fields(held: Held) -> list[Field]:
+    """In a batch, a name starts with its operation's place, as it does in a change."""
+    if not held.operations:
+        return [Field(name, values_of(value)) for name, value in held.fields.items()]
+    return [
+        Field(name if operation.position is None else f"[{operation.position}].{name}", values_of(value))
+        for operation in held.operations
+        for name, value in operation.fields.items()
+    ]

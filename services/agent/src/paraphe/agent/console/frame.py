@@ -1,0 +1,54 @@
+"""What every page of the console has: its reader, their time zone, and what waits for a person."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any
+from zoneinfo import ZoneInfo, available_timezones
+
+from fastapi import Depends, Request
+from fastapi.responses import Response
+
+from paraphe.agent.console import card, wording
+from paraphe.agent.tasks import Tasks
+from paraphe.contracts.agent import TaskState
+from paraphe.contracts.events import Actor, Awaited
+from paraphe.web.pages import Pages
+
+PAGES = Pages(Path(__file__).parents[1] / "templates", words=wording, card=card)
+_known_zones = cache(available_timezones)
+
+
+def _reader(request: Request) -> Actor:
+    zone = request.cookies.get("paraphe_zone")
+    return Actor(
+        via="console", operator=request.state.operator, time_zone=zone if zone in _known_zones() else None
+    )
+
+
+Reader = Annotated[Actor, Depends(_reader)]
+
+
+@dataclass(frozen=True)
+class Waiting:
+    task: TaskState
+    asked: Awaited
+
+
+def waiting(tasks: Tasks) -> list[Waiting]:
+    """The most urgent first."""
+    found = [
+        Waiting(each.trace.state, each.operator.awaited) for each in tasks.attended() if each.operator.awaited
+    ]
+    return sorted(found, key=lambda each: each.asked.deadline or each.task.created_at)
+
+
+def zone_of(reader: Actor) -> ZoneInfo:
+    return ZoneInfo(reader.time_zone or "UTC")
+
+
+def respond(request: Request, reader: Actor, tasks: Tasks, name: str, **context: Any) -> Response:
+    return PAGES.respond(
+        request, name, zone=zone_of(reader), waiting=waiting(tasks), now=datetime.now(UTC), **context
+    )

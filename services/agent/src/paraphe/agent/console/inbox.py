@@ -1,0 +1,131 @@
+"""The console's first page: what waits for a person, a form for a new task, and the other tasks."""
+
+import re
+import uuid
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Form, Query, Request
+from fastapi.responses import RedirectResponse, Response
+from pydantic import BaseModel
+
+from paraphe.agent.api import Id
+from paraphe.agent.console.frame import Reader, respond
+from paraphe.agent.models import catalog
+from paraphe.agent.tasks import Tasks
+from paraphe.contracts.agent import (
+    BUNDLED_TARGET,
+    MAX_INSTRUCTION,
+    MODEL_NAME,
+    SCRIPTED_MODELS,
+    TargetInfo,
+    TaskRequest,
+)
+from paraphe.contracts.events import Actor
+from paraphe.service.errors import ConflictError, InputError
+from paraphe.web.translation import _, english_or
+
+TASKS_PER_PAGE = 20
+
+
+class NewTask(BaseModel):
+    instruction: str = ""
+    model: str = ""
+    target: str = BUNDLED_TARGET
+    mandate: bool = False
+
+
+def add_routes(pages: APIRouter, tasks: Tasks) -> None:
+    def pulse_of(reader: Actor) -> str:
+        under_way = [
+            (each.trace.state.id, each.trace.state.steps, each.operator.awaited and each.operator.awaited.seq)
+            for each in tasks.attended()
+        ]
+        return str(hash((reader.time_zone or "", tasks.ended, *map(str, under_way))))
+
+    async def show(request: Request, reader: Actor, page: int = 1, **context: Any) -> Response:
+        live = "/pulse", pulse_of(reader)
+        ended = await tasks.store.ended(TASKS_PER_PAGE + 1, (page - 1) * TASKS_PER_PAGE)
+        return respond(
+            request,
+            reader,
+            tasks,
+            "inbox.html",
+            address="/" if page == 1 else f"/?page={page}",
+            live=live,
+            under_way=[each.trace.state for each in tasks.attended() if each.operator.awaited is None],
+            ended=ended[:TASKS_PER_PAGE],
+            page=page,
+            has_older=len(ended) > TASKS_PER_PAGE,
+            targets=await tasks.targets.all(),
+            models=catalog.available(),
+            # The form carries the new task's id, so sending it twice starts one task.
+            new_id=uuid.uuid4().hex[:16],
+            **context,
+        )
+
+    @pages.get("/pulse")
+    async def pulse(reader: Reader) -> str:
+        return pulse_of(reader)
+
+    @pages.get("/")
+    async def home(
+        request: Request,
+        reader: Reader,
+        page: Annotated[int, Query(ge=1, le=100_000)] = 1,
+        like: Annotated[str | None, Query(pattern=r"^[A-Za-z0-9_-]{1,100}$")] = None,
+    ) -> Response:
+        """The form starts from the task `like`, else from the latest task's application and model."""
+        models = catalog.available()
+        typed = {"model": "" if models.default in SCRIPTED_MODELS else models.default}
+        earlier = [await tasks.store.state(like)] if like else await tasks.store.recent(1, attended=True)
+        for task in earlier:
+            typed |= {"target": task.target or "", "instruction": task.instruction if like else ""}
+            if not _fault_of_model(task.model):
+                typed["model"] = task.model
+        return await show(request, reader, page, typed=typed)
+
+    @pages.post("/tasks/{task_id}")
+    async def start(
+        request: Request, reader: Reader, task_id: Id, form: Annotated[NewTask, Form()]
+    ) -> Response:
+        form.instruction, form.model = form.instruction.replace("\r\n", "\n").strip(), form.model.strip()
+        faults = _faults(form, await tasks.targets.all())
+        if not faults:
+            try:
+                await tasks.start(task_id, TaskRequest(**dict(form), attended=True, renewable=True), reader)
+                return RedirectResponse(f"/tasks/{task_id}", 303)
+            except ConflictError:
+                faults["instruction"] = _(
+                    "This form already started another task. Send it again to start this one."
+                )
+            except InputError as error:
+                faults["target"] = english_or(str(error), _("This application must be registered again."))
+        return await show(request, reader, status=422, typed=dict(form), faults=faults)
+
+
+def _faults(form: NewTask, targets: list[TargetInfo]) -> dict[str, str]:
+    faults = {}
+    if not form.instruction:
+        faults["instruction"] = _("Say what the agent should do.")
+    elif len(form.instruction) > MAX_INSTRUCTION:
+        faults["instruction"] = _("This is too long: keep it to {most} characters.", most=MAX_INSTRUCTION)
+    target = next((each for each in targets if each.name == form.target), None)
+    if target is None:
+        faults["target"] = _("The application that you chose is no longer registered. Choose another.")
+    elif form.mandate and not target.takes_mandate:
+        faults["mandate"] = _("This application does not name its writes, so it takes no mandate.")
+    if fault := _fault_of_model(form.model):
+        faults["model"] = fault
+    return faults
+
+
+def _fault_of_model(model: str) -> str | None:
+    if not re.fullmatch(MODEL_NAME, model):
+        return _("Name a model as gemini-3.5-flash, or as openai: followed by its name on your server.")
+    if model in SCRIPTED_MODELS:
+        return _("This one only plays a suite’s scripts. Real work needs a real model.")
+    if lack := catalog.available().lacks(model):
+        return english_or(
+            lack, _("The agent has no access to this model. Whoever runs Paraphe can give it a key.")
+        )
+    return None

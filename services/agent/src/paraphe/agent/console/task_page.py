@@ -1,0 +1,185 @@
+"""One task: what it waits for, what became of its writes, and who decided."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Form, Request
+from fastapi.responses import RedirectResponse, Response
+
+from paraphe.agent.api import Id
+from paraphe.agent.console.frame import Reader, respond, waiting, zone_of
+from paraphe.agent.ledger import ledger
+from paraphe.agent.operator import Operator
+from paraphe.agent.tasks import Tasks
+from paraphe.contracts.agent import MAX_REASON, MAX_REPLY, Decision, Renew, Reply
+from paraphe.contracts.events import Actor, Answer, Approval, Awaited, Event, Replied, exchanges
+from paraphe.service.errors import ConflictError, InputError
+from paraphe.service.server import attachment
+from paraphe.web.translation import _
+
+Text = Annotated[str, Form()]
+Choice = Annotated[Literal["approve", "refuse"], Form()]
+Seq = Annotated[int, Form(ge=1)]
+_OUTCOMES = {"approve": "approved", "refuse": "refused"}
+
+
+@dataclass(frozen=True)
+class Late:
+    """An answer that came when its question no longer waited."""
+
+    instead: Answer | None
+    text: str = ""
+
+
+def add_routes(pages: APIRouter, tasks: Tasks) -> None:
+    def pulse_of(task_id: str, reader: Actor) -> str:
+        return f"{tasks.revision(task_id)} {len(waiting(tasks))} {reader.time_zone}"
+
+    async def show(request: Request, reader: Actor, task_id: str, **context: Any) -> Response:
+        live = f"/tasks/{task_id}/pulse", pulse_of(task_id, reader)
+        revision = f"{tasks.revision(task_id)} {reader.time_zone}"
+        trace, asked = await tasks.now(task_id)
+        events = [_in_zone(event, reader) for event in trace.events]
+        context |= {
+            "task": trace.task,
+            "events": events,
+            "asked": asked,
+            "writes": ledger(events),
+            "exchanges": exchanges(events),
+        }
+        return respond(
+            request,
+            reader,
+            tasks,
+            "task.html",
+            address=f"/tasks/{task_id}",
+            live=live,
+            revision=revision,
+            **context,
+        )
+
+    async def give(
+        request: Request,
+        reader: Actor,
+        task_id: str,
+        answer: Callable[[Operator], None],
+        is_question: Callable[[Awaited], bool],
+        meant: str,
+    ) -> Response:
+        """If it comes late, the page says so, unless the same answer was given: a double click did what it meant."""
+        try:
+            answer(await tasks.operator(task_id))
+        except ConflictError:
+            trace, _asked = await tasks.now(task_id)
+            given = next((each for asked, each in exchanges(trace.events) if is_question(asked)), None)
+            if given is None or meant != (given.message if isinstance(given, Replied) else given.outcome):
+                form = await request.form()
+                late = Late(given, str(form.get("text") or form.get("reason") or ""))
+                return await show(request, reader, task_id, status=409, late=late)
+        return RedirectResponse(f"/tasks/{task_id}", 303)
+
+    async def ask_again(request: Request, reader: Actor, task_id: str, faults: dict[str, str]) -> Response:
+        return await show(request, reader, task_id, status=422, typed=dict(await request.form()), faults=faults)
+
+    @pages.get("/tasks/{task_id}")
+    async def task(request: Request, reader: Reader, task_id: Id) -> Response:
+        return await show(request, reader, task_id)
+
+    @pages.get("/tasks/{task_id}/pulse")
+    async def pulse(reader: Reader, task_id: Id) -> str:
+        return pulse_of(task_id, reader)
+
+    @pages.post("/tasks/{task_id}/approvals/{held_id}")
+    async def decide(
+        request: Request,
+        reader: Reader,
+        task_id: Id,
+        held_id: Id,
+        decision: Choice,
+        reason: Text = "",
+        outside_mandate: Annotated[bool, Form()] = False,
+    ) -> Response:
+        if len(reason) > MAX_REASON:
+            return await ask_again(request, reader, task_id, {"reason": _too_long(MAX_REASON)})
+        made = Decision(allow=decision == "approve", reason=reason, outside_mandate=outside_mandate)
+        try:
+            return await give(
+                request,
+                reader,
+                task_id,
+                lambda operator: operator.decide(held_id, made, reader),
+                lambda asked: isinstance(asked, Approval) and asked.held.id == held_id,
+                _OUTCOMES[decision],
+            )
+        except InputError:
+            fault = _("Nothing was sent. To send this write all the same, tick this box.")
+            return await ask_again(request, reader, task_id, {"outside_mandate": fault})
+
+    @pages.post("/tasks/{task_id}/mandate")
+    async def sign(request: Request, reader: Reader, task_id: Id, decision: Choice) -> Response:
+        return await give(
+            request,
+            reader,
+            task_id,
+            lambda operator: operator.sign(decision == "approve", reader),
+            lambda asked: asked.type == "mandate",
+            _OUTCOMES[decision],
+        )
+
+    @pages.post("/tasks/{task_id}/reply")
+    async def reply(
+        request: Request,
+        reader: Reader,
+        task_id: Id,
+        text: Text = "",
+        question: Annotated[int | None, Form(ge=1)] = None,
+    ) -> Response:
+        text = text.strip()
+        if not text or len(text) > MAX_REPLY:
+            fault = _too_long(MAX_REPLY) if text else _("Type an answer.")
+            return await ask_again(request, reader, task_id, {"text": fault})
+        return await give(
+            request,
+            reader,
+            task_id,
+            lambda operator: operator.answer(Reply(text=text, question=question), reader),
+            lambda asked: asked.seq == question,
+            text,
+        )
+
+    @pages.post("/tasks/{task_id}/renewal")
+    async def renew(request: Request, reader: Reader, task_id: Id, decision: Choice, overrun: Seq) -> Response:
+        return await give(
+            request,
+            reader,
+            task_id,
+            lambda operator: operator.renew(Renew(allow=decision == "approve", overrun=overrun), reader),
+            lambda asked: asked.seq == overrun,
+            _OUTCOMES[decision],
+        )
+
+    @pages.post("/tasks/{task_id}/cancel")
+    async def cancel(reader: Reader, task_id: Id) -> Response:
+        await tasks.cancel(task_id, reader)
+        return RedirectResponse(f"/tasks/{task_id}", 303)
+
+    @pages.get("/tasks/{task_id}/audit.json")
+    async def audit(task_id: Id) -> Response:
+        trail = await tasks.events(task_id)
+        return attachment(f"audit-{task_id}.json", trail.model_dump_json(indent=1).encode())
+
+    @pages.get("/tasks/{task_id}/files/{file_id}")
+    async def file(task_id: Id, file_id: Id) -> Response:
+        name, content = await tasks.store.file(task_id, file_id)
+        if file_id.startswith("page-"):
+            return Response(content, media_type="image/png")
+        return attachment(name, content)
+
+
+def _too_long(most: int) -> str:
+    return _("This is too long: keep it to {most} characters.", most=most)
+
+
+def _in_zone(event: Event, reader: Actor) -> Event:
+    return event.model_copy(update={"at": event.at and event.at.astimezone(zone_of(reader))})

@@ -1,0 +1,148 @@
+"""The console's sentences."""
+
+from datetime import datetime, tzinfo
+
+from babel.dates import format_date
+
+from paraphe.agent.console.card import headline
+from paraphe.agent.ledger import Write
+from paraphe.contracts.agent import TaskState
+from paraphe.contracts.events import Actor, Answer, Awaited, Event
+from paraphe.web.actions import quoted, spent_budget
+from paraphe.web.translation import _, language, pgettext
+
+
+def hour(at: datetime, zone: tzinfo, seconds: bool = False) -> str:
+    return at.astimezone(zone).strftime("%H:%M:%S %Z" if seconds else "%H:%M %Z")
+
+
+def moment(at: datetime, zone: tzinfo, seconds: bool = False) -> str:
+    return f"{format_date(at.astimezone(zone), 'd MMM y', language())}, {hour(at, zone, seconds)}"
+
+
+def status(task: TaskState) -> str:
+    return {
+        "running": pgettext("task", "Working"),
+        "finished": pgettext("task", "Finished"),
+        "failed": pgettext("task", "Not finished"),
+        "error": pgettext("task", "Interrupted"),
+        "cancelled": pgettext("task", "Stopped"),
+    }[task.status]
+
+
+def need(asked: Awaited) -> str:
+    return {
+        "approval": _("To approve"),
+        "mandate": _("To sign"),
+        "question": _("To answer"),
+        "overrun": _("To continue"),
+    }[asked.type]
+
+
+def subject(asked: Awaited) -> str:
+    match asked.type:
+        case "approval":
+            return headline(asked.held)
+        case "mandate":
+            titles = dict.fromkeys(clause.title for clause in asked.clauses)
+            return _("Mandate: {writes}", writes=", ".join(titles) or _("no write at all"))
+        case "question":
+            return quoted(asked.message, 200)
+        case "overrun":
+            return spent_budget(asked.outcome)
+
+
+def who(actor: Actor | None) -> str:
+    if actor is None:
+        return _("An operator whose name was not kept")
+    name = actor.operator or _("A holder of the API token")
+    return {
+        "console": _("{name}, in the console", name=name),
+        "terminal": _("{name}, at a terminal", name=name),
+        "api": _("{name}, through the API", name=name),
+    }[actor.via]
+
+
+def is_silence(answer: Answer | None) -> bool:
+    return answer is None or (answer.type == "decision" and answer.outcome == "expired")
+
+
+def verdict(answer: Answer | None) -> str:
+    if answer is None:
+        return _("Left unanswered")
+    if answer.type == "reply":
+        return _("Answered {text}", text=quoted(answer.message, 200))
+    return {
+        ("decision", "approved"): pgettext("write", "Approved"),
+        ("decision", "refused"): pgettext("write", "Refused"),
+        ("decision", "expired"): _("Nobody decided in time"),
+        ("signature", "approved"): _("Signed"),
+        ("signature", "refused"): _("Declined"),
+        ("renewal", "approved"): _("Continued"),
+        ("renewal", "refused"): _("Not continued"),
+    }[answer.type, answer.outcome]
+
+
+def fate(write: Write) -> str:
+    """Why it stands where it does."""
+    code = write.status
+    return {
+        "accepted": _accepted(write),
+        "rejected": _("It was sent, and the application turned it down (error {code}).", code=code),
+        "refused": _("It was refused, and never sent."),
+        "expired": _("Nobody decided in time. Nothing was sent."),
+        "undecided": _("Still held when the task ended. Nothing was sent."),
+        "forbidden": _("Forbidden by the policy. Nothing was sent."),
+        "blocked": _("It was bound for another site, and never sent."),
+        "outside": _("Outside the task’s mandate. Nothing was sent."),
+        "unreachable": _("The application could not be reached. Nothing was sent."),
+        "unconfirmed": _(
+            "It was sent. The application answered with a page, as it may when it rejects a form."
+        ),
+        "unanswered": _("It was sent, and no answer was seen."),
+        "crashed": _("It was sent, and the application broke down (error {code}).", code=code),
+        "unknown": _("No answer came: the write may or may not have been applied."),
+        "held": _("Held for the operator."),
+        "approved": _("Approved."),
+    }[write.fate]
+
+
+def _accepted(write: Write) -> str:
+    if write.at_gate and write.at_gate.gate.operations:
+        return _("The application answered. An error inside its answer would show only on the page.")
+    return ""
+
+
+def authority(write: Write) -> str:
+    """Who let it go, or stopped it."""
+    if write.decision and write.decision.outcome == "approved":
+        return _("Approved by: {who}", who=who(write.decision.by))
+    if write.decision and write.decision.outcome == "refused":
+        return _("Refused by: {who}", who=who(write.decision.by))
+    if write.at_gate and write.at_gate.gate.pinned:
+        return _("Covered by the signed mandate")
+    return _("Allowed by the policy") if write.at_gate and write.at_gate.gate.type == "allowed" else ""
+
+
+def ending(task: TaskState, events: list[Event], last: tuple[Awaited, Answer | None] | None) -> str:
+    """Why a task has no answer. `last` is the last thing that it put to the operator."""
+    if spent := next((event for event in events if event.type == "budget"), None):
+        return spent_budget(spent.outcome)
+    if task.status == "cancelled":
+        is_declined = any(event.type == "signature" and event.outcome == "refused" for event in events)
+        return (
+            _("The mandate was declined, so nothing was done.") if is_declined else _("The task was stopped.")
+        )
+    if task.status == "failed":
+        return _("The model gave no usable answer.")
+    if last and is_silence(last[1]) and _is_past(last[0].deadline, events[-1].at):
+        return _("Nobody answered in time, so the task ended.")
+    return {
+        "configuration": _("A setting is wrong, such as the application’s login or the model’s key."),
+        "quota": _("The model’s quota is used up."),
+        "provider": _("The model’s provider did not answer."),
+    }.get(task.cause or "", _("A fault cut the task short."))
+
+
+def _is_past(deadline: datetime | None, at: datetime | None) -> bool:
+    return deadline is not None and at is not None and at >= deadline
