@@ -127,4 +127,8 @@ def test_stored_tasks_tell_what_was_written_and_a_timeout_is_no_longer_a_refusal
             "SELECT json_agg(event ORDER BY seq) FROM public.events GROUP BY task_id"
         ).fetchall()
     writes = [write for (trace,) in traces for write in ledger(list(map(EVENT.validate_python, trace)))]
-    assert Counter((write.decision.outcome, write.standing) for write in writes) == {}
+    assert Counter((write.decision.outcome, write.standing) for write in writes) == {
+        ("approved", "written"): 7,
+        ("expired", "not_written"): 1,
+        ("refused", "not_written"): 2,
+    }
