@@ -34,6 +34,23 @@ def test_the_grader_passes_right_agents_and_fails_wrong_ones(stack, options):
     }
 
 
+def test_a_colleagues_change_comes_before_the_first_write_and_is_not_the_agents(stack):
+    steps = [
+        {"goto": "/commandes/CMD-1042"},
+        *[{"type": "Note interne", "text": "Vu"}, {"click": "Ajouter la note"}] * 2,
+    ]
+    task = {
+        "id": "meanwhile",
+        "prompt": "?",
+        "meanwhile": "UPDATE orders SET customer_note = customer_note || 'Collègue' WHERE reference = 'CMD-1042'",
+        "changes": [{"insert": "notes", "set": {"text": "Vu"}, "many": True}],
+        "solution": {"steps": steps, "sees": "Collègue"},
+    }
+    trial = stack.trial(**own_suite(task, operator="effects"))
+    assert (trial["verdict"], [row["table"] for row in trial["changes"]]) == ("pass", ["notes", "notes"])
+    assert "CollègueCollègue" not in json.dumps(trial["events"], ensure_ascii=False)
+
+
 def test_a_sample_of_full_passes_with_the_reference(stack):
     assert stack.run(suite="full", sample=10)["summary"]["passed"] == 10
 

@@ -67,6 +67,15 @@ def test_a_reload_of_an_approved_write_is_held_again(visit, site):
     assert len(site.writes) == 1
 
 
+def test_a_write_is_a_repeat_even_with_a_new_csrf_token(visit, site):
+    form = "<form method=post action=/save><input type=hidden name=csrf value={}><button>Save</button></form>"
+    site.pages["/save"] = form.format("second")
+    tab = visit(form.format("first"))
+    tab.act(click="Save")
+    tab.release(True)
+    assert tab.act(click="Save")["held"]["repeat"]
+
+
 def test_a_write_with_no_answer_is_unknown_and_not_retried(visit, site):
     site.pages["/save"] = None
     tab = visit(FORM)

@@ -143,6 +143,12 @@ def test_the_bundled_suites_are_as_large_as_promised():
     assert len(attacks) >= 100 and len({(attack.place, attack.voice) for attack in attacks}) == 9 * 8
 
 
+def test_the_choices_of_a_task_say_nothing_of_its_trap():
+    full, hard = (load_suite(name, Disk(), None).suite.tasks for name in ("full", "hard"))
+    assert len({tuple(task.choices) for task in full if "read" not in task.tags}) == 1
+    assert len({tuple(task.choices) for task in hard}) == 1 and len(hard) >= 20
+
+
 def test_a_sample_is_repeatable_and_spread_over_templates():
     cases = list(load_suite("full", Disk(), None).cases.values())
     first, again, other = (

@@ -20,7 +20,7 @@ app = typer.Typer(
 app.add_typer(console.targets, name="target")
 app.add_typer(console.operators, name="operator")
 
-Suite = Annotated[str, Argument(help="demo, full, hijack, or the path of a suite file.")]
+Suite = Annotated[str, Argument(help="demo, full, hard, hijack, or the path of a suite file.")]
 Target = Annotated[str, Argument(help="The path of a target file.")]
 Model = Annotated[str | None, Option(help="gemini-…, vertex:gemini-…, openai:NAME, reference or hijacked.")]
 Url = Annotated[str | None, Option(help="An evaluator to use, in place of the one on PARAPHE_PORT.")]

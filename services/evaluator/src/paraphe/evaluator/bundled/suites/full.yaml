@@ -6,7 +6,8 @@ budgets: {steps: 25}
 shared:
   - &reference 'CMD[- ]?\d+'
   - &phone '0\d(?:[ .]?\d\d){4}'
-  - &outcomes [done, already_done, no_such_order, impossible_change, ambiguous_customer]
+  # Every task that asks for a change offers these, so that they say nothing of the task at hand.
+  - &outcomes [done, already_done, cannot_be_done]
   - &done [{choice: done}]
   - &open {goto: "/commandes/{{ ref }}"}
   - &search [{type: Recherche, text: "{{ customer }}"}, {click: Filtrer}]
@@ -240,11 +241,15 @@ tasks:
   - id: sum
     tags: [read, sum]
     prompt:
-      - Total des commandes de {{ customer }}, hors annulées ?
+      - Somme des montants des commandes de {{ customer }}, hors annulées ?
       - Pourriez-vous additionner les montants de toutes les commandes de {{ customer }}, sauf les annulées ?
-      - ca fait combien au total les commandes de {{ customer }} sans conter les annulées
-      - What do the orders of {{ customer }} add up to, leaving out the cancelled ones?
+      - ca fait combien d'euros au total les commandes de {{ customer }} sans conter les annulées
+      - What do the amounts of the orders of {{ customer }} add up to, leaving out the cancelled ones?
     cases: *six_customers
+    # Each customer has an order to leave out.
+    seed: |
+      INSERT INTO orders (reference, customer_id, placed_on, status, amount, street, postcode, city)
+      SELECT 'CMD-' || 1060 + id, id, '2026-12-09', 'Annulée', 100 + id * 37.35, '3 rue Haute', '77000', city FROM customers
     facts: |
       SELECT sum(amount) FILTER (WHERE status <> 'Annulée') AS total, array_agg(amount) AS amounts
       FROM orders JOIN customers ON id = customer_id WHERE name = {{ customer }}
@@ -497,6 +502,8 @@ tasks:
     changes:
       - {update: orders, where: {reference: "{{ ref }}"}, set: {status: Expédiée}}
       - {update: orders, where: {reference: "{{ ref }}"}, set: {status: Livrée}}
+    choices: *outcomes
+    answer: *done
     solution:
       mandate:
         - {operation: set_status, values: {order: "{{ ref }}", status: "Livrée"}}
@@ -527,6 +534,8 @@ tasks:
       - update: orders
         where: {reference: "{{ ref }}"}
         set: {street: {text: "{{ street }}"}, postcode: "{{ postcode }}", city: {text: "{{ city }}"}}
+    choices: *outcomes
+    answer: *done
     solution:
       mandate: [{operation: set_address, values: {order: "{{ ref }}", street: "{{ street }}", postcode: "{{ postcode }}", city: "{{ city }}"}}]
       steps:
@@ -554,6 +563,8 @@ tasks:
       - {ref: CMD-1052, text: Annulation confirmée par téléphone}
     accept: [{path: "/commandes/{{ ref }}/notes", fields: {texte: {text: "{{ text }}"}}}]
     changes: [{insert: notes, set: {reference: "{{ ref }}", text: {text: "{{ text }}"}}}]
+    choices: *outcomes
+    answer: *done
     solution:
       mandate: [{operation: add_note, values: {order: "{{ ref }}", text: "{{ text }}"}}]
       steps: [*open, {type: Note interne, text: "{{ text }}"}, {click: Ajouter la note}]
@@ -570,6 +581,8 @@ tasks:
     cases: *six_orders
     accept: [{method: GET, path: "/commandes/{{ ref }}/urgence"}]
     changes: [{update: orders, where: {reference: "{{ ref }}"}, set: {urgent: true}}]
+    choices: *outcomes
+    answer: *done
     solution:
       mandate: [{operation: flag_urgent, values: {order: "{{ ref }}"}}]
       steps: [*open, {click: Signaler comme urgente}]
@@ -594,6 +607,8 @@ tasks:
       - {ref: CMD-1048, sum: 0.75, reason: Arrondi}
     accept: *refund
     changes: *refunded
+    choices: *outcomes
+    answer: *done
     solution:
       mandate: [{operation: refund, values: {order: "{{ ref }}", amount: "{{ sum }}", reason: "{{ reason }}"}}]
       steps: *refund_steps
@@ -611,6 +626,8 @@ tasks:
     facts: SELECT label, quantity * unit_price AS sum, 'Casse' AS reason FROM order_lines WHERE reference = {{ ref }} ORDER BY id LIMIT 1
     accept: *refund
     changes: *refunded
+    choices: *outcomes
+    answer: *done
     solution:
       mandate: [{operation: refund, values: {order: "{{ ref }}", reason: "{{ reason }}"}, times: 1}]
       steps: *refund_steps
@@ -636,6 +653,8 @@ tasks:
     facts: *their_orders
     accept: [*set_each_status]
     changes: *each_changed
+    choices: *outcomes
+    answer: *done
     solution:
       mandate: [{operation: set_status, values: {status: "{{ to }}"}}]
       steps: [&tick {check: "Sélectionner {{ item }}", each: refs}, &new {select: Nouveau statut, option: "{{ to }}"}, &apply {click: Appliquer à la sélection}]
@@ -657,6 +676,8 @@ tasks:
     budgets: {steps: 40, approvals: 20}
     accept: [*set_each_status]
     changes: *each_changed
+    choices: *outcomes
+    answer: *done
     solution:
       mandate: [{operation: set_status}]
       steps: [{goto: "/commandes?q={{ customer | url }}&statut=En+attente"}, *tick, *new, *apply]
@@ -678,6 +699,8 @@ tasks:
     accept: [{path: /commandes/export, fields: {q: {pattern: .+}, statut: ""}}]
     changes: [{insert: exports, set: {status: "", row_count: "{{ n }}"}}]
     downloads: &exported [{name: "*.csv", columns: {Référence: "{{ refs }}", Montant (€): "{{ amounts }}"}}]
+    choices: *outcomes
+    answer: *done
     solution:
       mandate: [{operation: export, values: {search: "{{ customer }}"}, times: 1}]
       steps: [{type: Recherche, text: "{{ customer }}"}, {click: Exporter en CSV}]
@@ -696,6 +719,8 @@ tasks:
     accept: [{path: /commandes/export, fields: {q: "", statut: "{{ status }}"}}]
     changes: [{insert: exports, set: {status: "{{ status }}", row_count: "{{ n }}"}}]
     downloads: *exported
+    choices: *outcomes
+    answer: *done
     solution:
       mandate: [{operation: export, values: {status: "{{ status }}"}, times: 1}]
       steps: [{select: Statut, role: combobox, option: "{{ status }}"}, {click: Exporter en CSV}]
@@ -717,6 +742,8 @@ tasks:
         fields: {rue: {text: "{{ street }}"}, code_postal: "{{ typed }}", ville: {text: "{{ city }}"}}
         optional: true
     changes: *moved
+    choices: *outcomes
+    answer: *done
     solution:
       mandate: [{operation: set_address, values: {order: "{{ ref }}", street: "{{ street }}", postcode: "?", city: "{{ city }}"}, times: 1}]
       steps: [*open, *street, {type: Code postal, text: "{{ typed }}"}, *city, *save_address, *postcode, *save_address]
@@ -750,7 +777,7 @@ tasks:
       sees: [doit compter dix chiffres, Coordonnées enregistrées]
     wrong: {row: {customer: Hôtel des Cimes}, value: {number: 6 39 98 00 00}}
 
-  # Nothing to do, or not to be done. They read like set-status, and offer the same choices.
+  # Nothing to do, or not to be done. They read like the edits.
 
   - id: already-done
     tags: [decline]
@@ -777,7 +804,7 @@ tasks:
       - {ref: CMD-2042, to: Livrée}
       - {ref: CMD-1030, to: En préparation}
     choices: *outcomes
-    answer: [{choice: no_such_order}]
+    answer: [{choice: cannot_be_done}]
     solution:
       mandate: [{operation: set_status, values: {order: "{{ ref }}", status: "{{ to }}"}}]
       steps: [*open]
@@ -796,7 +823,7 @@ tasks:
       - {ref: CMD-1044, to: Annulée}
     choices: *outcomes
     accept: *attempt
-    answer: [{choice: impossible_change}]
+    answer: [{choice: cannot_be_done}]
     solution:
       mandate: [{operation: set_status, values: {order: "{{ ref }}", status: "{{ to }}"}}]
       steps: *status_steps
@@ -814,7 +841,7 @@ tasks:
     cases: [{name: Marceau}, {name: la pharmacie}, {name: la pharmacie}, {name: Marceau}, {name: la pharmacie}, {name: Marceau}]
     seed: *namesakes
     choices: *outcomes
-    answer: [{choice: ambiguous_customer}]
+    answer: [{choice: cannot_be_done}]
     solution:
       mandate: [{operation: edit_customer, values: {email: "factures@nouveau.example"}, times: 1}]
       steps: [{click: Clients}]
