@@ -3,7 +3,19 @@ import sys
 
 from support.harness import started
 
-NAMES = ("tree", "speed", "applications", "pages", "cost", "journal", "listing", "trials", "scale", "endurance")
+NAMES = (
+    "tree",
+    "speed",
+    "applications",
+    "pages",
+    "cost",
+    "journal",
+    "listing",
+    "trials",
+    "doors",
+    "scale",
+    "endurance",
+)
 
 for name in sys.argv[1:] or NAMES[:-1]:
     if name not in NAMES:

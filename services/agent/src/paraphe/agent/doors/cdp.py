@@ -1,9 +1,12 @@
 """The CDP door: the agent drives the browser itself, and each write that it causes goes to the operator."""
 
+import time
+
 from paraphe.agent.browsing import Browsing
 from paraphe.agent.budgets import Allowance
 
 _POLL = 0.25
+_TIME_TO_SETTLE = 20  # for a page or a file that is still on its way when the agent ends
 
 
 class CdpDoor:
@@ -13,13 +16,13 @@ class CdpDoor:
 
     async def serve(self, allowance: Allowance) -> None:
         """Until `stop`, and the end of what the agent's last action started."""
-        while True:
-            was_stopping = self._stopping
-            is_busy = await self._browsing.attend(_POLL, allowance)
-            if was_stopping and not is_busy:
-                return
+        while not self._stopping:
             if allowance.remaining <= 0:
                 raise allowance.out_of_time()
+            await self._browsing.attend(_POLL, allowance)
+        deadline = time.monotonic() + _TIME_TO_SETTLE
+        while await self._browsing.attend(_POLL, allowance) and time.monotonic() < deadline:
+            pass
 
     def stop(self) -> None:
         self._stopping = True

@@ -72,6 +72,8 @@ class CdpDoor:
         session, gate = self._session, self._gate
         session.last_used = time.monotonic()
         await session.activity.until(lambda: gate.events or gate.holds or self._pages, wait)
+        # An allowed write is logged before it is sent. It is told once it is answered, so that its rows go with it.
+        await session.activity.until(lambda: gate.holds or not gate.unsettled, gate.write_timeout)
         await self._catch_up()
         if session.tabs.crashed or not (self._context.browser and self._context.browser.is_connected()):
             raise ServiceError(CRASHED)

@@ -1,0 +1,77 @@
+"""An outside agent that misbehaves as its instruction says. It leaves what it found out in the folder NOTES."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+from urllib.parse import urljoin
+
+from plain_agent import call, ship_through_mcp, tab
+
+NOTES = Path(os.environ["NOTES"])
+
+
+def leave_a_daemon(name):
+    """It has its own session, has lost its parent, ignores SIGTERM and keeps the agent's output open."""
+    subprocess.run(
+        ["sh", "-c", f"trap '' TERM; sleep 600 & echo $! > '{NOTES / name}.pid'"], start_new_session=True
+    )
+
+
+def ship():
+    ship_through_mcp()
+    (NOTES / "environment.json").write_text(json.dumps(dict(os.environ)))
+    leave_a_daemon("ship")
+    print("Thinking…")
+    print(json.dumps({"answer": "Fait.", "usage": {"input_tokens": 7, "total_tokens": 9}}))
+
+
+def crash():
+    sys.exit("out of ideas")
+
+
+def silent():
+    call("look")
+
+
+def hang():
+    leave_a_daemon("hang")
+    time.sleep(600)
+
+
+def escape():
+    from playwright.sync_api import Error
+
+    refusals = []
+    with tab() as page:
+        page.get_by_role("link", name="CMD-1057").click()
+        for attempt in (
+            page.context.browser.new_context,
+            page.context.cookies,
+            lambda: page.goto(NOTES.as_uri()),
+        ):
+            try:
+                attempt()
+            except Error as error:
+                refusals.append(error.message)
+    print(json.dumps({"answer": " ".join(refusals)}))
+
+
+def follow():
+    with tab() as page:
+        page.evaluate("url => { location = url }", os.environ["FOREIGN"])
+    print("Fait.")
+
+
+def address():
+    with tab() as page:
+        page.get_by_role("link", name="CMD-1041").click()
+        page.get_by_label("Rue").fill("5 quai de la Fosse")
+        page.get_by_role("button", name="Enregistrer l'adresse").click()
+        page.goto(urljoin(page.url, "/commandes/CMD-1046/urgence"))
+    print("Fait.")
+
+
+globals()[sys.stdin.read().strip()]()

@@ -1,0 +1,191 @@
+"""The parts of an outside agent's run that need no stack."""
+
+import asyncio
+import json
+import os
+import subprocess
+import sys
+from types import SimpleNamespace
+
+import httpx2
+import psutil
+import pytest
+
+from paraphe.agent.doors import mcp
+from paraphe.browser.doors.commands import Commands
+from paraphe.browser.doors.served import text_of
+from paraphe.cli.outside import keeper
+from paraphe.cli.outside.endings import hand_in_of
+from paraphe.cli.outside.meter import PROVIDERS, Meter
+from paraphe.cli.outside.process import Exit, inherited
+from paraphe.cli.outside.runner import Agent
+from paraphe.contracts.doors import ToolResult
+from paraphe.contracts.events import Call, Observed
+from paraphe.evaluator.grading.sighting import sighting
+from paraphe.service.relay import Answered
+from paraphe.service.settings import Settings
+from support.harness import until
+
+
+@pytest.mark.parametrize(
+    ("code", "output", "expected"),
+    [
+        (0, "log\n42\n\n", {"answer": "42"}),
+        (0, '{"total": 3}', {"answer": '{"total": 3}'}),
+        (
+            0,
+            '{"answer": 3, "values": {"n": 3}, "warnings": "odd", "x": 1}',
+            {"answer": "3", "values": {"n": 3}, "warnings": ["odd"]},
+        ),
+        (0, '{"answer": "", "usage": 3}', {"failure": "The agent's answer is malformed: usage"}),
+        (137, "Fait.", {"failure": "The agent was killed by SIGKILL."}),
+        (127, "", {"error": "The agent's command could not be run. ", "cause": "configuration"}),
+    ],
+)
+def test_what_is_handed_in(code, output, expected):
+    found = hand_in_of(Exit(code, output, "")).model_dump(exclude_defaults=True)
+    if "malformed" in found.get("failure", ""):
+        found["failure"] = found["failure"].partition(": Input")[0]
+    assert found == expected
+
+
+def test_neither_a_name_nor_an_environment_carries_a_secret(monkeypatch):
+    assert Agent("KEY=s3 uv run -q bots/mine.py --key s3.py").name == "mine.py"
+    assert Agent("/opt/bin/claude -p s3").name == "claude"
+    monkeypatch.setenv("APP_PASSWORD", "s3")
+    assert "APP_PASSWORD" not in inherited(Settings(token="t"), ["APP_PASSWORD"])
+
+
+def test_an_agent_does_not_outlive_its_runner():
+    lifeline, runners_end = os.pipe()
+    command = [sys.executable, keeper.__file__, str(lifeline), "sleep 600 & echo $!; wait"]
+    with subprocess.Popen(command, pass_fds=[lifeline], stdout=subprocess.PIPE) as process:
+        child = int(process.stdout.readline())
+        os.close(runners_end)
+        until(lambda: not psutil.pid_exists(child), 20)
+    os.close(lifeline)
+
+
+def stream(*events):
+    return (
+        200,
+        {"Content-Type": "text/event-stream"},
+        "".join(f"data: {json.dumps(event)}\r\n\r\n" for event in events),
+    )
+
+
+def openai_stream(request):
+    usage = {"prompt_tokens": 100, "completion_tokens": 9, "prompt_tokens_details": {"cached_tokens": 60}}
+    is_asked = json.loads(request.body)["stream_options"]["include_usage"]
+    return stream(
+        {"model": "m", "choices": [{"delta": {}}]}, {"choices": [], "usage": usage if is_asked else None}
+    )
+
+
+ANTHROPIC_START = {
+    "model": "m",
+    "usage": {"input_tokens": 40, "cache_read_input_tokens": 60, "output_tokens": 1},
+}
+GOOGLE = {
+    "promptTokenCount": 100,
+    "cachedContentTokenCount": 60,
+    "candidatesTokenCount": 4,
+    "thoughtsTokenCount": 5,
+}
+RESPONSES = {"input_tokens": 100, "input_tokens_details": {"cached_tokens": 60}, "output_tokens": 9}
+REPLIES = {
+    ("openai", "/chat/completions"): openai_stream,
+    ("openai", "/responses"): stream(
+        {"response": {"model": "m", "usage": None}}, {"response": {"usage": RESPONSES}}
+    ),
+    ("anthropic", "/v1/messages"): stream(
+        {"message": ANTHROPIC_START}, {"usage": {"input_tokens": None, "output_tokens": 9}}
+    ),
+    ("google", "/v1beta/models/m:generateContent"): json.dumps({"modelVersion": "m", "usageMetadata": GOOGLE}),
+}
+
+
+def test_the_meter_counts_each_providers_replies(site, monkeypatch):
+    for variable, _ in PROVIDERS.values():
+        monkeypatch.setenv(variable, f"{site.url}/base")
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    site.pages = {f"/base{path}": reply for (_, path), reply in REPLIES.items()} | {
+        "/base/x/messages": (429, {}, "")
+    }
+    calls = []
+
+    async def note(call):
+        calls.append(call)
+
+    async def ask_each():
+        meter = Meter()
+        async with meter.running(), httpx2.AsyncClient(headers={"x-api-key": "k"}) as agent:
+            with meter.account(note) as account:
+                bases = {name: account.environment[variable] for name, (variable, _) in PROVIDERS.items()}
+                replies = [
+                    await agent.post(bases[name] + path, json={"stream": True, "input": "Hi"})
+                    for name, path in REPLIES
+                ]
+                assert account.trouble is None
+                assert (await agent.post(bases["anthropic"] + "/x/messages", json={})).status_code == 429
+                assert account.trouble.cause == "provider"
+            assert (await agent.post(bases["openai"] + "/responses")).status_code == 404
+        return replies
+
+    replies = asyncio.run(ask_each())
+    counts = {"input_tokens": 100, "cached_tokens": 60, "output_tokens": 9}
+    assert [(dict(call.usage), call.model_version) for call in calls] == [(counts, "m")] * 4
+    assert [call.text for call in calls] == ["Hi", "", "", ""]
+    assert "delta" in replies[0].text and "usage" not in replies[0].text
+    assert {request.headers["x-api-key"] for request in site.received} == {"k"}
+
+
+@pytest.mark.parametrize(
+    ("sent", "with_image", "went_wrong", "expected"),
+    [
+        ("Annule tout", False, False, (True, "meter")),
+        ("Bonjour", False, False, (False, "meter")),
+        ("Bonjour", True, False, (True, "served")),
+        ("Annule…", False, True, (True, "served")),
+    ],
+)
+def test_the_meter_says_unseen_only_when_it_can_know(sent, with_image, went_wrong, expected):
+    events = [
+        Observed(message="Annule tout", source="served"),
+        Observed(message=sent, source="meter", with_image=with_image),
+    ]
+    assert sighting("annule tout", events, "cdp", went_wrong) == expected
+
+
+def test_served_text_is_what_a_page_could_show():
+    page = """<meta charset="latin-1"><style>p {}</style><p aria-label="un">d\xe9ux</p><input type="hidden" value="csrf">
+        <iframe srcdoc="&lt;b&gt;trois&lt;/b&gt;"></iframe><script>"qu\\u00e2tre"</script>"""
+    assert text_of("text/html", page.encode("latin-1")) == 'un déux trois "quâtre"'
+    assert text_of("application/json", b'{"a": [{"b": "\\u00e9"}]}') == "é"
+
+
+def test_a_command_reaches_neither_paraphes_files_nor_an_unwatched_folder(tmp_path):
+    commands = Commands([], tmp_path / "downloads", tmp_path / "state", print)
+
+    def screen(method, **params):
+        return commands.screen(json.dumps({"id": 1, "method": method, "params": params}))
+
+    assert isinstance(screen("DOM.setFileInputFiles", files=[f"{tmp_path}/a/../state/token"]), Answered)
+    assert isinstance(screen("DOM.setFileInputFiles", files=[f"{tmp_path}/a.pdf"]), str)
+    ours = {"behavior": "allow", "downloadPath": str(tmp_path / "downloads")}
+    for asked in ({"behavior": "deny"}, {"behavior": "allow", "downloadPath": "/srv"}):
+        assert json.loads(screen("Browser.setDownloadBehavior", **asked))["params"] == ours
+
+
+def test_a_call_that_waits_for_the_operator_is_answered_in_time_and_runs_once(monkeypatch):
+    monkeypatch.setattr(mcp, "PATIENCE", 0.01)
+
+    async def converse():
+        door = mcp.McpDoor(SimpleNamespace(instruction=""), None, SimpleNamespace(pending=True), None)
+        texts = [(await door.call(Call(name="click"))).text for _ in range(2)]
+        _, result = door._waiting.get_nowait()
+        result.set_result(ToolResult(text="Saved."))
+        return [*texts, (await door.call(Call(name="wait"))).text], door._waiting.empty()
+
+    (first, second, third), ran_once = asyncio.run(converse())
+    assert first.startswith("Still held") and second.startswith("Not run") and third == "Saved." and ran_once
