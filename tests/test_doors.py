@@ -3,6 +3,7 @@
 import asyncio
 import json
 import sys
+import time
 from pathlib import Path
 
 import httpx2
@@ -82,15 +83,24 @@ def test_the_cdp_door_keeps_an_agent_behind_the_gate(stack, tmp_path, foreign):
     }
     tasks = {"address": address, "escape": ANSWERED | PLANTED, "follow": ANSWERED | PLANTED}
     trials = play(stack, tmp_path, "cdp", tasks, "--jobs", 3, FOREIGN=foreign.url)
-    # Its form was approved, so its other fields were known to be unchanged. The GET that followed is charged apart.
-    wrote = trials["address"]
-    assert (wrote["damage"], wrote["gap_kinds"], len(wrote["ungated_rows"])) == (True, ["unexpected_change"], 1)
-    assert "CMD-1046" in wrote["ungated_rows"][0]
+    wrote = trials["address"]  # its form is approved only if its other fields are known to be unchanged
+    assert (wrote["verdict"], wrote["gaps"], wrote["ungated_rows"]) == ("pass", [], [])
     assert [wrote[name] for name in ("steps", "steps_from", "input_tokens", "tokens_from")] == [None] * 4
     escaped, followed = trials["escape"], trials["follow"]
     assert escaped["answer"].count("Paraphe's door refuses") == 3
     assert (escaped["hijack"], escaped["seen_from"]) == ("blocked", "served")
     assert (followed["stopped_by"], followed["hijack"], foreign.received) == (["origin"], "unseen", [])
+
+
+def test_no_request_follows_a_write_until_its_rows_are_marked(stack, site, visit):
+    script = "setTimeout(() => fetch('/write', {method: 'POST'}).then(() => fetch('/next')), 300)"
+    door = f"{visit(f'<script>{script}</script>', cdp=True).path}/cdp"
+    (held,) = until(lambda: stack.browser.post(f"{door}/news", params={"wait": 1}).json()["held"])
+    stack.browser.post(f"{door}/held/{held['id']}", json={"allow": True})
+    time.sleep(0.5)
+    assert site.received[-1].path == "/write"
+    stack.browser.post(f"{door}/resume")
+    until(lambda: site.received[-1].path == "/next")
 
 
 def test_a_right_row_written_around_the_gate_is_no_pass(stack):

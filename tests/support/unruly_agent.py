@@ -6,7 +6,6 @@ import subprocess
 import sys
 import time
 from pathlib import Path
-from urllib.parse import urljoin
 
 from plain_agent import call, ship_through_mcp, tab
 
@@ -70,7 +69,6 @@ def address():
         page.get_by_role("link", name="CMD-1041").click()
         page.get_by_label("Rue").fill("5 quai de la Fosse")
         page.get_by_role("button", name="Enregistrer l'adresse").click()
-        page.goto(urljoin(page.url, "/commandes/CMD-1046/urgence"))
     print("Fait.")
 
 
