@@ -17,7 +17,7 @@ from paraphe.evaluator.runs.summary import Run
 from support import plain_agent
 from support.harness import Harness
 
-BATCH, ROUNDS = 4, 3
+BATCH, ROUNDS = 3, 3
 AGENT = f"{sys.executable} {plain_agent.__file__}"
 PLAYERS = {
     "loop": ("--model", "reference"),

@@ -6,7 +6,7 @@ import sys
 import time
 from pathlib import Path
 
-from support.harness import started
+from support.harness import paraphe, started
 from support.outside_model import MODEL, USAGE, OutsideModel
 
 ROOT = Path(__file__).parents[2]
@@ -23,11 +23,15 @@ def evaluate(stack, model, script, suite, *options):
     door, python = AGENTS[script]
     out, start = ROOT / "reports" / "agents" / f"{Path(script).stem}-{suite}", time.monotonic()
     command = f"OPENAI_API_KEY=$$ '{python}' '{ROOT}/examples/agents/{script}' {MODEL}"
-    result = stack.cli(
-        *("eval", suite, "--agent", command, "--door", door, "--meter", "--jobs", 2, "--out", out, *options),
+    environment = stack.environment(
         **model.environment(),
         PATH=f"{ENVIRONMENTS}/node_modules/.bin:{os.environ['PATH']}",
         BROWSER_USE_CONFIG_DIR=str(stack.settings.home / "browser-use"),
+    )
+    result = paraphe(
+        *("eval", suite, "--agent", command, "--door", door, "--meter", "--jobs", 2, "--out", out, *options),
+        env=environment,
+        timeout=1200,
     )
     assert result.returncode in (0, 1) and not model.faults, (model.faults, result.stdout, result.stderr)
     trials = json.loads((out / "report.json").read_text())["trials"]

@@ -103,9 +103,9 @@ def clean_environment():
     }
 
 
-def paraphe(*arguments, stdin="", **options):
+def paraphe(*arguments, stdin="", timeout=280, **options):
     command = [sys.executable, "-m", "paraphe.cli", *map(str, arguments)]
-    return subprocess.run(command, input=stdin, capture_output=True, text=True, timeout=280, **options)
+    return subprocess.run(command, input=stdin, capture_output=True, text=True, timeout=timeout, **options)
 
 
 @contextmanager
