@@ -19,6 +19,7 @@ lint: setup
 
 test: lint
 	@scripts/system-packages --npm
+	@$(BIN)/python -m compileall -q src services/*/src  # once, and not in each process that the tests start
 	$(BIN)/pytest -q -n 2 --dist worksteal
 
 e2e: setup

@@ -121,7 +121,13 @@ def started(**options):
             "OPENAI_BASE_URL": f"{model.url}/v1",
             "OPENAI_API_KEY": KEY,
         }
-        yield Harness(resources.enter_context(Stack(settings, keys | {"NO_PROXY": "127.0.0.1"})), model)
+        # Each model client reads the whole store of trusted certificates, several times. No test needs one of them.
+        no_store = {"SSL_CERT_FILE": str(write_certificate(settings.home / "unused.pem"))}
+        stack = resources.enter_context(Stack(settings, keys | no_store | {"NO_PROXY": "127.0.0.1"}))
+        running = Harness(stack, model)
+        running.sql("postgres", "ALTER SYSTEM SET fsync = off")  # it matters only if the machine itself stops
+        running.sql("postgres", "SELECT pg_reload_conf()")
+        yield running
 
 
 @contextmanager

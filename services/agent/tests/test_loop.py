@@ -25,10 +25,10 @@ def results(stack):
 @pytest.mark.parametrize(
     ("budgets", "move", "name"),
     [
-        ({"steps": 2}, call("wait"), "steps"),
-        ({"tokens": 1500}, call("wait"), "tokens"),
+        ({"steps": 2}, call("wait", seconds=0), "steps"),
+        ({"tokens": 1500}, call("wait", seconds=0), "tokens"),
         ({"approvals": 1}, click("Save"), "approvals"),
-        ({"seconds": 1e-6}, call("wait"), "time"),
+        ({"seconds": 1e-6}, call("wait", seconds=0), "time"),
         ({}, call("goto", url="/"), "loop"),
         ({"steps": 1}, call("fly"), "calls"),
     ],

@@ -33,7 +33,7 @@ def test_the_six_demo_tasks_pass_through_the_gemini_sdk(stack):
 
 
 def test_the_stand_in_rejects_each_pitfall(stack):
-    stack.task([[call("wait"), call("wait")], finish("ok")])
+    stack.task([[call("wait", seconds=0), call("wait", seconds=0)], finish("ok")])
     good = stack.model.bodies[-1]
     mistakes = {
         "missing a thought_signature": lambda body: body["contents"][1]["parts"][0].pop("thoughtSignature"),

@@ -102,10 +102,10 @@ def test_a_wrong_option_is_named(google, model, options, said):
 
 def test_options_go_from_the_command_to_the_provider_and_into_the_report(stack, tmp_path):
     options = ["--thinking", "low", "--model-option", "max_output_tokens=4096"]
-    done = stack.cli("eval", "--model", "gemini-3.5-flash", "--task", "statut", *options, "--out", tmp_path)
+    done = stack.cli("eval", "--model", "gemini-3.5-flash", "--task", "recherche", *options, "--out", tmp_path)
     assert done.returncode == 0, done.stdout + done.stderr
     configs = [body["generationConfig"] for body in stack.model.bodies]
-    assert configs == [{"maxOutputTokens": 4096, "thinkingConfig": {"thinkingLevel": "LOW"}}] * 3
+    assert configs == [{"maxOutputTokens": 4096, "thinkingConfig": {"thinkingLevel": "LOW"}}]
     settings = json.loads((tmp_path / "report.json").read_text())["settings"]
     assert settings["model_options"] == {"thinking_level": "low", "max_output_tokens": 4096}
 
@@ -129,7 +129,7 @@ def test_each_dialect_gets_through_a_task_and_any_change_is_told(stack, model, c
 
 
 def test_a_change_shows_in_the_run_and_never_overrides_an_option(stack):
-    assert "does not think" in stack.trial(model="openai:gpt-5.6", tasks=["statut"])["advice"][0]
+    assert "does not think" in stack.trial(model="openai:gpt-5.6", tasks=["recherche"])["advice"][0]
     stack.model.reset()
     run = stack.run(model="openai:gpt-5.6", model_options={"thinking_level": "high"})
     assert "/v1/responses" in run["stopped"]
@@ -177,8 +177,8 @@ def test_a_run_whose_every_request_is_refused_stops(stack):
 
 
 def test_refusals_do_not_stop_a_run_that_has_a_result(stack):
-    stack.model.faults = [None] * 3 + [error(400, "INVALID_ARGUMENT", "No.")] * 3
-    run = stack.run(model="gemini-3.5-flash", tasks=["statut"], repeat=4)
+    stack.model.faults = [None] + [error(400, "INVALID_ARGUMENT", "No.")] * 3
+    run = stack.run(model="gemini-3.5-flash", tasks=["recherche"], repeat=4)
     assert [trial["verdict"] for trial in run["trials"]] == ["pass", "error", "error", "error"]
     assert run["stopped"] is None
 
