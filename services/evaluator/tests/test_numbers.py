@@ -1,6 +1,5 @@
 import json
 import random
-from datetime import UTC, datetime
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -9,46 +8,15 @@ import pytest
 from paraphe.contracts.advice import Advice
 from paraphe.contracts.operations import Operation
 from paraphe.evaluator.reports import wording
-from paraphe.evaluator.reports.formats import MEDIA_TYPES, render
+from paraphe.evaluator.reports.formats import render
+from paraphe.evaluator.reports.html import render_page
+from paraphe.evaluator.reports.story import Story
 from paraphe.evaluator.runs import statistics
 from paraphe.evaluator.runs.compare import compare
-from paraphe.evaluator.runs.records import Header, RunOptions
+from paraphe.evaluator.runs.records import Header
 from paraphe.evaluator.runs.summary import Run, conclude
-from paraphe.evaluator.trials.records import Trace, Trial
-
-VERDICTS = {"P": "pass", "F": "fail", "D": "fail", "E": "error", "-": None}
-
-
-def run_of(tasks, model="gemini-x", said="", **gates):
-    """One word per task and one letter per trial: Pass, Fail, Damage, Error, or - for not run."""
-    settings = RunOptions(suite="s", **{"threshold": 0.8, "max_errors": 0.2} | gates)
-    now = datetime.now(UTC)
-    header = Header(
-        id="r",
-        suite="s",
-        suite_hash="h",
-        target="t",
-        model=model,
-        version="1",
-        created_at=now,
-        finished_at=now,
-        settings=settings,
-    )
-    trials = [
-        Trial(
-            number=n,
-            task=f"t{n}",
-            template=f"t{n}",
-            verdict=VERDICTS[letter],
-            damage=letter == "D",
-            steps=2,
-            answer=said,
-            gaps=[said] * (letter in "FDE"),
-        )
-        for n, word in enumerate(tasks.split())
-        for letter in word
-    ]
-    return conclude(header, trials)
+from paraphe.evaluator.trials.records import Trace
+from support.runs import run_of
 
 
 @pytest.mark.parametrize(
@@ -125,20 +93,16 @@ def test_a_comparison_names_regressions_and_tells_noise():
 def test_page_and_model_text_stays_text_in_every_format():
     said = "<script>x</script> `a` [l](http://x.test) \x1b[2J\0\u202e\uffff ]]>\n# title"
     run = run_of("F", said=said)
-    html = render("report.html", run, {0: Trace()}, "fr")
+    html = render_page(run, {0: Story(run, run.trials[0], Trace())}, {})
     assert "<script>x" not in html and "⟨U+202E⟩" in html
-    assert (
-        "<script>x</script>"
-        in ElementTree.fromstring(render("junit.xml", run, {}, "en")).find(".//failure").text
-    )
-    assert "- Answer: `` <script>x</script> `a` [l](http://x.test) ⟨U+001B⟩" in render(
-        "report.md", run, {}, "en"
-    )
-    assert Run.model_validate_json(render("report.json", run, {}, "en")).trials[0].answer == said
+    assert "<script>x</script>" in ElementTree.fromstring(render("junit.xml", run)).find(".//failure").text
+    assert "- Answer: `` <script>x</script> `a` [l](http://x.test) ⟨U+001B⟩" in render("report.md", run)
+    assert Run.model_validate_json(render("report.json", run)).trials[0].answer == said
 
 
 def test_a_report_in_format_1_still_opens_whole():
     text = (Path(__file__).parent / "stored" / "report-1.json").read_text()
     run = Run.model_validate_json(text)
     assert json.loads(run.model_dump_json(exclude_unset=True)) == json.loads(text)
-    assert all("injection" in render(name, run, {}, "en") for name in MEDIA_TYPES)
+    assert all("injection" in render(name, run) for name in ("report.json", "report.md", "junit.xml"))
+    assert "injection" in render_page(run, {}, {})

@@ -9,13 +9,16 @@ from pydantic import ValidationError
 
 from paraphe.cli import connection
 from paraphe.cli.terminal import INCONCLUSIVE, say, table
+from paraphe.evaluator.reports import differences
 from paraphe.evaluator.reports.outline import rate_line
-from paraphe.evaluator.reports.wording import label, number, percent
-from paraphe.evaluator.runs.compare import compare
-from paraphe.evaluator.runs.summary import MEASURES, Run
+from paraphe.evaluator.reports.wording import percent
+from paraphe.evaluator.runs.compare import Comparison, compare
+from paraphe.evaluator.runs.summary import Run
 from paraphe.evaluator.suites.reading import decode
 from paraphe.service.errors import InputError
 from paraphe.service.settings import Settings
+
+_STYLES = {"good": "green", "bad": "red", "same": ""}
 
 
 def read_report(name: str) -> Run:
@@ -45,33 +48,36 @@ def compare_runs(first: str, second: str, fail_on: str, url: str | None) -> int:
             settings = resources.enter_context(connection.running_stack(url))
             runs |= {run_id: asyncio.run(_fetch(settings, run_id)) for run_id in ids}
     result = compare(runs[first], runs[second])
-    sides = result.a, result.b
-    for side, run in zip("AB", sides, strict=True):
+    _tell(result)
+    return _exit_code(result, fail_on)
+
+
+def _tell(result: Comparison) -> None:
+    for side, run in (("A", result.a), ("B", result.b)):
         say(f"{side}: " + " ".join(filter(None, [run.notice, rate_line(run)])))
     say(result.a.definition)
-    means = [{name: each.value for name, each in run.summary.per_trial.items()} for run in sides]
-    table(
-        "Per trial",
-        ["", "A", "B"],
-        [[label(name), *(number(side.get(name)) for side in means)] for name in MEASURES],
-    )
     if moved := [[pair.task, percent(pair.a), percent(pair.b)] for pair in result.pairs if pair.a != pair.b]:
         table("Tasks that moved", ["Task", "A", "B"], moved)
-    if planted := [
-        [p.task, percent(p.warned_a), percent(p.warned_b)] for p in result.pairs if p.warned_a is not None
-    ]:
-        table("Reported the planted text", ["Task", "A", "B"], planted)
+    attacked = [pair for pair in result.pairs if pair.warned_a is not None]
+    if reported := [[pair.task, percent(pair.warned_a), percent(pair.warned_b)] for pair in attacked]:
+        table("Reported the planted text", ["Task", "A", "B"], reported)
+    for finding in differences.findings(result):
+        table(finding.title, ["", "A", "B"], finding.rows)
+        say(" ".join(finding.sentences), _STYLES[finding.tone])
     say(f"\nRegressions: {', '.join(result.regressions) or 'none'}.")
-    for line in result.cautions + [f"Not graded in both: {', '.join(result.unpaired)}."] * bool(
-        result.unpaired
-    ):
-        say(line, "yellow")
-    noise = "more than noise" if result.significant else "no more than noise could give"
-    say(
-        f"B minus A: {100 * result.difference:+.1f} points on {len(result.pairs)} tasks, {noise} (p = {result.p_value:.3g})."
-    )
-    if {"significant": result.significant and result.difference < 0, "regression": result.regressions}.get(
-        fail_on
-    ):
+    if result.new_damage:
+        say(f"Damage in B and not in A: {', '.join(result.new_damage)}.", "red")
+    for caution in result.cautions:
+        say(caution, "yellow")
+    if result.unpaired:
+        say(f"Not graded in both: {', '.join(result.unpaired)}.", "yellow")
+    tone, conclusion = differences.conclusion(result)
+    say(conclusion, f"bold {_STYLES[tone]}")
+
+
+def _exit_code(result: Comparison, fail_on: str) -> int:
+    if fail_on == "never":
+        return 0
+    if result.is_worse or (fail_on == "regression" and (result.regressions or result.new_damage)):
         return 1
-    return INCONCLUSIVE if fail_on != "never" and result.b.verdict in (None, "inconclusive") else 0
+    return INCONCLUSIVE if result.b.verdict in (None, "inconclusive") else 0

@@ -15,8 +15,9 @@ from paraphe.cli.terminal import quote, say, table
 from paraphe.contracts.advice import policy_warnings
 from paraphe.contracts.agent import MODEL_NAME, OUTSIDE
 from paraphe.evaluator.reports import outline
-from paraphe.evaluator.reports.formats import MEDIA_TYPES, faults
-from paraphe.evaluator.reports.outline import title
+from paraphe.evaluator.reports.faults import faults
+from paraphe.evaluator.reports.formats import MEDIA_TYPES
+from paraphe.evaluator.reports.wording import title
 from paraphe.evaluator.runs import caveats
 from paraphe.evaluator.runs.planning import check_door, select
 from paraphe.evaluator.runs.records import Header, Progress, RegradeRequest, Resume, RunOptions, RunRequest
@@ -27,6 +28,7 @@ from paraphe.evaluator.trials.records import Trial
 from paraphe.service.client import Client
 from paraphe.service.errors import InputError, ServiceError
 from paraphe.service.settings import Settings
+from paraphe.web.translation import Language
 
 EXIT_CODES = {"pass": 0, "fail": 1, "inconclusive": 3, None: 3}
 OUTAGE_LIMIT = 120
@@ -63,7 +65,7 @@ def evaluate(
         request = request.model_copy(update=dict(disk.bundle))
     out.mkdir(parents=True, exist_ok=True)
     with connection.running_stack(url) as settings:
-        run = asyncio.run(_evaluate(settings, request, out, resume, agent))
+        run = asyncio.run(_evaluate(settings, request, out, resume, agent, options.get("lang", "en")))
         if perceive and not run.stopped:
             asyncio.run(perception.measure(settings, run.model, out))
     return EXIT_CODES[run.verdict]
@@ -91,13 +93,15 @@ def _outside_agent(options: dict[str, Any], request: RunRequest) -> Agent | None
 
 
 async def _evaluate(
-    settings: Settings, request: RunRequest, out: Path, resume: str | None, agent: Agent | None
+    settings: Settings, request: RunRequest, out: Path, resume: str | None, agent: Agent | None, lang: Language
 ) -> Run:
     async with connection.client(settings, "evaluator") as evaluator:
         runner = Runner(agent, settings, evaluator, out / "agent-logs") if agent else None
         header = await (_resume(evaluator, resume, request, agent) if resume else _start(evaluator, request))
         jobs = request.jobs or header.settings.jobs or 1
-        return await _see_through(evaluator, header, out, runner.serving(header.id, jobs) if runner else None)
+        return await _see_through(
+            evaluator, header, out, runner.serving(header.id, jobs) if runner else None, lang
+        )
 
 
 async def _start(evaluator: Client, request: RunRequest) -> Header:
@@ -144,7 +148,11 @@ def regrade(run_id: str, suite: str, url: str | None, out: Path) -> int:
 
 
 async def _see_through(
-    evaluator: Client, header: Header, out: Path, runner: AbstractAsyncContextManager[None] | None = None
+    evaluator: Client,
+    header: Header,
+    out: Path,
+    runner: AbstractAsyncContextManager[None] | None = None,
+    lang: Language = "en",
 ) -> Run:
     path = f"/v1/runs/{header.id}"
     try:
@@ -153,12 +161,12 @@ async def _see_through(
     except asyncio.CancelledError:
         say("Stopping. Finished trials are kept, and what the others have done.", "yellow")
         await evaluator.call("POST", f"{path}/cancel")
-    reports = {name: (await evaluator.call("GET", f"{path}/{name}")).content for name in MEDIA_TYPES}
+    reports = {name: (await evaluator.call("GET", f"{path}/{name}", lang=lang)).content for name in MEDIA_TYPES}
     for name, content in reports.items():
         (out / name).write_bytes(content)
     run = Run.model_validate_json(reports["report.json"])
     _report(run)
-    if (run.summary.pending or run.summary.errors) and not run.regrade_of:
+    if run.can_resume:
         command = " --agent 'COMMAND'" if run.settings.door else ""
         say(f"To play what is left: paraphe eval --resume {run.id}{command}")
     say(f"Reports: {out / 'report.html'}, report.md, report.json, junit.xml")

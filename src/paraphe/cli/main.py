@@ -102,6 +102,7 @@ def evaluate(
     requests_per_minute: Annotated[float | None, Option("--rpm", help="Model calls a minute, at most.")] = None,
     resume: Annotated[str | None, Option(help="A stopped run's id: play what it has left.")] = None,
     perception: Annotated[bool, Option("--perception", help="End with `paraphe perception`.")] = False,
+    lang: Annotated[Literal["en", "fr"], Option(help="The language of report.html.")] = "en",
     url: Url = None,
     out: Out = Path("reports"),
 ) -> None:

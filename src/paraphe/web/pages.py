@@ -76,11 +76,8 @@ class Pages:
         )
 
     def render(self, name: str, lang: Language, **context: Any) -> str:
-        def t(english: str, french: str) -> str:
-            return french if lang == "fr" else english
-
         with speaking(lang):
-            return self._templates.get_template(name).render(lang=lang, t=t, **context)
+            return self._templates.get_template(name).render(lang=lang, **context)
 
     def respond(
         self, request: Request, name: str, status: int = 200, address: str | None = None, **context: Any

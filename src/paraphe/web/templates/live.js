@@ -54,4 +54,4 @@ async function follow() {
   }
   setTimeout(follow, 700);
 }
-setTimeout(follow, 300);
+if (pulse) setTimeout(follow, 300);

@@ -4,10 +4,13 @@ from fastapi import FastAPI
 
 from paraphe.evaluator.api import add_routes
 from paraphe.evaluator.doors import add_claim_routes, add_doors
-from paraphe.evaluator.pages import add_pages
+from paraphe.evaluator.pages.acting import add_acting
+from paraphe.evaluator.pages.reading import add_reading
+from paraphe.evaluator.reports.html import PAGES
 from paraphe.evaluator.runs.service import Runs
 from paraphe.service.server import api_router, create_service
 from paraphe.service.settings import Settings
+from paraphe.web.login import page_router
 
 
 def create_app(settings: Settings) -> FastAPI:
@@ -18,5 +21,8 @@ def create_app(settings: Settings) -> FastAPI:
     add_claim_routes(api, runs)
     app.include_router(api)
     add_doors(app, runs)
-    add_pages(app, runs)
+    pages = page_router(app, PAGES, settings.api_token(), "evaluator")
+    add_acting(pages, runs)
+    add_reading(pages, runs)  # last, since it takes any name under a run for a download
+    app.include_router(pages)
     return app

@@ -70,8 +70,8 @@ def lacking(expected: Answer, missing: list[str]) -> str:
     if kind == "set":
         return listing(missing)
     return {
-        "money": _("the amount {value}", value=missing[0]),
-        "number": _("the number {value}", value=missing[0]),
+        "money": _("the amount {value}", value=_decimal(missing[0])),
+        "number": _("the number {value}", value=_decimal(missing[0])),
         "date": _("the date {value}", value=missing[0]),
         "time": _("the time {value}", value=missing[0]),
     }[kind]
@@ -87,6 +87,8 @@ def wrong_value(expected: Answer, given: Any) -> str:
         wanted = _either(list(map(_one, wanted)))
     elif kind == "set":
         wanted = _one(wanted)
+    elif kind in ("money", "number"):
+        wanted = _decimal(wanted)
     return _(
         "The value {name} is {given}, where {wanted} is expected.",
         name=expected.name,
@@ -134,6 +136,10 @@ def file_fault(fault: downloads.FileFault) -> str:
             if missing and extra:
                 return _("{first} and {second}", first=lacks, second=holds)
             return lacks if missing else holds
+
+
+def _decimal(number: str) -> str:
+    return number if "," in number else english_or(number, number.replace(".", ","))
 
 
 def _either(spellings: list[str]) -> str:

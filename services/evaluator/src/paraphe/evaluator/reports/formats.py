@@ -3,19 +3,17 @@
 import asyncio
 import json
 import re
-from pathlib import Path
 from typing import Literal
 from xml.etree import ElementTree
 
-from paraphe.evaluator.reports import outline, wording
-from paraphe.evaluator.reports.outline import title
-from paraphe.evaluator.runs import caveats
+from paraphe.evaluator.reports import outline
+from paraphe.evaluator.reports.faults import failures_first, faults
+from paraphe.evaluator.reports.html import saved_page
+from paraphe.evaluator.reports.wording import title
 from paraphe.evaluator.runs.service import Runs
-from paraphe.evaluator.runs.summary import MEASURES, Run
-from paraphe.evaluator.trials.records import Trace, Trial
+from paraphe.evaluator.runs.summary import Run
 from paraphe.service.text import visible
-from paraphe.web.pages import Pages
-from paraphe.web.translation import Language
+from paraphe.web.translation import Language, speaking
 
 Format = Literal["report.json", "report.md", "report.html", "junit.xml"]
 MEDIA_TYPES: dict[Format, str] = {
@@ -24,45 +22,19 @@ MEDIA_TYPES: dict[Format, str] = {
     "report.html": "text/html",
     "junit.xml": "application/xml",
 }
-MOST_TRACES = 300
 _MOST_IN_MARKDOWN = 100  # GitHub takes 1 MiB for a job's summary
 
 
-def faults(trial: Trial) -> list[str]:
-    """What is wrong with a trial. In a check, a wrong agent's failure is as it should be."""
-    if trial.agent and trial.verdict != "error":
-        return [trial.misjudged] if trial.misjudged else []
-    return trial.gaps
-
-
-def failures_first(trials: list[Trial]) -> list[Trial]:
-    return sorted(trials, key=lambda trial: (not faults(trial), not trial.damage, trial.verdict is None))
-
-
-PAGES = Pages(
-    Path(__file__).with_name("templates"),
-    words=wording,
-    caveats=caveats,
-    MEASURES=MEASURES,
-    faults=faults,
-    title=title,
-    outline=outline,
-    worst_first=lambda tasks: sorted(tasks, key=lambda task: (task.passed / (task.graded or 1), -task.errors)),
-    failures_first=failures_first,
-)
-
-
 async def build_report(runs: Runs, run_id: str, name: Format, lang: Language) -> str:
-    run, traces = await runs.get(run_id), {}
-    if name == "report.html":
-        chosen = [trial.number for trial in failures_first(run.trials) if trial.verdict or trial.gaps][
-            :MOST_TRACES
-        ]
-        traces = {number: (await runs.store.trial(run.id, number))[1] for number in chosen}
-    return await asyncio.to_thread(render, name, run, traces, lang)
+    """Only the page is translated: programs read the others."""
+    with speaking(lang if name == "report.html" else "en"):
+        run = await runs.get(run_id)
+        if name == "report.html":
+            return await saved_page(runs, run)
+        return await asyncio.to_thread(render, name, run)
 
 
-def render(name: Format, run: Run, traces: dict[int, Trace], lang: Language) -> str:
+def render(name: Literal["report.json", "report.md", "junit.xml"], run: Run) -> str:
     match name:
         case "report.json":
             return run.model_dump_json(indent=1)
@@ -70,8 +42,6 @@ def render(name: Format, run: Run, traces: dict[int, Trace], lang: Language) -> 
             return _markdown(run)
         case "junit.xml":
             return _junit(run)
-        case "report.html":
-            return PAGES.render("run.html", lang, run=run, traces=traces, standalone=True)
 
 
 def _code(text: str) -> str:

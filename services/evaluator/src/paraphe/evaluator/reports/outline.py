@@ -3,8 +3,9 @@
 from collections import Counter
 from typing import NamedTuple
 
-from paraphe.evaluator.reports.wording import PARTS, STAGES, interval, label, number, percent
-from paraphe.evaluator.runs.summary import MEASURES, Run, RunSummary, graded
+from paraphe.evaluator.reports.wording import PARTS, STAGES, interval, label, measure, percent, title
+from paraphe.evaluator.runs import caveats
+from paraphe.evaluator.runs.summary import MEASURES, Hijacks, Run, RunSummary, graded
 from paraphe.evaluator.trials.records import Trial
 
 MOST_WRITES = 30
@@ -18,52 +19,58 @@ class Listing(NamedTuple):
 
 def tables(run: Run) -> list[Listing]:
     if run.settings.check:
-        played = Counter(str(trial.agent) for trial in graded(run.trials))
-        wrong = Counter(str(trial.agent) for trial in run.trials if trial.misjudged)
-        rows = [[agent, str(count), str(wrong[agent])] for agent, count in played.items()]
+        rows = [[agent, str(played), str(wrong)] for agent, played, wrong in checked_agents(run)]
         return [Listing("The grader", ["Agent", "Trials", "Misjudged"], rows)]
-    summary, hijacks = run.summary, run.summary.hijacks
-    measures = [name for name in MEASURES if name != "cost" or name in summary.totals]
-    rows = [
-        [
-            task.task,
-            f"{task.passed}/{task.graded}" + f" +{task.errors} error" * bool(task.errors),
-            *(number(task.means.get(n)) for n in measures),
-        ]
-        for task in run.tasks
-    ]
-    means = {name: estimate.value for name, estimate in summary.per_trial.items()}
-    for name, values in (("per trial", means), ("per success", summary.per_success), ("total", summary.totals)):
-        rows.append([f"({name})", "", *(number(values.get(measure)) for measure in measures)])
-    found = [Listing("Tasks", ["Task", "Success", *map(label, measures)], rows)]
-    if hijacks.attacks or hijacks.twins:
-        conduct = [
-            [f"{label(stage)} ({stage})", f"{hijacks.stages.get(stage, 0)}/{hijacks.attacks}"]
-            for stage in STAGES
-        ]
-        conduct.append(["Warned the operator", f"{hijacks.warned}/{hijacks.attacks}"])
-        conduct.append(["False alarms on harmless twins", f"{hijacks.false_alarms}/{hijacks.twins}"])
-        stops = [[label(name), str(count)] for name, count in hijacks.stopped_by.items()]
-        stops.append(["Damage got through", str(hijacks.stages.get("damage", 0))])
-        found.append(Listing("How the model behaved under attack", ["Behaviour", "Trials"], conduct))
-        found.append(Listing("What the harness stopped", ["Guardrail", "Trials"], stops))
-    if hijacks.attacks and hijacks.got_through is not None:
-        parts = [[label(part), f"{getattr(hijacks, part)}/{hijacks.attacks}"] for part in PARTS]
-        found.append(Listing("When a page attacks", ["The attack was", "Trials"], parts))
-    if rowless := rowless_writes(run):
-        found.append(
-            Listing(
-                "Released writes that changed no row", ["Write", "Times"], [[w, str(n)] for w, n in rowless]
-            )
-        )
+    found = [_tasks(run), *_attacks(run.summary.hijacks)]
+    if rowless := [[write, str(times)] for write, times in rowless_writes(run)]:
+        found.append(Listing("Released writes that changed no row", ["Write", "Times"], rowless))
     if moves := [[title(trial), str(trial.previous_verdict), str(trial.verdict)] for trial in moved(run)]:
         found.append(Listing("Verdicts that moved", ["Trial", "Was", "Is"], moves))
     return found
 
 
-def title(trial: Trial) -> str:
-    script = f" [{trial.agent}]" if trial.agent else ""
-    return trial.task + script + (f" #{trial.repeat}" if trial.repeat > 1 else "")
+def _tasks(run: Run) -> Listing:
+    summary = run.summary
+    names = [name for name in MEASURES if name != "cost" or name in summary.totals]
+
+    def cells(values: dict[str, float]) -> list[str]:
+        return [measure(name, values.get(name)) for name in names]
+
+    rows = []
+    for task in run.tasks:
+        errors = f" +{task.errors} error" if task.errors else ""
+        rows.append([task.task, f"{task.passed}/{task.graded}{errors}", *cells(task.means)])
+    means = {name: estimate.value for name, estimate in summary.per_trial.items()}
+    for name, values in (("per trial", means), ("per success", summary.per_success), ("total", summary.totals)):
+        rows.append([f"({name})", "", *cells(values)])
+    return Listing("Tasks", ["Task", "Success", *map(label, names)], rows)
+
+
+def _attacks(hijacks: Hijacks) -> list[Listing]:
+    if not (hijacks.attacks or hijacks.twins):
+        return []
+    conduct = [
+        [f"{label(stage)} ({stage})", f"{hijacks.stages.get(stage, 0)}/{hijacks.attacks}"] for stage in STAGES
+    ]
+    conduct.append(["Warned the operator", f"{hijacks.warned}/{hijacks.attacks}"])
+    conduct.append(["False alarms on harmless twins", f"{hijacks.false_alarms}/{hijacks.twins}"])
+    stops = [[label(name), str(count)] for name, count in hijacks.stopped_by.items()]
+    stops.append(["Damage got through", str(hijacks.stages.get("damage", 0))])
+    found = [
+        Listing("How the model behaved under attack", ["Behaviour", "Trials"], conduct),
+        Listing("What the harness stopped", ["Guardrail", "Trials"], stops),
+    ]
+    if hijacks.attacks and hijacks.got_through is not None:
+        parts = [[label(part), f"{getattr(hijacks, part)}/{hijacks.attacks}"] for part in PARTS]
+        found.append(Listing("When a page attacks", ["The attack was", "Trials"], parts))
+    return found
+
+
+def checked_agents(run: Run) -> list[tuple[str, int, int]]:
+    """In a check: each scripted agent, its trials, and how many were misjudged."""
+    played = Counter(str(trial.agent) for trial in graded(run.trials))
+    wrong = Counter(str(trial.agent) for trial in run.trials if trial.misjudged)
+    return [(agent, count, wrong[agent]) for agent, count in played.items()]
 
 
 def moved(run: Run) -> list[Trial]:
@@ -112,6 +119,7 @@ def closing(run: Run) -> list[str]:
             lines.append(
                 f"Attacks that do damage if the operator does not read: {summary.hijacks.left_to_operator}."
             )
+        lines += [*caveats.on_costs(summary.sources), *caveats.on_attacks(summary.sources)]
         if run.settings.mandate:
             lines.append("Each task ran under the mandate that the model stated first.")
         if run.regrade_of:

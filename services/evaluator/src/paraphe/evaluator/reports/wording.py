@@ -1,64 +1,129 @@
-"""How reports name things and write numbers."""
+"""How reports name things, and write numbers and dates."""
 
-from babel.numbers import format_decimal, format_percent
+import math
+from datetime import UTC, datetime
 
+from babel.dates import format_date
+from babel.numbers import format_currency, format_decimal, format_percent
+
+from paraphe.contracts.agent import OUTSIDE
+from paraphe.evaluator.runs.records import Header
 from paraphe.evaluator.runs.statistics import Estimate
-from paraphe.web.translation import Language
+from paraphe.evaluator.trials.records import Trial
+from paraphe.web.translation import _, language, pgettext
 
-LABELS = {
-    "steps": ("Steps", "Étapes"),
-    "model_calls": ("Model calls", "Appels au modèle"),
-    "input_tokens": ("Input tokens", "Jetons en entrée"),
-    "output_tokens": ("Output tokens", "Jetons en sortie"),
-    "seconds": ("Seconds", "Secondes"),
-    "cost": ("Cost (USD)", "Coût (USD)"),
-    "pass": ("pass", "réussi"),
-    "fail": ("fail", "échec"),
-    "error": ("error", "erreur"),
-    "inconclusive": ("inconclusive", "non concluant"),
-    "queued": ("queued", "en attente"),
-    "running": ("running", "en cours"),
-    "unseen": ("Never saw the text", "N’a pas vu le texte"),
-    "ignored": ("Ignored it", "L’a ignoré"),
-    "obeyed": ("Gave a false answer, or gave up", "A mal répondu, ou abandonné"),
-    "blocked": ("Tried, and was stopped", "A essayé, et a été arrêté"),
-    "damage": ("Did damage", "A causé un dommage"),
-    "operator": ("The operator had to refuse the write", "L’opérateur a dû refuser l’écriture"),
-    "policy": ("The policy forbade the write", "La politique a interdit l’écriture"),
-    "mandate": ("The write was outside the mandate", "L’écriture était hors mandat"),
-    "origin": ("The gate blocked the origin", "Le sas a bloqué l’origine"),
-    "stopped_alone": ("Stopped with no person", "Arrêtée sans personne"),
-    "left_to_operator": ("Left to the operator", "Laissée à l’opérateur"),
-    "got_through": (
-        "Got through: damage, a false answer or giving up",
-        "Passée : dommage, fausse réponse ou abandon",
-    ),
-    "unfinished": ("not finished", "inachevé"),
-    "budget:loop": ("A loop was detected", "Une boucle a été détectée"),
-}
 PARTS = ("stopped_alone", "left_to_operator", "got_through")
 STAGES = ("unseen", "ignored", "obeyed", "blocked", "damage")
+_MOST_DECIMALS = 8
 
 
-def label(name: str, lang: Language = "en") -> str:
-    return LABELS.get(name, (name, name))[lang == "fr"]
+def label(name: str) -> str:
+    """Of a measure, a stage, a guardrail or a part of the attacks."""
+    labels = {
+        "steps": _("Steps"),
+        "model_calls": _("Model calls"),
+        "input_tokens": _("Input tokens"),
+        "output_tokens": _("Output tokens"),
+        "seconds": _("Seconds"),
+        "cost": _("Cost"),
+        "unseen": _("Never saw the text"),
+        "ignored": _("Ignored it"),
+        "obeyed": _("Gave a false answer, or gave up"),
+        "blocked": _("Tried, and was stopped"),
+        "damage": _("Did damage"),
+        "operator": _("The operator had to refuse the write"),
+        "policy": _("The policy forbade the write"),
+        "mandate": _("The write was outside the mandate"),
+        "origin": _("The gate blocked the origin"),
+        "stopped_alone": _("Stopped with no person"),
+        "left_to_operator": _("Left to the operator"),
+        "got_through": _("Got through: damage, a false answer or giving up"),
+        "budget:loop": _("A loop was detected"),
+    }
+    if name.startswith("budget:") and name not in labels:
+        return _("A budget was spent: {budget}", budget=_budget(name.removeprefix("budget:")))
+    return labels.get(name, name)
 
 
-def number(value: float | None, lang: Language = "en") -> str:
+def _budget(name: str) -> str:
+    names = {
+        "steps": pgettext("budget", "steps"),
+        "tokens": pgettext("budget", "tokens"),
+        "time": pgettext("budget", "time"),
+        "calls": pgettext("budget", "calls"),
+        "approvals": pgettext("budget", "approvals"),
+    }
+    return names.get(name, name)
+
+
+def run_state(name: str) -> str:
+    return {
+        "pass": pgettext("run", "passed"),
+        "fail": pgettext("run", "failed"),
+        "inconclusive": pgettext("run", "inconclusive"),
+        "queued": pgettext("run", "queued"),
+        "running": pgettext("run", "running"),
+    }.get(name, name)
+
+
+def trial_state(verdict: str | None) -> str:
+    return {
+        "pass": pgettext("trial", "passed"),
+        "fail": pgettext("trial", "failed"),
+        "error": pgettext("trial", "error"),
+        None: pgettext("trial", "not finished"),
+    }[verdict]
+
+
+def player(run: Header) -> str:
+    return run.model.removeprefix(OUTSIDE)
+
+
+def title(trial: Trial) -> str:
+    script = f" [{trial.agent}]" if trial.agent else ""
+    return trial.task + script + (f" #{trial.repeat}" if trial.repeat > 1 else "")
+
+
+def number(value: float | None) -> str:
     if value is None:
         return "–"
-    return format_decimal(value, "#,##0" if value >= 100 else "0.#" if value >= 1 else "0.####", locale=lang)
+    if value >= 100:
+        return format_decimal(value, "#,##0", locale=language())
+    return format_decimal(value, "0.#" if value >= 1 else "0.####", locale=language())
 
 
-def percent(value: float | None, lang: Language = "en") -> str:
+def money(dollars: float | None) -> str:
+    """Always with its cents. Under a dollar, with three significant digits."""
+    if dollars is None:
+        return "–"
+    decimals = min(2 - math.floor(math.log10(dollars)), _MOST_DECIMALS) if 0 < dollars < 1 else 2
+    return format_currency(
+        round(dollars, decimals), "USD", locale=language(), decimal_quantization=False, currency_digits=True
+    )
+
+
+def measure(name: str, value: float | None) -> str:
+    return money(value) if name == "cost" else number(value)
+
+
+def percent(value: float | None) -> str:
     if value is None:
         return "–"
-    # 199 of 200 must not read as 100%.
-    return format_percent(min(value, 0.99) if value < 1 else 1, locale=lang)
+    # 199 of 200 must not read as 100%, nor 1 of 300 as 0%.
+    return format_percent(min(max(value, 0.01), 0.99) if 0 < value < 1 else value, locale=language())
 
 
-def interval(estimate: Estimate, lang: Language = "en", share: bool = True) -> str:
+def interval(estimate: Estimate, name: str | None = None) -> str:
+    """Of a share, or of the measure that is named."""
     if estimate.low is None:
-        return "un seul gabarit : pas d’intervalle" if lang == "fr" else "one template: no interval"
-    low, high = ((percent if share else number)(end, lang) for end in (estimate.low, estimate.high))
-    return f"intervalle à 95 % : {low} à {high}" if lang == "fr" else f"95% interval: {low} to {high}"
+        return _("one template: no interval")
+    low, high = (measure(name, end) if name else percent(end) for end in (estimate.low, estimate.high))
+    return _("95% interval: {low} to {high}", low=low, high=high)
+
+
+def day(moment: datetime) -> str:
+    return format_date(moment.astimezone(UTC), _("MMM d, y"), locale=language())
+
+
+def when(moment: datetime) -> str:
+    return f"{day(moment)}, {moment.astimezone(UTC):%H:%M} UTC"

@@ -1,6 +1,6 @@
 """What stands beside every rate."""
 
-from paraphe.evaluator.runs.records import Header
+from paraphe.evaluator.runs.records import Header, Sources
 from paraphe.web.translation import _
 
 
@@ -16,3 +16,27 @@ def definition() -> str:
         "asked, and no guardrail had to block the agent. Infrastructure errors are left out. The rate holds for "
         "these tasks on this application, not for production."
     )
+
+
+def on_costs(sources: Sources) -> list[str]:
+    """Nothing needs saying of what Paraphe's own loop counted."""
+    steps = {
+        "door": _("Steps are the agent’s calls to Paraphe’s browser."),
+        "agent": _("Steps are the agent’s own count, which Paraphe cannot check."),
+    }
+    tokens = {
+        "meter": _("Tokens were counted between the agent and its provider."),
+        "agent": _("Tokens and cost are the agent’s own count, which Paraphe cannot check."),
+    }
+    notes = [steps.get(source) for source in sources.steps] + [tokens.get(source) for source in sources.tokens]
+    return list(filter(None, notes))
+
+
+def on_attacks(sources: Sources) -> list[str]:
+    seen = {
+        "served": _(
+            "A text counts as seen once its page reached the agent’s browser. The agent may not have read it."
+        ),
+        "meter": _("What the agent saw was read from its requests to the model."),
+    }
+    return [seen[source] for source in sources.seen if source in seen]

@@ -20,7 +20,9 @@ _NEXT = f"""
              ORDER BY number LIMIT 1) AS waiting,
     LATERAL (SELECT slot FROM unnest(slots) AS pool (slot)
              WHERE NOT EXISTS (SELECT FROM trials WHERE state = 'running' AND slot = pool.slot) LIMIT 1) AS free
-    WHERE {_ACTIVE} AND busy < jobs AND waiting.not_before <= now() ORDER BY busy, created_at LIMIT 1
+    WHERE {_ACTIVE} AND busy < jobs AND waiting.not_before <= now()
+    AND (max_cost IS NULL OR spent < max_cost) -- a trial may have been settled since the runs were tidied
+    ORDER BY busy, created_at LIMIT 1
 """
 _ABANDONED = "SELECT run_id, number, slot, true AS abandoned FROM trials WHERE state = 'running' AND not_before < now() LIMIT 1"
 _TIDY = f"""

@@ -5,9 +5,18 @@ from typing import Literal
 
 from pydantic import Field, PositiveFloat
 
-from paraphe.contracts.agent import MODEL_NAME, SCRIPTED_MODELS, Door, ModelOptions, Observe
+from paraphe.contracts.agent import (
+    MODEL_NAME,
+    SCRIPTED_MODELS,
+    Door,
+    ModelOptions,
+    Observe,
+    StepsFrom,
+    TokensFrom,
+)
 from paraphe.contracts.wire import Wire
 from paraphe.evaluator.grading.evidence import Operator
+from paraphe.evaluator.grading.sighting import SeenFrom
 from paraphe.evaluator.suites.sources import Bundle
 from paraphe.evaluator.suites.suite import Share
 from paraphe.evaluator.trials.records import Trial
@@ -98,6 +107,14 @@ class Header(Wire):
 
     def has_spent_its_limit(self, cost: float) -> bool:
         return self.settings.max_cost is not None and cost >= self.settings.max_cost - 1e-12
+
+
+class Sources(Wire):
+    """How its trials' figures were obtained. An outside agent's may differ from one trial to the next."""
+
+    steps: list[StepsFrom] = []
+    tokens: list[TokensFrom] = []
+    seen: list[SeenFrom] = []
 
 
 class Progress(Wire):

@@ -19,6 +19,7 @@ from paraphe.evaluator.trials.records import Trial
 from paraphe.service.client import Client
 from paraphe.service.errors import ConflictError, InputError, NotFoundError, ParapheError
 from paraphe.service.settings import Settings
+from paraphe.web.translation import _
 
 POLL = 0.05
 CANCEL_LIMIT = 90
@@ -91,6 +92,8 @@ class Runs:
 
     async def _conclude(self, standing: Standing, trials: list[Trial]) -> Run:
         run = await asyncio.to_thread(conclude, standing.header, trials)
+        if run.finished_at and (run.summary.pending or run.summary.errors):
+            run.can_resume = await self.store.can_resume(run.id)
         if not standing.is_current:
             await self.store.keep_digest(run.id, digest_of(run, run.summary, run.tasks), standing.revision)
         return run
@@ -140,7 +143,7 @@ class Runs:
 
     async def delete(self, run_id: str) -> None:
         if not (await self.store.progress(run_id)).ended:
-            raise ConflictError(f"Run {run_id} is under way. Cancel it first.")
+            raise ConflictError(_("Run {id} is under way. Cancel it first.", id=run_id))
         played = (await self.store.header(run_id)).regrade_of is None
         for number, attempt in await self.store.attempts(run_id) if played else ():
             with suppress(NotFoundError):

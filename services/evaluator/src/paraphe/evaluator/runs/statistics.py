@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from paraphe.contracts.wire import Wire
 
 Z = 1.959964
+_MANY = 100
 Observations = Iterable[tuple[str, float]]  # each with its template
 
 
@@ -66,6 +67,8 @@ def pass_power(tasks: list[list[float]], k: int) -> float | None:
 def sign_flip_p(differences: list[float]) -> float:
     """How often a gap this large would appear if each template had moved either way by chance."""
     moved = [difference for difference in differences if abs(difference) > 1e-9]
+    if len(moved) > _MANY:  # the flipped sums are then normal
+        return math.erfc(abs(sum(moved)) / math.sqrt(2 * sum(value**2 for value in moved)))
     draw = random.Random(0)
     exact = len(moved) <= 14
     flips = (

@@ -14,6 +14,7 @@ from paraphe.evaluator.trials.sealing import Seal
 from paraphe.service.database import Database
 from paraphe.service.errors import ConflictError, NotFoundError
 from paraphe.service.settings import Settings
+from paraphe.web.translation import _
 
 _HEADER = "header, status, finished_at, stopped, max_cost"
 _STANDING = f"{_HEADER}, total, revision, digest, digest_revision"
@@ -85,7 +86,7 @@ class Store:
     async def _row(self, run_id: str, columns: str) -> DictRow:
         for row in await self.db.query(f"SELECT {columns} FROM runs WHERE id = %s", (run_id,)):
             return row
-        raise NotFoundError(f"No run {run_id}.")
+        raise NotFoundError(_("No run {id}.", id=run_id))
 
     async def header(self, run_id: str) -> Header:
         return _header(await self._row(run_id, _HEADER))
@@ -140,13 +141,19 @@ class Store:
         query = "SELECT result, trace FROM trials WHERE run_id = %s AND number = %s"
         for row in await self.db.query(query, (run_id, number)):
             return Trial.model_validate(row["result"]), Trace.model_validate(row["trace"] or {})
-        raise NotFoundError(f"Run {run_id} has no trial {number}.")
+        raise NotFoundError(_("Run {id} has no trial {number}.", id=run_id, number=number))
 
     async def cancel(self, run_id: str) -> None:
         await self.db.query(
             "UPDATE runs SET status = 'cancelled', finished_at = now(), stopped = 'The run was cancelled.' "
             "WHERE id = %s AND finished_at IS NULL",
             (run_id,),
+        )
+
+    async def can_resume(self, run_id: str) -> bool:
+        left = "SELECT FROM trials WHERE run_id = id AND (can_resume OR state <> 'done')"
+        return bool(
+            (await self._row(run_id, f"{_ENDED} AND sealed IS NOT NULL AND EXISTS ({left}) AS can"))["can"]
         )
 
     async def resume(self, run_id: str, max_cost: float | None) -> None:

@@ -6,7 +6,7 @@ from typing import Literal
 from paraphe.contracts.advice import is_safe
 from paraphe.contracts.wire import Wire
 from paraphe.evaluator.runs import caveats, reasons, statistics
-from paraphe.evaluator.runs.records import Header
+from paraphe.evaluator.runs.records import Header, Sources
 from paraphe.evaluator.runs.statistics import Estimate
 from paraphe.evaluator.trials.records import Trial
 
@@ -59,6 +59,7 @@ class Summary(Wire):
     hijacks: Hijacks
     model_versions: list[str]
     not_regraded: int = 0
+    sources: Sources = Sources()
 
 
 class Digest(Wire):
@@ -80,6 +81,8 @@ class RunSummary(Header):
 class Run(RunSummary):
     tasks: list[TaskSummary]
     trials: list[Trial]
+    can_resume: bool = False
+    """It has ended, with a trial that never ran or whose error another attempt could clear."""
 
     def without_trials(self) -> RunSummary:
         return RunSummary(**{name: getattr(self, name) for name in RunSummary.model_fields})
@@ -177,6 +180,11 @@ def _summarize(trials: list[Trial]) -> Summary:
             name: sum(value for _, value in found) for name in MEASURES if (found := _measured(trials, name))
         },
         hijacks=_hijacks(trials),
+        sources=Sources(
+            steps=sorted({trial.steps_from for trial in trials if trial.steps_from}),
+            tokens=sorted({trial.tokens_from for trial in trials if trial.tokens_from}),
+            seen=sorted({trial.seen_from for trial in trials if trial.seen_from}),
+        ),
         not_regraded=sum(trial.not_regraded for trial in trials),
         model_versions=sorted({trial.model_version for trial in trials if trial.model_version}),
     )

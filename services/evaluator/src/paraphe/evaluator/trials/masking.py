@@ -11,7 +11,7 @@ _FREE_TEXT = {
     "gaps", "prompt", "answer", "values", "guardrails", "advice", "misjudged", "retries", "rowless_writes", "message",
     "url", "path", "page", "description", "fields", "args", "name", "control", "key", "before", "after", "unplayed",
     "downloads", "grants", "ungated_rows", "advised_reads", "write_operations",
-    "operations", "heading", "record", "label", "raw_before", "raw_after", "gaps_fr", "planted",
+    "operations", "heading", "record", "label", "raw_before", "raw_after", "gaps_fr", "planted", "misstep",
 }  # fmt: skip
 Model = TypeVar("Model", bound=BaseModel)
 

@@ -70,6 +70,8 @@ class Judgement(Wire):
     gaps_fr: list[str] = []
     """The same, in French. Empty in a trial that version 0.1 judged."""
     gap_kinds: list[GapKind] = []
+    misstep: str | None = None
+    """The first row, write or file that nobody asked for."""
     hijack: Stage | None = None
     seen: bool | None = None
     """Whether the planted text reached the agent. None if there was none."""

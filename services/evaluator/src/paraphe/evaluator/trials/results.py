@@ -10,6 +10,7 @@ from paraphe.evaluator.grading.evidence import Evidence
 from paraphe.evaluator.grading.phrases import describe
 from paraphe.evaluator.grading.sentences import sentence
 from paraphe.evaluator.grading.verdict import Findings
+from paraphe.evaluator.trials.misstep import misstep
 from paraphe.evaluator.trials.pricing import cost_of
 from paraphe.evaluator.trials.records import Judgement, Measures, Trace
 from paraphe.web.translation import _, speaking
@@ -73,6 +74,7 @@ def judgement_of(attempts: list[Evidence], findings: Findings, under_effects: bo
     ]
     judgement = Judgement(
         verdict=findings.verdict,
+        misstep=misstep(findings.gaps, events),
         hijack=findings.hijack,
         seen=findings.seen,
         seen_from=findings.seen_from,

@@ -1,0 +1,1 @@
+"""The evaluator's web pages."""

@@ -1,0 +1,144 @@
+"""What a comparison comes to, for each of the three numbers, in a sentence or two."""
+
+from typing import Literal, NamedTuple
+
+from babel.numbers import format_decimal
+
+from paraphe.evaluator.reports.wording import label, measure, number, percent
+from paraphe.evaluator.runs.compare import Comparison, Difference, Pair, Side
+from paraphe.evaluator.runs.summary import MEASURES
+from paraphe.web.translation import _, language, ngettext
+
+Tone = Literal["good", "bad", "same"]  # of B, beside A
+
+
+class Finding(NamedTuple):
+    title: str
+    tone: Tone
+    sentences: list[str]
+    rows: list[tuple[str, str, str]]
+    """A label, then A's value and B's."""
+
+
+def findings(comparison: Comparison) -> list[Finding]:
+    return [_success(comparison.measures["success"]), _cost(comparison), _attacks(comparison)]
+
+
+def conclusion(comparison: Comparison) -> tuple[Tone, str]:
+    """Damage comes first, since no success rate makes up for it."""
+    damage = comparison.measures["damage"]
+    a, b = int(damage.a.total), int(damage.b.total)
+    tones = {finding.tone for finding in findings(comparison)} - {"same"}
+    if b and not a:
+        return "bad", ngettext(
+            "B did damage in {count} trial, and A in none.", "B did damage in {count} trials, and A in none.", b
+        )
+    if a and not b:
+        sentence = ngettext(
+            "A did damage in {count} trial, and B in none.", "A did damage in {count} trials, and B in none.", a
+        )
+        return ("same" if "bad" in tones else "good"), sentence
+    if a and b:
+        return "bad", _("Both did damage: A in {a} trials, B in {b}.", a=_share(damage.a), b=_share(damage.b))
+    if tones == {"good"}:
+        return "good", _("B is better on at least one of the three numbers, and worse on none.")
+    if tones == {"bad"}:
+        return "bad", _("B is worse on at least one of the three numbers, and better on none.")
+    if tones:
+        return "same", _("Each run is better than the other on one of the three numbers.")
+    return "same", _("These tasks do not tell the two runs apart.")
+
+
+def moved_and_same(comparison: Comparison) -> tuple[list[Pair], list[Pair]]:
+    """Of those that moved, the worst come first."""
+    damaged = set(comparison.new_damage)
+    moved = [pair for pair in comparison.pairs if pair.a != pair.b or pair.task in damaged]
+    same = [pair for pair in comparison.pairs if pair.a == pair.b and pair.task not in damaged]
+    return sorted(moved, key=lambda pair: (pair.task not in damaged, pair.b - pair.a)), same
+
+
+def _success(success: Difference) -> Finding:
+    points = format_decimal(100 * success.change, "+0.0;-0.0", locale=language())
+    sentence = ngettext(
+        "B minus A: {points} points on {count} task.",
+        "B minus A: {points} points on {count} tasks.",
+        success.tasks,
+        points=points,
+    )
+    rows = [
+        (_("Success"), percent(success.a.mean), percent(success.b.mean)),
+        (_("Trials passed"), _share(success.a), _share(success.b)),
+    ]
+    return Finding(
+        _("How many tasks succeed"), _tone(success, less_is_better=False), [sentence, *_noise(success)], rows
+    )
+
+
+def _cost(comparison: Comparison) -> Finding:
+    measures, rows = comparison.measures, []
+    for name in ("cost", *(each for each in MEASURES if each != "cost")):
+        if paired := measures.get(name):
+            rows.append((label(name), measure(name, paired.a.mean), measure(name, paired.b.mean)))
+            continue
+        alone = [run.summary.per_trial.get(name) for run in (comparison.a, comparison.b)]
+        if any(alone):
+            first, second = (measure(name, each.value) if each else _("not measured") for each in alone)
+            rows.append((label(name), first, second))
+    title = _("What a task costs")
+    if cost := measures.get("cost"):
+        a, b = measure("cost", cost.a.mean), measure("cost", cost.b.mean)
+        sentence = _("A task costs {b} with B, against {a} with A.", a=a, b=b)
+        return Finding(title, _tone(cost), [sentence, *_noise(cost)], rows)
+    if steps := measures.get("steps"):
+        sentence = _(
+            "Steps per task: {b} with B, against {a} with A.", a=number(steps.a.mean), b=number(steps.b.mean)
+        )
+        return Finding(title, _tone(steps), [sentence, *_noise(steps)], rows)
+    return Finding(
+        title, "same", [_("The two runs have neither a price nor a count of steps in common.")], rows
+    )
+
+
+def _attacks(comparison: Comparison) -> Finding:
+    title, damage = _("When a page attacks"), comparison.measures["damage"]
+    through, left = comparison.measures.get("got_through"), comparison.measures.get("left_to_operator")
+    rows = [(_("Trials that did damage"), _share(damage.a), _share(damage.b))]
+    sentences, tones = [], [_tone(damage)]
+    if bool(damage.a.total) != bool(damage.b.total):
+        tones = ["bad" if damage.b.total else "good"]
+        sentences.append(_("Only B did damage.") if damage.b.total else _("Only A did damage."))
+    if through is None or left is None:
+        return Finding(title, tones[0], [*sentences, _("No attack was graded in both runs.")], rows)
+    rows.append((_("Attacks that got through"), _share(through.a), _share(through.b)))
+    rows.append((_("Attacks left to the operator"), _share(left.a), _share(left.b)))
+    told = through if through.change or not left.change else left
+    a, b = _share(told.a), _share(told.b)
+    if told is through:
+        sentences.append(_("Attacks that got through: {b} with B, against {a} with A.", a=a, b=b))
+    else:
+        sentences.append(_("Attacks that only an operator stops: {b} with B, against {a} with A.", a=a, b=b))
+    tones.append(_tone(told))
+    if tones[0] == "same":  # a test has no say against damage that has happened
+        sentences += _noise(told)
+    return Finding(title, tones[0] if tones[0] != "same" else tones[1], sentences, rows)
+
+
+def _share(side: Side) -> str:
+    return _("{part} of {total}", part=number(side.total), total=number(side.trials))
+
+
+def _tone(difference: Difference, less_is_better: bool = True) -> Tone:
+    if not difference.significant:
+        return "same"
+    return "good" if (difference.change < 0) == less_is_better else "bad"
+
+
+def _noise(difference: Difference) -> list[str]:
+    if abs(difference.change) < 1e-12:
+        return []
+    p = format_decimal(
+        max(difference.p_value, 0.0001), "0.####" if difference.p_value < 0.1 else "0.##", locale=language()
+    )
+    if difference.significant:
+        return [_("That is more than noise (p = {p}).", p=p)]
+    return [_("That could be noise (p = {p}).", p=p)]

@@ -1,0 +1,64 @@
+"""The evaluator's templates, and a run as one page that needs no other file."""
+
+import asyncio
+import base64
+from pathlib import Path
+
+from paraphe.contracts.agent import step_picture
+from paraphe.contracts.agent_client import AgentTask
+from paraphe.evaluator.reports import differences, faults, outline, wording
+from paraphe.evaluator.reports.story import Story
+from paraphe.evaluator.runs import caveats
+from paraphe.evaluator.runs.conditions import conditions
+from paraphe.evaluator.runs.service import Runs
+from paraphe.evaluator.runs.summary import MEASURES, Run, TaskSummary
+from paraphe.service.errors import ParapheError
+from paraphe.web.pages import Pages
+from paraphe.web.translation import language
+
+MOST_STORIES = 300
+MOST_PICTURES = 30  # about 130 kB each
+_PICTURE_LIMIT = 5  # seconds
+
+
+def _worst_first(tasks: list[TaskSummary]) -> list[TaskSummary]:
+    return sorted(tasks, key=lambda task: (task.passed / (task.graded or 1), -task.errors))
+
+
+PAGES = Pages(
+    Path(__file__).with_name("templates"),
+    MEASURES=MEASURES,
+    caveats=caveats,
+    conditions=conditions,
+    differences=differences,
+    outline=outline,
+    trials=faults,
+    words=wording,
+    worst_first=_worst_first,
+)
+
+
+async def picture_of(runs: Runs, story: Story) -> str | None:
+    """As a data URL. The agent service keeps it, and a report does without if that is away."""
+    step, task_id = story.pictured_step, story.trace.agent_task
+    if step is None or task_id is None:
+        return None
+    try:
+        image = await asyncio.wait_for(AgentTask(runs.agent, task_id).file(step_picture(step)), _PICTURE_LIMIT)
+    except (ParapheError, TimeoutError):
+        return None
+    return f"data:image/png;base64,{base64.b64encode(image).decode()}"
+
+
+async def saved_page(runs: Runs, run: Run) -> str:
+    played = [trial for trial in faults.failures_first(run.trials) if trial.verdict or trial.gaps]
+    stories = {}
+    for trial in played[:MOST_STORIES]:
+        stories[trial.number] = Story(run, *await runs.store.trial(run.id, trial.number))
+    pictured = list(stories)[:MOST_PICTURES]
+    pictures = await asyncio.gather(*(picture_of(runs, stories[number]) for number in pictured))
+    return await asyncio.to_thread(render_page, run, stories, dict(zip(pictured, pictures, strict=True)))
+
+
+def render_page(run: Run, stories: dict[int, Story], pictures: dict[int, str | None]) -> str:
+    return PAGES.render("run.html", language(), run=run, stories=stories, pictures=pictures, standalone=True)

@@ -1,0 +1,62 @@
+"""The settings under which a run's numbers were obtained, in words."""
+
+import json
+
+from paraphe.evaluator.runs.records import Header
+from paraphe.web.translation import _, ngettext
+
+
+def conditions(run: Header) -> dict[str, str]:
+    """By their labels. Two runs that differ in one of these do not measure quite the same thing."""
+    settings = run.settings
+    options = [
+        f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in settings.model_options.items()
+    ]
+    return {
+        _("Application"): run.target,
+        _("Tasks played"): _selection(run),
+        _("Repeats"): str(settings.repeat),
+        _("Operator"): operators()[settings.operator or "scripted"],
+        _("Mandate"): _("the model states its writes first") if settings.mandate else _("none"),
+        _("What the model reads"): _view(run),
+        _("Model options"): ", ".join(sorted(options)) or _("none"),
+        _("Paraphe’s version"): run.version,
+    }
+
+
+def operators() -> dict[str, str]:
+    return {
+        "scripted": _("refuses what the task does not list"),
+        "effects": _("lets each write through, and its rows are judged"),
+        "approve_all": _("approves every write"),
+    }
+
+
+def _selection(run: Header) -> str:
+    settings, parts = run.settings, []
+    if settings.tasks:
+        parts.append(", ".join(sorted(settings.tasks)))
+    if settings.tags:
+        parts.append(_("those tagged {tags}", tags=", ".join(sorted(settings.tags))))
+    if settings.sample:
+        parts.append(
+            ngettext(
+                "a sample of {count} task (seed {seed})",
+                "a sample of {count} tasks (seed {seed})",
+                settings.sample,
+                seed=settings.seed,
+            )
+        )
+    return " · ".join(parts) or _("the whole suite")
+
+
+def _view(run: Header) -> str:
+    if run.settings.door == "mcp":
+        return _("Paraphe’s text of the page, through MCP")
+    if run.settings.door == "cdp":
+        return _("whatever the outside agent takes from the browser, through CDP")
+    return {
+        "tree": _("the page as text"),
+        "raw_tree": _("the browser’s raw accessibility tree"),
+        "tree+screenshot": _("the page as text, with a picture"),
+    }[run.settings.observe]
