@@ -81,8 +81,8 @@ def ledger(events: list[Event]) -> list[Write]:
         match event:
             case Approval(held=held) | Undecided(held=held):
                 writes.setdefault(held.id, Write(held.method, held.url, held))
-            case Decided():
-                writes[event.held.id].decision = event
+            case Decided(held=held):
+                writes.setdefault(held.id, Write(held.method, held.url, held)).decision = event
             case AtGate(gate=entry) if entry.download:
                 for write in this_step:
                     write.downloaded |= write.url == entry.url

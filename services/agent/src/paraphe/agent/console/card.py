@@ -48,6 +48,12 @@ def other_fields(held: Held) -> list[Field]:
     ]
 
 
+def hidden_count(held: Held) -> int:
+    """The form's own values go with the write too, which matters when it creates a record."""
+    in_view = {field.name for field in other_fields(held)}
+    return len({*held.unchanged} - {*held.masked} - in_view)
+
+
 def sent_as(change: FieldChange) -> list[str] | None:
     """What the request holds for a change, where that is not what the page shows."""
     is_same = [each.replace("\r\n", "\n") for each in change.raw_after] == [change.after.replace("\r\n", "\n")]
