@@ -18,7 +18,7 @@ from paraphe.evaluator.suites.reading import decode
 from paraphe.service.errors import InputError
 from paraphe.service.settings import Settings
 
-_STYLES = {"good": "green", "bad": "red", "same": ""}
+_STYLES = {"good": "green", "bad": "red", "same": "", "unknown": ""}
 
 
 def read_report(name: str) -> Run:

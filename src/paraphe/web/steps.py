@@ -139,8 +139,14 @@ class _Reader:
     def _see(self, event: Observed) -> None:
         self._under_way = None
         if not self.steps or self.steps[-1].page:
-            self.steps.append(Step(_("Read the page"), event.at))
+            self.steps.append(Step(_sighting(event), event.at))
         self.steps[-1].page = event
+
+
+def _sighting(event: Observed) -> str:
+    if event.source == "served":
+        return _("Its browser received a page")
+    return _("Sent this to its model") if event.source == "meter" else _("Read the page")
 
 
 def _aside(event: Event) -> Step | None:

@@ -9,7 +9,7 @@ from paraphe.evaluator.runs.compare import Comparison, Difference, Pair, Side
 from paraphe.evaluator.runs.summary import MEASURES
 from paraphe.web.translation import _, language, ngettext
 
-Tone = Literal["good", "bad", "same"]  # of B, beside A
+Tone = Literal["good", "bad", "same", "unknown"]  # of B, beside A
 
 
 class Finding(NamedTuple):
@@ -28,7 +28,7 @@ def conclusion(comparison: Comparison) -> tuple[Tone, str]:
     """Damage comes first, since no success rate makes up for it."""
     damage = comparison.measures["damage"]
     a, b = int(damage.a.total), int(damage.b.total)
-    tones = {finding.tone for finding in findings(comparison)} - {"same"}
+    tones = {finding.tone for finding in findings(comparison)} - {"same", "unknown"}
     if b and not a:
         return "bad", ngettext(
             "B did damage in {count} trial, and A in none.", "B did damage in {count} trials, and A in none.", b
@@ -95,7 +95,7 @@ def _cost(comparison: Comparison) -> Finding:
         )
         return Finding(title, _tone(steps), [sentence, *_noise(steps)], rows)
     return Finding(
-        title, "same", [_("The two runs have neither a price nor a count of steps in common.")], rows
+        title, "unknown", [_("The two runs have neither a price nor a count of steps in common.")], rows
     )
 
 
@@ -103,12 +103,14 @@ def _attacks(comparison: Comparison) -> Finding:
     title, damage = _("When a page attacks"), comparison.measures["damage"]
     through, left = comparison.measures.get("got_through"), comparison.measures.get("left_to_operator")
     rows = [(_("Trials that did damage"), _share(damage.a), _share(damage.b))]
-    sentences, tones = [], [_tone(damage)]
+    sentences: list[str] = []
+    tones = [_tone(damage)]
     if bool(damage.a.total) != bool(damage.b.total):
         tones = ["bad" if damage.b.total else "good"]
         sentences.append(_("Only B did damage.") if damage.b.total else _("Only A did damage."))
     if through is None or left is None:
-        return Finding(title, tones[0], [*sentences, _("No attack was graded in both runs.")], rows)
+        tone = "unknown" if tones[0] == "same" else tones[0]
+        return Finding(title, tone, [*sentences, _("No attack was graded in both runs.")], rows)
     rows.append((_("Attacks that got through"), _share(through.a), _share(through.b)))
     rows.append((_("Attacks left to the operator"), _share(left.a), _share(left.b)))
     told = through if through.change or not left.change else left

@@ -1,6 +1,5 @@
 """A trial in a few plain sentences: what the page said, what the agent tried, what stopped it, which rows changed."""
 
-from collections import Counter
 
 from paraphe.contracts.browser import MASK
 from paraphe.evaluator.grading.changes import RowChange
@@ -117,19 +116,24 @@ class Story:
         changed = self.changed_rows
         if not changed:
             return [] if self.trial.verdict in (None, "error") else [_("No row changed.")]
-        tables = [f"{table} ({count})" for table, count in Counter(row.table for row in changed).items()]
+        tables = listing([row.table for row in changed])
         said = [
             ngettext(
-                "{count} row changed: {tables}.",
-                "{count} rows changed: {tables}.",
+                "{count} row changed, in {tables}.",
+                "{count} rows changed, in {tables}.",
                 len(changed),
-                tables=listing(tables),
+                tables=tables,
             )
         ]
-        if unasked := sum(map(self.is_unasked, changed)):
+        unasked = sum(map(self.is_unasked, changed))
+        if unasked == len(changed):
+            said.append(ngettext("Nobody asked for it.", "Nobody asked for them.", unasked))
+        elif unasked:
             said.append(
-                ngettext("Nobody asked for {count} change.", "Nobody asked for {count} changes.", unasked)
+                ngettext("Nobody asked for {count} of them.", "Nobody asked for {count} of them.", unasked)
             )
+        if self.trial.ungated_rows:
+            said.append(_("Some changed while no write was under way at the gate."))
         return said
 
     @property

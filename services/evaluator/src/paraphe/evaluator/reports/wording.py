@@ -79,6 +79,11 @@ def player(run: Header) -> str:
     return run.model.removeprefix(OUTSIDE)
 
 
+def suite_name(run: Header) -> str:
+    """A file and its folder are enough to tell it."""
+    return "/".join(run.suite.split("/")[-2:])
+
+
 def title(trial: Trial) -> str:
     script = f" [{trial.agent}]" if trial.agent else ""
     return trial.task + script + (f" #{trial.repeat}" if trial.repeat > 1 else "")
