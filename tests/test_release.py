@@ -59,7 +59,7 @@ def test_stored_runs_and_tasks_open_whole_and_stopped_runs_resume(upgraded):
     for service in ("evaluator", "agent"):
         for path, released in REPLIES[service].items():
             assert list(differences(released, getattr(upgraded, service).get(path).json(), path)) == []
-        with httpx2.Client(base_url=upgraded.settings.url_of(service), trust_env=False) as visitor:
+        with httpx2.Client(base_url=upgraded.settings.url_of(service), timeout=60, trust_env=False) as visitor:
             visitor.get(login_link("", upgraded.settings.api_token(), service))
             pages = [path.removeprefix("/v1").removesuffix("/events") for path in REPLIES[service]]
             assert {visitor.get(page).status_code for page in ["/", *pages[1:]]} == {200}
