@@ -5,7 +5,7 @@ import json
 import re
 import shlex
 import tempfile
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
@@ -17,7 +17,7 @@ from pydantic import BaseModel
 from paraphe.cli.outside import process
 from paraphe.cli.outside.endings import hand_in_of
 from paraphe.cli.outside.meter import Account, Meter
-from paraphe.contracts.doors import Claim, ClaimRequest, ClaimState
+from paraphe.contracts.doors import Claim, ClaimRequest, ClaimState, HandIn
 from paraphe.service.client import Client
 from paraphe.service.errors import ConflictError, InputError, NotFoundError, ServiceError
 from paraphe.service.settings import Settings
@@ -84,6 +84,7 @@ class Runner:
                 await asyncio.sleep(1)
 
     async def _play(self, claim: Claim) -> None:
+        outages: list[ServiceError] = []
         async with AsyncExitStack() as resources:
             note_call = partial(self._tell, claim, "calls")
             account = resources.enter_context(self._meter.account(note_call)) if self._meter else None
@@ -92,7 +93,10 @@ class Runner:
                 (files / Path(name).name).write_bytes(content)
             environment = self._environment(claim, files, account)
             ended = await process.run(
-                self._agent.command, claim.instruction, environment, until_closed(self._evaluator, claim)
+                self._agent.command,
+                claim.instruction,
+                environment,
+                until_closed(self._evaluator, claim, outages.append),
             )
             if account:
                 await account.settle()
@@ -102,6 +106,8 @@ class Runner:
             handed_in = hand_in_of(ended)
             if handed_in.failure and account and account.trouble:
                 handed_in = account.trouble
+            if outages:  # its door was out of reach, so whatever it made of that says nothing of it
+                handed_in = HandIn(error=str(outages[0]))
             await self._tell(claim, "answer", handed_in)
 
     def _environment(self, claim: Claim, files: Path, account: Account | None) -> dict[str, str]:
@@ -126,14 +132,17 @@ class Runner:
             await self._evaluator.call("POST", f"/v1/claims/{claim.id}/{what}", body)
 
 
-async def until_closed(service: Client, claim: Claim) -> None:
+async def until_closed(
+    service: Client, claim: Claim, note_outage: Callable[[ServiceError], None] = lambda _: None
+) -> None:
     """Returns once the attempt is over. Asking is also the runner's sign of life."""
     while True:
         try:
             reply = await service.call("GET", f"/v1/claims/{claim.id}", wait=_POLL)
         except NotFoundError:
             return
-        except ServiceError:
+        except ServiceError as error:
+            note_outage(error)
             await asyncio.sleep(1)
             continue
         if not ClaimState.model_validate_json(reply.content).open:
