@@ -128,7 +128,7 @@ class PlaywrightMcp(McpDoor):
 
 class BrowserUse:
     def __init__(self, messages):
-        state = "\n".join(text for text in strings_in(messages[-1]["content"]) if not text.startswith("data:"))
+        state = "\n".join(text for text in strings_in(messages[1:]) if not text.startswith("data:"))
         self.instruction = state.partition("<user_request>")[2].partition("</user_request>")[0]
         self.page = state.partition("<browser_state>")[2]
         self.played = int(re.findall(r"played (\d+)", f"played 0 {state}")[-1])
