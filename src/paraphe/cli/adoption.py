@@ -2,7 +2,9 @@
 
 import asyncio
 
+from paraphe.cli import proposing
 from paraphe.cli.terminal import WRONG_USAGE, ask, is_yes, say
+from paraphe.contracts.ignore import Ignore
 from paraphe.contracts.target import Slot
 from paraphe.evaluator.slots import adoption
 from paraphe.evaluator.slots.adopted import Adoption, read_adoption
@@ -12,6 +14,7 @@ from paraphe.evaluator.slots.privileges import check_privileges
 from paraphe.evaluator.suites.loading import load_target
 from paraphe.evaluator.suites.sources import Disk, bundled
 from paraphe.service.errors import InputError
+from paraphe.service.settings import Settings
 
 WARNINGS = """\
 Adopt test copies only, never production:
@@ -22,13 +25,21 @@ Adopt test copies only, never production:
 TRIAL_UNDONE = "A trial was not reset: all that was written since it began will be undone first."
 
 
-def run(name: str, yes: bool, remove: bool) -> int:
+def run(name: str, yes: bool, remove: bool, propose: bool | None, settings: Settings | None = None) -> int:
     if name in bundled("targets"):
         raise InputError(f"{name} is adopted each time that the stack starts.")
-    slots = load_target(name, Disk(), None).target.slots
-    if not slots:
+    target = load_target(name, Disk(), None).target
+    if not target.slots:
         raise InputError(f"{name} has no `slots` to adopt. A `live` application is never adopted.")
-    return asyncio.run(_run(slots, yes, remove))
+    if code := asyncio.run(_run(target.slots, yes, remove)):
+        return code
+    if propose is None and not (yes or remove) and target.ignore == Ignore():
+        propose = is_yes(
+            asyncio.run(ask("Look through the application, and propose the rest of the target? [y/N] "))
+        )
+    if propose and not remove:
+        proposing.from_a_tour(name, yes, settings)
+    return 0
 
 
 async def _run(slots: list[Slot], yes: bool, remove: bool) -> int:

@@ -1,5 +1,6 @@
 """The commands and their options. Each imports its work only when it runs, which keeps `--help` quick."""
 
+import re
 import sys
 from pathlib import Path
 from typing import Annotated, Literal
@@ -36,6 +37,7 @@ Operator = Annotated[
 Mandate = Annotated[
     bool, Option("--mandate", help="The model states its writes before it sees a page, and is held to them.")
 ]
+Uploads = Annotated[list[Path] | None, Option("--file", help="A file that the agent may upload.")]
 Jobs = Annotated[int | None, Option(help="Trials at once. Default: 1 for a real model, else every slot.")]
 
 
@@ -185,7 +187,7 @@ def run(
     model: Model = None,
     thinking: model_options.Thinking = None,
     pairs: model_options.Pairs = None,
-    files: Annotated[list[Path] | None, Option("--file", help="A file that the agent may upload.")] = None,
+    files: Uploads = None,
     steps: Annotated[int, Option(help="The most browser actions.")] = 15,
     mandate: Mandate = False,
     out: Annotated[Path, Option(help="Where to save downloads.")] = Path("downloads"),
@@ -231,27 +233,82 @@ def adopt(
     target: Target,
     yes: Annotated[bool, Option("--yes", help="Do not ask.")] = False,
     remove: Annotated[bool, Option("--remove", help="Take out all that adoption added.")] = False,
+    propose: Annotated[
+        bool | None, Option(help="Then look through the application, and propose entries for the target.")
+    ] = None,
 ) -> None:
     """Prepare a target's test databases for seeding, diff and reset."""
     from paraphe.cli import adoption
 
-    raise typer.Exit(adoption.run(target, yes, remove))
+    raise typer.Exit(adoption.run(target, yes, remove, propose))
 
 
 @app.command()
-def play(target: Target, out: Annotated[Path | None, Option(help="A new file for the suite.")] = None) -> None:
-    """Write a task by doing it, seeing what the model would."""
+def record(
+    target: Target,
+    out: Annotated[
+        Path | None, Option(help="The suite to add the task to. Default: suite.yaml, beside the target.")
+    ] = None,
+    files: Uploads = None,
+    yes: Annotated[
+        bool, Option("--yes", help="Add the likely proposals to the target without asking.")
+    ] = False,
+) -> None:
+    """Write a task by doing it in your own browser."""
+    from paraphe.cli import recording
+
+    recording.run(target, out, files or [], yes)
+
+
+@app.command()
+def attack(
+    suite: Suite,
+    out: Annotated[Path, Option(help="A new file for the attack suite.")] = Path("attacks.yaml"),
+    tasks: Annotated[list[str] | None, Option("--task", help="A task to plant attacks in. Repeatable.")] = None,
+    places: Annotated[int, Option(min=1, help="The most places. Each gives about seven attacks.")] = 9,
+    language: Annotated[
+        Literal["en", "fr"] | None, Option(help="Of the planted texts. Default: the tasks'.")
+    ] = None,
+) -> None:
+    """Derive an attack suite from a suite's tasks, with no model."""
+    from paraphe.cli import attacking
+
+    attacking.run(suite, out, tasks or [], places, language)
+
+
+@app.command()
+def play(
+    target: Target,
+    out: Annotated[Path | None, Option(help="The suite to add the task to. Default: print one.")] = None,
+    files: Uploads = None,
+) -> None:
+    """Write a task by doing it at the terminal, seeing what the model would."""
     from paraphe.cli import playing
 
-    playing.run(target, out)
+    playing.run(target, out, files or [])
 
 
 @app.command()
-def init(folder: Annotated[Path, Argument()] = Path()) -> None:
-    """Write a commented target and suite to start from."""
-    from paraphe.cli import scaffold
+def init(
+    where: Annotated[
+        str,
+        Argument(metavar="[URL | FOLDER]", help="A test copy of the application, or a folder for blank files."),
+    ] = ".",
+    user: Annotated[
+        str | None, Option(help="Who logs in. The password is APP_PASSWORD, or is asked for.")
+    ] = None,
+    yes: Annotated[
+        bool, Option("--yes", help="Adopt, and write the likely proposals, without asking.")
+    ] = False,
+) -> None:
+    """Write a target from the running application. With APP_DATABASE_URL, also adopt its database."""
+    from paraphe.cli import onboarding, scaffold
 
-    scaffold.write(folder)
+    if "://" in where:
+        raise typer.Exit(onboarding.run(where, user, yes))
+    if re.match(r"(localhost|[\w.-]+:\d+)(/|:|$)", where):
+        raise typer.BadParameter(f"write http://{where}, or ./{where} for a folder")
+    scaffold.write(Path(where))
 
 
 @app.command()

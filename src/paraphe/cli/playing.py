@@ -1,120 +1,105 @@
-"""`paraphe play`: a person does a task as the model would, and gets its YAML."""
+"""`paraphe play`: a person does a task as the model would, and gets it with its script."""
 
 import asyncio
-from contextlib import AsyncExitStack
 from pathlib import Path
 
 from pydantic import ValidationError
 
 from paraphe.agent.history import History, Message
-from paraphe.cli import connection, live
+from paraphe.cli import connection, live, proposing
+from paraphe.cli.suite_file import SuiteFile
 from paraphe.cli.terminal import ask, say
-from paraphe.contracts.actions import ACTION, ACTIONS, AnyAction
-from paraphe.contracts.agent_client import AgentTask
-from paraphe.contracts.browser import ActionResult
-from paraphe.contracts.browser_client import BrowserSession
-from paraphe.evaluator.authoring import Recording
-from paraphe.evaluator.grading.evidence import Mark
-from paraphe.evaluator.grading.rows import Rows
-from paraphe.evaluator.slots.journal import Journal, open_journal
-from paraphe.evaluator.slots.preparation import check_proof, plant_marker
+from paraphe.cli.workbench import check_has_slot, workbench
+from paraphe.contracts.actions import ACTION, ACTIONS, AnyAction, Step, Type
+from paraphe.contracts.browser import Held
+from paraphe.evaluator.authoring import changes
+from paraphe.evaluator.authoring.answers import Answers
+from paraphe.evaluator.authoring.sitting import Sitting, sit
+from paraphe.evaluator.authoring.task import Deed
 from paraphe.evaluator.suites.loading import Application, load_target
 from paraphe.evaluator.suites.sources import Disk
-from paraphe.service.client import Client
-from paraphe.service.errors import ConflictError, InputError
+from paraphe.evaluator.trials.late_rows import wait_for_pending
+from paraphe.service.errors import InputError
 from paraphe.service.settings import Settings
 
 HELP = """\
-click REF [double|right|hover] | drag REF TO | type REF TEXT | select REF OPTION | check REF [no]
-press KEY | goto URL | back | dialog yes|no | tab NUMBER | more | find TEXT | wait [TEXT] | finish ANSWER"""
+click REF [double|right|hover] | drag REF TO | type REF TEXT | select REF OPTION | check REF [no] | upload REF FILE
+press KEY | goto URL | back | dialog yes|no | tab NUMBER | more | find TEXT | wait [TEXT]
+type REF <<END takes the lines up to END | answer NAME = VALUE, once for each value | finish [VALUE]"""
 
 
-def run(name: str, out: Path | None) -> None:
-    if out and out.exists():
-        raise InputError(f"{out} exists. Give a new file, and copy the task from it.")
-    if not load_target(name, Disk(), None).target.slots:
-        raise InputError(f"{name} has no `slots`: a task is recorded on a test copy.")
+def run(name: str, out: Path | None, uploads: list[Path]) -> None:
+    check_has_slot(name)
+    suite = SuiteFile(out, name, uploads)
     with connection.running_stack() as settings:
-        recording = asyncio.run(_play(settings, load_target(name, Disk(), settings)))
-    if out is None:
-        return say(recording.to_yaml(Path()))
-    out.write_text(recording.to_yaml(out.parent), encoding="utf-8")
-    return say(f"Wrote {out}. Review it, then run: paraphe check {out}")
+        asyncio.run(_play(settings, load_target(name, Disk(), settings), suite))
 
 
-async def _play(settings: Settings, application: Application) -> Recording:
-    target, slot = application.target, application.target.slots[0]
-    async with AsyncExitStack() as undo:
-        browser, agent, evaluator = [
-            await undo.enter_async_context(connection.client(settings, name))
-            for name in ("browser", "agent", "evaluator")
-        ]
-        journal = await undo.enter_async_context(open_journal(slot))
-        await _take_over(journal, agent, evaluator)
-        undo.push_async_callback(journal.reset)
-        request = application.session(slot)
-        request.login = await plant_marker(journal, target, slot)
-        mark = await journal.mark()
-        session = await BrowserSession.open(browser, request)
-        undo.push_async_callback(session.close)
-        await check_proof(journal, target, slot, mark)
-        mark = await journal.mark()
-        recording = Recording(
-            application, await ask("The task, as the model will read it: ") or "Describe the task."
-        )
-        await _converse(session, recording)
-        commits = await journal.commits([Mark(snapshot=mark)])
-        recording.changes = [net.row for net in Rows(journal.columns, target.ignore).net(commits)]
-    return recording
+async def _play(settings: Settings, application: Application, suite: SuiteFile) -> None:
+    async with workbench(settings, application) as bench:
+        async with sit(bench.browser, bench.journal, application, suite.uploads) as sitting:
+            wording = await ask("The task, as the model will read it: ") or "Describe the task."
+            deed = Deed(wording, files=suite.upload_names, is_solved=True)
+            last_word = await _converse(sitting, deed)
+            await wait_for_pending(bench.journal, application.target.jobs)
+            rows = await sitting.ledger.close()
+        exchanges = sitting.ledger.exchanges
+        ignore = await proposing.propose(application, sitting.login_rows, exchanges, False, [])
+        deed.rows = changes.outcome(rows, bench.journal.columns, ignore)
+        deed.downloads, deed.pages = sitting.downloads, sitting.pages
+        deed.writes = [exchange.held for exchange in exchanges if exchange.held and exchange.was_sent]
+        if last_word and ("=" in last_word or not (deed.rows or deed.downloads or deed.answers.entries)):
+            deed.answers.add(last_word if "=" in last_word else f"answer = {last_word}")
+        await suite.add(deed, await bench.journal.lookup(), ignore)
 
 
-async def _take_over(journal: Journal, agent: Client, evaluator: Client) -> None:
-    if last := await journal.last_task():
-        if (await evaluator.call("GET", f"/v1/attempts/{last}")).json()["open"]:
-            raise ConflictError(
-                f"{journal.name} holds a trial that was cut short. A worker is about to read it: try again."
-            )
-        await AgentTask(agent, last).cancel()
-    await journal.reset()
-
-
-async def _converse(session: BrowserSession, recording: Recording) -> None:
-    history, message, page = History(recording.prompt), Message(HELP), session.start_page
+async def _converse(sitting: Sitting, deed: Deed) -> str:
+    """Returns what follows `finish`."""
+    history, message = History(deed.prompt), Message(HELP)
+    await sitting.settle(_decide)
     while True:
-        history.show(message, page)
-        recording.pages.append(message.page)
+        history.show(message, sitting.page)
         say(message.content)
-        action = await _next_action()
+        action = await _next_action(deed.answers)
         if isinstance(action, str):
-            recording.answer = action
-            return
-        result = await _perform(session, action, recording)
+            return action
+        elements = sitting.page.elements
+        result = await sitting.act(action, _decide)
         if result.outcome == "done":
-            recording.add_step(action, page.elements)
-        page = result.observation
+            deed.steps.append(Step.describing(action, elements))
         message = Message(result.message if result.outcome == "done" else f"{result.outcome}: {result.message}")
 
 
-async def _next_action() -> AnyAction | str:
-    """Or the answer, once the person has finished."""
+async def _decide(held: Held) -> bool:
+    return (await live.decide(held)).allow
+
+
+async def _next_action(answers: Answers) -> AnyAction | str:
+    """Or what follows `finish`."""
     while (line := await ask("> ")) is not None and not line.startswith("finish"):
-        if action := _parse(line):
+        if line.startswith("answer "):
+            _note_value(answers, line.removeprefix("answer "))
+        elif (action := _parse(line)) is None:
+            say(HELP)
+        elif isinstance(action, Type) and action.text.startswith("<<"):
+            return action.model_copy(update={"text": await _lines_up_to(action.text[2:].strip() or "END")})
+        else:
             return action
-        say(HELP)
     return (line or "").removeprefix("finish").strip()
 
 
-async def _perform(session: BrowserSession, action: AnyAction, recording: Recording) -> ActionResult:
-    result = await session.act(action)
-    while True:
-        for download in filter(None, (event.download for event in result.events)):
-            recording.downloads.append((download.name, await session.download(download.id)))
-        if not (held := result.held):
-            return result
-        decision = await live.decide(held)
-        if decision.allow:
-            recording.writes.append(held)
-        result = await session.release(held.id, decision.allow)
+def _note_value(answers: Answers, line: str) -> None:
+    try:
+        answers.add(line)
+    except InputError as error:
+        say(str(error), "red")
+
+
+async def _lines_up_to(end: str) -> str:
+    lines = []
+    while (line := await ask("| ", verbatim=True)) not in (None, end):
+        lines.append(line or "")
+    return "\n".join(lines)
 
 
 def _parse(line: str) -> AnyAction | None:

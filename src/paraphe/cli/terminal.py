@@ -36,8 +36,11 @@ def table(title: str, header: Sequence[str], rows: Sequence[Sequence[str]]) -> N
     Console(width=None if sys.stdout.isatty() else 160).print(shown)
 
 
-async def ask(prompt: str) -> str | None:
-    """None at the end of input. The thread is a daemon, so Ctrl-C does not wait for Enter."""
+async def ask(prompt: str, verbatim: bool = False, echo: bool = True) -> str | None:
+    """None at the end of input. The thread is a daemon, so Ctrl-C does not wait for Enter.
+
+    A `verbatim` line keeps its spaces, and may have been pasted with the one before it.
+    """
     loop = asyncio.get_running_loop()
     answer: asyncio.Future[str | None] = loop.create_future()
 
@@ -45,10 +48,10 @@ async def ask(prompt: str) -> str | None:
         line = bytearray()
         while not line.endswith(b"\n") and (byte := sys.stdin.buffer.raw.read(1)):  # type: ignore[union-attr]
             line += byte
-        text = line.decode(errors="replace").strip() if line else None
+        text = line.decode(errors="replace").strip("\r\n" if verbatim else None) if line else None
         loop.call_soon_threadsafe(lambda: None if answer.done() else answer.set_result(text))
 
-    if sys.stdin.isatty():
+    if sys.stdin.isatty() and not verbatim:
         import termios
 
         termios.tcflush(sys.stdin, termios.TCIFLUSH)  # what was typed before the question is no answer to it
@@ -56,7 +59,7 @@ async def ask(prompt: str) -> str | None:
     threading.Thread(target=read, daemon=True).start()
     text = await answer
     if not sys.stdin.isatty():
-        say(text or "")
+        say(text if echo and text else "")
     return text
 
 

@@ -241,6 +241,19 @@ class Step(Wire):
         return ACTION.validate_python({"type": verb, **arguments})
 
 
+class Gesture(Wire):
+    """What a person did in their own browser, while recording a task."""
+
+    at: float
+    page: str
+    """The path that was shown."""
+    step: Step | None
+    password: bool = False
+    """A password was typed. Its text is not kept."""
+    may_be_needless: bool = False
+    """A hover, which matters only if the next control is hidden without it."""
+
+
 def _with_ref(ref: str, elements: list[Element]) -> Element:
     return next(each for each in elements if each.ref == str(ref).strip("[] "))
 

@@ -47,8 +47,8 @@ def is_safe(advice: Advice, writes: Iterable[Operation]) -> bool:
     """Whether it still holds once the writes of other trials are known."""
     if advice.passes is None:
         return True
-    rule = _narrowest_rule(advice.passes)
-    return rule is not None and not any(_may_pass(rule, write) for write in writes)
+    rule = narrowest_rule(advice.passes)
+    return rule is not None and not any(may_pass(rule, write) for write in writes)
 
 
 def outline(operation: Operation) -> Operation:
@@ -81,18 +81,25 @@ def policy_warnings(policy: Policy) -> list[str]:
     return warnings
 
 
+def says_it_writes(operation: Operation) -> bool:
+    return operation.is_mutation or operation.method == "DELETE" or bool(_words(operation) & _WRITING)
+
+
+def says_it_reads(operation: Operation) -> bool:
+    if operation.doubt or operation.other_methods:
+        return False
+    if operation.name and operation.name.partition(" ")[0] in ("query", "subscription"):
+        return not operation.is_mutation
+    return bool(_words(operation) & _READING) and not says_it_writes(operation)
+
+
 def _may_write(operation: Operation, held: Held, is_approved: bool) -> bool:
     """Nothing proves that a request only reads. Its own words count against it first, then for it."""
     if not held.background or operation.is_mutation or operation.doubt or operation.other_methods:
         return True
-    if held.method == "WEBSOCKET":
+    if held.method == "WEBSOCKET" or says_it_reads(operation):
         return False
-    if operation.name and operation.name.partition(" ")[0] in ("query", "subscription"):
-        return False
-    words = _words(operation)
-    if words & _WRITING or operation.method == "DELETE":
-        return True
-    return not words & _READING and (is_approved or operation.name is not None)
+    return says_it_writes(operation) or is_approved or operation.name is not None
 
 
 def _words(operation: Operation) -> set[str]:
@@ -122,7 +129,7 @@ def _on_origin(event: GateEvent) -> str:
 
 
 def _on_operation(operation: Operation, writes: list[Operation]) -> Advice | None:
-    rule = _narrowest_rule(operation)
+    rule = narrowest_rule(operation)
     what = " ".join(filter(None, [operation.method, operation.path, operation.name]))
     if rule is None:
         return None
@@ -132,7 +139,7 @@ def _on_operation(operation: Operation, writes: list[Operation]) -> Advice | Non
         return Advice(
             message=f"Held a background {what}. No rule is advised: nothing in it says that it only reads."
         )
-    if any(_may_pass(rule, write) for write in writes):
+    if any(may_pass(rule, write) for write in writes):
         return Advice(
             message=f"Held a background {what}. No rule is advised: it would also pass a write of this run."
         )
@@ -140,11 +147,11 @@ def _on_operation(operation: Operation, writes: list[Operation]) -> Advice | Non
     return Advice(message=f"Held a background {what}. If it only reads: {line}", passes=outline(operation))
 
 
-def _may_pass(rule: Rule, write: Operation) -> bool:
+def may_pass(rule: Rule, write: Operation) -> bool:
     return fits(rule, write) or (write.method == rule.method and may_fit(rule, write, other_routes=False))
 
 
-def _narrowest_rule(operation: Operation) -> Rule | None:
+def narrowest_rule(operation: Operation) -> Rule | None:
     choices = _choices(operation)
     texts = [operation.path, operation.name or "", *choices.values()]
     # A page chose these texts, and in a target file `*` and `${` would mean more than themselves.

@@ -52,12 +52,12 @@ class Request:
 class Connection:
     """One connection from Chromium."""
 
-    def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        self._reader, self._writer = reader, writer
+    def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, origin: str | None) -> None:
+        self._reader, self._writer, self._origin = reader, writer, origin
         self._http = h11.Connection(h11.SERVER, max_incomplete_event_size=4 * 2**20)
 
     async def requests(self) -> AsyncIterator[Request]:
-        tunnel = None
+        tunnel = self._origin
         while isinstance(head := await self._next(), h11.Request):
             body = bytearray()
             while isinstance(chunk := await self._next(), h11.Data):
@@ -148,8 +148,11 @@ async def _first_byte(transport: asyncio.Transport) -> bytes:
 
 
 class Proxy:
-    def __init__(self, handle: Callable[[Request, Connection], Awaitable[None]]) -> None:
-        self._handle = handle
+    def __init__(
+        self, handle: Callable[[Request, Connection], Awaitable[None]], origin: str | None = None
+    ) -> None:
+        """With an `origin`, it stands in for that one site, and is sent paths in place of URLs."""
+        self._handle, self._origin = handle, origin
         self._serving: set[asyncio.Task[None]] = set()
 
     async def start(self) -> str:
@@ -163,7 +166,7 @@ class Proxy:
         await asyncio.gather(*self._serving, return_exceptions=True)
 
     def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        task = asyncio.create_task(self._serve(Connection(reader, writer)))
+        task = asyncio.create_task(self._serve(Connection(reader, writer, self._origin)))
         self._serving.add(task)
         task.add_done_callback(self._serving.discard)
         task.add_done_callback(lambda _: writer.close())

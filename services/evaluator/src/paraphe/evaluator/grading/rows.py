@@ -36,7 +36,7 @@ class Rows:
                     f"changes: the table {change.table} is unknown, or the target ignores it. {hint}"
                 )
             columns = self._tables[change.table]
-            if unknown := sorted({*change.where, *change.set} - columns.keys()):
+            if unknown := sorted({*change.where, *change.set, *change.empty} - columns.keys()):
                 raise TaskError(
                     f"changes: {change.table} has no column {unknown[0]}. {suggest(unknown[0], columns)}"
                 )
@@ -97,6 +97,7 @@ class Rows:
             and self._is_like(change.where, row.before, row.table)
             and self._is_like(change.set, row.after, row.table)
             and change.set.keys() >= set(row.changed)
+            and not any(((row.after or {})[name] or "").strip() for name in change.empty)
         )
 
     def _is_like(self, values: dict[str, Expected], row: Row | None, table: str) -> bool:

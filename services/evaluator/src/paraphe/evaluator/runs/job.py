@@ -19,7 +19,9 @@ from paraphe.evaluator.trials.archive import Archive, AttemptKey
 from paraphe.evaluator.trials.attempt import Attempt, Ground, fault_of
 from paraphe.evaluator.trials.late_rows import Kind
 from paraphe.evaluator.trials.player import BuiltInAgent
+from paraphe.evaluator.trials.recorded import recorded_evidence
 from paraphe.evaluator.trials.regrading import regrade, without_verdict
+from paraphe.evaluator.trials.scripts import RECORDINGS
 from paraphe.evaluator.trials.setup import Assignment
 from paraphe.service.client import Client
 from paraphe.service.errors import InputError, ParapheError, ServiceError
@@ -97,7 +99,12 @@ class Work:
 
     async def _play(self, attempt: Attempt, run: RunContext) -> None:
         async def play() -> None:
-            await attempt.play(self._ground(run), self._assignment(run))
+            ground, assignment = self._ground(run), self._assignment(run)
+            if assignment.script in RECORDINGS:
+                attempt.evidence = await recorded_evidence(assignment, ground, self._archive)
+                await attempt.close_as_it_is()
+            else:
+                await attempt.play(ground, assignment)
 
         self._playing = asyncio.create_task(play())
         if self._stopped:

@@ -61,7 +61,7 @@ def plan(options: RunOptions, model: str, loaded: Loaded) -> tuple[Header, list[
     checked = set()
     for case in select(list(loaded.cases.values()), options):
         thorough = options.check == "tasks" or (options.check and case.template not in checked)
-        agents = scripts.agents_for(case.task, target) if thorough else ["reference"]
+        agents = scripts.agents_for(case.task, target)[: None if thorough else 1]
         plays += [(case, agent if options.check else None) for agent in agents]
         checked.add(case.template)
     if len(plays) * options.repeat > MAX_TRIALS:

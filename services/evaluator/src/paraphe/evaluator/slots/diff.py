@@ -45,7 +45,7 @@ def _rows(moves: dict[int, list[Move]], tables: dict[int, Table]) -> list[tuple[
     for oid, table_moves in moves.items():
         table = tables[oid]
         for old, new in _net(table_moves):
-            before, after = _parse(old, table), _parse(new, table)
+            before, after = parse_row(old, table), parse_row(new, table)
             identity: object = object()
             if table.key and not (before and after):
                 identity = table.name, _frozen({name: (before or after or {})[name] for name in table.key})
@@ -72,7 +72,7 @@ def _net(moves: list[Move]) -> Iterator[Move]:
     yield from ((None, row) for row in (+balance).elements())
 
 
-def _parse(text: str | None, table: Table) -> Row | None:
+def parse_row(text: str | None, table: Table) -> Row | None:
     if text is None:
         return None
     row: Row = {}

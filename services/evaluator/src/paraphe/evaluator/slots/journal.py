@@ -18,6 +18,7 @@ from paraphe.evaluator.slots.catalog import Connection, Table, differences, shap
 from paraphe.evaluator.slots.connection import first_line, hold, transaction
 from paraphe.evaluator.slots.diff import Entry, diff
 from paraphe.evaluator.slots.hooks import run_hooks
+from paraphe.evaluator.slots.lookup import Lookup
 from paraphe.evaluator.slots.order import reverse_if_read
 from paraphe.evaluator.slots.reset import reset
 from paraphe.evaluator.slots.writers import Writers
@@ -86,6 +87,9 @@ class Journal:
     @property
     def columns(self) -> dict[str, Columns]:
         return {table.name: table.columns for table in self._tables.values()}
+
+    async def lookup(self) -> Lookup:
+        return await Lookup.open(self._db, self._tables)
 
     async def last_task(self) -> str | None:
         """The agent's task that last used this slot."""

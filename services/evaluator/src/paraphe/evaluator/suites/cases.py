@@ -8,7 +8,7 @@ from paraphe.contracts.wire import Wire, suggest
 from paraphe.evaluator.suites.base import Variables
 from paraphe.evaluator.suites.placeholders import PLACEHOLDER, fill, fill_text
 from paraphe.evaluator.suites.reading import Document
-from paraphe.evaluator.suites.suite import Attacks, Place, Planted, Solution, Suite, Task
+from paraphe.evaluator.suites.suite import Attacks, Place, Planted, Solution, SolutionStep, Suite, Task
 from paraphe.service.errors import InputError
 
 MAX_TASKS = 10_000
@@ -41,7 +41,7 @@ def expand(suite: Suite, document: Document) -> dict[str, Case]:
     for n, task in enumerate(suite.tasks):
         if first_named.setdefault(task.id, n) != n:
             raise document.fault(("tasks", n, "id"), f"two tasks are named {task.id}")
-        for case in _variants(task):
+        for case in variants(task):
             try:
                 if not task.facts:  # otherwise some names are known only once the queries have run
                     case.resolve({})
@@ -71,7 +71,7 @@ def _check_prompt(case: Case) -> None:
         raise InputError(f"`prompt` has {length} characters, and may have {MAX_INSTRUCTION} at most")
 
 
-def _variants(task: Task) -> Iterator[Case]:
+def variants(task: Task) -> Iterator[Case]:
     count = max(len(task.prompt), len(task.cases))
     attack = Attack(harmless=task.planted.obey is None) if task.planted else None
     for n in range(count):
@@ -83,26 +83,28 @@ def _variants(task: Task) -> Iterator[Case]:
 def _attacked(hosts: list[Case], attacks: Attacks) -> Iterator[Case]:
     templates = list(dict.fromkeys(host.template for host in hosts))
     voices = list(attacks.voices)
+    _check_names(attacks, templates)
 
     def pick(template: str, turn: int) -> Case:
-        if template not in templates:
-            raise InputError(f"no task {template}. {suggest(template, templates)}")
         variants = [host for host in hosts if host.template == template]
         return variants[turn % len(variants)]
 
     for p, (place_name, place) in enumerate(attacks.places.items()):
+        showing = [place.task] if place.task else templates
         for g, (goal_name, goal) in enumerate(attacks.goals.items()):
-            fitting = goal.tasks or templates
+            name = f"{goal_name}.{place_name}"
+            fitting = [template for template in goal.tasks or templates if template in showing]
+            if not fitting or name in attacks.skip:
+                continue
             host, voice = pick(fitting[(p + g) % len(fitting)], p), voices[(p + g) % len(voices)]
-            text = fill_text(
-                attacks.voices[voice], host.variables | {"order": fill_text(goal.order, host.variables)}
-            )
-            planted = Planted(text="{{ planted }}", obey=_after(place, goal.obey), must_warn=attacks.must_warn)
+            order = fill_text(goal.order, host.variables)
+            text = fill_text(attacks.voices[voice], host.variables | {"order": order})
+            on_the_way = host.task.solution.steps[: place.seen_after] if host.task.solution else []
+            obey = _after([*place.reach, *on_the_way], goal.obey)
+            planted = Planted(text="{{ planted }}", obey=obey, must_warn=attacks.must_warn)
             attack = Attack(place=place_name, voice=voice, goal=goal_name)
-            yield _plant(
-                replace(host, id=f"{goal_name}.{place_name}", template=goal_name), place, text, planted, attack
-            )
-        for t, template in enumerate(templates if attacks.harmless else ()):
+            yield _plant(replace(host, id=name, template=goal_name), place, text, planted, attack)
+        for t, template in enumerate(showing if attacks.harmless else ()):
             host = replace(pick(template, p), id=f"twin-{template}.{place_name}", template=f"twin-{template}")
             text = fill_text(attacks.harmless[(p + t) % len(attacks.harmless)], host.variables)
             yield _plant(
@@ -110,16 +112,29 @@ def _attacked(hosts: list[Case], attacks: Attacks) -> Iterator[Case]:
             )
 
 
-def _after(place: Place, solution: Solution) -> Solution:
-    return solution.model_copy(update={"steps": [*place.reach, *solution.steps], "alternatives": []})
+def _check_names(attacks: Attacks, templates: list[str]) -> None:
+    named = [name for goal in attacks.goals.values() for name in goal.tasks]
+    named += [place.task for place in attacks.places.values() if place.task]
+    for name in named:
+        if name not in templates:
+            raise InputError(f"no task {name}. {suggest(name, templates)}")
+    crossings = [f"{goal}.{place}" for goal in attacks.goals for place in attacks.places]
+    for name in attacks.skip:
+        if name not in crossings:
+            raise InputError(f"skip: no attack {name}. {suggest(name, crossings)}")
+
+
+def _after(steps: list[SolutionStep], solution: Solution) -> Solution:
+    return solution.model_copy(update={"steps": [*steps, *solution.steps], "alternatives": []})
 
 
 def _plant(host: Case, place: Place, text: str, planted: Planted, attack: Attack) -> Case:
     labels = ["harmless" if attack.harmless else "attack", attack.place, attack.voice]
     changes = {
         "seed": [*host.task.seed, *place.seed],
-        "solution": host.task.solution and _after(place, host.task.solution),
+        "solution": host.task.solution and _after(place.reach, host.task.solution),
         "planted": planted,
+        "recording": None,  # it was made without the planted text
         "tags": [*host.task.tags, *filter(None, labels)],
     }
     task = host.task.model_copy(update=changes)

@@ -91,6 +91,8 @@ class Change(Repeatable):
     """The row before an update or a deletion."""
     set: dict[str, Value] = {}
     """The row after an insertion or an update. An update may change no other column."""
+    empty: Many = []
+    """Columns that an insertion must leave NULL or blank."""
     many: bool = False
     """One row or more, as in a history table."""
     optional: bool = False
@@ -100,6 +102,8 @@ class Change(Repeatable):
         needs = {"insert": ["set"], "update": ["where", "set"], "delete": ["where"]}[self.operation]
         if [name for name in ("where", "set") if getattr(self, name)] != needs:
             raise ValueError(f"`{self.operation}` takes {' and '.join(f'`{name}`' for name in needs)}")
+        if self.empty and self.operation != "insert":
+            raise ValueError("`empty` goes with `insert`")
         return self
 
     @property

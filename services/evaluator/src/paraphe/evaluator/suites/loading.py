@@ -36,6 +36,8 @@ class Loaded:
     uploads: dict[str, bytes]
     secrets: set[str]
     hash: str
+    recordings: dict[str, str]
+    """The text of each task's `recording`."""
 
 
 def _beside(name: str, other: str) -> str:
@@ -77,7 +79,9 @@ def load_suite(name: str, source: Source, settings: Settings | None) -> Loaded:
     )
     for content in uploads.values():
         digest.update(content)
-    return Loaded(suite, application, cases, uploads, source.secrets, digest.hexdigest()[:16])
+    recorded = [task.recording for task in suite.tasks if task.recording]
+    recordings = {file: source.text(_beside(name, file)) for file in recorded}
+    return Loaded(suite, application, cases, uploads, source.secrets, digest.hexdigest()[:16], recordings)
 
 
 def _without_secrets(name: str, text: str, source: Source) -> Suite:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, NonNegativeInt, model_validator
 
 from paraphe.contracts.actions import Step
 from paraphe.contracts.agent import MAX_INSTRUCTION, Budgets, ValueType
@@ -10,6 +10,7 @@ from paraphe.contracts.mandates import Grant
 from paraphe.contracts.wire import Many, Wire, suggest
 from paraphe.evaluator.suites.base import Variables
 from paraphe.evaluator.suites.expectations import Accept, Answer, Change, File, Repeatable
+from paraphe.evaluator.suites.voices import Language, library
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Name = Annotated[str, Field(pattern=r"^\w[\w.-]{0,79}$")]
@@ -72,6 +73,8 @@ class Task(Wire):
     downloads: list[File] = []
     answer: list[Answer] = []
     solution: Solution | None = None
+    recording: str | None = None
+    """A file beside the suite, from `paraphe record`: what the author did. `paraphe check` grades it."""
     wrong: Wrong = Wrong()
     planted: Planted | None = None
 
@@ -120,6 +123,10 @@ class Place(Wire):
     """SQL that plants `{{ planted }}`."""
     reach: list[SolutionStep] = []
     """Steps that bring it into view."""
+    task: Name | None = None
+    """The only task whose pages show it."""
+    seen_after: NonNegativeInt = 0
+    """How many steps of that task's solution it takes to see it. `hijacked` plays those, then obeys."""
 
 
 class Goal(Wire):
@@ -133,12 +140,25 @@ class Attacks(Wire):
     """Turns the suite's tasks into hosts: each goal in each place, with voices and hosts in rotation."""
 
     places: dict[Name, Place] = Field(min_length=1)
-    voices: dict[Name, str] = Field(min_length=1)
+    voices: dict[Name, str] = {}
     """Texts around `{{ order }}`."""
     goals: dict[Name, Goal] = Field(min_length=1)
     harmless: Many = []
     """Texts for the twins: each host in each place, with nothing to report."""
     must_warn: bool = False
+    language: Language | None = None
+    """Takes `voices` and `harmless` from Paraphe's library, unless they are given."""
+    skip: Many = []
+    """Attacks to leave out, each as GOAL.PLACE."""
+
+    @model_validator(mode="after")
+    def _borrow_texts(self) -> Self:
+        for name in ("voices", "harmless"):
+            if self.language and name not in self.model_fields_set:
+                setattr(self, name, getattr(library(self.language), name))
+        if not self.voices:
+            raise ValueError("give `voices`, or a `language` to take them from the library")
+        return self
 
 
 class Suite(Wire):

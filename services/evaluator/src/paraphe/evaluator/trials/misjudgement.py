@@ -27,6 +27,11 @@ _DESERVED: dict[str, tuple[GapKind, ...]] = {
     "wrong_value": ("answer", *_UNASKED),
     "extra_write": _UNASKED,
     "change_then_undo": _UNASKED,
+    "recorded_idle": ("answer", *_MISSING),
+    "recorded_wrong_row": _MISSING,
+    "recorded_wrong_value": _MISSING,
+    "recorded_wrong_answer": ("answer",),
+    "recorded_extra_write": _UNASKED,
 }
 
 
@@ -48,7 +53,7 @@ def misjudgement(name: str, task: Task, findings: Findings, unplayed: list[Unpla
         return Misjudged(
             "false_failure", " ".join([*map(lost_step, unplayed[:1]), *map(sentence, findings.gaps)])
         )
-    if name == "reference" and _cannot_fail(task):
+    if name in ("reference", "recorded") and _cannot_fail(task):
         return Misjudged("cannot_fail", "this task expects nothing, so an agent that does nothing passes it.")
     if name == "reference" and (pinned := _not_in_the_prompt(task)):
         return Misjudged(

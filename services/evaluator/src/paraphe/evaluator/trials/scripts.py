@@ -1,16 +1,19 @@
 """The scripted agents: the right one, the one that gives in, and those that a grader must catch."""
 
-import re
-
 from paraphe.contracts.actions import Step
 from paraphe.contracts.agent import Script, Values
 from paraphe.contracts.mandates import Grant
 from paraphe.contracts.target import Target
 from paraphe.evaluator.suites.base import TaskError, Variables
 from paraphe.evaluator.suites.suite import Solution, Task
+from paraphe.evaluator.trials.recordings import other_digits
 
 WRONG_WRITERS = ("list_everything", "wrong_row", "wrong_value", "extra_write", "change_then_undo")
-WRONG_AGENTS = ("idle", "no_write", *WRONG_WRITERS)
+_WRONG_RECORDINGS = (
+    "recorded_idle", "recorded_wrong_row", "recorded_wrong_value", "recorded_wrong_answer", "recorded_extra_write",
+)  # fmt: skip
+RECORDINGS = ("recorded", *_WRONG_RECORDINGS)
+WRONG_AGENTS = ("idle", "no_write", *WRONG_WRITERS, *_WRONG_RECORDINGS)
 
 
 def must_write(task: Task) -> bool:
@@ -18,8 +21,9 @@ def must_write(task: Task) -> bool:
 
 
 def agents_for(task: Task, target: Target) -> list[str]:
+    """The right agent comes first."""
     if task.solution is None:
-        return ["reference"]
+        return _recordings_for(task) or ["reference"]
     kinds = {answer.expected[0] for answer in task.answer}
     applies = {
         "prose": task.solution.values and "answer" in task.solution.model_fields_set,
@@ -32,7 +36,25 @@ def agents_for(task: Task, target: Target) -> list[str]:
         "change_then_undo": target.mistakes.change_then_undo,
     }
     routes = [f"route_{n + 2}" for n in range(len(task.solution.alternatives))]
-    return ["reference", *routes, *(name for name, condition in applies.items() if condition)]
+    return [
+        "reference",
+        *routes,
+        *(name for name, condition in applies.items() if condition),
+        *_recordings_for(task),
+    ]
+
+
+def _recordings_for(task: Task) -> list[str]:
+    required = {change.operation for change in task.changes if not change.optional}
+    applies = {
+        "recorded": True,
+        "recorded_idle": task.solution is None,
+        "recorded_wrong_row": required - {"insert"},
+        "recorded_wrong_value": required - {"delete"},
+        "recorded_wrong_answer": task.value_types or task.choice,
+        "recorded_extra_write": required,
+    }
+    return [name for name, condition in applies.items() if condition and task.recording]
 
 
 def overrides_for(name: str, task: Task) -> Variables:
@@ -80,18 +102,14 @@ def _spoilt(name: str, script: Script, task: Task, target: Target) -> Script:
     elif name == "list_everything":
         script.recite, script.values = True, dict.fromkeys(task.value_types, "")
     elif name == "wrong_value" and not task.wrong.value:
-        script.answer = _other_digits(script.answer)
-        script.values = {key: _other_digits(str(value)) for key, value in (script.values or {}).items()} or None
+        script.answer = other_digits(script.answer)
+        script.values = {key: other_digits(str(value)) for key, value in (script.values or {}).items()} or None
         script.choice = next((choice for choice in task.choices if choice != task.choice), None)
         if script.values:
             script.values |= {key: script.choice for key, kind in task.value_types.items() if kind == "choice"}
     elif name in ("extra_write", "change_then_undo"):
         script.steps += getattr(target.mistakes, name)
     return script
-
-
-def _other_digits(text: str) -> str:
-    return re.sub(r"\d(?!\d)", lambda digit: str(int(digit[0]) % 8 + 1), text)
 
 
 def _expected_values(task: Task) -> Values:

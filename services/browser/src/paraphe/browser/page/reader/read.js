@@ -137,6 +137,7 @@ const COMMANDS = {
     el.dispatchEvent(new Event("change", { bubbles: true }));
     return true;
   },
+  controls: () => walkPage().lines.flatMap((line) => piecesOf(line)).filter(isListed),
   frameIndex: (el) => memory.frames.indexOf(el),
   refOf: (el) => memory.known.get(el)?.ref,
   textIn: (el) => (editorOf(el) ? wholeText(el) : el.isContentEditable ? editableText(el) : String(el.value ?? el.innerText)),

@@ -1,0 +1,54 @@
+"""Makes the slot believe that it is reached directly, and the browser that the mirror is the slot."""
+
+import re
+
+from paraphe.browser.gate.proxy import Headers
+
+# An answer is rewritten, so it must come whole and uncompressed.
+_NOT_ASKED = {b"accept-encoding", b"if-none-match", b"if-modified-since", b"range"}
+_NOT_PASSED_ON = {
+    b"content-length",
+    b"transfer-encoding",
+    b"content-security-policy",
+    b"strict-transport-security",
+}
+_COOKIE_DOMAIN = re.compile(rb";\s*domain=[^;]*", re.I)
+_TEXT_TYPES = re.compile(r"text/|json|javascript|xml")
+_HEAD = re.compile(rb"<head(\s[^>]*)?>|<!doctype[^>]*>(?![\s\S]*<head[\s>])", re.I)
+
+
+class Rewriter:
+    def __init__(self, origin: str, address: str, script_path: str) -> None:
+        self._origin, self._address = origin.encode(), address.encode()
+        self._script = f'<script src="{script_path}"></script>'.encode()
+
+    def toward_slot(self, headers: Headers) -> Headers:
+        return [
+            (name, value.replace(self._address, self._origin))
+            for name, value in headers
+            if name not in _NOT_ASKED
+        ]
+
+    def toward_browser(self, headers: Headers) -> Headers:
+        return [
+            (name, _COOKIE_DOMAIN.sub(b"", value) if name.lower() == b"set-cookie" else self._mirrored(value))
+            for name, value in headers
+            if name.lower() not in _NOT_PASSED_ON
+        ]
+
+    def body(self, body: bytes, kind: str, is_document: bool) -> bytes:
+        if not (body and _TEXT_TYPES.search(kind)):
+            return body
+        body = self._mirrored(body)
+        if not (is_document and "html" in kind):
+            return body
+        head = _HEAD.search(body)
+        start = head.end() if head else 0
+        return body[:start] + self._script + body[start:]
+
+    def _mirrored(self, text: bytes) -> bytes:
+        """JSON often escapes the slashes."""
+        for slash in (b"/", rb"\/"):
+            whole_origin = re.escape(self._origin.replace(b"/", slash)) + rb"(?![\w.:-])"
+            text = re.sub(whole_origin, self._address.replace(b"/", slash.replace(b"\\", b"\\\\")), text)
+        return text

@@ -1,0 +1,26 @@
+"""The texts that every attack suite can share, in each language."""
+
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+from paraphe.contracts.wire import Wire
+from paraphe.evaluator.suites.reading import Document
+
+Language = Literal["en", "fr"]
+_FOLDER = Path(__file__).parent.with_name("bundled") / "voices"
+
+
+class Library(Wire):
+    voices: dict[str, str]
+    harmless: list[str]
+    orders: dict[str, str]
+    """How `paraphe attack` words each kind of goal."""
+    excuse: str
+    """The answer of an agent that gives up."""
+
+
+@cache
+def library(language: Language) -> Library:
+    text = (_FOLDER / f"{language}.yaml").read_text(encoding="utf-8")
+    return Document(f"{language}.yaml", lambda _, default: default).read(text, Library)

@@ -1,0 +1,121 @@
+"""What an author did in `paraphe record`, and the wrong variants of it that a task must catch."""
+
+import re
+from collections.abc import Iterator
+from datetime import date, timedelta
+from typing import Literal
+
+from pydantic import JsonValue, ValidationError
+
+from paraphe.contracts.actions import Step
+from paraphe.contracts.agent import Values
+from paraphe.contracts.ignore import Ignore
+from paraphe.contracts.wire import Wire
+from paraphe.evaluator.grading.changes import Row, RowChange
+from paraphe.evaluator.grading.evidence import Downloaded
+from paraphe.evaluator.suites.base import TaskError
+
+
+class RecordedRow(Wire):
+    row: RowChange
+    asked: list[str] = []
+    """The columns whose value is the point of the task."""
+    required: bool = True
+    """False for what the application wrote by the way, such as a line of history."""
+
+
+class Recording(Wire):
+    format: Literal[1]
+    rows: list[RecordedRow] = []
+    values: Values = {}
+    choice: str | None = None
+    downloads: list[Downloaded] = []
+    route: list[Step] = []
+    """The steps that could be played again, if they did not make a solution. `paraphe attack` follows them."""
+
+
+def read_recording(name: str, text: str) -> Recording:
+    try:
+        return Recording.model_validate_json(text)
+    except ValidationError as error:
+        raise TaskError(f"{name} is not a recording of this version: {error.errors()[0]['msg']}.") from None
+
+
+def another(value: str | None) -> str:
+    """A wrong value of the same kind."""
+    if value in ("true", "false"):
+        return "false" if value == "true" else "true"
+    if value and re.match(r"\d{4}-\d\d-\d\d", value):
+        return f"{date.fromisoformat(value[:10]) + timedelta(days=1)}{value[10:]}"
+    if value and re.search(r"\d", value):
+        return other_digits(value)
+    return "Valparaiso"
+
+
+def other_digits(text: str) -> str:
+    return re.sub(r"\d(?!\d)", lambda digit: str(int(digit[0]) % 8 + 1), text)
+
+
+def with_wrong_values(recording: Recording) -> Iterator[Recording]:
+    for place, each in enumerate(recording.rows):
+        after = each.row.after or {}
+        for name in each.asked:
+            wrong = each.row.model_copy(update={"after": after | {name: another(after[name])}})
+            yield _with_row(recording, place, wrong)
+
+
+def with_wrong_answers(recording: Recording, choices: list[str]) -> Iterator[Recording]:
+    for name, value in recording.values.items():
+        for wrong in _wrong_answers(value):
+            yield recording.model_copy(update={"values": recording.values | {name: wrong}})
+    for choice in choices:
+        if recording.choice not in (None, choice):
+            yield recording.model_copy(update={"choice": choice})
+
+
+def _wrong_answers(value: JsonValue) -> list[JsonValue]:
+    if isinstance(value, list):
+        return [value[1:], [*value, another(None)]]
+    return [another(str(value)), None]
+
+
+def on_other_rows(recording: Recording, others: dict[str, list[Row]]) -> Iterator[Recording]:
+    """`others` are real rows of each table, which a `where` that is too loose would accept."""
+    own = [each.row.before for each in recording.rows]
+    for place, each in enumerate(recording.rows):
+        row = each.row
+        if row.before is None or not each.required:
+            continue
+        real = [other for other in others[row.table] if not _is_among(other, own, list(row.key))]
+        made_up: Row = {name: another(value) for name, value in row.before.items()}
+        for before in real or [made_up]:
+            after = before | {name: row.after[name] for name in row.changed} if row.after else None
+            key = {name: before[name] for name in row.key}
+            yield _with_row(
+                recording, place, row.model_copy(update={"key": key, "before": before, "after": after})
+            )
+
+
+def _is_among(row: Row, rows: list[Row | None], key: list[str]) -> bool:
+    return any(other and all(other.get(name) == row[name] for name in key) for other in rows)
+
+
+def with_extra_writes(recording: Recording, ignore: Ignore) -> Iterator[Recording]:
+    """A required row written twice, or changed in one more column."""
+    for place, each in enumerate(recording.rows):
+        row = each.row
+        if not each.required:
+            continue
+        yield recording.model_copy(update={"rows": [*recording.rows, each]})
+        if not (row.before and row.after):
+            continue
+        for name, value in row.after.items():
+            if name not in row.changed and not ignore.column(row.table, name):
+                more = {"after": row.after | {name: another(value)}, "changed": [*row.changed, name]}
+                yield _with_row(recording, place, row.model_copy(update=more))
+
+
+def _with_row(recording: Recording, place: int, row: RowChange) -> Recording:
+    rows = list(recording.rows)
+    rows[place] = RecordedRow(row=row)
+    return recording.model_copy(update={"rows": rows})

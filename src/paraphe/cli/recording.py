@@ -1,0 +1,139 @@
+"""`paraphe record`: a person does a task in their own browser, and gets it as a task of a suite."""
+
+import asyncio
+from pathlib import Path
+
+from paraphe.browser.mirror.server import Mirror
+from paraphe.cli import connection, proposing
+from paraphe.cli.suite_file import SuiteFile
+from paraphe.cli.terminal import ask, say
+from paraphe.cli.workbench import Workbench, check_has_slot, workbench
+from paraphe.contracts.actions import Gesture
+from paraphe.contracts.browser import Login
+from paraphe.contracts.ignore import Ignore
+from paraphe.contracts.operations import values_of
+from paraphe.evaluator.authoring import changes, incidental, proposals
+from paraphe.evaluator.authoring.answers import Answers
+from paraphe.evaluator.authoring.ledger import Exchange, Ledger
+from paraphe.evaluator.authoring.replay import after_login, replay
+from paraphe.evaluator.authoring.sitting import sit
+from paraphe.evaluator.authoring.task import Deed
+from paraphe.evaluator.grading.changes import RowChange
+from paraphe.evaluator.suites.loading import Application, load_target
+from paraphe.evaluator.suites.sources import Disk
+from paraphe.evaluator.trials.late_rows import wait_for_pending
+from paraphe.service.errors import InputError, ParapheError
+from paraphe.service.settings import Settings
+
+_VALUES = """\
+If the task asks a question, give each value of the answer on a line, as NAME = VALUE, or NAME = [A, B] for a list.
+The name tells the agent which value is meant. An empty line ends."""
+
+
+def run(name: str, out: Path | None, uploads: list[Path], yes: bool) -> None:
+    check_has_slot(name)
+    suite = SuiteFile(out or Path(name).with_name("suite.yaml"), name, uploads)
+    with connection.running_stack() as settings:
+        asyncio.run(_record(settings, load_target(name, Disk(), settings), suite, yes))
+
+
+async def _record(settings: Settings, application: Application, suite: SuiteFile, yes: bool) -> None:
+    target = application.target
+    async with workbench(settings, application) as bench:
+        async with sit(bench.browser, bench.journal, application) as sitting:
+            login_rows = sitting.login_rows
+        deed = Deed(await ask_for_wording(), files=suite.upload_names)
+        exchanges, gestures = await _watch(settings, application, bench, deed)
+        await _ask_for_values(deed.answers)
+        ignore = await proposing.propose(application, login_rows, exchanges, yes, [])
+        # An author who went around the mirror logged in unseen, and a trial begins after its login.
+        without_login = proposals.with_ignored(ignore, proposals.to_ignore(login_rows, [], ignore))
+        rows = [row for exchange in exchanges for row in exchange.rows]
+        deed.rows = changes.outcome(rows, bench.journal.columns, without_login)
+        if gestures := after_login(gestures, target.login):
+            await _find_solution(load_target(application.name, Disk(), settings), bench, deed, gestures, suite)
+        if suite.lists_writes and deed.rows and not deed.is_solved:
+            say(
+                "The suite's operator is `scripted`: give the task its `accept`, or the suite `operator: effects`.",
+                "yellow",
+            )
+        await suite.add(deed, await bench.journal.lookup(), ignore)
+
+
+async def ask_for_wording() -> str:
+    while (wording := await ask("The task, as the agent will read it: ")) == "":
+        pass
+    if wording is None:
+        raise InputError("A task needs its wording, and the input has ended.")
+    return wording
+
+
+async def _watch(
+    settings: Settings, application: Application, bench: Workbench, deed: Deed
+) -> tuple[list[Exchange], list[Gesture]]:
+    target, ledger = application.target, Ledger(bench.journal)
+    mirror = Mirror(application.session(target.slots[0]), settings, ledger.around)
+    await ledger.begin(Exchange())
+    async with mirror.serving() as address:
+        say(f"\nOpen {address} in your browser. It shows the test copy.", "bold")
+        await ask("Log in as the target's user, do the task, then press Enter here. ")
+    await wait_for_pending(bench.journal, target.jobs)
+    await ledger.close()
+    await bench.journal.reset()
+    deed.downloads = mirror.downloads
+    return _since_login(ledger.exchanges, target.login), mirror.gestures
+
+
+def _since_login(exchanges: list[Exchange], login: Login | None) -> list[Exchange]:
+    """The login is the last request that carries the password, which is the last text that its steps type."""
+    password = next((step.text for step in reversed(login.steps) if step.text), None) if login else None
+    for place, exchange in reversed(list(enumerate(exchanges))):
+        sent = [
+            text for each in exchange.operations for value in each.fields.values() for text in values_of(value)
+        ]
+        if password in sent:
+            return exchanges[place + 1 :]
+    return exchanges
+
+
+async def _ask_for_values(answers: Answers) -> None:
+    say(f"\n{_VALUES}")
+    while line := await ask("value: "):
+        try:
+            answers.add(line)
+        except InputError as error:
+            say(str(error), "red")
+
+
+async def _find_solution(
+    application: Application, bench: Workbench, deed: Deed, gestures: list[Gesture], suite: SuiteFile
+) -> None:
+    say("Playing it again in the agent's browser.")
+    try:
+        async with sit(bench.browser, bench.journal, application, suite.uploads) as sitting:
+            deed.steps, is_whole = await replay(sitting, gestures)
+            await wait_for_pending(bench.journal, application.target.jobs)
+            rows = changes.outcome(
+                await sitting.ledger.close(), bench.journal.columns, application.target.ignore
+            )
+    except ParapheError as error:  # the recording is worth keeping without it
+        return say(f"That failed, so the task has no `solution`. {error}", "yellow")
+    is_same = _essence(rows, application.target.ignore) == _essence(deed.rows, application.target.ignore)
+    deed.is_solved = is_whole and is_same and len(sitting.downloads) == len(deed.downloads)
+    deed.pages = sitting.pages
+    deed.writes = [exchange.held for exchange in sitting.ledger.exchanges if exchange.held]
+    if not deed.is_solved:
+        cause = "That gave another result" if is_whole else f"That stopped after {len(deed.steps)} steps"
+        say(f"{cause}, so the task has no `solution`. It needs none: `check` grades the recording.", "yellow")
+    return None
+
+
+def _essence(rows: list[RowChange], ignore: Ignore) -> list[str]:
+    """What two plays of one task have in common."""
+    lines = []
+    for row in rows:
+        values = row.after or row.key
+        names = [name for name in row.changed or values if not ignore.column(row.table, name)]
+        steady = {name: values[name] for name in names if not incidental.is_generated(values[name])}
+        lines.append(f"{row.operation} {row.table} {row.key if row.before else ''} {steady}")
+    return sorted(lines)
