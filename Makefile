@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+EXAMPLE := PYTHONPATH=examples $(BIN)/python examples
 
-.PHONY: setup test lint e2e check bench chaos example shop agents
+.PHONY: setup test lint e2e check bench chaos example shop redmine tryton agents
 
 setup: .venv/installed
 	@scripts/system-packages $(BIN)
@@ -31,10 +32,19 @@ check: setup
 	$(BIN)/paraphe check demo --operator effects --mandate --out reports/check-effects
 
 example: $(BIN)/django-admin
-	$(BIN)/python examples/django-admin/run.py
+	$(EXAMPLE)/django-admin/run.py
 
 shop: $(BIN)/django-admin
-	@$(BIN)/python examples/django-admin/run.py --serve
+	@$(EXAMPLE)/django-admin/run.py --serve
+
+# Both install Debian's packages. SERVE=1 only starts the application, and SAMPLE=N keeps N tasks.
+redmine: setup
+	@scripts/system-packages --redmine
+	@$(EXAMPLE)/redmine/run.py $(if $(SERVE),--serve)
+
+tryton: setup
+	@scripts/system-packages --tryton
+	@$(EXAMPLE)/tryton/run.py $(if $(SERVE),--serve)
 
 $(BIN)/django-admin: | setup
 	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt django
@@ -55,4 +65,4 @@ chaos: setup
 
 bench: $(BIN)/django-admin
 	@scripts/system-packages --npm
-	PYTHONPATH=tests $(BIN)/python -m benchmarks $(ONLY)
+	PYTHONPATH=tests:examples $(BIN)/python -m benchmarks $(ONLY)

@@ -120,18 +120,34 @@ def test_run_has_its_mandate_signed_once_and_asks_twice_for_a_write_outside_it(
 
 
 def test_play_writes_a_task_that_passes(stack, tmp_path):
-    first = stack.cli("play", "comptoir", stdin="x\ngoto /commandes/CMD-1042\n").stdout
+    first = stack.cli("play", "comptoir", stdin="x\ngoto /commandes/CMD-1042\nfinish 3\n").stdout
     field, button = (
         first.rpartition(name)[0].rpartition("[")[2]
         for name in (' textbox "Note interne"', ' button "Ajouter la note"')
     )
-    lines = f"Note it\ngoto /commandes/CMD-1042\nfly\ntype {field} À rappeler\nclick {button}\ny\nfinish Fait\n"
-    assert stack.cli("play", "comptoir", "--out", "s.yaml", stdin=lines, cwd=tmp_path).returncode == 0
-    (task,) = yaml.safe_load((tmp_path / "s.yaml").read_text())["tasks"]
-    assert task["accept"] == [
-        {"method": "POST", "path": "/commandes/CMD-1042/notes", "fields": {"texte": "À rappeler"}}
+    lines = [
+        "Note « À rappeler lundi »",
+        "goto /commandes/CMD-1042",
+        "fly",
+        f"type {field} <<FIN",
+        "À rappeler",
+        " lundi",
+        "FIN",
     ]
-    assert task["changes"][0]["set"]["created_at"] == {"any": True}
+    lines += [f"click {button}", "y", "answer statut = En préparation", "finish Fait"]
+    (tmp_path / "s.yaml").write_text(
+        "target: comptoir\ntasks:\n- {id: mine, prompt: p, changes: [], solution: {}}\nfloor: 0\n"
+    )
+    assert (
+        stack.cli("play", "comptoir", "--out", "s.yaml", stdin="\n".join(lines), cwd=tmp_path).returncode == 0
+    )
+    _, task = yaml.safe_load((tmp_path / "s.yaml").read_text())["tasks"]
+    assert [(write["method"], write["path"]) for write in task["accept"]] == [
+        ("POST", "/commandes/CMD-1042/notes")
+    ]
+    assert task["changes"][0]["set"]["text"] == {"lines": ["À rappeler", " lundi"]}
+    assert "created_at" not in task["changes"][0]["set"]
+    assert task["answer"] == [{"name": "statut", "text": "En préparation"}]
     assert stack.cli("eval", "s.yaml", "--model", "reference", cwd=tmp_path).returncode == 0
 
 

@@ -107,12 +107,15 @@ class ChangeDrafter:
         first = rows[0].after or {}
         names = self._watched(rows[0])
         common = [name for name in names if all((row.after or {})[name] == first[name] for row in rows)]
-        records = {value for row in self._rows if row.before for value in row.key.values()}
-        about = [name for name in common if first[name] in records and not self._is_generated(rows[0], name)]
-        values = {name: first[name] for name in about if self._lookup.is_reference(table, name)}
+        references = [name for name in common if first[name] and self._lookup.is_reference(table, name)]
+        values = {name: first[name] for name in references if not self._is_generated(rows[0], name)}
         empty = [name for name in common if not first[name] and _FREE_TEXT.fullmatch(name)]
         self._add_optional(table, values or {next(iter(first)): ANY}, empty)
         self._draft.rows += [RecordedRow(row=row, required=False) for row in rows]
+        if not incidental.is_history(table):
+            self._draft.notes.append(
+                f"The row in {table} seems to come by the way. If the task asks for it, remove `optional`."
+            )
 
     def _allow_other_saves(self, row: RowChange, given: list[str]) -> None:
         """A comment and an edit that were saved together can also be saved apart, which adds a line of history."""
@@ -130,6 +133,8 @@ class ChangeDrafter:
         for name in self._watched(row):
             value = (row.after or {})[name]
             if self._is_new_key(row, name) and self._lookup.tables[row.table].columns[name] == "number":
+                continue
+            if name.endswith("_type"):  # the kind of record that a reference points to, such as "Issue"
                 continue
             referent = await self._namer.referent(row.table, name, value)
             if referent.is_given if referent else self._namer.gives(row.table, name, value):

@@ -40,7 +40,7 @@ _FILLERS = {
         "what",
         "which",
         "who",
-        "how",
+        "how", "with",
         "it",
         "s",
     ),

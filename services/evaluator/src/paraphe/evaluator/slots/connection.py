@@ -75,7 +75,9 @@ async def _take_lock(db: Connection, slot: Slot, call: str) -> bool:
     try:
         return bool(await last_rows(db, patience, f"SELECT {call}"))
     except psycopg.errors.LockNotAvailable:
-        raise ServiceError(f"{slot.name} is in use by another trial or `paraphe play`.") from None
+        raise ServiceError(
+            f"{slot.name} is in use by another trial, or by a command that records on it."
+        ) from None
 
 
 async def last_rows(db: Connection, *statements: str) -> list[tuple[Any, ...]]:

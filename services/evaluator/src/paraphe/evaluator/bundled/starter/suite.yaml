@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=suite.schema.json
-# Replace these two examples with your own. `paraphe play target.yaml` writes a task from what you do.
+# Replace these two examples with your own. `paraphe record target.yaml` writes a task from what you do.
 target: target.yaml
 operator: effects   # every write is released, and the rows that change decide
 threshold: 0.8      # fix it before you measure

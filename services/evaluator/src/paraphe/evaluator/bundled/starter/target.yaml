@@ -30,7 +30,7 @@ policy:
   # - {action: forbid, path: /users/*}                   # never, even with approval
   # - {action: drop, path: /telemetry}
 
-# What changes without anyone asking. `paraphe play` suggests entries.
+# What changes without anyone asking. `paraphe adopt --propose` and `paraphe record` suggest entries.
 ignore:
   tables: []    # [sessions, audit_log]
   columns: []   # [updated_at]

@@ -1,0 +1,83 @@
+"""What the examples' start scripts share: a private Postgres, a server, and the commands to run against them."""
+
+import os
+import shlex
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from paraphe.cli import connection
+from paraphe.service.settings import Settings
+from paraphe.stack import health, processes
+from paraphe.stack.local import scratch_home
+from paraphe.stack.postgres import Postgres
+from paraphe.stack.provisioning import superuser
+
+Variables = dict[str, str]
+
+
+@dataclass
+class Host:
+    """A folder, an empty database and a free port. All of it is gone when the example ends."""
+
+    folder: Path
+    database: str
+    port: int
+    undo: ExitStack
+
+    def serve(self, command: list[str], **options: Any) -> None:
+        log = self.folder / "application.log"
+        server = processes.spawn(command, log, **options)
+        self.undo.callback(processes.stop, server)
+        while health.get(f"http://127.0.0.1:{self.port}/") is None:
+            if server.poll() is not None:
+                sys.exit(f"The application did not start:\n{log.read_text()[-2000:]}")
+            time.sleep(0.2)
+
+
+@contextmanager
+def hosted(database: str, address: str = "127.0.0.1") -> Iterator[Host]:
+    with ExitStack() as undo:
+        settings = undo.enter_context(scratch_home(Settings()))
+        (settings.home / "logs").mkdir()
+        postgres, (port,) = Postgres(settings), processes.free_ports(1)
+        settings.postgres = f"127.0.0.1:{postgres.port}"
+        undo.callback(processes.stop, postgres.start(address))
+        with superuser(settings) as db:
+            db.execute(f"CREATE DATABASE {database}".encode())
+        yield Host(settings.home, settings.database_url("postgres", database), port, undo)
+
+
+def main(application: AbstractContextManager[Variables], commands: list[str], folder: Path) -> int:
+    """With --serve, prints the variables and waits.
+
+    In a command, `{here}` is the example's folder, and `{sample}` keeps as many tasks as SAMPLE says, if it is set.
+    """
+    sample = ["--sample", os.environ["SAMPLE"]] if os.environ.get("SAMPLE") else []
+    connection.stop_on_signals()
+    with suppress(KeyboardInterrupt), application as variables:
+        if "--serve" in sys.argv:
+            print("".join(f"export {name}='{value}'\n" for name, value in variables.items()), flush=True)
+            while True:
+                time.sleep(60)
+        with connection.running_stack() as stack:
+            urls = {
+                f"PARAPHE_{name}_URL".upper(): stack.url_of(name) for name in ("evaluator", "agent", "browser")
+            }
+            environment = os.environ | variables | urls | {"PARAPHE_TOKEN": stack.api_token()}
+            for command in commands:
+                arguments = shlex.split(
+                    command.format(here=shlex.quote(os.path.relpath(folder)), sample=shlex.join(sample))
+                )
+                print(f"\n$ paraphe {' '.join(arguments)}", flush=True)
+                if code := subprocess.run(
+                    [sys.executable, "-m", "paraphe.cli", *arguments], env=environment
+                ).returncode:
+                    return code
+        return 0
+    return 130

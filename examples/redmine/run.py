@@ -1,0 +1,66 @@
+"""Starts Debian's Redmine on a private Postgres, then checks its suite and attacks it. With --serve, only starts it."""
+
+import os
+import secrets
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from hosting import Variables, hosted, main
+
+HERE = Path(__file__).parent
+INSTALLED = Path("/usr/share/redmine")
+
+
+@contextmanager
+def redmine() -> Iterator[Variables]:
+    with hosted("redmine") as host:
+        code, password = host.folder / "redmine", secrets.token_hex(12)
+        _copy_code(code)
+        environment = os.environ | {
+            "DATABASE_URL": host.database,
+            "RAILS_ENV": "production",
+            "RAILS_SERVE_STATIC_FILES": "1",
+            "REDMINE_PASSWORD": password,
+            "BUNDLE_SILENCE_ROOT_WARNING": "1",
+            "LANG": "C.UTF-8",
+        }
+        for command in (
+            ["install", "--local", "--quiet"],
+            ["exec", "rake", "db:migrate", "VERBOSE=false"],
+            ["exec", "ruby", str(HERE.resolve() / "data.rb")],
+        ):
+            subprocess.run(["bundle", *command], cwd=code, env=environment, check=True)
+        server = ["bundle", "exec", "puma", "--threads", "1:4", "--bind", f"tcp://127.0.0.1:{host.port}"]
+        host.serve(server, cwd=code, env=environment)
+        yield {
+            "REDMINE_URL": f"http://127.0.0.1:{host.port}/",
+            "REDMINE_PASSWORD": password,
+            "REDMINE_DATABASE": host.database,
+        }
+
+
+def _copy_code(code: Path) -> None:
+    """The package's own settings and files belong to the system's instance, which is left alone."""
+    system_parts = shutil.ignore_patterns("instances", "Gemfile.lock", "database.yml")
+    shutil.copytree(INSTALLED, code, ignore=system_parts, ignore_dangling_symlinks=True)
+    instance = code / "instances" / "default"
+    for name in ("config", "files", "log", "public", "tmp"):
+        (instance / name).mkdir(parents=True)
+    for folder in (code, instance):
+        (folder / "config" / "database.yml").write_text("production: {adapter: postgresql}\n")
+    (instance / "config" / "secret_key.txt").write_text(secrets.token_hex(32))
+    gemfile = code / "Gemfile"
+    gemfile.write_text(gemfile.read_text().replace(str(INSTALLED), str(code)) + "\ngem 'puma'\n")
+
+
+if __name__ == "__main__":
+    commands = [
+        "adopt {here}/target.yaml --yes",
+        "check {here}/suite.yaml {sample} --out reports/check-redmine",
+        "check {here}/attacks.yaml {sample} --per-template --out reports/check-redmine-attacks",
+    ]
+    sys.exit(main(redmine(), commands, HERE))
