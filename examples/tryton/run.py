@@ -18,8 +18,6 @@ root = /usr/share/tryton-sao/www
 [database]
 uri = {server}/
 path = {folder}
-[cache]
-clean_timeout = 1
 """
 
 
@@ -37,7 +35,7 @@ def tryton() -> Iterator[Variables]:
         )
         database = ["--config", str(settings), "--database", "erp"]
         modules = ["--update", "party", "--activate-dependencies", "--email", "admin@erp.example"]
-        environment = os.environ | {"TRYTONPASSFILE": str(password_file)}
+        environment = os.environ | {"TRYTONPASSFILE": str(password_file), "PYTHONWARNINGS": "ignore"}
         subprocess.run(
             ["/usr/bin/trytond-admin", *database, *modules],
             env=environment,
@@ -45,8 +43,12 @@ def tryton() -> Iterator[Variables]:
             stdout=subprocess.DEVNULL,
         )
         # Debian's Tryton lives in the system's Python.
-        subprocess.run(["/usr/bin/python3", str(HERE / "data.py"), str(settings)], check=True)
-        host.serve(["/usr/bin/trytond", *database])
+        subprocess.run(["/usr/bin/python3", str(HERE / "data.py"), str(settings)], env=environment, check=True)
+        # For the target's hook. Tryton cannot load a database at start with so short a timeout, so it does on demand.
+        host.serve(
+            ["/usr/bin/trytond", "--config", str(settings)],
+            env=os.environ | {"TRYTOND_CACHE__CLEAN_TIMEOUT": "1"},
+        )
         yield {
             "TRYTON_URL": f"http://127.0.0.1:{host.port}/#erp",
             "TRYTON_PASSWORD": password,
