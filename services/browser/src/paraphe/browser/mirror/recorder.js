@@ -9,11 +9,11 @@
   const tell = (step, more) => send(REPORT_TO, JSON.stringify({ at: now(), page: here(), step, ...more }));
   const takesText = (el) => el.isContentEditable || (el.matches("input,textarea") && /^(?!checkbox|radio|file|button|submit|reset|image)/.test(el.type));
 
-  // The innermost control around the event's target.
-  function controlOf(event) {
+  // The first of these nodes that is a control.
+  function controlOf(nodes) {
     const controls = window[Symbol.for("paraphe.reader")]().controls();
     const isOn = (control, node) => control.target === node || control.target.control === node;
-    for (const node of event.composedPath()) {
+    for (const node of nodes) {
       const control = controls.find((each) => isOn(each, node));
       if (!control) continue;
       const namesakes = controls.filter((each) => each.name === control.name);
@@ -43,7 +43,7 @@
   const handlers = {
     pointerdown(event) {
       finishTyping();
-      pressed = controlOf(event);
+      pressed = controlOf(event.composedPath());
     },
     click(event) {
       // A key or a label makes a click too, which the step before it already stands for.
@@ -55,23 +55,26 @@
       }
       tell({ click: control.name, ...control.address, how: event.detail > 1 ? "double" : undefined });
     },
-    contextmenu() {
-      if (pressed) tell({ click: pressed.name, ...pressed.address, how: "right" });
+    contextmenu(event) {
+      // A plain cell has no ref, but any control of its row opens the row's menu.
+      const neighbour = event.target.closest("tr,[role=row]")?.querySelector("input,button,a");
+      const control = pressed ?? (neighbour && controlOf([neighbour]));
+      if (control) tell({ click: control.name, ...control.address, how: "right" });
     },
     pointerover(event) {
       const opensMenu = event.target.nextElementSibling?.matches("ul,menu,[role=menu]");
-      if (opensMenu) hovered = controlOf(event);
+      if (opensMenu) hovered = controlOf(event.composedPath());
     },
     input(event) {
       const el = event.composedPath()[0];
       if (!takesText(el)) return;
       if (typing?.el !== el) finishTyping();
-      const control = typing?.control ?? controlOf(event);
+      const control = typing?.control ?? controlOf(event.composedPath());
       if (control) typing = { el, control, text: el.value ?? el.innerText };
     },
     change(event) {
       const el = event.composedPath()[0];
-      const control = takesText(el) ? null : controlOf(event);
+      const control = takesText(el) ? null : controlOf(event.composedPath());
       if (!control) return;
       finishTyping();
       const { name, address } = control;
