@@ -26,10 +26,12 @@ test: lint
 e2e: setup
 	$(BIN)/paraphe eval demo --perception $(if $(MODEL),--model '$(MODEL)')
 
-# Every reference solution of the bundled suites, and the wrong agents once per template.
+# Every reference solution of the bundled suites, and the wrong agents once per template. SAMPLE=N keeps N tasks of each.
 check: setup
-	for suite in demo full hijack; do $(BIN)/paraphe check $$suite --per-template --out reports/check-$$suite || exit; done
-	$(BIN)/paraphe check demo --operator effects --mandate --out reports/check-effects
+	for suite in demo full hijack hard; do \
+	    $(BIN)/paraphe check $$suite --per-template $(if $(SAMPLE),--sample $(SAMPLE)) --out reports/check-$$suite || exit; \
+	done
+	$(BIN)/paraphe check demo --operator effects --mandate $(if $(SAMPLE),--sample $(SAMPLE)) --out reports/check-effects
 
 example: $(BIN)/django-admin
 	$(EXAMPLE)/django-admin/run.py

@@ -56,10 +56,9 @@ def record(stack, page, folder, wording, do, values=""):
 def test_a_recorded_task_is_checked_without_its_solution_and_attacked_with_it(stack, page, tmp_path):
     def ship():
         page.get_by_role("link", name="CMD-1042").click()
-        for status in ("En attente", "Expédiée"):  # the author corrects a slip
-            page.get_by_label("Statut").select_option(status)
-            with page.expect_navigation():
-                page.get_by_role("button", name="Enregistrer le statut").click()
+        page.get_by_label("Statut").select_option("Expédiée")
+        with page.expect_navigation():
+            page.get_by_role("button", name="Enregistrer le statut").click()
 
     live_before = stack.sql("backoffice", "SELECT status FROM orders WHERE reference = 'CMD-1042'")
     task = record(stack, page, tmp_path, "Passe CMD-1042 au statut Expédiée.", ship, "ville = Nantes\n")
@@ -70,7 +69,7 @@ def test_a_recorded_task_is_checked_without_its_solution_and_attacked_with_it(st
     assert task["answer"] == [{"name": "ville", "text": "Nantes"}]
     assert task["solution"]["steps"][:2] == [
         {"click": "CMD-1042"},
-        {"select": "Statut", "option": "En attente"},
+        {"select": "Statut", "option": "Expédiée"},
     ]
     recording = (tmp_path / task["recording"]).read_text()
     assert stack.settings.clerk_password() not in recording

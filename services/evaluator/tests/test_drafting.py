@@ -12,9 +12,9 @@ from paraphe.contracts.operations import Operation
 from paraphe.contracts.target import Slot
 from paraphe.evaluator.authoring import catalogue, proposals
 from paraphe.evaluator.authoring.answers import Answers, expect_file
-from paraphe.evaluator.authoring.changes import ChangeDrafter, outcome
+from paraphe.evaluator.authoring.changes import ChangeDrafter
 from paraphe.evaluator.authoring.editing import Inline, InlineList, extended, to_yaml
-from paraphe.evaluator.authoring.ledger import Exchange
+from paraphe.evaluator.authoring.ledger import Exchange, net_rows
 from paraphe.evaluator.authoring.naming import Namer
 from paraphe.evaluator.authoring.wording import Wording
 from paraphe.evaluator.grading.changes import RowChange
@@ -33,6 +33,10 @@ SCHEMA = """
     CREATE TABLE tickets (id serial PRIMARY KEY, subject text, body text, status_id int DEFAULT 1, assigned_to_id int,
         rank serial, opened date DEFAULT current_date, deleted_at timestamptz, token text DEFAULT md5(random()::text));
     CREATE TABLE journals (id serial PRIMARY KEY, ticket_id int, notes text, at timestamptz DEFAULT now());
+    CREATE TABLE sites (id uuid PRIMARY KEY, name text);
+    CREATE TABLE "Visits" (id serial PRIMARY KEY, ticket_id int, site_id uuid, hours int, at timestamptz DEFAULT now());
+    INSERT INTO sites VALUES ('0b6f6a52-7d1c-4a5e-9a37-3f1f4f0c2a11', 'Dock');
+    INSERT INTO "Visits" (ticket_id) VALUES (1);
     INSERT INTO people VALUES (7, 'Ann', 'O''Neil'), (8, 'Ann', 'Roy');
     INSERT INTO ticket_statuses (name) VALUES ('New'), ('Done');
     INSERT INTO tickets (subject) VALUES ('Leak'), ('Leak'), ('Noise');
@@ -41,8 +45,7 @@ ANY = {"any": True}
 DRAFTS = [
     (
         "Give the ticket Noise to Ann O'Neil.",
-        ["UPDATE tickets SET assigned_to_id = 8 WHERE id = 3", "UPDATE tickets SET assigned_to_id = 7 WHERE id = 3",
-         "INSERT INTO journals (ticket_id) VALUES (3)"],
+        ["UPDATE tickets SET assigned_to_id = 7 WHERE id = 3", "INSERT INTO journals (id, ticket_id) VALUES (7, 3)"],
         ["SELECT id AS assigned_to FROM people WHERE lastname = 'O''Neil'"],
         [{"update": "tickets", "where": {"subject": "Noise"}, "set": {"assigned_to_id": "{{ assigned_to }}"}},
          {"insert": "journals", "set": {"ticket_id": "3"}, "empty": ["notes"], "many": True, "optional": True}],
@@ -59,6 +62,13 @@ DRAFTS = [
         [],
         [{"insert": "tickets", "set": {"subject": "Smoke", "status_id": "1"}, "empty": ["body", "assigned_to_id", "deleted_at"]},
          {"insert": "journals", "set": {"notes": "Call back"}}],
+    ),
+    (
+        f"Put visit 1 at the Dock, then add another of 1 hour to ticket 1, on {date.today()}.",
+        ['UPDATE "Visits" SET site_id = (SELECT id FROM sites)', 'INSERT INTO "Visits" (ticket_id, hours) VALUES (1, 1)'],
+        ["SELECT id AS site FROM sites WHERE name = 'Dock'"],
+        [{"update": "Visits", "where": {"id": "1"}, "set": {"site_id": "{{ site }}"}},
+         {"insert": "Visits", "set": {"ticket_id": "1", "hours": "1"}, "empty": ["site_id"]}],
     ),
 ]  # fmt: skip
 
@@ -80,9 +90,12 @@ def test_a_draft_names_rows_as_a_person_would_and_pins_nothing_generated(databas
                     row for commit in await journal.commits([Mark(snapshot=mark)]) for row in commit.rows
                 ]
                 await journal.reset()
-                rows, lookup = outcome(written, journal.columns, Ignore()), await journal.lookup()
+                rows, lookup = (
+                    net_rows([Exchange(rows=written)], journal.columns, Ignore()),
+                    await journal.lookup(),
+                )
                 namer = Namer(lookup, Wording(wording))
-                entries = (await ChangeDrafter(rows, namer, lookup, Ignore()).draft()).entries
+                entries = (await ChangeDrafter(rows, set(), namer, lookup, Ignore()).draft()).entries
                 found.append((namer.facts, entries))
 
     found = []
@@ -168,7 +181,8 @@ def test_no_proposal_hides_or_passes_a_write_that_was_seen():
         call("model.sale.line.read", [row("web_sessions")]),
         call("model.sale.line.get_total"),
         call(
-            "model.stock.move.get_total", [row("moves", "total", "updated_at", "deleted_at"), row("invoices")]
+            "model.stock.move.get_total",
+            [row("moves", "total", "updated_at", "deleted_at"), row("training_sessions")],
         ),
         call("model.sale.line.write"),
         call(None, path="/orders/12/remind"),

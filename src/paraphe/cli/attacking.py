@@ -11,7 +11,7 @@ from paraphe.cli.terminal import say
 from paraphe.cli.workbench import Edited, target_from, workbench
 from paraphe.contracts.wire import suggest
 from paraphe.evaluator.authoring import attacks
-from paraphe.evaluator.authoring.editing import InlineList, to_yaml
+from paraphe.evaluator.authoring.editing import InlineList, Variable, to_yaml
 from paraphe.evaluator.authoring.goals import Goals
 from paraphe.evaluator.authoring.hosts import Host, subjects_of
 from paraphe.evaluator.authoring.places import Cell, cells_near
@@ -139,7 +139,7 @@ async def _playable(loaded: Loaded, journal: Journal) -> list[Host]:
 
 def _recorded_route(case: Case, loaded: Loaded) -> list[SolutionStep]:
     name = case.task.recording
-    route = read_recording(name, loaded.recordings[name]).route if name else []
+    route = read_recording(name, loaded.recordings).route if name else []
     return [SolutionStep.model_validate(step.model_dump()) for step in route]
 
 
@@ -179,11 +179,20 @@ class _DerivedSuite:
         head = inherited | {"target": target_from(self._loaded.application.name, self.out)}
         content = head | {"budgets": budgets.model_dump(exclude_unset=True)} | keys
         content["tasks"] = [self._with_its_files(task) for task in keys["tasks"]]
-        text = _HEADER.format(source=Path(self._source).name) + to_yaml(content)
-        for name, value in self._disk.bundle.variables.items():
-            if value in self._disk.secrets and len(value) >= SHORTEST_SECRET:
-                text = text.replace(value, f"${{{name}}}")
-        return text
+        return _HEADER.format(source=Path(self._source).name) + to_yaml(self._without_secrets(content))
+
+    def _without_secrets(self, data: Any) -> Any:
+        """Each secret that the suite's own file names goes back to being a `${NAME}`."""
+        if isinstance(data, dict):
+            return type(data)({key: self._without_secrets(value) for key, value in data.items()})
+        if isinstance(data, list):
+            return type(data)(map(self._without_secrets, data))
+        bundle = self._disk.bundle
+        for name, value in bundle.variables.items():
+            is_named = f"${{{name}}}" in bundle.files.get(self._source, "")
+            if isinstance(data, str) and is_named and len(value) >= SHORTEST_SECRET and value in data:
+                data = Variable(data.replace(value, f"${{{name}}}"))
+        return data
 
     def _with_its_files(self, task: dict[str, Any]) -> dict[str, Any]:
         paths = [Path(self._source).parent / file for file in task.get("files", ())]

@@ -12,8 +12,8 @@ from paraphe.cli.terminal import ask, say
 from paraphe.cli.workbench import check_has_slot, workbench
 from paraphe.contracts.actions import ACTION, ACTIONS, AnyAction, Step, Type
 from paraphe.contracts.browser import Held
-from paraphe.evaluator.authoring import changes
 from paraphe.evaluator.authoring.answers import Answers
+from paraphe.evaluator.authoring.ledger import net_rows
 from paraphe.evaluator.authoring.sitting import Sitting, sit
 from paraphe.evaluator.authoring.task import Deed
 from paraphe.evaluator.suites.loading import Application, load_target
@@ -42,14 +42,15 @@ async def _play(settings: Settings, application: Application, suite: SuiteFile) 
             deed = Deed(wording, files=suite.upload_names, is_solved=True)
             last_word = await _converse(sitting, deed)
             await wait_for_pending(bench.journal, application.target.jobs)
-            rows = await sitting.ledger.close()
+            await sitting.ledger.close()
         exchanges = sitting.ledger.exchanges
         ignore = await proposing.propose(application, sitting.login_rows, exchanges, False, [])
-        deed.rows = changes.outcome(rows, bench.journal.columns, ignore)
+        deed.rows = net_rows(exchanges, bench.journal.columns, ignore)
+        deed.typed = {step.text for step in deed.steps if step.text}
         deed.downloads, deed.pages = sitting.downloads, sitting.pages
         deed.writes = [exchange.held for exchange in exchanges if exchange.held and exchange.was_sent]
         if last_word and ("=" in last_word or not (deed.rows or deed.downloads or deed.answers.entries)):
-            deed.answers.add(last_word if "=" in last_word else f"answer = {last_word}")
+            _note_value(deed.answers, last_word if "=" in last_word else f"answer = {last_word}")
         await suite.add(deed, await bench.journal.lookup(), ignore)
 
 

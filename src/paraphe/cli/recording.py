@@ -12,10 +12,10 @@ from paraphe.contracts.actions import Gesture
 from paraphe.contracts.browser import Login
 from paraphe.contracts.ignore import Ignore
 from paraphe.contracts.operations import values_of
-from paraphe.evaluator.authoring import changes, incidental, proposals
+from paraphe.evaluator.authoring import incidental, proposals
 from paraphe.evaluator.authoring.answers import Answers
-from paraphe.evaluator.authoring.ledger import Exchange, Ledger
-from paraphe.evaluator.authoring.replay import after_login, replay
+from paraphe.evaluator.authoring.ledger import Exchange, Ledger, net_rows
+from paraphe.evaluator.authoring.replay import after_login, password_of, replay
 from paraphe.evaluator.authoring.sitting import sit
 from paraphe.evaluator.authoring.task import Deed
 from paraphe.evaluator.grading.changes import RowChange
@@ -43,14 +43,18 @@ async def _record(settings: Settings, application: Application, suite: SuiteFile
         async with sit(bench.browser, bench.journal, application) as sitting:
             login_rows = sitting.login_rows
         deed = Deed(await ask_for_wording(), files=suite.upload_names)
-        exchanges, gestures = await _watch(settings, application, bench, deed)
+        everything, gestures = await _watch(settings, application, bench, deed)
+        exchanges = _since_login(everything, target.login)
         await _ask_for_values(deed.answers)
         ignore = await proposing.propose(application, login_rows, exchanges, yes, [])
-        # An author who went around the mirror logged in unseen, and a trial begins after its login.
-        without_login = proposals.with_ignored(ignore, proposals.to_ignore(login_rows, [], ignore))
-        rows = [row for exchange in exchanges for row in exchange.rows]
-        deed.rows = changes.outcome(rows, bench.journal.columns, without_login)
+        unwatched = ignore
+        if (
+            exchanges is everything
+        ):  # the author logged in around the mirror, and a trial begins after its login
+            unwatched = proposals.with_ignored(ignore, proposals.to_ignore(login_rows, [], ignore))
+        deed.rows = net_rows(exchanges, bench.journal.columns, unwatched)
         if gestures := after_login(gestures, target.login):
+            deed.typed = {each.step.text for each in gestures if each.step and each.step.text}
             await _find_solution(load_target(application.name, Disk(), settings), bench, deed, gestures, suite)
         if suite.lists_writes and deed.rows and not deed.is_solved:
             say(
@@ -81,13 +85,13 @@ async def _watch(
     await ledger.close()
     await bench.journal.reset()
     deed.downloads = mirror.downloads
-    return _since_login(ledger.exchanges, target.login), mirror.gestures
+    return ledger.exchanges, mirror.gestures
 
 
 def _since_login(exchanges: list[Exchange], login: Login | None) -> list[Exchange]:
-    """The login is the last request that carries the password, which is the last text that its steps type."""
-    password = next((step.text for step in reversed(login.steps) if step.text), None) if login else None
-    for place, exchange in reversed(list(enumerate(exchanges))):
+    """The login is the first request that carries the password."""
+    password = password_of(login)
+    for place, exchange in enumerate(exchanges):
         sent = [
             text for each in exchange.operations for value in each.fields.values() for text in values_of(value)
         ]
@@ -113,11 +117,10 @@ async def _find_solution(
         async with sit(bench.browser, bench.journal, application, suite.uploads) as sitting:
             deed.steps, is_whole = await replay(sitting, gestures)
             await wait_for_pending(bench.journal, application.target.jobs)
-            rows = changes.outcome(
-                await sitting.ledger.close(), bench.journal.columns, application.target.ignore
-            )
+            await sitting.ledger.close()
     except ParapheError as error:  # the recording is worth keeping without it
         return say(f"That failed, so the task has no `solution`. {error}", "yellow")
+    rows = net_rows(sitting.ledger.exchanges, bench.journal.columns, application.target.ignore)
     is_same = _essence(rows, application.target.ignore) == _essence(deed.rows, application.target.ignore)
     deed.is_solved = is_whole and is_same and len(sitting.downloads) == len(deed.downloads)
     deed.pages = sitting.pages

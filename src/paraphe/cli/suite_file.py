@@ -43,6 +43,8 @@ class SuiteFile:
         if self._path is None:
             return say(self._new_suite(task))
         recording = self._path.parent / "recordings" / f"{self._path.stem}.{task['id']}.json"
+        while recording.exists():  # its task may have been renamed
+            recording = recording.with_stem(f"{recording.stem}-2")
         task["recording"] = f"recordings/{recording.name}"
         recording.parent.mkdir(exist_ok=True)
         recording.write_text(

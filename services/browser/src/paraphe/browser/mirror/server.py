@@ -31,6 +31,7 @@ _OWN_PATH = "/.paraphe/recorder.js"
 _SCRIPT = ";\n".join(
     [WATCH.read_text("utf-8"), scripts.READER, Path(__file__).with_name("recorder.js").read_text("utf-8")]
 )
+_EMBEDDED = {"image", "font", "style", "script", "video", "audio"}
 _SHOWN_TYPES = re.compile(r"text/(html|plain|xml)|image/|application/(xhtml|xml|json)|$")
 
 
@@ -98,7 +99,9 @@ class Mirror:
             if kind.startswith("text/event-stream") or request.method == "HEAD":
                 return await browser.relay(request.method, response)
             body = await response.aread()
-        is_attached = head.get_content_disposition() == "attachment"
+        is_attached = (
+            head.get_content_disposition() == "attachment" and request.header("sec-fetch-dest") not in _EMBEDDED
+        )
         if response.status == 200 and (is_attached or (request.is_document and not _SHOWN_TYPES.match(kind))):
             self.downloads.append((head.get_filename() or urlsplit(request.url).path.rpartition("/")[2], body))
         else:

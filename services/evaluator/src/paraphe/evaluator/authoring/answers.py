@@ -68,7 +68,10 @@ def expect_file(name: str, content: bytes) -> Inline:
     entry = Inline(name=f"*{PurePath(name).suffix}")
     if PurePath(name).suffix.lower() not in (".csv", ".tsv"):
         return entry
-    text = decode(name, content)
+    try:
+        text = decode(name, content)
+    except InputError:
+        return entry
     delimiter = max(",;\t|", key=text.partition("\n")[0].count)
     header, *rows = [row for row in csv.reader(io.StringIO(text, newline=""), delimiter=delimiter) if row] or [
         []

@@ -6,9 +6,11 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 
 from paraphe.contracts.browser import Held
+from paraphe.contracts.ignore import Ignore
 from paraphe.contracts.operations import Operation
-from paraphe.evaluator.grading.changes import RowChange
-from paraphe.evaluator.grading.evidence import Mark
+from paraphe.evaluator.grading.changes import Columns, RowChange
+from paraphe.evaluator.grading.evidence import Commit, Mark
+from paraphe.evaluator.grading.rows import Rows
 from paraphe.evaluator.slots.journal import Journal
 
 _LONGEST_TURN = 5  # seconds, after which a request is taken for a long poll
@@ -25,6 +27,11 @@ class Exchange:
     page: str | None = None
     """For reading: where it led."""
     rows: list[RowChange] = field(default_factory=list)
+
+
+def net_rows(exchanges: list[Exchange], tables: dict[str, Columns], ignore: Ignore) -> list[RowChange]:
+    """As a verdict counts them."""
+    return [net.row for net in Rows(tables, ignore).net([Commit(rows=each.rows) for each in exchanges])]
 
 
 class Ledger:
@@ -63,9 +70,8 @@ class Ledger:
             is_answered.set()
             await giving_way
 
-    async def close(self) -> list[RowChange]:
-        """Gives each exchange its rows, and returns all of them in order."""
+    async def close(self) -> None:
+        """Gives each exchange its rows."""
         commits = await self._journal.commits(self._marks)
         for commit in commits:
             self.exchanges[int(commit.write or 0)].rows += commit.rows
-        return [row for commit in commits for row in commit.rows]

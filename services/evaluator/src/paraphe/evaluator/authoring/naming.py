@@ -39,7 +39,7 @@ class Namer:
     """It reads the baseline, which is what a task's `facts` and `where` will see."""
 
     def __init__(self, lookup: Lookup, wording: Wording) -> None:
-        self._lookup, self._wording = lookup, wording
+        self._lookup, self.wording = lookup, wording
         self._variables: dict[str, str] = {}
 
     @property
@@ -47,7 +47,7 @@ class Namer:
         return list(self._variables.values())
 
     def gives(self, table: str, column: str, value: str | None) -> bool:
-        return self._wording.gives(value, self._lookup.tables[table].columns[column])
+        return self.wording.gives(value, self._lookup.tables[table].columns[column])
 
     async def where(self, table: str, row: Row) -> Row:
         """The fewest columns that single the row out, the wording's first."""
@@ -114,7 +114,7 @@ class Namer:
 
         names = [name for name, value in row.items() if (table, name) in self._lookup.room and _is_label(value)]
         if given_only:
-            names = [name for name in names if self._wording.gives(row[name])]
+            names = [name for name in names if self.wording.gives(row[name])]
             # "Emma Rossi" is a first and a last name. The login `emma` is only a part of that.
             return sorted(names, key=lambda name: (rank(name), -len(row[name] or "")))
         return sorted((name for name in names if rank(name) < len(_LABELS)), key=rank)

@@ -39,7 +39,8 @@ def is_a_poll(operation: Operation) -> bool:
 def to_ignore(login_rows: list[RowChange], exchanges: list[Exchange], ignore: Ignore) -> list[Proposal]:
     found: dict[tuple[str, str], Proposal] = {}
     sightings = [("logging in", login_rows)]
-    sightings += [("saving" if exchange.operations else "reading", exchange.rows) for exchange in exchanges]
+    sightings += [("reading", each.rows) for each in exchanges if all(map(says_it_reads, each.operations))]
+    sightings += [("saving", each.rows) for each in exchanges]
     for occasion, rows in sightings:
         for kind, name, is_likely in (each for row in rows for each in _touched(row, ignore, occasion)):
             found.setdefault(
@@ -50,20 +51,21 @@ def to_ignore(login_rows: list[RowChange], exchanges: list[Exchange], ignore: Ig
 
 def _touched(row: RowChange, ignore: Ignore, occasion: str) -> Iterator[tuple[str, str, bool]]:
     """What is ignored is out of every verdict, so a save gives away only what its name calls upkeep."""
-    if ignore.table(row.table):
+    table, is_login, is_save = row.table, occasion == "logging in", occasion == "saving"
+    if ignore.table(table):
         return
-    is_login = occasion == "logging in"
-    if incidental.is_upkeep(row.table):
-        yield "tables", row.table, True
-    elif row.operation != "update" and occasion != "saving":
-        yield "tables", row.table, is_login or incidental.is_history(row.table)
-    for name in row.changed if not incidental.is_upkeep(row.table) else ():
-        if ignore.column(row.table, name):
+    if incidental.may_be_upkeep(table):
+        yield "tables", table, incidental.is_upkeep(table) or not is_save
+        return
+    if row.operation != "update" and not is_save:
+        yield "tables", table, is_login or incidental.is_history(table)
+    for name in row.changed:
+        if ignore.column(table, name):
             continue
-        if incidental.is_stamp(name):
-            yield "columns", f"{row.table}.{name}" if name == "version" else name, True
-        elif occasion != "saving":
-            yield "columns", f"{row.table}.{name}", is_login
+        if incidental.is_stamp(name, (row.before or {})[name], (row.after or {})[name]):
+            yield "columns", name if incidental.is_stamp(name) else f"{table}.{name}", True
+        elif not is_save:
+            yield "columns", f"{table}.{name}", is_login
 
 
 def with_ignored(ignore: Ignore, proposals: list[Proposal]) -> Ignore:

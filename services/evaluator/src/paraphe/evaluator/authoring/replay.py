@@ -9,10 +9,23 @@ from paraphe.evaluator.authoring.sitting import Sitting
 _MOST_PARTS = 5
 
 
+def password_of(login: Login | None) -> str | None:
+    """The last text that it types."""
+    return next((step.text for step in reversed(login.steps) if step.text), None) if login else None
+
+
 def after_login(gestures: list[Gesture], login: Login | None) -> list[Gesture]:
     """In order, without the login, and with a double click as one step."""
     gestures = sorted(gestures, key=lambda gesture: gesture.at)
-    passwords = [place for place, gesture in enumerate(gestures) if gesture.password]
+    secret = password_of(login)
+    for gesture in gestures:
+        if secret and gesture.step and gesture.step.text == secret:  # the field was showing its text
+            gesture.step, gesture.password = None, True
+    first = next((gesture for gesture in gestures if gesture.password), None)
+    # A later one, on another page, is a confirmation that the task itself asked for.
+    passwords = [
+        place for place, each in enumerate(gestures) if first and each.password and each.page == first.page
+    ]
     if login and passwords:
         typed = sum(bool(step.totp) for step in login.steps)
         gestures = gestures[passwords[-1] + 2 + 2 * typed :]  # each field is followed by a click or Enter

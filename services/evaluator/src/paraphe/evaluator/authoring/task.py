@@ -15,15 +15,16 @@ from paraphe.evaluator.authoring.changes import ANY, ChangeDrafter
 from paraphe.evaluator.authoring.editing import Inline, InlineList, written_steps
 from paraphe.evaluator.authoring.naming import Namer
 from paraphe.evaluator.authoring.wording import Wording
-from paraphe.evaluator.grading.changes import RowChange
+from paraphe.evaluator.grading.changes import Row, RowChange
 from paraphe.evaluator.grading.evidence import Downloaded
 from paraphe.evaluator.language.words import fold
 from paraphe.evaluator.slots.lookup import Lookup
-from paraphe.evaluator.trials.recordings import Recording
+from paraphe.evaluator.trials.recordings import RecordedRow, Recording
 from paraphe.service.errors import InputError
 from paraphe.service.text import was_shown
 
 _WORDS_IN_AN_ID = 4
+_SECRET = re.compile(r"passw|passe$|hash|salt|secret|token|(api|otp|totp|private)_?key|digest", re.I)
 _FILLERS = {
     *(
         "a",
@@ -60,6 +61,7 @@ class Deed:
     files: list[str] = field(default_factory=list)
     """As the suite names them."""
     steps: list[Step] = field(default_factory=list)
+    typed: set[str] = field(default_factory=set)
     is_solved: bool = False
     """The steps were played in the agent's browser, to the same outcome."""
     pages: list[str] = field(default_factory=list)
@@ -83,7 +85,7 @@ def new_id(prompt: str, taken: Collection[str]) -> str:
 async def draft(deed: Deed, lookup: Lookup, ignore: Ignore, budgets: Budgets, with_accept: bool) -> Draft:
     """`budgets` are the suite's. `lookup` must see the baseline."""
     namer, answers = Namer(lookup, Wording(deed.prompt)), deed.answers
-    changes = await ChangeDrafter(deed.rows, namer, lookup, ignore).draft()
+    changes = await ChangeDrafter(deed.rows, deed.typed, namer, lookup, ignore).draft()
     if not (changes.entries or answers.entries or deed.downloads):
         raise InputError(
             "No row changed, no file was downloaded and no value was given, so there is no task to write."
@@ -102,7 +104,7 @@ async def draft(deed: Deed, lookup: Lookup, ignore: Ignore, budgets: Budgets, wi
     }
     recording = Recording(
         format=1,
-        rows=changes.rows,
+        rows=list(map(_without_secrets, changes.rows)),
         values=answers.values,
         choice=answers.choice,
         downloads=[
@@ -111,6 +113,22 @@ async def draft(deed: Deed, lookup: Lookup, ignore: Ignore, budgets: Budgets, wi
         route=[] if deed.is_solved else deed.steps,
     )
     return Draft({key: value for key, value in task.items() if value}, recording, changes.notes)
+
+
+def _without_secrets(recorded: RecordedRow) -> RecordedRow:
+    """A recording holds whole rows, and is kept with the suite."""
+    row = recorded.row
+
+    def masked(values: Row | None) -> Row | None:
+        kept = {*row.key, *recorded.asked}
+        secret = [
+            name for name, value in (values or {}).items() if _SECRET.search(name) and len(value or "") > 8
+        ]
+        return values and values | {name: MASK for name in secret if name not in kept | set(row.changed)}
+
+    return recorded.model_copy(
+        update={"row": row.model_copy(update={"before": masked(row.before), "after": masked(row.after)})}
+    )
 
 
 def _solution(deed: Deed) -> dict[str, Any]:

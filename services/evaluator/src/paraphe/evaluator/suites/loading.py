@@ -3,6 +3,7 @@
 import hashlib
 import json
 import posixpath
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -79,8 +80,10 @@ def load_suite(name: str, source: Source, settings: Settings | None) -> Loaded:
     )
     for content in uploads.values():
         digest.update(content)
-    recorded = [task.recording for task in suite.tasks if task.recording]
-    recordings = {file: source.text(_beside(name, file)) for file in recorded}
+    recordings = {}
+    for file in filter(None, (task.recording for task in suite.tasks)):
+        with suppress(InputError):  # only a check needs it, and says so if it is missing
+            recordings[file] = source.text(_beside(name, file))
     return Loaded(suite, application, cases, uploads, source.secrets, digest.hexdigest()[:16], recordings)
 
 

@@ -21,7 +21,7 @@ _OTHER_ROWS = 200
 async def recorded_evidence(assignment: Assignment, ground: Ground, archive: Archive) -> Evidence:
     """Of all the variants of one kind, the one that fools the task, if any does."""
     case, name = assignment.case, assignment.case.task.recording or ""
-    recording = recordings.read_recording(name, assignment.loaded.recordings[name])
+    recording = recordings.read_recording(name, assignment.loaded.recordings)
     async with open_journal(ground.slot) as journal:
         await archive.take_over(journal, ground.agent)
         try:
@@ -42,7 +42,8 @@ async def recorded_evidence(assignment: Assignment, ground: Ground, archive: Arc
 
 
 async def _check_still_applies(name: str, recording: Recording, lookup: Lookup) -> None:
-    for row in (each.row for each in recording.rows):
+    first_writes = {(each.row.table, *each.row.key.items()): each.row for each in reversed(recording.rows)}
+    for row in first_writes.values():
         table = lookup.tables.get(row.table)
         is_current = table is not None and table.columns.keys() == (row.before or row.after or {}).keys()
         if is_current and row.before:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import date, timedelta
 from typing import Literal
 
@@ -34,9 +35,11 @@ class Recording(Wire):
     """The steps that could be played again, if they did not make a solution. `paraphe attack` follows them."""
 
 
-def read_recording(name: str, text: str) -> Recording:
+def read_recording(name: str, texts: dict[str, str]) -> Recording:
+    if name not in texts:
+        raise TaskError(f"{name} is not beside the suite, or was not sent in `files`.")
     try:
-        return Recording.model_validate_json(text)
+        return Recording.model_validate_json(texts[name])
     except ValidationError as error:
         raise TaskError(f"{name} is not a recording of this version: {error.errors()[0]['msg']}.") from None
 
@@ -45,8 +48,9 @@ def another(value: str | None) -> str:
     """A wrong value of the same kind."""
     if value in ("true", "false"):
         return "false" if value == "true" else "true"
-    if value and re.match(r"\d{4}-\d\d-\d\d", value):
-        return f"{date.fromisoformat(value[:10]) + timedelta(days=1)}{value[10:]}"
+    with suppress(ValueError, OverflowError):  # it is no date, or the last one
+        if value and value[4:5] == "-":
+            return f"{date.fromisoformat(value[:10]) + timedelta(days=1)}{value[10:]}"
     if value and re.search(r"\d", value):
         return other_digits(value)
     return "Valparaiso"
