@@ -13,6 +13,7 @@ from hosting import Variables, hosted, main
 
 HERE = Path(__file__).parent
 INSTALLED = Path("/usr/share/redmine")
+SYSTEM_PARTS = ("instances", "Gemfile.lock", "database.yml")
 
 
 @contextmanager
@@ -45,8 +46,11 @@ def redmine() -> Iterator[Variables]:
 
 def _copy_code(code: Path) -> None:
     """The package's own settings and files belong to the system's instance, which is left alone."""
-    system_parts = shutil.ignore_patterns("instances", "Gemfile.lock", "database.yml")
-    shutil.copytree(INSTALLED, code, ignore=system_parts, ignore_dangling_symlinks=True)
+
+    def left_out(folder: str, names: list[str]) -> list[str]:
+        return [name for name in names if name in SYSTEM_PARTS or not Path(folder, name).exists()]
+
+    shutil.copytree(INSTALLED, code, ignore=left_out)
     instance = code / "instances" / "default"
     for name in ("config", "files", "log", "public", "tmp"):
         (instance / name).mkdir(parents=True)

@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=../../docs/target.schema.json
 # Redmine 5: server-drawn forms, some of which ask to be drawn again when a field changes.
-live: ${REDMINE_URL}
-slots: [{url: "${REDMINE_URL}", database: "${REDMINE_DATABASE}"}]
+live: &url "${REDMINE_URL:-http://127.0.0.1:3000/}"
+slots: [{url: *url, database: "${REDMINE_DATABASE}"}]
 
 login:
   steps:

@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=../../docs/target.schema.json
 # Tryton 6: a single page, on which every read and every write is a JSON-RPC call to one URL.
-live: ${TRYTON_URL}
-slots: [{url: "${TRYTON_URL}", database: "${TRYTON_DATABASE}"}]
+live: &url "${TRYTON_URL:-http://127.0.0.1:8000/#erp}"
+slots: [{url: *url, database: "${TRYTON_DATABASE}"}]
 
 login:
   steps:

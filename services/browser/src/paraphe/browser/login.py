@@ -6,13 +6,14 @@ from functools import partial
 
 from paraphe.browser import totp
 from paraphe.browser.session import Session
-from paraphe.contracts.actions import AnyAction, Goto, Step, Wait
+from paraphe.contracts.actions import STILL_LOADING, AnyAction, Goto, Step, Wait
 from paraphe.contracts.browser import Login, Observation, SessionRequest
 from paraphe.contracts.wire import origin_of
 from paraphe.service.errors import InputError, ParapheError, ServiceError
 from paraphe.service.text import was_shown
 
 _PATIENCE = 5.0
+_PATIENCE_WHILE_LOADING = 25.0  # a slow application must not be taken for wrong credentials
 
 
 async def arrive(session: Session, request: SessionRequest) -> Observation:
@@ -90,9 +91,12 @@ async def _log_in(session: Session, login: Login, start_url: str) -> Observation
         return result.observation
 
     async def until(is_ready: Callable[[Observation], bool], page: Observation) -> Observation:
-        deadline = time.monotonic() + _PATIENCE
-        while not is_ready(page) and (left := deadline - time.monotonic()) > 0:
-            page = await act(Wait(seconds=left))
+        began = time.monotonic()
+        while not is_ready(page):
+            patience = _PATIENCE_WHILE_LOADING if STILL_LOADING in page.tree else _PATIENCE
+            if (left := began + patience - time.monotonic()) <= 0:
+                break
+            page = await act(Wait(seconds=min(left, _PATIENCE)))
         return page
 
     def is_logged_in(page: Observation) -> bool:
