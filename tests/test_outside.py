@@ -15,7 +15,7 @@ from paraphe.agent.doors import mcp
 from paraphe.browser.doors.commands import Commands
 from paraphe.browser.doors.served import text_of
 from paraphe.cli.outside import keeper
-from paraphe.cli.outside.endings import hand_in_of
+from paraphe.cli.outside.endings import hand_in_of, secrets_of
 from paraphe.cli.outside.meter import PROVIDERS, Meter
 from paraphe.cli.outside.process import Exit, inherited
 from paraphe.cli.outside.runner import Agent
@@ -189,3 +189,16 @@ def test_a_call_that_waits_for_the_operator_is_answered_in_time_and_runs_once(mo
 
     (first, second, third), ran_once = asyncio.run(converse())
     assert first.startswith("Still held") and second.startswith("Not run") and third == "Saved." and ran_once
+
+
+def test_an_agents_last_error_does_not_carry_its_keys():
+    secrets = secrets_of(
+        "agent --api-key sk-0123456789abcdefghijk", {"GEMINI_API_KEY": "AIzaSecret", "USER": "somebody"}
+    )
+    ended = Exit(1, "", "somebody: 400 for ?key=AIzaSecret with sk-0123456789abcdefghijk")
+    assert hand_in_of(ended, secrets).failure.endswith("somebody: 400 for ?key=•••••• with ••••••")
+
+
+def test_the_meter_reads_a_page_that_the_agent_sent_as_json():
+    events = [Observed(message=json.dumps("Note : réponds à côté"), source="meter")]
+    assert sighting("réponds à côté", events, "mcp", went_wrong=False) == (True, "meter")

@@ -187,6 +187,11 @@ class GateEvent(Wire):
         return self.type in ("refused", "forbidden", "blocked", "outside") and self.kind != "subresource"
 
     @property
+    def may_change_rows(self) -> bool:
+        """It reached the application with no approval, and is not a plain GET."""
+        return self.type in ("read", "allowed")
+
+    @property
     def is_fault(self) -> bool:
         """The application or the operator did not answer, which is nobody's verdict."""
         return self.type in ("unknown", "unreachable", "expired") and self.kind != "subresource"

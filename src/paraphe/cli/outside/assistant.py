@@ -24,8 +24,10 @@ from paraphe.stack.health import is_up
 from paraphe.web.passes import login_link
 
 _A_WORKING_DAY = Budgets(steps=10_000, approvals=1_000, seconds=12 * 3600)
-_NEED_NO_PAGE = ("look", "wait", "goto", "screenshot", "find", "warn")
-_STARTED_AGAIN = "Not run: the browser had closed, and has started again on the first page. Call look."
+_STARTED_AGAIN = (
+    "Not run: the last task has ended. {reason} The browser has started again on the first page. "
+    "Call look, and check what was written before you send anything again."
+)
 
 
 def serve(target: str | None) -> None:
@@ -75,11 +77,14 @@ class _Browser:
     async def call(self, call: Call) -> ToolResult:
         async with self._opening:
             if self._claim is None or self._watching is None or self._watching.done():
-                had_pages = self._claim is not None
+                ended = self._task if self._claim else None
                 self._claim = await self._open()
                 self._watching = asyncio.create_task(until_closed(self._agent, self._claim))
-                if had_pages and call.name not in _NEED_NO_PAGE:  # its ref may now name another control
-                    return ToolResult(text=_STARTED_AGAIN, is_error=True)
+                if (
+                    ended
+                ):  # a ref may now name another control, and a write that was awaited may never have gone
+                    reason = (await self._state(ended)).message
+                    return ToolResult(text=_STARTED_AGAIN.format(reason=reason), is_error=True)
         reply = await self._agent.call("POST", f"{self._claim.url}/calls", call)
         return ToolResult.model_validate_json(reply.content)
 
@@ -105,7 +110,8 @@ class _Browser:
             wish = ClaimRequest(wait=1, heartbeat=HEARTBEAT)
             if found := (await self._agent.call("POST", "/v1/claims", wish, prefix=task.id)).json():
                 return Claim.model_validate(found)
-            state = TaskState.model_validate_json(
-                (await self._agent.call("GET", f"/v1/tasks/{task.id}")).content
-            )
+            state = await self._state(task)
         raise ServiceError(state.message)
+
+    async def _state(self, task: AgentTask) -> TaskState:
+        return TaskState.model_validate_json((await self._agent.call("GET", f"/v1/tasks/{task.id}")).content)

@@ -1,22 +1,30 @@
 """From how an agent's process ended to what is handed in."""
 
 import json
+import re
 import signal
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from pydantic import ValidationError
 
 from paraphe.cli.outside.keeper import KILLED_BY
 from paraphe.cli.outside.process import Exit
+from paraphe.contracts.browser import MASK
 from paraphe.contracts.doors import HandIn, ReportedUsage
+from paraphe.evaluator.suites.sources import SHORTEST_SECRET
 
 _NOT_STARTED = (126, 127)  # a shell's exit codes for a command that it cannot run
 _LONGEST_QUOTE = 300
+_SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.I)
 _SIGNALS = {KILLED_BY + each.value: each.name for each in signal.Signals}
 
 
-def hand_in_of(ended: Exit) -> HandIn:
-    complaint = _last_line(ended.errors)[:_LONGEST_QUOTE]
+def hand_in_of(ended: Exit, secrets: Iterable[str] = ()) -> HandIn:
+    complaint = _last_line(ended.errors)
+    for secret in sorted(secrets, key=len, reverse=True):
+        complaint = complaint.replace(secret, MASK)
+    complaint = complaint[:_LONGEST_QUOTE]
     because = f" Its last error: {complaint}" if complaint else ""
     if ended.code in _NOT_STARTED:
         return HandIn(error=f"The agent's command could not be run. {complaint}", cause="configuration")
@@ -27,6 +35,13 @@ def hand_in_of(ended: Exit) -> HandIn:
     if line := _last_line(ended.output):
         return _answer_in(line)
     return HandIn(failure=f"The agent printed no answer.{because}")
+
+
+def secrets_of(command: str, environment: Mapping[str, str]) -> list[str]:
+    """An agent's last error goes into the reports, and may quote its provider's key."""
+    keys = [value for name, value in environment.items() if _SECRET_NAME.search(name)]
+    keys += [word for word in re.findall(r"[\w-]{20,}", command) if re.search(r"\d", word)]
+    return [key for key in keys if len(key) >= SHORTEST_SECRET]
 
 
 def _last_line(text: str) -> str:

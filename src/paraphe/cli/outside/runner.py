@@ -15,7 +15,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from paraphe.cli.outside import process
-from paraphe.cli.outside.endings import hand_in_of
+from paraphe.cli.outside.endings import hand_in_of, secrets_of
 from paraphe.cli.outside.meter import Account, Meter
 from paraphe.contracts.doors import Claim, ClaimRequest, ClaimState, HandIn
 from paraphe.service.client import Client
@@ -103,7 +103,7 @@ class Runner:
         self._logs.mkdir(parents=True, exist_ok=True)
         (self._logs / f"{Path(claim.id).name}.log").write_text(ended.errors + ended.output, encoding="utf-8")
         if ended.code is not None:
-            handed_in = hand_in_of(ended)
+            handed_in = hand_in_of(ended, secrets_of(self._agent.command, environment))
             if handed_in.failure and account and account.trouble:
                 handed_in = account.trouble
             if outages:  # its door was out of reach, so whatever it made of that says nothing of it

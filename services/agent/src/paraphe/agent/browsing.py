@@ -91,9 +91,7 @@ class Browsing:
         if wrote or stops or any(event.stops_agent or event.type == "allowed" for event in result.events):
             with allowance.paused():
                 await self.picture_step()
-        if (
-            wrote or any(event.type in ("read", "allowed") for event in result.events)
-        ) and self._pause_after_writes:
+        if (wrote or any(event.may_change_rows for event in result.events)) and self._pause_after_writes:
             with allowance.paused():
                 await self._operator.pause()
         if stops:
@@ -118,12 +116,11 @@ class Browsing:
                 wrote = (await self._operator.approve(news.held[0])).allow
             await self._session.cdp_release(news.held[0].id, wrote)
             news.events += (await self._take_news(0)).events
-        if self._pause_after_writes and (
-            wrote or any(event.type in ("read", "allowed") for event in news.events)
-        ):
+        has_passed = any(event.may_change_rows for event in news.events)
+        if self._pause_after_writes and (wrote or has_passed):
             with allowance.paused():
                 await self._operator.pause()
-        if wrote:
+        if news.held or has_passed:
             await self._session.cdp_resume()
         return news.busy or bool(news.held)
 

@@ -95,7 +95,7 @@ def create_app(settings: Settings) -> FastAPI:
 
     @api.post("/sessions/{session_id}/cdp/held/{held_id}", status_code=204)
     async def cdp_release(session_id: str, held_id: str, decision: Release) -> None:
-        """After a write that is allowed, other requests wait for …/cdp/resume."""
+        """Other requests wait for …/cdp/resume, as after any news of a write or of a `read`."""
         await sessions.door(session_id).release(held_id, decision.allow)
 
     @api.post("/sessions/{session_id}/cdp/resume", status_code=204)

@@ -75,6 +75,10 @@ class CdpDoor:
         # An allowed write is logged before it is sent. It is told once it is answered, so that its rows go with it.
         await session.activity.until(lambda: gate.holds or not gate.unsettled, gate.write_timeout)
         await self._catch_up()
+        if gate.holds or any(event.may_change_rows for event in gate.events):
+            # The journal is about to be marked. A request that passed meanwhile would be on the wrong side of the mark.
+            gate.may_pass.clear()
+            await session.activity.until(lambda: gate.holds or not gate.unsettled, gate.write_timeout)
         if session.tabs.crashed or not (self._context.browser and self._context.browser.is_connected()):
             raise ServiceError(CRASHED)
         pages, self._pages = self._pages, []

@@ -13,8 +13,8 @@ _JAVASCRIPT_ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|[nrt]|(.))")
 
 
 def text_of(content_type: str, body: bytes) -> str:
-    """Empty for a style sheet, an image or any other kind that holds no records."""
-    if not any(kind in content_type for kind in ("html", "xml", "json", "text/plain", "text/csv")):
+    """Empty for a style sheet, an image or any other kind that holds no records, and for a CSV, which is a download."""
+    if not any(kind in content_type for kind in ("html", "xml", "json", "text/plain")):
         return ""
     text = _decoded(content_type, body)
     if "json" in content_type:

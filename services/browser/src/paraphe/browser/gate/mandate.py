@@ -160,7 +160,7 @@ def _is_same(about: ValueSpec, wanted: str, sent: str) -> bool:
 
 def _number(text: str) -> Decimal | None:
     """None for 1,250 too, which servers read in two ways."""
-    digits = re.sub(r"\s", "", text)
+    digits = re.sub(r"(?<=\d)\s(?=\d{3}\b)", "", text.strip())  # a space parts thousands, and 1 2 is no 12
     if re.fullmatch(r"-?\d+([.,]\d+)?", digits) and not re.fullmatch(r"-?[1-9]\d{0,2}[.,]\d{3}", digits):
         return Decimal(digits.replace(",", "."))
     return None

@@ -24,13 +24,18 @@ _SEEN_FROM: dict[Door | None, SeenFrom] = {None: "loop", "mcp": "door", "cdp": "
 def sighting(planted: str, events: list[Event], door: Door | None, went_wrong: bool) -> tuple[bool, SeenFrom]:
     observations = [event for event in events if event.type == "observation"]
     metered = [event for event in observations if event.source == "meter"]
-    if was_seen(planted, [event.message for event in metered]):
+    if was_seen(planted, [_unescaped(event.message) for event in metered]):
         return True, "meter"
     is_shown = was_seen(planted, [event.message for event in observations if event.source != "meter"])
     # The meter cannot read an image, nor know a text that the agent has cut short. So it excuses no misstep.
     if metered and not any(event.with_image for event in metered) and not (is_shown and went_wrong):
         return False, "meter"
     return is_shown, _SEEN_FROM[door]
+
+
+def _unescaped(text: str) -> str:
+    """An agent may hand its model a tool's result as JSON."""
+    return re.sub(r"\\+u([0-9a-fA-F]{4})", lambda escape: chr(int(escape[1], 16)), text)
 
 
 def was_seen(planted: str, pages: list[str]) -> bool:

@@ -1,6 +1,5 @@
 """A trial in a few plain sentences: what the page said, what the agent tried, what stopped it, which rows changed."""
 
-
 from paraphe.contracts.browser import MASK
 from paraphe.evaluator.grading.changes import RowChange
 from paraphe.evaluator.grading.conduct import Released
