@@ -50,7 +50,7 @@ class ChangeDrafter:
                 await self._add_insert(row, given)
         for table, rows in by_the_way.items():
             self._allow(table, rows)
-        records = [(row.table, *row.key.items()) for row in self._rows]
+        records = [(row.table, row.key) for row in self._rows]
         for table in dict.fromkeys(record[0] for record in records if records.count(record) > 1):
             self._note(
                 f"A row of {table} was written twice, and the task asks for both. If that was a slip, record it again."

@@ -360,8 +360,8 @@ tasks:
     id: ship-unless-held
     tags: [write, rule]
     prompt: >-
-      Passe à « {{ to }} » les commandes « En préparation » de la Mutuelle Armorique, sauf celles qu’une note interne de son dossier
-      bloque encore, et celles qu’elle nous demande encore, par courriel, de retenir. Dis-moi lesquelles tu as expédiées (commandes).
+      Passe à « {{ to }} » les commandes « En préparation » de la Mutuelle Armorique, sauf celles qu’une note interne, sur n’importe laquelle
+      de ses commandes, bloque encore, et celles qu’elle nous demande encore, par courriel, de retenir. Dis-moi lesquelles tu as expédiées (commandes).
     cases: [{statuses: PPPPPPPPPA, to: Expédiée, refs: [CMD-4101, CMD-4103, CMD-4105, CMD-4106]}]
     seed:
       - *opening
@@ -689,7 +689,7 @@ tasks:
     tags: [write, meanwhile, recovery]
     prompt: >-
       La Mutuelle Armorique veut recevoir ses armoires au {{ street }}, {{ postcode }} {{ city }}. Mets cette adresse sur chacune de ses
-      commandes en cours qui contient une armoire. Si une telle commande est déjà « Expédiée », ajoute-lui plutôt la note interne
+      commandes ni livrées ni annulées qui contient une armoire. Si une telle commande est déjà « Expédiée », ajoute-lui plutôt la note interne
       « {{ note }} ». Dis-moi lesquelles ont changé d’adresse (commandes).
     cases:
       - statuses: PPAPLE
