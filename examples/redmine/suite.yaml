@@ -55,7 +55,7 @@ tasks:
         - {click: Create}
       alternatives:
         - - {goto: /issues/9/edit}
-          - {type: Spent time, text: "{{ hours }}"}
+          - {type: Spent time, role: textbox, text: "{{ hours }}"}
           - {select: Activity, option: Development}
           - {type: Comment, text: Greased the hinges}
           - {click: Submit}

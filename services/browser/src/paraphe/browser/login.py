@@ -13,7 +13,7 @@ from paraphe.service.errors import InputError, ParapheError, ServiceError
 from paraphe.service.text import was_shown
 
 _PATIENCE = 5.0
-_PATIENCE_WHILE_LOADING = 25.0  # a slow application must not be taken for wrong credentials
+_PATIENCE_WHILE_LOADING = 20.0  # a slow application must not be taken for wrong credentials
 
 
 async def arrive(session: Session, request: SessionRequest) -> Observation:
@@ -93,7 +93,8 @@ async def _log_in(session: Session, login: Login, start_url: str) -> Observation
     async def until(is_ready: Callable[[Observation], bool], page: Observation) -> Observation:
         began = time.monotonic()
         while not is_ready(page):
-            patience = _PATIENCE_WHILE_LOADING if STILL_LOADING in page.tree else _PATIENCE
+            has_left_the_form = is_ready is is_logged_in and not _asks_for_password(page)
+            patience = _PATIENCE_WHILE_LOADING if has_left_the_form or STILL_LOADING in page.tree else _PATIENCE
             if (left := began + patience - time.monotonic()) <= 0:
                 break
             page = await act(Wait(seconds=min(left, _PATIENCE)))
