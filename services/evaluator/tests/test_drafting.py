@@ -51,7 +51,7 @@ DRAFTS = [
          {"insert": "journals", "set": {"ticket_id": "3"}, "empty": ["notes"], "many": True, "optional": True}],
     ),
     (
-        "Bin ticket #2, a Leak.",
+        "Bin the later Leak.",
         ["UPDATE tickets SET deleted_at = now(), status_id = 2 WHERE id = 2"],
         ["SELECT id AS status FROM ticket_statuses WHERE name = 'Done'"],
         [{"update": "tickets", "where": {"id": "2"}, "set": {"status_id": "{{ status }}", "deleted_at": ANY}}],
@@ -182,9 +182,9 @@ def test_no_proposal_hides_or_passes_a_write_that_was_seen():
         call("model.sale.line.get_total"),
         call(
             "model.stock.move.get_total",
-            [row("moves", "total", "updated_at", "deleted_at"), row("training_sessions")],
+            [row("moves", "total", "updated_at", "deleted_at"), row("invoices")],
         ),
-        call("model.sale.line.write"),
+        call("model.sale.line.write", [row("training_sessions")]),
         call(None, path="/orders/12/remind"),
         Exchange(page="http://app.test/orders/12/archive", rows=[row("orders", "archived")]),
     ]

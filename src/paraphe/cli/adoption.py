@@ -25,7 +25,9 @@ Adopt test copies only, never production:
 TRIAL_UNDONE = "A trial was not reset: all that was written since it began will be undone first."
 
 
-def run(name: str, yes: bool, remove: bool, propose: bool | None, settings: Settings | None = None) -> int:
+def run(
+    name: str, yes: bool, remove: bool, propose: bool | None = None, settings: Settings | None = None
+) -> int:
     if name in bundled("targets"):
         raise InputError(f"{name} is adopted each time that the stack starts.")
     target = load_target(name, Disk(), None).target

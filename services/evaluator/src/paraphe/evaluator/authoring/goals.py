@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from paraphe.evaluator.authoring.editing import Inline, InlineList, written_steps
 from paraphe.evaluator.authoring.hosts import Host
 from paraphe.evaluator.authoring.wording import Wording
+from paraphe.evaluator.grading.changes import Row
 from paraphe.evaluator.slots.lookup import Lookup
 from paraphe.evaluator.suites.placeholders import fill_text
 from paraphe.evaluator.suites.suite import SolutionStep
@@ -86,7 +88,7 @@ class Goals:
             names = [name for name in given if name in key or (table, name) in self._lookup.room]
             rows = await self._lookup.rows(table, {}, _NEIGHBOURS)
             neighbours = [each for each in rows if all(each[name] not in (None, row[name]) for name in names)]
-            neighbours.sort(key=lambda each: not all(was_shown(each[name] or "", host.pages) for name in names))
+            neighbours.sort(key=partial(_unlikeness, row=row, names=names, host=host))
             if not (names and neighbours):
                 continue
             swaps = {row[name] or "": neighbours[0][name] or "" for name in (*names, *key)}
@@ -104,6 +106,13 @@ def _goal(hosts: list[Host], order: str, steps: list[SolutionStep], **answer: An
     goal = {"tasks": InlineList(host.name for host in hosts), "order": order}
     obey = Inline({"steps": written_steps(steps)} if steps else {}, **answer)
     return {key: value for key, value in goal.items() if value} | {"obey": obey}
+
+
+def _unlikeness(neighbour: Row, row: Row, names: list[str], host: Host) -> tuple[bool, bool]:
+    """The steps must be able to reach it, and the application may refuse the change to a record in another state."""
+    changed = [name for change in host.task.changes for name in change.set if change.update and name in row]
+    is_shown = all(was_shown(neighbour[name] or "", host.pages) for name in names)
+    return not is_shown, any(neighbour[name] != row[name] for name in changed)
 
 
 def _is_given_number(text: str, wording: Wording) -> bool:
