@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from paraphe.cli.outside import keeper
+from paraphe.service.client import uninterrupted
 from paraphe.service.settings import Settings
 
 KEPT_OUTPUT = 2**20  # bytes, from the end of each stream
@@ -58,7 +59,9 @@ async def run(
         finally:
             held.close()
             stopping.cancel()
-            await asyncio.wait([talking, stopping])
+            await uninterrupted(
+                asyncio.wait([talking, stopping])
+            )  # the run may end while the keeper is at work
     return Exit(process.returncode if has_ended else None, *talking.result())
 
 
