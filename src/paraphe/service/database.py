@@ -36,7 +36,7 @@ class Database:
         try:
             async with self._pool.connection() as connection:
                 yield connection
-        except psycopg.OperationalError as error:
+        except (psycopg.OperationalError, psycopg.errors.IdleInTransactionSessionTimeout) as error:
             # After a restart of Postgres, the pool's other connections are dead too.
             await asyncio.shield(self._pool.check())
             raise ServiceError(f"Postgres did not answer: {str(error).splitlines()[0]}") from error

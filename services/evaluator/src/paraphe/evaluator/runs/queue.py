@@ -9,6 +9,8 @@ from paraphe.service.database import Database
 
 REFUSALS = 3
 
+# A worker that froze during its turn would otherwise keep all the others from theirs.
+_TAKE_TURN = "SET LOCAL idle_in_transaction_session_timeout = '10s'; SELECT pg_advisory_xact_lock(1)"
 _THIS_ATTEMPT = "run_id = %(run)s AND number = %(number)s AND attempt = %(attempt)s AND state = 'running'"
 _ACTIVE = "runs.finished_at IS NULL AND runs.stopped IS NULL"
 # The run with the fewest trials under way goes first, so that a long one starves no other.
@@ -66,7 +68,7 @@ class Queue:
 
     async def claim(self) -> Job | None:
         async with self._db.transaction() as db:
-            await db.execute(f"SELECT pg_advisory_xact_lock(1); {_TIDY}")
+            await db.execute(f"{_TAKE_TURN}; {_TIDY}")
             found = (
                 await (await db.execute(_ABANDONED)).fetchone() or await (await db.execute(_NEXT)).fetchone()
             )
