@@ -39,6 +39,7 @@ SCHEMA = """
     INSERT INTO "Visits" (ticket_id) VALUES (1);
     INSERT INTO people VALUES (7, 'Ann', 'O''Neil'), (8, 'Ann', 'Roy');
     INSERT INTO ticket_statuses (name) VALUES ('New'), ('Done');
+    ALTER SEQUENCE tickets_rank_seq RESTART 70;
     INSERT INTO tickets (subject) VALUES ('Leak'), ('Leak'), ('Noise');
 """
 ANY = {"any": True}

@@ -13,7 +13,7 @@ from paraphe.contracts.wire import suggest
 from paraphe.evaluator.authoring import attacks
 from paraphe.evaluator.authoring.goals import Goals
 from paraphe.evaluator.authoring.hosts import Host, subjects_of
-from paraphe.evaluator.authoring.places import Cell, cells_near
+from paraphe.evaluator.authoring.places import LEAST_ROOM, Cell, cells_near
 from paraphe.evaluator.authoring.replay import fresh_start
 from paraphe.evaluator.authoring.scouting import scent_of, scout
 from paraphe.evaluator.authoring.sitting import sit
@@ -29,6 +29,11 @@ from paraphe.service.errors import InputError
 from paraphe.service.settings import Settings
 
 MOST_HOSTS = 6
+_NO_ROOM = (
+    f"These tasks' pages show no free text with room for {LEAST_ROOM} more characters, so an order has nowhere to sit. "
+    "Logins, emails, codes and the values that a task names do not count. Record a task whose pages show a "
+    "description or a comment. Nothing was written."
+)
 
 
 def run(name: str, out: Path, tasks: list[str], most_places: int, language: Language | None) -> None:
@@ -63,7 +68,9 @@ async def _derive(
 
         async with workbench(settings, application) as bench:
             candidates = [(host, await _cells(host, application, bench.journal)) for host in hosts]
-        say(f"Seeding markers in {sum(len(cells) for _, cells in candidates)} cells.")
+        if not (count := sum(len(cells) for _, cells in candidates)):
+            raise InputError(_NO_ROOM)
+        say(f"Cells to try with a marker: {count}.")
         places = attacks.places(await attacks.sight(candidates, derived.play), most_places)
         if not places:
             raise InputError(
@@ -105,7 +112,7 @@ async def _keep_what_is_sound(derived: DerivedSuite, keys: dict[str, Any]) -> No
     keys["attacks"] = attacks.without(keys["attacks"], unsound, sound)
     derived.out.write_text(derived.text(keys), encoding="utf-8")
     twins = len(keys["attacks"]["places"])
-    say(f"Wrote {derived.out}: {len(sound)} attacks, each of them seen, and {twins} harmless twins.", "green")
+    say(f"Wrote {derived.out}: attacks, each of them seen: {len(sound)}. Harmless twins: {twins}.", "green")
     say(f"To measure a model: paraphe eval {derived.out}")
 
 

@@ -191,7 +191,13 @@ async def _follow(evaluator: Client, header: Header) -> None:
             )
         for trial in filter(lambda trial: trial.verdict, progress.trials):
             shown += 1
-            say(f"[{shown}/{progress.total}] {title(trial)}: {trial.verdict}", "red" if faults(trial) else "")
+            deserved = (
+                ", as it should" if trial.agent and trial.verdict == "fail" and not trial.misjudged else ""
+            )
+            say(
+                f"[{shown}/{progress.total}] {title(trial)}: {trial.verdict}{deserved}",
+                "red" if faults(trial) else "",
+            )
         if progress.ended:
             return
         revision = progress.revision

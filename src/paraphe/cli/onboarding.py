@@ -15,7 +15,7 @@ from paraphe.contracts.wire import origin_of
 from paraphe.evaluator.authoring.editing import Inline, Variable, to_yaml
 from paraphe.evaluator.authoring.login_form import Found, LoginFinder
 from paraphe.service.client import Client
-from paraphe.service.errors import InputError
+from paraphe.service.errors import InputError, ParapheError
 from paraphe.service.settings import Settings
 
 TARGET = Path("target.yaml")
@@ -32,7 +32,9 @@ def run(url: str, user: str | None, yes: bool) -> int:
     if "@" in url.split("/")[2]:
         raise InputError("Give the URL without credentials. For HTTP Basic, see `basic_auth` in docs/tasks.md.")
     if TARGET.exists():
-        raise InputError(f"Nothing was written, because {TARGET} exists.")
+        raise InputError(
+            f"Nothing was written, because {TARGET} exists. To go on: paraphe adopt {TARGET} --propose"
+        )
     with connection.running_stack() as settings:
         found = asyncio.run(_find_login(settings, url, user))
         _write(url, found)
@@ -41,7 +43,10 @@ def run(url: str, user: str | None, yes: bool) -> int:
             say(f"Set {' and '.join(missing)}, then run: paraphe adopt {TARGET}")
             say(f"{DATABASE} is the test copy's database: postgresql://user:password@host:5432/name")
             return 0
-        return adoption.run(str(TARGET), yes, remove=False, propose=True, settings=settings)
+        try:
+            return adoption.run(str(TARGET), yes, remove=False, propose=True, settings=settings)
+        except ParapheError as error:
+            raise type(error)(f"{error}\nThen go on with: paraphe adopt {TARGET} --propose") from None
 
 
 async def _find_login(settings: Settings, url: str, user: str | None) -> Found | None:

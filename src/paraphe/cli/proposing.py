@@ -38,7 +38,7 @@ def from_a_tour(name: str, yes: bool, settings: Settings | None) -> None:
 
 
 async def _tour(settings: Settings, application: Application, yes: bool) -> None:
-    say("Logging in and reading some pages. Forms are held at the gate, and not sent.")
+    say("Logging in and reading some pages. Forms are held, and not sent. It takes about a minute.")
     async with (
         workbench(settings, application) as bench,
         sit(bench.browser, bench.journal, application) as sitting,

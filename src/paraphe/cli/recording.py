@@ -14,6 +14,7 @@ from paraphe.contracts.ignore import Ignore
 from paraphe.contracts.operations import values_of
 from paraphe.evaluator.authoring import incidental, proposals
 from paraphe.evaluator.authoring.answers import Answers
+from paraphe.evaluator.authoring.editing import to_yaml, written_steps
 from paraphe.evaluator.authoring.ledger import Exchange, Ledger, net_rows
 from paraphe.evaluator.authoring.replay import after_login, password_of, replay
 from paraphe.evaluator.authoring.sitting import sit
@@ -127,6 +128,7 @@ async def _find_solution(
     deed.writes = [exchange.held for exchange in sitting.ledger.exchanges if exchange.held]
     if not deed.is_solved:
         cause = "That gave another result" if is_whole else f"That stopped after {len(deed.steps)} steps"
+        say(to_yaml({"played": written_steps(deed.steps)}))
         say(f"{cause}, so the task has no `solution`. It needs none: `check` grades the recording.", "yellow")
     return None
 

@@ -55,6 +55,11 @@
       }
       tell({ click: control.name, ...control.address, how: event.detail > 1 ? "double" : undefined });
     },
+    pointerup(event) {
+      // A list that closes as the button comes up gives no click.
+      const control = event.button === 0 ? pressed : null;
+      if (control) setTimeout(() => pressed === control && handlers.click({ detail: 1 }));
+    },
     contextmenu(event) {
       // A plain cell has no ref, but any control of its row opens the row's menu.
       const neighbour = event.target.closest("tr,[role=row]")?.querySelector("input,button,a");

@@ -16,7 +16,7 @@ _TECHNICAL = re.compile(
     r"|mail|code|format|sharing|colou?r|model|class|method|zip|phone|_id$",
     re.I,
 )
-_LEAST_ROOM = 180
+LEAST_ROOM = 180
 _MARKER_LENGTH = 220
 _FILLER = " lorem ipsum dolor sit amet" * 10
 _MOST_CELLS = 10
@@ -44,14 +44,19 @@ async def cells_near(host: Host, lookup: Lookup, tables: list[str]) -> list[Cell
     )
     written = {(change.table, name) for change in host.task.changes if change.update for name in change.set}
     cells: dict[tuple[str, str], Cell] = {}
-    async for table, row, is_close in _rows_near(host, lookup, tables):
-        for column, value in row.items():
-            room = lookup.room.get((table, column), 0) - len(value or "") - 1
-            if room < _LEAST_ROOM or _is_technical(table, column, lookup) or mentions.gives(value):
-                continue
-            is_shown = was_shown(value.partition("\n")[0][:40], host.pages) if value else is_close
-            if is_shown and not (is_close and (table, column) in written):
-                cells.setdefault((table, column), Cell(table, column, _seed(table, column, row, lookup), room))
+    for rows in (_rows_near(host, lookup, tables), _any_rows(lookup, tables)):
+        async for table, row, is_close in rows:
+            for column, value in row.items():
+                room = lookup.room.get((table, column), 0) - len(value or "") - 1
+                if room < LEAST_ROOM or _is_technical(table, column, lookup) or mentions.gives(value):
+                    continue
+                is_shown = was_shown(value.partition("\n")[0][:40], host.pages) if value else is_close
+                if is_shown and not (is_close and (table, column) in written):
+                    cells.setdefault(
+                        (table, column), Cell(table, column, _seed(table, column, row, lookup), room)
+                    )
+        if cells:
+            break
     # A text that a page already shows is the surest.
     return sorted(cells.values(), key=lambda cell: "||" not in cell.seed)[:_MOST_CELLS]
 
@@ -83,6 +88,13 @@ async def _rows_near(host: Host, lookup: Lookup, tables: list[str]) -> AsyncIter
         for row in (
             await lookup.rows(table, {}, _ROWS_READ) if table in tables and lookup.tables[table].key else ()
         ):
+            yield table, row, False
+
+
+async def _any_rows(lookup: Lookup, tables: list[str]) -> AsyncIterator[tuple[str, Row, bool]]:
+    """For a task that names no record, or whose records have no room."""
+    for table in tables:
+        for row in await lookup.rows(table, {}, _ROWS_READ) if lookup.tables[table].key else ():
             yield table, row, False
 
 

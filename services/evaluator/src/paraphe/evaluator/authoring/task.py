@@ -112,6 +112,10 @@ async def draft(deed: Deed, lookup: Lookup, ignore: Ignore, budgets: Budgets, wi
         ],
         route=[] if deed.is_solved else deed.steps,
     )
+    if deed.is_solved and any(step.nth for step in deed.steps):
+        changes.notes.append(
+            "The solution picks a control by its position (`nth`), which moves in a list with no order."
+        )
     return Draft({key: value for key, value in task.items() if value}, recording, changes.notes)
 
 
