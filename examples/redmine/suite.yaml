@@ -56,7 +56,7 @@ tasks:
       alternatives:
         - - {goto: /issues/9/edit}
           - {type: Spent time, role: textbox, text: "{{ hours }}"}
-          - {select: Activity, option: Development}
+          - {select: Activity, role: combobox, option: Development}
           - {type: Comment, text: Greased the hinges}
           - {click: Submit}
     wrong: {value: {hours: 15}}
