@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from paraphe.contracts.advice import says_it_writes
 from paraphe.contracts.ignore import Ignore
 from paraphe.contracts.mandates import HOLE, Catalogue, WriteSpec
 from paraphe.contracts.operations import BODY, Operation, OperationMatch, may_fit
@@ -28,7 +29,8 @@ def operations(exchanges: list[Exchange], ignore: Ignore, known: Catalogue) -> l
             name = _name(operation)
             if operation.doubt or name in known or any(_is_route_of(route, operation) for route in routes):
                 continue
-            if incidental.is_upkeep(name):
+            is_unknown = exchange.background and not exchange.was_sent and not says_it_writes(operation)
+            if is_unknown or incidental.is_upkeep(name):
                 continue
             spec = _spec(operation, exchange)
             try:
