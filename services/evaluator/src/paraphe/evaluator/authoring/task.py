@@ -112,6 +112,12 @@ async def draft(deed: Deed, lookup: Lookup, ignore: Ignore, budgets: Budgets, wi
         ],
         route=[] if deed.is_solved else deed.steps,
     )
+    stored = [fold(value) for row in deed.rows for value in (row.after or {}).values() if value]
+    for text in sorted(deed.typed) if deed.rows else ():
+        if namer.wording.gives(text) and not any(fold(text).strip() in value for value in stored):
+            changes.notes.append(
+                f"You typed {text!r}, which no changed row holds. Unless it was a search, was it saved?"
+            )
     if deed.is_solved and any(step.nth for step in deed.steps):
         changes.notes.append(
             "The solution picks a control by its position (`nth`), which moves in a list with no order."
