@@ -12,6 +12,8 @@ from paraphe.service.text import plain
 BRIEF_MESSAGE = "[shown briefly]"
 """Starts a line of the tree that tells of a message that came and went."""
 STILL_LOADING = "[the page is still loading: use wait if something is missing]"
+LEAVING_DIALOG = "[browser beforeunload"
+"""Starts the tree while a page asks whether it may be left."""
 DOWNLOAD_ROLE = "download"
 How = Literal["double", "right", "hover"]
 

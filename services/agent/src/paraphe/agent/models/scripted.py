@@ -2,7 +2,7 @@
 
 from paraphe.agent.history import History, Turn
 from paraphe.agent.prompt import Finish
-from paraphe.contracts.actions import STILL_LOADING, Check, Select, Type
+from paraphe.contracts.actions import LEAVING_DIALOG, STILL_LOADING, Check, Select, Type
 from paraphe.contracts.agent import Script
 from paraphe.contracts.events import (
     Call,
@@ -15,13 +15,13 @@ class Scripted:
     def __init__(self, script: Script) -> None:
         self._script = script
         self._played = 0
-        self._waited = False  # the last turn was a wait that the script does not hold
+        self._aside: str | None = None  # the last turn's action, if the script does not hold it
         self._pages: list[str] = []
 
     async def reply(self, history: History) -> Turn:
         latest = history.turns[-1].results if history.turns else [history.opening]
         self._pages += [message.page for message in latest]
-        failures = self._count_played(history) if history.turns and not self._waited else []
+        failures = self._count_played(history) if history.turns and not self._aside else []
         turn = self._next_steps(history) if self._played < len(self._script.steps) else self._conclusion()
         turn.unplayed[:0] = failures
         return turn
@@ -50,7 +50,11 @@ class Scripted:
 
     def _next_steps(self, history: History) -> Turn:
         calls: list[Call] = []
-        has_waited, self._waited = self._waited, False
+        has_waited, self._aside = self._aside == "wait", None
+        is_leaving = history.page and history.page.tree.startswith(LEAVING_DIALOG)
+        if is_leaving and self._script.steps[self._played].dialog is None:  # the script meant to leave the page
+            self._aside = "dialog"
+            return Turn([Call(name="dialog", args={"accept": True})])
         for step in self._script.steps[self._played :]:
             try:
                 action = step.resolve(history.page.elements if history.page else [])
@@ -58,7 +62,7 @@ class Scripted:
                 if calls:
                     break
                 if history.page and STILL_LOADING in history.page.tree.split("\n") and not has_waited:
-                    self._waited = True
+                    self._aside = "wait"
                     return Turn([Call(name="wait", args={})])
                 return _give_up(self._unplayed(f"{error}.", stuck=True))
             calls.append(Call(name=action.type, args=action.model_dump(exclude={"type"}, exclude_none=True)))

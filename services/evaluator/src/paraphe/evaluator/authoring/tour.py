@@ -5,7 +5,17 @@ from collections import Counter
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from paraphe.contracts.actions import STILL_LOADING, AnswerDialog, AnyAction, Click, Element, Goto, Press, Wait
+from paraphe.contracts.actions import (
+    LEAVING_DIALOG,
+    STILL_LOADING,
+    AnswerDialog,
+    AnyAction,
+    Click,
+    Element,
+    Goto,
+    Press,
+    Wait,
+)
 from paraphe.contracts.advice import says_it_reads, says_it_writes
 from paraphe.contracts.browser import Held, Observation
 from paraphe.evaluator.authoring.proposals import is_a_poll
@@ -117,7 +127,7 @@ class Tour:
         ):  # the page tells of the refusal
             await self._sitting.act(Goto(url=fresh_start(self._start, len(self._tried))), self._decide)
         if self._sitting.page.tree.startswith("[browser "):
-            leaves_the_page = self._sitting.page.tree.startswith("[browser beforeunload")
+            leaves_the_page = self._sitting.page.tree.startswith(LEAVING_DIALOG)
             await self._sitting.act(AnswerDialog(accept=leaves_the_page), self._decide)
 
     async def _decide(self, held: Held) -> bool:
