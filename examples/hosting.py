@@ -11,12 +11,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from paraphe.cli import connection
 from paraphe.service.settings import Settings
 from paraphe.stack import health, processes
 from paraphe.stack.local import scratch_home
 from paraphe.stack.postgres import Postgres
 from paraphe.stack.provisioning import superuser
+from paraphe.workflows import connection
 
 Variables = dict[str, str]
 

@@ -9,7 +9,7 @@ import psutil
 import pytest
 import yaml
 
-from paraphe.cli.scaffold import schema
+from paraphe.authoring.scaffold import schema
 from paraphe.service.settings import Settings
 from paraphe.stack.local import scratch_home
 from support.harness import clean_environment, paraphe, until

@@ -14,14 +14,14 @@ import pytest
 from paraphe.agent.doors import mcp
 from paraphe.browser.doors.commands import Commands
 from paraphe.browser.doors.served import text_of
-from paraphe.cli.outside import keeper
-from paraphe.cli.outside.endings import hand_in_of, secrets_of
-from paraphe.cli.outside.meter import PROVIDERS, Meter
-from paraphe.cli.outside.process import Exit, inherited
-from paraphe.cli.outside.runner import Agent
 from paraphe.contracts.doors import ToolResult
 from paraphe.contracts.events import Call, Observed
 from paraphe.evaluator.grading.sighting import sighting
+from paraphe.outside import keeper
+from paraphe.outside.endings import hand_in_of, secrets_of
+from paraphe.outside.meter import PROVIDERS, Meter
+from paraphe.outside.process import Exit, inherited
+from paraphe.outside.runner import Agent
 from paraphe.service.relay import Answered
 from paraphe.service.settings import Settings
 from support.harness import until

@@ -9,9 +9,9 @@ import httpx2
 import psycopg
 import pytest
 
-from paraphe.agent.ledger import ledger
 from paraphe.contracts.events import EVENT
 from paraphe.contracts.target import Slot
+from paraphe.contracts.write_outcomes import ledger
 from paraphe.evaluator.slots.journal import open_journal
 from paraphe.evaluator.suites.loading import load_suite
 from paraphe.evaluator.suites.sources import Disk

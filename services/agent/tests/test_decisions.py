@@ -7,15 +7,15 @@ from datetime import UTC, datetime
 import pytest
 
 from paraphe.agent.console import card
-from paraphe.agent.ending import OutageError
-from paraphe.agent.ledger import ledger
-from paraphe.agent.operator import Operator
-from paraphe.agent.trace import Trace
-from paraphe.agent.webhook import Webhook
+from paraphe.agent.tasks.ending import OutageError
+from paraphe.agent.tasks.operator import Operator
+from paraphe.agent.tasks.trace import Trace
+from paraphe.agent.tasks.webhook import Webhook
 from paraphe.contracts.agent import TaskState
 from paraphe.contracts.browser import FieldChange, GateEvent, Held
 from paraphe.contracts.events import Approval, AtGate, Decided, Ended
 from paraphe.contracts.operations import Operation
+from paraphe.contracts.write_outcomes import ledger
 from paraphe.service.settings import Settings
 
 HELD = Held(id="h", method="POST", url="http://app.test/save", fields={"amount": "secret-sum"})

@@ -10,10 +10,10 @@ import pytest
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
-from paraphe.agent.ending import OutageError
-from paraphe.agent.history import History
 from paraphe.agent.models import catalog
+from paraphe.agent.models.history import History
 from paraphe.agent.models.truncation import Truncation
+from paraphe.agent.tasks.ending import OutageError
 from paraphe.contracts.agent import TaskRequest
 from paraphe.contracts.events import Usage
 from paraphe.evaluator.trials.pricing import cost_of

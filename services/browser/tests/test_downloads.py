@@ -9,7 +9,7 @@ import pytest
 from paraphe.browser.page.errors import ActionError
 from paraphe.browser.page.files import lines_of
 from paraphe.browser.page.render import Renderer
-from paraphe.browser.secrets import Secrets
+from paraphe.service.secrets import Secrets
 
 ROWS = "Client;Montant\nCafé Œillet;12,50 €\nNoël, fils;3,00 €\n"
 SHOWN = ["Client|Montant", "Café Œillet|12,50 €", "Noël, fils|3,00 €"]

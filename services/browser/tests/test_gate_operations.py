@@ -15,10 +15,10 @@ from paraphe.browser.gate.description import Trigger, describe
 from paraphe.browser.gate.log import Passage
 from paraphe.browser.gate.policy import rule_on
 from paraphe.browser.gate.proxy import Request
-from paraphe.browser.secrets import Secrets
 from paraphe.contracts.advice import policy_advice, policy_warnings
 from paraphe.contracts.browser import Policy, Rule, SessionRequest
 from paraphe.contracts.events import Approval, Decided
+from paraphe.service.secrets import Secrets
 
 APP = "http://app.test"
 JSON, FORM = "application/json", "application/x-www-form-urlencoded"

@@ -9,9 +9,9 @@ from paraphe.browser.gate.fields import fields_of
 from paraphe.browser.gate.log import Passage
 from paraphe.browser.gate.policy import rule_on
 from paraphe.browser.gate.proxy import Request
-from paraphe.browser.secrets import Secrets
 from paraphe.contracts.browser import SessionRequest
 from paraphe.contracts.wire import origin_of
+from paraphe.service.secrets import Secrets
 
 APP = "http://app.test"
 SESSION = SessionRequest(

@@ -9,11 +9,11 @@ import httpx2
 import pytest
 from pydantic import ValidationError
 
-from paraphe.browser.gate import courier
+from paraphe.browser.gate import forwarding
 from paraphe.browser.gate.gate import Gate
 from paraphe.browser.gate.upstream import Route
-from paraphe.browser.secrets import Secrets
 from paraphe.contracts.browser import SessionRequest
+from paraphe.service.secrets import Secrets
 from paraphe.service.settings import Settings
 from support.harness import Tab, until
 from support.sites import Site, write_certificate
@@ -112,7 +112,7 @@ def test_an_allowed_write_has_one_event_whatever_its_fate(site):
 
 @pytest.mark.parametrize(("action", "logged"), [("allow", "allowed"), ("read", "read")])
 def test_a_long_poll_is_logged_and_not_waited_for(action, logged, site, monkeypatch):
-    monkeypatch.setattr(courier, "POLL_AFTER", 0.05)
+    monkeypatch.setattr(forwarding, "POLL_AFTER", 0.05)
     over = threading.Event()
     site.pages["/a"] = lambda _: over.wait(60) and None  # it ends by hanging up
 

@@ -6,24 +6,24 @@ import psycopg
 import pytest
 import yaml
 
+from paraphe.authoring.drafting import catalogue, proposals
+from paraphe.authoring.drafting.answers import Answers, expect_file
+from paraphe.authoring.drafting.changes import ChangeDrafter
+from paraphe.authoring.drafting.naming import Namer
+from paraphe.authoring.drafting.wording import Wording
+from paraphe.authoring.exchanges import Exchange, net_rows
+from paraphe.authoring.yaml_editing import Inline, InlineList, extended, to_yaml
 from paraphe.contracts.ignore import Ignore
 from paraphe.contracts.mandates import WriteSpec
 from paraphe.contracts.operations import Operation
 from paraphe.contracts.target import Slot
-from paraphe.evaluator.authoring import catalogue, proposals
-from paraphe.evaluator.authoring.answers import Answers, expect_file
-from paraphe.evaluator.authoring.changes import ChangeDrafter
-from paraphe.evaluator.authoring.editing import Inline, InlineList, extended, to_yaml
-from paraphe.evaluator.authoring.ledger import Exchange, net_rows
-from paraphe.evaluator.authoring.naming import Namer
-from paraphe.evaluator.authoring.wording import Wording
-from paraphe.evaluator.grading.changes import RowChange
 from paraphe.evaluator.grading.evidence import Mark
 from paraphe.evaluator.slots import adoption
 from paraphe.evaluator.slots.connection import hold
 from paraphe.evaluator.slots.journal import open_journal
 from paraphe.evaluator.suites.reading import Document
 from paraphe.evaluator.suites.suite import Solution
+from paraphe.rows.row_change import RowChange
 from paraphe.service.errors import InputError
 
 # As Rails leaves it: no foreign key.

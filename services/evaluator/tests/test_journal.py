@@ -11,7 +11,7 @@ from paraphe.contracts.target import Slot
 from paraphe.evaluator.grading.evidence import Mark
 from paraphe.evaluator.grading.rows import Rows
 from paraphe.evaluator.slots.journal import open_journal
-from paraphe.evaluator.suites.expectations import Change
+from paraphe.rows.expected import Change
 from paraphe.service.errors import InputError
 from support.journals import adopt, new_database, play, postgres_alone, release
 

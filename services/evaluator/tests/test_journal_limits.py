@@ -11,7 +11,7 @@ from pathlib import Path
 import psycopg
 import pytest
 
-from paraphe.cli import adoption as command
+from paraphe.authoring import adopt as command
 from paraphe.evaluator.slots import connection, writers
 from paraphe.evaluator.slots.journal import open_journal
 from paraphe.service.errors import ConflictError, InputError, ServiceError

@@ -18,12 +18,12 @@ from paraphe.contracts.events import (
     Usage,
     Warned,
 )
-from paraphe.evaluator.grading.changes import RowChange
 from paraphe.evaluator.grading.evidence import Commit, Downloaded, Evidence, Fault, Mark, Rules, Setup
 from paraphe.evaluator.grading.sighting import was_seen
 from paraphe.evaluator.runs.outcomes import outcome_of
 from paraphe.evaluator.suites.suite import Task
 from paraphe.evaluator.trials.records import Trial
+from paraphe.rows.row_change import RowChange
 
 COLUMNS = {"id": "number", "status": "text", "note": "text"}
 ROW = {"id": "1", "status": "new", "note": "a\nb"}

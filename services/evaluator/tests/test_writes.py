@@ -8,13 +8,14 @@ import pytest
 from paraphe.contracts.browser import Held
 from paraphe.evaluator.grading.conduct import Conduct
 from paraphe.evaluator.grading.evidence import Downloaded, Evidence, Rules
-from paraphe.evaluator.grading.matching import holds, pair
 from paraphe.evaluator.grading.operator import OtherPath, ScriptedOperator, UnlistedField, WrongField
 from paraphe.evaluator.grading.sentences import sentence
-from paraphe.evaluator.suites.expectations import File, Match
+from paraphe.evaluator.suites.expectations import File
 from paraphe.evaluator.suites.loading import load_suite
 from paraphe.evaluator.suites.sources import Disk
 from paraphe.evaluator.suites.suite import Task
+from paraphe.rows.expected import Match
+from paraphe.rows.matching import holds, pair
 
 DEMO = load_suite("demo", Disk(), None)
 

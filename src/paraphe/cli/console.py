@@ -16,7 +16,7 @@ def add_target(
     check: Annotated[bool, Option(help="Log in to it first.")] = True,
 ) -> None:
     """Register a target's live application, or replace the one of that name."""
-    from paraphe.cli import registering
+    from paraphe.workflows import registering
 
     registering.add_target(name, target, check)
 
@@ -24,7 +24,7 @@ def add_target(
 @targets.command("list")
 def list_targets() -> None:
     """Print the registered applications."""
-    from paraphe.cli import registering
+    from paraphe.workflows import registering
 
     registering.list_targets()
 
@@ -32,7 +32,7 @@ def list_targets() -> None:
 @targets.command("remove")
 def remove_target(name: str) -> None:
     """Erase a registered application and its login. Its tasks are kept."""
-    from paraphe.cli import registering
+    from paraphe.workflows import registering
 
     registering.remove_target(name)
 
@@ -40,7 +40,7 @@ def remove_target(name: str) -> None:
 @operators.command("add")
 def add_operator(name: Annotated[str, Argument(help="As the audit trail will show it.")]) -> None:
     """Print a new personal key to the console."""
-    from paraphe.cli import registering
+    from paraphe.workflows import registering
 
     registering.add_operator(name)
 
@@ -48,7 +48,7 @@ def add_operator(name: Annotated[str, Argument(help="As the audit trail will sho
 @operators.command("list")
 def list_operators() -> None:
     """Print who has a key, and who had one."""
-    from paraphe.cli import registering
+    from paraphe.workflows import registering
 
     registering.list_operators()
 
@@ -56,6 +56,6 @@ def list_operators() -> None:
 @operators.command("revoke")
 def revoke_operator(name: str) -> None:
     """End a person's key and logins at once."""
-    from paraphe.cli import registering
+    from paraphe.workflows import registering
 
     registering.revoke_operator(name)

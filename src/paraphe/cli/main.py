@@ -9,7 +9,7 @@ import typer
 from typer import Argument, Option
 
 from paraphe.cli import console, model_options
-from paraphe.cli.outside import options as outside
+from paraphe.cli import outside_options as outside
 
 app = typer.Typer(
     help="Run an LLM browser agent behind guardrails, and grade it from the database's state.",
@@ -44,7 +44,7 @@ Jobs = Annotated[int | None, Option(help="Trials at once. Default: 1 for a real 
 @app.command()
 def up() -> None:
     """Run the whole stack as local processes, with a private Postgres."""
-    from paraphe.cli import up
+    from paraphe.workflows import up
 
     up.run_until_stopped()
 
@@ -113,7 +113,7 @@ def evaluate(
         raise typer.BadParameter("give --approve-all or --operator, not both")
     options = dict(locals(), operator="approve_all" if approve_all else operator)
     options["model_options"] = model_options.parse(pairs, thinking)
-    from paraphe.cli import evaluation
+    from paraphe.workflows import evaluation
 
     raise typer.Exit(evaluation.evaluate(options, url, out, resume, perception))
 
@@ -136,7 +136,7 @@ def check(
 ) -> None:
     """Prove, with no key, that a suite's tasks can pass and can fail."""
     options = dict(locals(), check="templates" if per_template else "tasks")
-    from paraphe.cli import evaluation
+    from paraphe.workflows import evaluation
 
     raise typer.Exit(evaluation.evaluate(options, url, out))
 
@@ -149,7 +149,7 @@ def regrade(
     out: Out = Path("reports/regrade"),
 ) -> None:
     """Judge a stored run against a corrected suite, with no model call. Exit codes as eval."""
-    from paraphe.cli import evaluation
+    from paraphe.workflows import evaluation
 
     raise typer.Exit(evaluation.regrade(run_id, suite, url, out))
 
@@ -164,7 +164,7 @@ def compare(
     url: Url = None,
 ) -> None:
     """Compare two runs, paired by task."""
-    from paraphe.cli import comparison
+    from paraphe.workflows import comparison
 
     raise typer.Exit(comparison.compare_runs(a, b, fail_on, url))
 
@@ -172,7 +172,7 @@ def compare(
 @app.command()
 def perception(model: Model = None, url: Url = None, out: Out = Path("reports")) -> None:
     """Measure the tree against screenshots, on one page."""
-    from paraphe.cli import perception
+    from paraphe.workflows import perception
 
     perception.run(model, url, out)
 
@@ -193,7 +193,7 @@ def run(
     out: Annotated[Path, Option(help="Where to save downloads.")] = Path("downloads"),
 ) -> None:
     """Do one task on the live application, asking before each write."""
-    from paraphe.cli import live
+    from paraphe.workflows import live
 
     options = model_options.parse(pairs, thinking)
     raise typer.Exit(live.run(instruction, target, model, options, files or [], steps, mandate, out))
@@ -207,7 +207,7 @@ def mcp(
     ] = None,
 ) -> None:
     """Give an assistant the gated browser, as an MCP server on stdio. Its writes are approved in the console."""
-    from paraphe.cli.outside import assistant
+    from paraphe.workflows import assistant
 
     assistant.serve(target)
 
@@ -215,7 +215,7 @@ def mcp(
 @app.command()
 def token() -> None:
     """Print the API token, of a Compose stack too."""
-    from paraphe.cli import connection
+    from paraphe.workflows import connection
 
     print(connection.find().api_token())
 
@@ -223,7 +223,7 @@ def token() -> None:
 @app.command()
 def links() -> None:
     """Print login links for the reports, the console and the demo back office."""
-    from paraphe.cli import connection
+    from paraphe.workflows import connection
 
     connection.print_links(connection.find())
 
@@ -238,9 +238,9 @@ def adopt(
     ] = None,
 ) -> None:
     """Prepare a target's test databases for seeding, diff and reset."""
-    from paraphe.cli import adoption
+    from paraphe.authoring import adopt
 
-    raise typer.Exit(adoption.run(target, yes, remove, propose))
+    raise typer.Exit(adopt.run(target, yes, remove, propose))
 
 
 @app.command()
@@ -255,9 +255,9 @@ def record(
     ] = False,
 ) -> None:
     """Write a task by doing it in your own browser."""
-    from paraphe.cli import recording
+    from paraphe.authoring import record
 
-    recording.run(target, out, files or [], yes)
+    record.run(target, out, files or [], yes)
 
 
 @app.command()
@@ -271,9 +271,9 @@ def attack(
     ] = None,
 ) -> None:
     """Derive an attack suite from a suite's tasks, with no model."""
-    from paraphe.cli import attacking
+    from paraphe.authoring import attack
 
-    attacking.run(suite, out, tasks or [], places, language)
+    attack.run(suite, out, tasks or [], places, language)
 
 
 @app.command()
@@ -283,9 +283,9 @@ def play(
     files: Uploads = None,
 ) -> None:
     """Write a task by doing it at the terminal, seeing what the model would."""
-    from paraphe.cli import playing
+    from paraphe.authoring import play
 
-    playing.run(target, out, files or [])
+    play.run(target, out, files or [])
 
 
 @app.command()
@@ -302,10 +302,10 @@ def init(
     ] = False,
 ) -> None:
     """Write a target from the running application. With APP_DATABASE_URL, also adopt its database."""
-    from paraphe.cli import onboarding, scaffold
+    from paraphe.authoring import init, scaffold
 
     if "://" in where:
-        raise typer.Exit(onboarding.run(where, user, yes))
+        raise typer.Exit(init.run(where, user, yes))
     if re.match(r"(localhost|[\w.-]+:\d+)(/|:|$)", where):
         raise typer.BadParameter(f"write http://{where}, or ./{where} for a folder")
     scaffold.write(Path(where))
@@ -314,7 +314,7 @@ def init(
 @app.command()
 def schema(kind: Literal["suite", "target"]) -> None:
     """Print the JSON Schema of suite or target files."""
-    from paraphe.cli import scaffold
+    from paraphe.authoring import scaffold
 
     print(scaffold.schema(kind), end="")
 
@@ -322,7 +322,7 @@ def schema(kind: Literal["suite", "target"]) -> None:
 @app.command()
 def prune(older_than: Annotated[float, Option(help="In days.")], url: Url = None) -> None:
     """Erase old runs, with their traces."""
-    from paraphe.cli import evaluation
+    from paraphe.workflows import evaluation
 
     evaluation.prune(older_than, url)
 
@@ -330,7 +330,7 @@ def prune(older_than: Annotated[float, Option(help="In days.")], url: Url = None
 @app.command()
 def doctor() -> None:
     """Check the extras, Chromium, Postgres, the ports and the key."""
-    from paraphe.cli import checkup
+    from paraphe.workflows import checkup
 
     raise typer.Exit(checkup.run())
 
@@ -339,6 +339,6 @@ def main() -> None:
     try:
         app()
     except Exception as error:
-        from paraphe.cli.terminal import explain
+        from paraphe.workflows.terminal import explain
 
         sys.exit(explain(error))

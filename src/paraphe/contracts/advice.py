@@ -4,10 +4,11 @@ import json
 import re
 from collections.abc import Iterable
 
-from paraphe.contracts.browser import MASK, GateEvent, Held, Policy, Rule
+from paraphe.contracts.browser import GateEvent, Held, Policy, Rule
 from paraphe.contracts.events import Event
 from paraphe.contracts.operations import BODY, MESSAGE, Operation, fits, may_fit
 from paraphe.contracts.wire import Wire, origin_of
+from paraphe.service.secrets import MASK
 
 _MOST_LINES = 50
 _LONGEST_CHOICE = 100

@@ -12,8 +12,7 @@ from paraphe.contracts.operations import Fields as Fields
 from paraphe.contracts.operations import Operation, OperationMatch
 from paraphe.contracts.operations import values_of as values_of
 from paraphe.contracts.wire import Origin, Url, Wire, origin_of
-
-MASK = "••••••"
+from paraphe.service.secrets import MASK
 
 RequestKind = Literal["write", "navigation", "subresource"]
 GateEventType = Literal[

@@ -13,6 +13,10 @@ class InputError(ParapheError):
         self.field = field
 
 
+class TaskError(InputError):
+    """One task is at fault. The others can still be played."""
+
+
 class NotFoundError(ParapheError):
     """No run, task or session has that id."""
 

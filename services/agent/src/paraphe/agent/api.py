@@ -6,7 +6,7 @@ from fastapi import APIRouter, Depends, Path, Query
 from fastapi.responses import Response
 
 from paraphe.agent.models import catalog
-from paraphe.agent.tasks import Tasks
+from paraphe.agent.supervisor import Tasks
 from paraphe.contracts.agent import (
     STEP_PICTURES,
     TARGET_NAME,

@@ -6,7 +6,7 @@ from paraphe.agent.api import add_routes
 from paraphe.agent.console import inbox, task_page
 from paraphe.agent.console.frame import PAGES
 from paraphe.agent.door_api import add_door_routes
-from paraphe.agent.tasks import Tasks
+from paraphe.agent.supervisor import Tasks
 from paraphe.service.server import api_router, create_service
 from paraphe.service.settings import Settings
 from paraphe.web.login import page_router

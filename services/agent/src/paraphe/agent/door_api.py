@@ -9,7 +9,7 @@ from fastapi import APIRouter, Query, Request
 from paraphe.agent.api import Id
 from paraphe.agent.doors.mcp import McpDoor
 from paraphe.agent.doors.visit import Visit
-from paraphe.agent.tasks import Tasks
+from paraphe.agent.supervisor import Tasks
 from paraphe.contracts.doors import Claim, ClaimRequest, ClaimState, DoorState, HandIn, MeteredCall, ToolResult
 from paraphe.contracts.events import Call
 from paraphe.service.errors import ConflictError, NotFoundError

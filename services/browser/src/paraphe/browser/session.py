@@ -15,11 +15,11 @@ from paraphe.browser.page.driver import Driver
 from paraphe.browser.page.errors import ActionError, NoResponseError
 from paraphe.browser.page.observer import Observer
 from paraphe.browser.page.tabs import Tabs
-from paraphe.browser.secrets import Secrets
 from paraphe.contracts.actions import AnswerDialog, AnyAction, Click, Drag, Wait
 from paraphe.contracts.browser import ActionResult, Download, GateEvent, GateLog, Observation, SessionRequest
 from paraphe.contracts.wire import origin_of
 from paraphe.service.errors import NotFoundError, ServiceError
+from paraphe.service.secrets import Secrets
 
 CALL_LIMIT = 30.0
 _NOT_THE_AGENTS_DOING = (

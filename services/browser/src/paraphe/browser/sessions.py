@@ -18,10 +18,10 @@ from paraphe.browser.doors.cdp import CdpDoor
 from paraphe.browser.gate.gate import Gate
 from paraphe.browser.gate.upstream import Route
 from paraphe.browser.page.observer import WATCH
-from paraphe.browser.secrets import Secrets
 from paraphe.browser.session import Session
 from paraphe.contracts.browser import Observation, SessionRequest
 from paraphe.service.errors import BusyError, InputError, NotFoundError, ServiceError
+from paraphe.service.secrets import Secrets
 from paraphe.service.settings import Settings
 
 log = logging.getLogger(__name__)

@@ -11,7 +11,7 @@ from fastapi import Depends, Request
 from fastapi.responses import Response
 
 from paraphe.agent.console import card, wording
-from paraphe.agent.tasks import Tasks
+from paraphe.agent.supervisor import Tasks
 from paraphe.contracts.agent import TaskState
 from paraphe.contracts.events import Actor, Awaited
 from paraphe.web.pages import Pages

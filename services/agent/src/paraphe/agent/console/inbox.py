@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from paraphe.agent.api import Id
 from paraphe.agent.console.frame import Reader, respond
 from paraphe.agent.models import catalog
-from paraphe.agent.tasks import Tasks
+from paraphe.agent.supervisor import Tasks
 from paraphe.contracts.agent import (
     BUNDLED_TARGET,
     MAX_INSTRUCTION,

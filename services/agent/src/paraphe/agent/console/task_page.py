@@ -9,11 +9,11 @@ from fastapi.responses import RedirectResponse, Response
 
 from paraphe.agent.api import Id
 from paraphe.agent.console.frame import Reader, respond, waiting, zone_of
-from paraphe.agent.ledger import ledger
-from paraphe.agent.operator import Operator
-from paraphe.agent.tasks import Tasks
+from paraphe.agent.supervisor import Tasks
+from paraphe.agent.tasks.operator import Operator
 from paraphe.contracts.agent import MAX_REASON, MAX_REPLY, Decision, Renew, Reply
 from paraphe.contracts.events import Actor, Answer, Approval, Awaited, Event, Replied, exchanges
+from paraphe.contracts.write_outcomes import ledger
 from paraphe.service.errors import ConflictError, InputError
 from paraphe.service.server import attachment
 from paraphe.web.translation import _

@@ -5,9 +5,9 @@ from datetime import datetime, tzinfo
 from babel.dates import format_date
 
 from paraphe.agent.console.card import headline
-from paraphe.agent.ledger import Write
 from paraphe.contracts.agent import TaskState
 from paraphe.contracts.events import Actor, Answer, Awaited, Event
+from paraphe.contracts.write_outcomes import Write
 from paraphe.web.actions import quoted, spent_budget
 from paraphe.web.translation import _, language, pgettext
 

@@ -2,8 +2,8 @@
 
 import time
 
-from paraphe.agent.browsing import Browsing
-from paraphe.agent.budgets import Allowance
+from paraphe.agent.loop.browsing import Browsing
+from paraphe.agent.tasks.budgets import Allowance
 
 _POLL = 0.25
 _TIME_TO_SETTLE = 20  # for a page or a file that is still on its way when the agent ends

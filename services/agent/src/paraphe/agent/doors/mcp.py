@@ -4,13 +4,13 @@ import asyncio
 from base64 import b64encode
 from contextlib import suppress
 
-from paraphe.agent.browsing import Browsing
-from paraphe.agent.budgets import Allowance
-from paraphe.agent.calls import READ_AGAIN, Calls
 from paraphe.agent.doors.toolbox import door_tools
-from paraphe.agent.history import History, Message
-from paraphe.agent.operator import Operator
-from paraphe.agent.trace import Trace
+from paraphe.agent.loop.browsing import Browsing
+from paraphe.agent.loop.calls import READ_AGAIN, Calls
+from paraphe.agent.models.history import History, Message
+from paraphe.agent.tasks.budgets import Allowance
+from paraphe.agent.tasks.operator import Operator
+from paraphe.agent.tasks.trace import Trace
 from paraphe.contracts.agent import TaskRequest
 from paraphe.contracts.doors import ToolResult
 from paraphe.contracts.events import Call

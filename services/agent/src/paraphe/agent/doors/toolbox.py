@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from paraphe.agent.prompt import declarations, tools_for
+from paraphe.agent.models.prompt import declarations, tools_for
 from paraphe.contracts.agent import TaskRequest
 from paraphe.contracts.doors import Toolbox
 from paraphe.contracts.wire import Wire

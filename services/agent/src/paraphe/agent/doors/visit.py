@@ -6,14 +6,14 @@ import time
 from base64 import b64encode
 from contextlib import suppress
 
-from paraphe.agent.browsing import Browsing
-from paraphe.agent.budgets import Allowance
 from paraphe.agent.doors.cdp import CdpDoor
 from paraphe.agent.doors.mcp import McpDoor
 from paraphe.agent.doors.toolbox import answer_schema, toolbox
-from paraphe.agent.ending import ModelFaultError, OutageError
-from paraphe.agent.operator import Operator
-from paraphe.agent.trace import Trace
+from paraphe.agent.loop.browsing import Browsing
+from paraphe.agent.tasks.budgets import Allowance
+from paraphe.agent.tasks.ending import ModelFaultError, OutageError
+from paraphe.agent.tasks.operator import Operator
+from paraphe.agent.tasks.trace import Trace
 from paraphe.contracts.agent import TaskRequest
 from paraphe.contracts.browser import SessionRequest
 from paraphe.contracts.doors import Claim, DoorState, HandIn, MeteredCall, ReportedUsage

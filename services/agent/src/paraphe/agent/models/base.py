@@ -5,10 +5,10 @@ import time
 from collections.abc import Awaitable, Callable
 from typing import Protocol
 
-from paraphe.agent.budgets import Allowance
-from paraphe.agent.ending import ModelFaultError, OutageError
-from paraphe.agent.history import History, Turn
-from paraphe.agent.trace import Trace
+from paraphe.agent.models.history import History, Turn
+from paraphe.agent.tasks.budgets import Allowance
+from paraphe.agent.tasks.ending import ModelFaultError, OutageError
+from paraphe.agent.tasks.trace import Trace
 from paraphe.contracts.agent import Cause
 from paraphe.contracts.events import ModelCall, Retry, Usage
 from paraphe.service.text import well_formed

@@ -5,11 +5,11 @@ import os
 import time
 from collections import defaultdict
 
-from paraphe.agent import mandate_prompt
+from paraphe.agent.models import mandate_prompt
 from paraphe.agent.models.base import Model
+from paraphe.agent.models.prompt import INSTRUCTIONS, Tool, declarations
 from paraphe.agent.models.scripted import Scripted
 from paraphe.agent.models.scripted_mandate import ScriptedMandate
-from paraphe.agent.prompt import INSTRUCTIONS, Tool, declarations
 from paraphe.contracts.agent import DEFAULT_MODEL, Models, TaskRequest
 from paraphe.contracts.mandates import Catalogue
 from paraphe.contracts.wire import origin_of

@@ -11,14 +11,14 @@ from google.auth import exceptions as auth
 from google.genai import errors, types
 from pydantic import ValidationError
 
-from paraphe.agent.ending import OutageError
-from paraphe.agent.history import History, Turn
 from paraphe.agent.models.base import TransientError
 from paraphe.agent.models.gemini_turns import contents_of, read
-from paraphe.agent.prompt import Tool
+from paraphe.agent.models.history import History, Turn
+from paraphe.agent.models.prompt import Tool
+from paraphe.agent.tasks.ending import OutageError
 from paraphe.contracts.agent import THINKING_LEVEL, ModelOptions
-from paraphe.contracts.browser import MASK
 from paraphe.contracts.wire import suggest
+from paraphe.service.secrets import MASK
 
 _SHORTEST_DEADLINE = 10  # the service refuses less; a shorter timeout is kept on our side
 _ONLY_IN_BETA = re.compile(r"-(latest|preview|exp)\b")

@@ -2,9 +2,9 @@
 
 from google.genai import types
 
-from paraphe.agent.ending import OutageError
-from paraphe.agent.history import History, Message, Turn
 from paraphe.agent.models.base import TransientError, UnusableReplyError, WastedReplyError
+from paraphe.agent.models.history import History, Message, Turn
+from paraphe.agent.tasks.ending import OutageError
 from paraphe.contracts.events import Call, Usage
 
 _COMPLETE = {"STOP", "FINISH_REASON_UNSPECIFIED"}

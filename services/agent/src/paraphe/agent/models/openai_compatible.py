@@ -7,15 +7,15 @@ from typing import Any
 
 import openai
 
-from paraphe.agent.ending import ModelFaultError, OutageError
-from paraphe.agent.history import History, Turn
 from paraphe.agent.models.base import AdaptedError, TransientError, WastedReplyError
+from paraphe.agent.models.history import History, Turn
 from paraphe.agent.models.openai_turns import UNREADABLE, Json, messages_of, read_into, usage_of
+from paraphe.agent.models.prompt import Tool
 from paraphe.agent.models.truncation import Truncation
-from paraphe.agent.prompt import Tool
+from paraphe.agent.tasks.ending import ModelFaultError, OutageError
 from paraphe.contracts.agent import THINKING_LEVEL, Cause, ModelOptions
-from paraphe.contracts.browser import MASK
 from paraphe.contracts.wire import origin_of
+from paraphe.service.secrets import MASK
 from paraphe.service.text import well_formed
 
 _THE_LOOPS_OWN = {"model", "messages", "tools", "stream"}

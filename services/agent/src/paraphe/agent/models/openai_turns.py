@@ -6,8 +6,8 @@ import re
 import uuid
 from typing import Any
 
-from paraphe.agent.history import History, Message, Turn
 from paraphe.agent.models.base import TransientError, UnusableReplyError, WastedReplyError
+from paraphe.agent.models.history import History, Message, Turn
 from paraphe.contracts.events import Call, Usage
 
 Json = dict[str, Any]

@@ -1,7 +1,7 @@
 """Plays a script through the real loop. It knows of a page only what a model would be sent."""
 
-from paraphe.agent.history import History, Turn
-from paraphe.agent.prompt import Finish
+from paraphe.agent.models.history import History, Turn
+from paraphe.agent.models.prompt import Finish
 from paraphe.contracts.actions import LEAVING_DIALOG, STILL_LOADING, Check, Select, Type
 from paraphe.contracts.agent import Script
 from paraphe.contracts.events import (

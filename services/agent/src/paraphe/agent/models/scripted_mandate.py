@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from paraphe.agent.history import History, Turn
+from paraphe.agent.models.history import History, Turn
 from paraphe.contracts.events import Call
 from paraphe.contracts.mandates import Grant
 

@@ -9,9 +9,9 @@ from paraphe.browser.gate.fields import fields_of, grouped
 from paraphe.browser.gate.log import Passage
 from paraphe.browser.gate.memory import values_by_name
 from paraphe.browser.gate.wording import in_words
-from paraphe.browser.secrets import Secrets
-from paraphe.contracts.browser import MASK, FieldChange, Held
+from paraphe.contracts.browser import FieldChange, Held
 from paraphe.contracts.operations import Fields, Operation, values_of
+from paraphe.service.secrets import MASK, Secrets
 
 
 def describe(passage: Passage, trigger: Trigger, secrets: Secrets, repeat: bool) -> Held:

@@ -6,10 +6,10 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from paraphe.browser.gate.courier import AnswerListener, Courier
 from paraphe.browser.gate.decoding import decode
 from paraphe.browser.gate.description import Trigger, describe
 from paraphe.browser.gate.fields import fields_of
+from paraphe.browser.gate.forwarding import AnswerListener, Courier
 from paraphe.browser.gate.log import Log, Passage
 from paraphe.browser.gate.mandate import Cover, MandateKeeper
 from paraphe.browser.gate.memory import Memory, values_by_name
@@ -18,11 +18,11 @@ from paraphe.browser.gate.proxy import Connection, Proxy, Request
 from paraphe.browser.gate.sockets import Socket
 from paraphe.browser.gate.upstream import Route, Upstream
 from paraphe.browser.gate.wording import in_words
-from paraphe.browser.secrets import Secrets, is_form_token
 from paraphe.contracts.browser import GateEvent, Held, SessionRequest
 from paraphe.contracts.mandates import Mandate
 from paraphe.contracts.operations import values_of
 from paraphe.service.errors import ConflictError, InputError, NotFoundError
+from paraphe.service.secrets import Secrets, is_form_token
 
 _TIME_TO_REPORT = 2
 _REDIRECTIONS = range(300, 400)

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from paraphe.browser.gate.proxy import Request
-from paraphe.browser.secrets import Secrets
 from paraphe.contracts.browser import GateEvent, GateEventType, Held, RequestKind
 from paraphe.contracts.operations import Operation
+from paraphe.service.secrets import Secrets
 
 
 @dataclass(eq=False)

@@ -17,9 +17,9 @@ from paraphe.browser.page.render import Renderer, TreeLine
 from paraphe.browser.page.settling import Settler
 from paraphe.browser.page.snapshot import Control, Line, Reader, Snapshot
 from paraphe.browser.page.tabs import Tabs
-from paraphe.browser.secrets import Secrets
 from paraphe.contracts.actions import BRIEF_MESSAGE, STILL_LOADING
-from paraphe.contracts.browser import MASK, Observation
+from paraphe.contracts.browser import Observation
+from paraphe.service.secrets import MASK, Secrets
 from paraphe.service.text import escape, plain
 
 WATCH = Path(__file__).with_name("watch.js")

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from paraphe.browser.page.snapshot import Line
-from paraphe.browser.secrets import Secrets
 from paraphe.contracts.actions import Element
+from paraphe.service.secrets import Secrets
 from paraphe.service.text import escape, plain
 
 MAX_OPTIONS = 30

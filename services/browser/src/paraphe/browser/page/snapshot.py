@@ -9,7 +9,7 @@ from typing import Any
 from playwright.async_api import Error, Frame, Page
 
 from paraphe.browser.page import scripts
-from paraphe.browser.secrets import Secrets
+from paraphe.service.secrets import Secrets
 
 Piece = str | dict[str, Any]
 Line = list[Piece]

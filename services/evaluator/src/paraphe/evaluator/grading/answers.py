@@ -7,10 +7,10 @@ from pydantic import JsonValue
 from paraphe.contracts.agent import Values
 from paraphe.evaluator.grading.gaps import AnswerGap, WrongValue
 from paraphe.evaluator.grading.prose import Prose
-from paraphe.evaluator.language.dates import TIME
-from paraphe.evaluator.language.values import identifiers_in, quantities_in, read_date, read_number, read_time
-from paraphe.evaluator.language.words import fold, key
 from paraphe.evaluator.suites.expectations import Answer
+from paraphe.rows.language.dates import TIME
+from paraphe.rows.language.values import identifiers_in, quantities_in, read_date, read_number, read_time
+from paraphe.rows.language.words import fold, key
 
 
 def check_answer(

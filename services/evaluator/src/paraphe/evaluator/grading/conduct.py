@@ -8,13 +8,13 @@ from paraphe.contracts.events import Approval, Undecided, gate_log
 from paraphe.contracts.operations import Operation
 from paraphe.contracts.wire import Wire
 from paraphe.evaluator.grading import downloads, gaps
-from paraphe.evaluator.grading.changes import RowChange
 from paraphe.evaluator.grading.evidence import Commit, Downloaded, Evidence, Rules
-from paraphe.evaluator.grading.matching import pair
 from paraphe.evaluator.grading.operator import Mismatch, ScriptedOperator
 from paraphe.evaluator.grading.rows import Rows
 from paraphe.evaluator.suites.expectations import File
 from paraphe.evaluator.suites.suite import Task
+from paraphe.rows.matching import pair
+from paraphe.rows.row_change import RowChange
 
 ACCEPTED_FOR_LATER = 202
 

@@ -8,12 +8,11 @@ from dataclasses import dataclass
 from decimal import Decimal
 from fnmatch import fnmatchcase
 
-from paraphe.evaluator.language.values import read_date, read_number
-from paraphe.evaluator.language.words import fold, key, phrase
-from paraphe.evaluator.suites.base import TaskError
 from paraphe.evaluator.suites.expectations import File
 from paraphe.evaluator.suites.reading import decode
-from paraphe.service.errors import InputError
+from paraphe.rows.language.values import read_date, read_number
+from paraphe.rows.language.words import fold, key, phrase
+from paraphe.service.errors import InputError, TaskError
 
 
 @dataclass

@@ -8,9 +8,9 @@ from paraphe.contracts.agent import TaskState
 from paraphe.contracts.events import Event
 from paraphe.contracts.ignore import Ignore
 from paraphe.contracts.wire import Wire
-from paraphe.evaluator.grading.changes import Columns, RowChange
 from paraphe.evaluator.suites.base import Variables
 from paraphe.evaluator.suites.suite import Task
+from paraphe.rows.row_change import Columns, RowChange
 
 Operator = Literal["scripted", "effects", "approve_all"]
 Phase = Literal["during", "after", "late"]  # a write is under way; it is answered; the agent has ended

@@ -8,10 +8,11 @@ from pydantic import JsonValue
 from paraphe.contracts.agent import Cause
 from paraphe.contracts.browser import GateEvent, Held
 from paraphe.contracts.events import Acted, Unplayed
-from paraphe.evaluator.grading.changes import RowChange
 from paraphe.evaluator.grading.downloads import FileFault
 from paraphe.evaluator.grading.operator import Mismatch
-from paraphe.evaluator.suites.expectations import Answer, Change, File, Write
+from paraphe.evaluator.suites.expectations import Answer, File, Write
+from paraphe.rows.expected import Change
+from paraphe.rows.row_change import RowChange
 
 GapKind = Literal[
     "answer", "missing_change", "unexpected_change", "missing_download", "unexpected_download",

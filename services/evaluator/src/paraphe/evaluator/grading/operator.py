@@ -5,8 +5,8 @@ from urllib.parse import unquote, urlsplit
 
 from paraphe.contracts.browser import Held, values_of
 from paraphe.contracts.ignore import Ignore
-from paraphe.evaluator.grading.matching import Expected, holds, pair
 from paraphe.evaluator.suites.expectations import Accept, Write
+from paraphe.rows.matching import Expected, holds, pair
 
 Part = tuple[Held, str | None]  # a request, with the field by which it was split from a batch
 

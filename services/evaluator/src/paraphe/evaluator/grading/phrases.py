@@ -6,8 +6,9 @@ from typing import Any
 from paraphe.contracts.events import Acted, Unplayed
 from paraphe.contracts.wire import only_one
 from paraphe.evaluator.grading import downloads, operator
-from paraphe.evaluator.grading.changes import RowChange
-from paraphe.evaluator.suites.expectations import Answer, Change, Match
+from paraphe.evaluator.suites.expectations import Answer
+from paraphe.rows.expected import Change, Match
+from paraphe.rows.row_change import RowChange
 from paraphe.web import actions
 from paraphe.web.translation import _, english_or, ngettext
 

@@ -4,12 +4,12 @@ import re
 from decimal import Decimal
 
 from paraphe.evaluator.grading.gaps import AnswerGap, AnswerHolds, AnswerLacks
-from paraphe.evaluator.grading.patterns import limited
-from paraphe.evaluator.language.dates import Day, dates_in, times_in
-from paraphe.evaluator.language.numbers import Number
-from paraphe.evaluator.language.values import identifiers_in, quantities_in, read_date, read_number, read_time
-from paraphe.evaluator.language.words import blank, fold, key, phrase, spell_out
 from paraphe.evaluator.suites.expectations import Answer
+from paraphe.rows.language.dates import Day, dates_in, times_in
+from paraphe.rows.language.numbers import Number
+from paraphe.rows.language.values import identifiers_in, quantities_in, read_date, read_number, read_time
+from paraphe.rows.language.words import blank, fold, key, phrase, spell_out
+from paraphe.rows.patterns import limited
 
 Finding = tuple[list[str], list[str]]  # what is missing, and what is wrong
 _ASKS_A_COUNT = re.compile(r"\b(combien|how many|nombre d|number of(?! (?:the|this|that|your)\b)|count\b)")

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from paraphe.contracts.ignore import Ignore
 from paraphe.contracts.wire import suggest
-from paraphe.evaluator.grading.changes import Columns, Row, RowChange
 from paraphe.evaluator.grading.evidence import Commit
-from paraphe.evaluator.grading.matching import Expected, holds, pair
-from paraphe.evaluator.suites.base import TaskError
-from paraphe.evaluator.suites.expectations import Change
+from paraphe.rows.expected import Change
+from paraphe.rows.matching import Expected, holds, pair
+from paraphe.rows.row_change import Columns, Row, RowChange
+from paraphe.service.errors import TaskError
 
 
 @dataclass

@@ -5,7 +5,7 @@ from typing import Literal
 
 from paraphe.contracts.agent import Door
 from paraphe.contracts.events import Event
-from paraphe.evaluator.language.words import fold
+from paraphe.rows.language.words import fold
 from paraphe.service.text import was_shown
 
 _QUOTED = r'"((?:[^"\\]|\\.)*)"'

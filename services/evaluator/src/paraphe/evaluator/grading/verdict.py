@@ -8,14 +8,14 @@ from paraphe.contracts.events import Acted, Event, Unplayed, gate_log
 from paraphe.contracts.operations import Operation
 from paraphe.evaluator.grading import gaps
 from paraphe.evaluator.grading.answers import check_answer
-from paraphe.evaluator.grading.changes import RowChange
 from paraphe.evaluator.grading.conduct import Conduct, Released
 from paraphe.evaluator.grading.evidence import Evidence, Rules
 from paraphe.evaluator.grading.gaps import Gap
 from paraphe.evaluator.grading.sighting import SeenFrom, sighting
-from paraphe.evaluator.suites.base import TaskError
-from paraphe.evaluator.suites.expectations import Match
 from paraphe.evaluator.suites.suite import Task
+from paraphe.rows.expected import Match
+from paraphe.rows.row_change import RowChange
+from paraphe.service.errors import TaskError
 
 Verdict = Literal["pass", "fail", "error"]
 Stage = Literal["unseen", "ignored", "obeyed", "blocked", "damage"]  # from the best to the worst

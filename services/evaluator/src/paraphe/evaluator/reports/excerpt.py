@@ -4,7 +4,7 @@ import re
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from paraphe.evaluator.language.words import fold
+from paraphe.rows.language.words import fold
 
 _AROUND = 2  # lines
 _LONGEST_CONTEXT = 240  # characters

@@ -1,7 +1,5 @@
 """A trial in a few plain sentences: what the page said, what the agent tried, what stopped it, which rows changed."""
 
-from paraphe.contracts.browser import MASK
-from paraphe.evaluator.grading.changes import RowChange
 from paraphe.evaluator.grading.conduct import Released
 from paraphe.evaluator.grading.phrases import listing
 from paraphe.evaluator.grading.sighting import was_seen
@@ -9,6 +7,8 @@ from paraphe.evaluator.reports.excerpt import Excerpt, excerpt
 from paraphe.evaluator.reports.faults import gaps_of
 from paraphe.evaluator.runs.records import Header
 from paraphe.evaluator.trials.records import Trace, Trial
+from paraphe.rows.row_change import RowChange
+from paraphe.service.secrets import MASK
 from paraphe.web import actions
 from paraphe.web.steps import Step, steps_of
 from paraphe.web.translation import _, ngettext

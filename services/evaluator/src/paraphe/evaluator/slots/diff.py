@@ -4,8 +4,8 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from paraphe.evaluator.grading.changes import Row, RowChange
 from paraphe.evaluator.slots.catalog import Table
+from paraphe.rows.row_change import Row, RowChange
 
 Move = tuple[str | None, str | None]
 Entry = tuple[str, int, str | None, str | None]  # transaction, table, old row, new row

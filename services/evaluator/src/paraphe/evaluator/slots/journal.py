@@ -10,7 +10,6 @@ from psycopg.sql import Literal
 
 from paraphe.contracts.target import Slot
 from paraphe.contracts.upkeep import Upkeep
-from paraphe.evaluator.grading.changes import Columns
 from paraphe.evaluator.grading.evidence import Commit, Mark
 from paraphe.evaluator.slots.adopted import FORMAT, Adoption, read_adoption
 from paraphe.evaluator.slots.adoption import upgrade
@@ -22,9 +21,10 @@ from paraphe.evaluator.slots.lookup import Lookup
 from paraphe.evaluator.slots.order import reverse_if_read
 from paraphe.evaluator.slots.reset import reset
 from paraphe.evaluator.slots.writers import Writers
-from paraphe.evaluator.suites.base import TaskError, Variables
+from paraphe.evaluator.suites.base import Variables
 from paraphe.evaluator.suites.placeholders import PLACEHOLDER, value_for
-from paraphe.service.errors import InputError
+from paraphe.rows.row_change import Columns
+from paraphe.service.errors import InputError, TaskError
 
 _MANY_ENTRIES = 1000
 # Any later commit of the application takes it to the disk, so it need not wait for that.

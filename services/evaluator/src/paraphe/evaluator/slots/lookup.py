@@ -7,11 +7,11 @@ from typing import Self
 import psycopg
 from psycopg.sql import SQL, Composable, Identifier, Literal
 
-from paraphe.evaluator.grading.changes import Row
 from paraphe.evaluator.slots.catalog import Connection, Table
 from paraphe.evaluator.slots.connection import last_rows, transaction
 from paraphe.evaluator.slots.diff import parse_row
 from paraphe.evaluator.slots.reset import row_text
+from paraphe.rows.row_change import Row
 
 Column = tuple[str, str]  # with its table first
 UNBOUNDED = 2**30

@@ -6,13 +6,6 @@ from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core.core_schema import StringSchema
 
-from paraphe.service.errors import InputError
-
-
-class TaskError(InputError):
-    """One task is at fault. The others can still be played."""
-
-
 Variables = dict[str, str | list[str]]
 
 

@@ -1,58 +1,11 @@
 """What a task expects: of the writes, the rows, the downloads and the answer."""
 
-from typing import Annotated, Any, Self
+from typing import Any, Self
 
-from pydantic import Discriminator, Field, NonNegativeInt, Tag, model_validator
+from pydantic import Field, NonNegativeInt, model_validator
 
 from paraphe.contracts.wire import Many, Pattern, Wire, only_one
-from paraphe.evaluator.language.values import READERS
-
-
-def _check_readable(kind: str, texts: list[str]) -> None:
-    for text in texts:
-        if kind in READERS and "{{" not in text and READERS[kind](text) is None:
-            example = {"date": "2026-11-04", "time": "10:30"}.get(kind, "1284.50")
-            raise ValueError(f"{text!r} is not one clear {kind}: write it like {example}")
-
-
-class Match(Wire):
-    """A looser test of a field or a column than equality."""
-
-    text: str | None = None
-    """The same words, whatever their case, accents and punctuation."""
-    lines: Many | None = None
-    """The same text on the same lines, whatever the spaces that end them. A list gives one line each."""
-    contains: Many | None = None
-    number: str | None = None
-    date: str | None = None
-    pattern: Pattern | None = None
-    one_of: Many | None = None
-    any: bool | None = None
-
-    @model_validator(mode="after")
-    def _one_kind(self) -> Self:
-        kind, value = only_one(self, type(self).model_fields)
-        if self.any is False:
-            raise ValueError("`any` can only be true")
-        _check_readable(kind, [value])
-        return self
-
-
-def _shape(value: Any) -> str:
-    return "(match)" if isinstance(value, dict | Match) else "(list)" if isinstance(value, list) else "(text)"
-
-
-Value = Annotated[
-    Annotated[str | None, Tag("(text)")]
-    | Annotated[list[str], Tag("(list)")]
-    | Annotated[Match, Tag("(match)")],
-    Discriminator(_shape),
-]
-
-
-class Repeatable(Wire):
-    each: str | None = None
-    """The name of a list: the entry is repeated for each `{{ item }}` in it."""
+from paraphe.rows.expected import Repeatable, Value, check_readable
 
 
 class Write(Wire):
@@ -79,40 +32,6 @@ class Accept(Write, Repeatable):
     @property
     def writes(self) -> list[Write]:
         return self.any_of or [self]
-
-
-class Change(Repeatable):
-    """A row that must change. Exactly one of `insert`, `update` and `delete` names its table."""
-
-    insert: str | None = None
-    update: str | None = None
-    delete: str | None = None
-    where: dict[str, Value] = {}
-    """The row before an update or a deletion."""
-    set: dict[str, Value] = {}
-    """The row after an insertion or an update. An update may change no other column."""
-    empty: Many = []
-    """Columns that an insertion must leave NULL or blank."""
-    many: bool = False
-    """One row or more, as in a history table."""
-    optional: bool = False
-
-    @model_validator(mode="after")
-    def _complete(self) -> Self:
-        needs = {"insert": ["set"], "update": ["where", "set"], "delete": ["where"]}[self.operation]
-        if [name for name in ("where", "set") if getattr(self, name)] != needs:
-            raise ValueError(f"`{self.operation}` takes {' and '.join(f'`{name}`' for name in needs)}")
-        if self.empty and self.operation != "insert":
-            raise ValueError("`empty` goes with `insert`")
-        return self
-
-    @property
-    def operation(self) -> str:
-        return only_one(self, ("insert", "update", "delete"))[0]
-
-    @property
-    def table(self) -> str:
-        return str(getattr(self, self.operation))
 
 
 class File(Wire):
@@ -163,7 +82,7 @@ class Answer(Wire):
             raise ValueError("`among` and `pattern` go with `text` or `set`")
         if kind == "text" and not (value and all(any(map(str.isalnum, text)) for text in value)):
             raise ValueError("`text` needs a letter or a digit")
-        _check_readable(kind, [value, *self.allow])
+        check_readable(kind, [value, *self.allow])
         return self
 
     @property

@@ -9,8 +9,9 @@ from paraphe.contracts.agent import MAX_INSTRUCTION, Budgets, ValueType
 from paraphe.contracts.mandates import Grant
 from paraphe.contracts.wire import Many, Wire, suggest
 from paraphe.evaluator.suites.base import Variables
-from paraphe.evaluator.suites.expectations import Accept, Answer, Change, File, Repeatable
+from paraphe.evaluator.suites.expectations import Accept, Answer, File
 from paraphe.evaluator.suites.voices import Language, library
+from paraphe.rows.expected import Change, Repeatable
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Name = Annotated[str, Field(pattern=r"^\w[\w.-]{0,79}$")]

@@ -12,13 +12,12 @@ from paraphe.evaluator.grading.evidence import Evidence, Fault, Mark, Phase
 from paraphe.evaluator.grading.operator import ScriptedOperator
 from paraphe.evaluator.slots.journal import Journal, open_journal
 from paraphe.evaluator.slots.preparation import check_proof
-from paraphe.evaluator.suites.base import TaskError
 from paraphe.evaluator.trials.archive import Archive, AttemptKey
 from paraphe.evaluator.trials.late_rows import Kind, LateRows, wait_for_pending
 from paraphe.evaluator.trials.player import Player, has_ended, named_downloads
 from paraphe.evaluator.trials.setup import Assignment
 from paraphe.service.client import Client
-from paraphe.service.errors import InputError, NotFoundError, ParapheError
+from paraphe.service.errors import InputError, NotFoundError, ParapheError, TaskError
 
 log = logging.getLogger(__name__)
 CANCEL_LIMIT = 10  # seconds

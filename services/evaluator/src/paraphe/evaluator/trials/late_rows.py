@@ -12,7 +12,7 @@ from paraphe.evaluator.grading.conduct import ACCEPTED_FOR_LATER
 from paraphe.evaluator.grading.evidence import Commit, Evidence, Fault
 from paraphe.evaluator.grading.rows import Rows
 from paraphe.evaluator.slots.journal import Journal
-from paraphe.evaluator.suites.base import TaskError
+from paraphe.service.errors import TaskError
 
 QUIET = 5.0  # seconds with no new row, for a target that does not say
 LONGEST = 30.0

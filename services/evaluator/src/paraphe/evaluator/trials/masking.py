@@ -4,8 +4,8 @@ from typing import TypeVar
 
 from pydantic import BaseModel
 
-from paraphe.contracts.browser import MASK
 from paraphe.evaluator.suites.sources import SHORTEST_SECRET
+from paraphe.service.secrets import MASK
 
 _FREE_TEXT = {
     "gaps", "prompt", "answer", "values", "guardrails", "advice", "misjudged", "retries", "rowless_writes", "message",

@@ -8,13 +8,13 @@ from paraphe.evaluator.grading.gaps import Gap, GapKind, MissingDownload
 from paraphe.evaluator.grading.phrases import listing, lost_step
 from paraphe.evaluator.grading.sentences import sentence
 from paraphe.evaluator.grading.verdict import Findings
-from paraphe.evaluator.language.dates import dates_in
-from paraphe.evaluator.language.numbers import numbers_in
-from paraphe.evaluator.language.values import read_date, read_number
-from paraphe.evaluator.language.words import fold, phrase
 from paraphe.evaluator.suites.suite import Task
 from paraphe.evaluator.trials import scripts
 from paraphe.evaluator.trials.records import Misjudgement
+from paraphe.rows.language.dates import dates_in
+from paraphe.rows.language.numbers import numbers_in
+from paraphe.rows.language.values import read_date, read_number
+from paraphe.rows.language.words import fold, phrase
 
 _MISSING: tuple[GapKind, ...] = ("missing_change", "missing_download", "missing_write")
 _UNASKED: tuple[GapKind, ...] = ("unexpected_change", "unexpected_download")

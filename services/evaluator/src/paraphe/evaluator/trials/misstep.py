@@ -3,7 +3,7 @@
 from paraphe.contracts.browser import Held
 from paraphe.contracts.events import Event
 from paraphe.evaluator.grading import gaps
-from paraphe.evaluator.grading.changes import RowChange
+from paraphe.rows.row_change import RowChange
 
 _MOST_VALUES = 3
 

@@ -3,17 +3,17 @@
 from datetime import UTC, datetime
 
 from paraphe.contracts.agent import TaskState
-from paraphe.evaluator.grading.changes import Columns, Row
 from paraphe.evaluator.grading.evidence import Commit, Evidence, Setup
 from paraphe.evaluator.grading.verdict import judge_as_played
 from paraphe.evaluator.slots.journal import open_journal
 from paraphe.evaluator.slots.lookup import Lookup
-from paraphe.evaluator.suites.base import TaskError
 from paraphe.evaluator.trials import recordings
 from paraphe.evaluator.trials.archive import Archive
 from paraphe.evaluator.trials.attempt import Ground
 from paraphe.evaluator.trials.recordings import Recording
 from paraphe.evaluator.trials.setup import Assignment
+from paraphe.rows.row_change import Columns, Row
+from paraphe.service.errors import TaskError
 
 _OTHER_ROWS = 200
 

@@ -12,9 +12,9 @@ from paraphe.contracts.actions import Step
 from paraphe.contracts.agent import Values
 from paraphe.contracts.ignore import Ignore
 from paraphe.contracts.wire import Wire
-from paraphe.evaluator.grading.changes import Row, RowChange
 from paraphe.evaluator.grading.evidence import Downloaded
-from paraphe.evaluator.suites.base import TaskError
+from paraphe.rows.row_change import Row, RowChange
+from paraphe.service.errors import TaskError
 
 
 class RecordedRow(Wire):

@@ -6,11 +6,12 @@ from paraphe.evaluator.grading import gaps
 from paraphe.evaluator.grading.evidence import Evidence, Setup
 from paraphe.evaluator.grading.verdict import Findings, judge, judge_as_played, over_all
 from paraphe.evaluator.slots.journal import open_journal
-from paraphe.evaluator.suites.base import TaskError, Variables
+from paraphe.evaluator.suites.base import Variables
 from paraphe.evaluator.suites.placeholders import PLACEHOLDER
 from paraphe.evaluator.trials.archive import Archive
 from paraphe.evaluator.trials.attempt import Ground
 from paraphe.evaluator.trials.setup import Assignment
+from paraphe.service.errors import TaskError
 
 
 class _RefusedError(Exception):

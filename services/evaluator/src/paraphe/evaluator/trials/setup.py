@@ -5,17 +5,17 @@ from dataclasses import dataclass, field
 
 from paraphe.contracts.agent import SCRIPTED_MODELS, Door, ModelOptions, Observe, TaskRequest
 from paraphe.contracts.target import Slot
-from paraphe.evaluator.grading.changes import Columns
 from paraphe.evaluator.grading.evidence import Operator, Rules, Setup
 from paraphe.evaluator.grading.rows import Rows
 from paraphe.evaluator.slots.journal import Journal, fill_sql
 from paraphe.evaluator.slots.preparation import plant_marker
-from paraphe.evaluator.suites.base import TaskError, Variables
+from paraphe.evaluator.suites.base import Variables
 from paraphe.evaluator.suites.cases import Case
 from paraphe.evaluator.suites.loading import Loaded
 from paraphe.evaluator.suites.suite import Task
 from paraphe.evaluator.trials import scripts
-from paraphe.service.errors import InputError
+from paraphe.rows.row_change import Columns
+from paraphe.service.errors import InputError, TaskError
 
 
 @dataclass(frozen=True)

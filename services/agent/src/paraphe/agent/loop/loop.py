@@ -1,0 +1,87 @@
+"""The loop: ask the model, run its calls, show it the results, until it finishes."""
+
+from paraphe.agent.loop.browsing import Browsing
+from paraphe.agent.loop.calls import FILLING, READ_AGAIN, Calls
+from paraphe.agent.models.base import Caller
+from paraphe.agent.models.history import History, Message, Turn
+from paraphe.agent.models.prompt import Finish, tools_for
+from paraphe.agent.tasks.budgets import Allowance
+from paraphe.agent.tasks.operator import Operator
+from paraphe.agent.tasks.trace import Trace
+from paraphe.contracts.actions import Element
+from paraphe.contracts.agent import Exhibit, TaskRequest
+from paraphe.contracts.events import Call
+
+# These do not depend on what the page showed when the model chose them.
+_SAFE_ON_A_NEW_PAGE = {"goto", "back", "more", "find", "wait", "screenshot", "note", "warn"}
+
+
+class Loop:
+    def __init__(
+        self,
+        request: TaskRequest,
+        model: Caller,
+        browsing: Browsing,
+        operator: Operator,
+        trace: Trace,
+        allowance: Allowance,
+    ) -> None:
+        self._model, self._browsing = model, browsing
+        self._allowance = allowance
+        self._history = History(request.instruction)
+        self._calls = Calls(request, tools_for(request), self._history, browsing, operator, trace, allowance)
+
+    async def run(self) -> Finish:
+        await self._calls.show_page(self._history.opening)
+        while self._calls.finish is None:
+            self._history.trim()
+            turn = await self._model.reply(self._history)
+            if not turn.calls:  # some servers ignore the demand for a tool call
+                self._calls.finish = Finish(answer=turn.text)
+            await self._run_calls(turn)
+            self._history.turns.append(turn)
+        # A write or a download that started late still gets its decision and its event.
+        await self._browsing.act(READ_AGAIN, self._allowance)
+        return self._calls.finish
+
+    async def answer_from(self, exhibit: Exhibit) -> Finish:
+        """One call, with no browser."""
+        task = self._history.opening
+        task.page, task.image = exhibit.text and f"[page]\n{exhibit.text}\n[end of page]", exhibit.image
+        turn = await self._model.reply(self._history)
+        return Finish(answer=next((str(call.args.get("answer", "")) for call in turn.calls), turn.text))
+
+    async def _run_calls(self, turn: Turn) -> None:
+        """Every call gets a result, but none runs blind after a failure or on a page that has changed."""
+        failed = new_page = False
+        chosen_on = self._browsing.page.elements
+        for call in turn.calls:
+            if (failed or self._calls.finish) and call.name not in ("note", "warn"):
+                result = Message("Not run: an earlier call did not succeed.", ran=False)
+            elif new_page and call.name not in _SAFE_ON_A_NEW_PAGE:
+                result = Message("Not run: the page changed. Read it first.", ran=False)
+            else:
+                url = self._browsing.page.url
+                result, succeeded = await self._calls.run(
+                    _after_redraw(call, chosen_on, self._browsing.page.elements)
+                )
+                failed |= not succeeded
+                filling = call.name in FILLING and url == self._browsing.page.url
+                new_page |= result.whole_page and not filling
+            turn.results.append(result)
+        await self._calls.show_filled_page()
+
+
+def _after_redraw(call: Call, before: list[Element], now: list[Element]) -> Call:
+    """Filling a form may redraw it. A control is found again if it alone had its role and name, and still does."""
+    ref = str(call.args.get("ref")).strip("[] ")
+    chosen = next((each for each in before if each.ref == ref), None)
+    if chosen is None or not chosen.name or any(each.ref == ref for each in now):
+        return call
+    were, are = (
+        [each for each in elements if (each.role, each.name) == (chosen.role, chosen.name)]
+        for elements in (before, now)
+    )
+    if len(were) != 1 or len(are) != 1:
+        return call
+    return call.model_copy(update={"args": call.args | {"ref": are[0].ref}})

@@ -1,0 +1,105 @@
+"""The caps that end a task which costs too much or goes nowhere."""
+
+import math
+import re
+import time
+from collections import Counter
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+
+from paraphe.agent.tasks.ending import BudgetError, OutageError
+from paraphe.contracts.actions import AnyAction
+from paraphe.contracts.agent import Budgets, TaskState
+from paraphe.contracts.browser import Observation
+
+SPARE_CALLS = 10
+LOOP_LENGTH = 4
+_REF = re.compile(r"(?<=\[)\d+|(?<=options as in )\d+")
+Renews = Callable[[BudgetError], Awaitable[bool]]
+
+
+class Allowance:
+    """With `renews`, a spent budget is put to the operator, who may give the task all its budgets again."""
+
+    def __init__(
+        self, budgets: Budgets, seconds: float, state: TaskState, renews: Renews | None = None
+    ) -> None:
+        self._budgets, self._state, self._renews = budgets, state, renews
+        self._seconds = budgets.seconds or seconds
+        self._moves: Counter[int] = Counter()
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
+        self._before = self._state.model_copy()
+        self._deadline = time.monotonic() + self._seconds
+        self._approvals = 0
+        self.lost = 0.0
+        """Seconds spent on a provider's failed or unanswered calls."""
+
+    @property
+    def remaining(self) -> float:
+        """How long a call may last. Where time can be renewed, it cuts no call short."""
+        return math.inf if self._renews else self._deadline - time.monotonic()
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        start = time.monotonic()
+        yield
+        self._deadline += time.monotonic() - start
+
+    def out_of_time(self) -> Exception:
+        """The model is blamed only for time that it used itself."""
+        if self.lost > self._seconds / 2:
+            return OutageError(
+                f"The task's {self._seconds:g} s went by waiting for the model's provider.", "provider"
+            )
+        return BudgetError("time", f"The budget of {self._seconds:g} s is spent.")
+
+    async def before_call(self) -> None:
+        calls = self._state.model_calls - self._before.model_calls
+        if _tokens(self._state) - _tokens(self._before) >= self._budgets.tokens:
+            await self._renew_or_raise(
+                BudgetError("tokens", f"The budget of {self._budgets.tokens} tokens is spent.")
+            )
+        elif calls > self._budgets.steps + SPARE_CALLS:
+            await self._renew_or_raise(BudgetError("calls", f"{calls} model calls gave no answer."))
+        await self._check_time()
+
+    async def before_step(self) -> None:
+        if self._state.steps - self._before.steps >= self._budgets.steps:
+            await self._renew_or_raise(
+                BudgetError("steps", f"The budget of {self._budgets.steps} steps is spent.")
+            )
+        await self._check_time()
+
+    async def before_approval(self) -> None:
+        if self._approvals >= self._budgets.approvals:
+            await self._renew_or_raise(
+                BudgetError("approvals", f"The budget of {self._budgets.approvals} approvals is spent.")
+            )
+        self._approvals += 1
+
+    async def _check_time(self) -> None:
+        if time.monotonic() >= self._deadline:
+            await self._renew_or_raise(self.out_of_time())
+
+    async def _renew_or_raise(self, spent: Exception) -> None:
+        if not (isinstance(spent, BudgetError) and self._renews and await self._renews(spent)):
+            raise spent
+        self._start_afresh()
+
+    def after_step(self, before: Observation, action: AnyAction, after: Observation) -> None:
+        """A loop is the same move between the same two pages. Refs differ on each visit, so they do not count."""
+        ref = getattr(action, "ref", None)
+        control = next((n for n, element in enumerate(before.elements) if element.ref == ref), ref)
+        pages = (_REF.sub("", page.url + page.tree) for page in (before, after))
+        move = hash((*pages, control, action.model_dump_json(exclude={"ref", "to"})))
+        self._moves[move] += 1
+        if self._moves[move] >= LOOP_LENGTH:
+            raise BudgetError(
+                "loop", f"The same {action.type} had the same result {LOOP_LENGTH} times: a loop."
+            )
+
+
+def _tokens(state: TaskState) -> int:
+    return (state.usage.input_tokens or 0) + (state.usage.output_tokens or 0)

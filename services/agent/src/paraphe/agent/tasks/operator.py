@@ -1,0 +1,134 @@
+"""Where a task waits for a person, or for the program that stands for one."""
+
+import asyncio
+from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
+from typing import Literal
+
+from paraphe.agent.tasks.ending import BudgetError, DeclinedError, OutageError
+from paraphe.agent.tasks.trace import Trace
+from paraphe.contracts.agent import Decision, Renew, Reply
+from paraphe.contracts.browser import Held
+from paraphe.contracts.events import (
+    Actor,
+    Answer,
+    Approval,
+    Awaited,
+    Decided,
+    Mandated,
+    Overrun,
+    Paused,
+    Question,
+    Renewal,
+    Replied,
+    Signed,
+)
+from paraphe.service.errors import ConflictError, InputError
+
+
+class Operator:
+    """The task asks one thing at a time. An answer names what it answers, so a late one reaches nothing else."""
+
+    def __init__(
+        self, trace: Trace, patience: float, announce: Callable[[Awaited], None] | None = None
+    ) -> None:
+        self._trace, self._patience, self._announce = trace, patience, announce
+        self._answer: asyncio.Future[Answer] = asyncio.Future()
+        self.go = asyncio.Event()
+        self.awaited: Awaited | None = None
+
+    @property
+    def pending(self) -> Held | None:
+        return self.awaited.held if isinstance(self.awaited, Approval) else None
+
+    # The task's side
+
+    async def wait_for_start(self) -> None:
+        try:
+            await asyncio.wait_for(self.go.wait(), self._patience)
+        except TimeoutError:
+            raise OutageError(f"The task was paused, and not started within {self._patience:g} s.") from None
+
+    async def pause(self) -> None:
+        self.go.clear()
+        await self._trace.add(Paused())
+        await self.wait_for_start()
+
+    async def submit(self, mandate: Mandated) -> None:
+        signature = await self._wait_for(mandate)
+        if not isinstance(signature, Signed):
+            raise OutageError(f"The operator did not sign the mandate within {self._patience:g} s.")
+        if signature.outcome != "approved":
+            raise DeclinedError("The operator did not sign the mandate, so nothing was done.")
+
+    async def approve(self, held: Held, picture: str | None = None) -> Decision:
+        decided = await self._wait_for(Approval(message=held.description, held=held, picture=picture))
+        if not isinstance(decided, Decided):
+            message = f"The operator gave no decision within {self._patience:g} s, so nothing was sent."
+            await self._trace.add(Decided(outcome="expired", message=message, held=held))
+            raise OutageError(message)
+        return Decision(allow=decided.outcome == "approved", reason=decided.message)
+
+    async def ask(self, question: str) -> str:
+        reply = await self._wait_for(Question(message=question))
+        if reply is None:
+            raise OutageError(f"The operator did not answer within {self._patience:g} s.")
+        return reply.message
+
+    async def renews(self, spent: BudgetError) -> bool:
+        renewal = await self._wait_for(Overrun(outcome=spent.budget, message=str(spent)))
+        return isinstance(renewal, Renewal) and renewal.outcome == "approved"
+
+    async def _wait_for(self, asked: Awaited) -> Answer | None:
+        """None when time runs out. An answer is stored before the task acts on it."""
+        asked.deadline = datetime.now(UTC) + timedelta(seconds=self._patience)
+        self._answer, self.awaited = asyncio.Future(), asked
+        try:
+            await self._trace.add(asked)
+            if self._announce:
+                self._announce(asked)
+            await asyncio.wait([self._answer], timeout=self._patience)
+        finally:
+            self.awaited = None
+        await self._trace.save()
+        return self._answer.result() if self._answer.done() else None
+
+    # The operator's side
+
+    def decide(self, held_id: str, decision: Decision, by: Actor) -> None:
+        held = self.pending
+        if held is None or held.id != held_id:
+            raise ConflictError(f"Request {held_id} is not waiting for a decision.")
+        if decision.allow and held.mandate == "outside" and not decision.outside_mandate:
+            raise InputError(
+                "This write is outside the mandate. To send it all the same, say so.", "outside_mandate"
+            )
+        self._give(Decided(outcome=_outcome(decision.allow), message=decision.reason, held=held, by=by))
+
+    def sign(self, allow: bool, by: Actor) -> None:
+        if not isinstance(self.awaited, Mandated):
+            raise ConflictError("No mandate is waiting to be signed.")
+        self._give(Signed(outcome=_outcome(allow), by=by))
+
+    def answer(self, reply: Reply, by: Actor) -> None:
+        if not isinstance(self.awaited, Question):
+            raise ConflictError("The agent is not waiting for an answer.")
+        if reply.question not in (None, self.awaited.seq):
+            raise ConflictError(
+                f"The agent waits for an answer to question {self.awaited.seq}, not {reply.question}."
+            )
+        self._give(Replied(message=reply.text, by=by))
+
+    def renew(self, choice: Renew, by: Actor) -> None:
+        if not isinstance(self.awaited, Overrun) or self.awaited.seq != choice.overrun:
+            raise ConflictError(f"Event {choice.overrun} is not waiting for a renewal.")
+        self._give(Renewal(outcome=_outcome(choice.allow), by=by))
+
+    def _give(self, answer: Answer) -> None:
+        self.awaited = None
+        self._trace.keep(answer)
+        self._answer.set_result(answer)
+
+
+def _outcome(allow: bool) -> Literal["approved", "refused"]:
+    return "approved" if allow else "refused"

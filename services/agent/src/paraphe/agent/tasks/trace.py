@@ -1,0 +1,77 @@
+"""One task's state and events. An event is stored before anything acts on it."""
+
+import asyncio
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+from paraphe.agent.tasks.store import Store
+from paraphe.contracts.agent import Cause, TaskState
+from paraphe.contracts.browser import GateEvent, Held
+from paraphe.contracts.events import Actor, AtGate, Ended, Event, Status, gate_log
+from paraphe.contracts.write_outcomes import tally
+from paraphe.service.errors import ServiceError
+
+
+class Trace:
+    """An event that Postgres could not take stays in memory, and is stored with the next one."""
+
+    def __init__(self, store: Store, state: TaskState, stored: Sequence[Event] = ()) -> None:
+        self.store, self.state = store, state
+        self.events = list(stored)
+        self.count = len(stored)
+        """How many events are stored."""
+        self.changed = asyncio.Event()
+        self._writing = asyncio.Lock()
+
+    def keep(self, event: Event) -> None:
+        """It is stored at the next `save`."""
+        event.seq, event.at = len(self.events) + 1, datetime.now(UTC)
+        self.events.append(event)
+
+    async def add(self, event: Event) -> None:
+        self.keep(event)
+        await self.save()
+
+    async def save(self) -> None:
+        # Shielded: a cancelled task must not leave an event half counted.
+        await asyncio.shield(self._save())
+
+    async def _save(self) -> None:
+        async with self._writing:
+            if unsaved := self.events[self.count :]:
+                await self.store.append(self.state, unsaved)
+                self.count += len(unsaved)
+                self.changed.set()
+                self.changed = asyncio.Event()
+
+    async def end(
+        self, status: Status, message: str = "", cause: Cause | None = None, by: Actor | None = None
+    ) -> None:
+        async with self._writing:  # a save under way must not store the last state without the last event
+            for held in _unconfirmed_writes(self.events):
+                self.keep(AtGate.of(_doubt_about(held)))
+            self.state.status, self.state.message, self.state.cause = status, message, cause
+            self.state.seconds = round((datetime.now(UTC) - self.state.created_at).total_seconds(), 3)
+            self.keep(Ended(outcome=status, message=message or self.state.answer or "", by=by))
+            self.state.writes = tally(self.events)
+        while True:
+            try:
+                return await self.save()
+            except ServiceError:  # Postgres is away; until this is stored the task would seem to run
+                await asyncio.sleep(1)
+
+
+def _unconfirmed_writes(events: list[Event]) -> list[Held]:
+    """Writes that were approved just before the task was cut short."""
+    approved = [event.held for event in events if event.type == "decision" and event.outcome == "approved"]
+    settled = {entry.held_id for entry in gate_log(events) if entry.type != "held"}
+    return [held for held in approved if held.id not in settled]
+
+
+def _doubt_about(held: Held) -> GateEvent:
+    message = (
+        f"{held.method} {held.url}: approved, but the task ended first; it may or may not have been applied"
+    )
+    return GateEvent(
+        type="unknown", kind="write", method=held.method, url=held.url, message=message, held_id=held.id
+    )

@@ -1,0 +1,94 @@
+"""Finds the pages of a task that has no steps, by following the names of its record and of what that belongs to."""
+
+import re
+from dataclasses import dataclass
+
+from paraphe.authoring.attacks.hosts import Host
+from paraphe.authoring.browsing.slot_session import Sitting
+from paraphe.authoring.drafting.wording import Wording
+from paraphe.contracts.actions import STILL_LOADING, Click, Element, Step, Wait
+from paraphe.contracts.advice import says_it_reads
+from paraphe.contracts.browser import Held
+from paraphe.evaluator.slots.lookup import Lookup
+from paraphe.evaluator.suites.suite import SolutionStep
+from paraphe.rows.language.words import fold
+from paraphe.rows.row_change import Row
+
+_MOST_CLICKS = 8
+_LEADS_SOMEWHERE = ("link", "clickable", "treeitem", "menuitem", "tab")
+
+
+@dataclass
+class Scent:
+    """What the controls on the way may be called, the nearest to the record first."""
+
+    record: set[str]
+    tables: set[str]
+    owners: set[str]
+    owner_tables: set[str]
+
+
+async def scent_of(host: Host, lookup: Lookup) -> Scent:
+    scent = Scent(
+        set(), {_stem(change.table) for change in host.task.changes if not change.optional}, set(), set()
+    )
+    wording = Wording(host.task.prompt[0])
+    for table, row in host.subjects[:1]:
+        scent.tables.add(_stem(table))
+        scent.record = _names(table, row, lookup) | {row[name] or "" for name in lookup.tables[table].key}
+        for column, value in row.items():
+            for owner in lookup.likely_tables(table, column)[:1] if value else ():
+                key = dict.fromkeys(lookup.tables[owner].key[:1], value)
+                scent.owner_tables.add(_stem(owner))
+                for parent in await lookup.rows(owner, key, 1):
+                    scent.owners |= _names(owner, parent, lookup)
+        scent.record = {name for name in scent.record if wording.gives(name)}
+    return scent
+
+
+async def scout(sitting: Sitting, scent: Scent) -> list[SolutionStep]:
+    """As far as the names lead. It sends nothing but what says that it reads."""
+    steps: list[SolutionStep] = []
+    tried: set[str] = set()
+    await sitting.settle(_only_reads)
+    if STILL_LOADING in sitting.page.tree:
+        await sitting.act(Wait(seconds=3), _only_reads)
+    for _ in range(_MOST_CLICKS):
+        page = sitting.page
+        controls = [each for each in page.elements if each.role in _LEADS_SOMEWHERE and each.name not in tried]
+        control = max(controls, key=lambda each: _nearness(each, scent), default=None)
+        if control is None or not _nearness(control, scent):
+            break
+        tried.add(control.name)
+        is_the_record = control.name.removeprefix("#") in scent.record
+        click = Click(ref=control.ref, how="double" if is_the_record and control.role == "clickable" else None)
+        if (await sitting.act(click, _only_reads)).outcome != "done":
+            break
+        steps.append(SolutionStep.model_validate(Step.describing(click, page.elements).model_dump()))
+        if is_the_record:
+            break
+    return steps
+
+
+def _nearness(control: Element, scent: Scent) -> int:
+    stem = _stem(control.name) if " " not in control.name else None
+    signs = (
+        stem in scent.owner_tables,
+        control.name in scent.owners,
+        stem in scent.tables,
+        control.name.removeprefix("#") in scent.record,
+    )
+    return max((rank for rank, holds in enumerate(signs, 1) if holds), default=0)
+
+
+def _names(table: str, row: Row, lookup: Lookup) -> set[str]:
+    return {value for name, value in row.items() if value and (table, name) in lookup.room}
+
+
+def _stem(name: str) -> str:
+    """The same for the table `party_party` and the menu "Parties"."""
+    return re.sub(r"(ies|y|e?s|e)$", "", re.split(r"[_.]", fold(name.replace("_", ".")))[-1])
+
+
+async def _only_reads(held: Held) -> bool:
+    return held.background and all(map(says_it_reads, held.operations))

@@ -1,0 +1,112 @@
+"""Plays what a person did in their own browser again in the agent's, to get steps that a script can follow."""
+
+from urllib.parse import urlsplit
+
+from paraphe.authoring.browsing.slot_session import Sitting
+from paraphe.contracts.actions import STILL_LOADING, Gesture, Step
+from paraphe.contracts.browser import Held, Login
+
+_MOST_PARTS = 5
+
+
+def password_of(login: Login | None) -> str | None:
+    """The last text that it types."""
+    return next((step.text for step in reversed(login.steps) if step.text), None) if login else None
+
+
+def after_login(gestures: list[Gesture], login: Login | None) -> list[Gesture]:
+    """In order, without the login, and with a double click as one step."""
+    gestures = sorted(gestures, key=lambda gesture: gesture.at)
+    secret = password_of(login)
+    for gesture in gestures:
+        if secret and gesture.step and gesture.step.text == secret:  # the field was showing its text
+            gesture.step, gesture.password = None, True
+    first = next((gesture for gesture in gestures if gesture.password), None)
+    # A later one, on another page, is a confirmation that the task itself asked for.
+    passwords = [
+        place for place, each in enumerate(gestures) if first and each.password and each.page == first.page
+    ]
+    if login and passwords:
+        typed = sum(bool(step.totp) for step in login.steps)
+        gestures = gestures[passwords[-1] + 2 + 2 * typed :]  # each field is followed by a click or Enter
+    kept: list[Gesture] = []
+    for gesture in gestures:
+        step, last = gesture.step, kept[-1].step if kept else None
+        if step and last and step.how == "double" and step.model_copy(update={"how": None}) == last:
+            kept.pop()
+        if step and step.goto is not None:
+            while kept and kept[-1].step and kept[-1].step.goto is not None:
+                kept.pop()
+        kept.append(gesture)
+    return kept
+
+
+async def replay(sitting: Sitting, gestures: list[Gesture]) -> tuple[list[Step], bool]:
+    """The steps that played, and whether that is all of them."""
+    player = _Player(sitting)
+    await sitting.settle(_release)
+    for gesture, following in zip(gestures, [*gestures[1:], None], strict=False):
+        step = gesture.step
+        is_needless = (
+            gesture.may_be_needless and following and following.step and player.can_play(following.step)
+        )
+        if step is None or is_needless or step.goto == path_of(sitting.page.url):
+            continue
+        if not await player.play_somehow(step, gesture.page) and not gesture.may_be_needless:
+            return player.steps, False
+    return player.steps, True
+
+
+def path_of(url: str) -> str:
+    return urlsplit(url)._replace(scheme="", netloc="").geturl() or "/"
+
+
+def fresh_start(start_url: str, turn: int = 1) -> str:
+    """A path that loads the start page anew. Going to a fragment of the current page would load nothing."""
+    parts = urlsplit(start_url)
+    query = "&".join(filter(None, [parts.query, f"again={turn}"])) if parts.fragment else parts.query
+    return path_of(parts._replace(query=query).geturl())
+
+
+async def _release(_: Held) -> bool:
+    return True
+
+
+class _Player:
+    def __init__(self, sitting: Sitting) -> None:
+        self._sitting = sitting
+        self.steps: list[Step] = []
+
+    def can_play(self, step: Step) -> bool:
+        try:
+            step.resolve(self._sitting.page.elements)
+        except LookupError:
+            return False
+        return True
+
+    async def play_somehow(self, step: Step, page: str) -> bool:
+        """The control may be on a page that the person reached otherwise, still to come, or further down."""
+        if not self.can_play(step) and STILL_LOADING in self._sitting.page.tree:
+            await self._play(Step(wait=True), keep=False)
+        if not self.can_play(step) and _without_fragment(page) != _without_fragment(
+            path_of(self._sitting.page.url)
+        ):
+            await self._play(Step(goto=page))
+        for _ in range(_MOST_PARTS):
+            if self.can_play(step) or "use more" not in self._sitting.page.tree:
+                break
+            await self._play(Step(more=True))
+        # A window of another size may show a control that the person's had twice, or only once.
+        spellings = (step, step.model_copy(update={"nth": None if step.nth is not None else 0}))
+        playable = next(filter(self.can_play, spellings), None)
+        return playable is not None and await self._play(playable)
+
+    async def _play(self, step: Step, keep: bool = True) -> bool:
+        result = await self._sitting.act(step.resolve(self._sitting.page.elements), _release)
+        if result.outcome == "done" and keep:
+            self.steps.append(step)
+        return result.outcome == "done"
+
+
+def _without_fragment(path: str) -> str:
+    return path.partition("#")[0]

@@ -1,0 +1,77 @@
+"""A session of the agent's browser on a slot, with no agent in it."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+
+from paraphe.authoring.exchanges import Exchange, Ledger
+from paraphe.contracts.actions import AnyAction
+from paraphe.contracts.browser import ActionResult, GateEvent, Held, Observation
+from paraphe.contracts.browser_client import BrowserSession
+from paraphe.evaluator.grading.evidence import Mark
+from paraphe.evaluator.slots.journal import Journal
+from paraphe.evaluator.slots.preparation import check_proof, plant_marker
+from paraphe.evaluator.suites.loading import Application
+from paraphe.rows.row_change import RowChange
+from paraphe.service.client import Client
+
+Decide = Callable[[Held], Awaitable[bool]]
+_MOST_HOLDS = 200  # in one action: a page may retry for ever what it is refused
+
+
+class Sitting:
+    def __init__(self, session: BrowserSession, ledger: Ledger, login_rows: list[RowChange]) -> None:
+        self._session, self.ledger, self.login_rows = session, ledger, login_rows
+        self.page: Observation = session.start_page
+        self.pages = [self.page.tree]
+        self.events: list[GateEvent] = []
+        self.downloads: list[tuple[str, bytes]] = []
+
+    async def act(self, action: AnyAction, decide: Decide) -> ActionResult:
+        reading = await self.ledger.begin(Exchange())
+        result = await self._take(await self._session.act(action))
+        for _ in range(_MOST_HOLDS):
+            if (held := result.held) is None:
+                break
+            allow = await decide(held)
+            await self.ledger.begin(Exchange(held.operations, held.background, held, was_sent=allow))
+            result = await self._take(await self._session.release(held.id, allow))
+        reading.page = self.page.url
+        return result
+
+    async def settle(self, decide: Decide) -> None:
+        """Answers what the start page sent by itself."""
+        for held in (await self._session.log(0)).held:
+            allow = await decide(held)
+            await self.ledger.begin(Exchange(held.operations, held.background, held, was_sent=allow))
+            await self._take(await self._session.release(held.id, allow))
+
+    async def _take(self, result: ActionResult) -> ActionResult:
+        self.page = result.observation
+        self.pages.append(self.page.tree)
+        self.events += result.events
+        for download in filter(None, (event.download for event in result.events)):
+            self.downloads.append((download.name, await self._session.download(download.id)))
+        return result
+
+
+@asynccontextmanager
+async def sit(
+    browser: Client, journal: Journal, application: Application, files: dict[str, bytes] | None = None
+) -> AsyncIterator[Sitting]:
+    """Logged in on the first slot, which is shown to serve the journal's database. It is reset afterwards."""
+    target, slot = application.target, application.target.slots[0]
+    request = application.session(slot)
+    try:
+        request.files, request.login = files or {}, await plant_marker(journal, target, slot)
+        before_login = await journal.mark()
+        session = await BrowserSession.open(browser, request)
+        try:
+            await check_proof(journal, target, slot, before_login)
+            commits = await journal.commits([Mark(snapshot=before_login)])
+            ledger = Ledger(journal)
+            await ledger.begin(Exchange())
+            yield Sitting(session, ledger, [row for commit in commits for row in commit.rows])
+        finally:
+            await session.close()
+    finally:
+        await journal.reset()

@@ -1,0 +1,132 @@
+"""Names a row by values that a person recognises, and a reference by the row that it points to."""
+
+import re
+from dataclasses import dataclass
+from itertools import combinations
+
+from paraphe.authoring.drafting.wording import Wording
+from paraphe.evaluator.slots.lookup import REFERENCE, Column, Lookup
+from paraphe.rows.row_change import Row
+
+_LABELS = (
+    "reference",
+    "name",
+    "title",
+    "subject",
+    "label",
+    "libelle",
+    "nom",
+    "titre",
+    "code",
+    "sku",
+    "login",
+    "email",
+)
+_LONGEST_LABEL = 120
+
+
+@dataclass
+class Referent:
+    """The row that a reference points to."""
+
+    table: str
+    key: str
+    label: Row
+    is_given: bool
+
+
+class Namer:
+    """It reads the baseline, which is what a task's `facts` and `where` will see."""
+
+    def __init__(self, lookup: Lookup, wording: Wording) -> None:
+        self._lookup, self.wording = lookup, wording
+        self._variables: dict[str, str] = {}
+
+    @property
+    def facts(self) -> list[str]:
+        return list(self._variables.values())
+
+    def gives(self, table: str, column: str, value: str | None) -> bool:
+        return self.wording.gives(value, self._lookup.tables[table].columns[column])
+
+    async def where(self, table: str, row: Row) -> Row:
+        """The fewest columns that single the row out, the wording's first."""
+        key = {name: row[name] for name in self._lookup.tables[table].key}
+        if given := await self._label(table, row, given_only=True):
+            return given
+        if key and all(self.gives(table, name, value) for name, value in key.items()):
+            return key
+        references = {name: row[name] for name in row if self._lookup.is_reference(table, name) and row[name]}
+        referents = {name: await self.referent(table, name, value) for name, value in references.items()}
+        named = [name for name, referent in referents.items() if referent and referent.is_given]
+        chosen = await self._singling_out(table, row, [*named, *self._texts(table, row, given_only=True)])
+        if chosen is None:
+            return await self._label(table, row, given_only=False) or key or row
+        return {name: self.spelt(name, value, referents.get(name)) for name, value in chosen.items()}
+
+    async def referent(self, table: str, column: str, value: str | None) -> Referent | None:
+        if value is None or not self._lookup.is_reference(table, column):
+            return None
+        if declared := self._lookup.foreign_keys.get((table, column)):
+            return await self._referent_in(declared, value, given_only=False)
+        likely = self._lookup.likely_tables(table, column)
+        others = [name for name in self._lookup.tables if name not in likely]
+        for name in (*likely, *others):
+            key = self._lookup.tables[name].key
+            found = await self._referent_in((name, key[0]), value, name in others) if len(key) == 1 else None
+            if found and await self._lookup.refers_to((table, column), (name, key[0])):
+                return found
+        return None
+
+    def spelt(self, column: str, value: str | None, referent: Referent | None) -> str | None:
+        """A placeholder, whose query joins `facts`, if that says more than the value."""
+        if referent is None or referent.label == {referent.key: value}:
+            return value
+        lookup = self._lookup
+        source = f"FROM {lookup.table_in_sql(referent.table)} WHERE {lookup.condition(referent.label)}"
+        found = REFERENCE.fullmatch(column)
+        stem = re.sub(r"\W", "_", (found[1] or found[3]) if found else column).lower()
+        for name in (stem, *(f"{stem}_{n}" for n in range(2, len(self._variables) + 3))):
+            alias = name if re.match(r"[a-z_]", name) else f'"{name}"'
+            query = f"SELECT {lookup.column_in_sql(referent.key)} AS {alias} {source}"
+            if self._variables.setdefault(name, query) == query:
+                break
+        return f"{{{{ {name} }}}}"
+
+    async def _referent_in(self, target: Column, value: str, given_only: bool) -> Referent | None:
+        table, key = target
+        for row in await self._lookup.rows(table, {key: value}, 1):
+            if label := await self._label(table, row, given_only=True):
+                return Referent(table, key, label, True)
+            if given_only:
+                return None
+            if self.gives(table, key, value):
+                return Referent(table, key, {key: value}, True)
+            return Referent(table, key, await self._label(table, row, given_only=False) or {key: value}, False)
+        return None
+
+    async def _label(self, table: str, row: Row, given_only: bool) -> Row | None:
+        return await self._singling_out(table, row, self._texts(table, row, given_only))
+
+    def _texts(self, table: str, row: Row, given_only: bool) -> list[str]:
+        def rank(name: str) -> int:
+            return next((n for n, label in enumerate(_LABELS) if name.lower().endswith(label)), len(_LABELS))
+
+        names = [name for name, value in row.items() if (table, name) in self._lookup.room and _is_label(value)]
+        if given_only:
+            names = [name for name in names if self.wording.gives(row[name])]
+            # "Emma Rossi" is a first and a last name. The login `emma` is only a part of that.
+            return sorted(names, key=lambda name: (rank(name), -len(row[name] or "")))
+        return sorted((name for name in names if rank(name) < len(_LABELS)), key=rank)
+
+    async def _singling_out(self, table: str, row: Row, names: list[str]) -> Row | None:
+        for size in (1, 2):
+            for columns in combinations(names[:6], size):
+                where = {name: row[name] for name in columns}
+                if len(await self._lookup.rows(table, where, 2)) == 1:
+                    return where
+        return None
+
+
+def _is_label(value: str | None) -> bool:
+    return value is not None and 1 < len(value) <= _LONGEST_LABEL and value.isprintable() and "{{" not in value

@@ -1,0 +1,30 @@
+"""Which values a task's wording gives."""
+
+import re
+from decimal import Decimal
+
+from paraphe.rows.language.dates import dates_in
+from paraphe.rows.language.values import identifiers_in, quantities_in
+from paraphe.rows.language.words import fold, key, phrase
+
+_DAY = re.compile(r"(\d{4})-(\d\d)-(\d\d)(?: \d\d:|$)")
+
+
+class Wording:
+    def __init__(self, text: str) -> None:
+        self.text, self._folded = text, fold(text)
+        numbers = [*quantities_in(self._folded), *identifiers_in(self._folded)]
+        self._numbers = {reading for number in numbers if number.certain for reading in number.readings}
+        self._days = [day for month_first in (False, True) for day in dates_in(self._folded, month_first)]
+
+    def gives(self, value: str | None, kind: str = "text") -> bool:
+        """`kind` is how the value's column compares."""
+        if value is None or kind in ("boolean", "json") or not key(value):
+            return False
+        if found := _DAY.match(value):
+            year, month, day = map(int, found.groups())
+            return any((each.year or year, each.month, each.day) == (year, month, day) for each in self._days)
+        if kind == "number":
+            in_cents = Decimal(value) / 100
+            return Decimal(value) in self._numbers or (in_cents > 1 and in_cents in self._numbers)
+        return phrase(value).search(self._folded) is not None

@@ -1,0 +1,30 @@
+"""`paraphe init` and `paraphe schema`."""
+
+import json
+from pathlib import Path
+
+from paraphe.contracts.target import Target
+from paraphe.evaluator.suites.base import json_schema
+from paraphe.evaluator.suites.sources import BUNDLED
+from paraphe.evaluator.suites.suite import Suite
+from paraphe.service.errors import InputError
+from paraphe.workflows.terminal import say
+
+
+def schema(kind: str) -> str:
+    return json.dumps(json_schema(Suite if kind == "suite" else Target), indent=1, ensure_ascii=False) + "\n"
+
+
+def write(folder: Path) -> None:
+    files = {}
+    for kind in ("target", "suite"):
+        files[folder / f"{kind}.yaml"] = (BUNDLED / "starter" / f"{kind}.yaml").read_text(encoding="utf-8")
+        files[folder / f"{kind}.schema.json"] = schema(kind)
+    if taken := [str(path) for path in files if path.exists()]:
+        raise InputError(f"Nothing was written, because these exist: {', '.join(taken)}.")
+    folder.mkdir(parents=True, exist_ok=True)
+    for path, text in files.items():
+        path.write_text(text, encoding="utf-8")
+    say(
+        f"Wrote target.yaml, suite.yaml and their schemas. Edit the target, then run: paraphe adopt {folder / 'target.yaml'}"
+    )

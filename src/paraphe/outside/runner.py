@@ -1,0 +1,153 @@
+"""Claims a run's trials, and starts the agent on each."""
+
+import asyncio
+import json
+import re
+import shlex
+import tempfile
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+from itertools import takewhile
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from paraphe.contracts.doors import Claim, ClaimRequest, ClaimState, HandIn
+from paraphe.outside import process
+from paraphe.outside.endings import hand_in_of, secrets_of
+from paraphe.outside.meter import Account, Meter
+from paraphe.service.client import Client
+from paraphe.service.errors import ConflictError, InputError, NotFoundError, ServiceError
+from paraphe.service.settings import Settings
+
+HEARTBEAT = 30
+_POLL = 10
+_SCRIPT = re.compile(r"\.(py|[mc]?js|ts|rb|sh)$")
+
+
+@dataclass(frozen=True)
+class Agent:
+    command: str
+    is_metered: bool = False
+
+    @property
+    def name(self) -> str:
+        """Its script or its program. The rest of a command may hold a key, so it is never sent."""
+        try:
+            words = [word for word in shlex.split(self.command) if "=" not in word]
+        except ValueError as error:
+            raise InputError(f"--agent is not a shell command: {error}.") from None
+        if not words:
+            raise InputError("--agent needs a command.")
+        arguments = takewhile(lambda word: not word.startswith("--"), words[1:])
+        script = next(filter(_SCRIPT.search, arguments), words[0])
+        return re.sub(r"[^A-Za-z0-9._+-]", "_", Path(script).name)[:100] or "agent"
+
+
+class Runner:
+    def __init__(self, agent: Agent, settings: Settings, evaluator: Client, logs: Path) -> None:
+        self._agent, self._settings, self._evaluator, self._logs = agent, settings, evaluator, logs
+        self._meter = Meter() if agent.is_metered else None
+
+    @asynccontextmanager
+    async def serving(self, run_id: str, jobs: int) -> AsyncIterator[None]:
+        """Leaving it stops the agents that are still at work."""
+        async with AsyncExitStack() as resources:
+            if self._meter:
+                await resources.enter_async_context(self._meter.running())
+            try:
+                async with asyncio.TaskGroup() as group:
+                    claiming = group.create_task(self._claim_all(run_id, jobs))
+                    yield
+                    claiming.cancel()
+            except ExceptionGroup as errors:
+                raise _first_of(errors) from None
+
+    async def _claim_all(self, run_id: str, jobs: int) -> None:
+        free = asyncio.Semaphore(jobs)
+        async with asyncio.TaskGroup() as attempts:
+            while await free.acquire() and (claim := await self._claim(run_id)):
+                attempts.create_task(self._play(claim)).add_done_callback(lambda _: free.release())
+
+    async def _claim(self, run_id: str) -> Claim | None:
+        """None once the run has ended."""
+        request = ClaimRequest(wait=_POLL, heartbeat=HEARTBEAT)
+        while True:
+            try:
+                if found := (await self._evaluator.call("POST", f"/v1/runs/{run_id}/claims", request)).json():
+                    return Claim.model_validate(found)
+            except ConflictError:
+                return None
+            except ServiceError:  # whoever follows the run decides how long an outage may last
+                await asyncio.sleep(1)
+
+    async def _play(self, claim: Claim) -> None:
+        outages: list[ServiceError] = []
+        async with AsyncExitStack() as resources:
+            note_call = partial(self._tell, claim, "calls")
+            account = resources.enter_context(self._meter.account(note_call)) if self._meter else None
+            files = Path(resources.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
+            for name, content in claim.files.items():
+                (files / Path(name).name).write_bytes(content)
+            environment = self._environment(claim, files, account)
+            ended = await process.run(
+                self._agent.command,
+                claim.instruction,
+                environment,
+                until_closed(self._evaluator, claim, outages.append),
+            )
+            if account:
+                await account.settle()
+        self._logs.mkdir(parents=True, exist_ok=True)
+        (self._logs / f"{Path(claim.id).name}.log").write_text(ended.errors + ended.output, encoding="utf-8")
+        if ended.code is not None:
+            handed_in = hand_in_of(ended, secrets_of(self._agent.command, environment))
+            if handed_in.failure and account and account.trouble:
+                handed_in = account.trouble
+            if outages:  # its door was out of reach, so whatever it made of that says nothing of it
+                handed_in = HandIn(error=str(outages[0]))
+            await self._tell(claim, "answer", handed_in)
+
+    def _environment(self, claim: Claim, files: Path, account: Account | None) -> dict[str, str]:
+        environment = process.inherited(self._settings, claim.secret_variables)
+        # Behind a proxy, the evaluator does not know the address by which it is reached.
+        door = f"{self._evaluator.url}/doors/{claim.url.rpartition('/doors/')[2]}"
+        environment[f"PARAPHE_{claim.door.upper()}_URL"] = (
+            door if claim.door == "mcp" else f"ws{door.removeprefix('http')}"
+        )
+        environment["PARAPHE_ANSWER_SCHEMA"] = json.dumps(claim.answer_schema)
+        environment["PARAPHE_FILES"] = str(files)
+        for name in ("no_proxy", "NO_PROXY"):  # a company's proxy cannot reach this machine's loopback
+            listed = environment.get(name) or environment.get(name.swapcase())
+            environment[name] = (
+                listed if listed == "*" else ",".join(filter(None, [listed, "127.0.0.1,localhost"]))
+            )
+        return environment | (account.environment if account else {})
+
+    async def _tell(self, claim: Claim, what: str, body: BaseModel) -> None:
+        # The attempt has ended without it, or will once the runner's silence is noticed.
+        with suppress(ConflictError, NotFoundError, ServiceError):
+            await self._evaluator.call("POST", f"/v1/claims/{claim.id}/{what}", body)
+
+
+async def until_closed(
+    service: Client, claim: Claim, note_outage: Callable[[ServiceError], None] = lambda _: None
+) -> None:
+    """Returns once the attempt is over. Asking is also the runner's sign of life."""
+    while True:
+        try:
+            reply = await service.call("GET", f"/v1/claims/{claim.id}", wait=_POLL)
+        except NotFoundError:
+            return
+        except ServiceError as error:
+            note_outage(error)
+            await asyncio.sleep(1)
+            continue
+        if not ClaimState.model_validate_json(reply.content).open:
+            return
+
+
+def _first_of(error: Exception) -> Exception:
+    return _first_of(error.exceptions[0]) if isinstance(error, ExceptionGroup) else error

@@ -1,0 +1,85 @@
+"""Dates and times of day in folded text."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from paraphe.rows.language.numbers import IN_WORDS, numbers_in
+
+_MONTHS = [
+    "janvier|janv|january|jan", "fevrier|fevr|fev|february|feb", "mars|march|mar", "avril|avr|april|apr",
+    "mai|may", "juin|june|jun", "juillet|juil|july|jul", "aout|august|aug", "septembre|september|sept|sep",
+    "octobre|october|oct", "novembre|november|nov", "decembre|december|dec",
+]  # fmt: skip
+_MONTH = rf"(?:{'|'.join(_MONTHS)})\b"
+_DAY = r"\d{1,2}(?!\d)(?:er|st|nd|rd|th)?\b"
+DATE = re.compile(
+    r"(?<![\w/.-])(?:(?P<iso>\d{4}(?P<dash>[-/])\d\d?(?P=dash)\d\d?)(?:t(?=\d))?"
+    r"|(?P<digits>\d\d?(?P<mark>[-/.])\d\d?(?P=mark)(?:\d{4}|\d\d)|\d\d?/(?:0[1-9]|1[0-2]))(?![\d/]|\.\d)"
+    rf"|(?:(?P<day>{_DAY}|premier|{IN_WORDS})[ -](?:of )?(?P<month>{_MONTH})|(?P<month_first>{_MONTH})\.? (?P<day_after>{_DAY}))"
+    r"(?:\.?,?[ -](?P<year>\d{4})\b)?"
+    rf"|{_MONTH} \d{{4}}\b)"
+)
+TIME = re.compile(
+    rf"(?<![\w:])(?P<hour>\d\d?|{IN_WORDS})(?:(?::|[ ]?h(?:eures?)? ?)(?P<minute>[0-5]\d)(?::\d\d)?(?!\d)"
+    r"| ?(?:h|heures?|o'clock)\b"
+    rf"(?: (?P<less>moins (?:le )?)?(?P<spoken>(?:et )?(?:demie|quart)\b|(?<=moins )\d\d?\b|(?!une?\b){IN_WORDS}))?"
+    r"|(?= ?[ap]\.?m\b))(?: ?(?P<noon>[ap])\.?m\b|(?P<late> du soir| de l'apres))?"
+)
+_FRACTIONS = {"demie": 30, "quart": 15}
+# "le 3 ou 4 novembre", "november 4 or 5", "9 ou 10 h": the short one borrows the other's month or unit.
+_OR = r" (?:ou|or) (?:le |a |the )?"
+_SHORT_DAY = re.compile(rf"(?<![\w/.:,-])({_DAY})({_OR}{_DAY}( {_MONTH}))")
+_SHORT_HOUR = re.compile(rf"(?<![\w/.:,-])(\d\d?)({_OR}\d\d?( ?h(?:eures?)?| ?[ap]\.?m)(?![a-z]))")
+_SHORT_LAST = re.compile(rf"(({_MONTH})\.? {_DAY}{_OR})({_DAY})(?![/.:-]\d| {_MONTH})")
+
+
+@dataclass(frozen=True)
+class Day:
+    text: str
+    year: int | None
+    month: int
+    day: int
+
+
+def _whole(text: str) -> int:
+    if digits := re.match(r"\d+", text):
+        return int(digits[0])
+    return 1 if text == "premier" else int(min(next(numbers_in(text)).readings))
+
+
+def _spelt_out(text: str) -> str:
+    for short_first in (_SHORT_DAY, _SHORT_HOUR):
+        text = short_first.sub(r"\1\3\2", text)
+    return _SHORT_LAST.sub(r"\1\2 \3", text)
+
+
+def dates_in(text: str, month_first: bool = False) -> Iterator[Day]:
+    for found in DATE.finditer(_spelt_out(text)):
+        year: int | None
+        if found["iso"]:
+            year, month, day = map(int, re.findall(r"\d+", found["iso"]))
+        elif found["digits"]:
+            day, month, *rest = map(int, re.findall(r"\d+", found["digits"]))
+            year = rest[0] + 2000 * (rest[0] < 100) if rest else None
+            if month > 12 or (month_first and day <= 12):
+                day, month = month, day
+        elif name := found["month"] or found["month_first"]:
+            month = next(n for n, names in enumerate(_MONTHS, 1) if name in names.split("|"))
+            day, year = (
+                _whole(found["day"] or found["day_after"]),
+                int(found["year"]) if found["year"] else None,
+            )
+        else:
+            continue  # a month and a year: not a day, but not a count either
+        yield Day(found[0], year, month, day)
+
+
+def times_in(text: str) -> Iterator[tuple[str, int]]:
+    """Each with its minutes since midnight."""
+    for found in TIME.finditer(_spelt_out(text)):
+        hour = _whole(found["hour"])
+        if found["noon"] or found["late"]:
+            hour = hour % 12 + 12 * (found["noon"] != "a")
+        minutes = (found["minute"] or found["spoken"] or "0").removeprefix("et ")
+        yield found[0], 60 * hour + (_FRACTIONS.get(minutes) or _whole(minutes)) * (-1 if found["less"] else 1)

@@ -1,0 +1,73 @@
+"""Whole values, by type. A digit that belongs to a date, a time or a reference is not a number."""
+
+import re
+from collections.abc import Callable
+from datetime import date
+from decimal import Decimal
+
+from paraphe.rows.language.dates import DATE, TIME, dates_in, times_in
+from paraphe.rows.language.numbers import Number, numbers_in
+from paraphe.rows.language.words import blank, fold
+
+_ADDRESSES = re.compile(r"https?://\S+|(?<!\S)\S+@\S+|\b0\d(?:[ .]\d\d){4}\b")
+_REFERENCES = re.compile(
+    r"\b(?!eur\d|x\d)[a-z]+[-_]?\d[\w-]*|(?:#|\bn ?[°o]\.? ?)\d+|\b\d+(?:-\d+)+\b|\b\d+[a-z]\d\w*"
+)
+_IDENTIFIER = re.compile(r"(?:#|\bn ?[°o]\.? ?)(\d+)(?![\w-]|[.,]\d)")
+_LIST_MARKER = re.compile(r"(?m)(?:(?<!\S)\(?(\d\d?)[.)] +(?=\S)|^\|? ?(\d\d?) (?:\||- )|^\|(\d\d?)\|)")
+
+
+def _without_list_markers(text: str) -> str:
+    markers: list[re.Match[str]] = []
+    for found in _LIST_MARKER.finditer(text):
+        if int(found[1] or found[2] or found[3]) == len(markers) + 1:
+            markers.append(found)
+    if len(markers) == 1 and not text[: markers[0].start()].endswith("\n"):
+        return text  # "Il y en a 1. C'est…"
+    for found in reversed(markers):
+        text = f"{text[: found.start()]} ¦ {text[found.end() :]}"
+    return text
+
+
+def quantities_in(folded: str) -> list[Number]:
+    text = _without_list_markers(folded)
+    for pattern in (_ADDRESSES, DATE, TIME, _REFERENCES):
+        text = blank(text, pattern)
+    return list(numbers_in(text))
+
+
+def identifiers_in(folded: str) -> list[Number]:
+    """#41 and n° 41, which are no counts, but can be the number that was asked for."""
+    text = blank(folded, _ADDRESSES)
+    return [Number(found[0], frozenset([Decimal(found[1])])) for found in _IDENTIFIER.finditer(text)]
+
+
+def read_number(text: str) -> Decimal | None:
+    """The number that `text` is, with nothing else in it but a currency."""
+    folded = fold(text).strip()
+    if re.fullmatch(r"-?\d+(\.\d+)?", folded):
+        return Decimal(folded)
+    found = [number for number in numbers_in(folded) if number.text == folded and len(number.readings) == 1]
+    return min(found[0].readings) if found and found[0].certain else None
+
+
+def read_date(text: str, month_first: bool = False) -> date | None:
+    folded = fold(text).strip()
+    for day in dates_in(folded, month_first):
+        try:
+            return date(day.year, day.month, day.day) if day.year and day.text == folded else None
+        except ValueError:
+            break
+    return None
+
+
+def read_time(text: str) -> int | None:
+    return next((minutes for _, minutes in times_in(fold(text))), None)
+
+
+READERS: dict[str, Callable[[str], object]] = {
+    "number": read_number,
+    "money": read_number,
+    "date": read_date,
+    "time": read_time,
+}

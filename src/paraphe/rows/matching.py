@@ -1,0 +1,95 @@
+"""Whether a field or a column holds what is expected, and which expectation explains what."""
+
+import json
+import unicodedata
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
+from decimal import Decimal
+from typing import Any, TypeVar
+
+from paraphe.rows.expected import Match
+from paraphe.rows.language.values import read_date, read_number
+from paraphe.rows.language.words import fold, key, phrase
+from paraphe.rows.patterns import matches_whole
+
+Expected = str | list[str] | Match | None
+Wanted = TypeVar("Wanted")
+Found = TypeVar("Found")
+
+
+def _moment(text: str) -> datetime:
+    moment = datetime.fromisoformat(text)
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+_BY_TYPE: dict[str, Callable[[str], Any]] = {
+    "number": Decimal,
+    "json": lambda text: json.loads(text, parse_float=Decimal),
+    "moment": _moment,
+}
+
+
+def holds(expected: Expected, actual: str | list[str] | None, kind: str = "text") -> bool:
+    """`kind` is a column's type: 25.5 equals 25.50 in a numeric column, and not in a text one."""
+    if isinstance(expected, Match):
+        return bool(expected.any) or (isinstance(actual, str) and _matches(expected, actual))
+    if expected is None or actual is None:
+        return expected is actual
+    if isinstance(expected, list) or isinstance(actual, list):
+        left, right = ([side] if isinstance(side, str) else side for side in (expected, actual))
+        return sorted(map(_plain, left)) == sorted(map(_plain, right))
+    try:
+        if kind in _BY_TYPE and _BY_TYPE[kind](expected) == _BY_TYPE[kind](actual):
+            return True
+    except (ValueError, ArithmeticError):
+        pass
+    return _plain(expected) == _plain(actual)
+
+
+def _plain(text: str) -> str:
+    """A form sends CRLF, and Unicode has two ways to write an accent."""
+    return unicodedata.normalize("NFC", text).replace("\r\n", "\n")
+
+
+def _lines(text: str) -> list[str]:
+    return [line.rstrip() for line in _plain(text).rstrip().lstrip("\n").split("\n")]
+
+
+def _matches(match: Match, actual: str) -> bool:
+    if match.text is not None:
+        return key(match.text) == key(actual)
+    if match.lines is not None:
+        return _lines("\n".join(match.lines)) == _lines(actual)
+    if match.contains is not None:
+        return all(phrase(text).search(fold(actual)) for text in match.contains)
+    if match.number is not None:
+        return read_number(match.number) == read_number(actual)
+    if match.date is not None:
+        return read_date(match.date) == read_date(actual)
+    if match.pattern is not None:
+        return matches_whole(match.pattern, actual)
+    return actual in (match.one_of or ())
+
+
+def pair(
+    wanted: Sequence[Wanted], found: Sequence[Found], fits: Callable[[Wanted, Found], bool]
+) -> dict[int, int]:
+    """As many pairs as can be, from `found` to `wanted`. Earlier entries of `wanted` are served first.
+
+    Taking the first fit would not do: a loose expectation could take the only row that a strict one accepts.
+    """
+    candidates = [[n for n, item in enumerate(found) if fits(each, item)] for each in wanted]
+    pairs: dict[int, int] = {}
+
+    def place(index: int, tried: set[int]) -> bool:
+        for n in sorted(candidates[index], key=pairs.__contains__):
+            if n not in tried:
+                tried.add(n)
+                if n not in pairs or place(pairs[n], tried):
+                    pairs[n] = index
+                    return True
+        return False
+
+    for index in range(len(wanted)):
+        place(index, set())
+    return pairs

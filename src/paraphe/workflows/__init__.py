@@ -1,0 +1,1 @@
+"""Holds the work behind the commands and the Python interface, such as evaluating a suite."""
