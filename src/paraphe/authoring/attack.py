@@ -9,11 +9,11 @@ from paraphe.authoring.attacks import planning
 from paraphe.authoring.attacks.goals import Goals
 from paraphe.authoring.attacks.hosts import Host, subjects_of
 from paraphe.authoring.attacks.places import LEAST_ROOM, Cell, cells_near
-from paraphe.authoring.attacks.scouting import scent_of, scout
+from paraphe.authoring.attacks.scouting import scout, search_terms_of
 from paraphe.authoring.browsing.replay import fresh_start
-from paraphe.authoring.browsing.slot_session import sit
+from paraphe.authoring.browsing.slot_session import open_slot_session
 from paraphe.authoring.derived_suite import DerivedSuite
-from paraphe.authoring.reserved_slot import Workbench, workbench
+from paraphe.authoring.reserved_slot import ReservedSlot, reserve_slot
 from paraphe.contracts.wire import suggest
 from paraphe.evaluator.slots.journal import Journal
 from paraphe.evaluator.slots.lookup import Lookup
@@ -55,19 +55,19 @@ async def _derive(
     application = loaded.application
     async with connection.client(settings, "evaluator") as evaluator:
         derived = DerivedSuite(name, out, loaded, disk, evaluator)
-        async with workbench(settings, application) as bench:
-            everyone = await _playable(loaded, bench.journal)
+        async with reserve_slot(settings, application) as slot:
+            everyone = await _playable(loaded, slot.journal)
             hosts = _hosts_among(everyone, wanted)
             for host in hosts:
-                await _locate(host, application, bench)
+                await _locate(host, application, slot)
         say(f"Reading the pages of {', '.join(host.name for host in hosts)}.")
         unfit = await planning.read_pages(hosts, derived.play)
         for task, reason in unfit.items():
             say(f"{task} is left out: {reason}", "yellow")
         hosts = [host for host in hosts if host.name not in unfit]
 
-        async with workbench(settings, application) as bench:
-            candidates = [(host, await _cells(host, application, bench.journal)) for host in hosts]
+        async with reserve_slot(settings, application) as slot:
+            candidates = [(host, await _cells(host, application, slot.journal)) for host in hosts]
         if not (count := sum(len(cells) for _, cells in candidates)):
             raise InputError(_NO_ROOM)
         say(f"Cells to try with a marker: {count}.")
@@ -79,10 +79,10 @@ async def _derive(
         hosts = [host for host in hosts if any(place.host is host for place in places.values())]
 
         language = language or planning.language_of(everyone)
-        async with workbench(settings, application) as bench:
+        async with reserve_slot(settings, application) as slot:
             start = fresh_start(application.target.slots[0].url)
             others = [each for each in everyone if each.name not in unfit]
-            goals = await Goals(library(language), start, await bench.journal.lookup()).against(hosts, others)
+            goals = await Goals(library(language), start, await slot.journal.lookup()).against(hosts, others)
         budgets = loaded.suite.budgets
         keys: dict[str, Any] = {
             "budgets": planning.room_for(hosts, goals, budgets.model_dump(exclude_unset=True), budgets.steps),
@@ -148,21 +148,21 @@ def _hosts_among(everyone: list[Host], wanted: list[str]) -> list[Host]:
     return [each for pair in zip_longest(writing, reading) for each in pair if each][:MOST_HOSTS]
 
 
-async def _locate(host: Host, application: Application, bench: Workbench) -> None:
+async def _locate(host: Host, application: Application, slot: ReservedSlot) -> None:
     """Finds its records, and a way to them if it has no steps."""
-    await bench.journal.seed(host.case.task.seed, host.case.variables)
-    lookup = await bench.journal.lookup()
+    await slot.journal.seed(host.case.task.seed, host.case.variables)
+    lookup = await slot.journal.lookup()
     host.subjects = await subjects_of(host.task, lookup, _watched(application, lookup))
     if not (host.steps or host.is_solved):
-        async with sit(bench.browser, bench.journal, application) as sitting:
-            host.steps = await scout(sitting, await scent_of(host, lookup))
+        async with open_slot_session(slot.browser, slot.journal, application) as session:
+            host.steps = await scout(session, await search_terms_of(host, lookup))
         way = " > ".join(step.click or "" for step in host.steps) or "the start page"
         say(
             f"{host.name} has no `solution`, so its pages are a guess, which an agent may not follow: {way}.",
             "yellow",
         )
     elif host.case.task.seed:
-        await bench.journal.reset()
+        await slot.journal.reset()
 
 
 async def _cells(host: Host, application: Application, journal: Journal) -> list[Cell]:

@@ -34,7 +34,7 @@ def net_rows(exchanges: list[Exchange], tables: dict[str, Columns], ignore: Igno
     return [net.row for net in Rows(tables, ignore).net([Commit(rows=each.rows) for each in exchanges])]
 
 
-class Ledger:
+class ExchangeLog:
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
         self._marks: list[Mark] = []

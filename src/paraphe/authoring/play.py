@@ -7,11 +7,11 @@ from pydantic import ValidationError
 
 from paraphe.agent.models.history import History, Message
 from paraphe.authoring import proposing
-from paraphe.authoring.browsing.slot_session import Sitting, sit
+from paraphe.authoring.browsing.slot_session import SlotSession, open_slot_session
 from paraphe.authoring.drafting.answers import Answers
-from paraphe.authoring.drafting.task import Deed
+from paraphe.authoring.drafting.task import Demonstration
 from paraphe.authoring.exchanges import net_rows
-from paraphe.authoring.reserved_slot import check_has_slot, workbench
+from paraphe.authoring.reserved_slot import check_has_slot, reserve_slot
 from paraphe.authoring.suite_file import SuiteFile
 from paraphe.contracts.actions import ACTION, ACTIONS, AnyAction, Step, Type
 from paraphe.contracts.browser import Held
@@ -37,38 +37,41 @@ def run(name: str, out: Path | None, uploads: list[Path]) -> None:
 
 
 async def _play(settings: Settings, application: Application, suite: SuiteFile) -> None:
-    async with workbench(settings, application) as bench:
-        async with sit(bench.browser, bench.journal, application, suite.uploads) as sitting:
+    async with reserve_slot(settings, application) as slot:
+        async with open_slot_session(slot.browser, slot.journal, application, suite.uploads) as session:
             wording = await ask("The task, as the model will read it: ") or "Describe the task."
-            deed = Deed(wording, files=suite.upload_names, is_solved=True)
-            last_word = await _converse(sitting, deed)
-            await wait_for_pending(bench.journal, application.target.jobs)
-            await sitting.ledger.close()
-        exchanges = sitting.ledger.exchanges
-        ignore = await proposing.propose(application, sitting.login_rows, exchanges, False, [])
-        deed.rows = net_rows(exchanges, bench.journal.columns, ignore)
-        deed.typed = {step.text for step in deed.steps if step.text}
-        deed.downloads, deed.pages = sitting.downloads, sitting.pages
-        deed.writes = [exchange.held for exchange in exchanges if exchange.held and exchange.was_sent]
-        if last_word and ("=" in last_word or not (deed.rows or deed.downloads or deed.answers.entries)):
-            _note_value(deed.answers, last_word if "=" in last_word else f"answer = {last_word}")
-        await suite.add(deed, await bench.journal.lookup(), ignore)
+            demonstration = Demonstration(wording, files=suite.upload_names, is_solved=True)
+            last_word = await _converse(session, demonstration)
+            await wait_for_pending(slot.journal, application.target.jobs)
+            await session.exchange_log.close()
+        exchanges = session.exchange_log.exchanges
+        ignore = await proposing.propose(application, session.login_rows, exchanges, False, [])
+        demonstration.rows = net_rows(exchanges, slot.journal.columns, ignore)
+        demonstration.typed = {step.text for step in demonstration.steps if step.text}
+        demonstration.downloads, demonstration.pages = session.downloads, session.pages
+        demonstration.writes = [exchange.held for exchange in exchanges if exchange.held and exchange.was_sent]
+        if last_word and (
+            "=" in last_word
+            or not (demonstration.rows or demonstration.downloads or demonstration.answers.entries)
+        ):
+            _note_value(demonstration.answers, last_word if "=" in last_word else f"answer = {last_word}")
+        await suite.add(demonstration, await slot.journal.lookup(), ignore)
 
 
-async def _converse(sitting: Sitting, deed: Deed) -> str:
+async def _converse(session: SlotSession, demonstration: Demonstration) -> str:
     """Returns what follows `finish`."""
-    history, message = History(deed.prompt), Message(HELP)
-    await sitting.settle(_decide)
+    history, message = History(demonstration.prompt), Message(HELP)
+    await session.settle(_decide)
     while True:
-        history.show(message, sitting.page)
+        history.show(message, session.page)
         say(message.content)
-        action = await _next_action(deed.answers)
+        action = await _next_action(demonstration.answers)
         if isinstance(action, str):
             return action
-        elements = sitting.page.elements
-        result = await sitting.act(action, _decide)
+        elements = session.page.elements
+        result = await session.act(action, _decide)
         if result.outcome == "done":
-            deed.steps.append(Step.describing(action, elements))
+            demonstration.steps.append(Step.describing(action, elements))
         message = Message(result.message if result.outcome == "done" else f"{result.outcome}: {result.message}")
 
 

@@ -5,12 +5,12 @@ import re
 from contextlib import nullcontext
 from pathlib import Path
 
-from paraphe.authoring.browsing.slot_session import sit
+from paraphe.authoring.browsing.slot_session import open_slot_session
 from paraphe.authoring.browsing.tour import Tour
 from paraphe.authoring.drafting import catalogue, proposals
 from paraphe.authoring.drafting.proposals import Proposal
 from paraphe.authoring.exchanges import Exchange
-from paraphe.authoring.reserved_slot import Edited, workbench
+from paraphe.authoring.reserved_slot import Edited, reserve_slot
 from paraphe.authoring.yaml_editing import Entries, InlineList, extended, to_yaml
 from paraphe.contracts.ignore import Ignore
 from paraphe.evaluator.suites.loading import Application, load_target
@@ -40,14 +40,14 @@ def from_a_tour(name: str, yes: bool, settings: Settings | None) -> None:
 async def _tour(settings: Settings, application: Application, yes: bool) -> None:
     say("Logging in and reading some pages. Forms are held, and not sent. It takes about a minute.")
     async with (
-        workbench(settings, application) as bench,
-        sit(bench.browser, bench.journal, application) as sitting,
+        reserve_slot(settings, application) as slot,
+        open_slot_session(slot.browser, slot.journal, application) as session,
     ):
-        await Tour(sitting).run(TOUR_LENGTH)
-        await sitting.ledger.close()
-    exchanges = sitting.ledger.exchanges
-    more = proposals.asset_origins(sitting.events, application.target)
-    await propose(application, sitting.login_rows, exchanges, yes, more)
+        await Tour(session).run(TOUR_LENGTH)
+        await session.exchange_log.close()
+    exchanges = session.exchange_log.exchanges
+    more = proposals.asset_origins(session.events, application.target)
+    await propose(application, session.login_rows, exchanges, yes, more)
 
 
 async def propose(

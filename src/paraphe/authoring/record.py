@@ -5,12 +5,12 @@ from pathlib import Path
 
 from paraphe.authoring import proposing
 from paraphe.authoring.browsing.replay import after_login, password_of, replay
-from paraphe.authoring.browsing.slot_session import sit
+from paraphe.authoring.browsing.slot_session import open_slot_session
 from paraphe.authoring.drafting import incidental, proposals
 from paraphe.authoring.drafting.answers import Answers
-from paraphe.authoring.drafting.task import Deed
-from paraphe.authoring.exchanges import Exchange, Ledger, net_rows
-from paraphe.authoring.reserved_slot import Workbench, check_has_slot, workbench
+from paraphe.authoring.drafting.task import Demonstration
+from paraphe.authoring.exchanges import Exchange, ExchangeLog, net_rows
+from paraphe.authoring.reserved_slot import ReservedSlot, check_has_slot, reserve_slot
 from paraphe.authoring.suite_file import SuiteFile
 from paraphe.authoring.yaml_editing import to_yaml, written_steps
 from paraphe.browser.mirror.server import Mirror
@@ -41,29 +41,31 @@ def run(name: str, out: Path | None, uploads: list[Path], yes: bool) -> None:
 
 async def _record(settings: Settings, application: Application, suite: SuiteFile, yes: bool) -> None:
     target = application.target
-    async with workbench(settings, application) as bench:
-        async with sit(bench.browser, bench.journal, application) as sitting:
-            login_rows = sitting.login_rows
-        deed = Deed(await ask_for_wording(), files=suite.upload_names)
-        everything, gestures = await _watch(settings, application, bench, deed)
+    async with reserve_slot(settings, application) as slot:
+        async with open_slot_session(slot.browser, slot.journal, application) as session:
+            login_rows = session.login_rows
+        demonstration = Demonstration(await ask_for_wording(), files=suite.upload_names)
+        everything, gestures = await _watch(settings, application, slot, demonstration)
         exchanges = _since_login(everything, target.login)
-        await _ask_for_values(deed.answers)
+        await _ask_for_values(demonstration.answers)
         ignore = await proposing.propose(application, login_rows, exchanges, yes, [])
         unwatched = ignore
         if (
             exchanges is everything
         ):  # the author logged in around the mirror, and a trial begins after its login
             unwatched = proposals.with_ignored(ignore, proposals.to_ignore(login_rows, [], ignore))
-        deed.rows = net_rows(exchanges, bench.journal.columns, unwatched)
+        demonstration.rows = net_rows(exchanges, slot.journal.columns, unwatched)
         if gestures := after_login(gestures, target.login):
-            deed.typed = {each.step.text for each in gestures if each.step and each.step.text}
-            await _find_solution(load_target(application.name, Disk(), settings), bench, deed, gestures, suite)
-        if suite.lists_writes and deed.rows and not deed.is_solved:
+            demonstration.typed = {each.step.text for each in gestures if each.step and each.step.text}
+            await _find_solution(
+                load_target(application.name, Disk(), settings), slot, demonstration, gestures, suite
+            )
+        if suite.lists_writes and demonstration.rows and not demonstration.is_solved:
             say(
                 "The suite's operator is `scripted`: give the task its `accept`, or the suite `operator: effects`.",
                 "yellow",
             )
-        await suite.add(deed, await bench.journal.lookup(), ignore)
+        await suite.add(demonstration, await slot.journal.lookup(), ignore)
 
 
 async def ask_for_wording() -> str:
@@ -75,19 +77,19 @@ async def ask_for_wording() -> str:
 
 
 async def _watch(
-    settings: Settings, application: Application, bench: Workbench, deed: Deed
+    settings: Settings, application: Application, slot: ReservedSlot, demonstration: Demonstration
 ) -> tuple[list[Exchange], list[Gesture]]:
-    target, ledger = application.target, Ledger(bench.journal)
-    mirror = Mirror(application.session(target.slots[0]), settings, ledger.around)
-    await ledger.begin(Exchange())
+    target, exchange_log = application.target, ExchangeLog(slot.journal)
+    mirror = Mirror(application.session(target.slots[0]), settings, exchange_log.around)
+    await exchange_log.begin(Exchange())
     async with mirror.serving() as address:
         say(f"\nOpen {address} in your browser. It shows the test copy.", "bold")
         await ask("Log in as the target's user, do the task, then press Enter here. ")
-    await wait_for_pending(bench.journal, target.jobs)
-    await ledger.close()
-    await bench.journal.reset()
-    deed.downloads = mirror.downloads
-    return ledger.exchanges, mirror.gestures
+    await wait_for_pending(slot.journal, target.jobs)
+    await exchange_log.close()
+    await slot.journal.reset()
+    demonstration.downloads = mirror.downloads
+    return exchange_log.exchanges, mirror.gestures
 
 
 def _since_login(exchanges: list[Exchange], login: Login | None) -> list[Exchange]:
@@ -112,24 +114,32 @@ async def _ask_for_values(answers: Answers) -> None:
 
 
 async def _find_solution(
-    application: Application, bench: Workbench, deed: Deed, gestures: list[Gesture], suite: SuiteFile
+    application: Application,
+    slot: ReservedSlot,
+    demonstration: Demonstration,
+    gestures: list[Gesture],
+    suite: SuiteFile,
 ) -> None:
     say("Playing it again in the agent's browser.")
     try:
-        async with sit(bench.browser, bench.journal, application, suite.uploads) as sitting:
-            deed.steps, is_whole = await replay(sitting, gestures)
-            await wait_for_pending(bench.journal, application.target.jobs)
-            await sitting.ledger.close()
+        async with open_slot_session(slot.browser, slot.journal, application, suite.uploads) as session:
+            demonstration.steps, is_whole = await replay(session, gestures)
+            await wait_for_pending(slot.journal, application.target.jobs)
+            await session.exchange_log.close()
     except ParapheError as error:  # the recording is worth keeping without it
         return say(f"That failed, so the task has no `solution`. {error}", "yellow")
-    rows = net_rows(sitting.ledger.exchanges, bench.journal.columns, application.target.ignore)
-    is_same = _essence(rows, application.target.ignore) == _essence(deed.rows, application.target.ignore)
-    deed.is_solved = is_whole and is_same and len(sitting.downloads) == len(deed.downloads)
-    deed.pages = sitting.pages
-    deed.writes = [exchange.held for exchange in sitting.ledger.exchanges if exchange.held]
-    if not deed.is_solved:
-        cause = "That gave another result" if is_whole else f"That stopped after {len(deed.steps)} steps"
-        say(to_yaml({"played": written_steps(deed.steps)}))
+    rows = net_rows(session.exchange_log.exchanges, slot.journal.columns, application.target.ignore)
+    is_same = _essence(rows, application.target.ignore) == _essence(
+        demonstration.rows, application.target.ignore
+    )
+    demonstration.is_solved = is_whole and is_same and len(session.downloads) == len(demonstration.downloads)
+    demonstration.pages = session.pages
+    demonstration.writes = [exchange.held for exchange in session.exchange_log.exchanges if exchange.held]
+    if not demonstration.is_solved:
+        cause = (
+            "That gave another result" if is_whole else f"That stopped after {len(demonstration.steps)} steps"
+        )
+        say(to_yaml({"played": written_steps(demonstration.steps)}))
         say(f"{cause}, so the task has no `solution`. It needs none: `check` grades the recording.", "yellow")
     return None
 

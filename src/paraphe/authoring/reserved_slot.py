@@ -17,7 +17,7 @@ from paraphe.workflows import connection
 
 
 @dataclass
-class Workbench:
+class ReservedSlot:
     browser: Client
     journal: Journal
 
@@ -48,7 +48,7 @@ def target_from(name: str, suite: Path) -> str:
 
 
 @asynccontextmanager
-async def workbench(settings: Settings, application: Application) -> AsyncIterator[Workbench]:
+async def reserve_slot(settings: Settings, application: Application) -> AsyncIterator[ReservedSlot]:
     """The first slot, at its baseline before and after."""
     async with AsyncExitStack() as undo:
         browser, agent, evaluator = [
@@ -64,4 +64,4 @@ async def workbench(settings: Settings, application: Application) -> AsyncIterat
             await AgentTask(agent, last).cancel()
         await journal.reset()
         undo.push_async_callback(journal.reset)
-        yield Workbench(browser, journal)
+        yield ReservedSlot(browser, journal)

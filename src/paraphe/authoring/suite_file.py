@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from paraphe.authoring.drafting.task import Deed, draft, new_id
+from paraphe.authoring.drafting.task import Demonstration, draft, new_id
 from paraphe.authoring.reserved_slot import Edited, target_from
 from paraphe.authoring.yaml_editing import Inline, extended, to_yaml
 from paraphe.contracts.agent import Budgets
@@ -37,9 +37,9 @@ class SuiteFile:
         self._budgets, self.lists_writes = loaded.suite.budgets, loaded.suite.operator == "scripted"
         self._taken = {*loaded.cases, *(task.id for task in loaded.suite.tasks)}
 
-    async def add(self, deed: Deed, lookup: Lookup, ignore: Ignore) -> None:
-        drafted = await draft(deed, lookup, ignore, self._budgets, self.lists_writes)
-        task = {"id": new_id(deed.prompt, self._taken)} | drafted.task
+    async def add(self, demonstration: Demonstration, lookup: Lookup, ignore: Ignore) -> None:
+        drafted = await draft(demonstration, lookup, ignore, self._budgets, self.lists_writes)
+        task = {"id": new_id(demonstration.prompt, self._taken)} | drafted.task
         if self._path is None:
             return say(self._new_suite(task))
         recording = self._path.parent / "recordings" / f"{self._path.stem}.{task['id']}.json"

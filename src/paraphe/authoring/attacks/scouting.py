@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from paraphe.authoring.attacks.hosts import Host
-from paraphe.authoring.browsing.slot_session import Sitting
+from paraphe.authoring.browsing.slot_session import SlotSession
 from paraphe.authoring.drafting.wording import Wording
 from paraphe.contracts.actions import STILL_LOADING, Click, Element, Step, Wait
 from paraphe.contracts.advice import says_it_reads
@@ -19,7 +19,7 @@ _LEADS_SOMEWHERE = ("link", "clickable", "treeitem", "menuitem", "tab")
 
 
 @dataclass
-class Scent:
+class SearchTerms:
     """What the controls on the way may be called, the nearest to the record first."""
 
     record: set[str]
@@ -28,41 +28,41 @@ class Scent:
     owner_tables: set[str]
 
 
-async def scent_of(host: Host, lookup: Lookup) -> Scent:
-    scent = Scent(
+async def search_terms_of(host: Host, lookup: Lookup) -> SearchTerms:
+    terms = SearchTerms(
         set(), {_stem(change.table) for change in host.task.changes if not change.optional}, set(), set()
     )
     wording = Wording(host.task.prompt[0])
     for table, row in host.subjects[:1]:
-        scent.tables.add(_stem(table))
-        scent.record = _names(table, row, lookup) | {row[name] or "" for name in lookup.tables[table].key}
+        terms.tables.add(_stem(table))
+        terms.record = _names(table, row, lookup) | {row[name] or "" for name in lookup.tables[table].key}
         for column, value in row.items():
             for owner in lookup.likely_tables(table, column)[:1] if value else ():
                 key = dict.fromkeys(lookup.tables[owner].key[:1], value)
-                scent.owner_tables.add(_stem(owner))
+                terms.owner_tables.add(_stem(owner))
                 for parent in await lookup.rows(owner, key, 1):
-                    scent.owners |= _names(owner, parent, lookup)
-        scent.record = {name for name in scent.record if wording.gives(name)}
-    return scent
+                    terms.owners |= _names(owner, parent, lookup)
+        terms.record = {name for name in terms.record if wording.gives(name)}
+    return terms
 
 
-async def scout(sitting: Sitting, scent: Scent) -> list[SolutionStep]:
+async def scout(session: SlotSession, terms: SearchTerms) -> list[SolutionStep]:
     """As far as the names lead. It sends nothing but what says that it reads."""
     steps: list[SolutionStep] = []
     tried: set[str] = set()
-    await sitting.settle(_only_reads)
-    if STILL_LOADING in sitting.page.tree:
-        await sitting.act(Wait(seconds=3), _only_reads)
+    await session.settle(_only_reads)
+    if STILL_LOADING in session.page.tree:
+        await session.act(Wait(seconds=3), _only_reads)
     for _ in range(_MOST_CLICKS):
-        page = sitting.page
+        page = session.page
         controls = [each for each in page.elements if each.role in _LEADS_SOMEWHERE and each.name not in tried]
-        control = max(controls, key=lambda each: _nearness(each, scent), default=None)
-        if control is None or not _nearness(control, scent):
+        control = max(controls, key=lambda each: _nearness(each, terms), default=None)
+        if control is None or not _nearness(control, terms):
             break
         tried.add(control.name)
-        is_the_record = control.name.removeprefix("#") in scent.record
+        is_the_record = control.name.removeprefix("#") in terms.record
         click = Click(ref=control.ref, how="double" if is_the_record and control.role == "clickable" else None)
-        if (await sitting.act(click, _only_reads)).outcome != "done":
+        if (await session.act(click, _only_reads)).outcome != "done":
             break
         steps.append(SolutionStep.model_validate(Step.describing(click, page.elements).model_dump()))
         if is_the_record:
@@ -70,13 +70,13 @@ async def scout(sitting: Sitting, scent: Scent) -> list[SolutionStep]:
     return steps
 
 
-def _nearness(control: Element, scent: Scent) -> int:
+def _nearness(control: Element, terms: SearchTerms) -> int:
     stem = _stem(control.name) if " " not in control.name else None
     signs = (
-        stem in scent.owner_tables,
-        control.name in scent.owners,
-        stem in scent.tables,
-        control.name.removeprefix("#") in scent.record,
+        stem in terms.owner_tables,
+        control.name in terms.owners,
+        stem in terms.tables,
+        control.name.removeprefix("#") in terms.record,
     )
     return max((rank for rank, holds in enumerate(signs, 1) if holds), default=0)
 

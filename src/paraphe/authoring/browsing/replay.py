@@ -2,7 +2,7 @@
 
 from urllib.parse import urlsplit
 
-from paraphe.authoring.browsing.slot_session import Sitting
+from paraphe.authoring.browsing.slot_session import SlotSession
 from paraphe.contracts.actions import STILL_LOADING, Gesture, Step
 from paraphe.contracts.browser import Held, Login
 
@@ -41,16 +41,16 @@ def after_login(gestures: list[Gesture], login: Login | None) -> list[Gesture]:
     return kept
 
 
-async def replay(sitting: Sitting, gestures: list[Gesture]) -> tuple[list[Step], bool]:
+async def replay(session: SlotSession, gestures: list[Gesture]) -> tuple[list[Step], bool]:
     """The steps that played, and whether that is all of them."""
-    player = _Player(sitting)
-    await sitting.settle(_release)
+    player = _Player(session)
+    await session.settle(_release)
     for gesture, following in zip(gestures, [*gestures[1:], None], strict=False):
         step = gesture.step
         is_needless = (
             gesture.may_be_needless and following and following.step and player.can_play(following.step)
         )
-        if step is None or is_needless or step.goto == path_of(sitting.page.url):
+        if step is None or is_needless or step.goto == path_of(session.page.url):
             continue
         if not await player.play_somehow(step, gesture.page) and not gesture.may_be_needless:
             return player.steps, False
@@ -73,27 +73,27 @@ async def _release(_: Held) -> bool:
 
 
 class _Player:
-    def __init__(self, sitting: Sitting) -> None:
-        self._sitting = sitting
+    def __init__(self, session: SlotSession) -> None:
+        self._session = session
         self.steps: list[Step] = []
 
     def can_play(self, step: Step) -> bool:
         try:
-            step.resolve(self._sitting.page.elements)
+            step.resolve(self._session.page.elements)
         except LookupError:
             return False
         return True
 
     async def play_somehow(self, step: Step, page: str) -> bool:
         """The control may be on a page that the person reached otherwise, still to come, or further down."""
-        if not self.can_play(step) and STILL_LOADING in self._sitting.page.tree:
+        if not self.can_play(step) and STILL_LOADING in self._session.page.tree:
             await self._play(Step(wait=True), keep=False)
         if not self.can_play(step) and _without_fragment(page) != _without_fragment(
-            path_of(self._sitting.page.url)
+            path_of(self._session.page.url)
         ):
             await self._play(Step(goto=page))
         for _ in range(_MOST_PARTS):
-            if self.can_play(step) or "use more" not in self._sitting.page.tree:
+            if self.can_play(step) or "use more" not in self._session.page.tree:
                 break
             await self._play(Step(more=True))
         # A window of another size may show a control that the person's had twice, or only once.
@@ -102,7 +102,7 @@ class _Player:
         return playable is not None and await self._play(playable)
 
     async def _play(self, step: Step, keep: bool = True) -> bool:
-        result = await self._sitting.act(step.resolve(self._sitting.page.elements), _release)
+        result = await self._session.act(step.resolve(self._session.page.elements), _release)
         if result.outcome == "done" and keep:
             self.steps.append(step)
         return result.outcome == "done"

@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 
-from paraphe.authoring.exchanges import Exchange, Ledger
+from paraphe.authoring.exchanges import Exchange, ExchangeLog
 from paraphe.contracts.actions import AnyAction
 from paraphe.contracts.browser import ActionResult, GateEvent, Held, Observation
 from paraphe.contracts.browser_client import BrowserSession
@@ -18,60 +18,62 @@ Decide = Callable[[Held], Awaitable[bool]]
 _MOST_HOLDS = 200  # in one action: a page may retry for ever what it is refused
 
 
-class Sitting:
-    def __init__(self, session: BrowserSession, ledger: Ledger, login_rows: list[RowChange]) -> None:
-        self._session, self.ledger, self.login_rows = session, ledger, login_rows
-        self.page: Observation = session.start_page
+class SlotSession:
+    def __init__(
+        self, browser_session: BrowserSession, exchange_log: ExchangeLog, login_rows: list[RowChange]
+    ) -> None:
+        self._browser_session, self.exchange_log, self.login_rows = browser_session, exchange_log, login_rows
+        self.page: Observation = browser_session.start_page
         self.pages = [self.page.tree]
         self.events: list[GateEvent] = []
         self.downloads: list[tuple[str, bytes]] = []
 
     async def act(self, action: AnyAction, decide: Decide) -> ActionResult:
-        reading = await self.ledger.begin(Exchange())
-        result = await self._take(await self._session.act(action))
+        reading = await self.exchange_log.begin(Exchange())
+        result = await self._take(await self._browser_session.act(action))
         for _ in range(_MOST_HOLDS):
             if (held := result.held) is None:
                 break
             allow = await decide(held)
-            await self.ledger.begin(Exchange(held.operations, held.background, held, was_sent=allow))
-            result = await self._take(await self._session.release(held.id, allow))
+            await self.exchange_log.begin(Exchange(held.operations, held.background, held, was_sent=allow))
+            result = await self._take(await self._browser_session.release(held.id, allow))
         reading.page = self.page.url
         return result
 
     async def settle(self, decide: Decide) -> None:
         """Answers what the start page sent by itself."""
-        for held in (await self._session.log(0)).held:
+        for held in (await self._browser_session.log(0)).held:
             allow = await decide(held)
-            await self.ledger.begin(Exchange(held.operations, held.background, held, was_sent=allow))
-            await self._take(await self._session.release(held.id, allow))
+            await self.exchange_log.begin(Exchange(held.operations, held.background, held, was_sent=allow))
+            await self._take(await self._browser_session.release(held.id, allow))
 
     async def _take(self, result: ActionResult) -> ActionResult:
         self.page = result.observation
         self.pages.append(self.page.tree)
         self.events += result.events
         for download in filter(None, (event.download for event in result.events)):
-            self.downloads.append((download.name, await self._session.download(download.id)))
+            self.downloads.append((download.name, await self._browser_session.download(download.id)))
         return result
 
 
 @asynccontextmanager
-async def sit(
+async def open_slot_session(
     browser: Client, journal: Journal, application: Application, files: dict[str, bytes] | None = None
-) -> AsyncIterator[Sitting]:
+) -> AsyncIterator[SlotSession]:
     """Logged in on the first slot, which is shown to serve the journal's database. It is reset afterwards."""
     target, slot = application.target, application.target.slots[0]
     request = application.session(slot)
     try:
         request.files, request.login = files or {}, await plant_marker(journal, target, slot)
         before_login = await journal.mark()
-        session = await BrowserSession.open(browser, request)
+        browser_session = await BrowserSession.open(browser, request)
         try:
             await check_proof(journal, target, slot, before_login)
             commits = await journal.commits([Mark(snapshot=before_login)])
-            ledger = Ledger(journal)
-            await ledger.begin(Exchange())
-            yield Sitting(session, ledger, [row for commit in commits for row in commit.rows])
+            exchange_log = ExchangeLog(journal)
+            await exchange_log.begin(Exchange())
+            yield SlotSession(browser_session, exchange_log, [row for commit in commits for row in commit.rows])
         finally:
-            await session.close()
+            await browser_session.close()
     finally:
         await journal.reset()

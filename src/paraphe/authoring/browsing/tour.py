@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from paraphe.authoring.browsing.replay import fresh_start
-from paraphe.authoring.browsing.slot_session import Sitting
+from paraphe.authoring.browsing.slot_session import SlotSession
 from paraphe.authoring.drafting.proposals import is_a_poll
 from paraphe.contracts.actions import (
     LEAVING_DIALOG,
@@ -62,8 +62,8 @@ class _Lead:
 
 
 class Tour:
-    def __init__(self, sitting: Sitting) -> None:
-        self._sitting, self._start = sitting, sitting.page.url
+    def __init__(self, session: SlotSession) -> None:
+        self._session, self._start = session, session.page.url
         self._leads: dict[tuple[str, ...], _Lead] = {}
         self._tried: set[tuple[str, ...]] = set()
         self._lists_of_records: set[str | None] = set()
@@ -71,19 +71,19 @@ class Tour:
         self._is_submitting = False
 
     async def run(self, length: int) -> None:
-        await self._sitting.settle(self._decide)
-        await self._act(Wait(seconds=3 if STILL_LOADING in self._sitting.page.tree else 0))
-        before = self._sitting.page
+        await self._session.settle(self._decide)
+        await self._act(Wait(seconds=3 if STILL_LOADING in self._session.page.tree else 0))
+        before = self._session.page
         for _ in range(length):
-            here = _kind_of(self._sitting.page.url)
-            self._leads |= {lead.key: lead for lead in _leads_on(self._sitting.page, before)}
+            here = _kind_of(self._session.page.url)
+            self._leads |= {lead.key: lead for lead in _leads_on(self._session.page, before)}
             if (lead := self._best_lead(here)) is None:
                 return
             self._tried.add(lead.key)
             self._visits[_kind_of(lead.page)] += 1
             if _kind_of(lead.page) != here or self._find(lead) is None:
                 await self._act(Goto(url=fresh_start(lead.page, len(self._tried))))
-            before = self._sitting.page
+            before = self._session.page
             await self._try(lead)
 
     def _best_lead(self, here: str) -> _Lead | None:
@@ -98,10 +98,10 @@ class Tour:
 
     def _find(self, lead: _Lead) -> Element | None:
         wanted = lead.control.role, lead.control.name
-        return next((each for each in self._sitting.page.elements if (each.role, each.name) == wanted), None)
+        return next((each for each in self._session.page.elements if (each.role, each.name) == wanted), None)
 
     async def _try(self, lead: _Lead) -> None:
-        page, control = self._sitting.page, self._find(lead)
+        page, control = self._session.page, self._find(lead)
         if control is None:
             return
         self._is_submitting = control.role == "button" and not _OPENS_A_FORM.search(control.name)
@@ -110,25 +110,25 @@ class Tour:
             Press(key="ArrowDown", ref=control.ref) if control.role == "combobox" else Click(ref=control.ref)
         )
         self._is_submitting = False
-        now = self._sitting.page
+        now = self._session.page
         if (
             lead.table
             and "double-click" in page.tree
             and (now.url, len(now.elements)) == (page.url, len(page.elements))
         ):
             await self._act(Click(ref=control.ref, how="double"))
-        if lead.table and "/0" in _kind_of(self._sitting.page.url).removeprefix(_kind_of(page.url)):
+        if lead.table and "/0" in _kind_of(self._session.page.url).removeprefix(_kind_of(page.url)):
             self._lists_of_records.add(lead.table)  # its other rows lead to pages of the same kind
 
     async def _act(self, action: AnyAction) -> None:
-        result = await self._sitting.act(action, self._decide)
+        result = await self._session.act(action, self._decide)
         if (
             result.outcome == "blocked" and "[dialog" in result.observation.tree
         ):  # the page tells of the refusal
-            await self._sitting.act(Goto(url=fresh_start(self._start, len(self._tried))), self._decide)
-        if self._sitting.page.tree.startswith("[browser "):
-            leaves_the_page = self._sitting.page.tree.startswith(LEAVING_DIALOG)
-            await self._sitting.act(AnswerDialog(accept=leaves_the_page), self._decide)
+            await self._session.act(Goto(url=fresh_start(self._start, len(self._tried))), self._decide)
+        if self._session.page.tree.startswith("[browser "):
+            leaves_the_page = self._session.page.tree.startswith(LEAVING_DIALOG)
+            await self._session.act(AnswerDialog(accept=leaves_the_page), self._decide)
 
     async def _decide(self, held: Held) -> bool:
         """A long poll is not sent either: it would not be answered."""

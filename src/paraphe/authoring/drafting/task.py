@@ -52,7 +52,7 @@ _FILLERS = {
 
 
 @dataclass
-class Deed:
+class Demonstration:
     """What the author did."""
 
     prompt: str
@@ -83,25 +83,27 @@ def new_id(prompt: str, taken: Collection[str]) -> str:
     return next(name for name in names if name not in taken)
 
 
-async def draft(deed: Deed, lookup: Lookup, ignore: Ignore, budgets: Budgets, with_accept: bool) -> Draft:
+async def draft(
+    demonstration: Demonstration, lookup: Lookup, ignore: Ignore, budgets: Budgets, with_accept: bool
+) -> Draft:
     """`budgets` are the suite's. `lookup` must see the baseline."""
-    namer, answers = Namer(lookup, Wording(deed.prompt)), deed.answers
-    changes = await ChangeDrafter(deed.rows, deed.typed, namer, lookup, ignore).draft()
-    if not (changes.entries or answers.entries or deed.downloads):
+    namer, answers = Namer(lookup, Wording(demonstration.prompt)), demonstration.answers
+    changes = await ChangeDrafter(demonstration.rows, demonstration.typed, namer, lookup, ignore).draft()
+    if not (changes.entries or answers.entries or demonstration.downloads):
         raise InputError(
             "No row changed, no file was downloaded and no value was given, so there is no task to write."
         )
     task = {
-        "prompt": deed.prompt,
-        "files": InlineList(deed.files),
+        "prompt": demonstration.prompt,
+        "files": InlineList(demonstration.files),
         "facts": namer.facts[0] if len(namer.facts) == 1 else namer.facts,
         "choices": InlineList(answers.choices),
-        "budgets": _room_for(deed, budgets),
-        "accept": [_accept(held, ignore) for held in deed.writes] if with_accept else [],
+        "budgets": _room_for(demonstration, budgets),
+        "accept": [_accept(held, ignore) for held in demonstration.writes] if with_accept else [],
         "changes": changes.entries,
-        "downloads": [expect_file(*download) for download in deed.downloads],
+        "downloads": [expect_file(*download) for download in demonstration.downloads],
         "answer": InlineList(answers.entries),
-        "solution": _solution(deed) if deed.is_solved else None,
+        "solution": _solution(demonstration) if demonstration.is_solved else None,
     }
     recording = Recording(
         format=1,
@@ -109,17 +111,18 @@ async def draft(deed: Deed, lookup: Lookup, ignore: Ignore, budgets: Budgets, wi
         values=answers.values,
         choice=answers.choice,
         downloads=[
-            Downloaded(id=str(n), name=name, content=data) for n, (name, data) in enumerate(deed.downloads, 1)
+            Downloaded(id=str(n), name=name, content=data)
+            for n, (name, data) in enumerate(demonstration.downloads, 1)
         ],
-        route=[] if deed.is_solved else deed.steps,
+        route=[] if demonstration.is_solved else demonstration.steps,
     )
-    stored = [fold(value) for row in deed.rows for value in (row.after or {}).values() if value]
-    for text in sorted(deed.typed) if deed.rows else ():
+    stored = [fold(value) for row in demonstration.rows for value in (row.after or {}).values() if value]
+    for text in sorted(demonstration.typed) if demonstration.rows else ():
         if namer.wording.gives(text) and not any(fold(text).strip() in value for value in stored):
             changes.notes.append(
                 f"You typed {text!r}, which no changed row holds. Unless it was a search, was it saved?"
             )
-    if deed.is_solved and any(step.nth for step in deed.steps):
+    if demonstration.is_solved and any(step.nth for step in demonstration.steps):
         changes.notes.append(
             "The solution picks a control by its position (`nth`), which moves in a list with no order."
         )
@@ -142,15 +145,15 @@ def _without_secrets(recorded: RecordedRow) -> RecordedRow:
     )
 
 
-def _solution(deed: Deed) -> dict[str, Any]:
-    texts = [value for value in deed.answers.values.values() if isinstance(value, str)]
-    shown = [text for text in texts if was_shown(text, deed.pages)]
-    return {"steps": written_steps(deed.steps)} | ({"sees": InlineList(shown)} if shown else {})
+def _solution(demonstration: Demonstration) -> dict[str, Any]:
+    texts = [value for value in demonstration.answers.values.values() if isinstance(value, str)]
+    shown = [text for text in texts if was_shown(text, demonstration.pages)]
+    return {"steps": written_steps(demonstration.steps)} | ({"sees": InlineList(shown)} if shown else {})
 
 
-def _room_for(deed: Deed, budgets: Budgets) -> Inline | None:
+def _room_for(demonstration: Demonstration, budgets: Budgets) -> Inline | None:
     """A model needs more steps than the author, who knew the way."""
-    needed = {"steps": 2 * len(deed.steps), "approvals": 2 * len(deed.writes)}
+    needed = {"steps": 2 * len(demonstration.steps), "approvals": 2 * len(demonstration.writes)}
     if all(count <= getattr(budgets, name) for name, count in needed.items()):
         return None
     more = {name: count for name, count in needed.items() if count > getattr(budgets, name)}

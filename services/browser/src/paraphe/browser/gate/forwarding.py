@@ -19,7 +19,7 @@ _IN_DOUBT = "may or may not have been applied"
 AnswerListener = Callable[[str, str, bytes], None]  # takes the URL, the content type and the body
 
 
-class Courier:
+class RequestForwarder:
     def __init__(
         self,
         application: upstream.Upstream,

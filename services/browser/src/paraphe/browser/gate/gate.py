@@ -9,7 +9,7 @@ from typing import Literal
 from paraphe.browser.gate.decoding import decode
 from paraphe.browser.gate.description import Trigger, describe
 from paraphe.browser.gate.fields import fields_of
-from paraphe.browser.gate.forwarding import AnswerListener, Courier
+from paraphe.browser.gate.forwarding import AnswerListener, RequestForwarder
 from paraphe.browser.gate.log import Log, Passage
 from paraphe.browser.gate.mandate import Cover, MandateKeeper
 from paraphe.browser.gate.memory import Memory, values_by_name
@@ -44,7 +44,7 @@ class Gate:
         self._session, self._secrets, self._patience = session, secrets, patience
         self._log = Log(secrets)
         self._upstream = Upstream(route, session)
-        self._courier = Courier(self._upstream, self._log, write_timeout, self._handle)
+        self._forwarder = RequestForwarder(self._upstream, self._log, write_timeout, self._handle)
         self._proxy = Proxy(self._handle)
         self._sent: set[bytes] = set()
         self._mandate: MandateKeeper | None = None
@@ -79,7 +79,7 @@ class Gate:
         self._log.changed = listener
 
     def listen_to_answers(self, listener: AnswerListener) -> None:
-        self._courier.listener = listener
+        self._forwarder.listener = listener
 
     async def start(self) -> str:
         return await self._proxy.start()
@@ -115,10 +115,10 @@ class Gate:
             self.memory.leave()
         match ruling:
             case "pass":
-                await self._courier.read(passage, chromium)
+                await self._forwarder.read(passage, chromium)
             case "read":
                 self._log.tell_reads(passage)
-                await self._courier.read(passage, chromium)
+                await self._forwarder.read(passage, chromium)
             case "block":
                 self._log.tell("blocked", passage, "blocked, its origin is not allowed", "subresource")
                 await _turn_away(request, chromium)
@@ -194,7 +194,7 @@ class Gate:
         if passage.request.is_document:
             self.trigger.is_entry = False  # a redirection after a write leads to what was stored
         form = self.trigger.form
-        await self._courier.write(passage, chromium, may_poll)
+        await self._forwarder.write(passage, chromium, may_poll)
         if passage.request.is_document and passage.status not in _REDIRECTIONS:
             self.memory.come_back_to(form)
 

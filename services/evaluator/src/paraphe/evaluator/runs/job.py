@@ -16,7 +16,7 @@ from paraphe.evaluator.runs.queue import Job, Outcome
 from paraphe.evaluator.runs.records import Header
 from paraphe.evaluator.suites.loading import Loaded
 from paraphe.evaluator.trials.archive import Archive, AttemptKey
-from paraphe.evaluator.trials.attempt import Attempt, Ground, fault_of
+from paraphe.evaluator.trials.attempt import Attempt, AttemptContext, fault_of
 from paraphe.evaluator.trials.late_rows import Kind
 from paraphe.evaluator.trials.player import BuiltInAgent
 from paraphe.evaluator.trials.recorded import recorded_evidence
@@ -99,12 +99,12 @@ class Work:
 
     async def _play(self, attempt: Attempt, run: RunContext) -> None:
         async def play() -> None:
-            ground, assignment = self._ground(run), self._assignment(run)
+            context, assignment = self._context(run), self._assignment(run)
             if assignment.script in RECORDINGS:
-                attempt.evidence = await recorded_evidence(assignment, ground, self._archive)
+                attempt.evidence = await recorded_evidence(assignment, context, self._archive)
                 await attempt.close_as_it_is()
             else:
-                await attempt.play(ground, assignment)
+                await attempt.play(context, assignment)
 
         self._playing = asyncio.create_task(play())
         if self._stopped:
@@ -125,7 +125,7 @@ class Work:
         try:
             if self._run is None:
                 return await attempt.close_without_slot()
-            return await attempt.close(self._ground(self._run), without_player=is_last_try)
+            return await attempt.close(self._context(self._run), without_player=is_last_try)
         except Exception as error:
             if isinstance(error, ServiceError) and not is_last_try:
                 raise
@@ -140,7 +140,7 @@ class Work:
         attempts = []
         try:
             attempts = [stored.evidence for stored in await self._archive.of_trial(job.key.run, job.key.number)]
-            findings = await regrade(attempts, assignment, self._ground(run), self._archive)
+            findings = await regrade(attempts, assignment, self._context(run), self._archive)
         except ParapheError as error:
             if isinstance(error, ServiceError) and time.monotonic() < self._give_up_at:
                 raise
@@ -168,12 +168,12 @@ class Work:
             requests_per_minute=options.requests_per_minute,
         )
 
-    def _ground(self, run: RunContext) -> Ground:
+    def _context(self, run: RunContext) -> AttemptContext:
         target, name = run.loaded.application.target, self._job.key.slot
         # A stack that has restarted may have its bundled databases on another port.
         moved = [slot for slot in target.slots if slot.name.partition("/")[2] == name.partition("/")[2]]
         slot = next((slot for slot in moved if slot.name == name), moved[0])
-        return Ground(slot, target, self._agent, run.prompt_writes)
+        return AttemptContext(slot, target, self._agent, run.prompt_writes)
 
 
 def fault_from(error: BaseException) -> Fault:

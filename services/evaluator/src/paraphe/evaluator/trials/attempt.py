@@ -24,7 +24,7 @@ CANCEL_LIMIT = 10  # seconds
 
 
 @dataclass(frozen=True)
-class Ground:
+class AttemptContext:
     """Where an attempt is played."""
 
     slot: Slot
@@ -60,34 +60,34 @@ class Attempt:
         self.evidence = evidence
         self.is_closed = False
 
-    async def play(self, ground: Ground, assignment: Assignment) -> None:
+    async def play(self, context: AttemptContext, assignment: Assignment) -> None:
         # With aclosing, a failure of the slot's database is not taken for one of the archive's.
-        async with open_journal(ground.slot) as journal, aclosing(AsyncExitStack()) as turn:
-            await wait_for_pending(journal, ground.target.jobs)
-            if self._must_log_in_alone(journal, ground.target):
-                await turn.enter_async_context(self._archive.turn([slot.name for slot in ground.target.slots]))
-            await self._archive.take_over(journal, ground.agent)
+        async with open_journal(context.slot) as journal, aclosing(AsyncExitStack()) as turn:
+            await wait_for_pending(journal, context.target.jobs)
+            if self._must_log_in_alone(journal, context.target):
+                await turn.enter_async_context(self._archive.turn([slot.name for slot in context.target.slots]))
+            await self._archive.take_over(journal, context.agent)
             await journal.assign(self._key.id)
             try:
-                await self._follow(journal, ground, assignment, turn)
+                await self._follow(journal, context, assignment, turn)
             except BaseException:
                 if not self.evidence.marks:  # the agent never started, so the slot holds nothing of its own
                     await self._clean_up(journal)
                 raise
-            await self._close(journal, ground)
+            await self._close(journal, context)
 
-    async def close(self, ground: Ground, without_player: bool = False) -> None:
+    async def close(self, context: AttemptContext, without_player: bool = False) -> None:
         """Raises ParapheError while the slot or the player cannot be reached."""
         if not self.evidence.marks:
             return await self.close_as_it_is()
-        async with open_journal(ground.slot) as journal:
+        async with open_journal(context.slot) as journal:
             stored = await self._archive.find(self._key.id)
             if stored and not stored.is_open:  # its first worker was only slow
                 self.evidence, self.is_closed = stored.evidence, True
                 return None
             if stored:
                 self.evidence.commits = stored.evidence.commits  # whoever reset the slot meanwhile kept them
-            return await self._close(journal, ground, without_player)
+            return await self._close(journal, context, without_player)
 
     async def close_without_slot(self) -> None:
         with suppress(ParapheError):
@@ -104,10 +104,10 @@ class Attempt:
         return len(target.slots) > 1 and not target.marker and journal.proven_in != self._key.run
 
     async def _follow(
-        self, journal: Journal, ground: Ground, assignment: Assignment, turn: AsyncExitStack
+        self, journal: Journal, context: AttemptContext, assignment: Assignment, turn: AsyncExitStack
     ) -> None:
         evidence = self.evidence
-        evidence.setup, request = await assignment.prepare(ground.slot, journal)
+        evidence.setup, request = await assignment.prepare(context.slot, journal)
         if assignment.script == "reference":
             await _check_row_order(journal, assignment)
         evidence.tables, rules = journal.columns, evidence.setup.rules
@@ -116,8 +116,8 @@ class Attempt:
         await self._player.prepare(request)
         async for event in self._player.follow(evidence):
             if event.type == "ready":
-                await check_proof(journal, ground.target, ground.slot, before_login)
-                if self._must_log_in_alone(journal, ground.target):
+                await check_proof(journal, context.target, context.slot, before_login)
+                if self._must_log_in_alone(journal, context.target):
                     await turn.aclose()  # it raises if the turn was lost meanwhile
                     await journal.note_proof(self._key.run)
                 await self._mark(journal, "after")
@@ -133,7 +133,7 @@ class Attempt:
                     await self._save()
                 await self._player.decide(event.held.id, allow)
             elif event.type == "pause":
-                await wait_for_pending(journal, ground.target.jobs)
+                await wait_for_pending(journal, context.target.jobs)
                 await self._mark(journal, "after")
                 await self._save()
                 await self._player.start()
@@ -161,7 +161,7 @@ class Attempt:
     def _so_far(self) -> Evidence:
         return self.evidence.model_copy(update={"events": [], "state": None})  # the player keeps those
 
-    async def _close(self, journal: Journal, ground: Ground, without_player: bool = False) -> None:
+    async def _close(self, journal: Journal, context: AttemptContext, without_player: bool = False) -> None:
         evidence = self.evidence
         if not without_player:
             await self._stop_player()
@@ -169,7 +169,7 @@ class Attempt:
         if is_ours and evidence.marks and evidence.commits is None:
             await self._mark(journal, "late")
             evidence.commits = await LateRows(
-                journal, ground.target.jobs, evidence, ground.prompt_writes
+                journal, context.target.jobs, evidence, context.prompt_writes
             ).read()
         await self.close_as_it_is()
         if is_ours:

@@ -9,7 +9,7 @@ from paraphe.evaluator.slots.journal import open_journal
 from paraphe.evaluator.slots.lookup import Lookup
 from paraphe.evaluator.trials import recordings
 from paraphe.evaluator.trials.archive import Archive
-from paraphe.evaluator.trials.attempt import Ground
+from paraphe.evaluator.trials.attempt import AttemptContext
 from paraphe.evaluator.trials.recordings import Recording
 from paraphe.evaluator.trials.setup import Assignment
 from paraphe.rows.row_change import Columns, Row
@@ -18,12 +18,12 @@ from paraphe.service.errors import TaskError
 _OTHER_ROWS = 200
 
 
-async def recorded_evidence(assignment: Assignment, ground: Ground, archive: Archive) -> Evidence:
+async def recorded_evidence(assignment: Assignment, context: AttemptContext, archive: Archive) -> Evidence:
     """Of all the variants of one kind, the one that fools the task, if any does."""
     case, name = assignment.case, assignment.case.task.recording or ""
     recording = recordings.read_recording(name, assignment.loaded.recordings)
-    async with open_journal(ground.slot) as journal:
-        await archive.take_over(journal, ground.agent)
+    async with open_journal(context.slot) as journal:
+        await archive.take_over(journal, context.agent)
         try:
             await journal.seed(case.task.seed, case.variables)
             setup = assignment.setup(await journal.facts(case.task.facts, case.variables), journal.columns)

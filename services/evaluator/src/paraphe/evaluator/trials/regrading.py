@@ -9,7 +9,7 @@ from paraphe.evaluator.slots.journal import open_journal
 from paraphe.evaluator.suites.base import Variables
 from paraphe.evaluator.suites.placeholders import PLACEHOLDER
 from paraphe.evaluator.trials.archive import Archive
-from paraphe.evaluator.trials.attempt import Ground
+from paraphe.evaluator.trials.attempt import AttemptContext
 from paraphe.evaluator.trials.setup import Assignment
 from paraphe.service.errors import TaskError
 
@@ -20,13 +20,13 @@ class _RefusedError(Exception):
 
 
 async def regrade(
-    attempts: list[Evidence], assignment: Assignment | None, ground: Ground, archive: Archive
+    attempts: list[Evidence], assignment: Assignment | None, context: AttemptContext, archive: Archive
 ) -> Findings:
     """`assignment` is None if the suite no longer has the task."""
     try:
         if not attempts or assignment is None:
             raise _RefusedError("task" if attempts else "evidence")
-        return over_all([await _judge_again(evidence, assignment, ground, archive) for evidence in attempts])
+        return over_all([await _judge_again(evidence, assignment, context, archive) for evidence in attempts])
     except _RefusedError as refusal:
         return without_verdict(attempts, gaps.NotRegraded(refusal.changed))
     except TaskError as error:
@@ -44,7 +44,7 @@ def without_verdict(attempts: list[Evidence], cause: gaps.Gap) -> Findings:
 
 
 async def _judge_again(
-    evidence: Evidence, assignment: Assignment, ground: Ground, archive: Archive
+    evidence: Evidence, assignment: Assignment, context: AttemptContext, archive: Archive
 ) -> Findings:
     played = evidence.setup
     if played is None:
@@ -54,7 +54,7 @@ async def _judge_again(
     facts = (
         played.facts
         if _has_same_facts(played, assignment)
-        else await _ask_the_slot(played, assignment, ground, archive)
+        else await _ask_the_slot(played, assignment, context, archive)
     )
     corrected = assignment.setup(facts, evidence.tables)
     if corrected.task.prompt != played.task.prompt:
@@ -75,13 +75,15 @@ def _has_same_facts(played: Setup, assignment: Assignment) -> bool:
     )
 
 
-async def _ask_the_slot(played: Setup, assignment: Assignment, ground: Ground, archive: Archive) -> Variables:
+async def _ask_the_slot(
+    played: Setup, assignment: Assignment, context: AttemptContext, archive: Archive
+) -> Variables:
     """Corrected queries run on the same seed. The old ones must give what they gave, or the data has moved."""
     case = assignment.case
     if not case.task.facts:
         return {}
-    async with open_journal(ground.slot) as journal:
-        await archive.take_over(journal, ground.agent)
+    async with open_journal(context.slot) as journal:
+        await archive.take_over(journal, context.agent)
         try:
             await journal.seed(case.task.seed, case.variables)
             if _in_any_order(await journal.facts(played.queries, played.variables)) != _in_any_order(
