@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 EXAMPLE := PYTHONPATH=examples $(BIN)/python examples
 
-.PHONY: setup test lint e2e check bench chaos example shop redmine tryton agents
+.PHONY: setup lint test test-setup quick-tests acceptance e2e check bench chaos example shop redmine tryton agents
 
 setup: .venv/installed
 	@scripts/system-packages $(BIN)
@@ -18,10 +18,21 @@ lint: setup
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-test: lint
+# Lint runs beside the tests, which leave a core idle whenever they wait for a server.
+test: test-setup
+	@$(MAKE) --no-print-directory --jobs 2 --old-file setup --old-file test-setup lint quick-tests
+
+quick-tests: test-setup
+	$(BIN)/pytest -q -n 2 --dist worksteal -m 'not acceptance'
+
+# These tests are slow by nature. Each file stays on one worker, so that a stack of its own starts only once.
+acceptance: test-setup
+	$(BIN)/pytest -q -n 2 --dist loadfile -m acceptance
+
+# The source is compiled here once, so that the processes which the tests start do not each compile it.
+test-setup: setup
 	@scripts/system-packages --npm
-	@$(BIN)/python -m compileall -q src services/*/src  # once, and not in each process that the tests start
-	$(BIN)/pytest -q -n 2 --dist worksteal
+	@$(BIN)/python -m compileall -q src services/*/src
 
 e2e: setup
 	$(BIN)/paraphe eval demo --perception $(if $(MODEL),--model '$(MODEL)')

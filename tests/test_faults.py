@@ -1,4 +1,4 @@
-"""A quick part of `make chaos`, and what needs a stack of its own."""
+"""Kills, stalls and restarts the processes of a stack, which these tests therefore have to themselves."""
 
 import signal
 from concurrent.futures import ThreadPoolExecutor
@@ -10,6 +10,8 @@ from paraphe.stack.provisioning import provision
 from support import chaos
 from support.harness import own_suite, until
 from support.standin import call, click, finish, type_in
+
+pytestmark = pytest.mark.acceptance
 
 
 @pytest.fixture(scope="module")
