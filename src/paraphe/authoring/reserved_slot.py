@@ -8,6 +8,7 @@ from pathlib import Path
 
 from paraphe.contracts.agent_client import AgentTask
 from paraphe.evaluator.slots.journal import Journal, open_journal
+from paraphe.evaluator.slots.outside_changes import OutsideChanges
 from paraphe.evaluator.suites.loading import Application, load_target
 from paraphe.evaluator.suites.sources import Disk, bundled
 from paraphe.service.client import Client
@@ -48,7 +49,9 @@ def target_from(name: str, suite: Path) -> str:
 
 
 @asynccontextmanager
-async def reserve_slot(settings: Settings, application: Application) -> AsyncIterator[ReservedSlot]:
+async def reserve_slot(
+    settings: Settings, application: Application, outside_changes: OutsideChanges | None = None
+) -> AsyncIterator[ReservedSlot]:
     """The first slot, at its baseline before and after."""
     async with AsyncExitStack() as undo:
         browser, agent, evaluator = [

@@ -64,7 +64,7 @@ def add_routes(api: APIRouter, runs: Runs) -> None:
     @api.post("/runs/{run_id}/resume", status_code=202)
     async def resume(run_id: Id, request: Resume | None = None) -> Header:
         """Play the trials that have no verdict, and those that ended in an error."""
-        await runs.store.resume(run_id, request.max_cost if request else None)
+        await runs.store.resume(run_id, request or Resume())
         return await runs.store.header(run_id)
 
     @api.post("/runs/{run_id}/regrade", status_code=202)

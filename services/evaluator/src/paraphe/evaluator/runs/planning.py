@@ -8,7 +8,7 @@ from importlib.metadata import version
 from paraphe.contracts.agent import NO_OPTIONS, OUTSIDE, SCRIPTED_MODELS
 from paraphe.contracts.mandates import NO_CATALOGUE
 from paraphe.contracts.wire import suggest
-from paraphe.evaluator.runs.records import MAX_TRIALS, Header, RunOptions
+from paraphe.evaluator.runs.records import MAX_TRIALS, Header, RegradeRequest, RunOptions
 from paraphe.evaluator.suites.cases import Case
 from paraphe.evaluator.suites.loading import Loaded
 from paraphe.evaluator.trials import scripts
@@ -96,7 +96,9 @@ def check_door(options: RunOptions, model: str) -> None:
         raise InputError("Through the CDP door, the agent reads pages in its own way.", "observe")
 
 
-def plan_regrade(played: Header, trials: list[Trial], suite: str, loaded: Loaded) -> tuple[Header, list[Trial]]:
+def plan_regrade(
+    played: Header, trials: list[Trial], request: RegradeRequest, loaded: Loaded
+) -> tuple[Header, list[Trial]]:
     """The corrected suite gives the gates and the operator, except those that the caller of the first run chose."""
     if played.settings.check:
         raise InputError(
@@ -106,7 +108,8 @@ def plan_regrade(played: Header, trials: list[Trial], suite: str, loaded: Loaded
         {*played.overrides, "operator"} if played.settings.operator == "approve_all" else set(played.overrides)
     )
     from_suite = (_FROM_SUITE - chosen) | {"jobs", "max_cost"}
-    options = RunOptions(**played.settings.model_dump(exclude=from_suite) | {"suite": suite})
+    options = RunOptions(**played.settings.model_dump(exclude=from_suite) | {"suite": request.suite})
+    options.outside_changes = request.outside_changes
     options.jobs = len(loaded.application.target.slots)
     header = _header(options, played.model, loaded)
     header.regrade_of = played.id

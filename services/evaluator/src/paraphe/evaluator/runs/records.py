@@ -17,6 +17,7 @@ from paraphe.contracts.agent import (
 from paraphe.contracts.wire import Wire
 from paraphe.evaluator.grading.evidence import Operator
 from paraphe.evaluator.grading.sighting import SeenFrom
+from paraphe.evaluator.slots.outside_changes import OutsideChanges
 from paraphe.evaluator.suites.sources import Bundle
 from paraphe.evaluator.suites.suite import Share
 from paraphe.evaluator.trials.records import Trial
@@ -56,6 +57,11 @@ class RunOptions(Wire):
     max_cost: PositiveFloat | None = None
     """In US dollars. No trial starts once it is spent."""
     requests_per_minute: PositiveFloat | None = None
+    outside_changes: OutsideChanges | None = None
+    """Says whether to keep or discard what has been changed on the slots outside any trial, up to this request.
+
+    When it is unset, such changes stop the run, and nothing is erased.
+    """
 
 
 class RunRequest(RunOptions, Bundle):
@@ -65,10 +71,20 @@ class RunRequest(RunOptions, Bundle):
 class RegradeRequest(Bundle):
     suite: str = Field(min_length=1, max_length=500)
     """The corrected suite: a bundled one's name, or a key of `files`."""
+    outside_changes: OutsideChanges | None = None
+    """Says whether to keep or discard what has been changed on the slots outside any trial, up to this request.
+
+    When it is unset, such changes stop the run, and nothing is erased.
+    """
 
 
 class Resume(Wire):
     max_cost: PositiveFloat | None = None
+    outside_changes: OutsideChanges | None = None
+    """Says whether to keep or discard what has been changed on the slots outside any trial, up to this request.
+
+    When it is unset, such changes stop the run, and nothing is erased.
+    """
 
 
 class Header(Wire):
@@ -87,6 +103,8 @@ class Header(Wire):
     settings: RunOptions
     stopped: str | None = None
     """Why it ended before its last trial."""
+    stopped_by_outside_changes: bool = False
+    """A slot was changed outside any trial. The run can be resumed with `outside_changes`."""
     overrides: list[str] = []
     """The settings that the caller gave in place of the suite's."""
     regrade_of: str | None = None

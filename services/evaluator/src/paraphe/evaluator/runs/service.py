@@ -74,7 +74,7 @@ class Runs:
             )
         bundle, loaded = await self._load(request.suite, request)
         played, trials = await self.store.header(run_id), await self.store.trials(run_id)
-        return await self._create(*plan_regrade(played, trials, request.suite, loaded), bundle, loaded)
+        return await self._create(*plan_regrade(played, trials, request, loaded), bundle, loaded)
 
     async def _load(self, suite: str, request: Bundle) -> tuple[Bundle, Loaded]:
         bundle = Bundle().model_copy(update={name: getattr(request, name) for name in Bundle.model_fields})

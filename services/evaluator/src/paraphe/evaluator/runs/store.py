@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from psycopg.rows import DictRow
 
-from paraphe.evaluator.runs.records import Header, Progress
+from paraphe.evaluator.runs.records import Header, Progress, Resume
 from paraphe.evaluator.runs.summary import Digest
 from paraphe.evaluator.suites.sources import Bundle
 from paraphe.evaluator.trials.archive import Archive
@@ -16,7 +16,7 @@ from paraphe.service.errors import ConflictError, NotFoundError
 from paraphe.service.settings import Settings
 from paraphe.web.translation import _
 
-_HEADER = "header, status, finished_at, stopped, max_cost"
+_HEADER = "header, status, finished_at, stopped, stopped_by_outside_changes, max_cost, outside_changes"
 _STANDING = f"{_HEADER}, total, revision, digest, digest_revision"
 # A cancelled run has ended once its last trials have stored what they did.
 _ENDED = "finished_at IS NOT NULL AND NOT EXISTS (SELECT FROM trials WHERE run_id = id AND state = 'running')"
@@ -42,10 +42,9 @@ def _standing(row: DictRow) -> Standing:
 
 
 def _header(row: DictRow) -> Header:
-    header = Header.model_validate(
-        row["header"] | {name: row[name] for name in ("status", "finished_at", "stopped")}
-    )
-    header.settings.max_cost = row["max_cost"]
+    changing = ("status", "finished_at", "stopped", "stopped_by_outside_changes")
+    header = Header.model_validate(row["header"] | {name: row[name] for name in changing})
+    header.settings.max_cost, header.settings.outside_changes = row["max_cost"], row["outside_changes"]
     return header
 
 
@@ -59,7 +58,8 @@ class Store:
         options, sealed = header.settings, self._seal.close(bundle.model_dump_json().encode())
         async with self.db.transaction() as db:
             await db.execute(
-                "INSERT INTO runs (id, header, sealed, slots, jobs, max_cost, total) VALUES (%s, %s, %s, %s, %s, %s, %s)",
+                "INSERT INTO runs (id, header, sealed, slots, jobs, max_cost, outside_changes, total) "
+                "VALUES (%s, %s, %s, %s, %s, %s, %s, %s)",
                 (
                     header.id,
                     header.model_dump_json(),
@@ -67,6 +67,7 @@ class Store:
                     slots,
                     options.jobs,
                     options.max_cost,
+                    options.outside_changes,
                     len(trials),
                 ),
             )
@@ -145,7 +146,8 @@ class Store:
 
     async def cancel(self, run_id: str) -> None:
         await self.db.query(
-            "UPDATE runs SET status = 'cancelled', finished_at = now(), stopped = 'The run was cancelled.' "
+            "UPDATE runs SET status = 'cancelled', finished_at = now(), stopped = 'The run was cancelled.', "
+            "stopped_by_outside_changes = false "
             "WHERE id = %s AND finished_at IS NULL",
             (run_id,),
         )
@@ -156,15 +158,16 @@ class Store:
             (await self._row(run_id, f"{_ENDED} AND sealed IS NOT NULL AND EXISTS ({left}) AS can"))["can"]
         )
 
-    async def resume(self, run_id: str, max_cost: float | None) -> None:
+    async def resume(self, run_id: str, request: Resume) -> None:
         """Queue again what has no verdict: the trials that never ran, and the errors that another attempt could clear."""
         await self.header(run_id)
         async with self.db.transaction() as db:
             reopened = await db.execute(
                 "UPDATE runs SET status = 'queued', finished_at = NULL, stopped = NULL, revision = revision + 1, "
-                "max_cost = coalesce(%s, max_cost) "
+                "max_cost = coalesce(%s, max_cost), stopped_by_outside_changes = false, "
+                "outside_changes = %s, outside_changes_chosen_at = now() "
                 "WHERE id = %s AND finished_at IS NOT NULL AND sealed IS NOT NULL",
-                (max_cost, run_id),
+                (request.max_cost, request.outside_changes, run_id),
             )
             if not reopened.rowcount:
                 raise ConflictError(f"Run {run_id} is under way, or has no trial left to play.")
