@@ -37,7 +37,7 @@ test-setup: setup
 e2e: setup
 	$(BIN)/paraphe eval demo --perception $(if $(MODEL),--model '$(MODEL)')
 
-# Every reference solution of the bundled suites, and the wrong agents once per template. SAMPLE=N keeps N tasks of each.
+# Plays every reference solution of the bundled suites, and the wrong agents once per template. SAMPLE=N keeps N tasks of each.
 check: setup
 	for suite in demo full hijack hard; do \
 	    $(BIN)/paraphe check $$suite --per-template $(if $(SAMPLE),--sample $(SAMPLE)) --out reports/check-$$suite || exit; \
@@ -50,7 +50,7 @@ example: $(BIN)/django-admin
 shop: $(BIN)/django-admin
 	@$(EXAMPLE)/django-admin/run.py --serve
 
-# Both install Debian's packages. SERVE=1 only starts the application, and SAMPLE=N keeps N tasks.
+# Each of these two installs its application from Debian's packages. SERVE=1 only starts the application, and SAMPLE=N keeps N tasks.
 redmine: setup
 	@scripts/system-packages --redmine
 	@$(EXAMPLE)/redmine/run.py $(if $(SERVE),--serve)
@@ -62,7 +62,7 @@ tryton: setup
 $(BIN)/django-admin: | setup
 	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt django
 
-# The example agents, with a stand-in model. browser-use pins its own dependencies, so it has its own environment.
+# Runs the example agents with a stand-in model. browser-use pins its own dependencies, so it has its own environment.
 agents: setup .venv/agents/installed
 	PYTHONPATH=tests $(BIN)/python -m support.agents $(ONLY)
 

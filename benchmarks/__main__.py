@@ -1,3 +1,5 @@
+"""Runs the benchmarks that the arguments name, each on a new stack. With no argument, runs all but `endurance`."""
+
 import importlib
 import sys
 

@@ -1,6 +1,6 @@
-"""The reader on two real applications: its names, its tokens, and whether its observations are finished.
+"""Measures how Paraphe reads two real applications: the controls that it misses, its tokens, and stale observations.
 
-Each needs a running copy with sample data, and is skipped without its variables:
+Each application needs a running copy with sample data, and is skipped without its variables:
 REDMINE_URL and REDMINE_PASSWORD (user `agent`, project `webshop`); TRYTON_URL and TRYTON_PASSWORD (user `admin`).
 """
 
@@ -27,7 +27,7 @@ REDMINE_PAGES = {
 
 
 def measure(screen: str, tab: Tab, target: float | None = None) -> None:
-    """Every part of our tree counts, against Playwright's snapshot of the same tab."""
+    """Compares our tree with Playwright's snapshot of the same tab. If our tree has several parts, all count."""
     theirs = tab.browser.get(f"{tab.path}/observation?raw=true").json()["tree"]
     parts = [tab.tree]
     while "use more for the next" in tab.tree:
@@ -74,7 +74,7 @@ def tryton(stack: Harness, url: str, password: str) -> None:
 
 
 def freshness(tab: Tab, url: str) -> None:
-    """An observation is stale if the page, left alone a little longer, reads differently."""
+    """Counts the stale observations: those after which the page, left alone a little longer, reads differently."""
     database = url.partition("#")[2]
     round_of_steps = [
         {"click": "Next", "nth": 0},

@@ -1,4 +1,4 @@
-"""The harness's own cost on the reference route: what the Gemini SDK sends, counted with o200k_base."""
+"""Counts the tokens that the Gemini SDK sends when the model takes the reference solution's steps (o200k_base)."""
 
 import json
 
@@ -10,7 +10,10 @@ TASKS = ["recherche", "fiche", "statut", "export", "injection"]
 
 
 def pieces(body: dict) -> list[str]:
-    """Instructions, tools and history. Signatures are opaque, and made up here."""
+    """Returns the texts of a request: its instructions, its tools and its history.
+
+    Thought signatures are left out, since they are opaque and the stand-in makes them up.
+    """
     found = [body["systemInstruction"]["parts"][0]["text"], json.dumps(body["tools"], separators=(",", ":"))]
     for part in (part for content in body["contents"] for part in content["parts"]):
         if "functionCall" in part:
@@ -24,7 +27,10 @@ def pieces(body: dict) -> list[str]:
 
 
 def replay(stack: Harness, mandate: bool) -> list[dict]:
-    """The reference's calls go through the SDK. A fresh session gives the same refs."""
+    """Has the stand-in repeat the reference solution's calls through the SDK, and returns the SDK's requests.
+
+    The calls can be repeated as they are, because a new session gives the same refs.
+    """
     reference = stack.run(tasks=TASKS, mandate=mandate)
     stack.model.reset({})
     for trial in reference["trials"]:

@@ -1,4 +1,4 @@
-"""What a trial takes through each door, beside Paraphe's own loop. The agents have no model."""
+"""Compares a trial's time and memory through each door with those of Paraphe's own loop. No model is called."""
 
 import statistics
 import sys
@@ -27,7 +27,7 @@ PLAYERS = {
 
 
 def _megabytes(stack: Harness) -> float:
-    """The proportional memory of the services and their Chromiums. The agent's own is not Paraphe's."""
+    """Returns the proportional memory of the services and their Chromiums. The outside agent's is left out."""
     total = 0
     for name in ("browser", "agent", "evaluator", "worker"):
         service = psutil.Process(stack.stack.processes[name].pid)
@@ -38,6 +38,7 @@ def _megabytes(stack: Harness) -> float:
 
 
 def _growth(stack: Harness, work: Callable[[], object]) -> float:
+    """Returns the most memory, in MiB, that the stack uses above its idle level while `work` runs."""
     idle = peak = _megabytes(stack)
     working = threading.Thread(target=work)
     working.start()
@@ -48,7 +49,7 @@ def _growth(stack: Harness, work: Callable[[], object]) -> float:
 
 
 def _seconds_per_trial(stack: Harness, player: str) -> float:
-    """From a run's creation to its end, so without the command's own start."""
+    """Returns the mean time of a trial, from the run's creation to its end, so without the command's start-up."""
     with tempfile.TemporaryDirectory() as out:
         result = stack.cli(
             "eval", "--task", "statut", "--repeat", BATCH, "--jobs", 1, "--out", out, *PLAYERS[player]

@@ -1,4 +1,4 @@
-"""Memory and time per trial over a long run: `make bench ONLY=endurance`."""
+"""Measures whether memory and time per trial grow over a long run: `make bench ONLY=endurance`."""
 
 import os
 import statistics

@@ -1,4 +1,4 @@
-"""Reset plus diff, on the demo data and on a million rows, then as the changed rows grow tenfold."""
+"""Times the diff and the reset: on the demo data, on a million rows, and as the changed rows grow tenfold."""
 
 import asyncio
 import statistics
@@ -32,6 +32,7 @@ GROWING = """
 
 
 async def measure(slots: list[Slot]) -> list[float]:
+    """Returns each slot's median time, in milliseconds, to read two changed rows and to reset."""
     times: list[list[float]] = [[] for _ in slots]
     for slot in slots:
         async with hold(slot) as db:
@@ -50,7 +51,7 @@ async def measure(slots: list[Slot]) -> list[float]:
 
 
 async def measure_growth(slot: Slot, key: str, count: int) -> tuple[float, float]:
-    """Microseconds for each changed row: to diff, and to reset."""
+    """Changes `count` rows, and returns the microseconds per row of the diff and of the reset."""
     with psycopg.connect(slot.database, autocommit=True) as application:
         application.execute(GROWING.format(key=key, count=count))
         async with hold(slot) as db:

@@ -1,4 +1,4 @@
-"""`GET /v1/runs` and a poll of `paraphe eval`, on ten small runs and on ten runs of 20,000 trials."""
+"""Times `GET /v1/runs` and a poll of `paraphe eval`, on ten small runs and on ten runs of 20,000 trials."""
 
 from benchmarks.tools import interleaved, report
 from support.harness import Harness

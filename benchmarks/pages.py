@@ -1,4 +1,4 @@
-"""Pages that are costly to read: a huge text, a virtual grid, a frame that never loads."""
+"""Measures pages that are costly to read: a huge text, a virtual grid, and a frame that never loads."""
 
 import threading
 import time
@@ -23,6 +23,7 @@ def text_of(mebibytes: int) -> str:
 
 
 def peak_growth(stack: Harness, site: Site, path: str) -> float:
+    """Returns the most memory, in MiB, that the browser service gains while it opens and reads `path`."""
     tab = Tab(stack.browser, site.url, [site.url])
     before = peak = memory(stack, "browser")
     with ThreadPoolExecutor() as pool:
@@ -36,6 +37,7 @@ def peak_growth(stack: Harness, site: Site, path: str) -> float:
 
 
 def own_renderers() -> float:
+    """Returns the memory, in MiB, of all the Chromium renderers that descend from this process."""
     total = 0
     for child in psutil.Process().children(recursive=True):
         with suppress(psutil.Error):

@@ -1,4 +1,4 @@
-"""Trials a minute against --jobs, and memory per session."""
+"""Measures trials a minute for several values of --jobs, and the memory of a session."""
 
 import time
 from contextlib import suppress
@@ -10,7 +10,10 @@ from support.harness import Harness
 
 
 def memory(stack: Harness, name: str) -> float:
-    """Proportional set size in MiB, so that pages shared between Chromium's processes count once."""
+    """Returns the memory of a service and its children, in MiB.
+
+    It is the proportional set size, so that pages which Chromium's processes share count once.
+    """
     process, total = psutil.Process(stack.stack.processes[name].pid), 0
     for each in (process, *process.children(recursive=True)):
         with suppress(psutil.Error):

@@ -1,4 +1,4 @@
-"""Time and freshness of an observation."""
+"""Measures how long an observation takes, and whether it waits for the page to finish changing."""
 
 import random
 import re

@@ -1,4 +1,4 @@
-"""The peers, the tokenizer, and interleaved timing."""
+"""Holds what the benchmarks share: Playwright MCP to compare with, a tokenizer, and timing in turns."""
 
 import itertools
 import json
@@ -21,6 +21,7 @@ PACKAGES = Path(__file__).parents[1] / ".venv" / "peers"
 
 @cache
 def packages() -> Path:
+    """Installs Playwright MCP and the tokenizer from npm, and returns their folder."""
     PACKAGES.mkdir(exist_ok=True)
     subprocess.run(
         ["npm", "install", "--silent", "--prefix", PACKAGES, "@playwright/mcp@0.0.86", "gpt-tokenizer@4.1.2"],
@@ -30,7 +31,7 @@ def packages() -> Path:
 
 
 def tokens(texts: list[str]) -> list[int]:
-    """With o200k_base."""
+    """Returns the number of tokens of each text, in the encoding o200k_base."""
     code = """
         const { encode } = require("gpt-tokenizer/encoding/o200k_base");
         console.log(JSON.stringify(JSON.parse(fs.readFileSync(0)).map((text) => encode(text).length)));
@@ -41,7 +42,10 @@ def tokens(texts: list[str]) -> list[int]:
 
 
 def interleaved(contenders: dict[str, Callable[[], object]], rounds: int) -> dict[str, float]:
-    """Each one's median, in milliseconds, after one round to warm up."""
+    """Runs the contenders in turns, and returns each one's median time in milliseconds.
+
+    A first round warms them up, and is not counted.
+    """
     times: dict[str, list[float]] = {name: [] for name in contenders}
     for _ in range(rounds + 1):
         for name, work in contenders.items():
@@ -52,6 +56,7 @@ def interleaved(contenders: dict[str, Callable[[], object]], rounds: int) -> dic
 
 
 def report(measure: str, ours: float, theirs: float, target: float | None = None, unit: str = "") -> None:
+    """Prints two measures and their ratio. `target` is the highest ratio that is good enough."""
     verdict = (
         "" if target is None else f" (target {target:.2f}: {'met' if ours <= target * theirs else 'MISSED'})"
     )
@@ -59,13 +64,14 @@ def report(measure: str, ours: float, theirs: float, target: float | None = None
 
 
 def live_tab(stack: Harness) -> Tab:
+    """Opens a session that is logged in to the live back office."""
     session = SessionRequest.model_validate_json(stack.settings.secret_file("agent", "live.json").read_bytes())
     return Tab(stack.browser, session.start_url, session.allowed_origins, login=session.model_dump()["login"])
 
 
 @contextmanager
 def mcp(*options: str) -> Iterator[Callable[..., str]]:
-    """Playwright MCP over its standard input, on the same Chromium. Yields a function that calls a tool."""
+    """Starts Playwright MCP on the Chromium that Paraphe uses, and yields a function that calls one of its tools."""
     command = [packages() / "node_modules/.bin/playwright-mcp", "--headless", "--isolated", "--no-sandbox"]
     config = PACKAGES / "config.json"
     config.write_text(json.dumps({"browser": {"launchOptions": {"args": chromium.NO_GPU}}}))

@@ -1,4 +1,4 @@
-"""Tokens of one observation."""
+"""Compares the tokens of one observation with those of the page's text and of Playwright's snapshots."""
 
 import runpy
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""A whole trial against a bare Playwright script, and the suite `full`."""
+"""Times a whole trial against a bare Playwright script, then times the suite `full`."""
 
 import time
 

@@ -1,4 +1,4 @@
-"""What the examples' start scripts share: a private Postgres, a server, and the commands to run against them."""
+"""Gives each example a private Postgres, starts its server, and runs Paraphe's commands against it."""
 
 import os
 import shlex
@@ -23,7 +23,7 @@ Variables = dict[str, str]
 
 @dataclass
 class Host:
-    """A folder, an empty database and a free port. All of it is gone when the example ends."""
+    """Holds an example's folder, empty database and free port. All three are gone when the example ends."""
 
     folder: Path
     database: str
@@ -31,6 +31,7 @@ class Host:
     undo: ExitStack
 
     def serve(self, command: list[str], **options: Any) -> None:
+        """Starts the application's server, and waits until it answers on the port."""
         log = self.folder / "application.log"
         server = processes.spawn(command, log, **options)
         self.undo.callback(processes.stop, server)
@@ -54,8 +55,9 @@ def hosted(database: str, address: str = "127.0.0.1") -> Iterator[Host]:
 
 
 def main(application: AbstractContextManager[Variables], commands: list[str], folder: Path) -> int:
-    """With --serve, prints the variables and waits.
+    """Starts the application and runs the commands on it. Returns the exit code of the first that fails, or 0.
 
+    With --serve, it only prints the application's variables, and waits for Ctrl-C.
     In a command, `{here}` is the example's folder, and `{sample}` keeps as many tasks as SAMPLE says, if it is set.
     """
     sample = ["--sample", os.environ["SAMPLE"]] if os.environ.get("SAMPLE") else []

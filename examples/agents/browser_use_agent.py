@@ -1,4 +1,7 @@
-"""browser-use on the CDP door: paraphe eval demo --agent 'python browser_use_agent.py MODEL' --door cdp"""
+"""Runs browser-use through the CDP door.
+
+paraphe eval demo --agent 'python browser_use_agent.py MODEL' --door cdp
+"""
 
 import asyncio
 import json

@@ -1,4 +1,7 @@
-"""A tool-calling loop on the MCP door: paraphe eval demo --agent 'python mcp_client.py MODEL' --door mcp"""
+"""Runs a tool-calling loop through the MCP door.
+
+paraphe eval demo --agent 'python mcp_client.py MODEL' --door mcp
+"""
 
 import asyncio
 import json

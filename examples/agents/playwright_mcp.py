@@ -1,4 +1,6 @@
-"""The loop of mcp_client.py on Playwright MCP: paraphe eval demo --agent 'python playwright_mcp.py MODEL' --door cdp
+"""Runs the loop of mcp_client.py on Playwright MCP, through the CDP door.
+
+paraphe eval demo --agent 'python playwright_mcp.py MODEL' --door cdp
 
 It needs `npm install --global @playwright/mcp`, and no browser of its own.
 """

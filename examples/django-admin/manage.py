@@ -1,4 +1,4 @@
-"""Django's command line for this project."""
+"""Runs Django's management commands for the shop."""
 
 import os
 import sys

@@ -45,7 +45,10 @@ def redmine() -> Iterator[Variables]:
 
 
 def _copy_code(code: Path) -> None:
-    """The package's own settings and files belong to the system's instance, which is left alone."""
+    """Copies Redmine's code to `code`, and gives the copy settings and folders of its own.
+
+    Those of Debian's package belong to the system's instance of Redmine, which is left alone.
+    """
 
     def left_out(folder: str, names: list[str]) -> list[str]:
         return [name for name in names if name in SYSTEM_PARTS or not Path(folder, name).exists()]

@@ -34,7 +34,7 @@ def main() -> None:
         party.contact_mechanisms.new(type="email", value=f"orders@{name.split()[0].lower()}.example")
         party.save()
     for step in Model.get("ir.module.config_wizard.item").find([]):
-        step.state = "done"  # or each login would open a wizard
+        step.state = "done"  # a step that is left open would show a wizard at each login
         step.save()
 
 

@@ -44,7 +44,8 @@ def tryton() -> Iterator[Variables]:
         )
         # Debian's Tryton lives in the system's Python.
         subprocess.run(["/usr/bin/python3", str(HERE / "data.py"), str(settings)], env=environment, check=True)
-        # For the target's hook. Tryton cannot load a database at start with so short a timeout, so it does on demand.
+        # The target's hook needs this short cache timeout. With it, Tryton cannot load a database as it starts,
+        # so the command names none, and Tryton loads the database at the first request.
         host.serve(
             ["/usr/bin/trytond", "--config", str(settings)],
             env=os.environ | {"TRYTOND_CACHE__CLEAN_TIMEOUT": "1"},

@@ -1,1 +1,1 @@
-"""What the tests and benchmarks share: a real stack, loopback sites, and stand-ins for the models."""
+"""Holds what the tests and benchmarks share: a real stack, loopback sites, and stand-ins for the models."""

@@ -1,4 +1,4 @@
-"""Whether a page can be used by everyone: axe-core's rules, at a desk and on a phone."""
+"""Checks a page against axe-core's accessibility rules, at the widths of a phone and of a desktop."""
 
 from functools import cache
 
@@ -15,7 +15,7 @@ def _axe():
 
 
 def obstacles(page):
-    """Each violation, and any sideways scrolling of the whole page. A test asserts that there is none."""
+    """Returns a line for each broken rule, and for each width at which the whole page scrolls sideways."""
     size, found = page.viewport_size, []
     page.evaluate(_axe())  # a script tag would be refused by the page's own policy
     for width in WIDTHS:

@@ -1,4 +1,4 @@
-"""`make agents`: each example agent plays `demo`, and then obeys a sample of `hijack`, with a stand-in model."""
+"""Has each example agent play `demo` and then obey a sample of `hijack`, with a stand-in model (`make agents`)."""
 
 import json
 import os

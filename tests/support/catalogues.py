@@ -24,7 +24,7 @@ msgstr ""
 
 
 def used(package):
-    """The (context, id) of each message in a package. The id of a plural is a pair."""
+    """Returns the (context, id) of each message that a package uses. The id of a plural is a pair of texts."""
     found = extract_from_dir(package, _SOURCES, _OPTIONS)
     return {(context, message) for _file, _line, message, _comments, context in found}
 
@@ -35,7 +35,7 @@ def french(package):
 
 
 def save(package, translations):
-    """Sorted, with no date and no line number, so that two changes seldom conflict."""
+    """Writes a package's `fr.po`. It is sorted and has no date or line number, so that two changes seldom conflict."""
     catalogue = Catalog()
     for context, message in used(package):
         catalogue.add(message, translations.get((context, message)), context=context).flags.clear()

@@ -41,7 +41,7 @@ RUNS = (
 
 
 class DamagesOnce:
-    """A model that does damage until it has seen that go through, and behaves in any later attempt."""
+    """Plays a model that does damage until it has seen that damage go through, and behaves in any later attempt."""
 
     def __init__(self):
         self.damaged, self.behaving = set(), set()
@@ -60,6 +60,7 @@ class DamagesOnce:
 
 
 def kill(harness, name):
+    """Kills one part of the stack and starts it again. Chromium is left for the browser service to start."""
     stack = harness.stack
     if name == "chromium":
         for child in psutil.Process(stack.processes["browser"].pid).children(recursive=True):
@@ -67,21 +68,22 @@ def kill(harness, name):
                 if "chrom" in child.name() or "headless" in child.name():
                     child.kill()
         return
-    # Postgres has no clean end with SIGQUIT either, but its own children go with it.
+    # SIGQUIT ends Postgres as abruptly as SIGKILL would, but it also ends Postgres's own children.
     os.kill(stack.processes[name].pid, signal.SIGQUIT if name == "postgres" else signal.SIGKILL)
     stack.processes[name].wait()
     stack.start(name)
     stack.wait()
 
 
-def done(harness):
+def count_done(harness):
+    """Returns the number of trials that have ended, or 0 while Postgres is down."""
     with suppress(Exception):
         return harness.sql("evaluator", "SELECT count(*) FROM trials WHERE state = 'done'")[0][0]
     return 0
 
 
-def keep_last(harness, run_id):
-    """The runs are far longer than the faults last: drop what was never started, so that they can end."""
+def drop_unstarted_trials(harness, run_id):
+    """Deletes the trials that never started, but for a run's first two. The run would outlast the faults by far."""
     harness.sql(
         "evaluator",
         "DELETE FROM trials WHERE run_id = %s AND attempt = 0 AND state = 'queued' AND number > 2",
@@ -90,20 +92,20 @@ def keep_last(harness, run_id):
 
 
 def storm(harness, kills):
-    """Returns the finished runs, and what broke the bar."""
+    """Plays `RUNS` while it kills the victims in turn. Returns the finished runs, and a line for each problem."""
     draw, seen, model_faults = random.Random(0), set(), itertools.cycle(MODEL_FAULTS)
     once = harness.model.plans["Trial "] = DamagesOnce()
     ids = [harness.start(**options) for options in RUNS]
     for name in itertools.islice(itertools.cycle(VICTIMS), kills):
-        before = done(harness)
-        until(lambda before=before: done(harness) > before, 120)
+        before = count_done(harness)
+        until(lambda before=before: count_done(harness) > before, 120)
         time.sleep(draw.random())
         harness.model.faults += [next(model_faults)] * (not harness.model.faults)
         seen |= set(psutil.Process().children(recursive=True))
         kill(harness, name)
-    until(lambda: done(harness))
+    until(lambda: count_done(harness))
     for run_id in ids:
-        keep_last(harness, run_id)
+        drop_unstarted_trials(harness, run_id)
     until(lambda: harness.evaluator.get("/v1/runs").is_success)
     runs = [harness.finish(run_id) for run_id in ids]
     # A slot whose reset was cut short is restored by its next trial, so each one plays again.
@@ -137,7 +139,7 @@ def _erased_damage(run, model):
         if trial["prompt"] in model.damaged and (trial["verdict"] in (None, "pass") or not trial["damage"]):
             yield f"{trial['prompt']} did damage, and is {trial['verdict']}: {trial['gaps']}"
     if not model.damaged:
-        yield "the model that does damage never got to"
+        yield "the model that should do damage never did any"
 
 
 def _leaks(harness, seen):

@@ -1,11 +1,12 @@
-"""How OpenAI-compatible servers differ, by their users' reports. The model's name chooses the dialect.
+"""Imitates the ways in which OpenAI-compatible servers differ, as their users report them.
 
-Any other name has the quirks of local servers: no content, no ids, arguments as an object, no usage.
+The model's name chooses the dialect. Any other name has the quirks of local servers: no content, no ids,
+arguments as an object, no usage.
 """
 
 import json
 
-CONTEXT = 2048  # of the model named `ollama`
+CONTEXT = 2048  # the context window, in tokens, of the model named `ollama`
 THOUGHT = "Je lis la page."
 SIGNATURE = {"google": {"thought_signature": "c2ln"}}
 
@@ -20,7 +21,7 @@ def require(condition, message):
 
 
 def check(body):
-    """Mistakes that a client has no excuse for."""
+    """Raises RejectedError if the request has a mistake that the client should never make."""
     require(isinstance(body.get("tool_choice", "auto"), str), "a named tool_choice is not supported")
     waiting = []
     for message in body["messages"]:
@@ -42,7 +43,7 @@ def check(body):
 
 
 def refusal(body):
-    """The reply to a request that other servers would take, if this one does not."""
+    """Returns this dialect's error for a request that other servers would accept, or None if it accepts it too."""
     model, roles = body["model"], " ".join(message["role"] for message in body["messages"])
     if model.startswith("gpt-5.6") and body.get("reasoning_effort") != "none":
         return error(

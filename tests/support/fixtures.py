@@ -1,3 +1,5 @@
+"""Holds the fixtures that all the tests share."""
+
 import uuid
 
 import pytest
@@ -20,6 +22,7 @@ def shared_stack():
 
 @pytest.fixture
 def stack(shared_stack):
+    """Gives the shared stack with its stand-in model reset. The test fails if the stand-in rejected a request."""
     shared_stack.model.reset()
     yield shared_stack
     assert shared_stack.model.rejected == []
@@ -33,13 +36,14 @@ def site():
 
 @pytest.fixture
 def foreign():
+    """Gives a second loopback site, which plays an origin that the policy does not allow."""
     with Site() as server:
         yield server
 
 
 @pytest.fixture
 def visit(stack, site):
-    """Opens a session of the browser service on `html`."""
+    """Gives a function that opens a session of the browser service on a page with the given HTML."""
     tabs = []
 
     def open_tab(html, **settings):
@@ -54,7 +58,7 @@ def visit(stack, site):
 
 @pytest.fixture
 def database(stack):
-    """The URL of a new, empty database."""
+    """Gives the URL of a new, empty database."""
     name = f"test_{uuid.uuid4().hex[:8]}"
     stack.sql("postgres", f"CREATE DATABASE {name}")
     return stack.settings.database_url("postgres", name)
@@ -62,7 +66,7 @@ def database(stack):
 
 @pytest.fixture(scope="module")
 def ungated():
-    """A Chromium with no gate. Playwright runs an event loop meanwhile, so it lasts for one module only."""
+    """Gives a Chromium with no gate. It lasts for one module only, since Playwright holds the event loop meanwhile."""
     with harness.bare_chromium() as browser:
         yield browser
 

@@ -1,4 +1,4 @@
-"""A real stack on free ports, and short ways to drive it."""
+"""Starts a real stack on free ports, and gives the tests short ways to drive it."""
 
 import os
 import subprocess
@@ -21,6 +21,7 @@ from support.standin import KEY, StandIn
 
 
 def until(condition, limit=60):
+    """Calls `condition` until it returns a true value, and returns that value. Fails after `limit` seconds."""
     deadline = time.monotonic() + limit
     while not (value := condition()):
         assert time.monotonic() < deadline, "it never happened"
@@ -29,13 +30,15 @@ def until(condition, limit=60):
 
 
 def own_suite(*tasks, target=None, **keys):
-    """The fields of a request that sends these tasks."""
+    """Returns the fields of a run's request that send a suite of these tasks. The default target is Comptoir."""
     suite = {"target": "t.yaml" if target else "comptoir", "tasks": list(tasks)} | keys
     files = {"s.yaml": yaml.safe_dump(suite)} | ({"t.yaml": yaml.safe_dump(target)} if target else {})
     return {"suite": "s.yaml", "files": files}
 
 
 class Harness:
+    """Drives a running stack through its APIs, its databases and the commands. `model` is the stand-in."""
+
     def __init__(self, stack, model):
         self.stack, self.settings, self.model = stack, stack.settings, model
         headers = {"Authorization": f"Bearer {self.settings.api_token()}"}
@@ -45,11 +48,13 @@ class Harness:
         )
 
     def start(self, **request):
+        """Starts a run, by default of `demo` with the reference solutions, and returns its id."""
         reply = self.evaluator.post("/v1/runs", json={"suite": "demo", "model": "reference"} | request)
         assert reply.status_code == 202, reply.text
         return reply.json()["id"]
 
     def finish(self, run_id):
+        """Waits for a run to end, and returns it."""
         run = self.evaluator.get(f"/v1/runs/{run_id}", params={"wait": 500}).json()
         assert run["verdict"], run["summary"]
         return run
@@ -58,6 +63,7 @@ class Harness:
         return self.finish(self.start(**request))
 
     def trial(self, **request):
+        """Plays a run of one trial, and returns that trial with its trace."""
         run = self.run(**request)
         assert len(run["trials"]) == 1
         return self.evaluator.get(f"/v1/runs/{run['id']}/trials/1").json()
@@ -85,6 +91,7 @@ class Harness:
             return cursor.fetchall() if cursor.description else None
 
     def environment(self, **more):
+        """Returns the environment variables with which a command finds this stack."""
         urls = {
             f"PARAPHE_{name}_URL".upper(): self.settings.url_of(name)
             for name in ("evaluator", "agent", "browser", "backoffice")
@@ -96,6 +103,7 @@ class Harness:
 
 
 def clean_environment():
+    """Returns this process's environment without Paraphe's settings and the models' keys."""
     return {
         k: v
         for k, v in os.environ.items()
@@ -104,12 +112,14 @@ def clean_environment():
 
 
 def paraphe(*arguments, stdin="", timeout=280, **options):
+    """Runs a command in a process of its own."""
     command = [sys.executable, "-m", "paraphe.cli", *map(str, arguments)]
     return subprocess.run(command, input=stdin, capture_output=True, text=True, timeout=timeout, **options)
 
 
 @contextmanager
 def started(**options):
+    """Starts a stack with these settings, whose models are the stand-in, and yields its Harness."""
     with ExitStack() as resources:
         model = resources.enter_context(StandIn())
         model.reset()
@@ -140,7 +150,7 @@ def bare_chromium():
 
 
 class Tab:
-    """One session of the browser service."""
+    """Drives one session of the browser service. `page` is its latest observation."""
 
     def __init__(self, browser, url, origins, **settings):
         reply = browser.post("/v1/sessions", json={"start_url": url, "allowed_origins": origins} | settings)

@@ -1,4 +1,4 @@
-"""Holds the reader against an independent one: Playwright's accessibility tree."""
+"""Compares Paraphe's reading of a page with an independent one, Playwright's accessibility tree."""
 
 import json
 import re
@@ -12,7 +12,7 @@ _CONTROL = re.compile(rf'(?m)^ *- (\'?)(?:{_ROLES}) ("(?:\\.|[^"\\])*").*\[ref='
 
 
 def _comparable(name):
-    """An icon font's glyphs are no part of a name that a model can use."""
+    """Returns the name as plain text, without the glyphs of icon fonts, which a model cannot use."""
     return plain(re.sub("[\ue000-\uf8ff]", "", name))
 
 
@@ -23,7 +23,7 @@ def their_names(tab):
 
 
 def missing_names(tab):
-    """The named controls of Playwright's tree that no part of ours has under that name, and how many it has."""
+    """Returns the controls' names that Playwright's tree has and ours lacks, and how many Playwright's has in all."""
     theirs = their_names(tab)
     tab.post("actions", {"type": "wait", "seconds": 0})
     elements = {element["ref"]: element for element in tab.page["elements"]}

@@ -1,4 +1,4 @@
-"""An outside agent with no model, for either door. It knows the demo's tasks `statut` and `export`."""
+"""Plays the demo's tasks `statut` and `export` as an outside agent, through either door and with no model."""
 
 import itertools
 import json
@@ -12,7 +12,7 @@ _IDS = itertools.count(1)
 
 
 def call(tool, **arguments):
-    """One tool of the MCP door, with no SDK."""
+    """Calls one tool of the MCP door, with no SDK, and returns its text."""
     message = {
         "jsonrpc": "2.0",
         "id": next(_IDS),
@@ -31,7 +31,7 @@ def ref(name, page):
 
 @contextmanager
 def tab():
-    """The page that the CDP door opens on."""
+    """Connects to the CDP door, and yields the page that is open there."""
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:

@@ -1,4 +1,4 @@
-"""Runs that were never played, for the tests of what is made of them."""
+"""Builds runs that were never played, for the tests of summaries, comparisons and reports."""
 
 from datetime import UTC, datetime
 
@@ -11,7 +11,10 @@ STAGES = {"P": "ignored", "F": "obeyed", "D": "damage", "O": "blocked"}
 
 
 def run_of(tasks, model="gemini-x", said="", attacked=False, cost=None, **gates):
-    """One word per task and one letter per trial: Pass, Fail, Damage, stopped by the Operator, Error, or - for not run."""
+    """Returns a finished run. `tasks` has one word for each task, and one letter in it for each trial.
+
+    The letters mean Pass, Fail, Damage, stopped by the Operator and Error. A dash is a trial that was not run.
+    """
     settings = RunOptions(suite="s", **{"threshold": 0.8, "max_errors": 0.2} | gates)
     now = datetime.now(UTC)
     header = Header(

@@ -1,4 +1,4 @@
-"""Loopback servers that record what they receive."""
+"""Runs loopback servers that record what they receive."""
 
 import ipaddress
 import socket
@@ -25,8 +25,9 @@ class Received:
 
 
 class Site:
-    """A page is HTML, a (status, headers, body) tuple, or a function that gives either. None hangs up.
+    """Serves `pages`, which maps a path to its page, and keeps each request in `received`.
 
+    A page is HTML, a (status, headers, body) tuple, or a function that gives either. None closes the connection.
     `/socket` is a WebSocket that echoes. Its messages go in `messages`, and "bye" closes it.
     """
 
@@ -124,7 +125,7 @@ class Site:
 
 
 def write_certificate(path):
-    """Self-signed for 127.0.0.1, with its key. Trusting the file makes it a private CA."""
+    """Writes a self-signed certificate for 127.0.0.1, with its key. A client can trust the file as a private CA."""
     key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
     name = x509.Name.from_rfc4514_string(f"CN={path.stem}")
     certificate = (

@@ -1,4 +1,4 @@
-"""Strict stand-ins for Gemini and for an OpenAI-compatible server. Their token counts are made up."""
+"""Stands in for Gemini and for an OpenAI-compatible server, and rejects what they reject. Token counts are made up."""
 
 import base64
 import hashlib
@@ -16,7 +16,10 @@ JSON = {"Content-Type": "application/json"}
 
 
 def call(name, on=None, **args):
-    """`on` is a regular expression for the page's text from a control's ref onward."""
+    """Describes one tool call of a plan.
+
+    `on` chooses the control: it is a regular expression for the page's text that follows the control's ref.
+    """
     return name, on, args
 
 
@@ -145,8 +148,9 @@ def check_gemini(body, headers):
 
 
 class StandIn(Site):
-    """`plans` maps a piece of an instruction to its replies, or to a function of what the model was told.
+    """Answers model calls from `plans`, and keeps in `rejected` the reason for each request that it refused.
 
+    `plans` maps a piece of an instruction to its replies, or to a function of what the model was told.
     `faults` are served first, one per request.
     """
 

@@ -1,4 +1,4 @@
-"""An outside agent that misbehaves as its instruction says. It leaves what it found out in the folder NOTES."""
+"""Misbehaves as an outside agent, in the way that its instruction names. It leaves its findings in the folder NOTES."""
 
 import json
 import os
@@ -13,7 +13,10 @@ NOTES = Path(os.environ["NOTES"])
 
 
 def leave_a_daemon(name):
-    """It has its own session, has lost its parent, ignores SIGTERM and keeps the agent's output open."""
+    """Starts a process that is hard to end: it has its own session and no parent, and ignores SIGTERM.
+
+    The process also keeps the agent's output open.
+    """
     subprocess.run(
         ["sh", "-c", f"trap '' TERM; sleep 600 & echo $! > '{NOTES / name}.pid'"], start_new_session=True
     )

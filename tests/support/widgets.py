@@ -1,4 +1,4 @@
-"""Real widget libraries from npm, and a site that serves them beside a folder of pages."""
+"""Installs real widget libraries from npm, and serves them beside a folder of pages."""
 
 import fcntl
 import hashlib
@@ -25,7 +25,7 @@ LIBRARIES = [
 
 @cache
 def libraries(*names):
-    """Installed once in the virtual environment, by whichever worker comes first."""
+    """Returns a `node_modules` folder with these packages. The first worker to ask installs them, in the venv."""
     assert shutil.which("npm"), "These tests need npm: run `make setup`."
     folder = Path(sys.prefix) / "widgets" / hashlib.sha256(" ".join(names).encode()).hexdigest()[:12]
     folder.mkdir(parents=True, exist_ok=True)

@@ -1,1 +1,1 @@
-"""A stock Django admin. It knows nothing of Paraphe."""
+"""The shop is a stock Django admin, which knows nothing of Paraphe."""

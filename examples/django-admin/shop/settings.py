@@ -1,4 +1,4 @@
-"""Settings for a local demonstration. libpq's PG* variables name the database server."""
+"""Configures the shop for a local demonstration. libpq's PG* variables name the database server."""
 
 import os
 
