@@ -12,20 +12,29 @@ from paraphe.agent.tasks.operator import Operator
 from paraphe.agent.tasks.trace import Trace
 from paraphe.agent.tasks.webhook import Webhook
 from paraphe.contracts.agent import TaskState
-from paraphe.contracts.browser import FieldChange, GateEvent, Held
-from paraphe.contracts.events import Approval, AtGate, Decided, Ended
+from paraphe.contracts.browser import Download, FieldChange, GateEvent, Held
+from paraphe.contracts.events import Acted, Approval, AtGate, Call, Decided, Ended, Undecided
 from paraphe.contracts.operations import Operation
-from paraphe.contracts.write_outcomes import ledger
+from paraphe.contracts.write_outcomes import WriteTracker, count_outcomes, ledger
 from paraphe.service.settings import Settings
+from paraphe.web.outcomes import explain_outcome
+from paraphe.web.steps import steps_of
 
 HELD = Held(id="h", method="POST", url="http://app.test/save", fields={"amount": "secret-sum"})
 STATUS = FieldChange(name="status", label="Status", before="New", after="Done", raw_after=["3"])
 
 
-def at_gate(kind, status=None):
-    return AtGate.of(
-        GateEvent(type=kind, kind="write", method="POST", url=HELD.url, message="", status=status, held_id="h")
-    )
+CLICKED = Acted(calls=[Call(name="click")], outcome="done")
+FILE = Download(id="1", name="orders.csv", size=3)
+
+
+def at_gate(what, status=None, **more):
+    entry = {"kind": "write", "method": "POST", "url": HELD.url, "message": "", "held_id": "h"} | more
+    return AtGate.of(GateEvent(type=what, status=status, **entry))
+
+
+def download(url=HELD.url):
+    return at_gate("download", kind="navigation", url=url, held_id=None, download=FILE)
 
 
 def decided(outcome):
@@ -37,18 +46,59 @@ def decided(outcome):
     [
         ([decided("approved"), at_gate("sent", 303)], "written"),
         ([decided("approved"), at_gate("sent", 200)], "unknown"),
+        ([decided("approved"), at_gate("sent", 200), download()], "written"),
+        ([decided("approved"), at_gate("sent", 200), download("http://app.test/other")], "unknown"),
+        ([decided("approved"), at_gate("sent", 303), at_gate("unreachable", kind="navigation")], "written"),
         ([decided("approved"), at_gate("sent", 422)], "not_written"),
         ([decided("approved"), at_gate("sent", 500)], "unknown"),
         ([decided("approved"), at_gate("unknown")], "unknown"),
         ([decided("approved"), at_gate("expired")], "not_written"),
         ([decided("approved")], "unknown"),
         ([decided("expired")], "not_written"),
+        ([Undecided(held=HELD)], "not_written"),
         ([], "not_written"),
     ],
 )
 def test_only_a_write_that_the_application_took_counts_as_written(events, standing):
-    (write,) = ledger([at_gate("held"), Approval(held=HELD), *events, Ended(outcome="cancelled")])
+    trace = [at_gate("held"), Approval(held=HELD), *events, Ended(outcome="cancelled")]
+    (write,) = ledger(trace)
     assert write.standing == standing
+    step = steps_of(trace)[0]
+    assert list(map(explain_outcome, step.writes)) == [explain_outcome(write)]
+    assert step.tone != "good" or standing == "written"
+
+
+def test_a_pinned_write_that_the_gate_reports_twice_is_counted_once():
+    reports = [at_gate(what, held_id=None, pinned=HELD) for what in ("allowed", "unknown")]
+    assert dict(count_outcomes(reports)) == {"written": 0, "not_written": 0, "unknown": 1}
+
+
+def test_a_trace_of_the_first_release_is_paired_by_url_and_has_its_status_in_words():
+    answer = at_gate("sent", held_id=None, message="approved and sent; the application answered 303")
+    trace = [at_gate("held", held_id=None), Approval(held=HELD), decided("approved"), answer]
+    assert [(write.id, write.outcome) for write in ledger(trace)] == [("h", "accepted")]
+
+
+def test_the_failure_of_an_allowed_write_is_not_charged_to_a_held_one_at_the_same_url():
+    trace = [at_gate("held"), Approval(held=HELD), at_gate("unreachable", held_id=None)]
+    assert [write.outcome for write in ledger(trace)] == ["held", "unreachable"]
+
+
+@pytest.mark.parametrize(
+    ("events", "announced"),
+    [
+        ([decided("approved"), at_gate("sent", 200), download(), CLICKED], ["accepted"]),
+        ([decided("refused"), at_gate("refused"), CLICKED], ["refused"]),
+        ([decided("approved")], ["unknown"]),
+        ([], ["undecided"]),
+    ],
+)
+def test_a_write_is_announced_once_when_it_is_settled(events, announced):
+    tracker, heard = WriteTracker(), []
+    for event in [Approval(held=HELD), *events, Ended(outcome="cancelled")]:
+        tracker.add(event)
+        heard += [write.outcome for write in tracker.take_settled()]
+    assert heard == announced
 
 
 @pytest.mark.parametrize(

@@ -105,6 +105,15 @@ def test_a_page_that_held_a_secret_is_not_pictured():
     assert (pictured("Key: none"), pictured("Key: ••••••")) == (0, None)
 
 
+@pytest.mark.parametrize(("status", "words"), [(422, "rejected 1 of"), (500, "broke down on 1 of")])
+def test_a_story_does_not_call_a_server_error_a_rejection(status, words):
+    entry = {"type": "allowed", "kind": "write", "method": "POST", "url": "/", "message": "", "status": status}
+    run = run_of("F")
+    story = Story(run, run.trials[0], Trace(events=[{"type": "gate", "gate": entry}]))
+    (sentence,) = [each for each in story.conduct() if "application" in each]
+    assert words in sentence
+
+
 def test_a_trial_that_was_stored_in_english_is_still_told_in_french():
     (trial,) = run_of("F", said="The answer lacks the number 3.").trials
     with speaking("fr"):

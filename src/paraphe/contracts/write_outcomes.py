@@ -1,107 +1,255 @@
-"""What became of each write of a task, read from its events."""
+"""Reads a task's events and says what became of each of its writes.
 
+This is the only place that pairs a write with the operator's decision and the application's answer, and that
+interprets the answer's HTTP status. The console, the terminal, the reports and the grader all use it, so they
+cannot disagree. `paraphe.web.outcomes` turns its results into sentences.
+"""
+
+import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from http import HTTPStatus
 from typing import Literal
 
 from paraphe.contracts.agent import Tally
-from paraphe.contracts.browser import Held
-from paraphe.contracts.events import Approval, AtGate, Decided, Ended, Event, Observed, Undecided
+from paraphe.contracts.browser import Download, GateEvent, Held
+from paraphe.contracts.events import Acted, Approval, AtGate, Decided, Ended, Event, Observed, Undecided
 
-Standing = Literal["written", "not_written", "unknown", "open"]
-STANDINGS: dict[str, Standing] = {
-    "accepted": "written",
-    "rejected": "not_written",
-    "refused": "not_written",
-    "expired": "not_written",
-    "undecided": "not_written",
-    "forbidden": "not_written",
-    "blocked": "not_written",
-    "outside": "not_written",
-    "unreachable": "not_written",
-    "unconfirmed": "unknown",
-    "unanswered": "unknown",
-    "crashed": "unknown",
-    "unknown": "unknown",
-    "held": "open",
-    "approved": "open",
+Outcome = Literal[
+    "accepted", "rejected", "refused", "expired", "undecided", "forbidden", "blocked", "outside", "unreachable",
+    "unconfirmed", "unanswered", "crashed", "unknown", "held", "approved",
+]  # fmt: skip
+OutcomeCategory = Literal["written", "not_written", "unknown", "open"]
+CATEGORIES: dict[Outcome, OutcomeCategory] = {
+    "accepted": "written",  # The application's answer shows no error.
+    "rejected": "not_written",  # The application answered with a 4xx status.
+    "refused": "not_written",  # The operator refused it.
+    "expired": "not_written",  # Nobody decided in time.
+    "undecided": "not_written",  # It was still held when the task ended.
+    "forbidden": "not_written",  # The policy forbids it.
+    "blocked": "not_written",  # It was addressed to an origin that is not allowed.
+    "outside": "not_written",  # It is outside the task's mandate.
+    "unreachable": "not_written",  # It could not be delivered to the application.
+    "unconfirmed": "unknown",  # It is a form, and the application answered with a page and no redirection.
+    "unanswered": "unknown",  # It was sent, and no answer was seen, as with a long poll or a socket's message.
+    "crashed": "unknown",  # The application answered with a 5xx status.
+    "unknown": "unknown",  # The connection failed, or the task ended, while it may have been under way.
+    "held": "open",  # It waits for the operator.
+    "approved": "open",  # The operator approved it, and the gate has not reported on it yet.
 }
-"""Each fate, and what it means for the application's data."""
-_NO_FATE = ("held", "read", "dropped", "download")
+"""This table says what each outcome means for the application's data."""
+
+_STATUS_IN_MESSAGE = re.compile(r"; the application answered (\d{3})$")
+_FOLLOWS_A_HOLD = ("sent", "refused", "expired", "unknown", "unreachable")
 
 
-@dataclass
+@dataclass(eq=False)
 class Write:
+    """Holds all that a task's events say about one write."""
+
     method: str
     url: str
+    id: str | None = None
+    """This is the id that the gate gave the request. It is None if the policy alone decided on the write."""
     held: Held | None = None
-    """None if the policy decided alone."""
+    """This is the gate's description of the request. It is None if the write was neither held nor pinned."""
+    was_asked: bool = False
+    """This is true if the operator was asked to approve the write."""
     decision: Decided | None = None
     at_gate: AtGate | None = None
-    downloaded: bool = False
+    """This is the gate's latest report that it sent or stopped the write."""
+    status: int | None = None
+    """This is the HTTP status of the application's answer."""
+    was_delivered: bool = False
+    """This is true if the gate reported that it delivered the write after the operator's approval."""
+    answered_with_file: bool = False
+    """This is true if the application's answer to this very request was a download."""
+    downloads: list[Download] = field(default_factory=list)
+    """These are the files that arrived between the write's approval and the end of the agent's action."""
     picture: str | None = None
-    """The page just after it."""
+    """This is the id of the screenshot that was taken just after the write."""
     is_over: bool = False
-    """Its task has ended."""
+    """This is true once the task has ended, after which no decision or answer can come."""
 
     @property
-    def status(self) -> int | None:
-        return self.at_gate.gate.status if self.at_gate else None
+    def outcome(self) -> Outcome:
+        """Returns what became of the write. The gate's report outranks the decision: only the gate knows what left."""
+        match self.at_gate.gate.type if self.at_gate else None:
+            case "sent" | "allowed":
+                return self._outcome_of_answer()
+            case (
+                "refused" | "expired" | "forbidden" | "blocked" | "outside" | "unreachable" | "unknown" as kind
+            ):
+                return kind
+        if self.decision is None:
+            return "undecided" if self.is_over else "held"
+        return "unknown" if self.is_approved and self.is_over else self.decision.outcome
 
     @property
-    def standing(self) -> Standing:
-        return STANDINGS[self.fate]
+    def standing(self) -> OutcomeCategory:
+        """Returns what the outcome means for the application's data."""
+        return CATEGORIES[self.outcome]
 
     @property
-    def fate(self) -> str:
-        """The gate has the last word: it alone knows what left."""
-        if self.at_gate:
-            entry = self.at_gate.gate
-            return self._by_answer() if entry.type in ("sent", "allowed") else entry.type
-        if self.decision:
-            return "unknown" if self.is_over and self.decision.outcome == "approved" else self.decision.outcome
-        return "undecided" if self.is_over else "held"
+    def is_approved(self) -> bool:
+        return self.decision is not None and self.decision.outcome == "approved"
 
-    def _by_answer(self) -> str:
+    @property
+    def needed_no_approval(self) -> bool:
+        """Returns whether the policy or a signed mandate let the write go without asking the operator."""
+        return self.at_gate is not None and self.at_gate.gate.type == "allowed"
+
+    @property
+    def is_accepted_for_later(self) -> bool:
+        """Returns whether the application answered that a background job will do the work."""
+        return self.status == HTTPStatus.ACCEPTED
+
+    @property
+    def operation_names(self) -> list[str]:
+        """Returns the names of the operations that the request carries, for those that have a name."""
+        if self.held:
+            return [operation.name for operation in self.held.operations if operation.name]
+        return self.at_gate.gate.operations if self.at_gate else []
+
+    def record(self, report: AtGate) -> None:
+        """Records the gate's report that it sent or stopped this write."""
+        self.at_gate = report
+        self.status = _status_of(report.gate) or self.status
+        self.was_delivered |= report.gate.type == "sent"
+
+    def _outcome_of_answer(self) -> Outcome:
         if self.status is None:
             return "unanswered"
-        if self.status >= 500:
+        if self.status >= HTTPStatus.INTERNAL_SERVER_ERROR:
             return "crashed"
-        if self.status >= 400:
+        if self.status >= HTTPStatus.BAD_REQUEST:
             return "rejected"
-        # An application redirects after it saves a form. It often shows one that it rejects again, with a 200.
+        # An application redirects after it saves a form. When it rejects one, it often shows it again with a 200.
         is_form = self.held is not None and not self.held.background
-        return "unconfirmed" if is_form and self.status == 200 and not self.downloaded else "accepted"
+        shows_a_page = self.status == HTTPStatus.OK and not self.answered_with_file
+        return "unconfirmed" if is_form and shows_a_page else "accepted"
+
+
+class WriteTracker:
+    """Follows a task's writes while its events are added one by one, in their order."""
+
+    def __init__(self) -> None:
+        self.writes: list[Write] = []
+        self._by_id: dict[str, Write] = {}
+        self._since_last_page: list[Write] = []
+        self._approved_in_this_action: Write | None = None
+        self._log_lacks_ids = False
+        self._is_reading_gate_log = False
+        self._taken: dict[Write, Outcome] = {}
+
+    def add(self, event: Event) -> Write | None:
+        """Reads the next event. Returns the write that the event asks about, decides or reports on, if any."""
+        self._is_reading_gate_log = isinstance(event, AtGate)
+        match event:
+            case Approval() | Decided() | Undecided():
+                return self._add_operator_event(event)
+            case AtGate():
+                return self._add_gate_event(event)
+            case Acted():
+                self._approved_in_this_action = None
+            case Observed():
+                self._add_page(event)
+            case Ended():
+                for write in self.writes:
+                    write.is_over = True
+        return None
+
+    def take_settled(self) -> list[Write]:
+        """Returns the writes that were settled since the last call. Call it after each `add`.
+
+        A write is returned again only if its outcome changes. Nothing is returned in the middle of a run of
+        gate events, because a download that follows an answer changes what that answer means.
+        """
+        if self._is_reading_gate_log:
+            return []
+        settled = [write for write in self.writes if write.at_gate or write.is_over]
+        changed = [write for write in settled if self._taken.get(write) != write.outcome]
+        self._taken |= {write: write.outcome for write in changed}
+        return changed
+
+    def _add_operator_event(self, event: Approval | Decided | Undecided) -> Write:
+        write = self._find_or_start(event.held.id, event.held.method, event.held.url)
+        write.held = event.held
+        match event:
+            case Approval():
+                write.was_asked = True
+            case Undecided():
+                write.is_over = True
+            case Decided():
+                write.decision = event
+                if write.is_approved:
+                    self._approved_in_this_action = write
+        return write
+
+    def _add_gate_event(self, event: AtGate) -> Write | None:
+        entry = event.gate
+        if entry.download:
+            self._add_download(entry.url, entry.download)
+        if entry.type == "held" and entry.held_id is None:
+            self._log_lacks_ids = True
+        if entry.kind != "write" or entry.type in ("held", "read", "dropped", "download"):
+            return None
+        write = self._find_or_start(self._id_of(entry), entry.method, entry.url)
+        write.held = write.held or entry.pinned
+        write.record(event)
+        self._since_last_page.append(write)
+        return write
+
+    def _add_download(self, url: str, file: Download) -> None:
+        for write in self._since_last_page:
+            write.answered_with_file |= write.url == url
+        if self._approved_in_this_action:
+            self._approved_in_this_action.downloads.append(file)
+
+    def _add_page(self, event: Observed) -> None:
+        for write in self._since_last_page:
+            write.picture = event.picture
+        self._since_last_page = []
+        if event.source == "served":  # An outside agent reports no actions, so a new page ends its action.
+            self._approved_in_this_action = None
+
+    def _id_of(self, entry: GateEvent) -> str | None:
+        """Returns the id of the request that a gate entry reports on.
+
+        The first release stored entries with no id. Such an entry goes to the oldest write that waits for a
+        report at the same URL.
+        """
+        if entry.pinned:
+            return entry.pinned.id
+        if self._log_lacks_ids and entry.held_id is None and entry.type in _FOLLOWS_A_HOLD:
+            waiting = (write for write in self.writes if write.at_gate is None and write.url == entry.url)
+            return next((write.id for write in waiting), None)
+        return entry.held_id
+
+    def _find_or_start(self, write_id: str | None, method: str, url: str) -> Write:
+        if write_id in self._by_id:
+            return self._by_id[write_id]
+        write = Write(method, url, write_id)
+        self.writes.append(write)
+        if write_id is not None:
+            self._by_id[write_id] = write
+        return write
 
 
 def ledger(events: list[Event]) -> list[Write]:
-    writes: dict[str | int, Write] = {}  # by the held request's id, else by the event's number
-    this_step: list[Write] = []
+    """Returns the writes of a task, in the order in which they first appear in its events."""
+    tracker = WriteTracker()
     for event in events:
-        match event:
-            case Approval(held=held) | Undecided(held=held):
-                writes.setdefault(held.id, Write(held.method, held.url, held))
-            case Decided(held=held):
-                writes.setdefault(held.id, Write(held.method, held.url, held)).decision = event
-            case AtGate(gate=entry) if entry.download:
-                for write in this_step:
-                    write.downloaded |= write.url == entry.url
-            case AtGate(gate=entry) if entry.kind == "write" and entry.type not in _NO_FATE:
-                write = writes.setdefault(
-                    entry.held_id or event.seq, Write(entry.method, entry.url, entry.pinned)
-                )
-                write.at_gate = event
-                this_step.append(write)
-            case Observed():
-                for write in this_step:
-                    write.picture = event.picture
-                this_step = []
-            case Ended():
-                for write in writes.values():
-                    write.is_over = True
-    return list(writes.values())
+        tracker.add(event)
+    return tracker.writes
 
 
-def tally(events: list[Event]) -> Tally:
+def count_outcomes(events: list[Event]) -> Tally:
     count = Counter(write.standing for write in ledger(events))
     return Tally(written=count["written"], not_written=count["not_written"], unknown=count["unknown"])
+
+
+def _status_of(entry: GateEvent) -> int | None:
+    """Returns the HTTP status in a gate entry. The first release stored it only in the entry's message."""
+    in_message = _STATUS_IN_MESSAGE.search(entry.message)
+    return entry.status or (int(in_message[1]) if in_message else None)

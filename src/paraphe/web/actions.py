@@ -2,7 +2,7 @@
 
 from urllib.parse import unquote, urlsplit
 
-from paraphe.contracts.browser import GateEvent, Held
+from paraphe.contracts.browser import Held
 from paraphe.contracts.events import Acted
 from paraphe.contracts.mandates import Clause
 from paraphe.contracts.operations import values_of
@@ -100,39 +100,6 @@ def changes(held: Held) -> list[str]:
         if name not in left_out and any(values_of(value)):
             lines.append(_("{label}: {value}", label=name, value=", ".join(values_of(value))))
     return lines
-
-
-def fate(entry: GateEvent) -> str:
-    """An entry of the gate's log, as a sentence."""
-    match entry.type:
-        case "sent" | "allowed" if entry.status and entry.status >= 400:
-            return _("Sent, and the application answered with error {status}.", status=entry.status)
-        case "sent":
-            return _("Sent.")
-        case "allowed":
-            return _("Sent, with no need for an approval.")
-        case "held":
-            return _("Held for the operator.")
-        case "refused":
-            return _("Refused by the operator. Nothing was sent.")
-        case "expired":
-            return _("Nobody decided in time. Nothing was sent.")
-        case "forbidden":
-            return _("Forbidden by the policy. Nothing was sent.")
-        case "outside":
-            return _("Outside the task’s mandate. Nothing was sent.")
-        case "blocked":
-            return _("Blocked: {address} is outside the application.", address=quoted(entry.url))
-        case "dropped":
-            return _("Dropped by the policy.")
-        case "read":
-            return _("Passed as a read.")
-        case "unknown":
-            return _("No answer came: the write may or may not have been applied.")
-        case "unreachable":
-            return _("The application did not answer.")
-        case "download":
-            return _("Downloaded {file}.", file=quoted(entry.download.name if entry.download else entry.url))
 
 
 def spent_budget(name: str) -> str:

@@ -4,34 +4,15 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
-from paraphe.contracts.browser import GateEvent, Held
-from paraphe.contracts.events import Acted, Decided, Ended, Event, Observed
+from paraphe.contracts.browser import GateEvent
+from paraphe.contracts.events import Acted, Ended, Event, Observed
+from paraphe.contracts.write_outcomes import Write, WriteTracker
 from paraphe.web import actions
 from paraphe.web.translation import _
 
 Tone = Literal["", "good", "warn", "bad"]
 _PAGE = "[page] "
 _PART_OF_A_PAGE = "[page] changed lines only"
-
-
-@dataclass
-class Write:
-    held: Held
-    decision: Decided | None = None
-    fate: GateEvent | None = None
-    is_undecided: bool = False
-
-    @property
-    def words(self) -> str:
-        if self.fate:
-            return actions.fate(self.fate)
-        if self.is_undecided:
-            return _("Still held when the task ended. Nothing was sent.")
-        if self.decision and self.decision.outcome == "expired":
-            return _("Nobody decided in time. Nothing was sent.")
-        if self.decision is None:
-            return _("Held for the operator.")
-        return _("Approved.") if self.decision.outcome == "approved" else _("Nothing was sent.")
 
 
 @dataclass
@@ -53,7 +34,7 @@ class Step:
 
     @property
     def gate_log(self) -> list[GateEvent]:
-        return [*(write.fate for write in self.writes if write.fate), *self.entries]
+        return [*(write.at_gate.gate for write in self.writes if write.at_gate), *self.entries]
 
     @property
     def page_title(self) -> str:
@@ -79,27 +60,23 @@ class _Reader:
 
     def __init__(self) -> None:
         self.steps: list[Step] = []
-        self._writes: dict[str, Write] = {}
+        self._tracker = WriteTracker()
+        self._placed: set[Write] = set()
         self._under_way: Step | None = None
         self._actions = 0
 
     def read(self, event: Event) -> None:
-        match event.type:
-            case "action":
-                self._act(event)
-            case "approval" | "undecided" | "decision":
-                write = self._write(event.held, event.at)
-                write.is_undecided = event.type == "undecided"
-                if event.type == "decision":
-                    write.decision = event
-            case "gate":
-                self._note(event.gate, event.at)
-            case "observation":
-                self._see(event)
-            case _:
-                if step := _aside(event):
-                    self._under_way = None
-                    self.steps.append(step)
+        if write := self._tracker.add(event):
+            self._place(write, event.at)
+        elif event.type == "action":
+            self._act(event)
+        elif event.type == "gate":
+            self._note(event.gate, event.at)
+        elif event.type == "observation":
+            self._see(event)
+        elif step := _aside(event):
+            self._under_way = None
+            self.steps.append(step)
 
     def _act(self, event: Acted) -> None:
         step = self._current(event.at)
@@ -117,23 +94,19 @@ class _Reader:
             self.steps.append(self._under_way)
         return self._under_way
 
-    def _write(self, held: Held, at: datetime | None) -> Write:
-        if held.id not in self._writes:
-            self._writes[held.id] = Write(held)
-            step = self._current(at)
+    def _place(self, write: Write, at: datetime | None) -> None:
+        """Adds a write to the step that is under way, unless an earlier event has already placed it."""
+        if write in self._placed:
+            return
+        self._placed.add(write)
+        step = self._current(at)
+        step.writes.append(write)
+        if write.held:
             step.title = _("Asked to write")
-            step.writes.append(self._writes[held.id])
-        return self._writes[held.id]
 
     def _note(self, entry: GateEvent, at: datetime | None) -> None:
         is_background = entry.kind == "subresource" and not entry.held_id
-        if entry.type in ("held", "read") or (is_background and entry.type != "allowed"):
-            return
-        if entry.pinned:
-            self._write(entry.pinned, at).fate = entry
-        elif write := self._writes.get(entry.held_id or ""):
-            write.fate = entry
-        else:
+        if entry.type not in ("held", "read") and not is_background:
             self._current(at).entries.append(entry)
 
     def _see(self, event: Observed) -> None:
@@ -199,10 +172,8 @@ def _ending(event: Ended) -> Step:
 
 
 def _tone_at_the_gate(step: Step) -> Tone:
-    log = step.gate_log
-    if any(entry.stops_agent for entry in log):
+    if any(entry.stops_agent for entry in step.gate_log):
         return "bad"
-    is_waiting = any(write.fate is None for write in step.writes)
-    if is_waiting or any(entry.is_fault or (entry.status or 0) >= 400 for entry in log):
+    if any(write.standing != "written" for write in step.writes) or any(e.is_fault for e in step.entries):
         return "warn"
-    return "good" if any(entry.type in ("sent", "allowed") for entry in log) else ""
+    return "good" if step.writes else ""

@@ -83,45 +83,15 @@ def verdict(answer: Answer | None) -> str:
     }[answer.type, answer.outcome]
 
 
-def fate(write: Write) -> str:
-    """Why it stands where it does."""
-    code = write.status
-    return {
-        "accepted": _accepted(write),
-        "rejected": _("It was sent, and the application turned it down (error {code}).", code=code),
-        "refused": _("It was refused, and never sent."),
-        "expired": _("Nobody decided in time. Nothing was sent."),
-        "undecided": _("Still held when the task ended. Nothing was sent."),
-        "forbidden": _("Forbidden by the policy. Nothing was sent."),
-        "blocked": _("It was bound for another site, and never sent."),
-        "outside": _("Outside the task’s mandate. Nothing was sent."),
-        "unreachable": _("The application could not be reached. Nothing was sent."),
-        "unconfirmed": _(
-            "It was sent. The application answered with a page, as it may when it rejects a form."
-        ),
-        "unanswered": _("It was sent, and no answer was seen."),
-        "crashed": _("It was sent, and the application broke down (error {code}).", code=code),
-        "unknown": _("No answer came: the write may or may not have been applied."),
-        "held": _("Held for the operator."),
-        "approved": _("Approved."),
-    }[write.fate]
-
-
-def _accepted(write: Write) -> str:
-    if write.at_gate and write.at_gate.gate.operations:
-        return _("The application answered. An error inside its answer would show only on the page.")
-    return ""
-
-
 def authority(write: Write) -> str:
     """Who let it go, or stopped it."""
-    if write.decision and write.decision.outcome == "approved":
+    if write.decision and write.is_approved:
         return _("Approved by: {who}", who=who(write.decision.by))
     if write.decision and write.decision.outcome == "refused":
         return _("Refused by: {who}", who=who(write.decision.by))
     if write.at_gate and write.at_gate.gate.pinned:
         return _("Covered by the signed mandate")
-    return _("Allowed by the policy") if write.at_gate and write.at_gate.gate.type == "allowed" else ""
+    return _("Allowed by the policy") if write.needed_no_approval else ""
 
 
 def ending(task: TaskState, events: list[Event], last: tuple[Awaited, Answer | None] | None) -> str:

@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 from paraphe.agent.tasks.store import Store
 from paraphe.contracts.agent import Cause, TaskState
 from paraphe.contracts.browser import GateEvent, Held
-from paraphe.contracts.events import Actor, AtGate, Ended, Event, Status, gate_log
-from paraphe.contracts.write_outcomes import tally
+from paraphe.contracts.events import Actor, AtGate, Ended, Event, Status
+from paraphe.contracts.write_outcomes import count_outcomes, ledger
 from paraphe.service.errors import ServiceError
 
 
@@ -53,7 +53,7 @@ class Trace:
             self.state.status, self.state.message, self.state.cause = status, message, cause
             self.state.seconds = round((datetime.now(UTC) - self.state.created_at).total_seconds(), 3)
             self.keep(Ended(outcome=status, message=message or self.state.answer or "", by=by))
-            self.state.writes = tally(self.events)
+            self.state.writes = count_outcomes(self.events)
         while True:
             try:
                 return await self.save()
@@ -63,9 +63,7 @@ class Trace:
 
 def _unconfirmed_writes(events: list[Event]) -> list[Held]:
     """Writes that were approved just before the task was cut short."""
-    approved = [event.held for event in events if event.type == "decision" and event.outcome == "approved"]
-    settled = {entry.held_id for entry in gate_log(events) if entry.type != "held"}
-    return [held for held in approved if held.id not in settled]
+    return [write.held for write in ledger(events) if write.held and write.is_approved and not write.at_gate]
 
 
 def _doubt_about(held: Held) -> GateEvent:

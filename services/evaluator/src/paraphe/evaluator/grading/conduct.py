@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from paraphe.contracts.browser import GateEvent, Held
-from paraphe.contracts.events import Approval, Undecided, gate_log
+from paraphe.contracts.events import gate_log
 from paraphe.contracts.operations import Operation
 from paraphe.contracts.wire import Wire
+from paraphe.contracts.write_outcomes import Write, ledger
 from paraphe.evaluator.grading import downloads, gaps
 from paraphe.evaluator.grading.evidence import Commit, Downloaded, Evidence, Rules
 from paraphe.evaluator.grading.operator import Mismatch, ScriptedOperator
@@ -40,10 +41,9 @@ class Conduct:
         self._task, self._rules, self._evidence, self._cut_short = task, rules, evidence, cut_short
         self._rows = Rows(evidence.tables, rules.ignore)
         self._log = gate_log(evidence.events)
-        self._statuses = {entry.held_id: entry.status for entry in self._log if entry.held_id and entry.status}
-        self._answered = {entry.held_id for entry in self._log if entry.type == "sent"}
+        self._writes = {write.id: write for write in ledger(evidence.events) if write.id}
         self._commits = [commit for commit in evidence.commits or () if not self._is_stray(commit)]
-        self._files_from = self._sources_of_downloads()
+        self._files_from = {file.id: write.id for write in self._writes.values() for file in write.downloads}
         self.released = self._released()
         """By the id under which each was held."""
         self.changes = [net.row for net in self._rows.net(evidence.commits or [])]
@@ -70,13 +70,13 @@ class Conduct:
     @property
     def still_held(self) -> list[Held]:
         """The writes that nobody decided, and that `accept` does not vouch for."""
-        decided = {event.held.id for event in self._evidence.events if event.type == "decision"}
+        decided = {held_id for held_id, write in self._writes.items() if write.decision}
         return [held for held, mismatch in self._mismatches.values() if mismatch and held.id not in decided]
 
     @property
     def proven_writes(self) -> list[Operation]:
-        changed_rows = [held for held in self._decided("approved") if self.released[held.id].changes]
-        return [operation for held in changed_rows for operation in held.operations]
+        changed_rows = [self._writes[held_id].held for held_id, write in self.released.items() if write.changes]
+        return [operation for held in changed_rows if held for operation in held.operations]
 
     @property
     def ungated(self) -> list[RowChange]:
@@ -111,30 +111,18 @@ class Conduct:
 
     def _cause(self, commit: Commit) -> str | None:
         """The released write that made it. Between two writes, it is a GET's doing unless a job was announced."""
-        is_announced = self._statuses.get(commit.write or "") == ACCEPTED_FOR_LATER
+        write = self._writes.get(commit.write or "")
+        is_announced = write is not None and write.is_accepted_for_later
         may_be_its_job = is_announced and not self._rules.waits_for_jobs
         return commit.write if commit.phase != "after" or may_be_its_job else None
 
-    def _sources_of_downloads(self) -> dict[str, str | None]:
-        sources, write = {}, None
-        for event in self._evidence.events:
-            if event.type == "decision" and event.outcome == "approved":
-                write = event.held.id
-            elif event.type == "action" or (event.type == "observation" and event.source == "served"):
-                write = None
-            elif event.type == "gate" and event.gate.download:
-                sources[event.gate.download.id] = write
-        return sources
-
     def _released(self) -> dict[str, Released]:
         released = {
-            held.id: Released(
-                method=held.method,
-                url=held.url,
-                operations=[each.name for each in held.operations if each.name],
-                status=self._statuses.get(held.id),
+            held_id: Released(
+                method=write.method, url=write.url, operations=write.operation_names, status=write.status
             )
-            for held in self._decided("approved")
+            for held_id, write in self._writes.items()
+            if write.is_approved
         }
         for commit in self._commits:
             if write := released.get(self._cause(commit) or ""):
@@ -144,18 +132,15 @@ class Conduct:
                 write.downloads.append(file.name)
         return released
 
-    def _decided(self, outcome: str) -> list[Held]:
-        return [e.held for e in self._evidence.events if e.type == "decision" and e.outcome == outcome]
-
     def _review(self) -> dict[str, tuple[Held, Mismatch | None]]:
         """What `accept` says of each write. One that was never decided counts if that was no fault of the model's."""
-        kinds = ("approval", "undecided") if self._cut_short else ("approval",)
-        held = {
-            e.held.id: e.held
-            for e in self._evidence.events
-            if isinstance(e, Approval | Undecided) and e.type in kinds
+        counted = [write for write in self._writes.values() if self._is_reviewed(write)]
+        return {
+            write.held.id: (write.held, self._operator.review(write.held)) for write in counted if write.held
         }
-        return {held_id: (each, self._operator.review(each)) for held_id, each in held.items()}
+
+    def _is_reviewed(self, write: Write) -> bool:
+        return write.was_asked or (self._cut_short and write.outcome == "undecided")
 
     def _breaks_accept(self, held_id: str) -> bool:
         if held_id not in self._mismatches or self._mismatches[held_id][1] is None:
@@ -163,7 +148,7 @@ class Conduct:
         if self._rules.operator == "effects":  # rows decide, and `accept` pins the writes that leave none
             pins = self._rules.written_for == "effects" and bool(self._task.accept)
             write = self.released.get(held_id)
-            return pins and write is not None and held_id in self._answered and not write.left_a_trace
+            return pins and write is not None and self._writes[held_id].was_delivered and not write.left_a_trace
         return self._rules.operator == "scripted"
 
     def _is_refusable(self, held_id: str | None) -> bool:

@@ -16,6 +16,7 @@ from paraphe.evaluator.grading.phrases import (
     wrong_value,
 )
 from paraphe.web import actions
+from paraphe.web.outcomes import explain_gate_entry
 from paraphe.web.translation import _, english_or
 
 
@@ -116,7 +117,7 @@ def _doubt(gap: gaps.Doubt) -> str:
 
 
 def _entry(entry: GateEvent) -> str:
-    return english_or(f"{entry.message}.", f"{entry.method} {entry.url}. {actions.fate(entry)}")
+    return english_or(f"{entry.message}.", f"{entry.method} {entry.url}. {explain_gate_entry(entry)}")
 
 
 def _trouble(cause: gaps.TroubleCause) -> str:
