@@ -64,7 +64,8 @@ def add_routes(api: APIRouter, runs: Runs) -> None:
     @api.post("/runs/{run_id}/resume", status_code=202)
     async def resume(run_id: Id, request: Resume | None = None) -> Header:
         """Play the trials that have no verdict, and those that ended in an error."""
-        await runs.store.resume(run_id, request or Resume())
+        request = request or Resume()
+        await runs.store.resume(run_id, request.max_cost, request.outside_changes)
         return await runs.store.header(run_id)
 
     @api.post("/runs/{run_id}/regrade", status_code=202)

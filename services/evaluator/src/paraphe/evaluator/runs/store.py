@@ -5,8 +5,9 @@ from datetime import timedelta
 
 from psycopg.rows import DictRow
 
-from paraphe.evaluator.runs.records import Header, Progress, Resume
+from paraphe.evaluator.runs.records import Header, Progress
 from paraphe.evaluator.runs.summary import Digest
+from paraphe.evaluator.slots.outside_changes import OutsideChanges
 from paraphe.evaluator.suites.sources import Bundle
 from paraphe.evaluator.trials.archive import Archive
 from paraphe.evaluator.trials.records import Trace, Trial
@@ -158,7 +159,9 @@ class Store:
             (await self._row(run_id, f"{_ENDED} AND sealed IS NOT NULL AND EXISTS ({left}) AS can"))["can"]
         )
 
-    async def resume(self, run_id: str, request: Resume) -> None:
+    async def resume(
+        self, run_id: str, max_cost: float | None, outside_changes: OutsideChanges | None = None
+    ) -> None:
         """Queue again what has no verdict: the trials that never ran, and the errors that another attempt could clear."""
         await self.header(run_id)
         async with self.db.transaction() as db:
@@ -167,7 +170,7 @@ class Store:
                 "max_cost = coalesce(%s, max_cost), stopped_by_outside_changes = false, "
                 "outside_changes = %s, outside_changes_chosen_at = now() "
                 "WHERE id = %s AND finished_at IS NOT NULL AND sealed IS NOT NULL",
-                (request.max_cost, request.outside_changes, run_id),
+                (max_cost, outside_changes, run_id),
             )
             if not reopened.rowcount:
                 raise ConflictError(f"Run {run_id} is under way, or has no trial left to play.")
