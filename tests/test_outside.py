@@ -18,7 +18,7 @@ from paraphe.contracts.doors import ToolResult
 from paraphe.contracts.events import Call, Observed
 from paraphe.evaluator.grading.sighting import sighting
 from paraphe.outside import keeper
-from paraphe.outside.endings import hand_in_of, secrets_of
+from paraphe.outside.endings import hand_in_of, masker_for
 from paraphe.outside.meter import PROVIDERS, Meter
 from paraphe.outside.process import Exit, inherited
 from paraphe.outside.runner import Agent
@@ -43,7 +43,7 @@ from support.harness import until
     ],
 )
 def test_what_is_handed_in(code, output, expected):
-    found = hand_in_of(Exit(code, output, "")).model_dump(exclude_defaults=True)
+    found = hand_in_of(Exit(code, output, ""), masker_for("agent", {})).model_dump(exclude_defaults=True)
     if "malformed" in found.get("failure", ""):
         found["failure"] = found["failure"].partition(": Input")[0]
     assert found == expected
@@ -192,11 +192,11 @@ def test_a_call_that_waits_for_the_operator_is_answered_in_time_and_runs_once(mo
 
 
 def test_an_agents_last_error_does_not_carry_its_keys():
-    secrets = secrets_of(
+    masker = masker_for(
         "agent --api-key sk-0123456789abcdefghijk", {"GEMINI_API_KEY": "AIzaSecret", "USER": "somebody"}
     )
     ended = Exit(1, "", "somebody: 400 for ?key=AIzaSecret with sk-0123456789abcdefghijk")
-    assert hand_in_of(ended, secrets).failure.endswith("somebody: 400 for ?key=•••••• with ••••••")
+    assert hand_in_of(ended, masker).failure.endswith("somebody: 400 for ?key=•••••• with ••••••")
 
 
 def test_the_meter_reads_a_page_that_the_agent_sent_as_json():

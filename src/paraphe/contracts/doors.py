@@ -59,6 +59,8 @@ class HandIn(Wire):
     choice: Text | None = None
     warnings: list[Text] = Field(default=[], max_length=100)
     """Suspicious instructions that the agent met."""
+    secrets: list[Text] = Field(default=[], max_length=1000, exclude_if=lambda secrets: not secrets, repr=False)
+    """These parts of the answer, the values or the choice are the agent's own keys. They are graded, and reports mask them."""
     usage: ReportedUsage = ReportedUsage()
     failure: Text | None = None
     """The agent's own fault, such as a crash: the trial fails."""

@@ -1,30 +1,29 @@
 """From how an agent's process ended to what is handed in."""
 
 import json
-import re
 import signal
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from pydantic import ValidationError
 
 from paraphe.contracts.doors import HandIn, ReportedUsage
-from paraphe.evaluator.suites.sources import SHORTEST_SECRET
 from paraphe.outside.keeper import KILLED_BY
 from paraphe.outside.process import Exit
-from paraphe.service.secrets import MASK
+from paraphe.service.secrets import Masker, secrets_in_command, secrets_in_environment
+from paraphe.service.text import strings_in
 
 _NOT_STARTED = (126, 127)  # a shell's exit codes for a command that it cannot run
 _LONGEST_QUOTE = 300
-_SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.I)
 _SIGNALS = {KILLED_BY + each.value: each.name for each in signal.Signals}
 
 
-def hand_in_of(ended: Exit, secrets: Iterable[str] = ()) -> HandIn:
-    complaint = _last_line(ended.errors)
-    for secret in sorted(secrets, key=len, reverse=True):
-        complaint = complaint.replace(secret, MASK)
-    complaint = complaint[:_LONGEST_QUOTE]
+def hand_in_of(ended: Exit, masker: Masker) -> HandIn:
+    """Returns the answer that an agent printed, or why there is none.
+
+    An error is masked here, before it is shortened.
+    """
+    complaint = _last_line(masker.mask(ended.errors))[:_LONGEST_QUOTE]
     because = f" Its last error: {complaint}" if complaint else ""
     if ended.code in _NOT_STARTED:
         return HandIn(error=f"The agent's command could not be run. {complaint}", cause="configuration")
@@ -37,11 +36,29 @@ def hand_in_of(ended: Exit, secrets: Iterable[str] = ()) -> HandIn:
     return HandIn(failure=f"The agent printed no answer.{because}")
 
 
-def secrets_of(command: str, environment: Mapping[str, str]) -> list[str]:
-    """An agent's last error goes into the reports, and may quote its provider's key."""
-    keys = [value for name, value in environment.items() if _SECRET_NAME.search(name)]
-    keys += [word for word in re.findall(r"[\w-]{20,}", command) if re.search(r"\d", word)]
-    return [key for key in keys if len(key) >= SHORTEST_SECRET]
+def masker_for(command: str, environment: Mapping[str, str]) -> Masker:
+    """Returns a masker that knows the keys that an agent was given. What the agent prints may quote them."""
+    return Masker(secrets_in_command(command) | secrets_in_environment(environment))
+
+
+def protected(handed_in: HandIn, masker: Masker) -> HandIn:
+    """Masks the parts of a hand-in that are not graded, and lists the secrets that stand in the others.
+
+    The answer itself is left whole, since masking it could change the verdict. The evaluator masks it afterwards.
+    """
+    graded = [handed_in.answer, handed_in.values, handed_in.choice]
+    texts = [
+        json.dumps(graded, ensure_ascii=False),
+        *strings_in(graded),
+    ]  # the first holds the values' names too
+    return handed_in.model_copy(
+        update={
+            "secrets": masker.known_in("\n".join(texts)),
+            "warnings": [masker.mask(warning) for warning in handed_in.warnings],
+            "failure": handed_in.failure and masker.mask(handed_in.failure),
+            "error": handed_in.error and masker.mask(handed_in.error),
+        }
+    )
 
 
 def _last_line(text: str) -> str:

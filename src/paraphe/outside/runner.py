@@ -16,7 +16,7 @@ from pydantic import BaseModel
 
 from paraphe.contracts.doors import Claim, ClaimRequest, ClaimState, HandIn
 from paraphe.outside import process
-from paraphe.outside.endings import hand_in_of, secrets_of
+from paraphe.outside.endings import hand_in_of, masker_for, protected
 from paraphe.outside.meter import Account, Meter
 from paraphe.service.client import Client
 from paraphe.service.errors import ConflictError, InputError, NotFoundError, ServiceError
@@ -101,14 +101,16 @@ class Runner:
             if account:
                 await account.settle()
         self._logs.mkdir(parents=True, exist_ok=True)
-        (self._logs / f"{Path(claim.id).name}.log").write_text(ended.errors + ended.output, encoding="utf-8")
+        masker = masker_for(self._agent.command, environment)
+        log = masker.mask(ended.errors + ended.output)
+        (self._logs / f"{Path(claim.id).name}.log").write_text(log, encoding="utf-8")
         if ended.code is not None:
-            handed_in = hand_in_of(ended, secrets_of(self._agent.command, environment))
+            handed_in = hand_in_of(ended, masker)
             if handed_in.failure and account and account.trouble:
                 handed_in = account.trouble
             if outages:  # its door was out of reach, so whatever it made of that says nothing of it
                 handed_in = HandIn(error=str(outages[0]))
-            await self._tell(claim, "answer", handed_in)
+            await self._tell(claim, "answer", protected(handed_in, masker))
 
     def _environment(self, claim: Claim, files: Path, account: Account | None) -> dict[str, str]:
         environment = process.inherited(self._settings, claim.secret_variables)

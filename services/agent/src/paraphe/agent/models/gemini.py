@@ -18,7 +18,7 @@ from paraphe.agent.models.prompt import Tool
 from paraphe.agent.tasks.ending import OutageError
 from paraphe.contracts.agent import THINKING_LEVEL, ModelOptions
 from paraphe.contracts.wire import suggest
-from paraphe.service.secrets import MASK
+from paraphe.service.secrets import Masker
 
 _SHORTEST_DEADLINE = 10  # the service refuses less; a shorter timeout is kept on our side
 _ONLY_IN_BETA = re.compile(r"-(latest|preview|exp)\b")
@@ -88,7 +88,7 @@ class Gemini:
 
     def _classify(self, error: errors.APIError) -> Exception:
         said = f"Gemini answered {error.code} {error.status}: {error.message}"
-        said = said.replace(self._key, MASK) if self._key else said
+        said = Masker([self._key or ""]).mask(said)
         details = _details(error)
         if error.code == 429:
             quotas = [v.get("quotaId", "") for detail in details for v in detail.get("violations", ())]

@@ -15,7 +15,7 @@ from paraphe.agent.models.truncation import Truncation
 from paraphe.agent.tasks.ending import ModelFaultError, OutageError
 from paraphe.contracts.agent import THINKING_LEVEL, Cause, ModelOptions
 from paraphe.contracts.wire import origin_of
-from paraphe.service.secrets import MASK
+from paraphe.service.secrets import Masker
 from paraphe.service.text import well_formed
 
 _THE_LOOPS_OWN = {"model", "messages", "tools", "stream"}
@@ -101,7 +101,8 @@ class OpenAiCompatible:
         return None
 
     def _classify(self, error: openai.APIStatusError, history: History) -> Exception:
-        said, status = f"The model server answered: {error.message}".replace(self._key, MASK), error.status_code
+        said = Masker([self._key]).mask(f"The model server answered: {error.message}")
+        status = error.status_code
         if error.code == "insufficient_quota" or status == 402:
             return OutageError(said, "quota")
         if error.code == "content_filter":

@@ -4,16 +4,19 @@ import hashlib
 import json
 import posixpath
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
-from paraphe.contracts.browser import SessionRequest
+from psycopg.conninfo import conninfo_to_dict
+
+from paraphe.contracts.browser import Login, SessionRequest
 from paraphe.contracts.target import Site, Target
 from paraphe.evaluator.suites.cases import Case, expand
 from paraphe.evaluator.suites.reading import Document
-from paraphe.evaluator.suites.sources import SHORTEST_SECRET, Packaged, Source, bundled
+from paraphe.evaluator.suites.sources import Packaged, Source, bundled
 from paraphe.evaluator.suites.suite import Suite
 from paraphe.service.errors import InputError
+from paraphe.service.secrets import SHORTEST_SECRET, is_secret_name, is_token_like, secrets_in_environment
 from paraphe.service.settings import Settings
 
 _SCRIPTS_MANDATES = {"tasks": {"__all__": {"solution": {"mandate"}}}}  # they change no model's task
@@ -24,6 +27,26 @@ class Application:
     name: str
     target: Target
     state: dict[str, Any] | None
+    """This is the browser's storage state, if the target gives one."""
+    variables: dict[str, str] = field(default_factory=dict, repr=False)
+    """These are the secret variables that had been read once the target was loaded, by name."""
+
+    @property
+    def secrets(self) -> set[str]:
+        """Returns the secret variables' values, and the target's credentials even where no variable gives them."""
+        target = self.target
+        found = {*self.variables.values(), *_credentials_of(target.login)}
+        for site in filter(None, [target.live, *target.slots]):
+            found |= secrets_in_environment(
+                {name: value.rpartition(" ")[2] for name, value in site.headers.items()}
+            )
+            if site.basic_auth:
+                found.add(site.basic_auth.password)
+        found |= {str(conninfo_to_dict(slot.database).get("password", "")) for slot in target.slots}
+        for cookie in (self.state or {}).get("cookies") or ():
+            if isinstance(cookie, dict) and is_token_like(value := str(cookie.get("value"))):
+                found.add(value)
+        return found - {""}
 
     def session(self, site: Site | None) -> SessionRequest:
         return self.target.session(site, self.state)
@@ -39,6 +62,14 @@ class Loaded:
     hash: str
     recordings: dict[str, str]
     """The text of each task's `recording`."""
+
+
+def _credentials_of(login: Login | None) -> list[str]:
+    """Returns a login's passwords and authenticator keys. If no field is named like a password, the last text is one."""
+    steps = login.steps if login else []
+    texts = [step.text for step in steps if step.text]
+    passwords = [step.text for step in steps if step.text and is_secret_name(step.type or "")]
+    return [*(passwords or texts[-1:]), *(step.totp for step in steps if step.totp)]
 
 
 def _beside(name: str, other: str) -> str:
@@ -57,7 +88,7 @@ def load_target(name: str, source: Source, settings: Settings | None) -> Applica
             state = dict(json.loads(source.text(_beside(name, target.storage_state))))
         except (ValueError, TypeError, RecursionError) as error:
             raise document.fault(("storage_state",), f"not a JSON object: {error}") from None
-    return Application(name, target, state)
+    return Application(name, target, state, dict(source.secrets))
 
 
 def load_suite(name: str, source: Source, settings: Settings | None) -> Loaded:
@@ -84,7 +115,8 @@ def load_suite(name: str, source: Source, settings: Settings | None) -> Loaded:
     for file in filter(None, (task.recording for task in suite.tasks)):
         with suppress(InputError):  # only a check needs it, and says so if it is missing
             recordings[file] = source.text(_beside(name, file))
-    return Loaded(suite, application, cases, uploads, source.secrets, digest.hexdigest()[:16], recordings)
+    secrets = application.secrets | set(source.secrets.values())
+    return Loaded(suite, application, cases, uploads, secrets, digest.hexdigest()[:16], recordings)
 
 
 def _without_secrets(name: str, text: str, source: Source) -> Suite:

@@ -8,10 +8,10 @@ from pydantic import Base64Bytes, Field
 from paraphe.contracts.wire import Wire, suggest
 from paraphe.evaluator.suites.reading import decode
 from paraphe.service.errors import InputError
+from paraphe.service.secrets import SHORTEST_SECRET as SHORTEST_SECRET
 from paraphe.service.settings import SLOT_DATABASES, Settings
 
 BUNDLED = Path(__file__).parent.with_name("bundled")
-SHORTEST_SECRET = 6  # a shorter value is likely an ordinary word, and masking it would garble reports
 
 
 def bundled(kind: str) -> list[str]:
@@ -32,7 +32,8 @@ class Bundle(Wire):
 class Source:
     def __init__(self, bundle: Bundle) -> None:
         self.bundle = bundle
-        self.secrets: set[str] = set()
+        self.secrets: dict[str, str] = {}
+        """It maps the name of each secret variable that was read to its value."""
 
     def text(self, name: str, kind: str = "") -> str:
         if name not in self.bundle.files:
@@ -51,7 +52,7 @@ class Source:
         """A variable with no default is taken for a secret."""
         value = self.bundle.variables.get(name) or default
         if value and default is None:
-            self.secrets.add(value)
+            self.secrets[name] = value
         return value
 
 
