@@ -63,6 +63,22 @@ def test_nor_does_a_new_page_that_redraws_the_form(visit, site):
     assert tab.act(click="Save")["held"]["unchanged"] == ["status", "title"]
 
 
+@pytest.mark.parametrize(
+    ("action", "then"),
+    [("allow", "signal.value = ''"), ("confirm", "signal.outerHTML = '<input type=hidden name=signal>'")],
+    ids=["cleared by the script", "drawn anew"],
+)
+def test_a_field_that_a_script_fills_only_to_ask_for_a_redraw_is_unchanged(visit, action, then):
+    ask = "fetch('/redraw', {method: 'POST', body: new URLSearchParams(new FormData(this.form))})"
+    script = f"signal.value = this.name; {ask}.then(() => {then})"
+    fields = "<input type=hidden name=signal>" + STATUS.format(script, "", "")
+    tab = visit(form(fields), policy={"rules": [{"action": action, "path": "/redraw"}]})
+    if tab.act(select="Status", option="Rejected")["held"]:
+        tab.release(True)
+    held = tab.act(click="Save")["held"]
+    assert held["unchanged"] == ["signal", "title"] and changes(held) == [("Status", "New", "Rejected", ["6"])]
+
+
 @pytest.mark.parametrize("status", [200, 422])
 def test_nor_does_a_form_that_comes_back_rejected(visit, site, status):
     site.pages["/save"] = status, {"Content-Type": "text/html"}, form(STATUS.format("", "", "selected"))

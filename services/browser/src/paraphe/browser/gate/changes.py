@@ -51,7 +51,7 @@ def changes_in(sent: Values, trigger: Trigger) -> list[FieldChange]:
 
 
 def _is_as_first_seen(form: FormMemory, name: str, values: list[str]) -> bool:
-    return values == form.first[name].values == form.written.get(name, values)
+    return values == form.first[name].values == form.stored_values(name)
 
 
 def _of_field(form: FormMemory, name: str, values: list[str]) -> FieldChange:

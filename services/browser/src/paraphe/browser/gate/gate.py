@@ -133,7 +133,7 @@ class Gate:
                 await self._confirm(passage, chromium)
             case "confirm" | "allow":
                 may_poll = not request.is_document and not self._is_the_login(passage)
-                await self._write(passage, chromium, may_poll)
+                await self._write(passage, chromium, is_allowed=True, may_poll=may_poll)
 
     async def _confirm(self, passage: Passage, chromium: Connection | Socket) -> None:
         request = passage.request
@@ -150,7 +150,7 @@ class Gate:
             is_released = await self._hold(hold)
         if is_released:
             self._sent.add(fingerprint)
-            await self._write(passage, chromium)
+            await self._write(passage, chromium, is_allowed=False)
         if self._mandate and (not is_released or passage.status in _TURNED_DOWN):
             self._mandate.give_back(hold.cover)
         if not is_released:
@@ -188,9 +188,11 @@ class Gate:
                 self._log.tell("expired", passage, f"no decision within {self._patience:g} s; nothing was sent")
         return False
 
-    async def _write(self, passage: Passage, chromium: Connection | Socket, may_poll: bool = False) -> None:
+    async def _write(
+        self, passage: Passage, chromium: Connection | Socket, is_allowed: bool, may_poll: bool = False
+    ) -> None:
         sent = values_by_name(fields_of(passage.request, passage.charset))
-        self.memory.note_write(self.trigger.view.without_submitter(sent))
+        self.memory.note_write(self.trigger.view.without_submitter(sent), is_allowed)
         if passage.request.is_document:
             self.trigger.is_entry = False  # a redirection after a write leads to what was stored
         form = self.trigger.form

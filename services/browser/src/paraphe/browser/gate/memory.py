@@ -14,17 +14,34 @@ _MOST_ENTRIES = 50
 
 
 @dataclass
+class SentValue:
+    """Records what a write sent for a field, when that may have replaced the value that was first seen."""
+
+    values: list[str]
+    element_id: str
+    """This identifies the field's element at the time of the write."""
+    is_allowed: bool
+    """It is true if `allow` rules passed every such write, so that nobody had to approve one."""
+
+
+@dataclass
 class FormMemory:
     url: str
     first: dict[str, FieldView] = field(default_factory=dict)
     latest: dict[str, FieldView] = field(default_factory=dict)
-    written: Values = field(default_factory=dict)
-    """For each field that a write has changed, what it last sent: the first value may no longer be the stored one."""
-
+    written: dict[str, SentValue] = field(default_factory=dict)
+    """This holds what was last sent for each field that a write has changed."""
     edited: set[str] = field(default_factory=set)
+    """These are the fields in which the agent typed, chose or ticked."""
+    touched: set[str] = field(default_factory=set)
+    """These are the fields that the agent may have changed, be it through a script of the page.
+
+    The agent acted on them, or a write carried one of its entries in them, or they were seen with a new value.
+    """
 
     def see(self, form: FormView) -> None:
         self.first, self.latest = form.fields | self.first, form.fields
+        self.touched |= {name for name, seen in form.fields.items() if seen.values != self.first[name].values}
 
     def is_redrawn_as(self, form: FormView) -> bool:
         """Whether a form that has just appeared is this one, showing what the agent entered."""
@@ -37,11 +54,32 @@ class FormMemory:
         }
         return always_sent <= sent.keys() and (not sent or bool(sent.keys() & self.latest.keys()))
 
-    def note_write(self, sent: Values) -> None:
+    def note_write(self, sent: Values, is_allowed: bool) -> None:
         for name in self.fields_in(sent):
-            values = sent.get(name, [])
-            if values != self.first[name].values or name in self.written:
-                self.written[name] = values
+            values, earlier = sent.get(name, []), self.written.get(name)
+            if earlier or values != self.first[name].values:
+                element_id = self.latest.get(name, self.first[name]).element_id
+                were_all_allowed = is_allowed and (earlier is None or earlier.is_allowed)
+                self.written[name] = SentValue(values, element_id, were_all_allowed)
+
+    def stored_values(self, name: str) -> list[str]:
+        """Returns what the application may now hold for a field: what a write last sent, or else its first value."""
+        if name not in self.written or self._was_set_for_one_request(name):
+            return self.first[name].values
+        return self.written[name].values
+
+    def _was_set_for_one_request(self, name: str) -> bool:
+        """Returns whether a field's written value was the page's own signal, and no change by the agent.
+
+        A script may fill a field to tell the server what to redraw. The field then has its first value
+        again before the agent's next action. A write that needed approval probably stored what it sent,
+        so after one the page must also have drawn the field anew: otherwise the form may just be stale.
+        """
+        if name in self.touched:
+            return False
+        sent = self.written[name]
+        is_drawn_anew = name in self.latest and self.latest[name].element_id != sent.element_id
+        return sent.is_allowed or is_drawn_anew
 
     def fields_in(self, sent: Values) -> list[str]:
         """Its fields that a request speaks of, be it by leaving them out."""
@@ -53,7 +91,7 @@ class FormMemory:
 
     def before(self, name: str, sent: list[str]) -> list[str]:
         first = self.first[name].values
-        return self.written.get(name, first) if sent == first else first
+        return self.stored_values(name) if sent == first else first
 
 
 @dataclass
@@ -108,6 +146,8 @@ class Memory:
             del self._documents[next(iter(self._documents))]
         self._see_forms(view, self._current.forms)
         self._form = self._current.forms.get(view.form) if view.form else None
+        if self._form and view.control:
+            self._form.touched.add(view.control.name)
         return self._form
 
     def _see_forms(self, view: PageView, known: dict[str, FormMemory]) -> None:
@@ -145,10 +185,12 @@ class Memory:
                 entry.field = earlier.field
         entries[:] = [*entries, entry][-_MOST_ENTRIES:]
 
-    def note_write(self, sent: Values) -> None:
+    def note_write(self, sent: Values, is_allowed: bool) -> None:
+        carriers = {name for entry in self.entries if (name := entry.carrier(sent))}
         if self._form:
-            self._form.note_write(sent)
-        if any(entry.carrier(sent) for entry in self.entries):
+            self._form.touched |= carriers
+            self._form.note_write(sent, is_allowed)
+        if carriers:
             for entry in self.entries:
                 entry.is_written = True
 

@@ -18,6 +18,8 @@ class FieldView(BaseModel):
     values: list[str] = []
     words: dict[str, str] = {}
     """What a person reads for a value: an option's text, or a box's label."""
+    element_id: str = ""
+    """This identifies the field's first element. It changes when the page draws the field anew."""
 
     def in_words(self, values: list[str]) -> str:
         if self.kind == "box":

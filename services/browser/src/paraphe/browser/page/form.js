@@ -34,6 +34,13 @@
     return [typeof field.value === "string" ? field.value : field.innerText ?? ""];
   }
 
+  // Returns an id that an element keeps for as long as it exists, and that no element of another page has.
+  function idOf(element) {
+    const known = (window[Symbol.for("paraphe.fields")] ??= { ids: new WeakMap(), count: 0 });
+    if (!known.ids.has(element)) known.ids.set(element, `${performance.timeOrigin} ${++known.count}`);
+    return known.ids.get(element);
+  }
+
   // Controls that share a name, as one field. Only the form in hand needs the words of every choice.
   function viewOf(controls, inHand) {
     const boxes = controls.filter(isBox);
@@ -51,7 +58,7 @@
       kind = "boxes";
       label = shorten(boxes[0].closest("fieldset")?.querySelector("legend")?.textContent);
     }
-    return { kind, label, words, values: controls.flatMap(valuesOf) };
+    return { kind, label, words, values: controls.flatMap(valuesOf), element_id: idOf(controls[0]) };
   }
 
   function readFields(form) {

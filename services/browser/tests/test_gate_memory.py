@@ -1,0 +1,140 @@
+"""Which fields of a form count as unchanged, once writes and redraws have come between. No browser is needed."""
+
+import pytest
+
+from paraphe.browser.gate.changes import Trigger, changes_in, unchanged_in
+from paraphe.browser.gate.memory import Entry, Memory
+from paraphe.browser.gate.view import ControlView, FieldView, FormView, PageView
+
+FIRST = {"status": "new", "owner": "ada", "signal": ""}
+
+
+class Form:
+    """Plays a page with one form against the gate's memory. Its markup always agrees with its values."""
+
+    def __init__(self):
+        self.memory, self.values, self.drawings = Memory(), dict(FIRST), 0
+
+    def field(self, name):
+        return FieldView(values=[self.values.get(name, "")], element_id=f"{name} {self.drawings}")
+
+    def act_on(self, name=None):
+        """Shows the page to the memory, as before an action on a field or, with no name, on a button."""
+        view = PageView(
+            forms=[FormView(key="form", fields={each: self.field(each) for each in self.values})],
+            form="form",
+            defaults=self.request(),
+            control=None if name is None else ControlView(name=name, field=self.field(name)),
+        )
+        return Trigger(view=view, form=self.memory.see(view), entries=self.memory.entries)
+
+    def enter(self, name, value):
+        self.act_on(name)
+        self.memory.note_entry(Entry(name, self.field(name), value, value, url=""))
+        if name:
+            self.values[name] = value
+
+    def request(self, **set_by_script):
+        return {name: [value] for name, value in (self.values | set_by_script).items()}
+
+    def send(self, is_allowed=True, **set_by_script):
+        self.memory.note_write(self.request(**set_by_script), is_allowed)
+
+    def redraw(self, **values):
+        self.values |= values
+        self.drawings += 1
+
+    def save(self):
+        """Returns the old and new value of each field that does not count as unchanged."""
+        trigger, sent = self.act_on(), self.request()
+        changes = {each.name: (each.before, each.after) for each in changes_in(sent, trigger) if each.name}
+        assert set(unchanged_in(sent, trigger)) == sent.keys() - changes.keys()
+        return changes
+
+
+@pytest.fixture
+def form():
+    return Form()
+
+
+@pytest.mark.parametrize("is_allowed", [True, False])
+def test_a_redraw_leaves_its_signal_unchanged_and_the_echoed_choice_changed(form, is_allowed):
+    for name, value in (("status", "done"), ("owner", "bob")):
+        form.enter(name, value)
+        form.send(is_allowed, signal=name)
+        form.redraw()
+    assert form.save() == {"status": ("new", "done"), "owner": ("ada", "bob")}
+
+
+def test_a_signal_that_a_script_clears_after_an_allowed_write_is_unchanged(form):
+    form.enter("status", "done")
+    form.send(signal="status")
+    assert form.save() == {"status": ("new", "done")}
+
+
+def test_a_form_that_is_stale_after_an_approved_write_would_undo_it(form):
+    form.act_on()
+    form.send(is_allowed=False, owner="bob")
+    assert form.save() == {"owner": ("bob", "ada")}
+    form.send(owner="eve")
+    assert form.save() == {"owner": ("eve", "ada")}
+
+
+def test_a_signal_that_is_saved_with_its_new_value_is_a_change(form):
+    form.enter("status", "done")
+    form.send(signal="status")
+    form.redraw(signal="status")
+    assert form.save()["signal"] == ("", "status")
+
+
+def test_a_copy_of_the_agents_entry_is_a_change_even_once_the_page_has_reset_it(form):
+    form.enter("", "bob")  # A search box with no name, which a script copies to a field.
+    form.send(owner="bob")
+    form.redraw(owner="bob")
+    assert form.save() == {"owner": ("ada", "bob")}
+    form = Form()
+    form.enter("", "bob")
+    form.send(owner="bob")
+    form.redraw()
+    assert form.save() == {"owner": ("bob", "ada")}
+
+
+def test_another_field_that_a_redraw_resets_is_a_change(form):
+    form.enter("status", "done")
+    form.send(signal="status")
+    form.redraw(owner="nobody")
+    assert form.save() == {"status": ("new", "done"), "owner": ("ada", "nobody")}
+
+
+def test_a_choice_by_keyboard_that_was_sent_and_then_reset_is_a_change(form):
+    form.act_on("status")
+    form.send(status="done")
+    form.redraw()
+    assert form.save() == {"status": ("done", "new")}
+
+
+def test_a_value_that_was_sent_and_then_changed_back_is_a_change(form):
+    form.enter("status", "done")
+    form.send(signal="status")
+    form.redraw()
+    form.enter("status", "new")
+    assert form.save() == {"status": ("done", "new")}
+
+
+def test_a_value_that_buttons_changed_sent_and_changed_back_is_a_change(form):
+    form.act_on()
+    form.send(owner="bob")
+    form.redraw(owner="bob")
+    form.act_on()
+    form.redraw(owner="ada")
+    assert form.save() == {"owner": ("bob", "ada")}
+
+
+@pytest.mark.parametrize("is_sent", [True, False])
+def test_a_value_that_is_changed_back_is_unchanged_if_no_write_left_another(form, is_sent):
+    for value in ("done", "new"):
+        form.enter("status", value)
+        if is_sent:
+            form.send(signal="status")
+            form.redraw()
+    assert form.save() == {}
