@@ -11,7 +11,7 @@ from paraphe.browser.gate.description import Trigger, describe
 from paraphe.browser.gate.fields import fields_of
 from paraphe.browser.gate.forwarding import AnswerListener, RequestForwarder
 from paraphe.browser.gate.log import Log, Passage
-from paraphe.browser.gate.mandate import Cover, MandateKeeper
+from paraphe.browser.gate.mandate import CoverageResult, MandateKeeper
 from paraphe.browser.gate.memory import Memory, values_by_name
 from paraphe.browser.gate.policy import rule_on
 from paraphe.browser.gate.proxy import Connection, Proxy, Request
@@ -33,7 +33,7 @@ _TURNED_DOWN = (400, 409, 422)  # the application changed nothing, so the mandat
 class Hold:
     passage: Passage
     held: Held
-    cover: Cover = field(default_factory=lambda: Cover("open"))
+    mandate_result: CoverageResult = field(default_factory=lambda: CoverageResult("open"))
     decision: asyncio.Future[Literal["approved", "refused", "outside"]] = field(default_factory=asyncio.Future)
 
 
@@ -143,7 +143,7 @@ class Gate:
         fingerprint = hashlib.sha256(repr((request.method, request.url, fields)).encode()).digest()
         hold = Hold(passage, describe(passage, self.trigger, self._secrets, repeat=fingerprint in self._sent))
         self._check_against_mandate(hold)
-        if hold.cover.coverage == "pinned" and self._mandate and self._mandate.signed:
+        if hold.mandate_result.coverage == "pinned" and self._mandate and self._mandate.signed:
             passage.permit, passage.pinned = "pinned by the mandate", hold.held
             is_released = True
         else:
@@ -152,7 +152,7 @@ class Gate:
             self._sent.add(fingerprint)
             await self._write(passage, chromium, is_allowed=False)
         if self._mandate and (not is_released or passage.status in _TURNED_DOWN):
-            self._mandate.give_back(hold.cover)
+            self._mandate.give_back(hold.mandate_result)
         if not is_released:
             self._log.settle(passage)
             await _turn_away(request, chromium)
@@ -160,10 +160,10 @@ class Gate:
     def _check_against_mandate(self, hold: Hold) -> None:
         if self._mandate is None:
             return
-        hold.cover = self._mandate.take(hold.passage.operations, hold.held)
-        hold.held.mandate = hold.cover.coverage
+        hold.mandate_result = self._mandate.take(hold.passage.operations, hold.held)
+        hold.held.mandate = hold.mandate_result.coverage
         hold.held.description = in_words(hold.held)
-        if hold.cover.coverage == "outside" and not self._mandate.signed:
+        if hold.mandate_result.coverage == "outside" and not self._mandate.signed:
             self.holds.pop(hold.held.id, None)
             hold.decision.set_result("outside")
 
