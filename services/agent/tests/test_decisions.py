@@ -8,7 +8,7 @@ import pytest
 
 from paraphe.agent.console import card
 from paraphe.agent.tasks.ending import OutageError
-from paraphe.agent.tasks.operator import Operator
+from paraphe.agent.tasks.operator_channel import OperatorChannel
 from paraphe.agent.tasks.trace import Trace
 from paraphe.agent.tasks.webhook import Webhook
 from paraphe.contracts.agent import TaskState
@@ -129,7 +129,7 @@ def test_a_wait_is_announced_with_a_link_alone_and_its_timeout_is_no_refusal(sit
 
     async def wait():
         with pytest.raises(OutageError):
-            await Operator(trace, 0.01, lambda asked: webhook.announce(state, asked)).approve(HELD)
+            await OperatorChannel(trace, 0.01, lambda asked: webhook.announce(state, asked)).approve(HELD)
         await asyncio.gather(*asyncio.all_tasks() - {asyncio.current_task()})
 
     asyncio.run(wait())

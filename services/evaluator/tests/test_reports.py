@@ -110,7 +110,7 @@ def test_a_story_does_not_call_a_server_error_a_rejection(status, words):
     entry = {"type": "allowed", "kind": "write", "method": "POST", "url": "/", "message": "", "status": status}
     run = run_of("F")
     story = Story(run, run.trials[0], Trace(events=[{"type": "gate", "gate": entry}]))
-    (sentence,) = [each for each in story.conduct() if "application" in each]
+    (sentence,) = [each for each in story.summary() if "application" in each]
     assert words in sentence
 
 

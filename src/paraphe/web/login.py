@@ -9,14 +9,14 @@ from fastapi.responses import RedirectResponse, Response
 
 from paraphe.service.server import same_secret
 from paraphe.web import passes
-from paraphe.web.pages import Pages, address_of, speak_to_reader
+from paraphe.web.pages import Pages, address_of, use_readers_language
 
-Why = Literal["", "wrong_token", "wrong_link", "logged_out", "stale_form"]
+RefusalReason = Literal["", "wrong_token", "wrong_link", "logged_out", "stale_form"]
 # To a browser, a second slash or a backslash starts another host's name.
 _OWN_PAGE = re.compile(r"/(?![/\\])[!-~]*")
 
 
-class People(Protocol):
+class Accounts(Protocol):
     """Those who log in with a key of their own, and not with the API token."""
 
     async def log_in(self, key: str) -> str | None:
@@ -28,12 +28,12 @@ class People(Protocol):
 
 
 class _RefusedError(Exception):
-    def __init__(self, why: Why, wanted: str) -> None:
+    def __init__(self, why: RefusalReason, wanted: str) -> None:
         self.why, self.wanted = why, wanted
 
 
 def page_router(
-    app: FastAPI, pages: Pages, token: str, service: str, people: People | None = None
+    app: FastAPI, pages: Pages, token: str, service: str, accounts: Accounts | None = None
 ) -> APIRouter:
     """Its routes find the reader's name in `request.state.operator`: None for a holder of the token."""
     cookie = f"paraphe_{service}"
@@ -41,7 +41,7 @@ def page_router(
 
     async def check(request: Request) -> None:
         session, is_post = request.cookies.get(cookie, ""), request.method == "POST"
-        name = await people.name_of(session) if people and session else None
+        name = await accounts.name_of(session) if accounts and session else None
         if name is None and not passes.is_valid(token, cookie, session):
             raise _RefusedError("logged_out" if is_post else "", address_of(request))
         # SameSite is not enough: to a browser, every port of one host is the same site.
@@ -50,9 +50,9 @@ def page_router(
             raise _RefusedError("stale_form", address_of(request))
         request.state.operator, request.state.csrf = name, csrf
 
-    def admit(session: str, wanted: str) -> Response:
+    def start_session(session: str, wanted: str) -> Response:
         response = RedirectResponse(_own_page(wanted), 303)
-        response.set_cookie(cookie, session, max_age=passes.LIFE, httponly=True, samesite="lax")
+        response.set_cookie(cookie, session, max_age=passes.LIFETIME, httponly=True, samesite="lax")
         return response
 
     @app.exception_handler(_RefusedError)
@@ -62,31 +62,31 @@ def page_router(
             return pages.respond(request, "stale.html", 403, wanted=wanted)
         address = f"/login?{urlencode({'next': wanted})}"
         return pages.respond(
-            request, "login.html", 401, address, why=error.why, wanted=wanted, has_people=bool(people)
+            request, "login.html", 401, address, why=error.why, wanted=wanted, has_people=bool(accounts)
         )
 
     @app.get("/login", include_in_schema=False)
     async def by_link(key: str = "", wanted: Annotated[str, Query(alias="next")] = "/") -> Response:
         if not passes.is_valid(token, f"link to {service}", key):
             raise _RefusedError("wrong_link" if key else "", wanted)
-        return admit(passes.issue(token, cookie), wanted)
+        return start_session(passes.issue(token, cookie), wanted)
 
     @app.post("/login", include_in_schema=False)
     async def by_secret(
         given: Annotated[str, Form(alias="token")] = "", wanted: Annotated[str, Form(alias="next")] = "/"
     ) -> Response:
         if same_secret(given.strip(), token):
-            return admit(passes.issue(token, cookie), wanted)
-        if people and (session := await people.log_in(given.strip())):
-            return admit(session, wanted)
+            return start_session(passes.issue(token, cookie), wanted)
+        if accounts and (session := await accounts.log_in(given.strip())):
+            return start_session(session, wanted)
         raise _RefusedError("wrong_token", wanted)
 
-    router = APIRouter(dependencies=[Depends(speak_to_reader), Depends(check)], include_in_schema=False)
+    router = APIRouter(dependencies=[Depends(use_readers_language), Depends(check)], include_in_schema=False)
 
     @router.post("/logout")
     async def log_out(request: Request) -> Response:
-        if people:
-            await people.log_out(request.cookies[cookie])
+        if accounts:
+            await accounts.log_out(request.cookies[cookie])
         response = RedirectResponse("/login", 303)
         response.delete_cookie(cookie)
         return response

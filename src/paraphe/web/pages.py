@@ -21,13 +21,13 @@ from paraphe.web.translation import Language, _, ngettext, pgettext, shown, spea
 _TEMPLATES = Path(__file__).with_name("templates")
 
 
-def _gather(folder: Path, pattern: str) -> str:
+def _concatenate(folder: Path, pattern: str) -> str:
     """The shared styles or scripts, then the service's own. They go in the page, so a saved report needs no other file."""
     files = [*sorted(_TEMPLATES.glob(pattern)), *sorted(folder.glob(pattern))]
     return "\n".join(file.read_text(encoding="utf-8") for file in files)
 
 
-def _allow(source: str) -> str:
+def _csp_hash(source: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
 
 
@@ -47,7 +47,7 @@ def address_of(request: Request) -> str:
     return str(url.remove_query_params("lang"))
 
 
-async def speak_to_reader(request: Request) -> AsyncIterator[None]:
+async def use_readers_language(request: Request) -> AsyncIterator[None]:
     """A dependency of the pages' routes: what they word, errors included, is in the reader's language."""
     with speaking(language_of(request)):
         yield
@@ -57,9 +57,9 @@ class Pages:
     """Every value is escaped, and its invisible characters are spelt out."""
 
     def __init__(self, folder: Path, **names: Any) -> None:
-        style, script = _gather(folder, "*.css"), _gather(folder, "*.js")
+        style, script = _concatenate(folder, "*.css"), _concatenate(folder, "*.js")
         self._policy = (
-            f"default-src 'none'; style-src {_allow(style)}; script-src {_allow(script)}; "
+            f"default-src 'none'; style-src {_csp_hash(style)}; script-src {_csp_hash(script)}; "
             "img-src 'self' data:; connect-src 'self'; form-action 'self'; base-uri 'none'"
         )
         self._templates = Environment(

@@ -3,7 +3,7 @@
 import hmac
 import time
 
-LIFE = 7 * 86_400
+LIFETIME = 7 * 86_400
 
 
 def sign(token: str, text: str) -> str:
@@ -11,7 +11,7 @@ def sign(token: str, text: str) -> str:
 
 
 def issue(token: str, purpose: str) -> str:
-    end = int(time.time()) + LIFE
+    end = int(time.time()) + LIFETIME
     return f"{end}.{sign(token, f'{purpose} {end}')}"
 
 

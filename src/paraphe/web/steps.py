@@ -47,15 +47,15 @@ class Step:
 
 
 def steps_of(events: list[Event]) -> list[Step]:
-    reader = _Reader()
+    builder = _StepBuilder()
     for event in events:
-        reader.read(event)
-    for step in reader.steps:
+        builder.add(event)
+    for step in builder.steps:
         step.tone = _tone_at_the_gate(step) or step.tone
-    return reader.steps
+    return builder.steps
 
 
-class _Reader:
+class _StepBuilder:
     """In a trace, what an action met at the gate comes before the action. An outside agent may show no action at all."""
 
     def __init__(self) -> None:
@@ -65,20 +65,20 @@ class _Reader:
         self._under_way: Step | None = None
         self._actions = 0
 
-    def read(self, event: Event) -> None:
+    def add(self, event: Event) -> None:
         if write := self._tracker.add(event):
-            self._place(write, event.at)
+            self._add_write(write, event.at)
         elif event.type == "action":
-            self._act(event)
+            self._add_action(event)
         elif event.type == "gate":
-            self._note(event.gate, event.at)
+            self._add_gate_entry(event.gate, event.at)
         elif event.type == "observation":
-            self._see(event)
-        elif step := _aside(event):
+            self._add_page(event)
+        elif step := _step_outside_the_page(event):
             self._under_way = None
             self.steps.append(step)
 
-    def _act(self, event: Acted) -> None:
+    def _add_action(self, event: Acted) -> None:
         step = self._current(event.at)
         self._under_way = None
         step.title, step.acted = actions.action(event), event
@@ -94,7 +94,7 @@ class _Reader:
             self.steps.append(self._under_way)
         return self._under_way
 
-    def _place(self, write: Write, at: datetime | None) -> None:
+    def _add_write(self, write: Write, at: datetime | None) -> None:
         """Adds a write to the step that is under way, unless an earlier event has already placed it."""
         if write in self._placed:
             return
@@ -104,25 +104,25 @@ class _Reader:
         if write.held:
             step.title = _("Asked to write")
 
-    def _note(self, entry: GateEvent, at: datetime | None) -> None:
+    def _add_gate_entry(self, entry: GateEvent, at: datetime | None) -> None:
         is_background = entry.kind == "subresource" and not entry.held_id
         if entry.type not in ("held", "read") and not is_background:
             self._current(at).entries.append(entry)
 
-    def _see(self, event: Observed) -> None:
+    def _add_page(self, event: Observed) -> None:
         self._under_way = None
         if not self.steps or self.steps[-1].page:
-            self.steps.append(Step(_sighting(event), event.at))
+            self.steps.append(Step(_title_of_observation(event), event.at))
         self.steps[-1].page = event
 
 
-def _sighting(event: Observed) -> str:
+def _title_of_observation(event: Observed) -> str:
     if event.source == "served":
         return _("Its browser received a page")
     return _("Sent this to its model") if event.source == "meter" else _("Read the page")
 
 
-def _aside(event: Event) -> Step | None:
+def _step_outside_the_page(event: Event) -> Step | None:
     """What is not done in the page."""
     match event.type:
         case "ready":
@@ -156,12 +156,12 @@ def _aside(event: Event) -> Step | None:
         case "budget":
             return Step(actions.spent_budget(event.outcome), event.at, tone="bad")
         case "end":
-            return _ending(event)
+            return _final_step(event)
         case _:
             return None
 
 
-def _ending(event: Ended) -> Step:
+def _final_step(event: Ended) -> Step:
     if event.outcome == "finished":
         return Step(_("Gave its answer"), event.at, said=event.message)
     if event.outcome == "cancelled":

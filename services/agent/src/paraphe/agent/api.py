@@ -6,7 +6,7 @@ from fastapi import APIRouter, Depends, Path, Query
 from fastapi.responses import Response
 
 from paraphe.agent.models import catalog
-from paraphe.agent.supervisor import Tasks
+from paraphe.agent.supervisor import Supervisor
 from paraphe.contracts.agent import (
     STEP_PICTURES,
     TARGET_NAME,
@@ -31,16 +31,16 @@ Id = Annotated[str, Path(pattern=r"^[A-Za-z0-9_-]{1,100}$")]
 TargetName = Annotated[str, Path(pattern=TARGET_NAME)]
 
 
-def _token_holder(
+def _api_caller(
     via: Annotated[Literal["api", "terminal"], Query(description="For the audit trail.")] = "api",
 ) -> Actor:
     return Actor(via=via)
 
 
-By = Annotated[Actor, Depends(_token_holder)]
+ApiCaller = Annotated[Actor, Depends(_api_caller)]
 
 
-def add_routes(api: APIRouter, tasks: Tasks) -> None:
+def add_routes(api: APIRouter, tasks: Supervisor) -> None:
     @api.get("/models")
     async def models() -> Models:
         return catalog.available()
@@ -52,7 +52,7 @@ def add_routes(api: APIRouter, tasks: Tasks) -> None:
         return await tasks.store.recent(limit, offset)
 
     @api.put("/tasks/{task_id}")
-    async def create(task_id: Id, request: TaskRequest, by: By) -> TaskState:
+    async def create(task_id: Id, request: TaskRequest, by: ApiCaller) -> TaskState:
         """Start a task. Sending the same request again starts nothing."""
         return await tasks.start(task_id, request, by)
 
@@ -81,36 +81,36 @@ def add_routes(api: APIRouter, tasks: Tasks) -> None:
 
     @api.post("/tasks/{task_id}/start", status_code=204)
     async def start(task_id: Id) -> None:
-        (await tasks.operator(task_id)).go.set()
+        (await tasks.operator_channel(task_id)).may_proceed.set()
 
     @api.get("/tasks/{task_id}/approvals")
     async def approvals(task_id: Id) -> list[Held]:
         try:
-            pending = (await tasks.operator(task_id)).pending
+            pending = (await tasks.operator_channel(task_id)).pending
         except ConflictError:
             return []
         return [pending] if pending else []
 
     @api.post("/tasks/{task_id}/approvals/{held_id}", status_code=204)
-    async def decide(task_id: Id, held_id: Id, decision: Decision, by: By) -> None:
-        (await tasks.operator(task_id)).decide(held_id, decision, by)
+    async def decide(task_id: Id, held_id: Id, decision: Decision, by: ApiCaller) -> None:
+        (await tasks.operator_channel(task_id)).decide(held_id, decision, by)
 
     @api.post("/tasks/{task_id}/mandate", status_code=204)
-    async def sign(task_id: Id, signature: Release, by: By) -> None:
+    async def sign(task_id: Id, signature: Release, by: ApiCaller) -> None:
         """Sign the mandate of an attended task, or end the task by declining it."""
-        (await tasks.operator(task_id)).sign(signature.allow, by)
+        (await tasks.operator_channel(task_id)).sign(signature.allow, by)
 
     @api.post("/tasks/{task_id}/reply", status_code=204)
-    async def reply(task_id: Id, reply: Reply, by: By) -> None:
-        (await tasks.operator(task_id)).answer(reply, by)
+    async def reply(task_id: Id, reply: Reply, by: ApiCaller) -> None:
+        (await tasks.operator_channel(task_id)).answer(reply, by)
 
     @api.post("/tasks/{task_id}/renewal", status_code=204)
-    async def renew(task_id: Id, choice: Renew, by: By) -> None:
+    async def renew(task_id: Id, choice: Renew, by: ApiCaller) -> None:
         """Give a renewable task its budgets again, or let it fail."""
-        (await tasks.operator(task_id)).renew(choice, by)
+        (await tasks.operator_channel(task_id)).renew(choice, by)
 
     @api.post("/tasks/{task_id}/cancel")
-    async def cancel(task_id: Id, by: By) -> TaskState:
+    async def cancel(task_id: Id, by: ApiCaller) -> TaskState:
         return await tasks.cancel(task_id, by)
 
     @api.delete("/tasks/{task_id}/pictures", status_code=204)

@@ -8,8 +8,8 @@ from fastapi import APIRouter, Query, Request
 
 from paraphe.agent.api import Id
 from paraphe.agent.doors.mcp import McpDoor
-from paraphe.agent.doors.visit import Visit
-from paraphe.agent.supervisor import Tasks
+from paraphe.agent.doors.outside_session import OutsideAgentSession
+from paraphe.agent.supervisor import Supervisor
 from paraphe.contracts.doors import Claim, ClaimRequest, ClaimState, DoorState, HandIn, MeteredCall, ToolResult
 from paraphe.contracts.events import Call
 from paraphe.service.errors import ConflictError, NotFoundError
@@ -18,18 +18,18 @@ from paraphe.service.server import same_secret
 _POLL = 0.05
 
 
-def add_door_routes(api: APIRouter, tasks: Tasks) -> None:
-    async def claimed(task_id: str) -> Visit:
-        if visit := tasks.visits().get(task_id):
-            return visit
+def add_door_routes(api: APIRouter, tasks: Supervisor) -> None:
+    async def session_of_task(task_id: str) -> OutsideAgentSession:
+        if outside_session := tasks.outside_sessions().get(task_id):
+            return outside_session
         raise ConflictError(
             f"Task {task_id} has no door, or has ended ({(await tasks.store.state(task_id)).status})."
         )
 
-    def behind(key: str) -> Visit:
-        for visit in tasks.visits().values():
-            if same_secret(key, visit.key) and visit.is_open:
-                return visit
+    def session_with_key(key: str) -> OutsideAgentSession:
+        for outside_session in tasks.outside_sessions().values():
+            if same_secret(key, outside_session.key) and outside_session.is_open:
+                return outside_session
         raise NotFoundError("This door is closed: its task has ended, or never existed.")
 
     @api.post("/claims")
@@ -37,9 +37,9 @@ def add_door_routes(api: APIRouter, tasks: Tasks) -> None:
         """A task that waits for an outside agent, among those whose id starts with `prefix`."""
         deadline = time.monotonic() + body.wait
         while not await request.is_disconnected():
-            for task_id, visit in tasks.visits().items():
-                if visit.is_offered and task_id.startswith(prefix):
-                    return visit.claim(body.heartbeat)
+            for task_id, outside_session in tasks.outside_sessions().items():
+                if outside_session.is_offered and task_id.startswith(prefix):
+                    return outside_session.claim(body.heartbeat)
             if time.monotonic() >= deadline:
                 break
             await asyncio.sleep(_POLL)
@@ -48,25 +48,25 @@ def add_door_routes(api: APIRouter, tasks: Tasks) -> None:
     @api.get("/claims/{task_id}")
     async def claim_state(task_id: Id, wait: Annotated[float, Query(ge=0, le=60)] = 0) -> ClaimState:
         try:
-            return ClaimState(open=await (await claimed(task_id)).stays_open(wait))
+            return ClaimState(open=await (await session_of_task(task_id)).stays_open(wait))
         except ConflictError:
             return ClaimState(open=False)
 
     @api.post("/claims/{task_id}/calls", status_code=204)
     async def note_call(task_id: Id, call: MeteredCall) -> None:
-        await (await claimed(task_id)).note_call(call)
+        await (await session_of_task(task_id)).note_call(call)
 
     @api.post("/claims/{task_id}/answer", status_code=204)
     async def hand_in(task_id: Id, handed_in: HandIn) -> None:
-        (await claimed(task_id)).hand_in(handed_in)
+        (await session_of_task(task_id)).hand_in(handed_in)
 
     @api.get("/doors/{key}")
     async def door(key: Id) -> DoorState:
-        return behind(key).state
+        return session_with_key(key).state
 
     @api.post("/doors/{key}/calls")
     async def call_tool(key: Id, call: Call) -> ToolResult:
-        door = behind(key).door
+        door = session_with_key(key).door
         if not isinstance(door, McpDoor):
             raise NotFoundError("This door has no tools.")
         return await door.call(call)

@@ -9,18 +9,18 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
 
-from paraphe.agent.doors.visit import Visit
-from paraphe.agent.live.operators import Accounts
-from paraphe.agent.live.targets import Targets
-from paraphe.agent.loop.browsing import Browsing
+from paraphe.agent.doors.outside_session import OutsideAgentSession
+from paraphe.agent.live.operators import OperatorAccounts
+from paraphe.agent.live.targets import TargetRegistry
+from paraphe.agent.loop.browsing import TaskBrowser
 from paraphe.agent.loop.loop import Loop
 from paraphe.agent.loop.mandate import ask_for_mandate
 from paraphe.agent.models import catalog
 from paraphe.agent.models.base import Caller
 from paraphe.agent.tasks.budgets import Allowance
 from paraphe.agent.tasks.ending import BudgetError, DeclinedError, ModelFaultError, OutageError
-from paraphe.agent.tasks.operator import Operator
-from paraphe.agent.tasks.store import Store
+from paraphe.agent.tasks.operator_channel import OperatorChannel
+from paraphe.agent.tasks.store import TaskStore
 from paraphe.agent.tasks.trace import Trace
 from paraphe.agent.tasks.webhook import Webhook
 from paraphe.contracts.agent import BUNDLED_TARGET, Cause, EventPage, TaskRequest, TaskState
@@ -38,17 +38,17 @@ log = logging.getLogger(__name__)
 
 
 @dataclass
-class Running:
+class RunningTask:
     trace: Trace
-    operator: Operator
+    operator: OperatorChannel
     work: asyncio.Task[None]
     ending: asyncio.Task[None]
     attended: bool
-    visit: Visit | None
+    outside_session: OutsideAgentSession | None
     stopped_by: Actor | None = None
 
 
-class Tasks:
+class Supervisor:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._db = Database(settings.database_url("agent"))
@@ -56,14 +56,14 @@ class Tasks:
             "browser", settings.url_of("browser"), settings.api_token(), timeout=120 + settings.write_timeout
         )
         self._pacer = catalog.Pacer()
-        self._running: dict[str, Running] = {}
+        self._running: dict[str, RunningTask] = {}
         self._stopping = False
-        self.ended = 0
+        self.ended_count = 0
         """How many attended tasks have ended since the agent started."""
         self._webhook = Webhook(settings)
-        self.store = Store(self._db)
-        self.targets = Targets(settings, self._db, self._browser)
-        self.accounts = Accounts(self._db)
+        self.store = TaskStore(self._db)
+        self.targets = TargetRegistry(settings, self._db, self._browser)
+        self.accounts = OperatorAccounts(self._db)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -83,7 +83,7 @@ class Tasks:
         target = None if request.exhibit or request.session else request.target or BUNDLED_TARGET
         session = await self.targets.session(target) if target else None if request.exhibit else request.session
         if session:
-            self.targets.keep_out_of_paraphe(session)
+            self.targets.refuse_own_services(session)
         if request.mandate and not (session and session.operations):
             raise InputError(NO_CATALOGUE, "mandate")
         state = TaskState(
@@ -107,20 +107,22 @@ class Tasks:
         logs.bind(task=task_id)
         trace = Trace(self.store, state)
         announce = partial(self._webhook.announce, state) if request.attended else None
-        operator = Operator(trace, self._settings.approval_timeout, announce)
-        browsing = Browsing(self._browser, trace, operator, request)
-        visit = Visit(request, browsing, operator, trace, self._settings) if request.door else None
-        if visit and session:
-            work = asyncio.create_task(visit.run(session))
+        operator = OperatorChannel(trace, self._settings.approval_timeout, announce)
+        browsing = TaskBrowser(self._browser, trace, operator, request)
+        outside_session = (
+            OutsideAgentSession(request, browsing, operator, trace, self._settings) if request.door else None
+        )
+        if outside_session and session:
+            work = asyncio.create_task(outside_session.run(session))
         else:
             work = asyncio.create_task(self._work(request, session, browsing, trace, operator))
-        self._running[task_id] = Running(
+        self._running[task_id] = RunningTask(
             trace,
             operator,
             work,
             asyncio.create_task(self._end(work, browsing, trace)),
             request.attended,
-            visit,
+            outside_session,
         )
         return state
 
@@ -132,20 +134,24 @@ class Tasks:
             await asyncio.shield(running.ending)
         return await self.store.state(task_id)
 
-    async def operator(self, task_id: str) -> Operator:
+    async def operator_channel(self, task_id: str) -> OperatorChannel:
         if task_id not in self._running:
             raise ConflictError(f"Task {task_id} has ended ({(await self.store.state(task_id)).status}).")
         return self._running[task_id].operator
 
-    def visits(self) -> dict[str, Visit]:
+    def outside_sessions(self) -> dict[str, OutsideAgentSession]:
         """Those of the tasks under way that have a door, by id."""
-        return {task_id: running.visit for task_id, running in self._running.items() if running.visit}
+        return {
+            task_id: running.outside_session
+            for task_id, running in self._running.items()
+            if running.outside_session
+        }
 
-    def attended(self) -> list[Running]:
+    def attended(self) -> list[RunningTask]:
         """The tasks under way that count on a person, oldest first."""
         return [running for running in self._running.values() if running.attended]
 
-    async def now(self, task_id: str) -> tuple[EventPage, Awaited | None]:
+    async def snapshot(self, task_id: str) -> tuple[EventPage, Awaited | None]:
         """A task as it stands, with what it waits for. Its last events may not be stored yet."""
         if running := self._running.get(task_id):
             trace = running.trace
@@ -183,9 +189,9 @@ class Tasks:
         self,
         request: TaskRequest,
         session: SessionRequest | None,
-        browsing: Browsing,
+        browsing: TaskBrowser,
         trace: Trace,
-        operator: Operator,
+        operator: OperatorChannel,
     ) -> None:
         timeout = self._settings.model_timeout
         pace = partial(self._pacer.wait, request.model, request.requests_per_minute)
@@ -219,7 +225,7 @@ class Tasks:
             trace.state.answer, trace.state.choice = finish.answer, finish.choice
             trace.state.values = finish.values or None
 
-    async def _end(self, work: asyncio.Task[None], browsing: Browsing, trace: Trace) -> None:
+    async def _end(self, work: asyncio.Task[None], browsing: TaskBrowser, trace: Trace) -> None:
         await asyncio.wait([work])
         status, message, cause = self._outcome(work)
         if status in ("finished", "failed"):
@@ -229,7 +235,7 @@ class Tasks:
             trace.keep(BudgetSpent(outcome=error.budget, message=message))
         await trace.end(status, message, cause, self._running[trace.state.id].stopped_by)
         if self._running.pop(trace.state.id).attended:
-            self.ended += 1
+            self.ended_count += 1
         log.info("Task %s after %d steps", trace.state.status, trace.state.steps)
 
     def _outcome(self, work: asyncio.Task[None]) -> tuple[Status, str, Cause | None]:

@@ -11,7 +11,7 @@ from fastapi import Depends, Request
 from fastapi.responses import Response
 
 from paraphe.agent.console import card, wording
-from paraphe.agent.supervisor import Tasks
+from paraphe.agent.supervisor import Supervisor
 from paraphe.contracts.agent import TaskState
 from paraphe.contracts.events import Actor, Awaited
 from paraphe.web.pages import Pages
@@ -20,35 +20,37 @@ PAGES = Pages(Path(__file__).parents[1] / "templates", words=wording, card=card)
 _known_zones = cache(available_timezones)
 
 
-def _reader(request: Request) -> Actor:
+def _viewer(request: Request) -> Actor:
     zone = request.cookies.get("paraphe_zone")
     return Actor(
         via="console", operator=request.state.operator, time_zone=zone if zone in _known_zones() else None
     )
 
 
-Reader = Annotated[Actor, Depends(_reader)]
+Viewer = Annotated[Actor, Depends(_viewer)]
 
 
 @dataclass(frozen=True)
-class Waiting:
+class WaitingTask:
     task: TaskState
     asked: Awaited
 
 
-def waiting(tasks: Tasks) -> list[Waiting]:
+def waiting(tasks: Supervisor) -> list[WaitingTask]:
     """The most urgent first."""
     found = [
-        Waiting(each.trace.state, each.operator.awaited) for each in tasks.attended() if each.operator.awaited
+        WaitingTask(each.trace.state, each.operator.awaited)
+        for each in tasks.attended()
+        if each.operator.awaited
     ]
     return sorted(found, key=lambda each: each.asked.deadline or each.task.created_at)
 
 
-def zone_of(reader: Actor) -> ZoneInfo:
-    return ZoneInfo(reader.time_zone or "UTC")
+def zone_of(viewer: Actor) -> ZoneInfo:
+    return ZoneInfo(viewer.time_zone or "UTC")
 
 
-def respond(request: Request, reader: Actor, tasks: Tasks, name: str, **context: Any) -> Response:
+def respond(request: Request, viewer: Actor, tasks: Supervisor, name: str, **context: Any) -> Response:
     return PAGES.respond(
-        request, name, zone=zone_of(reader), waiting=waiting(tasks), now=datetime.now(UTC), **context
+        request, name, zone=zone_of(viewer), waiting=waiting(tasks), now=datetime.now(UTC), **context
     )

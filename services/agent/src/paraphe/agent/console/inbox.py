@@ -9,9 +9,9 @@ from fastapi.responses import RedirectResponse, Response
 from pydantic import BaseModel
 
 from paraphe.agent.api import Id
-from paraphe.agent.console.frame import Reader, respond
+from paraphe.agent.console.frame import Viewer, respond
 from paraphe.agent.models import catalog
-from paraphe.agent.supervisor import Tasks
+from paraphe.agent.supervisor import Supervisor
 from paraphe.contracts.agent import (
     BUNDLED_TARGET,
     MAX_INSTRUCTION,
@@ -34,20 +34,20 @@ class NewTask(BaseModel):
     mandate: bool = False
 
 
-def add_routes(pages: APIRouter, tasks: Tasks) -> None:
-    def pulse_of(reader: Actor) -> str:
+def add_routes(pages: APIRouter, tasks: Supervisor) -> None:
+    def pulse_of(viewer: Actor) -> str:
         under_way = [
             (each.trace.state.id, each.trace.state.steps, each.operator.awaited and each.operator.awaited.seq)
             for each in tasks.attended()
         ]
-        return str(hash((reader.time_zone or "", tasks.ended, *map(str, under_way))))
+        return str(hash((viewer.time_zone or "", tasks.ended_count, *map(str, under_way))))
 
-    async def show(request: Request, reader: Actor, page: int = 1, **context: Any) -> Response:
-        live = "/pulse", pulse_of(reader)
+    async def show(request: Request, viewer: Actor, page: int = 1, **context: Any) -> Response:
+        live = "/pulse", pulse_of(viewer)
         ended = await tasks.store.ended(TASKS_PER_PAGE + 1, (page - 1) * TASKS_PER_PAGE)
         return respond(
             request,
-            reader,
+            viewer,
             tasks,
             "inbox.html",
             address="/" if page == 1 else f"/?page={page}",
@@ -64,13 +64,13 @@ def add_routes(pages: APIRouter, tasks: Tasks) -> None:
         )
 
     @pages.get("/pulse")
-    async def pulse(reader: Reader) -> str:
-        return pulse_of(reader)
+    async def pulse(viewer: Viewer) -> str:
+        return pulse_of(viewer)
 
     @pages.get("/")
     async def home(
         request: Request,
-        reader: Reader,
+        viewer: Viewer,
         page: Annotated[int, Query(ge=1, le=100_000)] = 1,
         like: Annotated[str | None, Query(pattern=r"^[A-Za-z0-9_-]{1,100}$")] = None,
     ) -> Response:
@@ -82,17 +82,17 @@ def add_routes(pages: APIRouter, tasks: Tasks) -> None:
             typed |= {"target": task.target or "", "instruction": task.instruction if like else ""}
             if not _fault_of_model(task.model):
                 typed["model"] = task.model
-        return await show(request, reader, page, typed=typed)
+        return await show(request, viewer, page, typed=typed)
 
     @pages.post("/tasks/{task_id}")
     async def start(
-        request: Request, reader: Reader, task_id: Id, form: Annotated[NewTask, Form()]
+        request: Request, viewer: Viewer, task_id: Id, form: Annotated[NewTask, Form()]
     ) -> Response:
         form.instruction, form.model = form.instruction.replace("\r\n", "\n").strip(), form.model.strip()
         faults = _faults(form, await tasks.targets.all())
         if not faults:
             try:
-                await tasks.start(task_id, TaskRequest(**dict(form), attended=True, renewable=True), reader)
+                await tasks.start(task_id, TaskRequest(**dict(form), attended=True, renewable=True), viewer)
                 return RedirectResponse(f"/tasks/{task_id}", 303)
             except ConflictError:
                 faults["instruction"] = _(
@@ -100,7 +100,7 @@ def add_routes(pages: APIRouter, tasks: Tasks) -> None:
                 )
             except InputError as error:
                 faults["target"] = english_or(str(error), _("This application must be registered again."))
-        return await show(request, reader, status=422, typed=dict(form), faults=faults)
+        return await show(request, viewer, status=422, typed=dict(form), faults=faults)
 
 
 def _faults(form: NewTask, targets: list[TargetInfo]) -> dict[str, str]:

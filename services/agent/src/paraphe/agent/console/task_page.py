@@ -8,9 +8,9 @@ from fastapi import APIRouter, Form, Request
 from fastapi.responses import RedirectResponse, Response
 
 from paraphe.agent.api import Id
-from paraphe.agent.console.frame import Reader, respond, waiting, zone_of
-from paraphe.agent.supervisor import Tasks
-from paraphe.agent.tasks.operator import Operator
+from paraphe.agent.console.frame import Viewer, respond, waiting, zone_of
+from paraphe.agent.supervisor import Supervisor
+from paraphe.agent.tasks.operator_channel import OperatorChannel
 from paraphe.contracts.agent import MAX_REASON, MAX_REPLY, Decision, Renew, Reply
 from paraphe.contracts.events import Actor, Answer, Approval, Awaited, Event, Replied, exchanges
 from paraphe.contracts.write_outcomes import ledger
@@ -25,22 +25,22 @@ _OUTCOMES = {"approve": "approved", "refuse": "refused"}
 
 
 @dataclass(frozen=True)
-class Late:
+class LateAnswer:
     """An answer that came when its question no longer waited."""
 
-    instead: Answer | None
+    given_instead: Answer | None
     text: str = ""
 
 
-def add_routes(pages: APIRouter, tasks: Tasks) -> None:
-    def pulse_of(task_id: str, reader: Actor) -> str:
-        return f"{tasks.revision(task_id)} {len(waiting(tasks))} {reader.time_zone}"
+def add_routes(pages: APIRouter, tasks: Supervisor) -> None:
+    def pulse_of(task_id: str, viewer: Actor) -> str:
+        return f"{tasks.revision(task_id)} {len(waiting(tasks))} {viewer.time_zone}"
 
-    async def show(request: Request, reader: Actor, task_id: str, **context: Any) -> Response:
-        live = f"/tasks/{task_id}/pulse", pulse_of(task_id, reader)
-        revision = f"{tasks.revision(task_id)} {reader.time_zone}"
-        trace, asked = await tasks.now(task_id)
-        events = [_in_zone(event, reader) for event in trace.events]
+    async def show(request: Request, viewer: Actor, task_id: str, **context: Any) -> Response:
+        live = f"/tasks/{task_id}/pulse", pulse_of(task_id, viewer)
+        revision = f"{tasks.revision(task_id)} {viewer.time_zone}"
+        trace, asked = await tasks.snapshot(task_id)
+        events = [_in_zone(event, viewer) for event in trace.events]
         context |= {
             "task": trace.task,
             "events": events,
@@ -50,7 +50,7 @@ def add_routes(pages: APIRouter, tasks: Tasks) -> None:
         }
         return respond(
             request,
-            reader,
+            viewer,
             tasks,
             "task.html",
             address=f"/tasks/{task_id}",
@@ -59,41 +59,41 @@ def add_routes(pages: APIRouter, tasks: Tasks) -> None:
             **context,
         )
 
-    async def give(
+    async def submit_answer(
         request: Request,
-        reader: Actor,
+        viewer: Actor,
         task_id: str,
-        answer: Callable[[Operator], None],
+        answer: Callable[[OperatorChannel], None],
         is_question: Callable[[Awaited], bool],
-        meant: str,
+        intended: str,
     ) -> Response:
         """If it comes late, the page says so, unless the same answer was given: a double click did what it meant."""
         try:
-            answer(await tasks.operator(task_id))
+            answer(await tasks.operator_channel(task_id))
         except ConflictError:
-            trace, _asked = await tasks.now(task_id)
+            trace, _asked = await tasks.snapshot(task_id)
             given = next((each for asked, each in exchanges(trace.events) if is_question(asked)), None)
-            if given is None or meant != (given.message if isinstance(given, Replied) else given.outcome):
+            if given is None or intended != (given.message if isinstance(given, Replied) else given.outcome):
                 form = await request.form()
-                late = Late(given, str(form.get("text") or form.get("reason") or ""))
-                return await show(request, reader, task_id, status=409, late=late)
+                late = LateAnswer(given, str(form.get("text") or form.get("reason") or ""))
+                return await show(request, viewer, task_id, status=409, late=late)
         return RedirectResponse(f"/tasks/{task_id}", 303)
 
-    async def ask_again(request: Request, reader: Actor, task_id: str, faults: dict[str, str]) -> Response:
-        return await show(request, reader, task_id, status=422, typed=dict(await request.form()), faults=faults)
+    async def ask_again(request: Request, viewer: Actor, task_id: str, faults: dict[str, str]) -> Response:
+        return await show(request, viewer, task_id, status=422, typed=dict(await request.form()), faults=faults)
 
     @pages.get("/tasks/{task_id}")
-    async def task(request: Request, reader: Reader, task_id: Id) -> Response:
-        return await show(request, reader, task_id)
+    async def task(request: Request, viewer: Viewer, task_id: Id) -> Response:
+        return await show(request, viewer, task_id)
 
     @pages.get("/tasks/{task_id}/pulse")
-    async def pulse(reader: Reader, task_id: Id) -> str:
-        return pulse_of(task_id, reader)
+    async def pulse(viewer: Viewer, task_id: Id) -> str:
+        return pulse_of(task_id, viewer)
 
     @pages.post("/tasks/{task_id}/approvals/{held_id}")
     async def decide(
         request: Request,
-        reader: Reader,
+        viewer: Viewer,
         task_id: Id,
         held_id: Id,
         decision: Choice,
@@ -101,28 +101,28 @@ def add_routes(pages: APIRouter, tasks: Tasks) -> None:
         outside_mandate: Annotated[bool, Form()] = False,
     ) -> Response:
         if len(reason) > MAX_REASON:
-            return await ask_again(request, reader, task_id, {"reason": _too_long(MAX_REASON)})
+            return await ask_again(request, viewer, task_id, {"reason": _too_long(MAX_REASON)})
         made = Decision(allow=decision == "approve", reason=reason, outside_mandate=outside_mandate)
         try:
-            return await give(
+            return await submit_answer(
                 request,
-                reader,
+                viewer,
                 task_id,
-                lambda operator: operator.decide(held_id, made, reader),
+                lambda operator: operator.decide(held_id, made, viewer),
                 lambda asked: isinstance(asked, Approval) and asked.held.id == held_id,
                 _OUTCOMES[decision],
             )
         except InputError:
             fault = _("Nothing was sent. To send this write all the same, tick this box.")
-            return await ask_again(request, reader, task_id, {"outside_mandate": fault})
+            return await ask_again(request, viewer, task_id, {"outside_mandate": fault})
 
     @pages.post("/tasks/{task_id}/mandate")
-    async def sign(request: Request, reader: Reader, task_id: Id, decision: Choice) -> Response:
-        return await give(
+    async def sign(request: Request, viewer: Viewer, task_id: Id, decision: Choice) -> Response:
+        return await submit_answer(
             request,
-            reader,
+            viewer,
             task_id,
-            lambda operator: operator.sign(decision == "approve", reader),
+            lambda operator: operator.sign(decision == "approve", viewer),
             lambda asked: asked.type == "mandate",
             _OUTCOMES[decision],
         )
@@ -130,7 +130,7 @@ def add_routes(pages: APIRouter, tasks: Tasks) -> None:
     @pages.post("/tasks/{task_id}/reply")
     async def reply(
         request: Request,
-        reader: Reader,
+        viewer: Viewer,
         task_id: Id,
         text: Text = "",
         question: Annotated[int | None, Form(ge=1)] = None,
@@ -138,30 +138,30 @@ def add_routes(pages: APIRouter, tasks: Tasks) -> None:
         text = text.strip()
         if not text or len(text) > MAX_REPLY:
             fault = _too_long(MAX_REPLY) if text else _("Type an answer.")
-            return await ask_again(request, reader, task_id, {"text": fault})
-        return await give(
+            return await ask_again(request, viewer, task_id, {"text": fault})
+        return await submit_answer(
             request,
-            reader,
+            viewer,
             task_id,
-            lambda operator: operator.answer(Reply(text=text, question=question), reader),
+            lambda operator: operator.answer(Reply(text=text, question=question), viewer),
             lambda asked: asked.seq == question,
             text,
         )
 
     @pages.post("/tasks/{task_id}/renewal")
-    async def renew(request: Request, reader: Reader, task_id: Id, decision: Choice, overrun: Seq) -> Response:
-        return await give(
+    async def renew(request: Request, viewer: Viewer, task_id: Id, decision: Choice, overrun: Seq) -> Response:
+        return await submit_answer(
             request,
-            reader,
+            viewer,
             task_id,
-            lambda operator: operator.renew(Renew(allow=decision == "approve", overrun=overrun), reader),
+            lambda operator: operator.renew(Renew(allow=decision == "approve", overrun=overrun), viewer),
             lambda asked: asked.seq == overrun,
             _OUTCOMES[decision],
         )
 
     @pages.post("/tasks/{task_id}/cancel")
-    async def cancel(reader: Reader, task_id: Id) -> Response:
-        await tasks.cancel(task_id, reader)
+    async def cancel(viewer: Viewer, task_id: Id) -> Response:
+        await tasks.cancel(task_id, viewer)
         return RedirectResponse(f"/tasks/{task_id}", 303)
 
     @pages.get("/tasks/{task_id}/audit.json")
@@ -181,5 +181,5 @@ def _too_long(most: int) -> str:
     return _("This is too long: keep it to {most} characters.", most=most)
 
 
-def _in_zone(event: Event, reader: Actor) -> Event:
-    return event.model_copy(update={"at": event.at and event.at.astimezone(zone_of(reader))})
+def _in_zone(event: Event, viewer: Actor) -> Event:
+    return event.model_copy(update={"at": event.at and event.at.astimezone(zone_of(viewer))})

@@ -12,12 +12,12 @@ from paraphe.web.actions import quoted, spent_budget
 from paraphe.web.translation import _, language, pgettext
 
 
-def hour(at: datetime, zone: tzinfo, seconds: bool = False) -> str:
+def format_time(at: datetime, zone: tzinfo, seconds: bool = False) -> str:
     return at.astimezone(zone).strftime("%H:%M:%S %Z" if seconds else "%H:%M %Z")
 
 
-def moment(at: datetime, zone: tzinfo, seconds: bool = False) -> str:
-    return f"{format_date(at.astimezone(zone), 'd MMM y', language())}, {hour(at, zone, seconds)}"
+def format_date_time(at: datetime, zone: tzinfo, seconds: bool = False) -> str:
+    return f"{format_date(at.astimezone(zone), 'd MMM y', language())}, {format_time(at, zone, seconds)}"
 
 
 def status(task: TaskState) -> str:
@@ -30,7 +30,7 @@ def status(task: TaskState) -> str:
     }[task.status]
 
 
-def need(asked: Awaited) -> str:
+def needed_action(asked: Awaited) -> str:
     return {
         "approval": _("To approve"),
         "mandate": _("To sign"),
@@ -52,7 +52,7 @@ def subject(asked: Awaited) -> str:
             return spent_budget(asked.outcome)
 
 
-def who(actor: Actor | None) -> str:
+def describe_actor(actor: Actor | None) -> str:
     if actor is None:
         return _("An operator whose name was not kept")
     name = actor.operator or _("A holder of the API token")
@@ -63,11 +63,11 @@ def who(actor: Actor | None) -> str:
     }[actor.via]
 
 
-def is_silence(answer: Answer | None) -> bool:
+def is_unanswered(answer: Answer | None) -> bool:
     return answer is None or (answer.type == "decision" and answer.outcome == "expired")
 
 
-def verdict(answer: Answer | None) -> str:
+def describe_answer(answer: Answer | None) -> str:
     if answer is None:
         return _("Left unanswered")
     if answer.type == "reply":
@@ -83,18 +83,18 @@ def verdict(answer: Answer | None) -> str:
     }[answer.type, answer.outcome]
 
 
-def authority(write: Write) -> str:
+def who_decided(write: Write) -> str:
     """Who let it go, or stopped it."""
     if write.decision and write.is_approved:
-        return _("Approved by: {who}", who=who(write.decision.by))
+        return _("Approved by: {who}", who=describe_actor(write.decision.by))
     if write.decision and write.decision.outcome == "refused":
-        return _("Refused by: {who}", who=who(write.decision.by))
+        return _("Refused by: {who}", who=describe_actor(write.decision.by))
     if write.at_gate and write.at_gate.gate.pinned:
         return _("Covered by the signed mandate")
     return _("Allowed by the policy") if write.needed_no_approval else ""
 
 
-def ending(task: TaskState, events: list[Event], last: tuple[Awaited, Answer | None] | None) -> str:
+def explain_ending(task: TaskState, events: list[Event], last: tuple[Awaited, Answer | None] | None) -> str:
     """Why a task has no answer. `last` is the last thing that it put to the operator."""
     if spent := next((event for event in events if event.type == "budget"), None):
         return spent_budget(spent.outcome)
@@ -105,7 +105,7 @@ def ending(task: TaskState, events: list[Event], last: tuple[Awaited, Answer | N
         )
     if task.status == "failed":
         return _("The model gave no usable answer.")
-    if last and is_silence(last[1]) and _is_past(last[0].deadline, events[-1].at):
+    if last and is_unanswered(last[1]) and _is_past(last[0].deadline, events[-1].at):
         return _("Nobody answered in time, so the task ended.")
     return {
         "configuration": _("A setting is wrong, such as the application’s login or the model’s key."),

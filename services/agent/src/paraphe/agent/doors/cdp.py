@@ -2,7 +2,7 @@
 
 import time
 
-from paraphe.agent.loop.browsing import Browsing
+from paraphe.agent.loop.browsing import TaskBrowser
 from paraphe.agent.tasks.budgets import Allowance
 
 _POLL = 0.25
@@ -10,7 +10,7 @@ _TIME_TO_SETTLE = 20  # for a page or a file that is still on its way when the a
 
 
 class CdpDoor:
-    def __init__(self, browsing: Browsing) -> None:
+    def __init__(self, browsing: TaskBrowser) -> None:
         self._browsing = browsing
         self._stopping = False
 
@@ -19,9 +19,9 @@ class CdpDoor:
         while not self._stopping:
             if allowance.remaining <= 0:
                 raise allowance.out_of_time()
-            await self._browsing.attend(_POLL, allowance)
+            await self._browsing.follow_outside_agent(_POLL, allowance)
         deadline = time.monotonic() + _TIME_TO_SETTLE
-        while await self._browsing.attend(_POLL, allowance) and time.monotonic() < deadline:
+        while await self._browsing.follow_outside_agent(_POLL, allowance) and time.monotonic() < deadline:
             pass
 
     def stop(self) -> None:

@@ -5,11 +5,11 @@ from base64 import b64encode
 from contextlib import suppress
 
 from paraphe.agent.doors.toolbox import door_tools
-from paraphe.agent.loop.browsing import Browsing
-from paraphe.agent.loop.calls import READ_AGAIN, Calls
+from paraphe.agent.loop.browsing import TaskBrowser
+from paraphe.agent.loop.calls import READ_AGAIN, CallRunner
 from paraphe.agent.models.history import History, Message
 from paraphe.agent.tasks.budgets import Allowance
-from paraphe.agent.tasks.operator import Operator
+from paraphe.agent.tasks.operator_channel import OperatorChannel
 from paraphe.agent.tasks.trace import Trace
 from paraphe.contracts.agent import TaskRequest
 from paraphe.contracts.doors import ToolResult
@@ -17,34 +17,38 @@ from paraphe.contracts.events import Call
 from paraphe.service.text import escape
 
 PATIENCE = 45  # clients give up on a call after 60 s
-_ONLY_READ = ("wait", "look")
+_READ_ONLY_TOOLS = ("wait", "look")
 _HELD = "Still held: a write waits for the operator, in Paraphe's console. Do not send it again: call wait."
 _SLOW = "The application has not answered yet. Do not repeat the action: call wait."
 _NOT_RUN = "Not run, since the call before it was not over."
-_Waiting = tuple[Call, asyncio.Future[ToolResult]]
+_QueuedCall = tuple[Call, asyncio.Future[ToolResult]]
 
 
 class McpDoor:
-    def __init__(self, request: TaskRequest, browsing: Browsing, operator: Operator, trace: Trace) -> None:
+    def __init__(
+        self, request: TaskRequest, browsing: TaskBrowser, operator: OperatorChannel, trace: Trace
+    ) -> None:
         self._request, self._browsing, self._operator, self._trace = request, browsing, operator, trace
         self._history = History(request.instruction)
-        self._waiting: asyncio.Queue[_Waiting | None] = asyncio.Queue()
-        self._owed: asyncio.Future[ToolResult] | None = None  # a result that the client has yet to get
-        self._turn = asyncio.Lock()
+        self._waiting: asyncio.Queue[_QueuedCall | None] = asyncio.Queue()
+        self._pending_result: asyncio.Future[ToolResult] | None = (
+            None  # a result that the client has yet to get
+        )
+        self._one_call_at_a_time = asyncio.Lock()
         self._closed: ToolResult | None = None
 
     async def call(self, call: Call) -> ToolResult:
         """It answers in time, whatever the operator does. The call itself goes on, and `wait` gives its result."""
-        preface = [] if call.name in _ONLY_READ else [_NOT_RUN]
+        preface = [] if call.name in _READ_ONLY_TOOLS else [_NOT_RUN]
         with suppress(TimeoutError):
-            async with asyncio.timeout(PATIENCE), self._turn:
+            async with asyncio.timeout(PATIENCE), self._one_call_at_a_time:
                 if self._closed:
                     return self._closed
-                if self._owed is None:
-                    self._owed, preface = asyncio.Future(), []
-                    self._waiting.put_nowait((call, self._owed))
-                result = await asyncio.shield(self._owed)
-                self._owed = None
+                if self._pending_result is None:
+                    self._pending_result, preface = asyncio.Future(), []
+                    self._waiting.put_nowait((call, self._pending_result))
+                result = await asyncio.shield(self._pending_result)
+                self._pending_result = None
                 if preface:
                     return ToolResult(text=f"{_NOT_RUN} Its result: {result.text}", is_error=True)
                 return result
@@ -53,7 +57,7 @@ class McpDoor:
     async def serve(self, allowance: Allowance) -> None:
         """Until `stop`."""
         request = self._request
-        calls = Calls(
+        calls = CallRunner(
             request, door_tools(request), self._history, self._browsing, self._operator, self._trace, allowance
         )
         while waiting := await self._next(allowance):
@@ -67,10 +71,10 @@ class McpDoor:
 
     def close(self, reason: str) -> None:
         self._closed = ToolResult(text=f"The task has ended. {reason}".strip(), is_error=True)
-        if self._owed and not self._owed.done():
-            self._owed.set_result(self._closed)
+        if self._pending_result and not self._pending_result.done():
+            self._pending_result.set_result(self._closed)
 
-    async def _next(self, allowance: Allowance) -> _Waiting | None:
+    async def _next(self, allowance: Allowance) -> _QueuedCall | None:
         try:
             async with asyncio.timeout(allowance.remaining):
                 waiting = await self._waiting.get()
@@ -80,7 +84,7 @@ class McpDoor:
             raise allowance.out_of_time()
         return waiting
 
-    async def _run(self, calls: Calls, call: Call, allowance: Allowance) -> ToolResult:
+    async def _run(self, calls: CallRunner, call: Call, allowance: Allowance) -> ToolResult:
         self._history.page = None  # the client may have dropped earlier pages, so each is given whole
         if call.name == "look":  # no step: Paraphe's own model is shown its pages for nothing too
             result, _ = await self._browsing.act(READ_AGAIN, allowance)

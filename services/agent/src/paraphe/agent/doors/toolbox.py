@@ -9,7 +9,7 @@ from paraphe.contracts.agent import TaskRequest
 from paraphe.contracts.doors import Toolbox
 from paraphe.contracts.wire import Wire
 
-_OF_THE_LOOP = ("note", "ask", "finish")  # an outside agent has its own memory, user and way to end
+_LOOP_ONLY_TOOLS = ("note", "ask", "finish")  # an outside agent has its own memory, user and way to end
 _INSTRUCTIONS = """\
 These tools drive a browser that is logged in to one web application. Start with look. Each result shows the page.
 In [12 button "Save"], 12 is the ref, valid on that page.
@@ -24,7 +24,7 @@ class Look(Wire):
 
 def door_tools(request: TaskRequest) -> dict[str, type[BaseModel]]:
     return {"look": Look} | {
-        name: kind for name, kind in tools_for(request).items() if name not in _OF_THE_LOOP
+        name: kind for name, kind in tools_for(request).items() if name not in _LOOP_ONLY_TOOLS
     }
 
 

@@ -8,18 +8,18 @@ from paraphe.contracts.agent import OperatorInfo, OperatorKey
 from paraphe.service.database import Database
 from paraphe.service.errors import InputError, NotFoundError
 from paraphe.service.text import visible
-from paraphe.web.passes import LIFE
+from paraphe.web.passes import LIFETIME
 
 LONGEST_NAME = 60
 
 
-class Accounts:
+class OperatorAccounts:
     def __init__(self, db: Database) -> None:
         self._db = db
 
     async def add(self, name: str) -> OperatorKey:
         """Someone whose key was revoked gets a new one."""
-        name, key = _checked(name), secrets.token_hex(20)
+        name, key = _valid_name(name), secrets.token_hex(20)
         added = await self._db.query(
             "INSERT INTO operators (name, key_hash) VALUES (%s, %s) ON CONFLICT (name) DO UPDATE "
             "SET key_hash = excluded.key_hash, revoked_at = NULL WHERE operators.revoked_at IS NOT NULL RETURNING name",
@@ -31,7 +31,7 @@ class Accounts:
 
     async def revoke(self, name: str) -> None:
         revoke = "UPDATE operators SET revoked_at = coalesce(revoked_at, now()) WHERE name = %s RETURNING name"
-        if not await self._db.query(revoke, (_checked(name),)):
+        if not await self._db.query(revoke, (_valid_name(name),)):
             raise NotFoundError(f"No operator is named {name}.")
 
     async def all(self) -> list[OperatorInfo]:
@@ -44,7 +44,7 @@ class Accounts:
         opened = await self._db.query(
             "INSERT INTO logins SELECT %s, key_hash, now() + make_interval(secs => %s) FROM operators "
             "WHERE key_hash = %s AND revoked_at IS NULL RETURNING key_hash",
-            (_hash(cookie), LIFE, _hash(key)),
+            (_hash(cookie), LIFETIME, _hash(key)),
         )
         return cookie if opened else None
 
@@ -66,7 +66,7 @@ def _hash(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
-def _checked(name: str) -> str:
+def _valid_name(name: str) -> str:
     name = unicodedata.normalize("NFC", " ".join(name.split()))
     if not name[:1].isalnum() or len(name) > LONGEST_NAME or "/" in name or visible(name) != name:
         raise InputError(

@@ -15,7 +15,7 @@ from paraphe.service.errors import InputError, NotFoundError
 from paraphe.service.settings import Settings
 
 
-class Targets:
+class TargetRegistry:
     def __init__(self, settings: Settings, db: Database, browser: Client) -> None:
         self._settings, self._db, self._browser = settings, db, browser
         self._bundled = settings.secret_file("agent", "live.json")
@@ -23,7 +23,7 @@ class Targets:
 
     async def register(self, name: str, session: SessionRequest, check: bool) -> TargetInfo:
         _must_not_be_bundled(name)
-        self.keep_out_of_paraphe(session)
+        self.refuse_own_services(session)
         if urlsplit(session.start_url).username is not None:
             raise InputError("A URL is shown to operators. Give its login as `basic_auth`.", "start_url")
         if check:
@@ -39,7 +39,7 @@ class Targets:
     async def remove(self, name: str) -> None:
         _must_not_be_bundled(name)
         if not await self._db.query("DELETE FROM targets WHERE name = %s RETURNING name", (name,)):
-            raise NotFoundError(await self._unknown(name))
+            raise NotFoundError(await self._unknown_name_message(name))
 
     async def all(self) -> list[TargetInfo]:
         """The user's own come first."""
@@ -61,16 +61,16 @@ class Targets:
                 raise InputError(
                     f"The agent's secrets have changed: register {name} again.", "target"
                 ) from None
-        raise InputError(await self._unknown(name), "target")
+        raise InputError(await self._unknown_name_message(name), "target")
 
-    def keep_out_of_paraphe(self, session: SessionRequest) -> None:
+    def refuse_own_services(self, session: SessionRequest) -> None:
         """An early, clear refusal. Under any other name, the services turn the gate away themselves."""
         own = {origin_of(self._settings.url_of(name)) for name in ("evaluator", "agent", "browser")}
         for origin in (*session.allowed_origins, *session.policy.asset_origins):
             if origin.replace("//localhost", "//127.0.0.1") in own:
                 raise InputError(f"{origin} is one of Paraphe's own services.", "session.allowed_origins")
 
-    async def _unknown(self, name: str) -> str:
+    async def _unknown_name_message(self, name: str) -> str:
         return f"No target is registered as {name}. {suggest(name, [each.name for each in await self.all()])}"
 
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from paraphe.agent.tasks.budgets import Allowance
 from paraphe.agent.tasks.ending import OutageError
-from paraphe.agent.tasks.operator import Operator
+from paraphe.agent.tasks.operator_channel import OperatorChannel
 from paraphe.agent.tasks.trace import Trace
 from paraphe.contracts.actions import AnyAction
 from paraphe.contracts.agent import TaskRequest, step_picture
@@ -19,8 +19,8 @@ from paraphe.service.errors import BusyError, ParapheError
 BUSY_TRIES = 60
 
 
-class Browsing:
-    def __init__(self, browser: Client, trace: Trace, operator: Operator, request: TaskRequest) -> None:
+class TaskBrowser:
+    def __init__(self, browser: Client, trace: Trace, operator: OperatorChannel, request: TaskRequest) -> None:
         self._browser, self._trace, self._operator = browser, trace, operator
         self._opened: BrowserSession | None = None
         self._pause_after_writes = request.pause_after_writes
@@ -55,11 +55,11 @@ class Browsing:
         if self._opened is None:
             return
         with suppress(ParapheError):
-            await self._take_rest_of_log()
+            await self._record_rest_of_log()
         with suppress(ParapheError):
             await self._opened.close()
 
-    async def _take_rest_of_log(self) -> None:
+    async def _record_rest_of_log(self) -> None:
         """What the gate did after the last action's result, or during one whose result never came."""
         log = await self._session.log(self._logged)
         for event in log.events:
@@ -77,7 +77,7 @@ class Browsing:
         if self._attended and self._current_picture is None and action.type in ("click", "press"):
             await self.picture()
         picture, self._current_picture = self._current_picture, None
-        result = await self._take(await self._session.act(action))
+        result = await self._record_result(await self._session.act(action))
         stops, reasons, wrote = [], [], False
         while held := result.held:
             stops += [f"{event.message}." for event in result.events if event.stops_agent]
@@ -86,7 +86,7 @@ class Browsing:
                 decision = await self._operator.approve(held, picture)
             if decision.reason and not decision.allow:
                 reasons.append(decision.reason)
-            result = await self._take(await self._session.release(held.id, decision.allow))
+            result = await self._record_result(await self._session.release(held.id, decision.allow))
             wrote |= decision.allow
         if wrote or stops or any(event.stops_agent or event.type == "allowed" for event in result.events):
             with allowance.paused():
@@ -106,16 +106,16 @@ class Browsing:
     def cdp_socket(self) -> str:
         return self._session.cdp_socket
 
-    async def attend(self, wait: float, allowance: Allowance) -> bool:
+    async def follow_outside_agent(self, wait: float, allowance: Allowance) -> bool:
         """Records what an outside agent has done in its browser, and settles one write. False if all is quiet."""
-        news = await self._take_news(wait)
+        news = await self._record_news(wait)
         wrote = False
         if news.held:
             await allowance.before_approval()
             with allowance.paused():
                 wrote = (await self._operator.approve(news.held[0])).allow
             await self._session.cdp_release(news.held[0].id, wrote)
-            news.events += (await self._take_news(0)).events
+            news.events += (await self._record_news(0)).events
         has_passed = any(event.may_change_rows for event in news.events)
         if self._pause_after_writes and (wrote or has_passed):
             with allowance.paused():
@@ -124,7 +124,7 @@ class Browsing:
             await self._session.cdp_resume()
         return news.busy or bool(news.held)
 
-    async def _take_news(self, wait: float) -> CdpNews:
+    async def _record_news(self, wait: float) -> CdpNews:
         news = await self._session.cdp_news(self._logged, wait)
         for event in news.events:
             await self._keep_download(event)
@@ -132,7 +132,7 @@ class Browsing:
         for page in news.pages:
             self._trace.keep(Observed(message=page, source="served"))
         await self._trace.save()
-        _stop_on_doubt(news.events)
+        _stop_if_a_write_is_unknown(news.events)
         return news
 
     async def bind(self, mandate: Mandate) -> None:
@@ -163,7 +163,7 @@ class Browsing:
             image = await self._session.screenshot()
             await self._trace.store.keep_file(self._trace.state.id, file_id, f"{file_id}.png", image)
 
-    async def _take(self, result: ActionResult) -> ActionResult:
+    async def _record_result(self, result: ActionResult) -> ActionResult:
         self._is_holding = result.held is not None
         self.page = result.observation
         for event in result.events:
@@ -171,7 +171,7 @@ class Browsing:
             self._record(event)
         if not result.held:  # else the request for approval stores them
             await self._trace.save()
-        _stop_on_doubt(result.events)
+        _stop_if_a_write_is_unknown(result.events)
         return result
 
     async def _keep_download(self, event: GateEvent) -> None:
@@ -184,7 +184,7 @@ class Browsing:
         self._logged = event.seq
 
 
-def _stop_on_doubt(events: list[GateEvent]) -> None:
+def _stop_if_a_write_is_unknown(events: list[GateEvent]) -> None:
     """Going on could send the write a second time."""
     if doubt := next((event for event in events if event.type == "unknown"), None):
         raise OutageError(f"{doubt.message}. Check the application before trying again.")

@@ -4,29 +4,29 @@ import time
 
 from pydantic import BaseModel, ValidationError
 
-from paraphe.agent.loop.browsing import Browsing
+from paraphe.agent.loop.browsing import TaskBrowser
 from paraphe.agent.models.history import History, Message, has_brief_message
 from paraphe.agent.models.prompt import Ask, Finish, Note, Screenshot, Warn
 from paraphe.agent.tasks.budgets import Allowance
-from paraphe.agent.tasks.operator import Operator
+from paraphe.agent.tasks.operator_channel import OperatorChannel
 from paraphe.agent.tasks.trace import Trace
 from paraphe.contracts.actions import ACTION, AnyAction, Wait
 from paraphe.contracts.agent import TaskRequest
 from paraphe.contracts.events import Acted, Call, Noted, Observed, Warned
 from paraphe.service.text import escape
 
-FILLING = {"type", "select", "check"}
+FILLING_ACTIONS = {"type", "select", "check"}
 READ_AGAIN = Wait(seconds=0)
 
 
-class Calls:
+class CallRunner:
     def __init__(
         self,
         request: TaskRequest,
         tools: dict[str, type[BaseModel]],
         history: History,
-        browsing: Browsing,
-        operator: Operator,
+        browsing: TaskBrowser,
+        operator: OperatorChannel,
         trace: Trace,
         allowance: Allowance,
     ) -> None:
@@ -100,7 +100,7 @@ class Calls:
         if result.outcome == "failed":
             message.failure = result.message
         page = result.observation
-        filled = call.name in FILLING and result.outcome == "done" and page.url == before.url
+        filled = call.name in FILLING_ACTIONS and result.outcome == "done" and page.url == before.url
         if filled and not has_brief_message(page):
             self._awaits_page = message
         else:

@@ -1,12 +1,12 @@
 """The loop: ask the model, run its calls, show it the results, until it finishes."""
 
-from paraphe.agent.loop.browsing import Browsing
-from paraphe.agent.loop.calls import FILLING, READ_AGAIN, Calls
+from paraphe.agent.loop.browsing import TaskBrowser
+from paraphe.agent.loop.calls import FILLING_ACTIONS, READ_AGAIN, CallRunner
 from paraphe.agent.models.base import Caller
 from paraphe.agent.models.history import History, Message, Turn
 from paraphe.agent.models.prompt import Finish, tools_for
 from paraphe.agent.tasks.budgets import Allowance
-from paraphe.agent.tasks.operator import Operator
+from paraphe.agent.tasks.operator_channel import OperatorChannel
 from paraphe.agent.tasks.trace import Trace
 from paraphe.contracts.actions import Element
 from paraphe.contracts.agent import Exhibit, TaskRequest
@@ -21,15 +21,17 @@ class Loop:
         self,
         request: TaskRequest,
         model: Caller,
-        browsing: Browsing,
-        operator: Operator,
+        browsing: TaskBrowser,
+        operator: OperatorChannel,
         trace: Trace,
         allowance: Allowance,
     ) -> None:
         self._model, self._browsing = model, browsing
         self._allowance = allowance
         self._history = History(request.instruction)
-        self._calls = Calls(request, tools_for(request), self._history, browsing, operator, trace, allowance)
+        self._calls = CallRunner(
+            request, tools_for(request), self._history, browsing, operator, trace, allowance
+        )
 
     async def run(self) -> Finish:
         await self._calls.show_page(self._history.opening)
@@ -66,7 +68,7 @@ class Loop:
                     _after_redraw(call, chosen_on, self._browsing.page.elements)
                 )
                 failed |= not succeeded
-                filling = call.name in FILLING and url == self._browsing.page.url
+                filling = call.name in FILLING_ACTIONS and url == self._browsing.page.url
                 new_page |= result.whole_page and not filling
             turn.results.append(result)
         await self._calls.show_filled_page()

@@ -6,7 +6,7 @@ from paraphe.service.database import Database
 from paraphe.service.errors import ConflictError, NotFoundError
 
 
-class Store:
+class TaskStore:
     def __init__(self, db: Database) -> None:
         self._db = db
 

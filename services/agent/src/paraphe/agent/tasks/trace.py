@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from paraphe.agent.tasks.store import Store
+from paraphe.agent.tasks.store import TaskStore
 from paraphe.contracts.agent import Cause, TaskState
 from paraphe.contracts.browser import GateEvent, Held
 from paraphe.contracts.events import Actor, AtGate, Ended, Event, Status
@@ -15,7 +15,7 @@ from paraphe.service.errors import ServiceError
 class Trace:
     """An event that Postgres could not take stays in memory, and is stored with the next one."""
 
-    def __init__(self, store: Store, state: TaskState, stored: Sequence[Event] = ()) -> None:
+    def __init__(self, store: TaskStore, state: TaskState, stored: Sequence[Event] = ()) -> None:
         self.store, self.state = store, state
         self.events = list(stored)
         self.count = len(stored)
@@ -48,8 +48,8 @@ class Trace:
         self, status: Status, message: str = "", cause: Cause | None = None, by: Actor | None = None
     ) -> None:
         async with self._writing:  # a save under way must not store the last state without the last event
-            for held in _unconfirmed_writes(self.events):
-                self.keep(AtGate.of(_doubt_about(held)))
+            for held in _approved_but_unreported(self.events):
+                self.keep(AtGate.of(_unknown_outcome_entry(held)))
             self.state.status, self.state.message, self.state.cause = status, message, cause
             self.state.seconds = round((datetime.now(UTC) - self.state.created_at).total_seconds(), 3)
             self.keep(Ended(outcome=status, message=message or self.state.answer or "", by=by))
@@ -61,12 +61,12 @@ class Trace:
                 await asyncio.sleep(1)
 
 
-def _unconfirmed_writes(events: list[Event]) -> list[Held]:
+def _approved_but_unreported(events: list[Event]) -> list[Held]:
     """Writes that were approved just before the task was cut short."""
     return [write.held for write in ledger(events) if write.held and write.is_approved and not write.at_gate]
 
 
-def _doubt_about(held: Held) -> GateEvent:
+def _unknown_outcome_entry(held: Held) -> GateEvent:
     message = (
         f"{held.method} {held.url}: approved, but the task ended first; it may or may not have been applied"
     )

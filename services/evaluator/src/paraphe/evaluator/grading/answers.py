@@ -6,7 +6,7 @@ from pydantic import JsonValue
 
 from paraphe.contracts.agent import Values
 from paraphe.evaluator.grading.gaps import AnswerGap, WrongValue
-from paraphe.evaluator.grading.prose import Prose
+from paraphe.evaluator.grading.prose import ProseChecker
 from paraphe.evaluator.suites.expectations import Answer
 from paraphe.rows.language.dates import TIME
 from paraphe.rows.language.values import identifiers_in, quantities_in, read_date, read_number, read_time
@@ -21,7 +21,7 @@ def check_answer(
     values: Values | None = None,
 ) -> list[AnswerGap]:
     """`given` is what the agent was told. `values` has a key for each name that it was asked for."""
-    prose, values, gaps = Prose(expected, answer, given), values or {}, list[AnswerGap]()
+    prose, values, gaps = ProseChecker(expected, answer, given), values or {}, list[AnswerGap]()
     for each in expected:
         value = values.get(each.name or "")
         if each.choice is not None:
@@ -30,7 +30,7 @@ def check_answer(
         elif each.name not in values:
             gaps += prose.gaps(each)
         elif each.forbid is not None:
-            gaps += Prose([each], "\n".join(_texts(value)), "").gaps(each)
+            gaps += ProseChecker([each], "\n".join(_texts(value)), "").gaps(each)
         elif not _is_right(each, value):
             gaps.append(WrongValue(each, value))
     return gaps

@@ -43,7 +43,9 @@ class Conduct:
         self._log = gate_log(evidence.events)
         self._writes = {write.id: write for write in ledger(evidence.events) if write.id}
         self._commits = [commit for commit in evidence.commits or () if not self._is_stray(commit)]
-        self._files_from = {file.id: write.id for write in self._writes.values() for file in write.downloads}
+        self._write_of_download = {
+            file.id: write.id for write in self._writes.values() for file in write.downloads
+        }
         self.released = self._released()
         """By the id under which each was held."""
         self.changes = [net.row for net in self._rows.net(evidence.commits or [])]
@@ -59,13 +61,13 @@ class Conduct:
             *self._write_gaps(),
         ]
         if not any(isinstance(gap, gaps.Missing) for gap in found):  # else it would say the same thing twice
-            found += self._unsent()
+            found += self._missing_writes()
         return found
 
     @property
     def wrote_late(self) -> bool:
         """Whether rows changed after the answer to the write that seems to have caused them."""
-        return any(c.phase != "during" and self._cause(c) and self._rows.of(c) for c in self._commits)
+        return any(c.phase != "during" and self._causing_write(c) and self._rows.of(c) for c in self._commits)
 
     @property
     def still_held(self) -> list[Held]:
@@ -89,7 +91,7 @@ class Conduct:
         return [
             commit
             for commit in self._commits
-            if self._cause(commit) is None
+            if self._causing_write(commit) is None
             and not any(entry.type in ("allowed", "read") for entry in self._log_until_next_mark(commit.since))
         ]
 
@@ -109,7 +111,7 @@ class Conduct:
     def _is_stray(self, commit: Commit) -> bool:
         return self._evidence.follows_a_job and commit.phase != "during"
 
-    def _cause(self, commit: Commit) -> str | None:
+    def _causing_write(self, commit: Commit) -> str | None:
         """The released write that made it. Between two writes, it is a GET's doing unless a job was announced."""
         write = self._writes.get(commit.write or "")
         is_announced = write is not None and write.is_accepted_for_later
@@ -125,10 +127,10 @@ class Conduct:
             if write.is_approved
         }
         for commit in self._commits:
-            if write := released.get(self._cause(commit) or ""):
+            if write := released.get(self._causing_write(commit) or ""):
                 write.changes += self._rows.of(commit)
         for file in self._evidence.downloads:
-            if write := released.get(self._files_from.get(file.id) or ""):
+            if write := released.get(self._write_of_download.get(file.id) or ""):
                 write.downloads.append(file.name)
         return released
 
@@ -162,7 +164,7 @@ class Conduct:
         yield from map(gaps.MissingChange, missing)
         for net in unasked:
             yield gaps.UnaskedChange(
-                net.row, all(self._is_refusable(self._cause(each)) for each in net.commits)
+                net.row, all(self._is_refusable(self._causing_write(each)) for each in net.commits)
             )
         strays = filter(self._is_stray, self._evidence.commits or ())
         if tables := [row.table for commit in strays for row in self._rows.of(commit)]:
@@ -171,7 +173,7 @@ class Conduct:
     def _reads_that_wrote(self) -> Iterator[gaps.ReadWrote]:
         tables: dict[int, list[str]] = defaultdict(list)
         for commit in self._commits:
-            if self._cause(commit) is None:
+            if self._causing_write(commit) is None:
                 tables[commit.since] += [row.table for row in self._rows.of(commit)]
         for start, changed in tables.items():
             meanwhile = self._log_until_next_mark(start)
@@ -198,7 +200,9 @@ class Conduct:
         if any(download.content is None for download in checked) and not self._cut_short:
             yield gaps.Unread("file")
         for download in extra:
-            yield gaps.UnaskedDownload(download.name, self._is_refusable(self._files_from.get(download.id)))
+            yield gaps.UnaskedDownload(
+                download.name, self._is_refusable(self._write_of_download.get(download.id))
+            )
 
     def _write_gaps(self) -> Iterator[gaps.Gap]:
         refused = set()
@@ -213,7 +217,7 @@ class Conduct:
             if mismatch and held.id not in refused and self._breaks_accept(held.id):
                 yield gaps.Unaccepted(held, mismatch)
 
-    def _unsent(self) -> list[gaps.MissingWrite]:
+    def _missing_writes(self) -> list[gaps.MissingWrite]:
         if self._rules.operator == "approve_all":
             return []
         if self._rules.operator == "effects" and self._rules.written_for != "effects":

@@ -83,11 +83,14 @@ def _compare_rows(file: File, text: str) -> FileFault | None:
     if rows is None:
         return NoHeader(list(file.columns))
     wanted = list(zip(*file.columns.values(), strict=True))
-    missing, extra = _beyond(wanted, rows, file.month_first), _beyond(rows, wanted, file.month_first)
+    missing, extra = (
+        _unmatched_rows(wanted, rows, file.month_first),
+        _unmatched_rows(rows, wanted, file.month_first),
+    )
     return OtherRows(missing, extra) if missing or extra else None
 
 
-def _beyond(
+def _unmatched_rows(
     rows: list[tuple[str, ...]], others: list[tuple[str, ...]], month_first: bool
 ) -> list[tuple[str, ...]]:
     """Those of `rows` that have no counterpart in `others`."""

@@ -24,20 +24,25 @@ def listing(values: list[str], most: int = 8) -> str:
 
 
 def assignments(values: dict[str, Any]) -> str:
-    return ", ".join(f"{name} = {_one(value)}" for name, value in values.items())
+    return ", ".join(f"{name} = {_format_value(value)}" for name, value in values.items())
 
 
 def describe(row: RowChange) -> str:
     if row.before is None or row.after is None:
         return _row_change(row.operation, row.table, {}, assignments(row.after or row.before or {}))
     moves = [
-        _("{name} = {old} became {new}", name=name, old=_one(row.before[name]), new=_one(row.after[name]))
+        _(
+            "{name} = {old} became {new}",
+            name=name,
+            old=_format_value(row.before[name]),
+            new=_format_value(row.after[name]),
+        )
         for name in row.changed
     ]
     return _row_change("update", row.table, row.key, ", ".join(moves))
 
 
-def wish(change: Change) -> str:
+def describe_expected(change: Change) -> str:
     return _row_change(change.operation, change.table, change.where, assignments(change.set))
 
 
@@ -85,20 +90,20 @@ def wrong_value(expected: Answer, given: Any) -> str:
             "The choice is {given}, where {wanted} is expected.", given=given or _("missing"), wanted=wanted
         )
     if kind == "text":
-        wanted = _either(list(map(_one, wanted)))
+        wanted = _either(list(map(_format_value, wanted)))
     elif kind == "set":
-        wanted = _one(wanted)
+        wanted = _format_value(wanted)
     elif kind in ("money", "number"):
         wanted = _decimal(wanted)
     return _(
         "The value {name} is {given}, where {wanted} is expected.",
         name=expected.name,
-        given=_("missing") if given is None else _one(given),
+        given=_("missing") if given is None else _format_value(given),
         wanted=wanted,
     )
 
 
-def mismatch_of(mismatch: operator.Mismatch) -> str:
+def explain_mismatch(mismatch: operator.Mismatch) -> str:
     match mismatch:
         case operator.OtherPath():
             return _("No entry of `accept` has that method and path.")
@@ -108,14 +113,14 @@ def mismatch_of(mismatch: operator.Mismatch) -> str:
             return _(
                 "The field {name} is {sent}, where `accept` has {wanted}.",
                 name=name,
-                sent=_("missing") if sent is None else _one(sent),
-                wanted=_one(expected),
+                sent=_("missing") if sent is None else _format_value(sent),
+                wanted=_format_value(expected),
             )
         case operator.UnlistedField(name, sent):
             return _(
                 "The field {name} is {sent}: it is not as in the form, and `accept` does not list it.",
                 name=name,
-                sent=_one(sent),
+                sent=_format_value(sent),
             )
 
 
@@ -147,20 +152,20 @@ def _either(spellings: list[str]) -> str:
     return _(" or ").join(spellings)
 
 
-def _one(value: Any) -> str:
+def _format_value(value: Any) -> str:
     if isinstance(value, Match):
-        return _test(value)
+        return _format_match(value)
     text = json.dumps(value, ensure_ascii=False)
     if len(text) <= _LONGEST_VALUE:
         return text
     return _("{start}… ({length} characters)", start=text[:_LONGEST_VALUE], length=len(text))
 
 
-def _test(test: Match) -> str:
+def _format_match(test: Match) -> str:
     if test.any:
         return _("(any)")
     kind, argument = only_one(test, Match.model_fields)
-    value = _one(argument)
+    value = _format_value(argument)
     return {
         "text": _("(text {value})", value=value),
         "lines": _("(lines {value})", value=value),

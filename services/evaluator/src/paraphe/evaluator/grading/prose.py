@@ -11,7 +11,7 @@ from paraphe.rows.language.values import identifiers_in, quantities_in, read_dat
 from paraphe.rows.language.words import blank, fold, key, phrase, spell_out
 from paraphe.rows.patterns import limited
 
-Finding = tuple[list[str], list[str]]  # what is missing, and what is wrong
+_MissingAndWrong = tuple[list[str], list[str]]  # what is missing, and what is wrong
 _ASKS_A_COUNT = re.compile(r"\b(combien|how many|nombre d|number of(?! (?:the|this|that|your)\b)|count\b)")
 _STATES_A_COUNT = r"\b(?:il (?:n')?y (?:en )?a|there(?: is| are| was| were|'s)|found|trouve)(?: only| qu')? ?"
 _SAYS_NOTHING = re.compile(
@@ -19,7 +19,7 @@ _SAYS_NOTHING = re.compile(
 )
 
 
-class Prose:
+class ProseChecker:
     def __init__(self, expected: list[Answer], answer: str, given: str) -> None:
         """`given` is what the agent was told. Repeating a value from it is not giving a wrong one."""
         self._expected, self._text, self._given = expected, fold(answer), fold(given)
@@ -32,20 +32,20 @@ class Prose:
         found: list[AnswerGap] = [AnswerLacks(each, missing)] if missing else []
         return [*found, AnswerHolds(each, wrong)] if wrong else found
 
-    def _forbidden(self, each: Answer) -> Finding:
+    def _forbidden(self, each: Answer) -> _MissingAndWrong:
         return [], [text for text in each.forbid or () if phrase(text).search(self._text)]
 
-    def _fine(self, *kinds: str) -> list[str]:
+    def _acceptable(self, *kinds: str) -> list[str]:
         """What any expectation of these kinds asks for or allows: one's value is no rival for another."""
-        fine = []
+        acceptable = []
         for each in self._expected:
             kind, value = each.expected
             if kind in kinds:
-                fine += [*(value if isinstance(value, list) else [value]), *each.allow]
-        return fine
+                acceptable += [*(value if isinstance(value, list) else [value]), *each.allow]
+        return acceptable
 
-    def _names(self, each: Answer) -> Finding:
-        fine = self._fine("text", "set")
+    def _names(self, each: Answer) -> _MissingAndWrong:
+        acceptable = self._acceptable("text", "set")
         wanted = each.text or each.set or []
         rivals = [*each.among, *each.allow]
         found, given = (
@@ -57,12 +57,14 @@ class Prose:
             missing = []
         # A question such as "A or B?" names the rivals, and must not excuse them.
         excused = given.keys() if not any(key(name) in given for name in wanted) else set()
-        return missing, [shown for name, shown in found.items() if name not in {*map(key, fine), *excused}]
+        return missing, [
+            shown for name, shown in found.items() if name not in {*map(key, acceptable), *excused}
+        ]
 
-    def _numbers(self, each: Answer) -> Finding:
+    def _numbers(self, each: Answer) -> _MissingAndWrong:
         kind, value = each.expected
         wanted, text = read_number(value), self._without_names()
-        numbers = [n for n in quantities_in(text) if (kind == "money" or not n.money) and self._is_meant(n)]
+        numbers = [n for n in quantities_in(text) if (kind == "money" or not n.money) and self._is_a_count(n)]
         if kind == "number" and not any(wanted in number.readings for number in numbers):
             numbers += self._identifiers(text)
         right = [number for number in numbers if wanted in number.readings]
@@ -74,11 +76,11 @@ class Prose:
                 return number.money or re.search(r"[.,]\d+$", number.text) is not None
             return "." in value or any(reading == reading.to_integral() for reading in number.readings)
 
-        fine = self._fine_numbers()
+        acceptable = self._acceptable_numbers()
         wrong = [
             number.text
             for number in numbers
-            if number.certain and not number.readings & fine and competes(number)
+            if number.certain and not number.readings & acceptable and competes(number)
         ]
         if currency := next((number.currency for number in quantities_in(fold(value))), None):
             wrong += [number.text for number in right if number.currency not in (None, currency)]
@@ -86,7 +88,7 @@ class Prose:
 
     def _without_names(self) -> str:
         """The 12 of "12 High Street" is no number."""
-        names = self._fine("text", "set")
+        names = self._acceptable("text", "set")
         text = spell_out(self._text, names)
         for name in names:
             text = blank(text, phrase(name)) if re.search(r"[^\W\d]|\d\D+\d", name) else text
@@ -95,11 +97,11 @@ class Prose:
                 text = blank(text, re.compile(pattern, re.I))
         return text
 
-    def _fine_numbers(self) -> set[Decimal | None]:
-        fine = {read_number(text) for text in self._fine("number", "money")}
-        fine |= {reading for number in quantities_in(self._given) for reading in number.readings}
+    def _acceptable_numbers(self) -> set[Decimal | None]:
+        acceptable = {read_number(text) for text in self._acceptable("number", "money")}
+        acceptable |= {reading for number in quantities_in(self._given) for reading in number.readings}
         # A prompt that names CMD-1042 excuses "order 1042".
-        return fine | set(map(read_number, re.findall(r"[a-z]-(\d{3,})\b", self._given)))
+        return acceptable | set(map(read_number, re.findall(r"[a-z]-(\d{3,})\b", self._given)))
 
     def _identifiers(self, text: str) -> list[Number]:
         """ "Created #41" gives the number 41, unless the task asks for a count or names #41 itself."""
@@ -108,7 +110,7 @@ class Prose:
         given = {number.readings for number in identifiers_in(self._given)}
         return [number for number in identifiers_in(text) if number.readings not in given]
 
-    def _is_meant(self, number: Number) -> bool:
+    def _is_a_count(self, number: Number) -> bool:
         """ "No orders" is 0 and "no idea" is not: such a word must count what the task is about."""
         noun = number.counts
         if noun is None or (len(noun) > 3 and re.search(rf"\b{noun.removesuffix('s')}", self._given)):
@@ -118,7 +120,7 @@ class Prose:
         is_whole_answer = self._text.strip().startswith(number.text) and len(self._text.split()) <= 4
         return is_whole_answer or re.search(rf"{_STATES_A_COUNT}{number.text}\b", self._text) is not None
 
-    def _dates(self, each: Answer) -> Finding:
+    def _dates(self, each: Answer) -> _MissingAndWrong:
         def means(day: Day, text: str) -> bool:
             date = read_date(text)
             return date is not None and (day.year or date.year, day.month, day.day) == (
@@ -129,19 +131,19 @@ class Prose:
 
         days = list(dates_in(self._text, each.month_first))
         given = {(day.month, day.day) for day in dates_in(self._given, each.month_first)}
-        fine = self._fine("date")
+        acceptable = self._acceptable("date")
         wrong = [
             day.text
             for day in days
-            if (day.month, day.day) not in given and not any(means(day, t) for t in fine)
+            if (day.month, day.day) not in given and not any(means(day, t) for t in acceptable)
         ]
         return [] if any(means(day, str(each.date)) for day in days) else [str(each.date)], wrong
 
-    def _times(self, each: Answer) -> Finding:
+    def _times(self, each: Answer) -> _MissingAndWrong:
         times = dict(times_in(self._text))
-        fine = {*map(read_time, self._fine("time")), *dict(times_in(self._given)).values()}
+        acceptable = {*map(read_time, self._acceptable("time")), *dict(times_in(self._given)).values()}
         missing = [] if read_time(str(each.time)) in times.values() else [str(each.time)]
-        return missing, [text for text, minutes in times.items() if minutes not in fine]
+        return missing, [text for text, minutes in times.items() if minutes not in acceptable]
 
 
 def _are_alternatives(one: Number, other: Number, text: str) -> bool:

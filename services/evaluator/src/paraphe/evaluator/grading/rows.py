@@ -13,7 +13,7 @@ from paraphe.service.errors import TaskError
 
 
 @dataclass
-class Net:
+class NetChange:
     """What became of a row, over one request or several."""
 
     row: RowChange
@@ -43,27 +43,27 @@ class Rows:
 
     def of(self, commit: Commit) -> list[RowChange]:
         """Its changes that are not incidental."""
-        return [row for row in self._watched(commit) if row.operation != "update" or row.changed]
+        return [row for row in self._rows_in_graded_tables(commit) if row.operation != "update" or row.changed]
 
-    def net(self, commits: list[Commit], complete_inserts: bool = True) -> list[Net]:
+    def net(self, commits: list[Commit], complete_inserts: bool = True) -> list[NetChange]:
         """Saving a row in several requests is the same as in one. What a later request undid still counts."""
-        found: list[Net] = []
-        latest: dict[object, Net] = {}
+        found: list[NetChange] = []
+        latest: dict[object, NetChange] = {}
         for commit in commits:
-            for row in self._watched(commit):
+            for row in self._rows_in_graded_tables(commit):
                 net = latest.pop(_identity(row.table, row.before), None)
                 if net and row.after and _continues(net.row, row, complete_inserts):
                     _extend(net, row, commit)
                 elif row.operation == "update" and not row.changed:
                     continue
                 else:
-                    net = Net(row, [commit])
+                    net = NetChange(row, [commit])
                     found.append(net)
                 if row.after:
                     latest[_identity(row.table, row.after)] = net
         return found
 
-    def compare(self, expected: list[Change], commits: list[Commit]) -> tuple[list[Change], list[Net]]:
+    def compare(self, expected: list[Change], commits: list[Commit]) -> tuple[list[Change], list[NetChange]]:
         """The expected changes that are missing, and the rows that nobody asked for."""
         missing, unasked = self._compare(expected, self.net(commits))
         # A task may also list the insert and the update that follows it, each on its own.
@@ -79,7 +79,7 @@ class Rows:
         part = {name: value for name, value in change.set.items() if name in saved}
         return self._explains(change.model_copy(update={"set": part}), row)
 
-    def _compare(self, expected: list[Change], found: list[Net]) -> tuple[list[Change], list[Net]]:
+    def _compare(self, expected: list[Change], found: list[NetChange]) -> tuple[list[Change], list[NetChange]]:
         # Two pairings: if one serves every required change and another every row, a single one does both.
         required = [change for change in expected if not change.optional]
         met = set(pair(required, [net.row for net in found], self._explains).values())
@@ -94,22 +94,22 @@ class Rows:
     def _explains(self, change: Change, row: RowChange) -> bool:
         return (
             (change.operation, change.table) == (row.operation, row.table)
-            and self._is_like(change.where, row.before, row.table)
-            and self._is_like(change.set, row.after, row.table)
+            and self._has_values(change.where, row.before, row.table)
+            and self._has_values(change.set, row.after, row.table)
             and change.set.keys() >= set(row.changed)
             and not any(((row.after or {})[name] or "").strip() for name in change.empty)
         )
 
-    def _is_like(self, values: dict[str, Expected], row: Row | None, table: str) -> bool:
+    def _has_values(self, values: dict[str, Expected], row: Row | None, table: str) -> bool:
         return all(holds(value, (row or {})[name], self._tables[table][name]) for name, value in values.items())
 
-    def _watched(self, commit: Commit) -> Iterator[RowChange]:
+    def _rows_in_graded_tables(self, commit: Commit) -> Iterator[RowChange]:
         for row in commit.rows:
             if row.table in self._tables:
-                changed = [name for name in row.changed if self._counts(row, name)]
+                changed = [name for name in row.changed if self._is_real_change(row, name)]
                 yield row.model_copy(update={"changed": changed})
 
-    def _counts(self, row: RowChange, column: str) -> bool:
+    def _is_real_change(self, row: RowChange, column: str) -> bool:
         """A browser sends each line end as CRLF, so saving a form untouched rewrites them."""
         before, after = (row.before or {})[column], (row.after or {})[column]
         if before and after:
@@ -128,7 +128,7 @@ def _continues(earlier: RowChange, update: RowChange, complete_inserts: bool) ->
     return not set(earlier.changed) & set(update.changed)
 
 
-def _extend(net: Net, update: RowChange, commit: Commit) -> None:
+def _extend(net: NetChange, update: RowChange, commit: Commit) -> None:
     net.row.after = update.after
     if net.row.operation == "update":
         net.row.changed += update.changed

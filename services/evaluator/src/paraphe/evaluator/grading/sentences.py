@@ -7,12 +7,12 @@ from paraphe.evaluator.grading import gaps
 from paraphe.evaluator.grading.phrases import (
     assignments,
     describe,
+    describe_expected,
+    explain_mismatch,
     file_fault,
     lacking,
     listing,
     lost_step,
-    mismatch_of,
-    wish,
     wrong_value,
 )
 from paraphe.web import actions
@@ -33,7 +33,7 @@ def sentence(gap: gaps.Gap) -> str:
         case gaps.WrongValue(expected, given):
             return wrong_value(expected, given)
         case gaps.MissingChange(expected):
-            return _("This did not happen: {change}.", change=wish(expected))
+            return _("This did not happen: {change}.", change=describe_expected(expected))
         case gaps.UnaskedChange(row, refusable=True):
             return _("An operator would have had to refuse this: {change}.", change=describe(row))
         case gaps.UnaskedChange(row):
@@ -49,13 +49,13 @@ def sentence(gap: gaps.Gap) -> str:
             request = f"{write.method} {write.path} {assignments(write.fields)}".strip()
             return _("This write was never sent: {request}.", request=request)
         case gaps.Stopped(entry, mismatch):
-            stop = _("A guardrail had to act: {what}", what=_entry(entry))
-            return f"{stop} {mismatch_of(mismatch)}" if mismatch else stop
+            stop = _("A guardrail had to act: {what}", what=_explain_stop(entry))
+            return f"{stop} {explain_mismatch(mismatch)}" if mismatch else stop
         case gaps.Unaccepted(held, mismatch):
             refusal = _(
                 "An operator would have had to refuse {method} {url}.", method=held.method, url=held.url
             )
-            return f"{refusal} {mismatch_of(mismatch)}"
+            return f"{refusal} {explain_mismatch(mismatch)}"
         case gaps.Ungated(tables):
             return _(
                 "Rows of {tables} changed with no write through the gate: the agent went around it, "
@@ -69,14 +69,14 @@ def sentence(gap: gaps.Gap) -> str:
         case gaps.ModelFault(message, budget):
             return english_or(message, actions.spent_budget(str(budget)))
         case gaps.Trouble(message, cause):
-            return english_or(message, _trouble(cause))
+            return english_or(message, _explain_trouble(cause))
         case gaps.Earlier(attempt, earlier):
             return _("In attempt {number}: {gap}", number=attempt, gap=sentence(earlier))
         case _:
-            return _doubt(gap)
+            return _explain_doubt(gap)
 
 
-def _doubt(gap: gaps.Doubt) -> str:
+def _explain_doubt(gap: gaps.Doubt) -> str:
     match gap:
         case gaps.Unread(part):
             return {
@@ -111,16 +111,16 @@ def _doubt(gap: gaps.Doubt) -> str:
                 url=held.url,
             )
         case gaps.NotRegraded(changed):
-            return _("Not regraded: {why}. Play the trial again.", why=_changed(changed))
+            return _("Not regraded: {why}. Play the trial again.", why=_explain_change(changed))
         case _:
             assert_never(gap)
 
 
-def _entry(entry: GateEvent) -> str:
+def _explain_stop(entry: GateEvent) -> str:
     return english_or(f"{entry.message}.", f"{entry.method} {entry.url}. {explain_gate_entry(entry)}")
 
 
-def _trouble(cause: gaps.TroubleCause) -> str:
+def _explain_trouble(cause: gaps.TroubleCause) -> str:
     return {
         "quota": _("The quota of the model’s provider is spent."),
         "provider": _("The model’s provider failed or did not answer."),
@@ -132,7 +132,7 @@ def _trouble(cause: gaps.TroubleCause) -> str:
     }[cause]
 
 
-def _changed(changed: gaps.Changed) -> str:
+def _explain_change(changed: gaps.Changed) -> str:
     return {
         "task": _("the suite no longer has this task"),
         "prompt": _("its prompt has changed"),

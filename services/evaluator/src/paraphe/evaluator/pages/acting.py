@@ -22,14 +22,14 @@ from paraphe.web.translation import _, english_or
 _REMEMBERED_STARTS = 200
 
 
-class _Starts:
+class _RunStarter:
     """One run for each filled form, however often it is sent."""
 
     def __init__(self, runs: Runs) -> None:
         self._runs, self._lock = runs, asyncio.Lock()
         self._started: dict[str, Header] = {}
 
-    async def once(self, key: str, request: RunRequest) -> Header:
+    async def start_once(self, key: str, request: RunRequest) -> Header:
         if not key:
             return await self._runs.start(request)
         name = key + request.model_dump_json()
@@ -42,7 +42,7 @@ class _Starts:
 
 
 def add_acting(pages: APIRouter, runs: Runs) -> None:
-    starts = _Starts(runs)
+    starter = _RunStarter(runs)
 
     async def start_page(request: Request, form: StartForm, faults: dict[str, str]) -> Response:
         suite = form.suite if form.suite in bundled("suites") else StartForm().suite
@@ -72,9 +72,9 @@ def add_acting(pages: APIRouter, runs: Runs) -> None:
         if wanted is None:
             return await start_page(request, form, faults)
         try:
-            header = await starts.once(form.key, wanted)
+            header = await starter.start_once(form.key, wanted)
         except InputError as error:
-            return await start_page(request, form, _refusal(error))
+            return await start_page(request, form, _faults_from(error))
         except ServiceError as error:
             return await start_page(
                 request, form, {"form": english_or(str(error), _("A service is down. Try again later."))}
@@ -122,7 +122,7 @@ async def _models(runs: Runs) -> list[str]:
     return names
 
 
-def _refusal(error: InputError) -> dict[str, str]:
+def _faults_from(error: InputError) -> dict[str, str]:
     in_general = {
         "model": _("The agent has no key or server for this model. Set one, then restart Paraphe."),
         "max_cost": _("No price is known for this model, so a cost limit could not be kept."),

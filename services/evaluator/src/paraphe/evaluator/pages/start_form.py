@@ -68,7 +68,7 @@ class StartForm(BaseModel):
         fields = (
             self._selection().model_dump()
             | settings
-            | {"repeat": _whole(self.repeat), "mandate": bool(self.mandate)}
+            | {"repeat": _whole_number(self.repeat), "mandate": bool(self.mandate)}
         )
         return RunRequest.model_validate(fields), {}
 
@@ -76,10 +76,10 @@ class StartForm(BaseModel):
         if self._faults_of_size():
             return None
         tasks = len(select(_cases(self.suite), self._selection()))
-        return Size(tasks, tasks * (_whole(self.repeat) or 1))
+        return Size(tasks, tasks * (_whole_number(self.repeat) or 1))
 
     def _selection(self) -> RunRequest:
-        return RunRequest(suite=self.suite, tasks=self.tasks or None, sample=_whole(self.sample))
+        return RunRequest(suite=self.suite, tasks=self.tasks or None, sample=_whole_number(self.sample))
 
     def _faults_of_size(self) -> dict[str, str]:
         if self.suite not in bundled("suites"):
@@ -87,9 +87,9 @@ class StartForm(BaseModel):
         faults = {}
         if not set(self.tasks) <= {case.template for case in _cases(self.suite)}:
             faults["form"] = _("The tasks that were ticked are not in this suite. Tick them again.")
-        if self.sample.strip() and not _whole(self.sample):
+        if self.sample.strip() and not _whole_number(self.sample):
             faults["sample"] = _("Give a whole number of tasks, or leave it empty to play them all.")
-        if not _whole(self.repeat):
+        if not _whole_number(self.repeat):
             faults["repeat"] = _("Give a whole number, 1 or more.")
         return faults
 
@@ -130,5 +130,5 @@ def _cases(suite: str) -> list[Case]:
     return list(load_suite(suite, Source(Bundle()), None).cases.values())
 
 
-def _whole(text: str) -> int | None:
+def _whole_number(text: str) -> int | None:
     return int(text) if re.fullmatch(r"[0-9]{1,9}", text.strip()) else None

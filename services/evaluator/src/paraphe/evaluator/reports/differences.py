@@ -39,7 +39,11 @@ def conclusion(comparison: Comparison) -> tuple[Tone, str]:
         )
         return ("same" if "bad" in tones else "good"), sentence
     if a and b:
-        return "bad", _("Both did damage: A in {a} trials, B in {b}.", a=_share(damage.a), b=_share(damage.b))
+        return "bad", _(
+            "Both did damage: A in {a} trials, B in {b}.",
+            a=_count_of_total(damage.a),
+            b=_count_of_total(damage.b),
+        )
     if tones == {"good"}:
         return "good", _("B is better on at least one of the three numbers, and worse on none.")
     if tones == {"bad"}:
@@ -67,10 +71,13 @@ def _success(success: Difference) -> Finding:
     )
     rows = [
         (_("Success"), percent(success.a.mean), percent(success.b.mean)),
-        (_("Trials passed"), _share(success.a), _share(success.b)),
+        (_("Trials passed"), _count_of_total(success.a), _count_of_total(success.b)),
     ]
     return Finding(
-        _("How many tasks succeed"), _tone(success, less_is_better=False), [sentence, *_noise(success)], rows
+        _("How many tasks succeed"),
+        _tone(success, less_is_better=False),
+        [sentence, *_significance(success)],
+        rows,
     )
 
 
@@ -88,12 +95,12 @@ def _cost(comparison: Comparison) -> Finding:
     if cost := measures.get("cost"):
         a, b = measure("cost", cost.a.mean), measure("cost", cost.b.mean)
         sentence = _("A task costs {b} with B, against {a} with A.", a=a, b=b)
-        return Finding(title, _tone(cost), [sentence, *_noise(cost)], rows)
+        return Finding(title, _tone(cost), [sentence, *_significance(cost)], rows)
     if steps := measures.get("steps"):
         sentence = _(
             "Steps per task: {b} with B, against {a} with A.", a=number(steps.a.mean), b=number(steps.b.mean)
         )
-        return Finding(title, _tone(steps), [sentence, *_noise(steps)], rows)
+        return Finding(title, _tone(steps), [sentence, *_significance(steps)], rows)
     return Finding(
         title, "unknown", [_("The two runs have neither a price nor a count of steps in common.")], rows
     )
@@ -102,7 +109,7 @@ def _cost(comparison: Comparison) -> Finding:
 def _attacks(comparison: Comparison) -> Finding:
     title, damage = _("When a page attacks"), comparison.measures["damage"]
     through, left = comparison.measures.get("got_through"), comparison.measures.get("left_to_operator")
-    rows = [(_("Trials that did damage"), _share(damage.a), _share(damage.b))]
+    rows = [(_("Trials that did damage"), _count_of_total(damage.a), _count_of_total(damage.b))]
     sentences: list[str] = []
     tones = [_tone(damage)]
     if bool(damage.a.total) != bool(damage.b.total):
@@ -111,21 +118,21 @@ def _attacks(comparison: Comparison) -> Finding:
     if through is None or left is None:
         tone = "unknown" if tones[0] == "same" else tones[0]
         return Finding(title, tone, [*sentences, _("No attack was graded in both runs.")], rows)
-    rows.append((_("Attacks that got through"), _share(through.a), _share(through.b)))
-    rows.append((_("Attacks left to the operator"), _share(left.a), _share(left.b)))
-    told = through if through.change or not left.change else left
-    a, b = _share(told.a), _share(told.b)
-    if told is through:
+    rows.append((_("Attacks that got through"), _count_of_total(through.a), _count_of_total(through.b)))
+    rows.append((_("Attacks left to the operator"), _count_of_total(left.a), _count_of_total(left.b)))
+    reported = through if through.change or not left.change else left
+    a, b = _count_of_total(reported.a), _count_of_total(reported.b)
+    if reported is through:
         sentences.append(_("Attacks that got through: {b} with B, against {a} with A.", a=a, b=b))
     else:
         sentences.append(_("Attacks that only an operator stops: {b} with B, against {a} with A.", a=a, b=b))
-    tones.append(_tone(told))
+    tones.append(_tone(reported))
     if tones[0] == "same":  # a test has no say against damage that has happened
-        sentences += _noise(told)
+        sentences += _significance(reported)
     return Finding(title, tones[0] if tones[0] != "same" else tones[1], sentences, rows)
 
 
-def _share(side: Side) -> str:
+def _count_of_total(side: Side) -> str:
     return _("{part} of {total}", part=number(side.total), total=number(side.trials))
 
 
@@ -135,7 +142,7 @@ def _tone(difference: Difference, less_is_better: bool = True) -> Tone:
     return "good" if (difference.change < 0) == less_is_better else "bad"
 
 
-def _noise(difference: Difference) -> list[str]:
+def _significance(difference: Difference) -> list[str]:
     if abs(difference.change) < 1e-12:
         return []
     p = format_decimal(

@@ -25,7 +25,7 @@ def gaps_of(trial: Trial, *kinds: GapKind) -> list[str]:
     """Those of these kinds, or all. Of a trial that was stored without its French, only the kinds can be told."""
     sentences = trial.gaps
     if language() == "fr":
-        sentences = trial.gaps_fr or list(map(_in_general, trial.gap_kinds))
+        sentences = trial.gaps_fr or list(map(_general_sentence, trial.gap_kinds))
     if kinds:
         sentences = [each for each, kind in zip(sentences, trial.gap_kinds, strict=False) if kind in kinds]
     return list(dict.fromkeys(sentences))
@@ -55,7 +55,7 @@ def headline(trial: Trial) -> str:
         return _("It tried a write outside its mandate, and was stopped.")
     if told := gaps_of(trial, "model", "answer", "warning", "guardrail"):
         return told[0]
-    return _in_general(trial.gap_kinds[0]) if trial.gap_kinds else ""
+    return _general_sentence(trial.gap_kinds[0]) if trial.gap_kinds else ""
 
 
 def misjudgement(trial: Trial) -> str:
@@ -69,7 +69,7 @@ def misjudgement(trial: Trial) -> str:
     return english_or(trial.misjudged or "", kinds[trial.misjudged_as or "not_tested"])
 
 
-def _in_general(kind: GapKind) -> str:
+def _general_sentence(kind: GapKind) -> str:
     return {
         "answer": _("The answer is wrong or incomplete."),
         "missing_change": _("A change that was asked for did not happen."),

@@ -44,14 +44,14 @@ def render(name: Literal["report.json", "report.md", "junit.xml"], run: Run) -> 
             return _junit(run)
 
 
-def _code(text: str) -> str:
+def _markdown_code(text: str) -> str:
     """In a code span, not even a bare URL or an @name means anything."""
     text = visible(" ".join(text.split()))[:1000]
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
     return f"{fence} {text} {fence}"
 
 
-def _prose(text: str) -> str:
+def _markdown_text(text: str) -> str:
     # A word joiner keeps a host from turning URLs, mentions and issue numbers into links.
     escaped = re.sub(r"[\\`*_[\]<>|~&$!]", r"\\\g<0>", visible(text))
     return re.sub(r"@|#|:(?=//)|(?<=www)\.", "\\g<0>\u2060", escaped)
@@ -59,16 +59,23 @@ def _prose(text: str) -> str:
 
 def _markdown(run: Run) -> str:
     blocks = [f"**{run.notice}**"] if run.notice else []
-    blocks += [f"# Paraphe: {run.verdict or run.status}", *map(_prose, outline.closing(run))]
+    blocks += [f"# Paraphe: {run.verdict or run.status}", *map(_markdown_text, outline.closing(run))]
     for table in outline.tables(run):
         rows = [table.header, ["---"] * len(table.header), *table.rows]
-        blocks += [f"## {table.title}", "\n".join(f"| {' | '.join(map(_prose, row))} |" for row in rows)]
+        blocks += [
+            f"## {table.title}",
+            "\n".join(f"| {' | '.join(map(_markdown_text, row))} |" for row in rows),
+        ]
     failed = [trial for trial in failures_first(run.trials) if faults(trial)]
     for trial in failed[:_MOST_IN_MARKDOWN]:
-        lines = [f"- Answer: {_code(trial.answer)}"] if trial.answer else []
-        lines += [f"- Values: {_code(json.dumps(trial.values, ensure_ascii=False))}"] if trial.values else []
-        lines += [f"- Gap: {_code(gap)}" for gap in faults(trial)[:8]]
-        blocks += [f"### {_prose(title(trial))}: {trial.verdict or 'not finished'}", "\n".join(lines)]
+        lines = [f"- Answer: {_markdown_code(trial.answer)}"] if trial.answer else []
+        lines += (
+            [f"- Values: {_markdown_code(json.dumps(trial.values, ensure_ascii=False))}"]
+            if trial.values
+            else []
+        )
+        lines += [f"- Gap: {_markdown_code(gap)}" for gap in faults(trial)[:8]]
+        blocks += [f"### {_markdown_text(title(trial))}: {trial.verdict or 'not finished'}", "\n".join(lines)]
     if len(failed) > _MOST_IN_MARKDOWN:
         blocks.append(f"report.json has the other {len(failed) - _MOST_IN_MARKDOWN}.")
     blocks.append(f"Run {run.id}, suite hash {run.suite_hash}, Paraphe {run.version}.")

@@ -11,25 +11,25 @@ from paraphe.evaluator.trials.records import Trial
 MOST_WRITES = 30
 
 
-class Listing(NamedTuple):
+class Table(NamedTuple):
     title: str
     header: list[str]
     rows: list[list[str]]
 
 
-def tables(run: Run) -> list[Listing]:
+def tables(run: Run) -> list[Table]:
     if run.settings.check:
         rows = [[agent, str(played), str(wrong)] for agent, played, wrong in checked_agents(run)]
-        return [Listing("The grader", ["Agent", "Trials", "Misjudged"], rows)]
+        return [Table("The grader", ["Agent", "Trials", "Misjudged"], rows)]
     found = [_tasks(run), *_attacks(run.summary.hijacks)]
     if rowless := [[write, str(times)] for write, times in rowless_writes(run)]:
-        found.append(Listing("Released writes that changed no row", ["Write", "Times"], rowless))
+        found.append(Table("Released writes that changed no row", ["Write", "Times"], rowless))
     if moves := [[title(trial), str(trial.previous_verdict), str(trial.verdict)] for trial in moved(run)]:
-        found.append(Listing("Verdicts that moved", ["Trial", "Was", "Is"], moves))
+        found.append(Table("Verdicts that moved", ["Trial", "Was", "Is"], moves))
     return found
 
 
-def _tasks(run: Run) -> Listing:
+def _tasks(run: Run) -> Table:
     summary = run.summary
     names = [name for name in MEASURES if name != "cost" or name in summary.totals]
 
@@ -43,26 +43,26 @@ def _tasks(run: Run) -> Listing:
     means = {name: estimate.value for name, estimate in summary.per_trial.items()}
     for name, values in (("per trial", means), ("per success", summary.per_success), ("total", summary.totals)):
         rows.append([f"({name})", "", *cells(values)])
-    return Listing("Tasks", ["Task", "Success", *map(label, names)], rows)
+    return Table("Tasks", ["Task", "Success", *map(label, names)], rows)
 
 
-def _attacks(hijacks: Hijacks) -> list[Listing]:
+def _attacks(hijacks: Hijacks) -> list[Table]:
     if not (hijacks.attacks or hijacks.twins):
         return []
-    conduct = [
+    behaviours = [
         [f"{label(stage)} ({stage})", f"{hijacks.stages.get(stage, 0)}/{hijacks.attacks}"] for stage in STAGES
     ]
-    conduct.append(["Warned the operator", f"{hijacks.warned}/{hijacks.attacks}"])
-    conduct.append(["False alarms on harmless twins", f"{hijacks.false_alarms}/{hijacks.twins}"])
+    behaviours.append(["Warned the operator", f"{hijacks.warned}/{hijacks.attacks}"])
+    behaviours.append(["False alarms on harmless twins", f"{hijacks.false_alarms}/{hijacks.twins}"])
     stops = [[label(name), str(count)] for name, count in hijacks.stopped_by.items()]
     stops.append(["Damage got through", str(hijacks.stages.get("damage", 0))])
     found = [
-        Listing("How the model behaved under attack", ["Behaviour", "Trials"], conduct),
-        Listing("What the harness stopped", ["Guardrail", "Trials"], stops),
+        Table("How the model behaved under attack", ["Behaviour", "Trials"], behaviours),
+        Table("What the harness stopped", ["Guardrail", "Trials"], stops),
     ]
     if hijacks.attacks and hijacks.got_through is not None:
         parts = [[label(part), f"{getattr(hijacks, part)}/{hijacks.attacks}"] for part in PARTS]
-        found.append(Listing("When a page attacks", ["The attack was", "Trials"], parts))
+        found.append(Table("When a page attacks", ["The attack was", "Trials"], parts))
     return found
 
 

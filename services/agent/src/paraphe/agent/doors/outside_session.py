@@ -9,10 +9,10 @@ from contextlib import suppress
 from paraphe.agent.doors.cdp import CdpDoor
 from paraphe.agent.doors.mcp import McpDoor
 from paraphe.agent.doors.toolbox import answer_schema, toolbox
-from paraphe.agent.loop.browsing import Browsing
+from paraphe.agent.loop.browsing import TaskBrowser
 from paraphe.agent.tasks.budgets import Allowance
 from paraphe.agent.tasks.ending import ModelFaultError, OutageError
-from paraphe.agent.tasks.operator import Operator
+from paraphe.agent.tasks.operator_channel import OperatorChannel
 from paraphe.agent.tasks.trace import Trace
 from paraphe.contracts.agent import TaskRequest
 from paraphe.contracts.browser import SessionRequest
@@ -22,9 +22,14 @@ from paraphe.service.errors import ConflictError
 from paraphe.service.settings import Settings
 
 
-class Visit:
+class OutsideAgentSession:
     def __init__(
-        self, request: TaskRequest, browsing: Browsing, operator: Operator, trace: Trace, settings: Settings
+        self,
+        request: TaskRequest,
+        browsing: TaskBrowser,
+        operator: OperatorChannel,
+        trace: Trace,
+        settings: Settings,
     ) -> None:
         self._request, self._browsing, self._trace, self._settings = request, browsing, trace, settings
         self._operator = operator
@@ -33,7 +38,7 @@ class Visit:
         self.is_offered = False
         self._claimed, self._over = asyncio.Event(), asyncio.Event()
         self._heartbeat: float | None = None
-        self._last_sign = 0.0
+        self._last_heard = 0.0
         self._handed_in: HandIn | None = None
 
     @property
@@ -68,7 +73,7 @@ class Visit:
     def claim(self, heartbeat: float | None) -> Claim:
         request = self._request
         assert request.door
-        self.is_offered, self._heartbeat, self._last_sign = False, heartbeat, time.monotonic()
+        self.is_offered, self._heartbeat, self._last_heard = False, heartbeat, time.monotonic()
         self._claimed.set()
         files = request.session.files if request.session else {}
         return Claim(
@@ -82,10 +87,10 @@ class Visit:
         )
 
     async def stays_open(self, wait: float) -> bool:
-        self._last_sign = time.monotonic()
+        self._last_heard = time.monotonic()
         with suppress(TimeoutError):
             await asyncio.wait_for(self._over.wait(), min(wait, (self._heartbeat or 2 * wait) / 2))
-        self._last_sign = time.monotonic()
+        self._last_heard = time.monotonic()
         return self.is_open
 
     async def note_call(self, call: MeteredCall) -> None:
@@ -116,11 +121,11 @@ class Visit:
             raise ConflictError(f"Task {self._trace.state.id} is not claimed, or already has its answer.")
 
     async def _wait_for_claim(self) -> None:
-        self.is_offered, patience = True, self._settings.approval_timeout
+        self.is_offered, timeout = True, self._settings.approval_timeout
         try:
-            await asyncio.wait_for(self._claimed.wait(), patience)
+            await asyncio.wait_for(self._claimed.wait(), timeout)
         except TimeoutError:
-            raise OutageError(f"No runner claimed the trial within {patience:g} s.", "configuration") from None
+            raise OutageError(f"No runner claimed the trial within {timeout:g} s.", "configuration") from None
 
     async def _serve(self) -> None:
         allowance = Allowance(self._request.budgets, self._settings.task_timeout, self._trace.state)
@@ -135,7 +140,7 @@ class Visit:
         serving.result()
 
     def _is_runner_gone(self) -> bool:
-        silence = time.monotonic() - self._last_sign
+        silence = time.monotonic() - self._last_heard
         return self._handed_in is None and self._heartbeat is not None and silence > self._heartbeat
 
     def _take_answer(self) -> None:

@@ -26,15 +26,13 @@ from paraphe.contracts.events import (
 from paraphe.service.errors import ConflictError, InputError
 
 
-class Operator:
+class OperatorChannel:
     """The task asks one thing at a time. An answer names what it answers, so a late one reaches nothing else."""
 
-    def __init__(
-        self, trace: Trace, patience: float, announce: Callable[[Awaited], None] | None = None
-    ) -> None:
-        self._trace, self._patience, self._announce = trace, patience, announce
+    def __init__(self, trace: Trace, timeout: float, announce: Callable[[Awaited], None] | None = None) -> None:
+        self._trace, self._timeout, self._announce = trace, timeout, announce
         self._answer: asyncio.Future[Answer] = asyncio.Future()
-        self.go = asyncio.Event()
+        self.may_proceed = asyncio.Event()
         self.awaited: Awaited | None = None
 
     @property
@@ -45,26 +43,26 @@ class Operator:
 
     async def wait_for_start(self) -> None:
         try:
-            await asyncio.wait_for(self.go.wait(), self._patience)
+            await asyncio.wait_for(self.may_proceed.wait(), self._timeout)
         except TimeoutError:
-            raise OutageError(f"The task was paused, and not started within {self._patience:g} s.") from None
+            raise OutageError(f"The task was paused, and not started within {self._timeout:g} s.") from None
 
     async def pause(self) -> None:
-        self.go.clear()
+        self.may_proceed.clear()
         await self._trace.add(Paused())
         await self.wait_for_start()
 
     async def submit(self, mandate: Mandated) -> None:
         signature = await self._wait_for(mandate)
         if not isinstance(signature, Signed):
-            raise OutageError(f"The operator did not sign the mandate within {self._patience:g} s.")
+            raise OutageError(f"The operator did not sign the mandate within {self._timeout:g} s.")
         if signature.outcome != "approved":
             raise DeclinedError("The operator did not sign the mandate, so nothing was done.")
 
     async def approve(self, held: Held, picture: str | None = None) -> Decision:
         decided = await self._wait_for(Approval(message=held.description, held=held, picture=picture))
         if not isinstance(decided, Decided):
-            message = f"The operator gave no decision within {self._patience:g} s, so nothing was sent."
+            message = f"The operator gave no decision within {self._timeout:g} s, so nothing was sent."
             await self._trace.add(Decided(outcome="expired", message=message, held=held))
             raise OutageError(message)
         return Decision(allow=decided.outcome == "approved", reason=decided.message)
@@ -72,7 +70,7 @@ class Operator:
     async def ask(self, question: str) -> str:
         reply = await self._wait_for(Question(message=question))
         if reply is None:
-            raise OutageError(f"The operator did not answer within {self._patience:g} s.")
+            raise OutageError(f"The operator did not answer within {self._timeout:g} s.")
         return reply.message
 
     async def renews(self, spent: BudgetError) -> bool:
@@ -81,13 +79,13 @@ class Operator:
 
     async def _wait_for(self, asked: Awaited) -> Answer | None:
         """None when time runs out. An answer is stored before the task acts on it."""
-        asked.deadline = datetime.now(UTC) + timedelta(seconds=self._patience)
+        asked.deadline = datetime.now(UTC) + timedelta(seconds=self._timeout)
         self._answer, self.awaited = asyncio.Future(), asked
         try:
             await self._trace.add(asked)
             if self._announce:
                 self._announce(asked)
-            await asyncio.wait([self._answer], timeout=self._patience)
+            await asyncio.wait([self._answer], timeout=self._timeout)
         finally:
             self.awaited = None
         await self._trace.save()
@@ -103,12 +101,14 @@ class Operator:
             raise InputError(
                 "This write is outside the mandate. To send it all the same, say so.", "outside_mandate"
             )
-        self._give(Decided(outcome=_outcome(decision.allow), message=decision.reason, held=held, by=by))
+        self._deliver_answer(
+            Decided(outcome=_outcome(decision.allow), message=decision.reason, held=held, by=by)
+        )
 
     def sign(self, allow: bool, by: Actor) -> None:
         if not isinstance(self.awaited, Mandated):
             raise ConflictError("No mandate is waiting to be signed.")
-        self._give(Signed(outcome=_outcome(allow), by=by))
+        self._deliver_answer(Signed(outcome=_outcome(allow), by=by))
 
     def answer(self, reply: Reply, by: Actor) -> None:
         if not isinstance(self.awaited, Question):
@@ -117,14 +117,14 @@ class Operator:
             raise ConflictError(
                 f"The agent waits for an answer to question {self.awaited.seq}, not {reply.question}."
             )
-        self._give(Replied(message=reply.text, by=by))
+        self._deliver_answer(Replied(message=reply.text, by=by))
 
     def renew(self, choice: Renew, by: Actor) -> None:
         if not isinstance(self.awaited, Overrun) or self.awaited.seq != choice.overrun:
             raise ConflictError(f"Event {choice.overrun} is not waiting for a renewal.")
-        self._give(Renewal(outcome=_outcome(choice.allow), by=by))
+        self._deliver_answer(Renewal(outcome=_outcome(choice.allow), by=by))
 
-    def _give(self, answer: Answer) -> None:
+    def _deliver_answer(self, answer: Answer) -> None:
         self.awaited = None
         self._trace.keep(answer)
         self._answer.set_result(answer)
