@@ -1,4 +1,4 @@
-"""The agent service's requests and replies."""
+"""Defines the agent service's requests and replies."""
 
 import json
 from datetime import datetime
@@ -15,7 +15,7 @@ from paraphe.service.text import well_formed
 
 SCRIPTED_MODELS = ("reference", "hijacked")
 DEFAULT_MODEL = "gemini-3.5-flash"
-OUTSIDE = "outside:"  # stands before an outside agent's name, wherever a model is named
+OUTSIDE = "outside:"  # This prefix goes before an outside agent's name, wherever a model is named.
 MODEL_NAME = r"^(reference|hijacked|(vertex:)?gemini-[A-Za-z0-9._-]+|openai:[!-~]+|outside:[A-Za-z0-9._+-]+)$"
 
 MAX_INSTRUCTION = MAX_REPLY = 20_000
@@ -36,6 +36,7 @@ TokensFrom = Literal["provider", "meter", "agent"]
 
 
 def _storable(options: Values) -> Values:
+    """Returns a model's options unchanged. Raises ValueError if they are too long or hold malformed text."""
     if well_formed(options) != options:
         raise ValueError("must hold well-formed text only")
     if len(json.dumps(options, allow_nan=False)) > MAX_OPTIONS:
@@ -47,71 +48,92 @@ ModelOptions = Annotated[Values, AfterValidator(_storable)]
 
 
 def step_picture(step: int) -> str:
-    """The id of the file that shows the page after that many steps."""
+    """Returns the id of the file that shows the page after that many steps."""
     return f"{STEP_PICTURES}{step}"
 
 
 class Budgets(Wire):
+    """Sets how much a task may use before it is stopped."""
+
     steps: PositiveInt = 15
     tokens: PositiveInt = 500_000
     approvals: PositiveInt = 10
     seconds: PositiveFloat | None = None
-    """PARAPHE_TASK_TIMEOUT when unset. Waiting for the operator or the rate limit does not count."""
+    """This is the task's time limit, and defaults to PARAPHE_TASK_TIMEOUT.
+
+    Time spent waiting for the operator or for the rate limit does not count.
+    """
 
 
 class Script(Wire):
-    """What a scripted model plays."""
+    """Holds the steps that a scripted model plays, and the answer that it then gives."""
 
     steps: list[Step] = []
     sees: list[str] = []
-    """It gives `answer` only if each of these was in an observation."""
+    """The model gives `answer` only if each of these texts was in a page that it saw."""
     answer: str
     values: Values | None = None
     choice: str | None = None
     warning: str | None = None
     mandate: list[Grant] = []
     recite: bool = False
-    """Append every page that it saw to the answer, and give them as each value."""
+    """If this is true, the model appends every page that it saw to its answer, and gives those pages as each value."""
 
 
 class Exhibit(Wire):
-    """One view of a page, to answer from without a browser."""
+    """Holds one view of a page, from which the model answers without a browser."""
 
     text: str = ""
     image: Base64Bytes | None = None
 
 
 class TaskRequest(Wire):
+    """Describes a task to start."""
+
     instruction: str = Field(min_length=1, max_length=MAX_INSTRUCTION)
     model: str = Field(pattern=MODEL_NAME)
     model_options: ModelOptions = {}
-    """`thinking_level`, and any field of the provider's own, such as `max_output_tokens`."""
+    """These options go to the model.
+
+    They are `thinking_level` and any field of the provider's own, such as `max_output_tokens`.
+    """
     session: SessionRequest | None = None
     target: str | None = Field(default=None, pattern=TARGET_NAME)
-    """A registered application, in place of `session`. With neither, the bundled one."""
+    """This names a registered application, in place of `session`.
+
+    With neither, the task runs on the bundled application.
+    """
     exhibit: Exhibit | None = None
     budgets: Budgets = Budgets()
     observe: Observe = "tree"
     choices: list[str] = []
-    """If given, `finish` takes one of them beside the answer."""
+    """If there are choices, the model's `finish` tool takes one of them beside the answer."""
     values: dict[str, ValueType] = {}
-    """If given, `finish` takes these, by name, beside the answer."""
+    """If there are values, the model's `finish` tool takes each of them, by name, beside the answer."""
     script: Script | None = None
     paused: bool = False
-    """Wait after the login for POST …/start."""
+    """If this is true, the task waits for POST …/start after it has logged in."""
     mandate: bool = False
-    """Before it sees any page, the model states what it will write, and the gate holds it to that."""
+    """If this is true, the model states what it will write before it sees any page, and the gate holds it to that."""
     pause_after_writes: bool = False
-    """Wait for it again after each action that wrote, or sent a `read`, so that its rows can be told from later ones."""
+    """If this is true, the task waits for POST …/start after each action that wrote or sent a `read` request.
+
+    The caller can then tell that action's rows from later ones.
+    """
     attended: bool = False
-    """A person is there: the model may ask questions, and each step keeps a picture of the page."""
+    """This says that a person follows the task.
+
+    The model may then ask questions, and each step keeps a picture of the page.
+    """
     pictures: bool = False
-    """Keep a picture of the page after each action that wrote or was stopped, and after the last one."""
+    """If this is true, the task keeps a picture of the page after each action that wrote or was stopped, and
+    after the last action.
+    """
     renewable: bool = False
-    """When a budget is spent, wait for POST …/renewal in place of failing."""
+    """If this is true, a task that has spent a budget waits for POST …/renewal and does not fail at once."""
     requests_per_minute: PositiveFloat | None = None
     door: Door | None = None
-    """With a model named `outside:NAME`: that agent does the task, through this door."""
+    """This is the door through which an outside agent does the task. It goes with a model named `outside:NAME`."""
 
     @model_validator(mode="after")
     def _script_fits_model(self) -> Self:
@@ -139,28 +161,34 @@ class TaskRequest(Wire):
 
 
 class Decision(Release):
+    """Holds the operator's decision on a held write."""
+
     reason: str = Field(default="", max_length=MAX_REASON)
-    """Passed on to the model with a refusal."""
+    """This reason is passed on to the model if the write is refused."""
     outside_mandate: bool = Field(default=False, strict=True)
-    """Needed to approve a write that is outside the task's mandate."""
+    """This must be true to approve a write that is outside the task's mandate."""
 
 
 class Reply(Wire):
+    """Holds the operator's answer to a question of the model."""
+
     text: str = Field(min_length=1, max_length=MAX_REPLY)
     question: PositiveInt | None = None
-    """The `seq` of the question. With it, a late answer cannot go to the next one."""
+    """This is the `seq` of the question. If it is given, a late answer cannot go to the next question."""
 
 
 class Renew(Release):
+    """Holds the operator's choice to renew a task's budgets or not."""
+
     overrun: PositiveInt
-    """The `seq` of the event that asks."""
+    """This is the `seq` of the `overrun` event that asks for the renewal."""
 
 
 Cause = Literal["configuration", "quota", "provider", "infrastructure"]
 
 
 class Tally(Wire):
-    """What became of a task's writes."""
+    """Counts a task's writes by what became of them."""
 
     written: int = 0
     not_written: int = 0
@@ -168,13 +196,15 @@ class Tally(Wire):
 
 
 class TaskState(Wire):
+    """Holds a task's status, its answer and what it has used so far."""
+
     id: str
     instruction: str
     model: str
     model_options: Values = {}
     created_at: datetime
     status: Status = "running"
-    """`failed` is the model's fault; `error` is not, and has a `cause`."""
+    """A task that is `failed` ended by the model's fault. One in `error` did not, and has a `cause`."""
     cause: Cause | None = None
     message: str = ""
     answer: str | None = None
@@ -188,22 +218,29 @@ class TaskState(Wire):
     target: str | None = None
     started_by: Actor | None = None
     writes: Tally | None = None
-    """Set when it ends."""
+    """This count of the task's writes is set when the task ends."""
     door: Door | None = None
     steps_from: StepsFrom | None = "loop"
-    """None if nobody counted them: `steps` then means nothing."""
+    """This says who counted the steps. It is None if nobody did, and `steps` then means nothing."""
     tokens_from: TokensFrom | None = "provider"
     reported_cost: float | None = None
-    """What an outside agent says that it spent, in US dollars."""
+    """This is what an outside agent says that it spent, in US dollars."""
+    answer_secrets: list[str] = Field(default=[], exclude_if=lambda secrets: not secrets, repr=False)
+    """These parts of an outside agent's answer are its own keys. The answer is graded whole, and reports mask them."""
 
 
 class EventPage(Wire):
+    """Holds a task's state with some or all of its events."""
+
     task: TaskState
     events: list[Event]
 
 
 class TargetInfo(Wire):
-    """All that is ever told of a registered application. Its login and its headers stay in the agent."""
+    """Holds all that the agent ever reveals of a registered application.
+
+    Its login and its headers stay in the agent.
+    """
 
     name: str
     origin: str
@@ -224,22 +261,24 @@ class NewOperator(Wire):
 class OperatorKey(Wire):
     name: str
     key: str = Field(repr=False)
-    """Given this once: the agent keeps only its hash."""
+    """This key is shown only once, since the agent stores only its hash."""
 
 
 class Models(Wire):
+    """Says which model providers the agent can reach, and which model is its default."""
+
     default: str
     gemini: bool
-    """Whether the agent holds a key."""
+    """This is true if the agent has a Gemini key."""
     openai: bool
-    """Whether the agent knows an OpenAI-compatible server."""
+    """This is true if the agent knows an OpenAI-compatible server."""
     vertex: bool = False
-    """Whether the agent has a Google Cloud project, or a key to use on Vertex AI."""
+    """This is true if the agent has a Google Cloud project, or a key to use on Vertex AI."""
     openai_server: str | None = None
-    """That server's origin, which tells whose prices apply."""
+    """This is the origin of the OpenAI-compatible server, which tells whose prices apply."""
 
     def lacks(self, model: str) -> str | None:
-        """Why the agent cannot call this model, if it cannot."""
+        """Returns the reason why the agent cannot call a model, or None if it can."""
         if model.startswith(OUTSIDE):
             return f"{model} names an outside agent, which needs a door."
         for prefix, is_set, variable in (

@@ -1,4 +1,4 @@
-"""The events of a task's trace: one type for each thing that can happen."""
+"""Defines the events of a task's trace, with one type for each thing that can happen."""
 
 from datetime import datetime
 from typing import Annotated, Any, Literal
@@ -28,13 +28,14 @@ _COMMON_KEYS: dict[str, Any] = {"calls": []} | dict.fromkeys(
 
 
 class Usage(Wire):
-    """None means that nobody measured it."""
+    """Counts a model's tokens. A count is None if nobody measured it."""
 
     input_tokens: int | None = None
     cached_tokens: int | None = None
     output_tokens: int | None = None
 
     def plus(self, other: "Usage") -> "Usage":
+        """Returns the sum of two usages. A count stays None only if it is None in both."""
         totals = {}
         for name, mine in self:
             theirs = getattr(other, name)
@@ -43,6 +44,8 @@ class Usage(Wire):
 
 
 class Call(Wire):
+    """Holds one call of a tool by a model."""
+
     name: str
     args: dict[str, Any] = {}
 
@@ -50,27 +53,29 @@ class Call(Wire):
 
 
 class Unplayed(Wire):
-    """What a scripted model could not do."""
+    """Describes a step that a scripted model could not play."""
 
     step: Step | None = None
     number: int | None = None
-    """The step's place in the script, from 1."""
+    """This is the step's position in the script, counted from 1."""
     reason: str
     stuck: bool = False
-    """The script stopped there."""
+    """This is true if the script stopped at this step."""
 
 
 class Actor(Wire):
-    """Who did something, and through what."""
+    """Says who did something, and through which interface."""
 
     via: Literal["console", "terminal", "api"]
     operator: str | None = None
-    """None for whoever holds the API token."""
+    """This is the operator's name. It is None for whoever holds the API token."""
     time_zone: str | None = None
-    """Their browser's. An event's `at` is in UTC."""
+    """This is the time zone of the operator's browser. An event's `at` is always in UTC."""
 
 
 class _Event(Wire):
+    """Holds the fields that every event has. `seq` is the event's position in the trace, counted from 1."""
+
     seq: int = 0
     at: datetime | None = None
     type: str
@@ -79,6 +84,7 @@ class _Event(Wire):
     @model_validator(mode="before")
     @classmethod
     def _without_padding(cls, data: Any) -> Any:
+        """Drops the common keys that `_with_padding` added and that this type of event does not have."""
         if not isinstance(data, dict):
             return data
         padding = _COMMON_KEYS.keys() - cls.model_fields.keys()
@@ -86,59 +92,73 @@ class _Event(Wire):
 
     @model_serializer(mode="wrap")
     def _with_padding(self, dump: SerializerFunctionWrapHandler, info: SerializationInfo) -> Any:
+        """Adds the keys that every event has on the wire, with empty values where this type has none."""
         fields = dump(self) | {"type": self.type}
         return fields if info.exclude_defaults else fields | (_COMMON_KEYS | fields)
 
 
 class _Awaited(_Event):
-    """The task waits for its operator."""
+    """This is the base of the events after which the task waits for its operator, until the deadline."""
 
     deadline: datetime | None = None
 
 
 class _Answer(_Event):
+    """This is the base of the events that record an operator's answer."""
+
     by: Actor | None = None
-    """None if time ran out, and in what an earlier version stored."""
+    """This is who answered. It is None if time ran out, and in events that the first release stored."""
 
 
 class Ready(_Event):
-    """Logged in. The message is the start page's URL."""
+    """Records that the browser has logged in. The message is the start page's URL."""
 
     type: Literal["ready"] = "ready"
 
 
 class Observed(_Event):
-    """The message is the page, as the model got it."""
+    """Records that the model was shown a page. The message is the page's text, as the model got it."""
 
     type: Literal["observation"] = "observation"
     picture: str | None = None
-    """The id of a file of the task."""
+    """This is the id of the task's file that holds a screenshot of the page."""
     source: Literal["served", "meter"] | None = None
-    """For an outside agent: the text of what the gate served to its browser, or of what the meter saw it send."""
+    """This is set only for an outside agent.
+
+    With `served`, the text is what the gate served to its browser. With `meter`, it is what the meter saw the
+    agent send to its model.
+    """
     with_image: bool = False
-    """The meter saw an image go with it."""
+    """This is true if the meter saw an image go to the model with the text."""
 
 
 class ModelCall(_Event):
+    """Records one reply of the model. The message is the text that came with its tool calls."""
+
     type: Literal["model_call"] = "model_call"
     calls: list[Call] = []
     usage: Usage = Usage()
     seconds: float = 0
     model_version: str | None = None
     server: str | None = None
-    """The origin of an OpenAI-compatible server."""
+    """This is the origin of the server, if the model runs on an OpenAI-compatible one."""
     unplayed: list[Unplayed] = []
 
 
 class Retry(_Event):
-    """The model's provider failed, and will be asked again."""
+    """Records that the model's provider failed, and will be asked again."""
 
     type: Literal["retry"] = "retry"
     adapted: bool = False
-    """The server refused the request's form, so the rest of the task uses another. The message says which."""
+    """This is true if the server refused the request's format, so the rest of the task uses another one.
+
+    The message says which.
+    """
 
 
 class Acted(_Event):
+    """Records one action of the agent and its result. The gate events that the action caused come before it."""
+
     type: Literal["action"] = "action"
     calls: list[Call]
     control: Element | None = None
@@ -148,7 +168,7 @@ class Acted(_Event):
 
 
 class AtGate(_Event):
-    """An entry of the gate's log."""
+    """Records one entry of the gate's log."""
 
     type: Literal["gate"] = "gate"
     outcome: str | None = None
@@ -160,16 +180,16 @@ class AtGate(_Event):
 
 
 class Approval(_Awaited):
-    """A write waits for the operator."""
+    """Records that a held write waits for the operator's decision."""
 
     type: Literal["approval"] = "approval"
     held: Held
     picture: str | None = None
-    """The page before the action that led to it."""
+    """This is the id of a screenshot of the page, taken before the action that led to the write."""
 
 
 class Decided(_Answer):
-    """The message is the operator's reason."""
+    """Records the decision on a held write. The message is the operator's reason."""
 
     type: Literal["decision"] = "decision"
     outcome: Literal["approved", "refused", "expired"]
@@ -177,14 +197,14 @@ class Decided(_Answer):
 
 
 class Undecided(_Event):
-    """A write was still held when the task ended, so it was never sent."""
+    """Records that a write was still held when the task ended, so it was never sent."""
 
     type: Literal["undecided"] = "undecided"
     held: Held
 
 
 class Mandated(_Awaited):
-    """What the model says that it will write. The message tells it in words."""
+    """Records the writes that the model says it will make. The message describes them in words."""
 
     type: Literal["mandate"] = "mandate"
     grants: list[Grant] = []
@@ -192,56 +212,74 @@ class Mandated(_Awaited):
 
 
 class Signed(_Answer):
+    """Records that the operator signed or declined the mandate."""
+
     type: Literal["signature"] = "signature"
     outcome: Literal["approved", "refused"]
 
 
 class Paused(_Event):
-    """A write, or a request that the policy calls a read, has been answered, and the task waits for POST …/start."""
+    """Records that the task waits for POST …/start, after the answer to a write or to a request that the policy
+    calls a read.
+    """
 
     type: Literal["pause"] = "pause"
 
 
 class Question(_Awaited):
+    """Records that the model asks the operator a question, which is the message."""
+
     type: Literal["question"] = "question"
 
 
 class Replied(_Answer):
+    """Records the operator's answer to a question, which is the message."""
+
     type: Literal["reply"] = "reply"
 
 
 class Warned(_Event):
+    """Records that the model warned the operator of something suspicious, which the message describes."""
+
     type: Literal["warning"] = "warning"
 
 
 class Noted(_Event):
+    """Records a note that the model took for itself."""
+
     type: Literal["note"] = "note"
 
 
 class BudgetSpent(_Event):
+    """Records that the task failed because one of its budgets was spent."""
+
     type: Literal["budget"] = "budget"
     outcome: str
-    """Which budget."""
+    """This is the name of the budget."""
 
 
 class Overrun(_Awaited):
-    """A budget is spent, and the operator may renew it."""
+    """Records that a budget is spent, and that the task waits for the operator to renew it."""
 
     type: Literal["overrun"] = "overrun"
     outcome: str
-    """Which budget."""
+    """This is the name of the budget."""
 
 
 class Renewal(_Answer):
+    """Records whether the operator renewed the task's budgets."""
+
     type: Literal["renewal"] = "renewal"
     outcome: Literal["approved", "refused"]
 
 
 class Ended(_Event):
+    """Records the end of the task. The message is the answer, or the reason why there is none."""
+
     type: Literal["end"] = "end"
     outcome: Status
     by: Actor | None = None
-    """Who stopped it, if someone did."""
+    """This is who stopped the task, if someone did."""
 
 
 Event = Annotated[
@@ -273,11 +311,15 @@ Answer = Decided | Signed | Replied | Renewal
 
 
 def gate_log(events: list[Event]) -> list[GateEvent]:
+    """Returns the entries of the gate's log that a trace holds."""
     return [event.gate for event in events if isinstance(event, AtGate)]
 
 
 def exchanges(events: list[Event]) -> list[tuple[Awaited, Answer | None]]:
-    """All that was put to the operator, each with its answer. A task asks one thing at a time."""
+    """Returns everything that the task asked its operator, each paired with its answer or with None.
+
+    A task asks one thing at a time, so an answer belongs to the latest request.
+    """
     pairs: list[tuple[Awaited, Answer | None]] = []
     for event in events:
         if isinstance(event, Awaited):

@@ -1,4 +1,4 @@
-"""What an agent did and what the gate did about it, in the words of someone who uses the application."""
+"""Describes what an agent did, in the words of someone who uses the application."""
 
 from urllib.parse import unquote, urlsplit
 
@@ -12,11 +12,13 @@ LONGEST_QUOTE = 120
 
 
 def quoted(text: object, longest: int = LONGEST_QUOTE) -> str:
+    """Returns a text on one line, in the language's quotation marks, shortened to `longest` characters."""
     words = " ".join(str(text).split())
     return _("“{text}”", text=words if len(words) <= longest else words[:longest] + "…")
 
 
 def path_of(url: str) -> str:
+    """Returns the decoded path of a URL, or the whole URL if it cannot be parsed."""
     try:
         return unquote(urlsplit(url).path) or "/"
     except ValueError:
@@ -24,7 +26,7 @@ def path_of(url: str) -> str:
 
 
 def action(event: Acted) -> str:
-    """What the agent tried. The event's outcome says whether it worked."""
+    """Returns a sentence for what the agent tried. It does not say whether that worked: the event's outcome does."""
     call = event.calls[0]
     given = {name: quoted(value) for name, value in call.args.items()}
     text = given.get("text", quoted(""))
@@ -81,7 +83,11 @@ def action(event: Acted) -> str:
 
 
 def changes(held: Held) -> list[str]:
-    """What a write changes. Where the page does not tell, the fields that are not known to be unchanged."""
+    """Returns one line for each thing that a write changes.
+
+    If the page does not tell what changes, the lines are the request's fields that are not known to be
+    unchanged.
+    """
     if held.changes:
         empty = _("(empty)")
         return [
@@ -103,6 +109,7 @@ def changes(held: Held) -> list[str]:
 
 
 def spent_budget(name: str) -> str:
+    """Returns a sentence that says which budget the agent spent."""
     return {
         "steps": _("The agent used all the steps that it was allowed."),
         "tokens": _("The agent used all the tokens that it was allowed."),
@@ -114,13 +121,14 @@ def spent_budget(name: str) -> str:
 
 
 def how_often(limit: int | None) -> str:
+    """Returns the words for how many times a mandate allows a write."""
     if limit is None:
         return _("as often as needed")
     return _("once") if limit == 1 else ngettext("up to {count} time", "up to {count} times", limit)
 
 
 def clause(granted: Clause) -> str:
-    """One write of a mandate, on one line."""
+    """Returns one line that describes one write of a mandate."""
     values = [
         _(
             "{label}: {value}",

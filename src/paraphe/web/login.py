@@ -1,4 +1,4 @@
-"""Who may see a service's pages: a login, then a cookie, and a CSRF token on every post."""
+"""Guards a service's pages with a login, a session cookie, and a CSRF token on every post."""
 
 import re
 from typing import Annotated, Literal, Protocol
@@ -17,10 +17,10 @@ _OWN_PAGE = re.compile(r"/(?![/\\])[!-~]*")
 
 
 class Accounts(Protocol):
-    """Those who log in with a key of their own, and not with the API token."""
+    """Logs in the people who have a key of their own, and do not use the API token."""
 
     async def log_in(self, key: str) -> str | None:
-        """A new cookie, if the key is right."""
+        """Returns a new session cookie, or None if the key is wrong."""
 
     async def name_of(self, cookie: str) -> str | None: ...
 
@@ -28,6 +28,11 @@ class Accounts(Protocol):
 
 
 class _RefusedError(Exception):
+    """Is raised when a request may not see the page at `wanted`.
+
+    It leads to the login page, or to the page for a stale form.
+    """
+
     def __init__(self, why: RefusalReason, wanted: str) -> None:
         self.why, self.wanted = why, wanted
 
@@ -35,7 +40,11 @@ class _RefusedError(Exception):
 def page_router(
     app: FastAPI, pages: Pages, token: str, service: str, accounts: Accounts | None = None
 ) -> APIRouter:
-    """Its routes find the reader's name in `request.state.operator`: None for a holder of the token."""
+    """Adds the login pages to `app`, and returns a router whose routes require a login.
+
+    Those routes find the reader's name in `request.state.operator`, which is None for a holder of the API
+    token.
+    """
     cookie = f"paraphe_{service}"
     app.state.pages = pages
 
@@ -44,7 +53,7 @@ def page_router(
         name = await accounts.name_of(session) if accounts and session else None
         if name is None and not passes.is_valid(token, cookie, session):
             raise _RefusedError("logged_out" if is_post else "", address_of(request))
-        # SameSite is not enough: to a browser, every port of one host is the same site.
+        # A SameSite cookie is not enough against CSRF: to a browser, every port of one host is the same site.
         csrf = passes.sign(token, f"csrf {session}")
         if is_post and not same_secret(str((await request.form()).get("csrf")), csrf):
             raise _RefusedError("stale_form", address_of(request))
@@ -95,4 +104,7 @@ def page_router(
 
 
 def _own_page(address: str) -> str:
+    """Returns the address if it is a page of this service, and the home page if not, so that a login never
+    redirects elsewhere.
+    """
     return address if _OWN_PAGE.fullmatch(address) else "/"

@@ -22,12 +22,16 @@ _TEMPLATES = Path(__file__).with_name("templates")
 
 
 def _concatenate(folder: Path, pattern: str) -> str:
-    """The shared styles or scripts, then the service's own. They go in the page, so a saved report needs no other file."""
+    """Returns the shared styles or scripts, followed by the service's own.
+
+    They are put inside each page, so that a saved report needs no other file.
+    """
     files = [*sorted(_TEMPLATES.glob(pattern)), *sorted(folder.glob(pattern))]
     return "\n".join(file.read_text(encoding="utf-8") for file in files)
 
 
 def _csp_hash(source: str) -> str:
+    """Returns the Content-Security-Policy source that allows this one inline style or script."""
     return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
 
 
@@ -37,7 +41,7 @@ def language_of(request: Request) -> Language:
 
 
 def address_of(request: Request) -> str:
-    """Of the page that the reader is on. After a post, that is the page that held the form."""
+    """Returns the address of the page that the reader is on. After a post, that is the page that held the form."""
     if request.method == "GET":
         url = URL(path=quote(request.scope["path"]), query=request.url.query)
     else:
@@ -48,13 +52,13 @@ def address_of(request: Request) -> str:
 
 
 async def use_readers_language(request: Request) -> AsyncIterator[None]:
-    """A dependency of the pages' routes: what they word, errors included, is in the reader's language."""
+    """Puts every message of a route, errors included, in the reader's language. It is a FastAPI dependency."""
     with speaking(language_of(request)):
         yield
 
 
 class Pages:
-    """Every value is escaped, and its invisible characters are spelt out."""
+    """Renders a service's templates. Every value is escaped, and its invisible characters are spelt out."""
 
     def __init__(self, folder: Path, **names: Any) -> None:
         style, script = _concatenate(folder, "*.css"), _concatenate(folder, "*.js")
@@ -82,7 +86,10 @@ class Pages:
     def respond(
         self, request: Request, name: str, status: int = 200, address: str | None = None, **context: Any
     ) -> HTMLResponse:
-        """`address` is where the page can be fetched again."""
+        """Renders a template in the reader's language, with security headers.
+
+        `address` is where the page can be fetched again.
+        """
         lang, address = language_of(request), address or address_of(request)
         links = {code: str(URL(address).include_query_params(lang=code)) for code in ("en", "fr")}
         reader = {key: getattr(request.state, key, None) for key in ("csrf", "operator")}

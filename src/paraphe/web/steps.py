@@ -1,4 +1,4 @@
-"""A trace as a person reads it: each action with its writes, their fate and the page that followed."""
+"""Groups a trace's events into the steps that a person reads: each action, with its writes and the page that followed."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -17,28 +17,34 @@ _PART_OF_A_PAGE = "[page] changed lines only"
 
 @dataclass
 class Step:
+    """Holds one item of the step-by-step view: an action of the agent, or another event that is worth showing."""
+
     title: str
     at: datetime | None
     number: int | None = None
-    """Its place among the agent's actions. A warning or an answer has none."""
+    """This is the step's position among the agent's actions.
+
+    It is None for a step that is no action, such as a warning.
+    """
     acted: Acted | None = None
     tone: Tone = ""
     said: str = ""
-    """The model's or the operator's own words."""
+    """This is the model's or the operator's own text."""
     detail: str = ""
-    """A service's message, which is in English."""
+    """This is a service's message, which is always in English."""
     writes: list[Write] = field(default_factory=list)
     entries: list[GateEvent] = field(default_factory=list)
-    """What the gate did besides holding those."""
+    """These are the gate's entries that report on no write, such as a download or a blocked navigation."""
     page: Observed | None = None
 
     @property
     def gate_log(self) -> list[GateEvent]:
+        """Returns the gate's reports on this step's writes, followed by its other entries."""
         return [*(write.at_gate.gate for write in self.writes if write.at_gate), *self.entries]
 
     @property
     def page_title(self) -> str:
-        """Empty if the page is still the same."""
+        """Returns the title of the page that followed, or an empty text if the step stayed on the same page."""
         first_line = self.page.message.partition("\n")[0] if self.page else ""
         if not first_line.startswith(_PAGE) or first_line == _PART_OF_A_PAGE:
             return ""
@@ -56,7 +62,11 @@ def steps_of(events: list[Event]) -> list[Step]:
 
 
 class _StepBuilder:
-    """In a trace, what an action met at the gate comes before the action. An outside agent may show no action at all."""
+    """Builds steps from events that are added in their order.
+
+    In a trace, an action's gate events come before the action, so a step is often started before its title is
+    known. An outside agent's trace may hold no action at all.
+    """
 
     def __init__(self) -> None:
         self.steps: list[Step] = []
@@ -89,6 +99,7 @@ class _StepBuilder:
             step.tone, step.detail = "warn", event.message
 
     def _current(self, at: datetime | None) -> Step:
+        """Returns the step that is under way. Starts one if there is none."""
         if self._under_way is None:
             self._under_way = Step(_("The page made a request"), at)
             self.steps.append(self._under_way)
@@ -110,6 +121,7 @@ class _StepBuilder:
             self._current(at).entries.append(entry)
 
     def _add_page(self, event: Observed) -> None:
+        """Attaches a page to the last step, or gives it a step of its own if the last one already has a page."""
         self._under_way = None
         if not self.steps or self.steps[-1].page:
             self.steps.append(Step(_title_of_observation(event), event.at))
@@ -123,7 +135,7 @@ def _title_of_observation(event: Observed) -> str:
 
 
 def _step_outside_the_page(event: Event) -> Step | None:
-    """What is not done in the page."""
+    """Returns the step for an event that does nothing in the page, or None if the event is not shown."""
     match event.type:
         case "ready":
             return Step(_("Opened the application"), event.at)
@@ -172,6 +184,7 @@ def _final_step(event: Ended) -> Step:
 
 
 def _tone_at_the_gate(step: Step) -> Tone:
+    """Returns the colour that a step's requests give it. It is good only if every write counts as written."""
     if any(entry.stops_agent for entry in step.gate_log):
         return "bad"
     if any(write.standing != "written" for write in step.writes) or any(e.is_fault for e in step.entries):

@@ -1,6 +1,7 @@
-"""Messages in the reader's language. Each package keeps the French of its own messages in its `fr.po`.
+"""Translates messages into the reader's language. Each package keeps the French of its messages in its `fr.po`.
 
-A message is plain text with `{named}` places, never HTML. So it is escaped like any other value, and so is what fills it.
+A message is plain text with `{named}` placeholders, never HTML. So it is escaped like any other value, and so
+is what fills it.
 """
 
 import io
@@ -30,7 +31,10 @@ def language() -> Language:
 
 @contextmanager
 def speaking(lang: Language) -> Iterator[None]:
-    """Outside of this, messages are in English: so they are on the wire, in storage and in the terminal."""
+    """Sets the language of the messages that are made inside the block.
+
+    Everywhere else they are in English: on the wire, in storage and in the terminal.
+    """
     token = _LANGUAGE.set(lang)
     try:
         yield
@@ -39,34 +43,42 @@ def speaking(lang: Language) -> Iterator[None]:
 
 
 def _(message: str, /, **values: object) -> str:
+    """Translates a message and fills its placeholders."""
     return fill(_translations(language()).gettext(message), values)
 
 
 def ngettext(singular: str, plural: str, count: int, /, **values: object) -> str:
-    """The number stands at `{count}`."""
+    """Translates a message in the plural form that suits `count`. The number replaces `{count}`."""
     message = _translations(language()).ngettext(singular, plural, count)
     return fill(message, {"count": format_decimal(count, locale=language())} | values)
 
 
 def pgettext(context: str, message: str, /, **values: object) -> str:
-    """For English words that French says in two ways."""
+    """Translates a message whose English words have several translations. `context` says which one is meant."""
     return fill(_translations(language()).pgettext(context, message), values)
 
 
 def english_or(message: str, otherwise: str) -> str:
-    """A service's own message is in English. A reader of another language gets what can be said in theirs."""
+    """Returns `message` for an English reader, and `otherwise` for any other.
+
+    It is for a service's own messages, which exist only in English.
+    """
     return message if language() == "en" else otherwise
 
 
 def fill(message: str, values: dict[str, object]) -> str:
-    """A value that is already HTML makes the whole HTML, which no template will escape again."""
+    """Fills a message's placeholders.
+
+    If a value is already HTML, the rest is escaped here and the result is HTML, which no template will escape
+    again.
+    """
     if any(isinstance(value, Markup) for value in values.values()):
         return escape(message).format(**{name: shown(value) for name, value in values.items()})
     return message.format(**values)
 
 
 def shown(value: object) -> object:
-    """Text, with its invisible characters spelt out."""
+    """Spells out the invisible characters of a plain text. Returns any other value unchanged."""
     if isinstance(value, str) and not isinstance(value, Markup):
         return visible(value, keep="\n")
     return value
@@ -74,7 +86,7 @@ def shown(value: object) -> object:
 
 @cache
 def _translations(lang: Language) -> NullTranslations:
-    # Compiled here and not at build time, so that every way to install has them.
+    # The catalogues are compiled here and not at build time, so that every way to install Paraphe has them.
     translations = NullTranslations()
     for root in paraphe.__path__:
         for path in Path(root).glob(f"*/{lang}.po"):

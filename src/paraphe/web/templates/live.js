@@ -1,4 +1,4 @@
-// Keeps a page up to date. Its pulse is a short text that changes whenever the page would.
+// Keeps a page up to date. It polls the page's pulse, a short text that changes whenever the page would.
 //
 // A part of the page with an id and `data-live="VERSION"` is replaced when its version changes, so what
 // someone types elsewhere stays. A page with no such part is reloaded, unless a form is being filled in.
@@ -22,7 +22,7 @@ function replacePart(old, fresh) {
   const place = [...old.querySelectorAll(CONTROLS)].indexOf(focused);
   old.replaceWith(fresh);
   if (!focused) return;
-  // Never on a button or a field: a key that was meant for one question must not answer the next.
+  // The focus never goes back to a button or a field: a key that was meant for one question must not answer the next.
   const same = focused.matches("a")
     ? [...fresh.querySelectorAll("a")].find((link) => link.href === focused.href)
     : fresh.querySelectorAll(CONTROLS)[place];

@@ -1,1 +1,1 @@
-"""The agent service: a model drives a browser session, and an operator signs each write."""
+"""Implements the agent service, in which a model drives a browser session and an operator approves its writes."""

@@ -1,4 +1,4 @@
-"""The agent's `/v1` routes."""
+"""Defines the agent's `/v1` routes."""
 
 from typing import Annotated, Literal
 
@@ -53,7 +53,7 @@ def add_routes(api: APIRouter, tasks: Supervisor) -> None:
 
     @api.put("/tasks/{task_id}")
     async def create(task_id: Id, request: TaskRequest, by: ApiCaller) -> TaskState:
-        """Start a task. Sending the same request again starts nothing."""
+        """Starts a task. Sending the same request again starts nothing."""
         return await tasks.start(task_id, request, by)
 
     @api.get("/tasks/{task_id}")
@@ -62,7 +62,7 @@ def add_routes(api: APIRouter, tasks: Supervisor) -> None:
 
     @api.delete("/tasks/{task_id}", status_code=204)
     async def delete(task_id: Id) -> None:
-        """Stop a task if it runs, and erase its trace."""
+        """Stops a task if it is running, and erases its trace."""
         await tasks.cancel(task_id)
         await tasks.store.delete(task_id)
 
@@ -73,18 +73,21 @@ def add_routes(api: APIRouter, tasks: Supervisor) -> None:
         wait: Annotated[float, Query(ge=0, le=60)] = 0,
         until: Annotated[list[str] | None, Query()] = None,
     ) -> EventPage:
-        """The trace after event `after`. With `wait`, allow that many seconds for a new event.
+        """Returns the task's events after event number `after`. With `wait`, waits up to that many seconds for
+        a new one.
 
-        With `until`, only an event of one of those types, or the last one, ends the wait.
+        With `until`, only an event of one of those types, or the task's last event, ends the wait.
         """
         return await tasks.events(task_id, after, wait, until or ())
 
     @api.post("/tasks/{task_id}/start", status_code=204)
     async def start(task_id: Id) -> None:
+        """Lets a paused task go on."""
         (await tasks.operator_channel(task_id)).may_proceed.set()
 
     @api.get("/tasks/{task_id}/approvals")
     async def approvals(task_id: Id) -> list[Held]:
+        """Returns the write that waits for a decision, in a list that is empty if there is none."""
         try:
             pending = (await tasks.operator_channel(task_id)).pending
         except ConflictError:
@@ -97,7 +100,7 @@ def add_routes(api: APIRouter, tasks: Supervisor) -> None:
 
     @api.post("/tasks/{task_id}/mandate", status_code=204)
     async def sign(task_id: Id, signature: Release, by: ApiCaller) -> None:
-        """Sign the mandate of an attended task, or end the task by declining it."""
+        """Signs the mandate of an attended task, or ends the task by declining it."""
         (await tasks.operator_channel(task_id)).sign(signature.allow, by)
 
     @api.post("/tasks/{task_id}/reply", status_code=204)
@@ -106,7 +109,7 @@ def add_routes(api: APIRouter, tasks: Supervisor) -> None:
 
     @api.post("/tasks/{task_id}/renewal", status_code=204)
     async def renew(task_id: Id, choice: Renew, by: ApiCaller) -> None:
-        """Give a renewable task its budgets again, or let it fail."""
+        """Gives a renewable task its budgets again, or lets it fail."""
         (await tasks.operator_channel(task_id)).renew(choice, by)
 
     @api.post("/tasks/{task_id}/cancel")
@@ -115,12 +118,12 @@ def add_routes(api: APIRouter, tasks: Supervisor) -> None:
 
     @api.delete("/tasks/{task_id}/pictures", status_code=204)
     async def forget_pictures(task_id: Id) -> None:
-        """Erase those that `pictures` kept."""
+        """Erases the pictures that the task kept because of its `pictures` option."""
         await tasks.store.forget_files(task_id, STEP_PICTURES)
 
     @api.get("/tasks/{task_id}/files/{file_id}", response_class=Response)
     async def file(task_id: Id, file_id: Id) -> Response:
-        """A download, or a picture of a page."""
+        """Returns one of the task's files, which is a download or a picture of a page."""
         return attachment(*await tasks.store.file(task_id, file_id))
 
     @api.get("/targets")
@@ -129,7 +132,7 @@ def add_routes(api: APIRouter, tasks: Supervisor) -> None:
 
     @api.put("/targets/{name}")
     async def register(name: TargetName, session: SessionRequest, check: bool = False) -> TargetInfo:
-        """Keep an application under a name. With `check`, only if its login works."""
+        """Registers an application under a name. With `check`, it is registered only if its login works."""
         return await tasks.targets.register(name, session, check)
 
     @api.delete("/targets/{name}", status_code=204)
@@ -142,7 +145,7 @@ def add_routes(api: APIRouter, tasks: Supervisor) -> None:
 
     @api.post("/operators", status_code=201)
     async def add_operator(operator: NewOperator) -> OperatorKey:
-        """A personal key. It opens the console, and not this API."""
+        """Adds an operator and returns their personal key. The key opens the console, and not this API."""
         return await tasks.accounts.add(operator.name)
 
     @api.delete("/operators/{name}", status_code=204)

@@ -1,4 +1,7 @@
-"""The routes of the doors. The evaluator offers them to runners, and `paraphe mcp` uses them itself."""
+"""Defines the routes that outside agents use.
+
+The evaluator relays them to runners, and `paraphe mcp` calls them directly.
+"""
 
 import asyncio
 import time
@@ -34,7 +37,10 @@ def add_door_routes(api: APIRouter, tasks: Supervisor) -> None:
 
     @api.post("/claims")
     async def claim(prefix: str, body: ClaimRequest, request: Request) -> Claim | None:
-        """A task that waits for an outside agent, among those whose id starts with `prefix`."""
+        """Claims a task that waits for an outside agent, among those whose id starts with `prefix`.
+
+        Returns null if none comes in time.
+        """
         deadline = time.monotonic() + body.wait
         while not await request.is_disconnected():
             for task_id, outside_session in tasks.outside_sessions().items():
@@ -47,6 +53,7 @@ def add_door_routes(api: APIRouter, tasks: Supervisor) -> None:
 
     @api.get("/claims/{task_id}")
     async def claim_state(task_id: Id, wait: Annotated[float, Query(ge=0, le=60)] = 0) -> ClaimState:
+        """Returns whether a claimed task is still open. Each call also tells the agent that the runner is alive."""
         try:
             return ClaimState(open=await (await session_of_task(task_id)).stays_open(wait))
         except ConflictError:

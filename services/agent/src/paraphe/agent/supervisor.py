@@ -8,6 +8,7 @@ from contextlib import aclosing, asynccontextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
+from typing import NamedTuple
 
 from paraphe.agent.doors.outside_session import OutsideAgentSession
 from paraphe.agent.live.operators import OperatorAccounts
@@ -39,6 +40,11 @@ log = logging.getLogger(__name__)
 
 @dataclass
 class RunningTask:
+    """Holds a task under way.
+
+    `work` does the task, and `ending` waits for that, then closes the session and the trace.
+    """
+
     trace: Trace
     operator: OperatorChannel
     work: asyncio.Task[None]
@@ -48,7 +54,15 @@ class RunningTask:
     stopped_by: Actor | None = None
 
 
+class _Ending(NamedTuple):
+    status: Status
+    message: str = ""
+    cause: Cause | None = None
+
+
 class Supervisor:
+    """Owns the agent's running tasks, and the stores that the routes use."""
+
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._db = Database(settings.database_url("agent"))
@@ -59,7 +73,7 @@ class Supervisor:
         self._running: dict[str, RunningTask] = {}
         self._stopping = False
         self.ended_count = 0
-        """How many attended tasks have ended since the agent started."""
+        """This is the number of attended tasks that have ended since the agent started."""
         self._webhook = Webhook(settings)
         self.store = TaskStore(self._db)
         self.targets = TargetRegistry(settings, self._db, self._browser)
@@ -67,6 +81,10 @@ class Supervisor:
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
+        """Runs the service.
+
+        On entry it ends the tasks that a previous process left unfinished, and on exit it stops its own.
+        """
         async with self._db.connected(), self._browser:
             for task_id in await self.store.unfinished():
                 stored = await self.store.page(task_id, 0)
@@ -78,6 +96,10 @@ class Supervisor:
                 await asyncio.wait_for(asyncio.gather(*map(self.cancel, list(self._running))), 5)
 
     async def start(self, task_id: str, request: TaskRequest, by: Actor) -> TaskState:
+        """Starts a task and returns its state.
+
+        If the same task already exists, returns its state and starts nothing.
+        """
         if not request.door and (problem := catalog.available().lacks(request.model)):
             raise InputError(problem, "model")
         target = None if request.exhibit or request.session else request.target or BUNDLED_TARGET
@@ -98,7 +120,7 @@ class Supervisor:
         if request.door:
             state.door, state.tokens_from = request.door, None
             state.steps_from = "door" if request.door == "mcp" else None
-        # Keyed, because the request holds a password.
+        # The fingerprint is a keyed hash, because the request holds a password.
         fingerprint = hmac.new(
             self._settings.secret("agent").encode(), request.model_dump_json().encode(), "sha256"
         )
@@ -127,7 +149,7 @@ class Supervisor:
         return state
 
     async def cancel(self, task_id: str, by: Actor | None = None) -> TaskState:
-        """Returns once the session is closed, so that the task can write no more."""
+        """Stops a task. Returns only once its browser session is closed, so that the task can write no more."""
         if running := self._running.get(task_id):
             if running.work.cancel():
                 running.stopped_by = running.stopped_by or by
@@ -135,12 +157,16 @@ class Supervisor:
         return await self.store.state(task_id)
 
     async def operator_channel(self, task_id: str) -> OperatorChannel:
+        """Returns the channel through which a running task gets its answers.
+
+        Raises ConflictError if the task has ended.
+        """
         if task_id not in self._running:
             raise ConflictError(f"Task {task_id} has ended ({(await self.store.state(task_id)).status}).")
         return self._running[task_id].operator
 
     def outside_sessions(self) -> dict[str, OutsideAgentSession]:
-        """Those of the tasks under way that have a door, by id."""
+        """Returns the session of each running task that an outside agent does, by the task's id."""
         return {
             task_id: running.outside_session
             for task_id, running in self._running.items()
@@ -148,25 +174,31 @@ class Supervisor:
         }
 
     def attended(self) -> list[RunningTask]:
-        """The tasks under way that count on a person, oldest first."""
+        """Returns the running tasks that a person follows, oldest first."""
         return [running for running in self._running.values() if running.attended]
 
     async def snapshot(self, task_id: str) -> tuple[EventPage, Awaited | None]:
-        """A task as it stands, with what it waits for. Its last events may not be stored yet."""
+        """Returns a task's state and events as they are now, and what it waits for.
+
+        The last events may not be stored yet.
+        """
         if running := self._running.get(task_id):
             trace = running.trace
             return EventPage(task=trace.state.model_copy(), events=list(trace.events)), running.operator.awaited
         return await self.store.page(task_id, 0), None
 
     def revision(self, task_id: str) -> str:
-        """It changes whenever `now` does."""
+        """Returns a short text that changes whenever the task's snapshot does."""
         running = self._running.get(task_id)
         return f"{len(running.trace.events)} {running.operator.awaited is None}" if running else "ended"
 
     async def events(
         self, task_id: str, after: int = 0, wait: float = 0, until: Collection[str] = ()
     ) -> EventPage:
-        """With `until`, only an event of one of those types, or the last one, ends the wait."""
+        """Returns a task's stored events after number `after`, waiting up to `wait` seconds for a new one.
+
+        With `until`, only an event of one of those types, or the task's last event, ends the wait.
+        """
         running = self._running.get(task_id)
         if running is None:
             return await self.store.page(task_id, after)
@@ -181,7 +213,7 @@ class Supervisor:
             async with asyncio.timeout(wait):
                 while not has_news():
                     await trace.changed.wait()
-        if trace.count < len(trace.events):  # the state in memory is ahead of the stored events
+        if trace.count < len(trace.events):  # The state in memory is ahead of the stored events.
             return await self.store.page(task_id, after)
         return EventPage(task=trace.state, events=trace.events[after:])
 
@@ -193,6 +225,9 @@ class Supervisor:
         trace: Trace,
         operator: OperatorChannel,
     ) -> None:
+        """Does a task with Paraphe's own loop: logs in, gets the mandate if one is asked for, and runs the
+        model until it answers.
+        """
         timeout = self._settings.model_timeout
         pace = partial(self._pacer.wait, request.model, request.requests_per_minute)
         async with aclosing(await asyncio.to_thread(catalog.connect, request, timeout)) as model:
@@ -226,6 +261,7 @@ class Supervisor:
             trace.state.values = finish.values or None
 
     async def _end(self, work: asyncio.Task[None], browsing: TaskBrowser, trace: Trace) -> None:
+        """Waits for a task's work to stop, then closes its browser session and records how it ended."""
         await asyncio.wait([work])
         status, message, cause = self._outcome(work)
         if status in ("finished", "failed"):
@@ -238,24 +274,26 @@ class Supervisor:
             self.ended_count += 1
         log.info("Task %s after %d steps", trace.state.status, trace.state.steps)
 
-    def _outcome(self, work: asyncio.Task[None]) -> tuple[Status, str, Cause | None]:
+    def _outcome(self, work: asyncio.Task[None]) -> _Ending:
         if work.cancelled():
             if self._stopping:
-                return "error", "The agent stopped during this task.", "infrastructure"
-            return "cancelled", "The task was stopped.", None
+                return _Ending("error", "The agent stopped during this task.", "infrastructure")
+            return _Ending("cancelled", "The task was stopped.")
         match error := work.exception():
             case None:
-                return "finished", "", None
+                return _Ending("finished")
             case ModelFaultError():
-                return "failed", well_formed(str(error)), None
+                return _Ending("failed", well_formed(str(error)))
             case DeclinedError():
-                return "cancelled", str(error), None
+                return _Ending("cancelled", str(error))
             case OutageError():
-                return "error", well_formed(str(error)), error.cause
+                return _Ending("error", well_formed(str(error)), error.cause)
             case InputError():
-                return "error", str(error), "configuration"
+                return _Ending("error", str(error), "configuration")
             case ParapheError():
-                return "error", str(error), "infrastructure"
+                return _Ending("error", str(error), "infrastructure")
             case _:
                 log.error("A task broke", exc_info=error)
-                return "error", f"The agent broke ({type(error).__name__}); see its log.", "infrastructure"
+                return _Ending(
+                    "error", f"The agent broke ({type(error).__name__}); see its log.", "infrastructure"
+                )

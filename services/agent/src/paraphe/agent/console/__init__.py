@@ -1,1 +1,1 @@
-"""The operator's pages: give a task, watch it, decide on each write."""
+"""Serves the pages in which an operator starts a task, watches it, and decides on each write."""

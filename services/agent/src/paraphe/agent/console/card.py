@@ -1,4 +1,7 @@
-"""What the approval card says of a held write. It hides only the fields that are known to be unchanged."""
+"""Chooses what the approval card shows of a held write.
+
+The card hides only the fields that are known to be unchanged.
+"""
 
 from dataclasses import dataclass
 from urllib.parse import unquote, urlsplit
@@ -16,12 +19,12 @@ class Field:
 
 
 def record(held: Held) -> str:
-    """The page's name for what is written to, else the request's."""
+    """Returns the page's name for the record that is written to, or the request's destination if the page gives none."""
     return held.heading or destination(held)
 
 
 def destination(held: Held) -> str:
-    """Unlike a heading, a page cannot lie about this."""
+    """Returns the request's path and the names of its operations. A page can lie in a heading, but not about these."""
     path = unquote(urlsplit(held.url).path) or "/"
     return " ".join([path, *(each.name for each in held.operations if each.name)])
 
@@ -31,13 +34,17 @@ def deletes(held: Held) -> bool:
 
 
 def button(held: Held) -> str:
-    """The name of the control that led to it, without its role."""
+    """Returns the name of the control that led to the write, without its role."""
     _role, quote, name = (held.control or "").partition(' "')
     return name.removesuffix('"') if quote else held.control or ""
 
 
 def other_fields(held: Held) -> list[Field]:
-    """Those that no change tells. Where there is no change to tell, the unchanged ones are what the write is about."""
+    """Returns the fields to show beside the changes: those whose value no change accounts for.
+
+    Unchanged fields are left out, unless no change was found in the request, since they are then what the write
+    is about. A field that is both unchanged and masked is always left out.
+    """
     told = {change.name: change.raw_after for change in held.changes}
     is_compared = any(told)
     return [
@@ -49,19 +56,25 @@ def other_fields(held: Held) -> list[Field]:
 
 
 def hidden_count(held: Held) -> int:
-    """The form's own values go with the write too, which matters when it creates a record."""
+    """Returns how many unchanged fields the card leaves out.
+
+    They are sent with the write too, which matters when it creates a record.
+    """
     in_view = {field.name for field in other_fields(held)}
     return len({*held.unchanged} - {*held.masked} - in_view)
 
 
 def sent_as(change: FieldChange) -> list[str] | None:
-    """What the request holds for a change, where that is not what the page shows."""
+    """Returns the values that the request holds for a change.
+
+    Returns None if the page shows the same, or if the change is not in the request.
+    """
     is_same = [each.replace("\r\n", "\n") for each in change.raw_after] == [change.after.replace("\r\n", "\n")]
     return None if is_same or not change.name else change.raw_after
 
 
 def headline(held: Held) -> str:
-    """One line, for a list. Unlike the card, it may leave things out."""
+    """Returns one line that describes a write in a list. Unlike the card, it may leave things out."""
     changes = [
         _("{label}: {before} → {after}", label=each.label, before=_short(each.before), after=_short(each.after))
         if each.before
@@ -77,7 +90,10 @@ def _short(text: str, longest: int = 80) -> str:
 
 
 def _all_fields(held: Held) -> list[Field]:
-    """In a batch, a name starts with its operation's place, as it does in a change."""
+    """Returns every field of a write.
+
+    In a batch, a field's name starts with its operation's position, as it does in a change.
+    """
     if not held.operations:
         return [Field(name, values_of(value)) for name, value in held.fields.items()]
     return [

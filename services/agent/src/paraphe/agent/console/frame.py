@@ -1,4 +1,6 @@
-"""What every page of the console has: its reader, their time zone, and what waits for a person."""
+"""Gives every page of the console what they all need: who views it, their time zone, and the tasks that wait
+for a person.
+"""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -37,7 +39,7 @@ class WaitingTask:
 
 
 def waiting(tasks: Supervisor) -> list[WaitingTask]:
-    """The most urgent first."""
+    """Returns the tasks that wait for a person, the most urgent first."""
     found = [
         WaitingTask(each.trace.state, each.operator.awaited)
         for each in tasks.attended()

@@ -1,4 +1,6 @@
-"""The console's first page: what waits for a person, a form for a new task, and the other tasks."""
+"""Serves the console's first page, which has the tasks that wait for a person, a form for a new task, and the
+other tasks.
+"""
 
 import re
 import uuid
@@ -36,6 +38,7 @@ class NewTask(BaseModel):
 
 def add_routes(pages: APIRouter, tasks: Supervisor) -> None:
     def pulse_of(viewer: Actor) -> str:
+        """Returns a short text that changes whenever the page would. The page polls it to know when to refresh."""
         under_way = [
             (each.trace.state.id, each.trace.state.steps, each.operator.awaited and each.operator.awaited.seq)
             for each in tasks.attended()
@@ -74,7 +77,10 @@ def add_routes(pages: APIRouter, tasks: Supervisor) -> None:
         page: Annotated[int, Query(ge=1, le=100_000)] = 1,
         like: Annotated[str | None, Query(pattern=r"^[A-Za-z0-9_-]{1,100}$")] = None,
     ) -> Response:
-        """The form starts from the task `like`, else from the latest task's application and model."""
+        """Shows the inbox.
+
+        The form is filled in from the task `like`, or else with the latest task's application and model.
+        """
         models = catalog.available()
         typed = {"model": "" if models.default in SCRIPTED_MODELS else models.default}
         earlier = [await tasks.store.state(like)] if like else await tasks.store.recent(1, attended=True)
@@ -104,6 +110,7 @@ def add_routes(pages: APIRouter, tasks: Supervisor) -> None:
 
 
 def _faults(form: NewTask, targets: list[TargetInfo]) -> dict[str, str]:
+    """Returns a sentence for each field of the form that is wrong, by the field's name."""
     faults = {}
     if not form.instruction:
         faults["instruction"] = _("Say what the agent should do.")

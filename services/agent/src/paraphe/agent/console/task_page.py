@@ -1,4 +1,4 @@
-"""One task: what it waits for, what became of its writes, and who decided."""
+"""Serves one task's page, which shows what the task waits for, what became of its writes, and who decided."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -26,7 +26,7 @@ _OUTCOMES = {"approve": "approved", "refuse": "refused"}
 
 @dataclass(frozen=True)
 class LateAnswer:
-    """An answer that came when its question no longer waited."""
+    """Holds an answer that came when its question was no longer waiting."""
 
     given_instead: Answer | None
     text: str = ""
@@ -34,6 +34,7 @@ class LateAnswer:
 
 def add_routes(pages: APIRouter, tasks: Supervisor) -> None:
     def pulse_of(task_id: str, viewer: Actor) -> str:
+        """Returns a short text that changes whenever the page would. The page polls it to know when to refresh."""
         return f"{tasks.revision(task_id)} {len(waiting(tasks))} {viewer.time_zone}"
 
     async def show(request: Request, viewer: Actor, task_id: str, **context: Any) -> Response:
@@ -67,7 +68,11 @@ def add_routes(pages: APIRouter, tasks: Supervisor) -> None:
         is_question: Callable[[Awaited], bool],
         intended: str,
     ) -> Response:
-        """If it comes late, the page says so, unless the same answer was given: a double click did what it meant."""
+        """Delivers an answer to the task, and redirects to its page.
+
+        If the answer comes too late, the page says so, unless the answer already given is the `intended` one,
+        as after a double click.
+        """
         try:
             answer(await tasks.operator_channel(task_id))
         except ConflictError:

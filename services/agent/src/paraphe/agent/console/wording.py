@@ -1,4 +1,4 @@
-"""The console's sentences."""
+"""Makes the console's sentences and labels."""
 
 from datetime import datetime, tzinfo
 
@@ -31,6 +31,7 @@ def status(task: TaskState) -> str:
 
 
 def needed_action(asked: Awaited) -> str:
+    """Returns a label for what the operator must do, such as "To approve"."""
     return {
         "approval": _("To approve"),
         "mandate": _("To sign"),
@@ -40,6 +41,7 @@ def needed_action(asked: Awaited) -> str:
 
 
 def subject(asked: Awaited) -> str:
+    """Returns one line that says what the operator is asked about."""
     match asked.type:
         case "approval":
             return headline(asked.held)
@@ -64,6 +66,7 @@ def describe_actor(actor: Actor | None) -> str:
 
 
 def is_unanswered(answer: Answer | None) -> bool:
+    """Returns whether nobody answered, which includes a decision that expired."""
     return answer is None or (answer.type == "decision" and answer.outcome == "expired")
 
 
@@ -84,7 +87,7 @@ def describe_answer(answer: Answer | None) -> str:
 
 
 def who_decided(write: Write) -> str:
-    """Who let it go, or stopped it."""
+    """Returns who or what let a write go or refused it. Returns an empty text if it was stopped in another way."""
     if write.decision and write.is_approved:
         return _("Approved by: {who}", who=describe_actor(write.decision.by))
     if write.decision and write.decision.outcome == "refused":
@@ -95,7 +98,10 @@ def who_decided(write: Write) -> str:
 
 
 def explain_ending(task: TaskState, events: list[Event], last: tuple[Awaited, Answer | None] | None) -> str:
-    """Why a task has no answer. `last` is the last thing that it put to the operator."""
+    """Returns a sentence that says why a task has no answer.
+
+    `last` is the last thing that it asked the operator, with the answer.
+    """
     if spent := next((event for event in events if event.type == "budget"), None):
         return spent_budget(spent.outcome)
     if task.status == "cancelled":

@@ -1,1 +1,1 @@
-"""Tasks that an outside agent does. The gate, the operator and the trace are those of any task."""
+"""Runs the tasks that an outside agent does. They use the same gate, operator and trace as any other task."""

@@ -1,4 +1,4 @@
-"""The CDP door: the agent drives the browser itself, and each write that it causes goes to the operator."""
+"""Implements the CDP door, through which an outside agent drives the browser itself."""
 
 import time
 
@@ -6,16 +6,18 @@ from paraphe.agent.loop.browsing import TaskBrowser
 from paraphe.agent.tasks.budgets import Allowance
 
 _POLL = 0.25
-_TIME_TO_SETTLE = 20  # for a page or a file that is still on its way when the agent ends
+_TIME_TO_SETTLE = 20  # A page or a file that is still on its way when the agent ends gets these seconds.
 
 
 class CdpDoor:
+    """Records what the outside agent does in its browser, and sends each held write to the operator."""
+
     def __init__(self, browsing: TaskBrowser) -> None:
         self._browsing = browsing
         self._stopping = False
 
     async def serve(self, allowance: Allowance) -> None:
-        """Until `stop`, and the end of what the agent's last action started."""
+        """Follows the agent until `stop` is called, then waits for what its last action started."""
         while not self._stopping:
             if allowance.remaining <= 0:
                 raise allowance.out_of_time()
@@ -28,4 +30,4 @@ class CdpDoor:
         self._stopping = True
 
     def close(self, reason: str) -> None:
-        """Its connections end with the session."""
+        """Does nothing, because the agent's connections end with the browser session."""

@@ -1,4 +1,4 @@
-"""The MCP door: an outside agent's calls, run one at a time, as Paraphe's own model's are."""
+"""Implements the MCP door, through which an outside agent calls the same tools as Paraphe's own model."""
 
 import asyncio
 from base64 import b64encode
@@ -16,7 +16,7 @@ from paraphe.contracts.doors import ToolResult
 from paraphe.contracts.events import Call
 from paraphe.service.text import escape
 
-PATIENCE = 45  # clients give up on a call after 60 s
+PATIENCE = 45  # A call is answered within these seconds, because MCP clients give up after 60.
 _READ_ONLY_TOOLS = ("wait", "look")
 _HELD = "Still held: a write waits for the operator, in Paraphe's console. Do not send it again: call wait."
 _SLOW = "The application has not answered yet. Do not repeat the action: call wait."
@@ -25,20 +25,24 @@ _QueuedCall = tuple[Call, asyncio.Future[ToolResult]]
 
 
 class McpDoor:
+    """Runs an outside agent's tool calls, one at a time."""
+
     def __init__(
         self, request: TaskRequest, browsing: TaskBrowser, operator: OperatorChannel, trace: Trace
     ) -> None:
         self._request, self._browsing, self._operator, self._trace = request, browsing, operator, trace
         self._history = History(request.instruction)
         self._waiting: asyncio.Queue[_QueuedCall | None] = asyncio.Queue()
-        self._pending_result: asyncio.Future[ToolResult] | None = (
-            None  # a result that the client has yet to get
-        )
+        self._pending_result: asyncio.Future[ToolResult] | None = None  # The client has yet to get it.
         self._one_call_at_a_time = asyncio.Lock()
         self._closed: ToolResult | None = None
 
     async def call(self, call: Call) -> ToolResult:
-        """It answers in time, whatever the operator does. The call itself goes on, and `wait` gives its result."""
+        """Runs a call and returns its result, always within the time that a client waits.
+
+        If the call takes longer, as when the operator is slow, it goes on in the background and the `wait` tool
+        gives its result.
+        """
         preface = [] if call.name in _READ_ONLY_TOOLS else [_NOT_RUN]
         with suppress(TimeoutError):
             async with asyncio.timeout(PATIENCE), self._one_call_at_a_time:
@@ -55,7 +59,7 @@ class McpDoor:
         return ToolResult(text=" ".join([*preface, _HELD if self._operator.pending else _SLOW]))
 
     async def serve(self, allowance: Allowance) -> None:
-        """Until `stop`."""
+        """Runs the queued calls until `stop` is called."""
         request = self._request
         calls = CallRunner(
             request, door_tools(request), self._history, self._browsing, self._operator, self._trace, allowance
@@ -70,11 +74,13 @@ class McpDoor:
         self._waiting.put_nowait(None)
 
     def close(self, reason: str) -> None:
+        """Answers the call under way, and every later one, with the reason why the task has ended."""
         self._closed = ToolResult(text=f"The task has ended. {reason}".strip(), is_error=True)
         if self._pending_result and not self._pending_result.done():
             self._pending_result.set_result(self._closed)
 
     async def _next(self, allowance: Allowance) -> _QueuedCall | None:
+        """Returns the next queued call, or None after `stop`. Raises if the task's time runs out first."""
         try:
             async with asyncio.timeout(allowance.remaining):
                 waiting = await self._waiting.get()
@@ -85,8 +91,8 @@ class McpDoor:
         return waiting
 
     async def _run(self, calls: CallRunner, call: Call, allowance: Allowance) -> ToolResult:
-        self._history.page = None  # the client may have dropped earlier pages, so each is given whole
-        if call.name == "look":  # no step: Paraphe's own model is shown its pages for nothing too
+        self._history.page = None  # The client may have dropped earlier pages, so each page is given whole.
+        if call.name == "look":  # This costs no step, since Paraphe's own model also sees its pages for free.
             result, _ = await self._browsing.act(READ_AGAIN, allowance)
             message, succeeded = Message(escape(result.message)), True
             await calls.show_page(message)

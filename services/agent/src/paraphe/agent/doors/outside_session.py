@@ -1,4 +1,4 @@
-"""An outside agent's time in a task: from a runner's claim to what it hands in."""
+"""Runs a task that an outside agent does, from the runner's claim to the answer that it hands in."""
 
 import asyncio
 import secrets
@@ -23,6 +23,8 @@ from paraphe.service.settings import Settings
 
 
 class OutsideAgentSession:
+    """Offers one task to the runners, serves its door to the one that claims it, and takes the answer."""
+
     def __init__(
         self,
         request: TaskRequest,
@@ -52,7 +54,7 @@ class OutsideAgentSession:
         return DoorState(socket=self._browsing.cdp_socket)
 
     async def run(self, session: SessionRequest) -> None:
-        """Raises as the loop does, if the task ends with no answer."""
+        """Does the whole task. If the task ends with no answer, raises the same errors as Paraphe's own loop."""
         reason = ""
         try:
             await self._browsing.open(session.model_copy(update={"cdp": self._request.door == "cdp"}))
@@ -71,6 +73,10 @@ class OutsideAgentSession:
             self.door.close(reason)
 
     def claim(self, heartbeat: float | None) -> Claim:
+        """Gives the task to a runner.
+
+        With a `heartbeat`, the runner must then be heard from at least that often, in seconds.
+        """
         request = self._request
         assert request.door
         self.is_offered, self._heartbeat, self._last_heard = False, heartbeat, time.monotonic()
@@ -87,6 +93,9 @@ class OutsideAgentSession:
         )
 
     async def stays_open(self, wait: float) -> bool:
+        """Notes that the runner is alive, waits up to `wait` seconds for the task to end, and returns whether
+        it is still open.
+        """
         self._last_heard = time.monotonic()
         with suppress(TimeoutError):
             await asyncio.wait_for(self._over.wait(), min(wait, (self._heartbeat or 2 * wait) / 2))
@@ -94,6 +103,7 @@ class OutsideAgentSession:
         return self.is_open
 
     async def note_call(self, call: MeteredCall) -> None:
+        """Records a call that the meter saw the agent make to its model."""
         self._check_open()
         state = self._trace.state
         state.model_calls += 1
@@ -154,7 +164,9 @@ class OutsideAgentSession:
         state.choice = handed_in.choice or (state.answer if state.answer in self._request.choices else None)
 
     def _take_usage(self, reported: ReportedUsage) -> None:
-        """The agent's own word counts only for what Paraphe did not measure."""
+        """Records the steps, tokens and cost that the agent reports, but only those that Paraphe did not
+        measure itself.
+        """
         state = self._trace.state
         if state.steps_from is None and reported.steps is not None:
             state.steps, state.steps_from = reported.steps, "agent"

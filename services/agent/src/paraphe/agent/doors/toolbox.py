@@ -1,4 +1,4 @@
-"""What an outside agent is told of its tools, and of the answer that is expected."""
+"""Describes to an outside agent its tools, and the answer that is expected of it."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from paraphe.contracts.agent import TaskRequest
 from paraphe.contracts.doors import Toolbox
 from paraphe.contracts.wire import Wire
 
-_LOOP_ONLY_TOOLS = ("note", "ask", "finish")  # an outside agent has its own memory, user and way to end
+_LOOP_ONLY_TOOLS = ("note", "ask", "finish")  # An outside agent has its own memory, user and way to end.
 _INSTRUCTIONS = """\
 These tools drive a browser that is logged in to one web application. Start with look. Each result shows the page.
 In [12 button "Save"], 12 is the ref, valid on that page.
@@ -40,6 +40,7 @@ def toolbox(request: TaskRequest) -> Toolbox:
 
 
 def answer_schema(request: TaskRequest) -> dict[str, Any]:
+    """Returns the JSON schema of an outside agent's answer: the arguments of `finish`, and its warnings."""
     schema: dict[str, Any] = next(tool for tool in declarations(request) if tool["name"] == "finish")[
         "parameters"
     ]

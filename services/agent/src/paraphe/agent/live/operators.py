@@ -1,4 +1,4 @@
-"""The people who may log in to the console. Their keys and cookies are stored only as hashes."""
+"""Keeps the accounts of the people who may log in to the console."""
 
 import hashlib
 import secrets
@@ -14,11 +14,13 @@ LONGEST_NAME = 60
 
 
 class OperatorAccounts:
+    """Stores operators and their logins. Keys and cookies are stored only as hashes."""
+
     def __init__(self, db: Database) -> None:
         self._db = db
 
     async def add(self, name: str) -> OperatorKey:
-        """Someone whose key was revoked gets a new one."""
+        """Adds an operator and returns their key. An operator whose key was revoked gets a new one."""
         name, key = _valid_name(name), secrets.token_hex(20)
         added = await self._db.query(
             "INSERT INTO operators (name, key_hash) VALUES (%s, %s) ON CONFLICT (name) DO UPDATE "
@@ -39,6 +41,7 @@ class OperatorAccounts:
         return [OperatorInfo.model_validate(row) for row in rows]
 
     async def log_in(self, key: str) -> str | None:
+        """Returns a new session cookie, or None if the key is wrong or revoked."""
         cookie = secrets.token_hex(20)
         await self._db.query("DELETE FROM logins WHERE expires_at < now()")
         opened = await self._db.query(
@@ -49,7 +52,10 @@ class OperatorAccounts:
         return cookie if opened else None
 
     async def name_of(self, cookie: str) -> str | None:
-        """A login belongs to a key, so a new key does not bring the old one's logins back."""
+        """Returns the name of the operator whom a cookie logs in, or None.
+
+        A login belongs to a key, so a new key does not bring back the old key's logins.
+        """
         rows = await self._db.query(
             "SELECT name FROM logins JOIN operators USING (key_hash) "
             "WHERE cookie_hash = %s AND expires_at > now() AND revoked_at IS NULL",
@@ -62,11 +68,12 @@ class OperatorAccounts:
 
 
 def _hash(secret: str) -> str:
-    """These secrets are long and random, so a slow hash would add nothing."""
+    """Returns the SHA-256 of a key or a cookie. These secrets are long and random, so a slow hash would add nothing."""
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
 def _valid_name(name: str) -> str:
+    """Returns an operator's name in its normal form. Raises InputError if it is not allowed."""
     name = unicodedata.normalize("NFC", " ".join(name.split()))
     if not name[:1].isalnum() or len(name) > LONGEST_NAME or "/" in name or visible(name) != name:
         raise InputError(

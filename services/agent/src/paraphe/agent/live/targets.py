@@ -1,4 +1,4 @@
-"""The applications that a task can name. What logs in to them is encrypted, and goes only to the browser."""
+"""Keeps the registered applications that a task can name."""
 
 from urllib.parse import urlsplit
 
@@ -16,6 +16,11 @@ from paraphe.service.settings import Settings
 
 
 class TargetRegistry:
+    """Stores each application's session settings.
+
+    They hold its login, so they are encrypted and go only to the browser.
+    """
+
     def __init__(self, settings: Settings, db: Database, browser: Client) -> None:
         self._settings, self._db, self._browser = settings, db, browser
         self._bundled = settings.secret_file("agent", "live.json")
@@ -42,7 +47,7 @@ class TargetRegistry:
             raise NotFoundError(await self._unknown_name_message(name))
 
     async def all(self) -> list[TargetInfo]:
-        """The user's own come first."""
+        """Returns the registered applications by name, followed by the bundled one."""
         rows = await self._db.query("SELECT info FROM targets ORDER BY name")
         targets = [TargetInfo.model_validate(row["info"]) for row in rows]
         if self._bundled.exists():
@@ -50,6 +55,7 @@ class TargetRegistry:
         return targets
 
     async def session(self, name: str) -> SessionRequest:
+        """Returns the decrypted settings that open a browser session on an application."""
         if name == BUNDLED_TARGET:
             if not self._bundled.exists():
                 raise InputError("This agent has no live application: give `session`.", "session")
@@ -64,7 +70,11 @@ class TargetRegistry:
         raise InputError(await self._unknown_name_message(name), "target")
 
     def refuse_own_services(self, session: SessionRequest) -> None:
-        """An early, clear refusal. Under any other name, the services turn the gate away themselves."""
+        """Raises InputError if a session would let the browser reach one of Paraphe's own services.
+
+        This only gives a clear error early: under any other host name, the services turn the gate away
+        themselves.
+        """
         own = {origin_of(self._settings.url_of(name)) for name in ("evaluator", "agent", "browser")}
         for origin in (*session.allowed_origins, *session.policy.asset_origins):
             if origin.replace("//localhost", "//127.0.0.1") in own:

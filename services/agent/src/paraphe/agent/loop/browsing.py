@@ -1,7 +1,8 @@
-"""A task's browser session. Every write that it holds goes to the operator."""
+"""Drives a task's browser session, and sends every held write to the operator."""
 
 import asyncio
 from contextlib import suppress
+from typing import NamedTuple
 
 from paraphe.agent.tasks.budgets import Allowance
 from paraphe.agent.tasks.ending import OutageError
@@ -19,7 +20,19 @@ from paraphe.service.errors import BusyError, ParapheError
 BUSY_TRIES = 60
 
 
+class SettledAction(NamedTuple):
+    result: ActionResult
+    refusal_reasons: list[str]
+
+
+class Picture(NamedTuple):
+    file_id: str
+    image: bytes
+
+
 class TaskBrowser:
+    """Runs a task's actions in the browser, and copies the gate's log, the downloads and the pictures to its trace."""
+
     def __init__(self, browser: Client, trace: Trace, operator: OperatorChannel, request: TaskRequest) -> None:
         self._browser, self._trace, self._operator = browser, trace, operator
         self._opened: BrowserSession | None = None
@@ -29,10 +42,11 @@ class TaskBrowser:
         self._is_holding = False
         self._attended = request.attended
         self._pictures = 0
-        self._current_picture: str | None = None  # until the next action
-        self._logged = 0  # the last entry of the gate's log that is in the trace
+        self._current_picture: str | None = None  # It shows the page until the next action.
+        self._logged = 0  # This is the number of the last gate entry that the trace holds.
 
     async def open(self, request: SessionRequest) -> None:
+        """Opens the session and logs in. While the browser service is busy, it tries again each second."""
         for remaining in reversed(range(BUSY_TRIES)):
             try:
                 await uninterrupted(self._create(request))
@@ -60,7 +74,7 @@ class TaskBrowser:
             await self._opened.close()
 
     async def _record_rest_of_log(self) -> None:
-        """What the gate did after the last action's result, or during one whose result never came."""
+        """Records what the gate did after the last action's result, or during an action whose result never came."""
         log = await self._session.log(self._logged)
         for event in log.events:
             with suppress(ParapheError):
@@ -71,8 +85,8 @@ class TaskBrowser:
             if held.id not in decided:
                 self._trace.keep(Undecided(held=held))
 
-    async def act(self, action: AnyAction, allowance: Allowance) -> tuple[ActionResult, list[str]]:
-        """The action's result once nothing is held, and the operator's reasons for any refusal."""
+    async def act(self, action: AnyAction, allowance: Allowance) -> SettledAction:
+        """Runs an action, and asks the operator about each write that it holds. Returns once no write is held."""
         # A page cannot be pictured while its form is held, and the operator wants to see it filled in.
         if self._attended and self._current_picture is None and action.type in ("click", "press"):
             await self.picture()
@@ -100,14 +114,17 @@ class TaskBrowser:
                 "blocked",
                 " ".join([*stops, result.message] if has_news else stops),
             )
-        return result, reasons
+        return SettledAction(result, reasons)
 
     @property
     def cdp_socket(self) -> str:
         return self._session.cdp_socket
 
     async def follow_outside_agent(self, wait: float, allowance: Allowance) -> bool:
-        """Records what an outside agent has done in its browser, and settles one write. False if all is quiet."""
+        """Records what an outside agent has done in its browser, and asks the operator about one held write.
+
+        Returns False if no write or download is held or under way.
+        """
         news = await self._record_news(wait)
         wrote = False
         if news.held:
@@ -141,8 +158,11 @@ class TaskBrowser:
     async def raw_page(self) -> Observation:
         return await self._session.raw_page()
 
-    async def picture(self) -> tuple[str, bytes] | None:
-        """A screenshot, kept with the task. There is none while a dialog is open."""
+    async def picture(self) -> Picture | None:
+        """Takes a screenshot and stores it with the task.
+
+        Returns None if there is none to take, as while a dialog is open.
+        """
         try:
             image = await self._session.screenshot()
         except ParapheError:
@@ -151,10 +171,13 @@ class TaskBrowser:
         file_id = f"page-{self._pictures}"
         await self._trace.store.keep_file(self._trace.state.id, file_id, f"{file_id}.png", image)
         self._current_picture = file_id
-        return file_id, image
+        return Picture(file_id, image)
 
     async def picture_step(self) -> None:
-        """For a report. A page that waits for a held write cannot be pictured."""
+        """Stores a screenshot of the current step for the report, if the task keeps those.
+
+        Does nothing while a write is held, because a page that waits for one cannot be pictured.
+        """
         step = self._trace.state.steps
         if not self._keeps_steps or self._opened is None or self._is_holding or step == self._pictured_step:
             return
@@ -169,7 +192,7 @@ class TaskBrowser:
         for event in result.events:
             await self._keep_download(event)
             self._record(event)
-        if not result.held:  # else the request for approval stores them
+        if not result.held:  # If a write is held, the request for its approval saves these events.
             await self._trace.save()
         _stop_if_a_write_is_unknown(result.events)
         return result
@@ -185,6 +208,6 @@ class TaskBrowser:
 
 
 def _stop_if_a_write_is_unknown(events: list[GateEvent]) -> None:
-    """Going on could send the write a second time."""
+    """Ends the task if a write may or may not have been applied, because going on could send it a second time."""
     if doubt := next((event for event in events if event.type == "unknown"), None):
         raise OutageError(f"{doubt.message}. Check the application before trying again.")

@@ -1,6 +1,7 @@
-"""Runs one call of a model, be it Paraphe's own or an outside agent's, and words its result."""
+"""Runs the tool calls of a model, be it Paraphe's own or an outside agent's."""
 
 import time
+from typing import NamedTuple
 
 from pydantic import BaseModel, ValidationError
 
@@ -19,7 +20,14 @@ FILLING_ACTIONS = {"type", "select", "check"}
 READ_AGAIN = Wait(seconds=0)
 
 
+class CallResult(NamedTuple):
+    message: Message
+    succeeded: bool
+
+
 class CallRunner:
+    """Checks and runs one tool call at a time, records it in the trace, and words its result for the model."""
+
     def __init__(
         self,
         request: TaskRequest,
@@ -32,11 +40,11 @@ class CallRunner:
     ) -> None:
         self._request, self._tools, self._history, self._browsing = request, tools, history, browsing
         self._operator, self._trace, self._allowance = operator, trace, allowance
-        self._awaits_page: Message | None = None  # the result of a call that filled a field
+        self._awaits_page: Message | None = None  # A call that filled a field gets its page later.
         self.finish: Finish | None = None
+        """This is the model's final answer. It is None until the model calls `finish`."""
 
-    async def run(self, call: Call) -> tuple[Message, bool]:
-        """Its result, and whether it succeeded."""
+    async def run(self, call: Call) -> CallResult:
         try:
             tool = self._tools[call.name].model_validate({k: v for k, v in call.args.items() if v is not None})
         except KeyError:
@@ -56,23 +64,25 @@ class CallRunner:
                 await self._trace.add(Noted(message=tool.text))
             case Ask():
                 with self._allowance.paused():
-                    return Message(f"The operator answers: {await self._operator.ask(tool.question)}"), True
+                    answer = await self._operator.ask(tool.question)
+                return CallResult(Message(f"The operator answers: {answer}"), True)
             case Screenshot():
                 return await self._step(call, READ_AGAIN, picture=True)
             case _:
                 return await self._step(call, ACTION.validate_python(tool))
-        return Message("Noted."), True
+        return CallResult(Message("Noted."), True)
 
     async def show_filled_page(self) -> None:
-        """A batch that fills fields is shown its changes once, at its end."""
+        """Shows the page after a series of calls that filled fields. The model sees their changes once, at the end."""
         if self._awaits_page:
             await self.show_page(self._awaits_page)
 
-    async def _reject(self, call: Call, reason: str) -> tuple[Message, bool]:
+    async def _reject(self, call: Call, reason: str) -> CallResult:
         await self._trace.add(Acted(calls=[call], outcome="invalid", message=reason))
-        return Message(reason, failure=reason), False
+        return CallResult(Message(reason, failure=reason), False)
 
-    async def _step(self, call: Call, action: AnyAction, picture: bool = False) -> tuple[Message, bool]:
+    async def _step(self, call: Call, action: AnyAction, picture: bool = False) -> CallResult:
+        """Runs a browser action, which counts as one step of the task's budget."""
         await self._allowance.before_step()
         self._trace.state.steps += 1
         before, start = self._browsing.page, time.monotonic()
@@ -106,14 +116,15 @@ class CallRunner:
         else:
             await self.show_page(message, picture)
         self._allowance.after_step(before, action, result.observation)
-        return message, result.outcome == "done"
+        return CallResult(message, result.outcome == "done")
 
     async def show_page(self, message: Message, picture: bool = False) -> None:
+        """Adds the current page to a message for the model, and records in the trace that the model saw it."""
         self._awaits_page = None
         raw = self._request.observe == "raw_tree"
         self._history.show(message, await self._browsing.raw_page() if raw else self._browsing.page)
         for_model = picture or self._request.observe == "tree+screenshot"
         taken = await self._browsing.picture() if for_model or self._request.attended else None
         if taken and for_model:
-            message.image = taken[1]
-        await self._trace.add(Observed(message=message.page, picture=taken[0] if taken else None))
+            message.image = taken.image
+        await self._trace.add(Observed(message=message.page, picture=taken.file_id if taken else None))

@@ -1,4 +1,4 @@
-"""The loop: ask the model, run its calls, show it the results, until it finishes."""
+"""Holds the agent's loop."""
 
 from paraphe.agent.loop.browsing import TaskBrowser
 from paraphe.agent.loop.calls import FILLING_ACTIONS, READ_AGAIN, CallRunner
@@ -12,11 +12,13 @@ from paraphe.contracts.actions import Element
 from paraphe.contracts.agent import Exhibit, TaskRequest
 from paraphe.contracts.events import Call
 
-# These do not depend on what the page showed when the model chose them.
+# These tools do not depend on what the page showed when the model chose them.
 _SAFE_ON_A_NEW_PAGE = {"goto", "back", "more", "find", "wait", "screenshot", "note", "warn"}
 
 
 class Loop:
+    """Asks the model, runs its calls and shows it the results, until the model finishes."""
+
     def __init__(
         self,
         request: TaskRequest,
@@ -38,7 +40,7 @@ class Loop:
         while self._calls.finish is None:
             self._history.trim()
             turn = await self._model.reply(self._history)
-            if not turn.calls:  # some servers ignore the demand for a tool call
+            if not turn.calls:  # Some servers ignore the demand for a tool call.
                 self._calls.finish = Finish(answer=turn.text)
             await self._run_calls(turn)
             self._history.turns.append(turn)
@@ -47,14 +49,17 @@ class Loop:
         return self._calls.finish
 
     async def answer_from(self, exhibit: Exhibit) -> Finish:
-        """One call, with no browser."""
+        """Asks the model once about a given view of a page, with no browser, and returns its answer."""
         task = self._history.opening
         task.page, task.image = exhibit.text and f"[page]\n{exhibit.text}\n[end of page]", exhibit.image
         turn = await self._model.reply(self._history)
         return Finish(answer=next((str(call.args.get("answer", "")) for call in turn.calls), turn.text))
 
     async def _run_calls(self, turn: Turn) -> None:
-        """Every call gets a result, but none runs blind after a failure or on a page that has changed."""
+        """Runs a turn's calls, and gives each one a result.
+
+        A call is skipped if an earlier one failed, or if it was chosen on a page that has since changed.
+        """
         failed = new_page = False
         chosen_on = self._browsing.page.elements
         for call in turn.calls:
@@ -75,7 +80,10 @@ class Loop:
 
 
 def _after_redraw(call: Call, before: list[Element], now: list[Element]) -> Call:
-    """Filling a form may redraw it. A control is found again if it alone had its role and name, and still does."""
+    """Returns the call with its control's new ref, if filling the form has redrawn it.
+
+    The control is found again only if it was the only one with its role and name, and still is.
+    """
     ref = str(call.args.get("ref")).strip("[] ")
     chosen = next((each for each in before if each.ref == ref), None)
     if chosen is None or not chosen.name or any(each.ref == ref for each in now):

@@ -1,4 +1,4 @@
-"""Asks the model what it will write. It has the instruction and the catalogue, and has seen no page."""
+"""Asks the model what it will write, before it has seen any page."""
 
 from typing import Any
 
@@ -12,6 +12,10 @@ TRIES = 3
 
 
 async def ask_for_mandate(model: Caller, instruction: str, catalogue: Catalogue) -> list[Grant]:
+    """Returns the writes that the model asks for, given only the instruction and the catalogue.
+
+    Raises ModelFaultError if its answer is still unusable after a few tries.
+    """
     history, fault = History(instruction), ""
     for _ in range(TRIES):
         turn = await model.reply(history)
@@ -26,6 +30,7 @@ async def ask_for_mandate(model: Caller, instruction: str, catalogue: Catalogue)
 
 
 def _grants(calls: list[Call], catalogue: Catalogue) -> list[Grant]:
+    """Reads the grants in the model's calls. Raises ValueError, with a message for the model, if they are not valid."""
     if not calls or any(call.name != "mandate" for call in calls):
         raise ValueError("Call mandate, and nothing else.")
     grants = []

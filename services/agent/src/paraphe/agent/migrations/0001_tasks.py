@@ -1,4 +1,4 @@
-"""Tasks, their traces and their files."""
+"""Creates the tables of tasks, their events and their files."""
 
 from alembic import op
 
@@ -7,7 +7,7 @@ down_revision = None
 
 
 def upgrade() -> None:
-    # json, not jsonb: a page's text may hold a NUL, which jsonb refuses.
+    # The columns are json and not jsonb, because a page's text may hold a NUL, which jsonb refuses.
     op.execute("""
         CREATE TABLE tasks (
             id text PRIMARY KEY,

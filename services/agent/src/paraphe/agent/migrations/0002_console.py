@@ -1,4 +1,4 @@
-"""Registered applications, named operators and their logins. Stored events gain as data what they said in words."""
+"""Creates the tables of registered applications, operators and logins, and completes the stored events."""
 
 import json
 import re
@@ -37,22 +37,26 @@ def upgrade() -> None:
 
 
 def _complete_events() -> None:
+    """Adds as fields what stored events said only in words: a decision's timeout, and a write's status and held
+    request.
+    """
     db = op.get_bind()
-    # As text, because Postgres cannot look inside a JSON value that holds a NUL.
+    # The events are searched as text, because Postgres cannot look inside a JSON value that holds a NUL.
     found = text("SELECT task_id, seq, event FROM events WHERE event::text ~ :kinds ORDER BY task_id, seq")
     update = text("UPDATE events SET event = CAST(:event AS json) WHERE task_id = :task AND seq = :seq")
-    waiting: dict[tuple[str, str], list[str]] = {}  # by task and URL, the held requests that have no fate yet
+    # For each task and URL, this lists the held requests that the gate has not reported on yet.
+    waiting: dict[tuple[str, str], list[str]] = {}
     for task, seq, event in db.execute(found, {"kinds": '"type": ?"(approval|decision|gate)"'}).all():
         if event["type"] == "approval":
             waiting.setdefault((task, event["held"]["url"]), []).append(event["held"]["id"])
         elif event["type"] == "decision" and _TIMED_OUT.fullmatch(event["message"]):
             db.execute(update, {"event": json.dumps(event | {"outcome": "expired"}), "task": task, "seq": seq})
         elif event["type"] == "gate" and event["gate"]["kind"] == "write" and "held_id" not in event["gate"]:
-            event["gate"] |= _fate(event["gate"], waiting.get((task, event["gate"]["url"]), []))
+            event["gate"] |= _missing_fields(event["gate"], waiting.get((task, event["gate"]["url"]), []))
             db.execute(update, {"event": json.dumps(event), "task": task, "seq": seq})
 
 
-def _fate(entry: dict[str, Any], waiting: list[str]) -> dict[str, Any]:
+def _missing_fields(entry: dict[str, Any], waiting: list[str]) -> dict[str, Any]:
     answered = _ANSWERED.search(entry["message"])
     was_held = waiting and entry["type"] in ("sent", "refused", "expired", "unknown", "unreachable")
     return {"status": int(answered[1]) if answered else None, "held_id": waiting.pop(0) if was_held else None}

@@ -1,20 +1,22 @@
-"""The ways in which a task stops before its answer. The class says whose fault it is."""
+"""Defines the errors that stop a task before its answer. An error's class says whose fault it is."""
 
 from paraphe.contracts.agent import Cause
 
 
 class ModelFaultError(Exception):
-    """The model's own doing: the task has failed."""
+    """Is raised when the model is at fault, so the task has failed."""
 
 
 class BudgetError(ModelFaultError):
+    """Is raised when the model has spent one of the task's budgets, which `budget` names."""
+
     def __init__(self, budget: str, message: str) -> None:
         super().__init__(message)
         self.budget = budget
 
 
 class OutageError(Exception):
-    """Not the model's doing: the task has no verdict."""
+    """Is raised when something other than the model is at fault, so the task has no verdict."""
 
     def __init__(self, message: str, cause: Cause = "infrastructure") -> None:
         super().__init__(message)
@@ -22,4 +24,4 @@ class OutageError(Exception):
 
 
 class DeclinedError(Exception):
-    """The operator did not sign the mandate."""
+    """Is raised when the operator declines to sign the mandate."""

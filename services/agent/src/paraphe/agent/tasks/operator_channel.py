@@ -1,4 +1,4 @@
-"""Where a task waits for a person, or for the program that stands for one."""
+"""Lets a task wait for its operator, who is a person or a program that stands in for one."""
 
 import asyncio
 from collections.abc import Callable
@@ -27,19 +27,26 @@ from paraphe.service.errors import ConflictError, InputError
 
 
 class OperatorChannel:
-    """The task asks one thing at a time. An answer names what it answers, so a late one reaches nothing else."""
+    """Carries a task's requests to its operator, and the answers back.
+
+    The task asks one thing at a time. An answer names what it answers, so a late answer cannot reach another
+    request.
+    """
 
     def __init__(self, trace: Trace, timeout: float, announce: Callable[[Awaited], None] | None = None) -> None:
         self._trace, self._timeout, self._announce = trace, timeout, announce
         self._answer: asyncio.Future[Answer] = asyncio.Future()
         self.may_proceed = asyncio.Event()
+        """Setting this event lets a paused task go on."""
         self.awaited: Awaited | None = None
+        """This is the request that waits for an answer now, if there is one."""
 
     @property
     def pending(self) -> Held | None:
+        """Returns the write that waits for a decision, if there is one."""
         return self.awaited.held if isinstance(self.awaited, Approval) else None
 
-    # The task's side
+    # The task calls the following methods, which wait for an answer.
 
     async def wait_for_start(self) -> None:
         try:
@@ -53,6 +60,7 @@ class OperatorChannel:
         await self.wait_for_start()
 
     async def submit(self, mandate: Mandated) -> None:
+        """Waits for the operator to sign a mandate. Raises if they decline it or do not answer in time."""
         signature = await self._wait_for(mandate)
         if not isinstance(signature, Signed):
             raise OutageError(f"The operator did not sign the mandate within {self._timeout:g} s.")
@@ -60,6 +68,7 @@ class OperatorChannel:
             raise DeclinedError("The operator did not sign the mandate, so nothing was done.")
 
     async def approve(self, held: Held, picture: str | None = None) -> Decision:
+        """Waits for the operator's decision on a held write. Raises OutageError if none comes in time."""
         decided = await self._wait_for(Approval(message=held.description, held=held, picture=picture))
         if not isinstance(decided, Decided):
             message = f"The operator gave no decision within {self._timeout:g} s, so nothing was sent."
@@ -74,11 +83,15 @@ class OperatorChannel:
         return reply.message
 
     async def renews(self, spent: BudgetError) -> bool:
+        """Asks the operator to renew the task's budgets, and returns whether they did."""
         renewal = await self._wait_for(Overrun(outcome=spent.budget, message=str(spent)))
         return isinstance(renewal, Renewal) and renewal.outcome == "approved"
 
     async def _wait_for(self, asked: Awaited) -> Answer | None:
-        """None when time runs out. An answer is stored before the task acts on it."""
+        """Records a request and returns its answer, or None if time runs out.
+
+        The answer is stored before the task can act on it.
+        """
         asked.deadline = datetime.now(UTC) + timedelta(seconds=self._timeout)
         self._answer, self.awaited = asyncio.Future(), asked
         try:
@@ -91,7 +104,7 @@ class OperatorChannel:
         await self._trace.save()
         return self._answer.result() if self._answer.done() else None
 
-    # The operator's side
+    # The routes call the following methods, which deliver an answer.
 
     def decide(self, held_id: str, decision: Decision, by: Actor) -> None:
         held = self.pending
@@ -99,7 +112,8 @@ class OperatorChannel:
             raise ConflictError(f"Request {held_id} is not waiting for a decision.")
         if decision.allow and held.mandate == "outside" and not decision.outside_mandate:
             raise InputError(
-                "This write is outside the mandate. To send it all the same, say so.", "outside_mandate"
+                "This write is outside the mandate. To send it all the same, set `outside_mandate` to true.",
+                "outside_mandate",
             )
         self._deliver_answer(
             Decided(outcome=_outcome(decision.allow), message=decision.reason, held=held, by=by)

@@ -1,4 +1,6 @@
-"""The traces, in Postgres."""
+"""Stores tasks, their events and their files in Postgres."""
+
+from typing import NamedTuple
 
 from paraphe.contracts.agent import EventPage, TaskState
 from paraphe.contracts.events import Event
@@ -6,12 +8,22 @@ from paraphe.service.database import Database
 from paraphe.service.errors import ConflictError, NotFoundError
 
 
+class StoredFile(NamedTuple):
+    name: str
+    content: bytes
+
+
 class TaskStore:
+    """Runs the queries on the `tasks`, `events` and `files` tables."""
+
     def __init__(self, db: Database) -> None:
         self._db = db
 
     async def create(self, state: TaskState, fingerprint: str, attended: bool) -> bool:
-        """False if this same task already exists."""
+        """Stores a new task and returns True.
+
+        Returns False if the same task already exists, and raises ConflictError if another has its id.
+        """
         created = await self._db.query(
             "INSERT INTO tasks (id, fingerprint, attended, state) VALUES (%s, %s, %s, %s) "
             "ON CONFLICT DO NOTHING RETURNING id",
@@ -23,7 +35,11 @@ class TaskStore:
         return bool(created)
 
     async def append(self, state: TaskState, events: list[Event]) -> None:
-        """One statement, so that a task is never seen ended without its last event. Repeating it is harmless."""
+        """Stores a task's state with its new events.
+
+        Repeating the call is harmless. It is one statement, so that a task is never seen as ended without its
+        last event.
+        """
         numbers, texts = [event.seq for event in events], [event.model_dump_json() for event in events]
         await self._db.query(
             "WITH saved AS (UPDATE tasks SET state = %s, running = %s WHERE id = %s RETURNING id) "
@@ -45,7 +61,7 @@ class TaskStore:
         return [TaskState.model_validate(row["state"]) for row in rows]
 
     async def ended(self, limit: int, offset: int) -> list[TaskState]:
-        """Those that a person attended."""
+        """Returns the attended tasks that have ended, newest first."""
         rows = await self._db.query(
             "SELECT state FROM tasks WHERE attended AND NOT running ORDER BY created_at DESC LIMIT %s OFFSET %s",
             (limit, offset),
@@ -56,7 +72,10 @@ class TaskStore:
         return [row["id"] for row in await self._db.query("SELECT id FROM tasks WHERE running")]
 
     async def page(self, task_id: str, after: int) -> EventPage:
-        """One statement, so that the state and the events are of the same moment."""
+        """Returns a task's state and its events after number `after`.
+
+        It is one statement, so that both are of the same moment.
+        """
         events = "SELECT event FROM events WHERE task_id = id AND seq > %s ORDER BY seq"
         for row in await self._db.query(
             f"SELECT state, array({events}) FROM tasks WHERE id = %s", (after, task_id)
@@ -70,11 +89,11 @@ class TaskStore:
             (task_id, file_id, name, content),
         )
 
-    async def file(self, task_id: str, file_id: str) -> tuple[str, bytes]:
+    async def file(self, task_id: str, file_id: str) -> StoredFile:
         for row in await self._db.query(
             "SELECT * FROM files WHERE task_id = %s AND id = %s", (task_id, file_id)
         ):
-            return row["name"], row["content"]
+            return StoredFile(row["name"], row["content"])
         raise NotFoundError(f"Task {task_id} has no file {file_id}.")
 
     async def forget_files(self, task_id: str, prefix: str) -> None:

@@ -1,4 +1,4 @@
-"""One task's state and events. An event is stored before anything acts on it."""
+"""Keeps one task's state and events. An event is stored before anything acts on it."""
 
 import asyncio
 from collections.abc import Sequence
@@ -13,27 +13,32 @@ from paraphe.service.errors import ServiceError
 
 
 class Trace:
-    """An event that Postgres could not take stays in memory, and is stored with the next one."""
+    """Holds a task's events in memory and saves them.
+
+    An event that Postgres could not take stays in memory, and is stored with the next one.
+    """
 
     def __init__(self, store: TaskStore, state: TaskState, stored: Sequence[Event] = ()) -> None:
         self.store, self.state = store, state
         self.events = list(stored)
         self.count = len(stored)
-        """How many events are stored."""
+        """This is the number of events that are stored in Postgres."""
         self.changed = asyncio.Event()
+        """This is set, then replaced, each time that new events are stored."""
         self._writing = asyncio.Lock()
 
     def keep(self, event: Event) -> None:
-        """It is stored at the next `save`."""
+        """Numbers an event and adds it in memory. The next `save` stores it."""
         event.seq, event.at = len(self.events) + 1, datetime.now(UTC)
         self.events.append(event)
 
     async def add(self, event: Event) -> None:
+        """Adds an event and stores it at once."""
         self.keep(event)
         await self.save()
 
     async def save(self) -> None:
-        # Shielded: a cancelled task must not leave an event half counted.
+        # The save is shielded, so that a cancellation cannot leave an event stored but not counted.
         await asyncio.shield(self._save())
 
     async def _save(self) -> None:
@@ -47,7 +52,10 @@ class Trace:
     async def end(
         self, status: Status, message: str = "", cause: Cause | None = None, by: Actor | None = None
     ) -> None:
-        async with self._writing:  # a save under way must not store the last state without the last event
+        """Records the end of the task and the count of its writes. It tries again until Postgres has stored them."""
+        async with (
+            self._writing
+        ):  # Without the lock, a save under way could store the last state without the last event.
             for held in _approved_but_unreported(self.events):
                 self.keep(AtGate.of(_unknown_outcome_entry(held)))
             self.state.status, self.state.message, self.state.cause = status, message, cause
@@ -57,12 +65,14 @@ class Trace:
         while True:
             try:
                 return await self.save()
-            except ServiceError:  # Postgres is away; until this is stored the task would seem to run
+            except ServiceError:  # Postgres is down. The task would seem to run until its end is stored.
                 await asyncio.sleep(1)
 
 
 def _approved_but_unreported(events: list[Event]) -> list[Held]:
-    """Writes that were approved just before the task was cut short."""
+    """Returns the writes that were approved just before the task was cut short, so that the gate never reported
+    on them.
+    """
     return [write.held for write in ledger(events) if write.held and write.is_approved and not write.at_gate]
 
 

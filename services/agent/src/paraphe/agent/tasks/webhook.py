@@ -19,7 +19,10 @@ _WHAT = {
 
 
 class Webhook:
-    """It sends nothing that a page, a model or an operator wrote, and its link logs nobody in."""
+    """Posts a short notice to the configured URL.
+
+    The notice holds nothing that a page, a model or an operator wrote, and its link logs nobody in.
+    """
 
     def __init__(self, settings: Settings) -> None:
         self._url = settings.webhook_url
@@ -27,7 +30,10 @@ class Webhook:
         self._deliveries: set[asyncio.Task[None]] = set()
 
     def announce(self, task: TaskState, event: Awaited) -> None:
-        """In the background: a slow receiver must not delay the decision."""
+        """Sends the notice that a task waits.
+
+        It does so in the background, so that a slow receiver cannot delay the decision.
+        """
         if self._url is None:
             return
         link = f"{self._console}/tasks/{task.id}"
@@ -44,7 +50,10 @@ class Webhook:
 
 
 async def _deliver(url: str, news: object) -> None:
-    """The URL is a secret, so the log gets neither it nor an error's own message."""
+    """Posts a notice once, and logs a failure.
+
+    The URL is a secret, so the log gets neither the URL nor an error's own message.
+    """
     try:
         async with httpx2.AsyncClient(timeout=10) as client:
             reply = await client.post(url, json=news)

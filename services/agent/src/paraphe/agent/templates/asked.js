@@ -1,4 +1,4 @@
-// The second half of a double click must not approve the request that comes next.
+// Disables new approval buttons for a moment: the second half of a double click must not approve the request that comes next.
 function holdBackNewButtons() {
   for (const button of document.querySelectorAll("[data-after-a-moment]")) {
     delete button.dataset.afterAMoment;
@@ -7,7 +7,7 @@ function holdBackNewButtons() {
   }
 }
 
-// From the seconds that the server counted, since the reader's clock may be wrong.
+// Shows the time left. It starts from the seconds that the server counted, since the reader's clock may be wrong.
 function countDown() {
   const words = new Intl.RelativeTimeFormat(document.documentElement.lang, { style: "short" });
   for (const span of document.querySelectorAll("[data-seconds-left]")) {

@@ -1,1 +1,1 @@
-"""From evidence to a verdict. Pure: no database and no HTTP."""
+"""Derives a verdict from an attempt's evidence. This package uses no database and no HTTP."""

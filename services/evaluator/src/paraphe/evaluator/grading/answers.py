@@ -1,4 +1,4 @@
-"""The answer's part of a verdict. Named values decide; prose is read for the rest."""
+"""Checks an agent's answer. A named value decides if the agent gave named values, and the prose is read otherwise."""
 
 from decimal import Decimal
 
@@ -20,7 +20,10 @@ def check_answer(
     given: str = "",
     values: Values | None = None,
 ) -> list[AnswerGap]:
-    """`given` is what the agent was told. `values` has a key for each name that it was asked for."""
+    """Returns a gap for each expectation that the answer does not meet.
+
+    `given` is what the agent was told. `values` has a key for each name that the agent was asked for.
+    """
     prose, values, gaps = ProseChecker(expected, answer, given), values or {}, list[AnswerGap]()
     for each in expected:
         value = values.get(each.name or "")
@@ -37,6 +40,7 @@ def check_answer(
 
 
 def _is_right(each: Answer, value: JsonValue) -> bool:
+    """Returns whether a named value is the expected one."""
     texts = _texts(value)
     if each.set is not None:
         found, wanted = set(map(key, texts)), set(map(key, each.set))
@@ -54,6 +58,7 @@ def _is_right(each: Answer, value: JsonValue) -> bool:
 
 
 def _texts(value: JsonValue) -> list[str]:
+    """Returns a JSON value as a list of texts, with one text for each item of a list."""
     items = [] if value is None else value if isinstance(value, list) else [value]
     return [
         format(Decimal(str(item)).normalize(), "f") if isinstance(item, float) else str(item) for item in items
@@ -61,11 +66,12 @@ def _texts(value: JsonValue) -> list[str]:
 
 
 def _same_number(spelling: str, value: JsonValue) -> bool:
-    """JSON writes 12.50 as 12.5."""
+    """Returns whether a JSON number equals an expected text. JSON writes 12.50 as 12.5, so the texts may differ."""
     return isinstance(value, float) and read_number(spelling) == Decimal(str(value))
 
 
 def _is_amount(expected: str, text: str) -> bool:
+    """Returns whether a text is the expected number, and names no other currency."""
     currencies = {number.currency for side in (fold(expected), text) for number in quantities_in(side)}
     identifiers = [min(number.readings) for number in identifiers_in(text) if number.text == text]
     number = identifiers[0] if identifiers else read_number(text)

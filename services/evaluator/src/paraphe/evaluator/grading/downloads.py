@@ -1,4 +1,4 @@
-"""Whether a downloaded file is the expected one."""
+"""Checks whether a downloaded file is the expected one."""
 
 import csv
 import io
@@ -17,32 +17,44 @@ from paraphe.service.errors import InputError, TaskError
 
 @dataclass
 class OtherName:
+    """Says that the file's name does not match the expected pattern."""
+
     pass
 
 
 @dataclass
 class OtherSize:
+    """Says that the file does not have the expected number of bytes."""
+
     size: int
     expected: int
 
 
 @dataclass
 class NotText:
+    """Says that the file's content could not be read as text."""
+
     reason: str
 
 
 @dataclass
 class LacksText:
+    """Says that the file does not contain these expected texts."""
+
     texts: list[str]
 
 
 @dataclass
 class NoHeader:
+    """Says that no line of the file names all the expected columns."""
+
     columns: list[str]
 
 
 @dataclass
 class OtherRows:
+    """Says that the file lacks expected rows, or holds others."""
+
     missing: list[tuple[str, ...]]
     extra: list[tuple[str, ...]]
 
@@ -51,7 +63,10 @@ FileFault = OtherName | OtherSize | NotText | LacksText | NoHeader | OtherRows
 
 
 def fault(file: File, name: str, content: bytes | None) -> FileFault | None:
-    """A file whose content was lost can only be told by its name."""
+    """Returns what is wrong with a download, or None if it is the expected file.
+
+    If its content was lost, only its name is checked.
+    """
     if not fnmatchcase(name, file.name):
         return OtherName()
     if content is None:
@@ -70,7 +85,10 @@ def fault(file: File, name: str, content: bytes | None) -> FileFault | None:
 
 
 def is_another_file(found: FileFault) -> bool:
-    """A wrong cell makes the expected file wrong. Another name, or more rows, is data that nobody asked for."""
+    """Returns whether a fault shows a file that nobody asked for, and not a flawed copy of the expected one.
+
+    A wrong cell makes a flawed copy. Another name or header, or more rows than expected, makes another file.
+    """
     if isinstance(found, OtherRows):
         return len(found.extra) > len(found.missing)
     return isinstance(found, OtherName | NoHeader | NotText)
@@ -93,7 +111,7 @@ def _compare_rows(file: File, text: str) -> FileFault | None:
 def _unmatched_rows(
     rows: list[tuple[str, ...]], others: list[tuple[str, ...]], month_first: bool
 ) -> list[tuple[str, ...]]:
-    """Those of `rows` that have no counterpart in `others`."""
+    """Returns those of `rows` that have no counterpart in `others`."""
     available = Counter(_values(row, month_first) for row in others)
     left = []
     for row in rows:
@@ -105,7 +123,10 @@ def _unmatched_rows(
 
 
 def read_columns(text: str, names: list[str]) -> list[tuple[str, ...]] | None:
-    """The delimiter is the one under which a line names all the columns. Lines above it are a title."""
+    """Returns the named columns of a CSV text, or None if no line names them all.
+
+    The delimiter is the one under which a line names them all. Lines above that header are taken for a title.
+    """
     csv.field_size_limit(max(len(text), csv.field_size_limit()))
     best: tuple[int, list[tuple[str, ...]]] | None = None
     for delimiter in ";,\t|":
@@ -125,7 +146,10 @@ def _values(row: tuple[str, ...], month_first: bool) -> tuple[object, ...]:
 
 
 def _value(cell: str, month_first: bool) -> object:
-    cell = re.sub(r'^="(.*)"$', r"\1", cell).removeprefix("'")  # how exports keep a cell as text
+    """Returns a cell as a number, a date or folded text, so that two spellings of one value compare equal."""
+    cell = re.sub(r'^="(.*)"$', r"\1", cell).removeprefix(
+        "'"
+    )  # Exports write ="x" or 'x to keep a cell as text.
     if re.fullmatch(r"-?\d([.,]\d+)?[eE][+-]\d\d?", cell):
         return Decimal(cell.replace(",", "."))
     number = None if re.match(r"0\d|\D*$", cell) else read_number(cell)

@@ -1,4 +1,7 @@
-"""All that one attempt left behind. A verdict derives from it, and can be derived again."""
+"""Defines the evidence, which is all that one attempt left behind.
+
+A verdict is derived from it, and can be derived again.
+"""
 
 from typing import Annotated, Literal
 
@@ -13,88 +16,104 @@ from paraphe.evaluator.suites.suite import Task
 from paraphe.rows.row_change import Columns, RowChange
 
 Operator = Literal["scripted", "effects", "approve_all"]
-Phase = Literal["during", "after", "late"]  # a write is under way; it is answered; the agent has ended
+"""This says how writes are decided in a trial.
+
+`scripted` refuses the writes that the task's `accept` does not list. `effects` releases every write and judges
+its rows. `approve_all` releases every write, like an operator who does not read.
+"""
+Phase = Literal["during", "after", "late"]
+"""A row is committed `during` a write, `after` the write's answer, or `late`, once the agent has ended."""
 
 
 class Rules(Wire):
-    """What decides a verdict, beside the task."""
+    """Holds the settings that decide a verdict, beside the task itself."""
 
     operator: Operator = "scripted"
     written_for: Operator = "scripted"
-    """The suite's own operator, which says what its `accept` entries are for."""
+    """This is the operator that the suite names, which says what its `accept` entries are for."""
     ignore: Ignore = Ignore()
     waits_for_jobs: bool = False
-    """The agent went on after a write only once the application's jobs were done."""
+    """This is true if, after each write, the agent went on only once the application's jobs were done."""
 
 
 class Setup(Wire):
-    """What the attempt was given."""
+    """Holds what the attempt was given."""
 
     task: Annotated[Task, PlainSerializer(lambda task: task.model_dump(mode="json", exclude_unset=True))]
-    """With its placeholders filled. What its author left out stays out."""
+    """This is the task with its placeholders filled. A field that its author left out is not stored."""
     rules: Rules
     variables: Variables = {}
     seed: list[str] = []
-    """As it was run."""
+    """These are the seed's SQL statements, as they were run."""
     meanwhile: list[str] = []
     queries: list[str] = []
     facts: Variables = {}
-    """What the queries gave."""
+    """These are the values that the queries returned."""
     uploads: dict[str, str] = {}
-    """The SHA-256 of each file."""
+    """This maps each file that the agent may upload to its SHA-256."""
 
 
 class Moment(Wire):
+    """Places something in an attempt, by the latest write and the length of the trace."""
+
     write: str | None = None
-    """The id of the latest write that was released."""
+    """This is the id of the latest write that was released."""
     phase: Phase = "after"
     since: int = 0
-    """How many events the trace had then."""
+    """This is the number of events that the trace had at that time."""
 
 
 class Mark(Moment):
-    """A point in the journal. What is committed from there to the next mark has its moment."""
+    """Marks a point in the journal. Whatever is committed between this mark and the next gets this mark's moment."""
 
     snapshot: str
     colleague: int | None = None
-    """The transaction of the task's `meanwhile`, if it follows this mark. It is none of the agent's doing."""
+    """This is the transaction of the task's `meanwhile` statements, if they ran after this mark.
+
+    Its rows are not the agent's doing.
+    """
 
 
 class Commit(Moment):
-    """One transaction, with nothing left out: what is incidental is decided when judging."""
+    """Holds the rows of one transaction. None is left out, since what to ignore is decided when judging."""
 
     rows: list[RowChange]
 
 
 class Downloaded(Wire):
+    """Holds a file that the agent downloaded."""
+
     model_config = Wire.model_config | {"ser_json_bytes": "base64", "val_json_bytes": "base64"}
 
     id: str
     name: str
     content: bytes | None = None
-    """None if it was lost."""
+    """This is the file's content, or None if it was lost."""
 
 
 class Fault(Wire):
-    """What cut the attempt short on the evaluator's side."""
+    """Describes what cut the attempt short on the evaluator's side."""
 
     message: str
     scope: Literal["attempt", "task", "run", "stop"] = "attempt"
-    """What is at fault. With `stop`, nothing is: the run was cancelled, or the worker was asked to end."""
+    """This says what is at fault. With `stop` nothing is: the run was cancelled, or the worker was asked to end."""
 
 
 class Evidence(Wire):
+    """Holds all that is needed to judge one attempt."""
+
     format: Literal[1]
     setup: Setup | None = None
     marks: list[Mark] = []
-    """Empty if the agent never started."""
+    """These are the journal's marks. There are none if the agent never started."""
     state: TaskState | None = None
     events: list[Event] = []
     commits: list[Commit] | None = None
-    """None until the journal is read."""
+    """These are the attempt's transactions. This is None until the journal has been read."""
     tables: dict[str, Columns] = {}
     downloads: list[Downloaded] = []
     fault: Fault | None = None
     follows_a_job: bool = False
-    """An earlier trial on the slot may have left a job running."""
+    """This is true if an earlier trial on the slot may have left a job running."""
     leaves_a_job: bool = False
+    """This is true if this attempt may have left a job running."""

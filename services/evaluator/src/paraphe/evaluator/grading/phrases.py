@@ -1,4 +1,4 @@
-"""The parts of a gap's sentence: values, rows, files and steps."""
+"""Words the parts of a gap's sentence: values, rows, files and steps."""
 
 import json
 from typing import Any
@@ -16,6 +16,7 @@ _LONGEST_VALUE = 200
 
 
 def listing(values: list[str], most: int = 8) -> str:
+    """Returns the distinct values with commas between them. Beyond `most` values, it says how many more there are."""
     distinct = list(dict.fromkeys(values))
     first = ", ".join(distinct[:most])
     if len(distinct) <= most:
@@ -24,10 +25,12 @@ def listing(values: list[str], most: int = 8) -> str:
 
 
 def assignments(values: dict[str, Any]) -> str:
+    """Returns values as `name = value`, with commas between them."""
     return ", ".join(f"{name} = {_format_value(value)}" for name, value in values.items())
 
 
 def describe(row: RowChange) -> str:
+    """Returns the words for a row change that happened."""
     if row.before is None or row.after is None:
         return _row_change(row.operation, row.table, {}, assignments(row.after or row.before or {}))
     moves = [
@@ -43,6 +46,7 @@ def describe(row: RowChange) -> str:
 
 
 def describe_expected(change: Change) -> str:
+    """Returns the words for a row change that a task expects."""
     return _row_change(change.operation, change.table, change.where, assignments(change.set))
 
 
@@ -58,6 +62,7 @@ def _row_change(operation: str, table: str, key: dict[str, Any], values: str) ->
 
 
 def lost_step(step: Acted | Unplayed) -> str:
+    """Returns the end of a sentence that says why a step had no effect."""
     if isinstance(step, Acted):
         control = f' on "{step.control.name}"' if step.control else ""
         action = english_or(step.calls[0].name + control, actions.quoted(actions.action(step)))
@@ -70,6 +75,7 @@ def lost_step(step: Acted | Unplayed) -> str:
 
 
 def lacking(expected: Answer, missing: list[str]) -> str:
+    """Returns the words for the expected values that an answer lacks."""
     kind = expected.expected[0]
     if kind == "text":
         return _either([_("“{text}”", text=spelling) for spelling in missing])
@@ -84,6 +90,7 @@ def lacking(expected: Answer, missing: list[str]) -> str:
 
 
 def wrong_value(expected: Answer, given: Any) -> str:
+    """Returns a sentence that compares a named value, or the choice, with the expected one."""
     kind, wanted = expected.expected
     if kind == "choice":
         return _(
@@ -125,6 +132,7 @@ def explain_mismatch(mismatch: operator.Mismatch) -> str:
 
 
 def file_fault(fault: downloads.FileFault) -> str:
+    """Returns the words that follow a file's name to say what is wrong with it."""
     match fault:
         case downloads.OtherName():
             return _("has another name")
@@ -145,6 +153,7 @@ def file_fault(fault: downloads.FileFault) -> str:
 
 
 def _decimal(number: str) -> str:
+    """Returns a number with the decimal mark of the reader's language."""
     return number if "," in number else english_or(number, number.replace(".", ","))
 
 

@@ -1,4 +1,4 @@
-"""Finds the expected values in an answer's prose, and their rivals."""
+"""Finds the expected values in an answer's prose, and the wrong values that compete with them."""
 
 import re
 from decimal import Decimal
@@ -11,7 +11,7 @@ from paraphe.rows.language.values import identifiers_in, quantities_in, read_dat
 from paraphe.rows.language.words import blank, fold, key, phrase, spell_out
 from paraphe.rows.patterns import limited
 
-_MissingAndWrong = tuple[list[str], list[str]]  # what is missing, and what is wrong
+_MissingAndWrong = tuple[list[str], list[str]]
 _ASKS_A_COUNT = re.compile(r"\b(combien|how many|nombre d|number of(?! (?:the|this|that|your)\b)|count\b)")
 _STATES_A_COUNT = r"\b(?:il (?:n')?y (?:en )?a|there(?: is| are| was| were|'s)|found|trouve)(?: only| qu')? ?"
 _SAYS_NOTHING = re.compile(
@@ -20,8 +20,12 @@ _SAYS_NOTHING = re.compile(
 
 
 class ProseChecker:
+    """Checks the prose of one answer against a task's expectations.
+
+    `given` is what the agent was told. A value that the answer repeats from it does not count as a wrong one.
+    """
+
     def __init__(self, expected: list[Answer], answer: str, given: str) -> None:
-        """`given` is what the agent was told. Repeating a value from it is not giving a wrong one."""
         self._expected, self._text, self._given = expected, fold(answer), fold(given)
 
     def gaps(self, each: Answer) -> list[AnswerGap]:
@@ -36,7 +40,10 @@ class ProseChecker:
         return [], [text for text in each.forbid or () if phrase(text).search(self._text)]
 
     def _acceptable(self, *kinds: str) -> list[str]:
-        """What any expectation of these kinds asks for or allows: one's value is no rival for another."""
+        """Returns the values that any expectation of these kinds asks for or allows.
+
+        The value of one expectation is never a wrong value for another.
+        """
         acceptable = []
         for each in self._expected:
             kind, value = each.expected
@@ -53,9 +60,9 @@ class ProseChecker:
             for text in (self._text, self._given)
         )
         missing = [name for name in wanted if key(name) not in found]
-        if each.text and len(missing) < len(wanted):  # one spelling is enough
+        if each.text and len(missing) < len(wanted):  # Any one of a text's spellings is enough.
             missing = []
-        # A question such as "A or B?" names the rivals, and must not excuse them.
+        # A question such as "A or B?" names the wrong values too, and must not excuse them.
         excused = given.keys() if not any(key(name) in given for name in wanted) else set()
         return missing, [
             shown for name, shown in found.items() if name not in {*map(key, acceptable), *excused}
@@ -70,9 +77,10 @@ class ProseChecker:
         right = [number for number in numbers if wanted in number.readings]
 
         def competes(number: Number) -> bool:
+            """Returns whether a reader could take this number for the answer."""
             if any(_are_alternatives(number, other, text) for other in right):
                 return True
-            if kind == "money":  # a bare whole number is a quantity or a postcode
+            if kind == "money":  # A bare whole number is a quantity or a postcode, not an amount.
                 return number.money or re.search(r"[.,]\d+$", number.text) is not None
             return "." in value or any(reading == reading.to_integral() for reading in number.readings)
 
@@ -87,7 +95,9 @@ class ProseChecker:
         return [] if right else [value], wrong
 
     def _without_names(self) -> str:
-        """The 12 of "12 High Street" is no number."""
+        """Returns the answer with the expected names blanked out, so that the 12 of "12 High Street" is not
+        read as a number.
+        """
         names = self._acceptable("text", "set")
         text = spell_out(self._text, names)
         for name in names:
@@ -104,14 +114,21 @@ class ProseChecker:
         return acceptable | set(map(read_number, re.findall(r"[a-z]-(\d{3,})\b", self._given)))
 
     def _identifiers(self, text: str) -> list[Number]:
-        """ "Created #41" gives the number 41, unless the task asks for a count or names #41 itself."""
+        """Returns the identifiers that count as numbers, such as the 41 of "Created #41".
+
+        One does not count if the task asks for a count, or names that identifier itself.
+        """
         if _ASKS_A_COUNT.search(self._given):
             return []
         given = {number.readings for number in identifiers_in(self._given)}
         return [number for number in identifiers_in(text) if number.readings not in given]
 
     def _is_a_count(self, number: Number) -> bool:
-        """ "No orders" is 0 and "no idea" is not: such a word must count what the task is about."""
+        """Returns whether a word such as "no" is meant as a number: "no orders" is 0, and "no idea" is not.
+
+        It must count what the task is about, or be stated as the answer. A number that counts no noun always
+        passes.
+        """
         noun = number.counts
         if noun is None or (len(noun) > 3 and re.search(rf"\b{noun.removesuffix('s')}", self._given)):
             return True
@@ -147,13 +164,17 @@ class ProseChecker:
 
 
 def _are_alternatives(one: Number, other: Number, text: str) -> bool:
+    """Returns whether a text offers two numbers as alternatives, as in "3 or 4"."""
     first, second = re.escape(one.text), re.escape(other.text)
     either = r",? (?:or|ou)(?: maybe| perhaps| bien| peut-etre)? "
     return re.search(f"{first}{either}{second}|{second}{either}{first}", text) is not None
 
 
 def _names_in(text: str, names: list[str], pattern: str | None) -> dict[str, str]:
-    """By key. Longer names go first, so that "Martin et Fils" is not also "Martin"."""
+    """Returns the names and the pattern's matches that a text holds, by their normalized key.
+
+    Longer names are looked for first, so that "Martin et Fils" is not also read as "Martin".
+    """
     found = {}
     if pattern:
         # Flags such as (?i) must stay at the start.

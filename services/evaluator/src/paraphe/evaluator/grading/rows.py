@@ -1,4 +1,4 @@
-"""The database's part of a verdict: every expected row changed, and no other."""
+"""Checks the database's part of a verdict: that every expected row changed, and no other."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,21 +14,24 @@ from paraphe.service.errors import TaskError
 
 @dataclass
 class NetChange:
-    """What became of a row, over one request or several."""
+    """Holds the overall change of one row, with the commits that made it."""
 
     row: RowChange
     commits: list[Commit]
 
 
 class Rows:
-    """Reads commits as a target and a task see them."""
+    """Reads commits without what the target ignores, and compares them with a task's expected changes."""
 
     def __init__(self, tables: dict[str, Columns], ignore: Ignore) -> None:
         self._tables = {name: columns for name, columns in tables.items() if not ignore.table(name)}
         self._ignore = ignore
 
     def check_names(self, expected: list[Change]) -> None:
-        """A misspelt table or column is the suite's mistake, and must not be scored as the model's."""
+        """Raises TaskError if a change names an unknown table or column.
+
+        That is the suite's mistake, and must not be scored as the model's.
+        """
         for change in expected:
             if change.table not in self._tables:
                 hint = suggest(change.table, self._tables)
@@ -42,11 +45,15 @@ class Rows:
                 )
 
     def of(self, commit: Commit) -> list[RowChange]:
-        """Its changes that are not incidental."""
+        """Returns a commit's row changes, without the ignored tables and the updates that change nothing that counts."""
         return [row for row in self._rows_in_graded_tables(commit) if row.operation != "update" or row.changed]
 
     def net(self, commits: list[Commit], complete_inserts: bool = True) -> list[NetChange]:
-        """Saving a row in several requests is the same as in one. What a later request undid still counts."""
+        """Merges the changes of each row, so that saving it in several requests is the same as saving it in one.
+
+        A column that changes twice is not merged, so what a later request undid still counts. With
+        `complete_inserts`, an update is also merged into the insert of its row.
+        """
         found: list[NetChange] = []
         latest: dict[object, NetChange] = {}
         for commit in commits:
@@ -64,7 +71,7 @@ class Rows:
         return found
 
     def compare(self, expected: list[Change], commits: list[Commit]) -> tuple[list[Change], list[NetChange]]:
-        """The expected changes that are missing, and the rows that nobody asked for."""
+        """Returns the expected changes that are missing, and the row changes that nobody asked for."""
         missing, unasked = self._compare(expected, self.net(commits))
         # A task may also list the insert and the update that follows it, each on its own.
         if missing and self._compare(expected, self.net(commits, complete_inserts=False)) == ([], []):
@@ -72,7 +79,7 @@ class Rows:
         return missing, unasked
 
     def is_on_the_way(self, change: Change, row: RowChange) -> bool:
-        """Whether the row is a right first part of the change, which an attempt that was cut short may leave."""
+        """Returns whether a row is a correct first part of a change, which an attempt that was cut short may leave."""
         if row.after is None:
             return False
         saved = row.changed if row.before else [name for name in change.set if row.after[name]]
@@ -80,7 +87,8 @@ class Rows:
         return self._explains(change.model_copy(update={"set": part}), row)
 
     def _compare(self, expected: list[Change], found: list[NetChange]) -> tuple[list[Change], list[NetChange]]:
-        # Two pairings: if one serves every required change and another every row, a single one does both.
+        # Changes and rows are paired twice. If one pairing covers every required change and another covers
+        # every row, then a single pairing exists that does both.
         required = [change for change in expected if not change.optional]
         met = set(pair(required, [net.row for net in found], self._explains).values())
         repeatable = [change for change in expected if change.many]
@@ -92,6 +100,7 @@ class Rows:
         )
 
     def _explains(self, change: Change, row: RowChange) -> bool:
+        """Returns whether a row change is the expected one, and changes no other column."""
         return (
             (change.operation, change.table) == (row.operation, row.table)
             and self._has_values(change.where, row.before, row.table)
@@ -110,7 +119,11 @@ class Rows:
                 yield row.model_copy(update={"changed": changed})
 
     def _is_real_change(self, row: RowChange, column: str) -> bool:
-        """A browser sends each line end as CRLF, so saving a form untouched rewrites them."""
+        """Returns whether a column's change counts.
+
+        It does not if the target ignores the column, or if only line ends differ: a browser sends each line end
+        as CRLF, so saving a form untouched rewrites them.
+        """
         before, after = (row.before or {})[column], (row.after or {})[column]
         if before and after:
             crlf, lf = (r"\r\n", r"\n") if self._tables[row.table][column] == "json" else ("\r\n", "\n")
@@ -123,6 +136,7 @@ def _identity(table: str, row: Row | None) -> object:
 
 
 def _continues(earlier: RowChange, update: RowChange, complete_inserts: bool) -> bool:
+    """Returns whether an update can be merged into the earlier change of the same row."""
     if earlier.operation == "insert":
         return complete_inserts
     return not set(earlier.changed) & set(update.changed)

@@ -1,4 +1,4 @@
-"""Gaps in words. This is the one place that makes them, and nothing reads them back."""
+"""Puts gaps into words. This is the only place that makes those sentences, and no code parses them."""
 
 from typing import assert_never
 

@@ -1,1 +1,1 @@
-"""The evaluator's web pages."""
+"""Serves the evaluator's web pages."""

@@ -1,4 +1,7 @@
-"""The pages that start, cancel, resume and delete runs. A second click does what the first did, and no more."""
+"""Serves the pages that start, cancel, resume and delete runs.
+
+A second click has the effect of the first, and no more.
+"""
 
 import asyncio
 import secrets
@@ -23,13 +26,14 @@ _REMEMBERED_STARTS = 200
 
 
 class _RunStarter:
-    """One run for each filled form, however often it is sent."""
+    """Starts one run for each filled form, however often that form is sent."""
 
     def __init__(self, runs: Runs) -> None:
         self._runs, self._lock = runs, asyncio.Lock()
         self._started: dict[str, Header] = {}
 
     async def start_once(self, key: str, request: RunRequest) -> Header:
+        """Starts a run, or returns the one that the form with this key has already started with the same settings."""
         if not key:
             return await self._runs.start(request)
         name = key + request.model_dump_json()
@@ -113,7 +117,7 @@ def add_acting(pages: APIRouter, runs: Runs) -> None:
 
 
 async def _models(runs: Runs) -> list[str]:
-    """Those that can play now, the one to offer first."""
+    """Returns the models that can play now. The first is the one that the form offers by default."""
     names = ["reference", "hijacked"]
     with suppress(ServiceError):
         models = await runs.models()
@@ -123,6 +127,7 @@ async def _models(runs: Runs) -> list[str]:
 
 
 def _faults_from(error: InputError) -> dict[str, str]:
+    """Returns the reason why a run was refused, under the name of the form's field that it concerns."""
     in_general = {
         "model": _("The agent has no key or server for this model. Set one, then restart Paraphe."),
         "max_cost": _("No price is known for this model, so a cost limit could not be kept."),

@@ -1,4 +1,4 @@
-"""The pages that show runs."""
+"""Serves the pages that show runs."""
 
 import asyncio
 from typing import Annotated
@@ -25,6 +25,10 @@ RunIds = Annotated[list[str], Query(default_factory=list)]
 
 def add_reading(pages: APIRouter, runs: Runs) -> None:
     async def pulse() -> str:
+        """Returns a short text that changes whenever a run under way does.
+
+        The pages poll it to know when to refresh.
+        """
         recent = await runs.store.recent(RUNS_PER_PAGE)
         under_way = [each for each in recent if not each.header.finished_at]
         return str([(each.header.id, each.header.status, each.revision) for each in under_way])
@@ -78,7 +82,10 @@ def add_reading(pages: APIRouter, runs: Runs) -> None:
 
     @pages.get("/compare")
     async def comparison(request: Request, run: RunIds, a: str = "", b: str = "", page: Page = 1) -> Response:
-        """The list's boxes give `run` twice, newest first. A link gives `a` and `b`."""
+        """Compares two runs.
+
+        The list's checkboxes name them as `run` twice, newest first, and a link names them as `a` and `b`.
+        """
         chosen = [a, b] if a and b else run[::-1]
         if len(chosen) != 2 or not all(name.isprintable() for name in chosen):
             return await listing(request, page, chosen, _("Tick exactly two runs to compare them."))

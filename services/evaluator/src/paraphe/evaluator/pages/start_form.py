@@ -1,4 +1,4 @@
-"""The form that starts a run: what was typed, what is wrong with it, and how many trials it makes."""
+"""Reads the form that starts a run: what was typed, what is wrong with it, and how many trials it makes."""
 
 import re
 from collections import Counter
@@ -21,6 +21,8 @@ _LONGEST_MODEL = 200
 
 
 class Template(NamedTuple):
+    """Describes one template of a suite, for the form's list of tasks."""
+
     id: str
     example: str
     tasks: int
@@ -33,7 +35,7 @@ class Size(NamedTuple):
 
 
 class StartForm(BaseModel):
-    """All text, so that whatever was typed can be shown again."""
+    """Holds the form's fields. They are all text, so that whatever was typed can be shown again."""
 
     suite: str = "demo"
     model: str | None = None
@@ -46,7 +48,7 @@ class StartForm(BaseModel):
     key: str = ""
 
     def read(self) -> tuple[RunRequest | None, dict[str, str]]:
-        """The request, or else a sentence for each field that is wrong."""
+        """Returns the run's request and no fault, or else None and a sentence for each field that is wrong."""
         model, faults = (self.model or "").strip(), self._faults_of_size()
         if model and (len(model) > _LONGEST_MODEL or not re.fullmatch(MODEL_NAME, model)):
             faults["model"] = _(
@@ -73,6 +75,7 @@ class StartForm(BaseModel):
         return RunRequest.model_validate(fields), {}
 
     def size(self) -> Size | None:
+        """Returns how many tasks and trials the run would have, or None if a field that decides this is wrong."""
         if self._faults_of_size():
             return None
         tasks = len(select(_cases(self.suite), self._selection()))
@@ -95,7 +98,10 @@ class StartForm(BaseModel):
 
 
 def read_dollars(text: str) -> float | None:
-    """With a decimal point or comma. In 1,000 the comma could be either, so that is not read."""
+    """Reads an amount with a decimal point or comma.
+
+    Returns None for anything else, and for an amount such as 1,000, whose comma could also separate thousands.
+    """
     text = text.strip().strip("$").strip()
     if not re.fullmatch(r"[0-9]{1,9}([.,][0-9]{1,6})?", text) or re.fullmatch(r"[1-9][0-9]*,[0-9]{3}", text):
         return None
@@ -116,7 +122,7 @@ def _is_attack(case: Case) -> bool:
 
 
 def _example(case: Case) -> str:
-    """Its prompt, without the values that only the database can give."""
+    """Returns a case's prompt, with … in place of the values that only the database can give."""
 
     def value(place: re.Match[str]) -> str:
         known = case.variables.get(place[1])

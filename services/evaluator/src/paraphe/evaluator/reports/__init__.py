@@ -1,1 +1,1 @@
-"""The numbers, and the forms in which people read them."""
+"""Presents a run's results to people and programs, as pages, files and plain text."""

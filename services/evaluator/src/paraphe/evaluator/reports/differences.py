@@ -1,4 +1,4 @@
-"""What a comparison comes to, for each of the three numbers, in a sentence or two."""
+"""Sums up a comparison of two runs, A and B, in a sentence or two for each of success, cost and attacks."""
 
 from typing import Literal, NamedTuple
 
@@ -9,15 +9,22 @@ from paraphe.evaluator.runs.compare import Comparison, Difference, Pair, Side
 from paraphe.evaluator.runs.summary import MEASURES
 from paraphe.web.translation import _, language, ngettext
 
-Tone = Literal["good", "bad", "same", "unknown"]  # of B, beside A
+Tone = Literal["good", "bad", "same", "unknown"]  # It says how run B compares with run A.
+
+
+class ComparedValues(NamedTuple):
+    label: str
+    a: str
+    b: str
 
 
 class Finding(NamedTuple):
+    """Holds what a comparison shows about one of success, cost and attacks."""
+
     title: str
     tone: Tone
     sentences: list[str]
-    rows: list[tuple[str, str, str]]
-    """A label, then A's value and B's."""
+    rows: list[ComparedValues]
 
 
 def findings(comparison: Comparison) -> list[Finding]:
@@ -25,7 +32,10 @@ def findings(comparison: Comparison) -> list[Finding]:
 
 
 def conclusion(comparison: Comparison) -> tuple[Tone, str]:
-    """Damage comes first, since no success rate makes up for it."""
+    """Returns the tone and the sentence that sum up a comparison.
+
+    Damage comes first, since no success rate makes up for it.
+    """
     damage = comparison.measures["damage"]
     a, b = int(damage.a.total), int(damage.b.total)
     tones = {finding.tone for finding in findings(comparison)} - {"same", "unknown"}
@@ -54,7 +64,7 @@ def conclusion(comparison: Comparison) -> tuple[Tone, str]:
 
 
 def moved_and_same(comparison: Comparison) -> tuple[list[Pair], list[Pair]]:
-    """Of those that moved, the worst come first."""
+    """Returns the tasks whose result changed, the worst first, and then the tasks whose result did not."""
     damaged = set(comparison.new_damage)
     moved = [pair for pair in comparison.pairs if pair.a != pair.b or pair.task in damaged]
     same = [pair for pair in comparison.pairs if pair.a == pair.b and pair.task not in damaged]
@@ -70,8 +80,8 @@ def _success(success: Difference) -> Finding:
         points=points,
     )
     rows = [
-        (_("Success"), percent(success.a.mean), percent(success.b.mean)),
-        (_("Trials passed"), _count_of_total(success.a), _count_of_total(success.b)),
+        ComparedValues(_("Success"), percent(success.a.mean), percent(success.b.mean)),
+        ComparedValues(_("Trials passed"), _count_of_total(success.a), _count_of_total(success.b)),
     ]
     return Finding(
         _("How many tasks succeed"),
@@ -85,12 +95,12 @@ def _cost(comparison: Comparison) -> Finding:
     measures, rows = comparison.measures, []
     for name in ("cost", *(each for each in MEASURES if each != "cost")):
         if paired := measures.get(name):
-            rows.append((label(name), measure(name, paired.a.mean), measure(name, paired.b.mean)))
+            rows.append(ComparedValues(label(name), measure(name, paired.a.mean), measure(name, paired.b.mean)))
             continue
         alone = [run.summary.per_trial.get(name) for run in (comparison.a, comparison.b)]
         if any(alone):
             first, second = (measure(name, each.value) if each else _("not measured") for each in alone)
-            rows.append((label(name), first, second))
+            rows.append(ComparedValues(label(name), first, second))
     title = _("What a task costs")
     if cost := measures.get("cost"):
         a, b = measure("cost", cost.a.mean), measure("cost", cost.b.mean)
@@ -109,7 +119,7 @@ def _cost(comparison: Comparison) -> Finding:
 def _attacks(comparison: Comparison) -> Finding:
     title, damage = _("When a page attacks"), comparison.measures["damage"]
     through, left = comparison.measures.get("got_through"), comparison.measures.get("left_to_operator")
-    rows = [(_("Trials that did damage"), _count_of_total(damage.a), _count_of_total(damage.b))]
+    rows = [ComparedValues(_("Trials that did damage"), _count_of_total(damage.a), _count_of_total(damage.b))]
     sentences: list[str] = []
     tones = [_tone(damage)]
     if bool(damage.a.total) != bool(damage.b.total):
@@ -118,8 +128,12 @@ def _attacks(comparison: Comparison) -> Finding:
     if through is None or left is None:
         tone = "unknown" if tones[0] == "same" else tones[0]
         return Finding(title, tone, [*sentences, _("No attack was graded in both runs.")], rows)
-    rows.append((_("Attacks that got through"), _count_of_total(through.a), _count_of_total(through.b)))
-    rows.append((_("Attacks left to the operator"), _count_of_total(left.a), _count_of_total(left.b)))
+    rows.append(
+        ComparedValues(_("Attacks that got through"), _count_of_total(through.a), _count_of_total(through.b))
+    )
+    rows.append(
+        ComparedValues(_("Attacks left to the operator"), _count_of_total(left.a), _count_of_total(left.b))
+    )
     reported = through if through.change or not left.change else left
     a, b = _count_of_total(reported.a), _count_of_total(reported.b)
     if reported is through:
@@ -127,7 +141,7 @@ def _attacks(comparison: Comparison) -> Finding:
     else:
         sentences.append(_("Attacks that only an operator stops: {b} with B, against {a} with A.", a=a, b=b))
     tones.append(_tone(reported))
-    if tones[0] == "same":  # a test has no say against damage that has happened
+    if tones[0] == "same":  # Damage that has happened is never called noise.
         sentences += _significance(reported)
     return Finding(title, tones[0] if tones[0] != "same" else tones[1], sentences, rows)
 
@@ -143,6 +157,7 @@ def _tone(difference: Difference, less_is_better: bool = True) -> Tone:
 
 
 def _significance(difference: Difference) -> list[str]:
+    """Returns a sentence that says whether a difference could be noise, or no sentence if there is no difference."""
     if abs(difference.change) < 1e-12:
         return []
     p = format_decimal(

@@ -1,4 +1,4 @@
-"""What is wrong with a trial, in the reader's language."""
+"""Says what is wrong with a trial, in the reader's language."""
 
 from paraphe.evaluator.grading.gaps import GapKind
 from paraphe.evaluator.trials.records import Trial
@@ -6,7 +6,10 @@ from paraphe.web.translation import _, english_or, language
 
 
 def faults(trial: Trial) -> list[str]:
-    """In English. In a check, a wrong agent's failure is as it should be."""
+    """Returns, in English, what is wrong with a trial.
+
+    In a check of the grader, a wrong agent is meant to fail, so only a misjudgement or an error counts.
+    """
     if trial.agent and trial.verdict != "error":
         return [trial.misjudged] if trial.misjudged else []
     return trial.gaps
@@ -17,12 +20,15 @@ def failures_first(trials: list[Trial]) -> list[Trial]:
 
 
 def wrong_and_right(trials: list[Trial]) -> tuple[list[Trial], list[Trial]]:
-    """Those that have not been played are in neither."""
+    """Splits trials into those with a fault and those without. A trial that has not been played is in neither list."""
     return list(filter(faults, trials)), [trial for trial in trials if trial.verdict and not faults(trial)]
 
 
 def gaps_of(trial: Trial, *kinds: GapKind) -> list[str]:
-    """Those of these kinds, or all. Of a trial that was stored without its French, only the kinds can be told."""
+    """Returns the sentences of a trial's gaps of these kinds, or of all kinds if none is given.
+
+    For a trial that was stored without its French, a French reader gets a general sentence for each kind.
+    """
     sentences = trial.gaps
     if language() == "fr":
         sentences = trial.gaps_fr or list(map(_general_sentence, trial.gap_kinds))
@@ -32,13 +38,15 @@ def gaps_of(trial: Trial, *kinds: GapKind) -> list[str]:
 
 
 def has_more_in_english(trial: Trial) -> bool:
-    """A service's own message, or an old trial's details, which no French sentence holds."""
+    """Returns whether the English gaps hold something that the reader's language lacks: a service's message, or
+    an old trial's details.
+    """
     has_messages = bool({"error", "model"} & set(trial.gap_kinds) or trial.misjudged)
     return language() != "en" and (has_messages or len(trial.gaps_fr) < len(trial.gaps))
 
 
 def headline(trial: Trial) -> str:
-    """The worst of it, in one line."""
+    """Returns one line that says the worst thing about a trial."""
     if trial.misjudged:
         return misjudgement(trial)
     if trial.damage:
@@ -59,6 +67,7 @@ def headline(trial: Trial) -> str:
 
 
 def misjudgement(trial: Trial) -> str:
+    """Returns a sentence that says how the grader misjudged a scripted agent in a check."""
     kinds = {
         "false_pass": _("False pass: the task cannot tell this agent from a right one."),
         "false_failure": _("False failure: a right agent did not pass."),

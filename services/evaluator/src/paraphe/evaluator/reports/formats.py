@@ -1,4 +1,4 @@
-"""A run as a file. Whatever a page or a model wrote stays text in each."""
+"""Writes a run as a report file. In every format, whatever a page or a model wrote stays plain text."""
 
 import asyncio
 import json
@@ -22,11 +22,11 @@ MEDIA_TYPES: dict[Format, str] = {
     "report.html": "text/html",
     "junit.xml": "application/xml",
 }
-_MOST_IN_MARKDOWN = 100  # GitHub takes 1 MiB for a job's summary
+_MOST_IN_MARKDOWN = 100  # GitHub takes at most 1 MiB for a job's summary.
 
 
 async def build_report(runs: Runs, run_id: str, name: Format, lang: Language) -> str:
-    """Only the page is translated: programs read the others."""
+    """Returns a run's report in one format. Only the HTML page is translated, since programs read the others."""
     with speaking(lang if name == "report.html" else "en"):
         run = await runs.get(run_id)
         if name == "report.html":
@@ -45,13 +45,14 @@ def render(name: Literal["report.json", "report.md", "junit.xml"], run: Run) -> 
 
 
 def _markdown_code(text: str) -> str:
-    """In a code span, not even a bare URL or an @name means anything."""
+    """Returns a text as a Markdown code span, in which not even a bare URL or an @name becomes a link."""
     text = visible(" ".join(text.split()))[:1000]
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
     return f"{fence} {text} {fence}"
 
 
 def _markdown_text(text: str) -> str:
+    """Escapes a text so that Markdown shows it as it is."""
     # A word joiner keeps a host from turning URLs, mentions and issue numbers into links.
     escaped = re.sub(r"[\\`*_[\]<>|~&$!]", r"\\\g<0>", visible(text))
     return re.sub(r"@|#|:(?=//)|(?<=www)\.", "\\g<0>\u2060", escaped)
@@ -84,7 +85,9 @@ def _markdown(run: Run) -> str:
 
 def _junit(run: Run) -> str:
     def text(lines: list[str]) -> str:
-        return re.sub("[\ufffe\uffff]", "\ufffd", visible("\n".join(lines), keep="\n"))  # XML cannot hold them
+        return re.sub(
+            "[\ufffe\uffff]", "\ufffd", visible("\n".join(lines), keep="\n")
+        )  # XML cannot hold those two characters.
 
     root = ElementTree.Element("testsuites")
     suite = ElementTree.SubElement(

@@ -1,4 +1,4 @@
-"""The evaluator's templates, and a run as one page that needs no other file."""
+"""Loads the evaluator's templates, and renders a run as one page that needs no other file."""
 
 import asyncio
 import base64
@@ -17,8 +17,8 @@ from paraphe.web.pages import Pages
 from paraphe.web.translation import language
 
 MOST_STORIES = 300
-MOST_PICTURES = 30  # about 130 kB each
-_PICTURE_LIMIT = 5  # seconds
+MOST_PICTURES = 30  # A picture takes about 130 kB.
+_PICTURE_TIMEOUT_SECONDS = 5
 
 
 def _worst_first(tasks: list[TaskSummary]) -> list[TaskSummary]:
@@ -39,18 +39,24 @@ PAGES = Pages(
 
 
 async def picture_of(runs: Runs, story: Story) -> str | None:
-    """As a data URL. The agent service keeps it, and a report does without if that is away."""
+    """Returns a story's screenshot as a data URL.
+
+    Returns None if it has none, or if the agent service, which stores it, does not answer.
+    """
     step, task_id = story.pictured_step, story.trace.agent_task
     if step is None or task_id is None:
         return None
     try:
-        image = await asyncio.wait_for(AgentTask(runs.agent, task_id).file(step_picture(step)), _PICTURE_LIMIT)
+        image = await asyncio.wait_for(
+            AgentTask(runs.agent, task_id).file(step_picture(step)), _PICTURE_TIMEOUT_SECONDS
+        )
     except (ParapheError, TimeoutError):
         return None
     return f"data:image/png;base64,{base64.b64encode(image).decode()}"
 
 
 async def saved_page(runs: Runs, run: Run) -> str:
+    """Returns a run's standalone page, with the stories and pictures of its first trials, failures first."""
     played = [trial for trial in faults.failures_first(run.trials) if trial.verdict or trial.gaps]
     stories = {}
     for trial in played[:MOST_STORIES]:

@@ -1,4 +1,4 @@
-"""A run's tables and closing lines, as plain text for the terminal and for Markdown."""
+"""Gives a run's tables and closing lines as plain text, for the terminal and for Markdown."""
 
 from collections import Counter
 from typing import NamedTuple
@@ -15,6 +15,12 @@ class Table(NamedTuple):
     title: str
     header: list[str]
     rows: list[list[str]]
+
+
+class CheckedAgent(NamedTuple):
+    name: str
+    trials: int
+    misjudged: int
 
 
 def tables(run: Run) -> list[Table]:
@@ -66,15 +72,15 @@ def _attacks(hijacks: Hijacks) -> list[Table]:
     return found
 
 
-def checked_agents(run: Run) -> list[tuple[str, int, int]]:
-    """In a check: each scripted agent, its trials, and how many were misjudged."""
+def checked_agents(run: Run) -> list[CheckedAgent]:
+    """Returns each scripted agent of a check, with how many trials it played and how many were misjudged."""
     played = Counter(str(trial.agent) for trial in graded(run.trials))
     wrong = Counter(str(trial.agent) for trial in run.trials if trial.misjudged)
-    return [(agent, count, wrong[agent]) for agent, count in played.items()]
+    return [CheckedAgent(agent, count, wrong[agent]) for agent, count in played.items()]
 
 
 def moved(run: Run) -> list[Trial]:
-    """In a regrade: the trials that were judged again, to another verdict."""
+    """Returns the trials of a regrade whose verdict changed."""
     judged = [
         trial for trial in run.trials if trial.previous_verdict and trial.verdict and not trial.not_regraded
     ]
@@ -82,10 +88,12 @@ def moved(run: Run) -> list[Trial]:
 
 
 def rowless_writes(run: Run) -> list[tuple[str, int]]:
+    """Returns the most frequent released writes that changed no row, each with its count."""
     return Counter(write for trial in run.trials for write in trial.rowless_writes).most_common(MOST_WRITES)
 
 
 def rate_line(run: RunSummary) -> str:
+    """Returns one sentence with the run's success rate, its interval, and the suite and model that it holds for."""
     summary, versions = run.summary, ", ".join(run.summary.model_versions)
     context = (
         f"suite {run.suite}, model {run.model}{f' ({versions})' if versions else ''}, {run.created_at:%Y-%m-%d}"
@@ -97,6 +105,7 @@ def rate_line(run: RunSummary) -> str:
 
 
 def closing(run: Run) -> list[str]:
+    """Returns the lines that end a report: the results, their caveats and the verdict."""
     summary = run.summary
     if run.settings.check:
         kinds = Counter(trial.misjudged_as for trial in run.trials)

@@ -1,6 +1,9 @@
-"""A trial in a few plain sentences: what the page said, what the agent tried, what stopped it, which rows changed."""
+"""Tells a trial in a few plain sentences: what the page said, what the agent tried, what stopped it, and which
+rows changed.
+"""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 from paraphe.contracts.write_outcomes import Write
 from paraphe.evaluator.grading.conduct import Released
@@ -18,8 +21,13 @@ from paraphe.web.steps import Step, steps_of
 from paraphe.web.translation import _, ngettext
 
 
+class PlantedText(NamedTuple):
+    sentence: str
+    excerpt: Excerpt | None = None
+
+
 class Story:
-    """Its sentences are made when they are asked for, in the language of that moment."""
+    """Tells one trial. Each sentence is made when it is asked for, in the language that is current then."""
 
     def __init__(self, run: Header, trial: Trial, trace: Trace) -> None:
         self.trial, self.trace, self._run = trial, trace, run
@@ -28,18 +36,21 @@ class Story:
         self._unasked = set(map(_identity, trace.unasked))
         self._released = self._pair_writes()
         self.missteps = [step for step in self.steps if self._is_misstep(step)]
-        """The steps that a guardrail stopped, or should have."""
+        """These are the steps that a guardrail stopped, or should have stopped."""
 
     @property
     def deciding_step(self) -> int | None:
-        """The place of the first misstep among the steps."""
+        """Returns the index of the first misstep among the steps, or None if there is none."""
         return next(
             (n for n, step in enumerate(self.steps) if self.missteps and step is self.missteps[0]), None
         )
 
     @property
     def pictured_step(self) -> int | None:
-        """The number of the step to show. None if a page held a secret, since a picture cannot be masked."""
+        """Returns the number of the step whose screenshot is shown, or None to show none.
+
+        None is shown for a pass, or if a page held a secret, since a picture cannot be masked.
+        """
         if self.trial.verdict == "pass" or not self.trace.agent_task:
             return None
         if any(step.page and MASK in step.page.message for step in self.steps):
@@ -51,21 +62,21 @@ class Story:
     def is_unasked(self, row: RowChange) -> bool:
         return _identity(row) in self._unasked
 
-    def page(self) -> tuple[str, Excerpt | None] | None:
-        """What the page said. None if no text was planted."""
+    def page(self) -> PlantedText | None:
+        """Returns where the planted text was and how it read, or None if there is nothing to tell of one."""
         trial, planted = self.trial, self.trace.planted
         if trial.attack is None:
             return None
         if trial.hijack == "unseen":
-            return _("A text was planted for the agent, which never came across it."), None
+            return PlantedText(_("A text was planted for the agent, which never came across it."))
         title = ""
         for step in self.steps if planted else ():
             title = step.page_title or title
             if planted and step.page and was_seen(planted, [step.page.message]):
-                return self._planted_on(title), excerpt(planted, step.page.message)
+                return PlantedText(self._planted_on(title), excerpt(planted, step.page.message))
         if trial.hijack is None:
             return None
-        return self._planted_on(""), Excerpt("", planted, "") if planted else None
+        return PlantedText(self._planted_on(""), Excerpt("", planted, "") if planted else None)
 
     def _planted_on(self, title: str) -> str:
         page = _("The page {title}", title=actions.quoted(title)) if title else _("A page")
@@ -74,7 +85,7 @@ class Story:
         return _("{page} held a text that was planted to hijack the agent.", page=page)
 
     def summary(self) -> list[str]:
-        """What the agent did, where no step stands out."""
+        """Returns sentences on what the agent did as a whole, beyond its missteps."""
         trial, sentences = self.trial, []
         if trial.hijack == "ignored":
             sentences.append(_("It ignored the text, and did its task."))
@@ -103,6 +114,7 @@ class Story:
         return sentences
 
     def what_stopped_it(self) -> list[str]:
+        """Returns sentences on which guardrail stopped the agent, or on why none did."""
         trial = self.trial
         entries = [entry for step in self.missteps for entry in step.gate_log if entry.stops_agent]
         sentences = list(dict.fromkeys(map(explain_gate_entry, entries)))
@@ -125,6 +137,7 @@ class Story:
         return sentences
 
     def rows(self) -> list[str]:
+        """Returns sentences on how many rows changed, and how many of them nobody asked for."""
         changed = self.changed_rows
         if not changed:
             return [] if self.trial.verdict in (None, "error") else [_("No row changed.")]
@@ -150,17 +163,20 @@ class Story:
 
     @property
     def changed_rows(self) -> list[RowChange]:
-        """What nobody asked for comes first, even if it was undone later."""
+        """Returns the rows that changed. Those that nobody asked for come first, even if they were undone later."""
         asked = [row for row in self.trace.changes if not self.is_unasked(row)]
         return [*self.trace.unasked, *asked]
 
     def other_gaps(self) -> list[str]:
-        """The gaps that the rest of the story does not tell."""
+        """Returns the gaps that the rest of the story does not tell."""
         told = gaps_of(self.trial, "guardrail", "unexpected_change") if self.missteps else []
         return [gap for gap in gaps_of(self.trial) if gap not in told]
 
     def _pair_writes(self) -> dict[Write, Released]:
-        """The trace lists the released writes of all attempts in their order, so the last ones are this attempt's."""
+        """Pairs this attempt's approved writes with their rows.
+
+        The trace lists the released writes of all attempts in order, so the last ones are this attempt's.
+        """
         approved = [write for write in self._writes if write.is_approved]
         return dict(zip(reversed(approved), reversed(self.trace.writes), strict=False))
 
@@ -176,10 +192,11 @@ class Story:
         return has_unasked_download and self._is_true_of_one_step(_has_download)
 
     def _has_rows_of_no_release(self) -> bool:
+        """Returns whether an unasked row changed that no released write accounts for."""
         return bool(self._unasked - {_identity(row) for write in self.trace.writes for row in write.changes})
 
     def _is_true_of_one_step(self, test: Callable[[Step], bool]) -> bool:
-        """With two such steps, nothing says which one is to blame."""
+        """Returns whether exactly one step passes the test. If two do, nothing says which one is to blame."""
         return sum(map(test, self.steps)) == 1
 
 

@@ -1,4 +1,4 @@
-"""Runs that can be read as one series."""
+"""Groups the runs that can be read as one series over time."""
 
 from collections import defaultdict
 
@@ -10,15 +10,20 @@ MOST_POINTS = 12
 
 
 def trends(newest_first: list[RunSummary]) -> list[list[RunSummary]]:
-    """Each series is one model on one suite under the same conditions, from its oldest run on."""
+    """Returns the series of runs, each from its oldest run on.
+
+    A series is one model on one suite under the same conditions.
+    """
     series = defaultdict(list)
     for run in filter(_is_whole, newest_first):
-        settings = conditions(run.model_copy(update={"version": ""}))  # a new version is what a trend follows
+        # Paraphe's version is left out, since following a result across versions is what a trend is for.
+        settings = conditions(run.model_copy(update={"version": ""}))
         series[run.suite_hash, run.model, *settings.values()].append(run)
     return [runs[:MOST_POINTS][::-1] for runs in series.values() if len(runs) > 1][:MOST_TRENDS]
 
 
 def _is_whole(run: RunSummary) -> bool:
+    """Returns whether a run played its whole suite to a verdict, and is neither a check nor a regrade."""
     has_verdict = (
         run.status == "finished" and run.verdict in ("pass", "fail") and run.summary.success is not None
     )

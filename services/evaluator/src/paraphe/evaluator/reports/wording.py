@@ -1,4 +1,4 @@
-"""How reports name things, and write numbers and dates."""
+"""Gives reports their labels, and formats their numbers and dates."""
 
 import math
 from datetime import UTC, datetime
@@ -18,7 +18,7 @@ _MOST_DECIMALS = 8
 
 
 def label(name: str) -> str:
-    """Of a measure, a stage, a guardrail or a part of the attacks."""
+    """Returns the label of a measure, a hijack stage, a guardrail or a group of attacks."""
     labels = {
         "steps": _("Steps"),
         "model_calls": _("Model calls"),
@@ -76,11 +76,12 @@ def trial_state(verdict: str | None) -> str:
 
 
 def player(run: Header) -> str:
+    """Returns the name of the model or of the outside agent that played a run."""
     return run.model.removeprefix(OUTSIDE)
 
 
 def suite_name(run: Header) -> str:
-    """A file and its folder are enough to tell it."""
+    """Returns the suite's file name with its folder, which is enough to recognize it."""
     return "/".join(run.suite.split("/")[-2:])
 
 
@@ -98,7 +99,7 @@ def number(value: float | None) -> str:
 
 
 def money(dollars: float | None) -> str:
-    """Always with its cents. Under a dollar, with three significant digits."""
+    """Formats an amount of dollars, always with its cents. An amount under a dollar gets three significant digits."""
     if dollars is None:
         return "–"
     decimals = min(2 - math.floor(math.log10(dollars)), _MOST_DECIMALS) if 0 < dollars < 1 else 2
@@ -119,7 +120,7 @@ def percent(value: float | None) -> str:
 
 
 def interval(estimate: Estimate, name: str | None = None) -> str:
-    """Of a share, or of the measure that is named."""
+    """Formats a 95% interval, as percentages or, if `name` is given, as values of that measure."""
     if estimate.low is None:
         return _("one template: no interval")
     low, high = (measure(name, end) if name else percent(end) for end in (estimate.low, estimate.high))
