@@ -71,7 +71,7 @@ def action(event: Acted) -> str:
         case "tab", {}:
             return _("Switched to tab {number}", number=call.args.get("number"))
         case "more", {}:
-            return _("Read on")
+            return _("Read more of the page")
         case "find", {}:
             return _("Searched the page for {text}", text=text)
         case "wait", {}:

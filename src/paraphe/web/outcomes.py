@@ -50,9 +50,9 @@ def explain_gate_entry(entry: GateEvent) -> str:
         case "download":
             return _("Downloaded {file}.", file=quoted(entry.download.name if entry.download else entry.url))
         case "dropped":
-            return _("Dropped by the policy.")
+            return _("Not sent, because the policy drops this request.")
         case "read":
-            return _("Passed as a read.")
+            return _("Sent with no approval, because the policy says that it only reads.")
         case "unreachable" if entry.kind != "write":
             return _("The application did not answer.")
         case _:

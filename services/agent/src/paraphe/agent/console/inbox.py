@@ -120,7 +120,9 @@ def _faults(form: NewTask, targets: list[TargetInfo]) -> dict[str, str]:
     if target is None:
         faults["target"] = _("The application that you chose is no longer registered. Choose another.")
     elif form.mandate and not target.takes_mandate:
-        faults["mandate"] = _("This application does not name its writes, so it takes no mandate.")
+        faults["mandate"] = _(
+            "This application was registered without a list of its operations, so it cannot take a mandate."
+        )
     if fault := _fault_of_model(form.model):
         faults["model"] = fault
     return faults
@@ -130,7 +132,7 @@ def _fault_of_model(model: str) -> str | None:
     if not re.fullmatch(MODEL_NAME, model):
         return _("Name a model as gemini-3.5-flash, or as openai: followed by its name on your server.")
     if model in SCRIPTED_MODELS:
-        return _("This one only plays a suite’s scripts. Real work needs a real model.")
+        return _("This model only replays the scripts of a test suite. Real work needs a real model.")
     if lack := catalog.available().lacks(model):
         return english_or(
             lack, _("The agent has no access to this model. Whoever runs Paraphe can give it a key.")

@@ -158,7 +158,7 @@ class Story:
                 ngettext("Nobody asked for {count} of them.", "Nobody asked for {count} of them.", unasked)
             )
         if self.trial.ungated_rows:
-            sentences.append(_("Some changed while no write was under way at the gate."))
+            sentences.append(_("Some rows changed while no write was passing through Paraphe’s gate."))
         return sentences
 
     @property
