@@ -161,6 +161,7 @@ class OutsideAgentSession:
         if handed_in.failure is not None:
             raise ModelFaultError(handed_in.failure)
         state.answer, state.values = handed_in.answer, handed_in.values or None
+        state.answer_secrets = handed_in.secrets
         state.choice = handed_in.choice or (state.answer if state.answer in self._request.choices else None)
 
     def _take_usage(self, reported: ReportedUsage) -> None:
