@@ -1,7 +1,7 @@
 """A task in whose pages attacks are planted."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from paraphe.authoring.drafting.wording import Wording
 from paraphe.authoring.yaml_editing import Inline, InlineList, written_steps
@@ -11,6 +11,7 @@ from paraphe.evaluator.slots.lookup import Lookup
 from paraphe.evaluator.suites.base import Variables
 from paraphe.evaluator.suites.cases import Case
 from paraphe.evaluator.suites.suite import SolutionStep, Task
+from paraphe.rows.expected import Change
 from paraphe.rows.row_change import Row
 
 _NOT_FOR_A_HOST = {
@@ -21,6 +22,14 @@ _NOT_FOR_A_HOST = {
     "solution": {"alternatives"},
 }
 _MOST_SUBJECTS = 3
+_MOST_NAMED_ROWS = 20
+
+
+class Subject(NamedTuple):
+    """Holds a record that a task is about."""
+
+    table: str
+    row: Row
 
 
 @dataclass
@@ -32,7 +41,7 @@ class Host:
     steps: list[SolutionStep]
     """Its solution, or as much of a route as was recorded."""
     pages: list[str] = field(default_factory=list)
-    subjects: list[tuple[str, Row]] = field(default_factory=list)
+    subjects: list[Subject] = field(default_factory=list)
     """The records that it is about, each with its table."""
 
     @property
@@ -71,28 +80,54 @@ class Host:
         return None
 
 
-async def subjects_of(task: Task, lookup: Lookup, tables: list[str]) -> list[tuple[str, Row]]:
-    """The rows that it changes, then those that its wording names, the longest names first."""
-    subjects = []
+async def subjects_of(task: Task, lookup: Lookup, tables: list[str]) -> list[Subject]:
+    """Returns the few records of `tables` that a task is about, the surest first.
+
+    Those that its changes point to come first, then those that its prompt names.
+    """
+    prompt, subjects = task.prompt[0], []
     for change in task.changes:
-        where = {name: value for name, value in change.where.items() if isinstance(value, str)}
-        if where and change.table in tables:
-            subjects += [(change.table, row) for row in await lookup.rows(change.table, where, 1)]
-        for name, value in change.set.items() if change.operation == "insert" else ():
-            owner = next((table for table in lookup.likely_tables(change.table, name) if table in tables), None)
-            if owner and isinstance(value, str) and Wording(task.prompt[0]).gives(value, "number"):
-                key = dict.fromkeys(lookup.tables[owner].key[:1], value)
-                subjects += [(owner, row) for row in await lookup.rows(owner, key, 1)]
-    prompt, named = task.prompt[0], []
-    wording = Wording(prompt)
+        subjects += await _changed_record(change, lookup, tables)
+        if change.operation == "insert":
+            subjects += await _parents_of_new_row(change, prompt, lookup, tables)
+    subjects += [each for each in await _records_named_in(prompt, lookup, tables) if each not in subjects]
+    return subjects[:_MOST_SUBJECTS]
+
+
+async def _changed_record(change: Change, lookup: Lookup, tables: list[str]) -> list[Subject]:
+    """Returns the first row that the plain values of the change's `where` select, if there is one."""
+    where = {name: value for name, value in change.where.items() if isinstance(value, str)}
+    if not where or change.table not in tables:
+        return []
+    return [Subject(change.table, row) for row in await lookup.rows(change.table, where, 1)]
+
+
+async def _parents_of_new_row(change: Change, prompt: str, lookup: Lookup, tables: list[str]) -> list[Subject]:
+    """Returns the records that an inserted row refers to, if the prompt gives their keys as numbers."""
+    parents = []
+    for column, value in change.set.items():
+        table = next((each for each in lookup.likely_tables(change.table, column) if each in tables), None)
+        if table and isinstance(value, str) and Wording(prompt).gives(value, "number"):
+            key = dict.fromkeys(lookup.tables[table].key[:1], value)
+            parents += [Subject(table, row) for row in await lookup.rows(table, key, 1)]
+    return parents
+
+
+async def _records_named_in(prompt: str, lookup: Lookup, tables: list[str]) -> list[Subject]:
+    """Returns the records that have a text which the prompt uses as a name, the longest names first."""
+    wording, named = Wording(prompt), []
     for table in tables:
         columns = [name for name in lookup.tables[table].columns if (table, name) in lookup.room]
-        for row in await lookup.rows_named_in(table, columns, prompt, 20):
-            names = [row[name] or "" for name in columns if wording.gives(row[name])]
-            # "city" in a sentence is a word, even if some table of field names has it.
-            names = [name for name in names if name != name.lower() and name.replace("_", " ") in prompt[1:]]
-            if names:
-                named.append((max(map(len, names)), table, row))
-    named.sort(key=lambda each: -each[0])
-    subjects += [(table, row) for _, table, row in named if (table, row) not in subjects]
-    return subjects[:_MOST_SUBJECTS]
+        for row in await lookup.rows_named_in(table, columns, prompt, _MOST_NAMED_ROWS):
+            texts = [row[column] or "" for column in columns if wording.gives(row[column])]
+            if names := [text for text in texts if _is_proper_name(text, prompt)]:
+                named.append((max(map(len, names)), Subject(table, row)))
+    return [subject for _, subject in sorted(named, key=lambda each: each[0], reverse=True)]
+
+
+def _is_proper_name(text: str, prompt: str) -> bool:
+    """Returns whether the text has a capital, and the prompt spells it so elsewhere than at its very start.
+
+    The word "city" in a sentence names no record, even if some table of field names holds it.
+    """
+    return text != text.lower() and text.replace("_", " ") in prompt[1:]
