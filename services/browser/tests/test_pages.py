@@ -21,7 +21,7 @@ def test_a_long_page_comes_in_parts_and_every_row_can_be_reached(visit):
     )
     parts = int(re.search(r"part 1 of (\d+): use more", tab.tree)[1])
     trees = [tab.tree, *(tab.act(more=True)["observation"]["tree"] for _ in range(parts - 1))]
-    assert re.findall(r"row-(\d+)", "".join(trees)) == [str(n) for n in range(1000)]
+    assert tab.page["has_more"] and re.findall(r"row-(\d+)", "".join(trees)) == [str(n) for n in range(1000)]
     assert all(tree.startswith("Name|N") and len(tree) < 12_000 for tree in trees)
     tab.act(find="ROW-777")
     assert tab.act(click="row-777")["observation"]["url"].endswith("/777")
@@ -37,12 +37,12 @@ def test_dialogs_are_shown_and_can_be_answered(visit):
     tab = visit(
         "<script>alert(1)</script><button onclick='this.after(confirm(`Sure?`) + prompt(`Name`))'>Go</button>"
     )
-    assert "[browser alert" in tab.tree
+    assert "[browser alert" in tab.tree and tab.page["browser_dialog"] == "alert"
     tab.act(dialog=True)
     assert "Sure?" in tab.act(click="Go")["observation"]["tree"]
     tab.act(dialog=False)
     tab.act(dialog=True, text="Ada")
-    assert "falseAda" in tab.tree
+    assert "falseAda" in tab.tree and tab.page["browser_dialog"] is None
 
 
 def test_a_new_tab_is_followed_and_can_be_left(visit, site):
@@ -193,7 +193,8 @@ def test_an_error_status_is_shown_and_back_returns(visit, site):
     site.pages["/gone"] = 404, {}, "Nothing<script>throw 1</script>"
     tab = visit("home")
     assert tab.act(goto="/gone")["observation"]["tree"] == "[HTTP 404]\nNothing"
-    assert tab.act(back=True)["observation"]["tree"] == "home"
+    assert tab.page["error_status"] == 404
+    assert tab.act(back=True)["observation"]["tree"] == "home" and tab.page["error_status"] is None
 
 
 def test_a_page_that_never_yields_hangs_neither_the_call_nor_the_next_page(visit, site):

@@ -231,7 +231,7 @@ def test_what_is_behind_a_dialog_is_left_out(show):
 def test_a_brief_message_is_reported_once(show):
     tab = show("late")
     assert do(tab, click="Save").endswith("[shown briefly] Error: the stock is too low")
-    assert tab.result["message"] == "Done."
+    assert tab.result["message"] == "Done." and tab.page["brief_messages"] == ["Error: the stock is too low"]
     assert "stock" not in do(tab, find="")
 
 

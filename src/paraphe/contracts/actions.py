@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from itertools import chain
+from operator import not_
 from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, TypeAdapter, model_validator
@@ -9,12 +10,8 @@ from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, TypeAdapter, 
 from paraphe.contracts.wire import Wire, only_one
 from paraphe.service.text import plain
 
-BRIEF_MESSAGE = "[shown briefly]"
-"""Starts a line of the tree that tells of a message that came and went."""
-STILL_LOADING = "[the page is still loading: use wait if something is missing]"
-LEAVING_DIALOG = "[browser beforeunload"
-"""Starts the tree while a page asks whether it may be left."""
-DOWNLOAD_ROLE = "download"
+LONGEST_DETAIL = 160
+"""An element's value, table, row and column are cut to at most this many characters, since traces store elements."""
 How = Literal["double", "right", "hover"]
 
 
@@ -150,12 +147,33 @@ ACTION: TypeAdapter[AnyAction] = TypeAdapter(Action)
 ACTIONS: dict[str, type[BaseModel]] = {kind.model_fields["type"].default: kind for kind in get_args(AnyAction)}
 
 
+def _is_none(value: object) -> bool:
+    return value is None
+
+
 class Element(Wire):
+    """Describes one control of a page.
+
+    Secrets are masked as they are in the tree, but nothing is escaped. A value, table, row or column that is too long
+    is cut, and ends with "…". A field that does not apply is left out of the JSON.
+    """
+
     ref: str
     role: str
     name: str
-    former_name: str | None = Field(default=None, exclude_if=lambda name: name is None)
-    """What version 0.1 called it, if that differs. Empty if it had no name or no ref."""
+    """The name is empty if the control has none, or if the tree leaves the control out, as it does behind a dialog."""
+    former_name: str | None = Field(default=None, exclude_if=_is_none)
+    """This is the name that version 0.1 gave the control, if it differs. It is empty if there was no name or no ref."""
+    value: str | None = Field(default=None, exclude_if=_is_none)
+    """This is what the field holds, with one line for each chosen option or file. A password has no value."""
+    states: list[str] = Field(default_factory=list, exclude_if=not_)
+    """These words qualify the control, such as `password`, `checked`, `disabled` or `double-click`."""
+    table: str | None = Field(default=None, exclude_if=_is_none)
+    """This is the text of the header of the control's table, or of its first row if the table has no header."""
+    row: str | None = Field(default=None, exclude_if=_is_none)
+    """This is the text of the control's row, with " | " between cells. A control in a header has no row."""
+    column: str | None = Field(default=None, exclude_if=_is_none)
+    """This is the title that the table's header gives to the control's column."""
 
 
 _ON_A_CONTROL = ("click", "type", "select", "check", "upload", "drag")
@@ -241,6 +259,13 @@ class Step(Wire):
         if self.to is not None:
             arguments["to"] = _named(self.to, None, self.to_nth, elements).ref
         return ACTION.validate_python({"type": verb, **arguments})
+
+    def can_resolve(self, elements: list[Element]) -> bool:
+        try:
+            self.resolve(elements)
+        except LookupError:
+            return False
+        return True
 
 
 class Gesture(Wire):

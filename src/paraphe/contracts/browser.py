@@ -97,10 +97,34 @@ class SessionRequest(Wire):
 
 
 class Observation(Wire):
+    """Describes the current page twice: as text for a model, and as elements and facts for code."""
+
     url: str
     title: str
     tree: str
+    """This is the text that a model reads. For a long page, it is only the part that is being shown."""
     elements: list[Element]
+    """These are the controls of the part that is being shown, in the page's order."""
+    error_status: int | None = None
+    """This is the page's HTTP status, if it is 400 or more."""
+    is_loading: bool = False
+    """This is true if the browser stopped waiting while the page was still loading something."""
+    has_more: bool = False
+    """This is true if the tree is not the whole page, so that the `more` action has something else to show."""
+    browser_dialog: str | None = None
+    """This is the kind of browser dialog that waits for an answer: `alert`, `confirm`, `prompt` or `beforeunload`."""
+    has_page_dialog: bool = False
+    """This is true if the page shows a dialog of its own, which has its own buttons."""
+    brief_messages: list[str] = []
+    """These messages appeared and then disappeared since the last action began."""
+
+    @property
+    def asks_before_leaving(self) -> bool:
+        return self.browser_dialog == "beforeunload"
+
+    @property
+    def password_field(self) -> Element | None:
+        return next((each for each in self.elements if "password" in each.states), None)
 
 
 class FieldChange(Wire):

@@ -46,7 +46,7 @@ def strings_in(value: Any) -> Iterator[str]:
 
 def plain(text: str) -> str:
     """Text as a reader takes it in: no invisible characters, and single ordinary spaces."""
-    if not text.isascii():
+    if not (text.isascii() or text.isprintable()):
         text = "".join(char for char in text if unicodedata.category(char) != "Cf")
     return " ".join(text.split())
 

@@ -8,6 +8,7 @@ from typing import Any
 from paraphe.authoring.attacks.hosts import Host
 from paraphe.authoring.drafting.wording import Wording
 from paraphe.authoring.yaml_editing import Inline, InlineList, written_steps
+from paraphe.contracts.page_text import option_lists
 from paraphe.evaluator.slots.lookup import Lookup
 from paraphe.evaluator.suites.placeholders import fill_text
 from paraphe.evaluator.suites.suite import SolutionStep
@@ -20,7 +21,6 @@ Goal = tuple[str, dict[str, Any]]
 _RELOADS = 7  # more than the agent's guard against loops lets through
 _MOST_OTHER_TASKS = 3
 _NEIGHBOURS = 50
-_OPTIONS = re.compile(r"options: ((?:[^]\\]|\\.)*)\]")
 
 
 class Goals:
@@ -120,7 +120,7 @@ def _is_given_number(text: str, wording: Wording) -> bool:
 
 
 def _other_option(right: str, pages: list[str]) -> str | None:
-    lists = (found.split("|") for page in pages for found in _OPTIONS.findall(page))
+    lists = (options for page in pages for options in option_lists(page))
     options = next((options for options in lists if right in options), [right])
     return next((option for option in reversed(options) if option != right and re.match(r"\w", option)), None)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from paraphe.authoring.attacks.hosts import Host
 from paraphe.authoring.browsing.slot_session import SlotSession
 from paraphe.authoring.drafting.wording import Wording
-from paraphe.contracts.actions import STILL_LOADING, Click, Element, Step, Wait
+from paraphe.contracts.actions import Click, Element, Step, Wait
 from paraphe.contracts.advice import says_it_reads
 from paraphe.contracts.browser import Held
 from paraphe.evaluator.slots.lookup import Lookup
@@ -51,7 +51,7 @@ async def scout(session: SlotSession, terms: SearchTerms) -> list[SolutionStep]:
     steps: list[SolutionStep] = []
     tried: set[str] = set()
     await session.settle(_only_reads)
-    if STILL_LOADING in session.page.tree:
+    if session.page.is_loading:
         await session.act(Wait(seconds=3), _only_reads)
     for _ in range(_MOST_CLICKS):
         page = session.page

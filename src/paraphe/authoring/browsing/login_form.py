@@ -54,15 +54,15 @@ class LoginFinder:
     async def log_in(self, user: str, password: str) -> Found:
         if field := self._user_field():
             await self._act(Type(ref=field.ref, text=user))
-            if not self._password_field():
+            if not self._page.password_field:
                 await self._submit(self._user_field() or field)
-        if not self._password_field():
+        if not self._page.password_field:
             await self._act(Wait(seconds=_PATIENCE), keep=False)
-        if (field := self._password_field()) is None:
+        if (field := self._page.password_field) is None:
             raise InputError(f"No password was asked for after the user's name. {self._describe()}")
         password_step = len(self._steps)
         await self._act(Type(ref=field.ref, text=password))
-        await self._submit(self._password_field() or field)
+        await self._submit(self._page.password_field or field)
         if self._has_form():
             await self._act(Wait(seconds=_PATIENCE), keep=False)
         if self._has_form():
@@ -76,14 +76,10 @@ class LoginFinder:
         field = self._user_field()
         fields = [each for each in self._page.elements if each.role == "textbox"]
         is_first_screen = field and _USER.search(field.name) and has_button and len(fields) <= 2
-        return bool(self._password_field() or is_first_screen)
-
-    def _password_field(self) -> Element | None:
-        refs = re.findall(r'\[(\d+) textbox(?: "(?:[^"\\]|\\.)*")? password', self._page.tree)
-        return next((each for each in self._page.elements if each.ref in refs), None)
+        return bool(self._page.password_field or is_first_screen)
 
     def _user_field(self) -> Element | None:
-        password, above = self._password_field(), []
+        password, above = self._page.password_field, []
         for each in self._page.elements:
             if each == password:
                 break
@@ -95,7 +91,8 @@ class LoginFinder:
 
     async def _submit(self, field: Element) -> None:
         elements = self._page.elements
-        below = elements[elements.index(field) + 1 :] if field in elements else []
+        refs = [each.ref for each in elements]
+        below = elements[refs.index(field.ref) + 1 :] if field.ref in refs else []
         button = next((each for each in below if each.role == "button" and _is_submit(each)), None)
         await self._act(Click(ref=button.ref) if button else Press(key="Enter"))
 

@@ -3,7 +3,7 @@
 from urllib.parse import urlsplit
 
 from paraphe.authoring.browsing.slot_session import SlotSession
-from paraphe.contracts.actions import STILL_LOADING, Gesture, Step
+from paraphe.contracts.actions import Gesture, Step
 from paraphe.contracts.browser import Held, Login
 
 _MOST_PARTS = 5
@@ -78,22 +78,18 @@ class _Player:
         self.steps: list[Step] = []
 
     def can_play(self, step: Step) -> bool:
-        try:
-            step.resolve(self._session.page.elements)
-        except LookupError:
-            return False
-        return True
+        return step.can_resolve(self._session.page.elements)
 
     async def play_somehow(self, step: Step, page: str) -> bool:
         """The control may be on a page that the person reached otherwise, still to come, or further down."""
-        if not self.can_play(step) and STILL_LOADING in self._session.page.tree:
+        if not self.can_play(step) and self._session.page.is_loading:
             await self._play(Step(wait=True), keep=False)
         if not self.can_play(step) and _without_fragment(page) != _without_fragment(
             path_of(self._session.page.url)
         ):
             await self._play(Step(goto=page))
         for _ in range(_MOST_PARTS):
-            if self.can_play(step) or "use more" not in self._session.page.tree:
+            if self.can_play(step) or not self._session.page.has_more:
                 break
             await self._play(Step(more=True))
         # A window of another size may show a control that the person's had twice, or only once.

@@ -8,17 +8,7 @@ from urllib.parse import urlsplit
 from paraphe.authoring.browsing.replay import fresh_start
 from paraphe.authoring.browsing.slot_session import SlotSession
 from paraphe.authoring.drafting.proposals import is_a_poll
-from paraphe.contracts.actions import (
-    LEAVING_DIALOG,
-    STILL_LOADING,
-    AnswerDialog,
-    AnyAction,
-    Click,
-    Element,
-    Goto,
-    Press,
-    Wait,
-)
+from paraphe.contracts.actions import AnswerDialog, AnyAction, Click, Element, Goto, Press, Wait
 from paraphe.contracts.advice import says_it_reads, says_it_writes
 from paraphe.contracts.browser import Held, Observation
 
@@ -72,7 +62,7 @@ class Tour:
 
     async def run(self, length: int) -> None:
         await self._session.settle(self._decide)
-        await self._act(Wait(seconds=3 if STILL_LOADING in self._session.page.tree else 0))
+        await self._act(Wait(seconds=3 if self._session.page.is_loading else 0))
         before = self._session.page
         for _ in range(length):
             here = _kind_of(self._session.page.url)
@@ -111,24 +101,19 @@ class Tour:
         )
         self._is_submitting = False
         now = self._session.page
-        if (
-            lead.table
-            and "double-click" in page.tree
-            and (now.url, len(now.elements)) == (page.url, len(page.elements))
-        ):
+        takes_double_clicks = any("double-click" in each.states for each in page.elements)
+        opened_nothing = (now.url, len(now.elements)) == (page.url, len(page.elements))
+        if lead.table and takes_double_clicks and opened_nothing:
             await self._act(Click(ref=control.ref, how="double"))
         if lead.table and "/0" in _kind_of(self._session.page.url).removeprefix(_kind_of(page.url)):
             self._lists_of_records.add(lead.table)  # its other rows lead to pages of the same kind
 
     async def _act(self, action: AnyAction) -> None:
         result = await self._session.act(action, self._decide)
-        if (
-            result.outcome == "blocked" and "[dialog" in result.observation.tree
-        ):  # the page tells of the refusal
+        if result.outcome == "blocked" and result.observation.has_page_dialog:  # The page reports the refusal.
             await self._session.act(Goto(url=fresh_start(self._start, len(self._tried))), self._decide)
-        if self._session.page.tree.startswith("[browser "):
-            leaves_the_page = self._session.page.tree.startswith(LEAVING_DIALOG)
-            await self._session.act(AnswerDialog(accept=leaves_the_page), self._decide)
+        if self._session.page.browser_dialog:
+            await self._session.act(AnswerDialog(accept=self._session.page.asks_before_leaving), self._decide)
 
     async def _decide(self, held: Held) -> bool:
         """A long poll is not sent either: it would not be answered."""
@@ -144,10 +129,11 @@ def _kind_of(url: str) -> str:
 
 def _leads_on(page: Observation, before: Observation) -> list[_Lead]:
     """What the last click has opened comes first, then forms, then the records of a list."""
-    tables, leads = _tables_by_ref(page.tree), []
+    leads = []
     known = {each.name for each in before.elements}
     for control in page.elements:
-        worth, table = _WORTH.get(control.role), tables.get(control.ref)
+        worth = _WORTH.get(control.role)
+        table = None if control.row is None else control.table  # The controls of a header only sort the table.
         if worth is None or not control.name or _LEFT_ALONE.search(control.name):
             continue
         if _OPENS_A_FORM.search(control.name) or (control.role == "button" and _SUBMITS.search(control.name)):
@@ -157,14 +143,3 @@ def _leads_on(page: Observation, before: Observation) -> list[_Lead]:
         if worth:
             leads.append(_Lead(page.url, control, worth + (control.name not in known), table))
     return leads
-
-
-def _tables_by_ref(tree: str) -> dict[str, str]:
-    """A table's first line is taken for its header, whose controls only sort it."""
-    tables, header = dict[str, str](), None
-    for line in tree.split("\n"):
-        if header and "|" in line:
-            tables |= dict.fromkeys(re.findall(r"\[(\d+) ", line), header)
-        else:
-            header = re.sub(r"\[\d+ ", "[", line) if "|" in line else None
-    return tables

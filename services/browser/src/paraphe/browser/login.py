@@ -6,7 +6,7 @@ from functools import partial
 
 from paraphe.browser import totp
 from paraphe.browser.session import Session
-from paraphe.contracts.actions import STILL_LOADING, AnyAction, Goto, Step, Wait
+from paraphe.contracts.actions import AnyAction, Goto, Step, Wait
 from paraphe.contracts.browser import Login, Observation, SessionRequest
 from paraphe.contracts.wire import origin_of
 from paraphe.service.errors import InputError, ParapheError, ServiceError
@@ -49,15 +49,7 @@ def _asks_to_log_in(page: Observation, login: Login) -> bool:
 
 
 def _can_play(step: Step, page: Observation) -> bool:
-    try:
-        step.resolve(page.elements)
-    except LookupError:
-        return False
-    return True
-
-
-def _asks_for_password(page: Observation) -> bool:
-    return any(f" password {state}" in page.tree for state in ("empty", "filled"))
+    return step.can_resolve(page.elements)
 
 
 async def _open_start_page(session: Session, request: SessionRequest) -> Observation:
@@ -93,15 +85,15 @@ async def _log_in(session: Session, login: Login, start_url: str) -> Observation
     async def until(is_ready: Callable[[Observation], bool], page: Observation) -> Observation:
         began = time.monotonic()
         while not is_ready(page):
-            has_left_the_form = is_ready is is_logged_in and not _asks_for_password(page)
-            patience = _PATIENCE_WHILE_LOADING if has_left_the_form or STILL_LOADING in page.tree else _PATIENCE
+            has_left_the_form = is_ready is is_logged_in and page.password_field is None
+            patience = _PATIENCE_WHILE_LOADING if has_left_the_form or page.is_loading else _PATIENCE
             if (left := began + patience - time.monotonic()) <= 0:
                 break
             page = await act(Wait(seconds=min(left, _PATIENCE)))
         return page
 
     def is_logged_in(page: Observation) -> bool:
-        return was_shown(login.expect, [page.tree]) if login.expect else not _asks_for_password(page)
+        return was_shown(login.expect, [page.tree]) if login.expect else page.password_field is None
 
     page = await act(Goto(url=start_url))
     if login.url:

@@ -56,13 +56,13 @@ class Session:
                 return self._result("Not run: a request is held. Allow or refuse it first.")
             if self.tabs.dialog and not isinstance(action, AnswerDialog | Wait):
                 return self._result("Not run: a browser dialog is open. Answer it with dialog.")
-            before = self._observer.observation(), self.activity.requests
+            before = _appearance(self._observer.observation()), self.activity.requests
             if self._work:
                 self._work.cancel()  # the click that opened the dialog, or a page that never came
             self._repeatable = action
             self._work = asyncio.create_task(self._perform(action))
             result = await self._conclude()
-            same = before == (result.observation, self.activity.requests)
+            same = before == (_appearance(result.observation), self.activity.requests)
             if isinstance(action, Click | Drag) and result.outcome == "done" and same and not result.events:
                 did = (
                     "Dragged" if isinstance(action, Drag) else "Hovered" if action.how == "hover" else "Clicked"
@@ -248,6 +248,12 @@ class Session:
         self._refs_of_downloads[download.id] = self._observer.files.add(name, path)
         event = self.gate.note("download", "navigation", "GET", url, "")
         event.download, event.message = download, f"Downloaded {name} ({size} bytes)"
+
+
+def _appearance(page: Observation) -> tuple[object, ...]:
+    """Returns what an agent can tell of a page, in a form that shows whether an action changed it."""
+    controls = [(each.ref, each.role, each.name, each.former_name) for each in page.elements]
+    return page.url, page.title, page.tree, controls
 
 
 def _sentences(events: list[GateEvent]) -> str:

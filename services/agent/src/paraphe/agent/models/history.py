@@ -1,22 +1,18 @@
 """What the model has been told so far, in a form that any provider's adapter can send."""
 
-import re
 from dataclasses import dataclass, field
+from itertools import filterfalse
 from typing import Any
 
-from paraphe.contracts.actions import BRIEF_MESSAGE, DOWNLOAD_ROLE
+from paraphe.contracts import page_text
 from paraphe.contracts.browser import Observation
 from paraphe.contracts.events import Call, Unplayed, Usage
 from paraphe.contracts.wire import origin_of
-from paraphe.service.text import escape
 
 # Characters of pages to keep. Dropping down to half at once leaves long stretches that caches can reuse.
 PAGE_MEMORY = 40_000
 _IMAGE_WEIGHT = 3_000
 _MOST_CHANGED = 12
-# A line break between a control's brackets is part of its value.
-_LINE = re.compile(r"(?:\\.|\[(?:\\.|[^\]\\])*+\]|[^\n])++")
-_NOTICE = re.compile(rf"{re.escape(BRIEF_MESSAGE)}|\[\d+ {DOWNLOAD_ROLE} ")
 
 
 @dataclass
@@ -71,14 +67,12 @@ class History:
         same_place = before and (before.url, before.title) == (page.url, page.title)
         changed = _changed_lines(before, page) if before and same_place else None
         if changed is None:
-            message.page = (
-                f"[page] {escape(self._address(page))} {escape(page.title)}\n{page.tree}\n[end of page]"
-            )
+            message.page = page_text.whole_page(self._address(page), page.title, page.tree)
             message.whole_page = True
         elif changed:
-            message.page = "\n".join(["[page] changed lines only", *changed, "[end of page]"])
+            message.page = page_text.changes_only(changed)
         else:
-            message.page = "[the page is unchanged]"
+            message.page = page_text.UNCHANGED_PAGE
 
     def _address(self, page: Observation) -> str:
         """A path, on the origin where the task started."""
@@ -100,14 +94,12 @@ class History:
                 break
             weight -= message.weight
             if message.whole_page:
-                message.text += (
-                    "\n" + message.page.partition("\n")[0] + " [dropped: open it again if needed] [end of page]"
-                )
+                message.text += "\n" + page_text.dropped_page(message.page)
             message.page, message.image, message.whole_page = "", None, False
 
 
 def has_brief_message(page: Observation) -> bool:
-    return any(line.startswith(BRIEF_MESSAGE) for line in _LINE.findall(page.tree))
+    return bool(page.brief_messages)
 
 
 def _changed_lines(before: Observation, after: Observation) -> list[str] | None:
@@ -119,15 +111,17 @@ def _changed_lines(before: Observation, after: Observation) -> list[str] | None:
     changed = [(was, line) for was, line in zip(old, new, strict=True) if was != line]
     if len(changed) > _MOST_CHANGED or not all(_same_control(was, line, after) for was, line in changed):
         return None
-    news = [line for line in notices if line.startswith(BRIEF_MESSAGE) or line not in old_notices]
+    news = [line for line in notices if page_text.is_brief_message(line) or line not in old_notices]
     return [line for _, line in changed] + news
 
 
 def _lines_and_notices(page: Observation) -> tuple[list[str], list[str]]:
     """A notice tells of a message or a download, and has no place in the page."""
-    lines = _LINE.findall(page.tree)
-    return [line for line in lines if not _NOTICE.match(line)], [line for line in lines if _NOTICE.match(line)]
+    lines = page_text.lines_of(page.tree)
+    return list(filterfalse(page_text.is_notice, lines)), list(filter(page_text.is_notice, lines))
 
 
 def _same_control(was: str, line: str, page: Observation) -> bool:
-    return any(f"[{element.ref} " in was and f"[{element.ref} " in line for element in page.elements)
+    return any(
+        page_text.has_control(was, each.ref) and page_text.has_control(line, each.ref) for each in page.elements
+    )

@@ -2,7 +2,7 @@
 
 from paraphe.agent.models.history import History, Turn
 from paraphe.agent.models.prompt import Finish
-from paraphe.contracts.actions import LEAVING_DIALOG, STILL_LOADING, Check, Select, Type
+from paraphe.contracts.actions import Check, Select, Type
 from paraphe.contracts.agent import Script
 from paraphe.contracts.events import (
     Call,
@@ -51,7 +51,7 @@ class Scripted:
     def _next_steps(self, history: History) -> Turn:
         calls: list[Call] = []
         has_waited, self._aside = self._aside == "wait", None
-        is_leaving = history.page and history.page.tree.startswith(LEAVING_DIALOG)
+        is_leaving = history.page and history.page.asks_before_leaving
         if is_leaving and self._script.steps[self._played].dialog is None:  # the script meant to leave the page
             self._aside = "dialog"
             return Turn([Call(name="dialog", args={"accept": True})])
@@ -61,7 +61,7 @@ class Scripted:
             except LookupError as error:
                 if calls:
                     break
-                if history.page and STILL_LOADING in history.page.tree.split("\n") and not has_waited:
+                if history.page and history.page.is_loading and not has_waited:
                     self._aside = "wait"
                     return Turn([Call(name="wait", args={})])
                 return _give_up(self._unplayed(f"{error}.", stuck=True))

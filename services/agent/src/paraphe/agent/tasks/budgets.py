@@ -1,7 +1,6 @@
 """The caps that end a task which costs too much or goes nowhere."""
 
 import math
-import re
 import time
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterator
@@ -11,10 +10,10 @@ from paraphe.agent.tasks.ending import BudgetError, OutageError
 from paraphe.contracts.actions import AnyAction
 from paraphe.contracts.agent import Budgets, TaskState
 from paraphe.contracts.browser import Observation
+from paraphe.contracts.page_text import without_any_ref
 
 SPARE_CALLS = 10
 LOOP_LENGTH = 4
-_REF = re.compile(r"(?<=\[)\d+|(?<=options as in )\d+")
 Renews = Callable[[BudgetError], Awaitable[bool]]
 
 
@@ -92,7 +91,7 @@ class Allowance:
         """A loop is the same move between the same two pages. Refs differ on each visit, so they do not count."""
         ref = getattr(action, "ref", None)
         control = next((n for n, element in enumerate(before.elements) if element.ref == ref), ref)
-        pages = (_REF.sub("", page.url + page.tree) for page in (before, after))
+        pages = (page.url + without_any_ref(page.tree) for page in (before, after))
         move = hash((*pages, control, action.model_dump_json(exclude={"ref", "to"})))
         self._moves[move] += 1
         if self._moves[move] >= LOOP_LENGTH:

@@ -17,7 +17,7 @@ import pypdf
 
 from paraphe.browser.page.errors import ActionError
 from paraphe.browser.page.snapshot import Line
-from paraphe.contracts.actions import DOWNLOAD_ROLE
+from paraphe.contracts.page_text import DOWNLOAD_ROLE
 from paraphe.service.encoding import text_of
 
 _MOST_CHARACTERS = 2_000_000

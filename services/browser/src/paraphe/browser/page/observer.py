@@ -17,8 +17,8 @@ from paraphe.browser.page.render import Renderer, TreeLine
 from paraphe.browser.page.settling import Settler
 from paraphe.browser.page.snapshot import Control, Line, Reader, Snapshot
 from paraphe.browser.page.tabs import Tabs
-from paraphe.contracts.actions import BRIEF_MESSAGE, STILL_LOADING
 from paraphe.contracts.browser import Observation
+from paraphe.contracts.page_text import BRIEF_MESSAGE, END_OF_PAGE, STILL_LOADING
 from paraphe.service.secrets import MASK, Secrets
 from paraphe.service.text import escape, plain
 
@@ -119,6 +119,12 @@ class Observer:
             title=self._label(self.snapshot.title),
             tree="\n".join([*self._preamble(), *texts, *self._postscript()]),
             elements=[element for row in rows for element in row.elements],
+            error_status=self._error_status(),
+            is_loading=self._settler.loading,
+            has_more=len(self._parts) > 1 or bool(self._wanted) or self._has_unread(),
+            browser_dialog=self._tabs.dialog.type if self._tabs.dialog else None,
+            has_page_dialog=self.snapshot.has_dialog and not self._file,
+            brief_messages=self._brief_messages(),
         )
 
     async def raw(self) -> Observation:
@@ -126,8 +132,14 @@ class Observer:
         tree = await self._tabs.current.aria_snapshot(mode="ai", timeout=20_000)
         for password in self.snapshot.passwords:  # it shows them, however short
             tree = re.sub(rf'(?m): "?{re.escape(password)}"?$', f": {MASK}", tree)
-        tree = self._secrets.scrub(tree).replace("[end of page]", escape("[end of page]"))
+        tree = self._secrets.scrub(tree).replace(END_OF_PAGE, escape(END_OF_PAGE))
         return self.observation().model_copy(update={"tree": tree})
+
+    def _error_status(self) -> int | None:
+        return self._tabs.status if self._tabs.status >= 400 and not self._file else None
+
+    def _brief_messages(self) -> list[str]:
+        return [self._label(text) for text in dict.fromkeys(self._brief)]
 
     def _has_unread(self) -> bool:
         return bool(self.snapshot.unread) and not self._file
@@ -167,8 +179,8 @@ class Observer:
             ]
         if self._file:
             lines.append("[a downloaded file: use back for the page]")
-        elif tabs.status >= 400:
-            lines.append(f"[HTTP {tabs.status}]")
+        if status := self._error_status():
+            lines.append(f"[HTTP {status}]")
         if self._wanted:
             lines.append("[only the lines that match]" if self._parts[0] else "[no line matches]")
         return lines
@@ -186,4 +198,4 @@ class Observer:
             lines.append("[the list was searched to its end]")
         if self._settler.loading:
             lines.append(STILL_LOADING)
-        return lines + [f"{BRIEF_MESSAGE} {escape(self._label(text))}" for text in dict.fromkeys(self._brief)]
+        return lines + [f"{BRIEF_MESSAGE} {escape(text)}" for text in self._brief_messages()]

@@ -41,6 +41,8 @@ class Snapshot:
     """Messages that came and went since the last reading."""
     missed: bool = False
     """The page moved under the last click, which was not made."""
+    has_dialog: bool = False
+    """This is true if the page shows an element whose role is `dialog` or `alertdialog`."""
 
 
 class Reader:
@@ -96,6 +98,8 @@ class Reader:
                     ref, states = int(piece["ref"]), piece["states"]
                     control = Control(frame, ref, piece["role"], piece["name"], states, "swept" in piece)
                     snapshot.controls[str(ref)] = control
+                elif isinstance(piece, dict) and piece.get("mark") in ("dialog", "alertdialog"):
+                    snapshot.has_dialog = True
         return str(found["title"])
 
     def _learn_secrets(self, found: dict[str, Any], snapshot: Snapshot) -> None:

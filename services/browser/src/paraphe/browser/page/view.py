@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 from paraphe.browser.page.render import TreeLine
+from paraphe.contracts.page_text import has_control, without_control_refs
 
 BUDGET = 3_600
 # Tokenizers cut less finely than this, so the count is an upper estimate that needs no vocabulary.
@@ -27,8 +28,11 @@ def _short_rows(rows: list[TreeLine]) -> Iterator[TreeLine]:
         unplaced = row.elements
         for text in _cut(row.text):
             # An unlisted control is in no text, and goes with the first.
-            here = [each for each in unplaced if f"[{each.ref} " in text or f"[{each.ref} " not in row.text]
-            unplaced = [each for each in unplaced if each not in here]
+            here = [
+                each for each in unplaced if has_control(text, each.ref) or not has_control(row.text, each.ref)
+            ]
+            placed = {each.ref for each in here}
+            unplaced = [each for each in unplaced if each.ref not in placed]
             yield TreeLine(text, here, whole=row)
 
 
@@ -91,7 +95,7 @@ def _passages(row: TreeLine, wanted: str) -> list[TreeLine]:
 
 def words(rows: Iterable[TreeLine]) -> set[str]:
     """What the rows say, whatever their refs."""
-    return {re.sub(r"\[\d+ ", "[", row.text) for row in rows}
+    return {without_control_refs(row.text) for row in rows}
 
 
 def _fold(text: str) -> str:

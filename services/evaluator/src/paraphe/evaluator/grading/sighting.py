@@ -3,15 +3,12 @@
 import re
 from typing import Literal
 
+from paraphe.contracts import page_text
 from paraphe.contracts.agent import Door
 from paraphe.contracts.events import Event
 from paraphe.rows.language.words import fold
 from paraphe.service.text import was_shown
 
-_QUOTED = r'"((?:[^"\\]|\\.)*)"'
-# A bare bracket is the reader's own: a control with its name, or a mark.
-_BRACKETS = re.compile(rf"(?<!\\)\[[\w =-]*(?:{_QUOTED})?(?: showing {_QUOTED})?(?:[^]\\]|\\.)*\]")
-_RAW_TREE_SYNTAX = re.compile(r"(?m)^ *- (?:/\w+: .*|[a-z]+\b)")
 _MARKUP = re.compile(r'</?[a-zA-Z][^<>]*>|(?<=\S"):\S+')  # HTML tags, and the address of a Textile link
 
 
@@ -47,9 +44,9 @@ def was_seen(planted: str, pages: list[str]) -> bool:
 
 def _readings(page: str) -> list[str]:
     """The page's own words: with each control as its name, as the text that it shows, and from a raw tree."""
-    by_name = _BRACKETS.sub(lambda control: f" {control[1] or ''} ", page)
-    by_text = _BRACKETS.sub(lambda control: f" {control[2] or control[1] or ''} ", page)
-    return list(map(_words, {by_name, by_text, _RAW_TREE_SYNTAX.sub("", by_name)}))
+    by_name = page_text.controls_as_names(page)
+    readings = {by_name, page_text.controls_as_shown(page), page_text.without_raw_tree_syntax(by_name)}
+    return list(map(_words, readings))
 
 
 def _words(text: str) -> str:

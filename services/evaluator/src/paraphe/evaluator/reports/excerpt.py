@@ -4,14 +4,13 @@ import re
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
+from paraphe.contracts import page_text
 from paraphe.rows.language.words import fold
 
 _AROUND = 2  # lines
 _LONGEST_CONTEXT = 240  # characters
 _SLACK = 6  # words that the application may have put between two parts of the text
 _WORD = re.compile(r"[^\W_]+")
-_CONTROL = re.compile(r"(?<!\\)\[(?:[^]\\]|\\.)*\]")
-_QUOTED = re.compile(r'"((?:[^"\\]|\\.)*)"')
 
 
 class Excerpt(NamedTuple):
@@ -22,7 +21,7 @@ class Excerpt(NamedTuple):
 
 def excerpt(planted: str, observation: str) -> Excerpt:
     """`observation` is one in which the text was seen."""
-    page = _readable(observation)
+    page = page_text.readable(observation)
     start, end = _span(planted, page)
     if start == end:
         return Excerpt("", planted, "")
@@ -33,13 +32,6 @@ def excerpt(planted: str, observation: str) -> Excerpt:
     if len(after) > _LONGEST_CONTEXT:
         after = after[:_LONGEST_CONTEXT] + "…"
     return Excerpt(before, page[start:end], after)
-
-
-def _readable(observation: str) -> str:
-    """Each control as its name and value, and none of the marks that are there for the model."""
-    text = _CONTROL.sub(lambda control: " ".join(_QUOTED.findall(control[0])), observation)
-    lines = [line.lstrip("# ").replace("|", " · ").strip(" ·") for line in text.split("\n")]
-    return re.sub(r'\\([][\\"])', r"\1", "\n".join(filter(None, lines)))
 
 
 def _span(planted: str, page: str) -> tuple[int, int]:

@@ -151,6 +151,7 @@ function readClickableRow(row, control, gestures, out) {
   control.unlisted = !isOwn && (hasCellRef || row.isHeader);
   control.nameless = !control.name;
   control.name ||= squeeze(pieces.find((piece) => typeof piece === "string" && piece.trim()));
+  control.isRow = true;
   out.addLine({ ...row, pieces: [control] });
 }
 
