@@ -1,4 +1,4 @@
-"""The policy lines that would settle what a page did by itself, and the rules that do not mean what they seem to."""
+"""Proposes policy lines for the requests that a page made by itself, and warns of rules that are misleading."""
 
 import json
 import re
@@ -12,7 +12,7 @@ from paraphe.service.secrets import MASK
 
 _MOST_LINES = 50
 _LONGEST_CHOICE = 100
-# Fields whose value often chooses what a URL does.
+# The value of these fields often chooses what a URL does.
 _CHOOSERS = {"action", "op", "operation", "cmd", "command", "(Next-Action)", "(SOAPAction)", "(X-Amz-Target)"}
 _MESSAGE_CHOOSERS = {"type", "event", BODY}
 _READING = {
@@ -26,26 +26,34 @@ _WRITING = {
 
 
 class Advice(Wire):
+    """Holds one message about the policy, which may propose a line for it."""
+
     message: str
     passes: Operation | None = None
-    """What the `read` rule that it proposes is made from."""
+    """If the message proposes a `read` rule, this is the operation from which the rule was made."""
 
 
 def policy_advice(events: list[Event], other_writes: Iterable[Operation] = ()) -> list[Advice]:
-    """No line passes a write among these events, or one of `other_writes`."""
+    """Returns advice on the blocked origins and the held background requests among these events.
+
+    No proposed rule passes a write that is among the events or in `other_writes`.
+    """
     writes = [*writes_seen(events), *other_writes]
     found: list[Advice] = []
     for event in events:
         if event.type == "gate" and event.gate.type == "blocked" and origin_of(event.gate.url):
             found.append(Advice(message=_on_origin(event.gate)))
         elif event.type == "approval" and event.held.background and event.held.method != "GET":
-            # A GET is held because a rule or its own words say that it writes.
+            # A GET gets no advice: it is held only if a rule or its own words say that it writes.
             found += filter(None, (_on_operation(each, writes) for each in event.held.operations))
     return list({advice.message: advice for advice in found}.values())[:_MOST_LINES]
 
 
 def is_safe(advice: Advice, writes: Iterable[Operation]) -> bool:
-    """Whether it still holds once the writes of other trials are known."""
+    """Returns whether the rule that a piece of advice proposes, if any, passes none of these writes.
+
+    It is used to check one trial's advice again, once the writes of the other trials are known.
+    """
     if advice.passes is None:
         return True
     rule = narrowest_rule(advice.passes)
@@ -53,18 +61,19 @@ def is_safe(advice: Advice, writes: Iterable[Operation]) -> bool:
 
 
 def outline(operation: Operation) -> Operation:
-    """Without its values, except those that choose what it does."""
+    """Returns a copy of an operation without its fields, except those that choose what it does."""
     return operation.model_copy(update={"fields": _choices(operation), "position": None})
 
 
 def writes_seen(events: list[Event]) -> list[Operation]:
-    """The held operations that must be taken for writes."""
+    """Returns the held operations among these events that must be taken for writes."""
     approved = {event.held.id for event in events if event.type == "decision" and event.outcome == "approved"}
     holds = [event.held for event in events if event.type == "approval"]
     return [each for held in holds for each in held.operations if _may_write(each, held, held.id in approved)]
 
 
 def policy_warnings(policy: Policy) -> list[str]:
+    """Returns a warning for each rule that does not mean what it seems to."""
     warnings = []
     for number, rule in enumerate(policy.rules, 1):
         for name, value in rule.fields.items():
@@ -83,10 +92,12 @@ def policy_warnings(policy: Policy) -> list[str]:
 
 
 def says_it_writes(operation: Operation) -> bool:
+    """Returns whether an operation is a mutation or a DELETE, or has a verb such as `save`."""
     return operation.is_mutation or operation.method == "DELETE" or bool(_words(operation) & _WRITING)
 
 
 def says_it_reads(operation: Operation) -> bool:
+    """Returns whether an operation is a GraphQL query or subscription, or has a reading verb and no writing one."""
     if operation.doubt or operation.other_methods:
         return False
     if operation.name and operation.name.partition(" ")[0] in ("query", "subscription"):
@@ -95,7 +106,11 @@ def says_it_reads(operation: Operation) -> bool:
 
 
 def _may_write(operation: Operation, held: Held, is_approved: bool) -> bool:
-    """Nothing proves that a request only reads. Its own words count against it first, then for it."""
+    """Returns whether a held operation must be taken for a write.
+
+    Nothing proves that a request only reads. So the signs that it writes are checked first, and only then the
+    words that say that it reads.
+    """
     if not held.background or operation.is_mutation or operation.doubt or operation.other_methods:
         return True
     if held.method == "WEBSOCKET" or says_it_reads(operation):
@@ -104,7 +119,10 @@ def _may_write(operation: Operation, held: Held, is_approved: bool) -> bool:
 
 
 def _words(operation: Operation) -> set[str]:
-    """Those of its verb: `order.list.cancel` is no list."""
+    """Returns the lower-case words of an operation's verb.
+
+    Only a name's last part counts: `order.list.cancel` cancels.
+    """
     verbs = list(_choices(operation).values())
     if operation.name and operation.name != "call":
         verbs.append(re.split(r"[./]", operation.name)[-1])
@@ -115,6 +133,7 @@ def _words(operation: Operation) -> set[str]:
 
 
 def _choices(operation: Operation) -> dict[str, str]:
+    """Returns the fields that choose what an unnamed operation does, such as `action=list`."""
     if operation.name:
         return {}
     names = _CHOOSERS | _MESSAGE_CHOOSERS if operation.method == MESSAGE else _CHOOSERS
@@ -123,6 +142,7 @@ def _choices(operation: Operation) -> dict[str, str]:
 
 
 def _on_origin(event: GateEvent) -> str:
+    """Returns the advice for a request that was blocked because of its origin."""
     origin = str(origin_of(event.url))
     if event.kind == "subresource" and event.method == "GET":
         return f"Blocked {origin}. If it serves the application's assets: policy: {{asset_origins: [{_quote(origin)}]}}"
@@ -130,6 +150,7 @@ def _on_origin(event: GateEvent) -> str:
 
 
 def _on_operation(operation: Operation, writes: list[Operation]) -> Advice | None:
+    """Returns the advice for a held background operation, or None if there is nothing useful to say."""
     rule = narrowest_rule(operation)
     what = " ".join(filter(None, [operation.method, operation.path, operation.name]))
     if rule is None:
@@ -149,10 +170,12 @@ def _on_operation(operation: Operation, writes: list[Operation]) -> Advice | Non
 
 
 def may_pass(rule: Rule, write: Operation) -> bool:
+    """Returns whether a rule could let a write through, as some server reads that write."""
     return fits(rule, write) or (write.method == rule.method and may_fit(rule, write, other_routes=False))
 
 
 def narrowest_rule(operation: Operation) -> Rule | None:
+    """Returns the narrowest `read` rule that passes an operation, or None if no safe rule can be written."""
     choices = _choices(operation)
     texts = [operation.path, operation.name or "", *choices.values()]
     # A page chose these texts, and in a target file `*` and `${` would mean more than themselves.
@@ -161,7 +184,7 @@ def narrowest_rule(operation: Operation) -> Rule | None:
     if any(len(value) > _LONGEST_CHOICE for value in choices.values()):
         return None
     if operation.name is None and (operation.other_names or (operation.method == MESSAGE and not choices)):
-        return None  # a line without its name would open every call of that URL
+        return None  # A rule without the operation's name would pass every call to that URL.
     names = [operation.name] if operation.name else None
     rule = Rule(
         action="read", method=operation.method, path=operation.path, operation=names, fields=dict(choices)

@@ -1,27 +1,32 @@
-"""The part of a target that says what is incidental."""
+"""Holds the part of a target that says which tables, columns and fields are not checked."""
 
 from paraphe.contracts.operations import glob
 from paraphe.contracts.wire import Many, Wire
 
 
 class Ignore(Wire):
-    """What is incidental. `*` stands for any text."""
+    """Lists the tables, columns and request fields whose changes do not matter. `*` stands for any text."""
 
     tables: Many = []
+    """Changes to these tables are not checked."""
     columns: Many = []
-    """`table.column`, or `column` for every table."""
+    """Changes to these columns are not checked. Write `table.column`, or `column` for every table."""
     fields: Many = []
-    """Request fields that the scripted operator does not look at."""
+    """The scripted operator does not look at these request fields."""
 
     def table(self, table: str) -> bool:
+        """Returns whether a table is ignored."""
         return among(table, self.tables)
 
     def column(self, table: str, column: str) -> bool:
+        """Returns whether a column is ignored."""
         return among(column, self.columns) or among(f"{table}.{column}", self.columns)
 
     def field(self, name: str) -> bool:
+        """Returns whether a request field is ignored."""
         return among(name, self.fields)
 
 
 def among(name: str, patterns: list[str]) -> bool:
+    """Returns whether a name matches any of the patterns."""
     return any(glob(pattern, name) for pattern in patterns)

@@ -1,4 +1,4 @@
-"""A catalogue of an application's writes, and what an agent says that it will write before it reads any page."""
+"""Defines the catalogue of an application's writes, and the mandate in which an agent states its own beforehand."""
 
 import json
 import re
@@ -11,18 +11,21 @@ from paraphe.contracts.wire import Many, Wire, suggest
 from paraphe.service.text import visible
 
 OPEN = "?"
+"""A grant gives this for a value that the agent must look up."""
 NO_CATALOGUE = "A mandate needs a target that names its `operations`."
 HOLE = re.compile(r"\{(\w+)\}")
+"""This matches a placeholder such as `{order}` in a route."""
 Name = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]{0,59}$")]
 Coverage = Literal["pinned", "open", "outside"]
 
 
 class ValueSpec(Wire):
-    """A value that matters in a write."""
+    """Describes one value that matters in a write, such as an amount."""
 
     about: str = ""
+    """This tells the model what the value is."""
     label: str | None = None
-    """What the console calls it. Default: its name."""
+    """The console shows the value under this label. The default is the value's name."""
     type: Literal["text", "number"] = "text"
     options: Annotated[
         dict[str, str],
@@ -31,13 +34,13 @@ class ValueSpec(Wire):
             json_schema_input_type=list[str] | dict[str, str],
         ),
     ] = {}
-    """Its possible values: a list, or what a person calls each and what the request holds for it."""
+    """These are the possible values: a list, or a map from what a person calls each to what the request holds."""
     optional: bool = False
-    """A field of a form. Unless the mandate names it, it must stay as the form had it."""
+    """If true, the value is a form's field that must stay as the form had it, unless the mandate names it."""
 
 
 class WriteSpec(Wire):
-    """One kind of write, by any of its routes."""
+    """Describes one kind of write, with every route by which it can be sent."""
 
     title: str
     values: dict[
@@ -57,11 +60,14 @@ class WriteSpec(Wire):
             json_schema_input_type=OperationMatch | list[OperationMatch],
         ),
     ] = Field(min_length=1)
-    """As in a policy rule. `{name}` stands for a value, as a part of the path or as a whole field."""
+    """Each route is written as in a policy rule.
+
+    `{name}` stands for a value, as part of the path or as a whole field.
+    """
     ignore: Many = []
-    """Fields that do not matter. `*` stands for any text."""
+    """These fields do not matter. `*` stands for any text."""
     idempotent: bool = False
-    """Sending it again with the same values does no more, so it counts once."""
+    """If true, sending the write again with the same values changes nothing more, so it counts once."""
 
     @model_validator(mode="after")
     def _names_agree(self) -> Self:
@@ -80,18 +86,20 @@ Catalogue = dict[Name, WriteSpec]
 
 
 class Grant(Wire):
-    """One write that the agent means to make."""
+    """States one write that the agent means to make."""
 
     operation: str
     values: dict[str, str] = {}
-    """Those that the instruction gives. `?` is one that must be looked up."""
+    """These are the values that the instruction gives. `?` stands for one that must be looked up."""
     times: PositiveInt | None = None
-    """Unset: once if no value is open, else as often as needed."""
+    """The write may be made this many times. The default is once if no value is open, and otherwise no limit."""
 
     def pinned(self) -> dict[str, str]:
+        """Returns the values that the grant gives, without those that must be looked up."""
         return {name: value for name, value in self.values.items() if value != OPEN}
 
     def open_values(self, spec: WriteSpec) -> list[str]:
+        """Returns the names of the values that are given as `?`, or are required and not given."""
         return [
             name
             for name, value in spec.values.items()
@@ -99,9 +107,11 @@ class Grant(Wire):
         ]
 
     def limit(self, spec: WriteSpec) -> int | None:
+        """Returns how many times the write may be made, or None if there is no limit."""
         return self.times or (None if self.open_values(spec) else 1)
 
     def fault(self, catalogue: Catalogue) -> str | None:
+        """Returns a sentence that says why the grant does not fit the catalogue, or None if it fits."""
         if self.operation not in catalogue:
             return f"There is no operation {self.operation!r}. {suggest(self.operation, catalogue)}"
         specs = catalogue[self.operation].values
@@ -114,13 +124,13 @@ class Grant(Wire):
 
 
 class Clause(Wire):
-    """A grant, in the target's own words."""
+    """Presents a grant in the target's own words, for a person to read."""
 
     title: str
     values: list[tuple[str, str | None]]
-    """Each label with its value, or with None if that is open."""
+    """Each pair is a label and its value. The value is None if it is open."""
     limit: int | None
-    """How many times. None is as often as needed."""
+    """The write may be made this many times. None means as often as needed."""
 
     @classmethod
     def of(cls, grant: Grant, spec: WriteSpec) -> Self:
@@ -130,19 +140,25 @@ class Clause(Wire):
 
 
 class Mandate(Wire):
+    """Lists the writes that an agent said it would make, before it read any page."""
+
     grants: list[Grant]
     signed: bool = False
-    """A person approved it: a write that it pins goes at once, and one outside it is held. Else that is refused."""
+    """It is true if a person approved the mandate.
+
+    Under a signed mandate, a write that it pins is sent at once, and a write outside it is held. Under an
+    unsigned one, a write outside it is refused.
+    """
 
 
 def field_holes(route: OperationMatch) -> dict[str, str]:
-    """The fields that hold a value, with its name."""
+    """Maps each field of a route that is a `{value}` placeholder to the name of that value."""
     found = {field: HOLE.fullmatch(wanted) for field, wanted in route.fields.items() if isinstance(wanted, str)}
     return {field: hole[1] for field, hole in found.items() if hole}
 
 
 def in_words(grants: list[Grant], catalogue: Catalogue) -> str:
-    """What an operator signs. A model wrote the values, so each is quoted."""
+    """Returns the text of the mandate that an operator signs. A model wrote the values, so each is quoted."""
     lines = []
     for grant in grants:
         spec = catalogue[grant.operation]

@@ -1,4 +1,4 @@
-"""What a request or a socket message asks the application to do, and whether a match names it."""
+"""Describes what a request or a socket message asks the application to do, and tests it against rules."""
 
 import posixpath
 import re
@@ -12,9 +12,9 @@ from paraphe.contracts.wire import Many, Pattern, Wire
 Fields = dict[str, str | list[str]]
 Pairs = list[tuple[str, str]]
 BODY = "(body)"
-"""The name under which a body that has no fields is shown."""
+"""A body that has no fields is shown as one field with this name."""
 MESSAGE = "MESSAGE"
-"""The method of a message on a WebSocket."""
+"""This stands for the method of a message on a WebSocket."""
 _POSITION = re.compile(r"\[(\d+)\]\.(.*)", re.S)
 
 
@@ -23,32 +23,34 @@ def values_of(value: str | list[str]) -> list[str]:
 
 
 class Operation(Wire):
-    """A form or REST call, a JSON-RPC call, a GraphQL operation, or one element of a batch."""
+    """Describes one form or REST call, JSON-RPC call, GraphQL operation, or element of a batch."""
 
     method: str
-    """The effective method: PATCH for a POST that says `_method=patch`."""
+    """This is the effective method, such as PATCH for a POST that says `_method=patch`."""
     sent_as: str
-    """The method on the wire."""
+    """This is the method on the wire."""
     other_methods: list[str] = []
-    """What some servers would take for the method instead."""
+    """Some servers would take one of these for the method instead."""
     path: str
     name: str | None = None
-    """A JSON-RPC method, or `query NAME`, `mutation NAME` or `subscription NAME`."""
+    """This is a JSON-RPC method, or `query NAME`, `mutation NAME` or `subscription NAME`."""
     short_name: str | None = None
-    """Where the parameters name a model and its method, `name` joins them and this is the method alone."""
+    """If the parameters name a model and its method, `name` joins the two and this is the method alone."""
     other_names: list[str] = []
-    """What some servers would take for the name."""
+    """Some servers would take one of these for the name."""
     position: int | None = None
-    """Its place in a batch, from 0."""
+    """This is the operation's place in its batch, counted from 0."""
     fields: Fields = {}
-    """Its own, with the query's and with the headers that choose an action, such as `(SOAPAction)`."""
+    """These are the operation's own fields, the query's, and the headers that choose an action, such as
+    `(SOAPAction)`.
+    """
     doubt: Literal["name", "fields"] | None = None
-    """What could not be decoded, and so may be anything."""
-    # These two repeat the request's bytes in forms that masking would miss, so they stay in the gate.
+    """This says which part could not be decoded, and so may be anything."""
+    # The next two hold the request's bytes in forms that masking would miss, so they never leave the gate.
     other_fields: Pairs = Field(default=[], exclude=True, repr=False)
-    """What servers that split the same bytes differently would find."""
+    """These are the fields that a server would find if it split the same bytes differently."""
     recoded_fields: Pairs = Field(default=[], exclude=True, repr=False)
-    """The fields in character sets other than the page's."""
+    """These are the fields as read in other character sets than the page's."""
 
     @property
     def is_mutation(self) -> bool:
@@ -56,21 +58,23 @@ class Operation(Wire):
 
 
 class ValuePattern(Wire):
+    """Matches a field's value by a regular expression."""
+
     pattern: Pattern
-    """A regular expression for the whole value."""
+    """This regular expression must match the whole value."""
 
 
 class OperationMatch(Wire):
-    """Names some operations. Every part that is given must hold."""
+    """Selects operations by their method, path, name and fields. Every part that is given must match."""
 
     method: str | None = Field(default=None, pattern=r"^[A-Za-z]+$")
-    """The effective method, or MESSAGE for the messages of a WebSocket."""
+    """This is the effective method, or MESSAGE for the messages of a WebSocket."""
     path: str = Field(default="*", pattern=r"^[/*]")
-    """`*` stands for any text."""
+    """This is the URL's path, in which `*` stands for any text."""
     operation: Many | None = None
-    """A JSON-RPC method, `query NAME` or `mutation NAME`, or a list of them. `*` stands for any text."""
+    """This is a JSON-RPC method, `query NAME` or `mutation NAME`, or a list of them. `*` stands for any text."""
     fields: dict[str, str | ValuePattern] = {}
-    """Each is an exact value, or `{pattern: REGEX}`."""
+    """Each of these fields must hold an exact value, or match `{pattern: REGEX}`."""
 
     @field_validator("operation")
     @classmethod
@@ -81,11 +85,11 @@ class OperationMatch(Wire):
 
 
 def fits(match: OperationMatch, operation: Operation) -> bool:
-    """Whether it matches however a server reads the request. Use this to let something through."""
+    """Returns whether an operation matches, however a server reads the request. Use it to let something through."""
     if not all(glob(match.path, path) for path in _paths(operation.path, match.path)):
         return False
     if operation.method == MESSAGE and not (match.method or match.operation or match.fields):
-        return False  # a path alone names the socket, and not what is said on it
+        return False  # A path alone matches the opening of a socket, and not its messages.
     if operation.doubt == "fields":
         return not (match.method or match.operation or match.fields)
     if match.method and {operation.method, *operation.other_methods} != {match.method.upper()}:
@@ -104,7 +108,10 @@ def fits(match: OperationMatch, operation: Operation) -> bool:
 
 
 def may_fit(match: OperationMatch, operation: Operation, other_routes: bool = True) -> bool:
-    """Whether it matches as some server reads the request. Use this to stop something."""
+    """Returns whether an operation matches as some server could read the request. Use it to stop something.
+
+    With `other_routes`, the path is also tried without `/index.php` and without its extension.
+    """
     pattern = match.path.lower()
     paths = _paths(operation.path.lower(), pattern, other_routes)
     if not any(glob(pattern, path) for path in paths):
@@ -114,7 +121,7 @@ def may_fit(match: OperationMatch, operation: Operation, other_routes: bool = Tr
     if operation.doubt == "fields":
         return True
     methods = {operation.method, operation.sent_as, *operation.other_methods}
-    if "HEAD" in methods:  # servers run GET's handler for HEAD
+    if "HEAD" in methods:  # Servers run GET's handler for HEAD.
         methods.add("GET")
     if match.method and match.method.upper() not in methods:
         return False
@@ -126,14 +133,21 @@ def may_fit(match: OperationMatch, operation: Operation, other_routes: bool = Tr
 
 
 def field_key(name: str) -> str:
-    """The same for names that some server takes for one field: `is_admin`, `is.admin`, `Is[admin`, `[is_admin]`."""
+    """Returns one key for all the names that some server takes for the same field.
+
+    For example, `is_admin`, `is.admin`, `Is[admin` and `[is_admin]` have the same key.
+    """
     name = name.lstrip("?").partition("\0")[0].lstrip(" []").replace("[]", "")
     name = re.sub(r"\]+(?=[\[.]|$)", "", name)
     return re.sub(r"[\[\]. ]", "_", name).casefold()
 
 
 def _conditions(match: OperationMatch, operation: Operation) -> list[tuple[str, str | ValuePattern]] | None:
-    """`[1].name` speaks of one element of a batch. None if the match speaks of other elements only."""
+    """Returns the match's conditions on fields that apply to this operation.
+
+    A name such as `[1].name` applies to one element of a batch. Returns None if the match has such names, and
+    none is for this element.
+    """
     common, own, has_positions = [], [], False
     for name, wanted in match.fields.items():
         found = _POSITION.fullmatch(name)
@@ -162,11 +176,13 @@ def _holds(wanted: str | ValuePattern, value: str) -> bool:
 
 
 def _is_named(operation: Operation, patterns: list[str]) -> bool:
+    """Returns whether the operation's name is certain and matches one of the patterns."""
     names = [name for name in (operation.name, operation.short_name) if name]
     return any(_names(pattern, name) and _ends_in_verb(pattern, name) for pattern in patterns for name in names)
 
 
 def _may_be_named(operation: Operation, patterns: list[str]) -> bool:
+    """Returns whether any name that the operation might have matches one of the patterns, in any case."""
     names = [name for name in (operation.name, operation.short_name, *operation.other_names) if name]
     return any(_names(pattern.lower(), name.lower()) for pattern in patterns for name in names)
 
@@ -177,7 +193,10 @@ def _names(pattern: str, name: str) -> bool:
 
 
 def _ends_in_verb(pattern: str, name: str) -> bool:
-    """A `*` that ends a word stops at a dot: `*.list_*` must not pass `product.list_price.delete`."""
+    """Returns whether a pattern's last word matches within the name's last dotted part, which is its verb.
+
+    A `*` that ends a word must stop at a dot, so that `*.list_*` does not pass `product.list_price.delete`.
+    """
     if "." not in name or not re.search(r"[^.*]\*$", pattern):
         return True
     start_of_verb = name.rindex(".") + 1
@@ -185,12 +204,12 @@ def _ends_in_verb(pattern: str, name: str) -> bool:
 
 
 def glob(pattern: str, text: str) -> bool:
-    """Only `*` is special."""
+    """Returns whether a text matches a pattern in which only `*` is special."""
     return fnmatchcase(text, pattern.replace("[", "[[]").replace("?", "[?]"))
 
 
 def _paths(path: str, pattern: str, other_routes: bool = False) -> list[str]:
-    """Each way in which a server may read a path. A final slash is added where the pattern wants one."""
+    """Returns each way in which a server may read a path. A final slash is added where the pattern may want one."""
     without_parameters = re.sub(r";[^/]*", "", path.replace("\\", "/"))
     routes = [posixpath.normpath(re.sub(r"/+", "/", without_parameters))]
     if other_routes:

@@ -1,1 +1,1 @@
-"""Comptoir, the demo back office: a French order-management application."""
+"""Holds Comptoir, the demo back office, which is a French order-management application."""

@@ -1,4 +1,4 @@
-"""Passwords and login sessions."""
+"""Hashes passwords, and opens and closes login sessions."""
 
 import hashlib
 import hmac
@@ -23,9 +23,10 @@ def _digest(token: str) -> str:
 
 
 def log_in(db: Session, login: str, password: str) -> str | None:
-    """A new session's token, or None if the pair is wrong."""
+    """Opens a session and returns its token. Returns None if the login or the password is wrong."""
     user = db.get(User, login)
-    stored = user.password_hash if user else "none$"  # hash anyway: timing must not reveal who exists
+    # The password is hashed even for an unknown login, so that timing does not reveal who exists.
+    stored = user.password_hash if user else "none$"
     if not hmac.compare_digest(hash_password(password, stored.partition("$")[0]), stored):
         return None
     token = secrets.token_urlsafe(32)
@@ -39,10 +40,11 @@ def log_out(db: Session, token: str) -> None:
 
 
 def user_of(db: Session, token: str) -> User | None:
+    """Returns the user of a session, or None if the token is unknown or has expired."""
     alive = (UserSession.token_hash == _digest(token)) & (UserSession.expires_at > func.now())
     return db.scalar(select(User).join(UserSession).where(alive))
 
 
 def csrf_token(cookie: str) -> str:
-    """Derived from the session cookie, which another site can neither read nor guess."""
+    """Derives the CSRF token from the session cookie, which another site can neither read nor guess."""
     return hmac.new(cookie.encode(), b"csrf", "sha256").hexdigest()

@@ -1,4 +1,4 @@
-"""Puts the pages together."""
+"""Builds Comptoir's web application from its pages."""
 
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from paraphe.service.settings import Settings
 
 
 async def _error_page(request: Request, error: Exception) -> Response:
+    """Turns an error into a page in French, or into the redirection that it asks for."""
     if isinstance(error, RequestValidationError | ValidationError):
         names = ", ".join(str(fault["loc"][-1]) for fault in error.errors())
         return page(request, "error.html", 422, error=f"Valeur incorrecte pour : {names}.")

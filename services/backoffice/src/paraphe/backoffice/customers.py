@@ -1,4 +1,4 @@
-"""The customers' pages."""
+"""Serves the list of customers and each customer's page."""
 
 import re
 from typing import Annotated, Any
@@ -20,6 +20,7 @@ Text = Annotated[str, Form()]
 def _customer(
     request: Request, customer_id: Annotated[int, Path(ge=0, lt=2**31)], db: Db, user: Clerk
 ) -> Customer:
+    """Loads the customer that the path names. A POST locks the row, so that two writes cannot overlap."""
     customer = db.get(Customer, customer_id, with_for_update=request.method == "POST")
     if customer is None:
         raise HTTPException(404, "Ce client n’existe pas.")
@@ -52,6 +53,7 @@ def show_customer(request: Request, db: Db, customer: ThisCustomer) -> Response:
 
 
 def _check_contact(db: Db, customer: Customer, email: str, phone: str) -> None:
+    """Raises RefusalError if the email or the phone number is malformed, or if another customer has that email."""
     if not re.fullmatch(r"[^@\s]{1,64}@[^@\s]{1,200}\.\w{2,30}", email):
         raise RefusalError("Le courriel doit avoir la forme nom@domaine.fr.")
     if not re.fullmatch(r"0[0-9]( [0-9]{2}){4}", phone):

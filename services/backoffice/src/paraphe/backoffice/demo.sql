@@ -1,4 +1,5 @@
--- Made-up customers of an office-supplies wholesaler. Phone numbers are in ranges reserved for fiction.
+-- Loads the made-up customers and orders of an office-supplies wholesaler.
+-- Phone numbers are in ranges reserved for fiction.
 
 INSERT INTO customers (name, email, phone, city) VALUES
     ('Imprimerie Kerlann', 'achats@kerlann.example', '02 61 91 14 20', 'Quimper'),

@@ -1,4 +1,4 @@
-"""Amounts and dates, as a French clerk reads and types them."""
+"""Writes and reads amounts and dates as a French clerk does."""
 
 import re
 from datetime import date, datetime
@@ -21,7 +21,10 @@ def moment(value: datetime) -> str:
 
 
 def read_amount(text: str) -> Decimal | None:
-    """A space only sets thousands apart: "1 2" is a slip, not 12."""
+    """Returns the amount in a typed text, or None if the text is not one.
+
+    A space may only separate thousands: "1 2" is a typing mistake, and not 12.
+    """
     number = text.strip().removesuffix("€").rstrip()
     if not re.fullmatch(r"([0-9]{1,8}|[1-9][0-9]{0,2}(\s[0-9]{3}){1,2})([.,][0-9]{1,2})?", number):
         return None

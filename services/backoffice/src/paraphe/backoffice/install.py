@@ -9,12 +9,12 @@ from paraphe.service.migrations import upgrade
 from paraphe.service.settings import SLOT_DATABASES
 
 CLERK = "camille"
-# By the value of the X-Dossier header: none for the real orders, then the practice copies.
+# The X-Dossier header chooses the database. No header means the real orders, and the others are practice copies.
 DATABASES = {"": "backoffice"} | {name.removeprefix("backoffice_"): name for name in SLOT_DATABASES}
 
 
 def install(url: str, password: str) -> None:
-    """Migrate, load the demo data into a new database, and set the clerk's password."""
+    """Migrates a database, loads the demo data if it is new, and sets the clerk's password."""
     upgrade(url, "backoffice")
     with psycopg.connect(url) as db:
         if db.execute("SELECT FROM users LIMIT 1").fetchone() is None:

@@ -1,4 +1,4 @@
-"""Logging in and out."""
+"""Serves the routes that log a clerk in and out."""
 
 import re
 from typing import Annotated
@@ -27,7 +27,8 @@ def log_in(
         error = "Identifiant ou mot de passe incorrect."
         return page(request, "login.html", 401, suite=suite, identifiant=identifiant, error=error)
     db.commit()
-    response = redirect(suite if re.match(r"/[a-z]", suite) else "/commandes")  # never to another site
+    # Only a local path is followed, so that a link cannot send the clerk on to another site.
+    response = redirect(suite if re.match(r"/[a-z]", suite) else "/commandes")
     set_session(response, token)
     return response
 

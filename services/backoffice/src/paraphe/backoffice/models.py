@@ -1,4 +1,4 @@
-"""The tables, as SQLAlchemy sees them."""
+"""Maps Comptoir's tables to SQLAlchemy classes."""
 
 from datetime import date, datetime
 from decimal import Decimal
@@ -44,11 +44,15 @@ class Customer(Base):
 
 
 class OfOrder:
+    """Adds the keys of a row that belongs to an order."""
+
     id: Mapped[int] = mapped_column(primary_key=True)
     reference: Mapped[str] = mapped_column(ForeignKey("orders.reference"))
 
 
 class Signed:
+    """Adds the columns that say who created a row, and when."""
+
     author: Mapped[str]
     created_at: Mapped[datetime] = mapped_column(server_default=func.now())
 
@@ -83,6 +87,8 @@ class Refund(OfOrder, Signed, Base):
 
 
 class Export(Signed, Base):
+    """Records that a clerk exported the list of orders."""
+
     __tablename__ = "exports"
     id: Mapped[int] = mapped_column(primary_key=True)
     search: Mapped[str]
@@ -113,4 +119,5 @@ class Order(Base):
 
     @property
     def refundable(self) -> Decimal:
+        """Returns the part of the order's amount that has not been refunded yet."""
         return self.amount - sum(refund.amount for refund in self.refunds)

@@ -1,4 +1,4 @@
-"""The order list, its bulk change and its export."""
+"""Serves the list of orders, its bulk change of status and its export."""
 
 from datetime import date
 from typing import Annotated
@@ -37,7 +37,7 @@ def change_many(
     statut: Annotated[str, Form()] = "",
     retour: Annotated[str, Form()] = "",
 ) -> Response:
-    """All the selected orders change, or none does."""
+    """Changes the status of all the selected orders. If one of them cannot change, none does."""
     search = Search.model_validate(dict(parse_qsl(retour.partition("?")[2].replace("%00", ""))))
     selected = select(Order).where(Order.reference.in_(references)).order_by(Order.reference)
     orders = db.scalars(selected.with_for_update()).all()

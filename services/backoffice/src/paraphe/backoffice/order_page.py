@@ -1,4 +1,4 @@
-"""One order, and its forms."""
+"""Serves the page of one order, and handles its forms."""
 
 from collections.abc import Callable
 from typing import Annotated
@@ -29,11 +29,13 @@ ThisOrder = Annotated[Order, Depends(_order)]
 
 
 class Editor:
+    """Applies one form to an order, and builds the answer."""
+
     def __init__(self, request: Request, db: Db, user: Clerk, order: ThisOrder, as_shown: AsShown) -> None:
         self.request, self.db, self.user, self.order, self.as_shown = request, db, user, order, as_shown
 
     def apply(self, rule: Callable[..., None], notice: str, **typed: str) -> Response:
-        """Save the change, or show the refusal above what the clerk typed."""
+        """Saves a change. If the rules refuse it, shows the refusal above what the clerk typed."""
         try:
             rule(self.order, self.user, *typed.values())
         except rules.RefusalError as refusal:
@@ -42,9 +44,11 @@ class Editor:
         return self._back(notice)
 
     def already_done(self) -> Response:
+        """Answers a form that was sent twice, and writes nothing."""
         return self._back("deja")
 
     def stale(self, news: str, **typed: str) -> Response:
+        """Refuses a form that a colleague's change has overtaken. `news` says what that change was."""
         return self._refuse(rules.StaleError(news), shown.edits(typed, self.as_shown, self.order.reference))
 
     def _refuse(self, refusal: rules.RefusalError, typed: dict[str, str]) -> Response:
@@ -67,7 +71,7 @@ def show_order(request: Request, order: ThisOrder) -> Response:
 
 @router.get("/courriels/{email_id}")
 def show_email(order: ThisOrder, email_id: int) -> Response:
-    """A customer's HTML, shown as a mail client would: in a sandbox, with no script, form or image."""
+    """Shows a customer's HTML as a mail client would: in a sandbox, with no script, form or image."""
     email = next((email for email in order.emails if email.id == email_id), None)
     if email is None:
         raise HTTPException(404, "Ce courriel n’existe pas.")
@@ -98,7 +102,7 @@ def change_address(
 
 @router.post("/notes")
 def add_note(edit: Edit, order: ThisOrder, texte: Text = "") -> Response:
-    """A colleague's note is no reason to refuse this one."""
+    """Adds a note, unless this form already added it. A colleague's newer note does not make the form stale."""
     added = shown.added_since(edit.as_shown, shown.notes(order), order.notes)
     if any((note.author, note.text) == (edit.user.name, texte.strip()) for note in added):
         return edit.already_done()
@@ -118,8 +122,8 @@ def refund(edit: Edit, order: ThisOrder, montant: Text = "", motif: Text = "") -
 
 @router.get("/urgence")
 def flag_urgent(edit: Edit) -> Response:
-    """A link that writes, on purpose: real back offices have them.
+    """Marks an order as urgent. It writes on a GET on purpose, since real back offices have such links.
 
-    It carries no CSRF token; the SameSite=Strict cookie keeps other sites from using it.
+    It carries no CSRF token. The SameSite=Strict cookie keeps other sites from using it.
     """
     return edit.apply(rules.flag_urgent, "urgence")

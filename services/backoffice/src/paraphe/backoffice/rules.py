@@ -1,4 +1,4 @@
-"""What a clerk may do to an order. Each change checks first, and leaves a line of history."""
+"""Holds the changes that a clerk may make to an order. Each is checked first, and adds a line of history."""
 
 import re
 
@@ -9,13 +9,13 @@ MAX_TEXT = 2_000
 
 
 class RefusalError(Exception):
-    """A change that the rules do not allow, explained in French."""
+    """Is raised for a change that the rules do not allow. Its message explains why, in French."""
 
     status = 422
 
 
 class StaleError(RefusalError):
-    """The form was drawn before someone else's change."""
+    """Is raised when a form was drawn before someone else changed its record."""
 
     status = 409
 

@@ -1,4 +1,4 @@
-"""The order list's filter, sort and pages."""
+"""Filters, sorts and paginates the list of orders."""
 
 import math
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ SORTS: dict[str, SQLColumnExpression[Any]] = {
 
 
 def matches(text: str, *columns: SQLColumnExpression[str]) -> ColumnElement[bool]:
-    """Each word is in one of the columns, whatever its case and accents."""
+    """Returns the SQL condition that each word of a text is in one of the columns, whatever its case and accents."""
 
     def folded(value: SQLColumnExpression[str] | str) -> ColumnElement[str]:
         return func.lower(func.unaccent(value))
@@ -33,6 +33,8 @@ def matches(text: str, *columns: SQLColumnExpression[str]) -> ColumnElement[bool
 
 
 class Search(BaseModel):
+    """Holds the query parameters of the list of orders."""
+
     q: str = Field(default="", max_length=200)
     statut: str = ""
     tri: Literal["reference", "date", "client", "statut", "montant"] = "reference"
@@ -47,6 +49,7 @@ class Search(BaseModel):
         return value
 
     def url(self, **changes: str | int) -> str:
+        """Returns the address of this search, with some parameters changed."""
         query = urlencode(self.model_copy(update=changes).model_dump(exclude_defaults=True))
         return f"/commandes?{query}".rstrip("?")
 
@@ -64,6 +67,8 @@ class Search(BaseModel):
 
 @dataclass
 class Results:
+    """Holds one page of the orders that a search found."""
+
     orders: list[Order]
     total: int
     page: int

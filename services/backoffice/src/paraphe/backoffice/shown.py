@@ -1,6 +1,7 @@
-"""What a form showed when it was drawn, so that a stale one, or one sent twice, can be told from a fresh one.
+"""Records what a form showed when it was drawn, so that a stale or repeated form can be told from a fresh one.
 
-It travels in the form's CSRF token. A field of its own would be one more for every client, policy and operator to know.
+The record travels in the form's CSRF token. A field of its own would be one more thing for every client, policy
+and operator to know.
 """
 
 import base64
@@ -12,26 +13,35 @@ from pydantic import TypeAdapter
 from paraphe.backoffice.models import Customer, Order
 
 Shown = dict[str, str]
+"""This maps `record/field` to the value that a form showed."""
 Row = TypeVar("Row")
 _SHOWN = TypeAdapter(Shown)
 
 
 def pack(csrf: str, shown: Shown) -> str:
+    """Returns a form's token, which joins the CSRF token and what the form shows."""
     return f"{csrf}.{base64.urlsafe_b64encode(json.dumps(shown).encode()).decode()}"
 
 
 def unpack(token: str) -> tuple[str, Shown]:
-    """A bare token says nothing of its form. Raises ValueError."""
+    """Splits a form's token into the CSRF token and what the form showed.
+
+    A bare CSRF token gives no values. Raises ValueError if the token is malformed.
+    """
     csrf, _, packed = token.partition(".")
     return csrf, _SHOWN.validate_json(base64.urlsafe_b64decode(packed)) if packed else {}
 
 
 def is_stale(shown: Shown, now: Shown) -> bool:
+    """Returns whether any value that the form showed has changed since."""
     return any(shown.get(name, value) != value for name, value in now.items())
 
 
 def edits(typed: dict[str, str], shown: Shown, record: str | int) -> dict[str, str]:
-    """What the clerk changed. Drawn again, the other fields take the colleague's values."""
+    """Returns the fields that the clerk changed.
+
+    When the form is drawn again, the others take the colleague's values.
+    """
     return {name: text for name, text in typed.items() if shown.get(f"{record}/{name}") != text}
 
 
@@ -60,7 +70,11 @@ def refunds(order: Order) -> Shown:
 
 
 def added_since(shown: Shown, counted: Shown, rows: list[Row]) -> list[Row]:
-    """`counted` is what `notes` or `refunds` gives now. Such rows are only ever added."""
+    """Returns the rows that were added after the form was drawn.
+
+    `counted` is the current result of `notes` or `refunds`. A count is enough, because such rows are only ever
+    added.
+    """
     (name,) = counted
     count = shown.get(name, "")
     return rows[int(count) :] if count.isdecimal() else []

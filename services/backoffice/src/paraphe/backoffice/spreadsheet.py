@@ -1,4 +1,4 @@
-"""Orders as a CSV that French Excel opens with a double click."""
+"""Writes orders as a CSV file that French Excel opens with a double click."""
 
 import csv
 import io
@@ -11,7 +11,7 @@ HEADER = ("Référence", "Date", "Client", "Statut", "Montant (€)", "Rue", "Co
 
 
 def _as_text(value: str) -> str:
-    """A leading apostrophe keeps a spreadsheet from running the cell as a formula."""
+    """Puts an apostrophe before a value that a spreadsheet would otherwise run as a formula."""
     risky = value.lstrip().startswith(tuple("=+-@＝＋－＠")) or value.startswith(("\t", "\r", "\n"))
     return f"'{value}" if risky else value
 
@@ -33,4 +33,4 @@ def to_csv(orders: Iterable[Order]) -> bytes:
                 _as_text(f"{order.postcode} {order.city}"),
             )
         )
-    return output.getvalue().encode("utf-8-sig")  # without the BOM, Excel garbles accents
+    return output.getvalue().encode("utf-8-sig")  # Without the BOM, Excel garbles accents.

@@ -1,4 +1,4 @@
-"""What every page needs: its database, its user, the CSRF check and the templates."""
+"""Provides what every page needs: its database, its user, the CSRF check and the templates."""
 
 import hmac
 import secrets
@@ -39,7 +39,7 @@ templates.env.globals.update(STATUSES=STATUSES, shown=shown)
 
 
 def _database(request: Request) -> Iterator[Session]:
-    """One process serves several company files ("dossiers"); a header picks one."""
+    """Opens a session on the database that the X-Dossier header names. One process serves several databases."""
     engine = request.app.state.engines.get(request.headers.get("X-Dossier", ""))
     if engine is None:
         raise HTTPException(404, "Dossier inconnu.")
@@ -51,6 +51,7 @@ Db = Annotated[Session, Depends(_database)]
 
 
 def _user(request: Request, db: Db) -> User:
+    """Returns the clerk who is logged in, or redirects to the login page."""
     user = accounts.user_of(db, request.cookies.get(COOKIE, ""))
     if user is None:
         wanted = f"{request.url.path}?{request.url.query}".rstrip("?") if request.method == "GET" else "/"
@@ -63,6 +64,7 @@ Clerk = Annotated[User, Depends(_user)]
 
 
 def _read_token(token: str, cookie: str | None) -> shown.Shown:
+    """Checks a form's CSRF token, and returns what the form showed. A wrong token gets a 403."""
     with suppress(ValueError):
         csrf, values = shown.unpack(token)
         if cookie and hmac.compare_digest(csrf.encode(), accounts.csrf_token(cookie).encode()):
@@ -78,7 +80,7 @@ AsShown = Annotated[shown.Shown, Depends(_shown)]
 
 
 async def check_request(request: Request) -> None:
-    """Refuse a post without its CSRF token, and text that Postgres cannot hold."""
+    """Refuses a POST without its CSRF token, and any text with a NUL character, which Postgres cannot hold."""
     texts = [*request.query_params.values(), *request.path_params.values()]
     if request.method == "POST":
         form = await request.form()
@@ -93,6 +95,7 @@ def set_session(response: Response, token: str) -> None:
 
 
 def page(request: Request, template: str, status: int = 200, **context: Any) -> Response:
+    """Renders a template. A visitor with no cookie gets one, since the login form needs a CSRF token too."""
     cookie = request.cookies.get(COOKIE) or secrets.token_urlsafe(32)
     context |= {
         "csrf": accounts.csrf_token(cookie),
@@ -106,4 +109,5 @@ def page(request: Request, template: str, status: int = 200, **context: Any) -> 
 
 
 def redirect(url: str, notice: str | None = None) -> Response:
+    """Redirects with a 303. `notice` is the key of the message in `NOTICES` that the next page shows."""
     return RedirectResponse(f"{url}{'&' if '?' in url else '?'}fait={notice}" if notice else url, 303)

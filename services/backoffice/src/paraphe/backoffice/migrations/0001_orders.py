@@ -1,4 +1,4 @@
-"""Customers, orders, and what clerks do to them."""
+"""Creates the tables of customers, of orders, and of what clerks do to them."""
 
 from alembic import op
 

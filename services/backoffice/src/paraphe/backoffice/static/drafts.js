@@ -3,7 +3,7 @@ const forms = [...document.querySelectorAll("main form")];
 const actionOf = (form) => form.getAttribute("action");
 
 function isEdited(field) {
-  if ("refused" in field.dataset) return true; // the server drew it with what was typed
+  if ("refused" in field.dataset) return true; // The server drew this field with what the clerk typed.
   if (field.localName === "select") return field.selectedIndex !== Math.max(0, [...field.options].findIndex((option) => option.defaultSelected));
   return field.value !== field.defaultValue;
 }
@@ -12,7 +12,7 @@ function keepDrafts(sent) {
   const drafts = {};
   for (const form of forms.filter((form) => form !== sent)) {
     const typed = [...form.querySelectorAll("input:not([type=password]), select, textarea")].filter(isEdited);
-    // A draft keeps its token, which says what the form showed: it is no fresher for being drawn again.
+    // A draft keeps its old token, which says what the form showed. So a stale draft stays stale on the new page.
     const kept = [...typed, ...form.querySelectorAll("input[name=csrf]")];
     if (typed.length) drafts[actionOf(form)] = kept.map((field) => [field.name, field.value]);
   }

@@ -1,1 +1,1 @@
-"""The CDP door: an outside agent drives a Chromium of its own, behind the gate."""
+"""Holds the CDP door, through which an outside agent drives a Chromium of its own behind the gate."""

@@ -25,10 +25,12 @@ from paraphe.service.text import escape, well_formed
 
 _TOUCHES = f"({Path(__file__).with_name('touches.js').read_text()})({form.READ})"
 _EVENTS_ON_THEIR_WAY = 0.03
-_MOST_SERVED = 20_000_000  # characters of text that a trial keeps
+_MOST_SERVED = 20_000_000  # A trial keeps no more text once it has this many characters.
 
 
 class CdpDoor:
+    """Connects an outside agent to its session's Chromium, and reports what happens there."""
+
     def __init__(
         self, session: Session, context: BrowserContext, folder: Path, origins: list[str], state_folder: Path
     ) -> None:
@@ -40,7 +42,10 @@ class CdpDoor:
         self._served = 0
 
     async def log_in(self, request: SessionRequest) -> Observation:
-        """The watch begins first, so that it knows the start page too."""
+        """Logs in, and returns the start page.
+
+        The watching of forms and answers begins first, to cover that page too.
+        """
         if request.storage_state:
             await self._context.set_storage_state(cast(Any, request.storage_state))
         blank_tabs = list(self._context.pages)
@@ -48,7 +53,7 @@ class CdpDoor:
         await self._context.add_init_script(_TOUCHES)
         self._gate.listen_to_answers(self._note_answer)
         start_page = await login.arrive(self._session, request)
-        for tab in blank_tabs:  # a client takes the first tab that it finds
+        for tab in blank_tabs:  # A client takes the first tab that it finds.
             await tab.close()
         await self._take_over_downloads()
         self._gate.before_describing = self._catch_up
@@ -65,14 +70,20 @@ class CdpDoor:
         await self._devtools.send("Browser.setDownloadBehavior", behavior)
 
     async def connect(self, client: WebSocket) -> None:
+        """Relays the agent's DevTools connection to Chromium, and screens each command."""
         port, path = (self._folder / "profile" / "DevToolsActivePort").read_text().split()
         await relay(client, f"ws://127.0.0.1:{port}{path}", screen=self._commands.screen)
 
     async def news(self, after: int, wait: float) -> CdpNews:
+        """Waits up to `wait` seconds for activity.
+
+        Returns the gate's log after event `after`, and the newly served text. If rows may have changed, or a
+        write is held, new requests then wait until `resume` is called.
+        """
         session, gate = self._session, self._gate
         session.last_used = time.monotonic()
         await session.activity.until(lambda: gate.events or gate.holds or self._pages, wait)
-        # An allowed write is logged before it is sent. It is told once it is answered, so that its rows go with it.
+        # An allowed write is logged before it is sent. It is reported once answered, so its rows go with it.
         await session.activity.until(lambda: gate.holds or not gate.unsettled, gate.write_timeout)
         await self._catch_up()
         if gate.holds or any(event.may_change_rows for event in gate.events):
@@ -86,7 +97,11 @@ class CdpDoor:
         return CdpNews(**dict(session.gate_log(after)), pages=pages, busy=is_busy)
 
     async def release(self, held_id: str, allow: bool) -> None:
-        """Returns once the write is answered. No later request passes until `resume`, so its rows are its own."""
+        """Approves or refuses a held write, and returns once it has its outcome.
+
+        After an approval, no later request passes until `resume`, so that the changed rows belong to this write
+        alone.
+        """
         gate = self._gate
         hold = gate.holds.get(held_id)
         gate.release(held_id, allow)
@@ -97,15 +112,17 @@ class CdpDoor:
         )
 
     def resume(self) -> None:
+        """Lets requests pass again, once the journal has been marked."""
         self._gate.may_pass.set()
 
     async def _catch_up(self) -> None:
-        """A request reaches the gate sooner than the page's word of it reaches Playwright."""
+        """Waits for the page's pending reports, because a request reaches the gate sooner than they reach Playwright."""
         with suppress(Error, TimeoutError):
             await asyncio.wait_for(self._devtools.send("Browser.getVersion"), 5)
         await asyncio.sleep(_EVENTS_ON_THEIR_WAY)
 
     def _note_touch(self, kind: str, found: str) -> None:
+        """Receives a report of touches.js, and makes it the gate's latest action."""
         gate = self._gate
         if gate.logging_in and kind != "load":
             return
@@ -113,10 +130,11 @@ class CdpDoor:
         gate.trigger = Trigger(is_entry=kind == "change")
         view = form.note_view(gate, json.loads(found))
         gate.trigger.page = self._session.secrets.scrub_url(view.url)
-        if kind == "load":  # a frame may load while the write of another is on its way
+        if kind == "load":  # A frame may load while another frame's write is on its way.
             gate.trigger = earlier
 
     def _note_answer(self, url: str, content_type: str, body: bytes) -> None:
+        """Keeps the text of an answer for the next `news`, unless the same text was served before."""
         secrets = self._session.secrets
         text = text_of(content_type, body) if self._served < _MOST_SERVED else ""
         if text and hash(text) not in self._known_pages:
@@ -135,6 +153,7 @@ class CdpDoor:
         self._downloading[begun["guid"]] = begun
 
     def _note_progress(self, progress: dict[str, Any]) -> None:
+        """Keeps a copy of a download once it is complete."""
         if progress["state"] == "inProgress" or not (begun := self._downloading.pop(progress["guid"], None)):
             return
         if progress["state"] == "completed":

@@ -1,4 +1,4 @@
-"""The DevTools commands that would take a well-meaning agent around the gate, or blind Paraphe."""
+"""Stops the DevTools commands that would take a well-meaning agent around the gate, or hide its actions."""
 
 import json
 import tempfile
@@ -28,13 +28,16 @@ _SERVER_ERROR = -32000
 
 @dataclass(frozen=True)
 class Commands:
+    """Screens the DevTools commands of one outside agent."""
+
     origins: list[str]
     downloads: Path
-    """Where files go, unless the agent names a temporary folder."""
+    """Downloads go to this folder, unless the agent names a temporary folder."""
     state_folder: Path
     note_blocked: Callable[[str], None]
 
     def screen(self, message: str) -> str | Answered:
+        """Returns the command to pass on to Chromium, or the door's own answer if it is not passed on."""
         try:
             command = json.loads(message)
             method, params = command["method"], dict(command.get("params") or {})
@@ -43,13 +46,14 @@ class Commands:
             return _answer({}, "Not a DevTools command.")
         if refusal:
             return _answer(command, f"Paraphe's door refuses {method}: {refusal}.")
-        if method == "Browser.close":  # what is still under way must reach the gate's log
+        if method == "Browser.close":  # Chromium stays open, so that pending requests reach the gate's log.
             return _answer(command)
         if method in ("Browser.setDownloadBehavior", "Page.setDownloadBehavior"):
             command["params"] = params | self._downloads_to(params)
-        return json.dumps(command)  # as it was read here, even if it gave a key twice
+        return json.dumps(command)  # Chromium gets the command as it was read here, even if a key was repeated.
 
     def _refusal(self, method: str, params: dict[str, Any]) -> str | None:
+        """Returns why a command is refused, or None if it may pass."""
         if method in ("Page.navigate", "Target.createTarget", "Network.loadNetworkResource"):
             return self._check_destination(params.get("url") or "about:blank")
         if method in _WITH_FILES:
@@ -58,15 +62,21 @@ class Commands:
         return _REFUSED.get(method)
 
     def _check_destination(self, url: str) -> str | None:
-        """Chromium opens a file, and turns down some ports, with no word to the gate."""
+        """Returns why a URL may not be opened, or None if it may.
+
+        The gate cannot check this alone: Chromium opens a file, and refuses some ports, without any request.
+        """
         if origin_of(url) in self.origins or url.startswith(("about:blank", "data:", "blob:", "javascript:")):
             return None
-        if not url.startswith(("chrome:", "about:")):  # clients open a new tab's page by themselves
+        if not url.startswith(("chrome:", "about:")):  # Clients open the new-tab page by themselves.
             self.note_blocked(url)
         return "its origin is not allowed"
 
     def _downloads_to(self, params: dict[str, Any]) -> dict[str, str]:
-        """Chromium has one setting for all its clients, and a download that it denied would go unjudged."""
+        """Returns the download settings that must replace the agent's, or none if the agent's are acceptable.
+
+        Chromium has one setting for all its clients, and a download that it denied would not be judged.
+        """
         folder = str(params.get("downloadPath") or "/")
         is_temporary = Path(folder).resolve().is_relative_to(Path(tempfile.gettempdir()).resolve())
         if (

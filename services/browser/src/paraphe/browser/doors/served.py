@@ -1,4 +1,4 @@
-"""The text of what the gate serves. It tells what an agent could have read, and not what it did read."""
+"""Extracts the text of the answers that the gate serves. It shows what an agent could have read, not what it did."""
 
 import json
 import re
@@ -13,7 +13,10 @@ _JAVASCRIPT_ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|[nrt]|(.))")
 
 
 def text_of(content_type: str, body: bytes) -> str:
-    """Empty for a style sheet, an image or any other kind that holds no records, and for a CSV, which is a download."""
+    """Returns the words in an HTML, XML, JSON or plain-text answer.
+
+    Any other type gives an empty text: a style sheet or an image holds no records, and a CSV is a download.
+    """
     if not any(kind in content_type for kind in ("html", "xml", "json", "text/plain")):
         return ""
     text = _decoded(content_type, body)
@@ -39,6 +42,8 @@ def _words_of(html: str) -> str:
 
 
 class _Reader(HTMLParser):
+    """Collects the words of an HTML page: its text, its scripts, and the attributes that a screen reader speaks."""
+
     def __init__(self) -> None:
         super().__init__()
         self.words: list[str] = []
@@ -56,7 +61,7 @@ class _Reader(HTMLParser):
         self._inside = None
 
     def handle_data(self, data: str) -> None:
-        if self._inside == "script":  # a page may bring its records there, and draw them later
+        if self._inside == "script":  # A page may carry its records in a script, and draw them later.
             self.words.append(_JAVASCRIPT_ESCAPE.sub(_unescaped, data))
         elif self._inside != "style":
             self.words.append(data)

@@ -1,4 +1,5 @@
-// Paraphe does not make an outside agent's clicks, so the page itself tells which control is touched, and what its form holds.
+// Reports from inside the page which control is touched, and what its form holds.
+// The gate has no other way to know, because an outside agent makes its own clicks.
 (readForm) => {
   let submitted = null;
 
@@ -18,6 +19,6 @@
     submitted = event.target;
     tell("submit", event.submitter ?? firstField(event.target));
   });
-  // A script that calls submit() causes this event alone.
+  // A script that calls submit() causes a formdata event, and no submit event.
   on("formdata", (event) => event.target !== submitted && tell("submit", firstField(event.target)));
 }

@@ -1,1 +1,1 @@
-"""The only way out of a session: a proxy that decides on every request."""
+"""Holds the gate, a proxy that decides on every request. It is the only way out of a browser session."""

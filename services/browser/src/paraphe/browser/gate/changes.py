@@ -1,4 +1,4 @@
-"""What a write changes, compared with what the page first showed."""
+"""Finds which fields a write changes, compared with what the page first showed."""
 
 from dataclasses import dataclass, field
 
@@ -9,7 +9,11 @@ from paraphe.contracts.browser import FieldChange
 
 @dataclass
 class Trigger:
-    """Where the latest action took place. The page supplies it, so it informs and never decides."""
+    """Describes the latest action and the page on which it took place.
+
+    The page supplies these facts. So they help to describe a write, and the policy's ruling never depends on
+    them.
+    """
 
     page: str | None = None
     control: str | None = None
@@ -17,17 +21,21 @@ class Trigger:
     form: FormMemory | None = None
     entries: list[Entry] = field(default_factory=list)
     is_entry: bool = False
-    """The action types, chooses or ticks: a page that it loads may be the same form, redrawn."""
+    """It is true if the action types, chooses or ticks. A page that it loads may then be the same form, redrawn."""
 
 
 def unchanged_in(sent: Values, trigger: Trigger) -> list[str]:
-    """Both the markup and the first sight must agree. So a page can shorten this list, and not lengthen it."""
+    """Returns the names of the sent fields that still hold what the form came with.
+
+    A value must agree both with the form's markup and with what the gate first saw. So a page that rewrites its
+    markup can shorten this list, but cannot lengthen it.
+    """
     form, defaults = trigger.form, trigger.view.defaults
     if form is None:
         return []
     as_in_markup = [name for name, values in sent.items() if values == defaults.get(name)]
     of_fields = trigger.view.without_submitter(sent)
-    # The button that submits is in the markup's list, and is no field of the form.
+    # The submit button is among the markup's defaults, but is not a field of the form, so it has no first value.
     return [
         name
         for name in as_in_markup
@@ -36,6 +44,7 @@ def unchanged_in(sent: Values, trigger: Trigger) -> list[str]:
 
 
 def changes_in(sent: Values, trigger: Trigger) -> list[FieldChange]:
+    """Returns the changes that a request makes: first to the form's fields, then by the agent's other entries."""
     form, sent = trigger.form, trigger.view.without_submitter(sent)
     names: list[str] = []
     changes = []
@@ -51,6 +60,7 @@ def changes_in(sent: Values, trigger: Trigger) -> list[FieldChange]:
 
 
 def _is_as_first_seen(form: FormMemory, name: str, values: list[str]) -> bool:
+    """Returns whether a field is sent with its first value, and no earlier write may have stored another."""
     return values == form.first[name].values == form.stored_values(name)
 
 
@@ -70,12 +80,15 @@ def _of_field(form: FormMemory, name: str, values: list[str]) -> FieldChange:
 
 
 def _of_entry(entry: Entry, sent: Values, trigger: Trigger) -> FieldChange | None:
-    """For what is in no form, or is sent under another name, as JSON usually is."""
+    """Returns the change made by an entry that is in no form, or is sent under another name, as is usual in JSON.
+
+    Returns None if the entry has nothing to do with this request.
+    """
     name = entry.carrier(sent)
     before = entry.field.in_words(entry.field.values)
     is_news = not entry.is_written and entry.after != before and not _is_elsewhere(entry, trigger)
     if entry.url != trigger.view.url and (entry.is_written or name is None or entry.value not in sent[name]):
-        return None  # it was entered for another record
+        return None  # The value was entered for another record.
     if name is None and not is_news:
         return None
     return FieldChange(
@@ -89,5 +102,5 @@ def _of_entry(entry: Entry, sent: Values, trigger: Trigger) -> FieldChange | Non
 
 
 def _is_elsewhere(entry: Entry, trigger: Trigger) -> bool:
-    """It belongs to another form of the page."""
+    """Returns whether an entry belongs to another form of the page than the one that is being sent."""
     return any(entry.name in form.fields for form in trigger.view.forms if form.key != trigger.view.form)

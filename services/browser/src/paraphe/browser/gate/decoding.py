@@ -1,4 +1,4 @@
-"""The operations that a request or a socket message carries, with every reading that a server may have."""
+"""Finds the operations in a request or a socket message, with every way in which a server may read them."""
 
 import re
 from typing import Any, Literal
@@ -17,7 +17,10 @@ _COMMON_CHARSETS = ("utf-8", "windows-1252")
 
 
 def decode(request: Request, charset: str = "utf-8") -> list[Operation]:
-    """Never empty. `charset` is that of the page, if the request comes from a form or a link."""
+    """Returns the operations of a request. There is always at least one.
+
+    `charset` is the page's character set if the request comes from a form or a link.
+    """
     body = fields.body_fields(request, charset)
     is_unread = body == [(BODY, fields.digest_of(request))]
     if is_unread and _may_have_fields(request):
@@ -31,17 +34,21 @@ def decode(request: Request, charset: str = "utf-8") -> list[Operation]:
     if text is not None:
         body = [(BODY, text)]
     others = _other_readings_of_form(request, charset) + _cut_after_brackets(body)
-    # A form is never given a name: markup alone could then dress any write up as a query.
+    # A form never gets an operation name. Otherwise markup alone could disguise any write as a query.
     return [_operation(request, charset, body, possible_names(body + others + query), others)]
 
 
 def _may_have_fields(request: Request) -> bool:
+    """Returns whether a server could find fields in the body, judging by its content type."""
     kind = request.header("content-type").lower()
     return not kind or any(word in kind for word in ("form", "multipart", "json"))
 
 
 def _json_in(request: Request, text: str | None) -> tuple[Any, Pairs] | None:
-    """The body's document and its fields. Many servers read JSON whatever its declared type."""
+    """Returns the body's JSON document and its fields, or None if the body is not a JSON object or array.
+
+    Any text is tried, because many servers read JSON whatever its declared type.
+    """
     data = request.body if fields.is_json(request) else text
     try:
         document = fields.read_json(data or "")
@@ -51,19 +58,20 @@ def _json_in(request: Request, text: str | None) -> tuple[Any, Pairs] | None:
 
 
 def _decode_json(request: Request, charset: str, document: Any, whole: Pairs) -> list[Operation]:
+    """Returns one operation for a JSON object, and one for each element of a batch."""
     query = _query_readings(request, charset)
     if isinstance(document, JsonObject):
         elements: dict[int | None, Any] = {None: document}
     elif document and all(isinstance(element, JsonObject) for element in document):
         elements = dict(enumerate(document))
     else:
-        # Not a batch by the book, yet a server may run the calls in it and skip the rest.
+        # This is not a valid batch, yet a server may run the calls in it and skip the rest.
         inner = [pair for call in _objects_in(document) for pair in fields.json_fields(call)]
         return [_operation(request, charset, whole, possible_names(inner + query), inner)]
     operations = []
     for position, element in elements.items():
         own = fields.json_fields(element)
-        if request.is_document:  # a form can be made to spell JSON
+        if request.is_document:  # A plain HTML form can be made to spell JSON, so it gets no name.
             naming = possible_names(own + query)
         else:
             naming = name_call(element, own, query, on_socket=request.method == MESSAGE)
@@ -78,20 +86,23 @@ def _objects_in(items: list[Any]) -> list[JsonObject]:
 
 
 def _query_readings(request: Request, charset: str) -> Pairs:
+    """Returns the query's fields, both as split at `&` and as split at `;` too."""
     return fields.read_form(request.query, charset) + _split_at_semicolons(request.query, charset)
 
 
 def _split_at_semicolons(text: str, charset: str) -> Pairs:
+    """Returns the fields found by a server that also splits at `;`. Returns none if the text has no semicolon."""
     return fields.read_form(text.replace(";", "&"), charset) if ";" in text else []
 
 
 def _cut_after_brackets(pairs: Pairs) -> Pairs:
-    """PHP reads `user[role].junk` as `user[role]`."""
+    """Returns the fields whose names PHP would shorten, under their short names: `user[role].junk` is `user[role]`."""
     cut = [(_UP_TO_LAST_BRACKET.match(name), value) for name, value in pairs]
     return [(found[0], value) for found, value in cut if found and found[0] != found.string]
 
 
 def _other_readings_of_form(request: Request, charset: str) -> Pairs:
+    """Returns the fields that a server would find by splitting a form's body at `;`, or by reading it as JSON."""
     if fields.media_type(request) != fields.FORM:
         return []
     text = request.body.decode(charset, errors="backslashreplace")
@@ -107,6 +118,7 @@ def _operation(
     other_fields: Pairs | None = None,
     hides_fields: bool = False,
 ) -> Operation:
+    """Builds an operation from the body's fields, and adds what the query and the headers say."""
     sent = fields.fields_outside_body(request, charset) + body
     others = _split_at_semicolons(request.query, charset) + (other_fields or [])
     others += _cut_after_brackets(_query_readings(request, charset))
@@ -114,7 +126,7 @@ def _operation(
     headers = [(f"({name})", value) for name in _ACTION_HEADERS if (value := request.header(name.lower()))]
     poses_as_header = any(name.lstrip("?") == f"({header})" for name, _ in sent for header in _ACTION_HEADERS)
     if naming.name and (headers or other_methods or method not in ("POST", MESSAGE)):
-        # Something else chooses what is done, and the name may be a decoy.
+        # A header or a method also chooses what is done, so the name may be a decoy.
         naming = Naming(others=[name for name in (naming.name, naming.short) if name])
     doubt: Literal["name", "fields"] | None = None
     if hides_fields or poses_as_header:
@@ -137,7 +149,7 @@ def _operation(
 
 
 def _methods(sent_as: str, sent: Pairs, other_fields: Pairs) -> tuple[str, list[str]]:
-    """The effective method, and the others that a server may take instead."""
+    """Returns the effective method, and the other methods that a server may take instead."""
     if sent_as == MESSAGE:
         return MESSAGE, []
     named = {value.upper() for name, value in sent + other_fields if value and field_key(name) == "_method"}
@@ -148,7 +160,10 @@ def _methods(sent_as: str, sent: Pairs, other_fields: Pairs) -> tuple[str, list[
 
 
 def _recoded(request: Request, charset: str) -> Pairs:
-    """The page names its own character set, so it must not be able to hide a value behind another."""
+    """Returns the fields as read in the other common character sets.
+
+    The page names its own character set, and must not be able to hide a value from a rule by naming another.
+    """
     is_form = "form" in fields.media_type(request)
     read = fields.fields_of if is_form else fields.fields_outside_body
     pairs = [pair for other in _COMMON_CHARSETS if other != charset for pair in read(request, other)]

@@ -1,4 +1,4 @@
-"""What the operator is shown of a held request."""
+"""Builds the description of a held request that the operator is shown."""
 
 import re
 import uuid
@@ -15,6 +15,10 @@ from paraphe.service.secrets import MASK, Secrets
 
 
 def describe(passage: Passage, trigger: Trigger, secrets: Secrets, repeat: bool) -> Held:
+    """Describes a request from its own bytes and the page's words, with its secrets masked.
+
+    Unchanged fields are listed after the others, and secret fields come last.
+    """
     request = passage.request
     pairs = fields_of(request, passage.charset)
     sent = values_by_name(pairs)
@@ -51,7 +55,7 @@ def describe(passage: Passage, trigger: Trigger, secrets: Secrets, repeat: bool)
 
 
 def _bare(name: str) -> str:
-    """Without the mark of the query, or of a place in a batch."""
+    """Returns a field's name without the `?` that marks the query, or the `[0].` that marks a place in a batch."""
     return re.sub(r"^\[\d+\]\.(?=.)", "", name.lstrip("?"))
 
 

@@ -1,4 +1,4 @@
-"""A request's query and body, as named fields. What cannot be read whole is shown by its hash."""
+"""Reads a request's query and body as named fields. A body that cannot be read whole is shown by its hash."""
 
 import hashlib
 import json
@@ -19,18 +19,21 @@ _METHOD_HEADERS = ("x-http-method-override", "x-http-method", "x-method-override
 
 
 class JsonObject(tuple[tuple[str, Any], ...]):
-    """Pairs, and not a dict: a repeated key is kept as it was sent."""
+    """Holds a JSON object as pairs and not as a dict, so that a repeated key is kept as it was sent."""
 
 
 def fields_of(request: Request, charset: str = "utf-8") -> Pairs:
-    """`charset` is the page's: a browser sends a form in it, and does not say so."""
+    """Returns all the fields of a request.
+
+    `charset` is the page's character set. A browser sends a form in it, and does not say so in the request.
+    """
     return fields_outside_body(request, charset) + body_fields(request, charset)
 
 
 def fields_outside_body(request: Request, charset: str) -> Pairs:
-    """A header that replaces the method is shown like the field that does, `_method`.
+    """Returns the fields of the query, and a `_method` field for each header that overrides the method.
 
-    Beside a body, the query's fields start with `?`, so that neither can pass for the other.
+    If there is a body, the query's names start with `?`, so that neither kind of field can pass for the other.
     """
     overrides = [("_method", request.header(name)) for name in _METHOD_HEADERS if request.header(name)]
     prefix = "?" if request.body else ""
@@ -38,6 +41,7 @@ def fields_outside_body(request: Request, charset: str) -> Pairs:
 
 
 def body_fields(request: Request, charset: str) -> Pairs:
+    """Returns the body's fields. A body with no readable field gives one field, `(body)`, which holds its hash."""
     if not request.body:
         return []
     try:
@@ -48,6 +52,7 @@ def body_fields(request: Request, charset: str) -> Pairs:
 
 
 def grouped(pairs: Pairs) -> Fields:
+    """Groups pairs by name. A name that is repeated gets the list of its values."""
     groups: dict[str, list[str]] = {}
     for name, value in pairs:
         groups.setdefault(name, []).append(value)
@@ -67,7 +72,7 @@ def is_json(request: Request) -> bool:
 
 
 def text_of(request: Request) -> str | None:
-    """The body, if it is text."""
+    """Returns the body as text, or None if it is not text that the gate can read."""
     kind = media_type(request)
     is_text = kind.startswith("text/") or kind.endswith(("xml", "/graphql"))
     try:
@@ -81,7 +86,7 @@ def read_form(text: str, charset: str) -> Pairs:
 
 
 def read_json(data: bytes | str) -> Any:
-    # Strings, not floats: a long number is shown as it was sent.
+    # Numbers stay strings, so that a long one is shown as it was sent.
     return json.loads(data, object_pairs_hook=JsonObject, parse_int=str, parse_float=str)
 
 
@@ -90,6 +95,7 @@ def json_fields(document: Any) -> Pairs:
 
 
 def encodable(text: str) -> str:
+    """Escapes lone surrogates, which JSON can spell and UTF-8 cannot encode."""
     return text.encode(errors="backslashreplace").decode()
 
 
@@ -98,6 +104,7 @@ def _digest(kind: str, data: bytes) -> str:
 
 
 def _charset_of(request: Request, default: str) -> str:
+    """Returns the body's character set. Raises ValueError if the body is compressed or declares an unusual set."""
     header = Message()
     header["content-type"] = request.header("content-type")
     declared = header.get_content_charset()
@@ -120,7 +127,7 @@ def _read_body(request: Request, page_charset: str) -> Pairs:
 
 
 def _read_message(text: str) -> Pairs:
-    """A socket's message declares no type."""
+    """Reads a socket message as JSON, or else as plain text, since a message declares no content type."""
     try:
         return json_fields(read_json(text))
     except UNREADABLE:
@@ -128,6 +135,7 @@ def _read_message(text: str) -> Pairs:
 
 
 def _read_multipart(content_type: str, body: bytes, charset: str) -> Pairs:
+    """Reads a multipart body. A file is shown by its name and hash. Raises ValueError if servers could disagree."""
     message = BytesParser(policy=HTTP).parsebytes(f"Content-Type: {content_type}\r\n\r\n".encode() + body)
     if message.defects or (message.preamble or "").strip() or (message.epilogue or "").strip():
         raise ValueError("bytes outside the parts")
@@ -144,6 +152,7 @@ def _read_multipart(content_type: str, body: bytes, charset: str) -> Pairs:
 
 
 def _flatten(name: str, value: Any) -> Iterator[tuple[str, str]]:
+    """Yields each leaf of a JSON value under a name such as `lines[0].price`."""
     if value and isinstance(value, JsonObject):
         for key, item in value:
             yield from _flatten(f"{name}.{key}" if name else key, item)

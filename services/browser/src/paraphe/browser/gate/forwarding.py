@@ -1,4 +1,4 @@
-"""Carries out what the gate let through, and logs what became of it."""
+"""Sends the requests that the gate lets through, and logs what became of each."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -12,14 +12,17 @@ from paraphe.browser.gate.sockets import Socket, SocketClosedError
 from paraphe.contracts.browser import GateEvent
 
 POLL_AFTER = 5.0
-"""How long an action waits for an allowed request of a script, before it takes it for a long poll."""
+"""An action waits this many seconds for a script's allowed request, and then takes it for a long poll."""
 _READ_LIMIT = 60.0
 _GATEWAY_ERRORS = (502, 503, 504)
 _IN_DOUBT = "may or may not have been applied"
-AnswerListener = Callable[[str, str, bytes], None]  # takes the URL, the content type and the body
+AnswerListener = Callable[[str, str, bytes], None]
+"""A listener is called with the URL, the content type and the body of each answer."""
 
 
 class RequestForwarder:
+    """Forwards requests to the application, and relays its answers to Chromium."""
+
     def __init__(
         self,
         application: upstream.Upstream,
@@ -33,6 +36,7 @@ class RequestForwarder:
         self.listener: AnswerListener | None = None
 
     async def read(self, passage: Passage, chromium: Connection | Socket) -> None:
+        """Forwards a request that only reads. It is logged here only if it fails."""
         request = passage.request
         # A script's POST that reads may be a long poll, which ends with the session.
         patience = _READ_LIMIT if request.is_document or request.method == "GET" else None
@@ -49,7 +53,12 @@ class RequestForwarder:
             await _give_up(chromium)
 
     async def write(self, passage: Passage, chromium: Connection | Socket, may_poll: bool = False) -> None:
-        """An approved write is logged once it is answered. An allowed one is logged first: it may never be."""
+        """Forwards a write, once, and logs its outcome.
+
+        An approved write is logged when it is answered. A write that was not held is logged before it is sent,
+        because it may never be answered. With `may_poll`, the request may be a long poll, and has no time
+        limit.
+        """
         entry = None
         self._log.unsettled.add(passage)
         if passage.held_id is None:
@@ -74,7 +83,10 @@ class RequestForwarder:
             self._log.settle(passage)
 
     def _stop_waiting_later(self, passage: Passage) -> asyncio.TimerHandle:
-        """A long poll costs its wait once."""
+        """Starts a timer after which actions stop waiting for a request, since it seems to be a long poll.
+
+        The endpoint is remembered, so its later polls are not waited for at all.
+        """
         endpoint = tuple(part for each in passage.operations for part in (each.method, each.path, each.name))
 
         def leave_behind() -> None:
@@ -84,10 +96,11 @@ class RequestForwarder:
         return asyncio.get_running_loop().call_later(0 if endpoint in self._polls else POLL_AFTER, leave_behind)
 
     def _answered(self, passage: Passage, entry: GateEvent | None, status: int | None) -> None:
+        """Logs that a write was answered. After a 502, 503 or 504, its outcome is unknown."""
         passage.status = status
         answer = f"; the application answered {status}" if status else ""
         if names := [operation.name for operation in passage.operations if operation.name]:
-            answer = f" ({', '.join(names)}){answer}"  # the URL of a call says nothing of what it does
+            answer = f" ({', '.join(names)}){answer}"  # A call's URL does not say what it does.
         if status in _GATEWAY_ERRORS:
             self._in_doubt(passage, entry, f"the application answered {status}; the write {_IN_DOUBT}", status)
         elif entry:
@@ -98,6 +111,7 @@ class RequestForwarder:
         self._log.settle(passage)
 
     def _unanswered(self, passage: Passage, entry: GateEvent | None, error: Exception) -> None:
+        """Logs a write that got no answer: as unreachable if it was never sent, and otherwise as unknown."""
         if isinstance(error, (SocketClosedError, *upstream.NEVER_SENT)):
             if entry:
                 self._log.withdraw(entry)
@@ -112,8 +126,9 @@ class RequestForwarder:
     def _in_doubt(
         self, passage: Passage, entry: GateEvent | None, message: str, status: int | None = None
     ) -> None:
+        """Logs that a write may or may not have been applied."""
         if entry and passage not in self._log.unsettled:
-            # A poll that was left behind often ends so. Its `allowed` event stands, and the task goes on.
+            # A long poll that nobody waits for often ends this way. Its `allowed` event stays, and the task goes on.
             self._log.tell("unreachable", passage, message, "subresource", status)
             return
         if entry:
@@ -121,6 +136,7 @@ class RequestForwarder:
         self._log.tell("unknown", passage, message, status=status)
 
     async def _relay(self, passage: Passage, response: httpcore2.Response, chromium: Connection) -> None:
+        """Passes an answer on to Chromium. If the answer opens a WebSocket, runs the socket until it closes."""
         request = passage.request
         if response.status == 101:
             streams = await chromium.switch_protocols(response.headers)
@@ -132,7 +148,7 @@ class RequestForwarder:
         except TooLargeError as error:
             self._log.tell("unreachable", passage, str(error), passage.read_kind)
         except upstream.FAILURES as error:
-            if request.is_document:  # half a page must not be taken for the whole
+            if request.is_document:  # Half a page must not be taken for the whole.
                 message = f"the answer was cut short ({upstream.cause_of(error)})"
                 self._log.tell("unreachable", passage, message, "navigation")
         finally:
@@ -152,6 +168,6 @@ def _why(error: Exception) -> str:
 
 
 async def _give_up(chromium: Connection | Socket) -> None:
-    """A closed connection would make Chromium send the request again; an answer does not."""
+    """Answers Chromium with a 502. If the connection were just closed, Chromium would send the request again."""
     if isinstance(chromium, Connection):
         await chromium.answer(502, "The application did not answer.")

@@ -26,11 +26,14 @@ from paraphe.service.secrets import Secrets, is_form_token
 
 _TIME_TO_REPORT = 2
 _REDIRECTIONS = range(300, 400)
-_TURNED_DOWN = (400, 409, 422)  # the application changed nothing, so the mandate allows another try
+# With these statuses the application changed nothing, so the mandate allows another try.
+_TURNED_DOWN = (400, 409, 422)
 
 
 @dataclass
 class Hold:
+    """Holds a write that waits for a decision, with its description."""
+
     passage: Passage
     held: Held
     mandate_result: CoverageResult = field(default_factory=lambda: CoverageResult("open"))
@@ -38,6 +41,8 @@ class Hold:
 
 
 class Gate:
+    """Decides on every request of one browser session, and logs what it did."""
+
     def __init__(
         self, session: SessionRequest, secrets: Secrets, route: Route, patience: float, write_timeout: float
     ) -> None:
@@ -49,7 +54,11 @@ class Gate:
         self._sent: set[bytes] = set()
         self._mandate: MandateKeeper | None = None
         self.write_timeout = write_timeout + _TIME_TO_REPORT
-        """How long an action waits. The gate gives up first, since it knows which write had no answer."""
+        """An action waits this many seconds for a write.
+
+        It is a little more than the gate's own limit, so that the gate gives up first: only the gate knows
+        which write had no answer.
+        """
         self.note = self._log.note
         self.unsettled = self._log.unsettled
         self.holds: dict[str, Hold] = {}
@@ -57,13 +66,14 @@ class Gate:
         self.memory = Memory()
         self.logging_in = False
         self.before_describing: Callable[[], Awaitable[None]] | None = None
-        """Lets whoever keeps `trigger` bring it up to date."""
+        """This hook runs before a write is described, so that the code which maintains `trigger` can update it."""
         self.may_pass = asyncio.Event()
-        """While it is cleared, new requests wait."""
+        """New requests wait while this event is cleared."""
         self.may_pass.set()
 
     @property
     def events(self) -> list[GateEvent]:
+        """Returns the events that the session has not taken yet."""
         return self._log.events
 
     @events.setter
@@ -72,6 +82,7 @@ class Gate:
 
     @property
     def changed(self) -> Callable[[], None]:
+        """Returns the function that is called when a request is logged or a write is settled."""
         return self._log.changed
 
     @changed.setter
@@ -82,6 +93,7 @@ class Gate:
         self._forwarder.listener = listener
 
     async def start(self) -> str:
+        """Starts the proxy, and returns its address."""
         return await self._proxy.start()
 
     async def stop(self) -> None:
@@ -89,21 +101,24 @@ class Gate:
         await self._upstream.close()
 
     def release(self, held_id: str, allow: bool) -> None:
+        """Approves or refuses a held write."""
         hold = self.holds.pop(held_id, None)
         if hold is None:
             raise NotFoundError(f"No request {held_id} is held: it was already answered, or it expired.")
         hold.decision.set_result("approved" if allow else "refused")
 
     def bind(self, mandate: Mandate) -> None:
+        """Sets the session's mandate. This can be done only once, so that no page can get the mandate widened."""
         if self._mandate:
             raise ConflictError("This session already has its mandate.")
         for fault in filter(None, (grant.fault(self._session.operations) for grant in mandate.grants)):
             raise InputError(fault, "grants")
         self._mandate = MandateKeeper(mandate, self._session.operations)
-        for hold in list(self.holds.values()):  # what the start page sent by itself
+        for hold in list(self.holds.values()):  # The start page may have sent writes by itself.
             self._check_against_mandate(hold)
 
     async def _handle(self, request: Request, chromium: Connection | Socket) -> None:
+        """Carries out the policy's ruling on one request or socket message."""
         await self.may_pass.wait()
         for cookie in request.header("cookie").split(";"):
             self._secrets.add_if_token(cookie.partition("=")[2])
@@ -136,6 +151,7 @@ class Gate:
                 await self._write(passage, chromium, is_allowed=True, may_poll=may_poll)
 
     async def _confirm(self, passage: Passage, chromium: Connection | Socket) -> None:
+        """Handles a write that needs approval. It is sent if the operator approves it or a signed mandate pins it."""
         request = passage.request
         if self.before_describing:
             await self.before_describing()
@@ -158,6 +174,10 @@ class Gate:
             await _turn_away(request, chromium)
 
     def _check_against_mandate(self, hold: Hold) -> None:
+        """Counts a write against the mandate, if there is one.
+
+        A write outside an unsigned mandate is refused at once.
+        """
         if self._mandate is None:
             return
         hold.mandate_result = self._mandate.take(hold.passage.operations, hold.held)
@@ -168,7 +188,7 @@ class Gate:
             hold.decision.set_result("outside")
 
     async def _hold(self, hold: Hold) -> bool:
-        """Whether the write may go."""
+        """Waits for the decision on a write, and returns whether it may be sent."""
         passage = hold.passage
         if not hold.decision.done():
             passage.held_id = hold.held.id
@@ -191,17 +211,22 @@ class Gate:
     async def _write(
         self, passage: Passage, chromium: Connection | Socket, is_allowed: bool, may_poll: bool = False
     ) -> None:
+        """Sends a write, and tells the memory of forms about it. `is_allowed` is true if it needed no approval."""
         sent = values_by_name(fields_of(passage.request, passage.charset))
         self.memory.note_write(self.trigger.view.without_submitter(sent), is_allowed)
         if passage.request.is_document:
-            self.trigger.is_entry = False  # a redirection after a write leads to what was stored
+            # A redirection after a write shows what was stored, and is no redraw.
+            self.trigger.is_entry = False
         form = self.trigger.form
         await self._forwarder.write(passage, chromium, may_poll)
         if passage.request.is_document and passage.status not in _REDIRECTIONS:
             self.memory.come_back_to(form)
 
     def _is_the_login(self, passage: Passage) -> bool:
-        """It carries what a login step typed. A page may start its long poll before the login is over."""
+        """Returns whether a request carries what a login step typed.
+
+        This tells the login itself from a long poll, which a page may start before the login is over.
+        """
         if not self.logging_in or self._session.login is None:
             return False
         typed = {step.text for step in self._session.login.steps if step.text}
@@ -210,7 +235,11 @@ class Gate:
 
 
 async def _turn_away(request: Request, chromium: Connection | Socket) -> None:
-    """204 leaves a page and its fields as they were; a script must see a failure instead."""
+    """Answers a request that the gate stopped.
+
+    A navigation gets a 204, which leaves the page and its fields as they were. A script gets a 403, because it
+    must see a failure.
+    """
     if isinstance(chromium, Socket):
         return
     await (chromium.answer(204) if request.is_document else chromium.answer(403, "Stopped by Paraphe's gate."))

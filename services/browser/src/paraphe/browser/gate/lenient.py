@@ -1,4 +1,4 @@
-"""Reads `X-Foo : bar` in an answer as browsers do. HTTP asks a proxy to remove that space, and h11 refuses it."""
+"""Accepts `X-Foo : bar` in an answer, as browsers do. HTTP asks a proxy to remove that space, but h11 refuses it."""
 
 import re
 import ssl
@@ -9,10 +9,12 @@ import httpcore2
 
 _END_OF_HEAD = re.compile(rb"\r?\n\r?\n")
 _SPACE_BEFORE_COLON = re.compile(rb"(\n[^\s:]+)[ \t]+:")
-_LONGEST_HEAD = 100 * 1024  # past it, the parser gives its own error
+_LONGEST_HEAD = 100 * 1024  # Beyond this size, the parser gives its own error.
 
 
 class LenientBackend(httpcore2.AnyIOBackend):
+    """Opens connections that remove the space before a header's colon in each answer."""
+
     async def connect_tcp(
         self,
         host: str,
@@ -25,6 +27,8 @@ class LenientBackend(httpcore2.AnyIOBackend):
 
 
 class _LenientStream(httpcore2.AsyncNetworkStream):
+    """Wraps a connection, and corrects the headers that are read after each request."""
+
     def __init__(self, stream: httpcore2.AsyncNetworkStream) -> None:
         self._stream = stream
         self._expects_head = False

@@ -1,4 +1,4 @@
-"""What the gate did, and which writes still have no fate."""
+"""Records what the gate did, and which writes have no outcome yet."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,40 +11,45 @@ from paraphe.service.secrets import Secrets
 
 @dataclass(eq=False)
 class Passage:
-    """One request or socket message, on its way through the gate."""
+    """Holds one request or socket message while it goes through the gate."""
 
     request: Request
     operations: list[Operation]
     charset: str
     held_id: str | None = None
     permit: str = "allowed"
-    """Why it needed no approval, if it did not."""
+    """This tells the log why a write needed no approval. It is unused for a write that was held."""
     pinned: Held | None = None
+    """This describes the write, if a signed mandate let it go without being held."""
     status: int | None = None
-    """What the application answered."""
+    """This is the status that the application answered to a write."""
 
     @property
     def read_kind(self) -> RequestKind:
-        """Its kind, if it is not a write."""
+        """Returns the kind under which the request is logged when it is not a write."""
         return "navigation" if self.request.is_document else "subresource"
 
 
 class Log:
+    """Collects the gate's events, with their secrets masked, until the session takes them."""
+
     def __init__(self, secrets: Secrets) -> None:
         self._secrets = secrets
         self.changed: Callable[[], None] = lambda: None
         self.events: list[GateEvent] = []
-        """Those that the session has not taken yet."""
+        """These are the events that the session has not taken yet."""
         self.unsettled: set[Passage] = set()
-        """The writes that an action must wait for."""
+        """These are the writes that have no outcome yet, and that an action must wait for."""
 
     def note(self, what: GateEventType, kind: RequestKind, method: str, url: str, message: str) -> GateEvent:
+        """Adds an event and returns it, without calling `changed`."""
         event = GateEvent(type=what, kind=kind, method=method, url=self._secrets.scrub_url(url), message="")
         self.reword(event, message)
         self.events.append(event)
         return event
 
     def reword(self, event: GateEvent, message: str) -> None:
+        """Sets an event's message, after its method and URL."""
         event.message = f"{event.method} {event.url}: {self._secrets.scrub(message)}".lstrip(" :")
 
     def tell(
@@ -55,6 +60,7 @@ class Log:
         kind: RequestKind = "write",
         status: int | None = None,
     ) -> GateEvent:
+        """Adds an event about a request, calls `changed`, and returns the event."""
         event = self.note(what, kind, passage.request.method, passage.request.url, message)
         event.status, event.held_id, event.operations = status, passage.held_id, self._names(passage)
         event.pinned = passage.pinned
@@ -62,7 +68,7 @@ class Log:
         return event
 
     def tell_reads(self, passage: Passage) -> None:
-        """One event for each operation that is not already among those that wait to be taken."""
+        """Adds a `read` event for each operation of a request, unless the same event still waits to be taken."""
         request = passage.request
         url = request.url.partition("?")[0]
         for operation in passage.operations:
@@ -73,10 +79,11 @@ class Log:
                 self.note("read", passage.read_kind, request.method, url, message).operations = names
 
     def withdraw(self, event: GateEvent) -> None:
-        """Unless the session has taken it."""
+        """Removes an event from the log. Does nothing if the session has already taken it."""
         self.events[:] = [each for each in self.events if each is not event]
 
     def settle(self, passage: Passage) -> None:
+        """Lets actions stop waiting for a write."""
         if passage in self.unsettled:
             self.unsettled.remove(passage)
             self.changed()

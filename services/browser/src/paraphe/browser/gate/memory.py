@@ -1,6 +1,6 @@
-"""What each form held when it was first seen, and what the agent entered since.
+"""Remembers what each form held when it was first seen, and what the agent has entered since.
 
-A page cannot be asked: a form that is redrawn presents the agent's choice as what it came with.
+The page itself cannot be asked, because a redrawn form presents the agent's choice as its default.
 """
 
 from dataclasses import dataclass, field
@@ -26,7 +26,10 @@ class SentValue:
 
 @dataclass
 class FormMemory:
+    """Remembers one form across its redraws."""
+
     url: str
+    """This is the address of the page on which the form was first seen."""
     first: dict[str, FieldView] = field(default_factory=dict)
     latest: dict[str, FieldView] = field(default_factory=dict)
     written: dict[str, SentValue] = field(default_factory=dict)
@@ -40,21 +43,24 @@ class FormMemory:
     """
 
     def see(self, form: FormView) -> None:
+        """Records the form as it is now. A field that was seen before keeps its first value."""
         self.first, self.latest = form.fields | self.first, form.fields
         self.touched |= {name for name, seen in form.fields.items() if seen.values != self.first[name].values}
 
     def is_redrawn_as(self, form: FormView) -> bool:
-        """Whether a form that has just appeared is this one, showing what the agent entered."""
+        """Returns whether a form that has just appeared is this one, showing what the agent entered."""
         shared = self.edited & self.first.keys() & form.fields.keys()
         return any(form.fields[name].values != self.first[name].values for name in shared)
 
     def _is_sent_whole(self, sent: Values) -> bool:
+        """Returns whether a request carries the whole form, in which case a missing box or list is an empty one."""
         always_sent = {
             name for name, seen in self.latest.items() if seen.kind in ("text", "hidden") and seen.values
         }
         return always_sent <= sent.keys() and (not sent or bool(sent.keys() & self.latest.keys()))
 
     def note_write(self, sent: Values, is_allowed: bool) -> None:
+        """Records what a write sends for each field that it changes, or that an earlier write changed."""
         for name in self.fields_in(sent):
             values, earlier = sent.get(name, []), self.written.get(name)
             if earlier or values != self.first[name].values:
@@ -82,7 +88,7 @@ class FormMemory:
         return sent.is_allowed or is_drawn_anew
 
     def fields_in(self, sent: Values) -> list[str]:
-        """Its fields that a request speaks of, be it by leaving them out."""
+        """Returns the form's fields that a request sets, including the boxes and lists that it empties by omission."""
         is_whole = self._is_sent_whole(sent)
         return [name for name in self.first if name in sent or (is_whole and self._may_be_left_out(name))]
 
@@ -90,28 +96,30 @@ class FormMemory:
         return name in self.latest and self.latest[name].kind in ("box", "boxes", "list")
 
     def before(self, name: str, sent: list[str]) -> list[str]:
+        """Returns the old value to show for a change. It is the first value, unless the change goes back to that one."""
         first = self.first[name].values
         return self.stored_values(name) if sent == first else first
 
 
 @dataclass
 class Entry:
-    """A value that the agent typed, chose or ticked."""
+    """Records a value that the agent typed, chose or ticked."""
 
     name: str
     field: FieldView
-    """As it was before."""
+    """This is the field as it was before the entry."""
     after: str
+    """This is the new value, in the page's words."""
     value: str | None
-    """What a request would hold for it, if that can be told."""
+    """This is the new value as a request would hold it, or None if that cannot be told."""
     url: str
     is_written: bool = False
-    """A write has gone since, which may have saved it."""
+    """It is true once a later write has been sent, which may have saved the value."""
 
     def carrier(self, sent: Values) -> str | None:
-        """The field of a request that holds it: by its value, or else by its name."""
+        """Returns the field of a request that carries this entry, found by its value or else by its name."""
         named = [name for name in sent if self.name and name.rpartition(".")[2] == self.name]
-        # A number that was typed may well equal a call's own `id`.
+        # The field `id` is skipped, because a typed number may happen to equal a JSON-RPC call's own id.
         holding = [name for name, values in sent.items() if name != "id" and any(map(self._is_value, values))]
         both = [name for name in named if name in holding]
         by_name_alone = [] if self.is_written else named
@@ -128,18 +136,22 @@ class Entry:
 
 @dataclass
 class Document:
+    """Holds what is remembered of one load of a page."""
+
     forms: dict[str, FormMemory] = field(default_factory=dict)
     entries: list[Entry] = field(default_factory=list)
 
 
 class Memory:
+    """Remembers the forms and entries of a session's most recent pages."""
+
     def __init__(self) -> None:
         self._documents: dict[str, Document] = {}
         self._current = Document()
-        self._form: FormMemory | None = None  # the one of the latest action
+        self._form: FormMemory | None = None  # This is the form of the latest action.
 
     def see(self, view: PageView) -> FormMemory | None:
-        """Call it before each action on a control. Returns what is known of the control's form."""
+        """Records the page, and returns what is known of the control's form. Call it before each action on a control."""
         self._current = self._documents.pop(view.document, Document())
         self._documents[view.document] = self._current
         if len(self._documents) > _MOST_DOCUMENTS:
@@ -151,11 +163,12 @@ class Memory:
         return self._form
 
     def _see_forms(self, view: PageView, known: dict[str, FormMemory]) -> None:
+        """Updates the known forms. If the form of the latest action came back under a new key, it keeps its memory."""
         keys = {form.key for form in view.forms}
         is_still_there = any(known.get(key) is self._form for key in keys)
         vanished = None if is_still_there else self._form
         for key in known.keys() - keys:
-            if known[key].url != view.url:  # a single-page application went on to another record
+            if known[key].url != view.url:  # A single-page application went on to another record.
                 del known[key]
         for form in view.forms:
             if form.key not in known and vanished and vanished.is_redrawn_as(form):
@@ -163,11 +176,11 @@ class Memory:
             known.setdefault(form.key, FormMemory(view.url)).see(form)
 
     def leave(self) -> None:
-        """The action leads away from the form, so the next page is not a redraw of it."""
+        """Notes that an action leads away from the form, so that the next page is not taken for a redraw of it."""
         self._form = None
 
     def come_back_to(self, form: FormMemory | None) -> None:
-        """The next page may be this form again, holding values that the application turned down."""
+        """Notes that the next page may be this form again, holding values that the application turned down."""
         self._form = form
 
     @property
@@ -175,6 +188,10 @@ class Memory:
         return self._current.entries
 
     def note_entry(self, entry: Entry) -> None:
+        """Records an entry.
+
+        It replaces an earlier one in the same field, whose old value it keeps if that was not saved.
+        """
         if self._form:
             self._form.edited.add(entry.name)
         entries = self._current.entries
@@ -186,6 +203,7 @@ class Memory:
         entries[:] = [*entries, entry][-_MOST_ENTRIES:]
 
     def note_write(self, sent: Values, is_allowed: bool) -> None:
+        """Records a write that is being sent. `is_allowed` is true if it needed no approval."""
         carriers = {name for entry in self.entries if (name := entry.carrier(sent))}
         if self._form:
             self._form.touched |= carriers
@@ -196,7 +214,7 @@ class Memory:
 
 
 def values_by_name(fields: Pairs) -> Values:
-    """With line ends as a page holds them: a form sends CRLF."""
+    """Groups a request's values by field. Line ends become LF, as a page holds them, since a form sends CRLF."""
     values: Values = {}
     for name, value in fields:
         values.setdefault(name, []).append(value.replace("\r\n", "\n"))

@@ -1,7 +1,7 @@
-"""The name of a JSON-RPC call or of a GraphQL operation.
+"""Finds the name of a JSON-RPC call or of a GraphQL operation.
 
-A name opens doors, so it is given only to a call that every server of its protocol reads alike.
-Anything else has only `others`: names that may stop it.
+A rule can let a call through by its name. So a name is given only to a call that every server of its protocol
+reads alike. Any other call has only `others`, which are names by which a rule can stop it.
 """
 
 import hashlib
@@ -18,26 +18,34 @@ _RPC_KEYS = {"jsonrpc", "id", "method", "params"}
 _GRAPHQL_KEYS = {"query", "operationName", "variables", "extensions"}
 _SOCKET_KEYS = {"id", "type", "payload"}
 _SOCKET_STARTS = ("subscribe", "start")
-_PROCEDURE = re.compile(r"[!-~]{1,200}")  # no space, so that none can pass for `query NAME`
+_PROCEDURE = re.compile(r"[!-~]{1,200}")  # It has no space, so it cannot pass for `query NAME`.
 _MOST_TOKENS = 50_000
 _ODD_LINE_END = re.compile("[\r\x85\u2028\u2029]")
 _STORED_HASH = "extensions.persistedQuery.sha256Hash"
-# These are field keys. The first ones stand for a document that only the server holds.
+# The fields with these keys stand for a GraphQL document that only the server holds.
 STORED_DOCUMENT = {field_key(_STORED_HASH), "documentid", "doc_id", "queryid"}
+# The fields with these keys can choose which call is made.
 _CHOOSERS = {"query", "operationname", "method", "model", "params", "extensions", "id", *STORED_DOCUMENT}
 
 
 @dataclass
 class Naming:
+    """Holds the name of a call if it is certain, and otherwise the names that the call might have."""
+
     name: str | None = None
     short: str | None = None
+    """This is the method alone, when `name` joins a model and its method."""
     others: list[str] = field(default_factory=list)
     doubtful: bool = False
-    """It looks like a call, and what it calls could not be told."""
+    """It is true if the request looks like a call, but the gate could not tell what it calls."""
 
 
 def name_call(document: Any, own: Pairs, query: Pairs, on_socket: bool) -> Naming:
-    """`own` are the document's fields, and `query` the URL's, which some servers prefer."""
+    """Names the call in a JSON document.
+
+    `own` holds the document's fields. `query` holds the URL's fields, which some servers prefer: if one of
+    those could choose the call, the name is not certain.
+    """
     call = _plain(document)
     if on_socket and call.keys() <= _SOCKET_KEYS and call.get("type") in _SOCKET_STARTS:
         call = _plain(call.get("payload"))
@@ -48,12 +56,12 @@ def name_call(document: Any, own: Pairs, query: Pairs, on_socket: bool) -> Namin
 
 
 def name_document(text: str, query: Pairs) -> Naming:
-    """For a body that is a GraphQL document and nothing else."""
+    """Names the operation in a body that is a GraphQL document and nothing else."""
     return name_call(JsonObject([("query", text)]), [("query", text)], query, on_socket=False)
 
 
 def possible_names(fields: Pairs) -> Naming:
-    """Every name that a lenient server could find in these fields."""
+    """Returns every name that a lenient server could find in these fields. None of them counts as certain."""
     values: dict[str, list[str]] = {}
     for name, value in fields:
         values.setdefault(field_key(name).removeprefix("payload_"), []).append(value)
@@ -62,11 +70,11 @@ def possible_names(fields: Pairs) -> Naming:
     for model in values.get("params_model", [])[:1] + values.get("params_model", [])[-1:]:
         names += [f"{model}.{procedure}" for procedure in procedures]
     doubtful = bool(STORED_DOCUMENT & values.keys()) or len(values.get("params_model", [])) > 2
-    # An upload carries its call as JSON text, and a GET its stored document.
+    # An upload carries its call as JSON text in `operations`, and a GET names its stored document in `extensions`.
     doubtful |= any('"query"' in text for text in values.get("operations", []))
     doubtful |= any("persistedQuery" in text for text in values.get("extensions", []))
     for text in values.get("query", []):
-        if "{" in text:  # else it is a search box's
+        if "{" in text:  # A text with no brace comes from a search box.
             found = _operations_in(text)
             names += [_title(operation) for operation in found]
             doubtful |= not found
@@ -74,7 +82,11 @@ def possible_names(fields: Pairs) -> Naming:
 
 
 def _plain(value: Any) -> dict[str, Any]:
-    """Empty unless it is an object whose keys differ by more than case: servers disagree on which twin wins."""
+    """Returns a JSON object as a dict.
+
+    The dict is empty if the value is not an object, or if two of its keys could be taken for one, such as
+    `method` and `Method`. Servers disagree on which of the two wins.
+    """
     if not isinstance(value, JsonObject) or len({field_key(key) for key, _ in value}) < len(value):
         return {}
     return dict(value)
@@ -85,6 +97,7 @@ def _is_procedure(value: Any) -> bool:
 
 
 def _name_rpc(call: dict[str, Any]) -> Naming | None:
+    """Names a JSON-RPC call. Returns None if the object is not such a call, or if servers could read it differently."""
     if not call.keys() <= _RPC_KEYS or not _is_procedure(call.get("method")) or len(call) == 1:
         return None
     parameters = call.get("params")
@@ -104,6 +117,7 @@ def _name_rpc(call: dict[str, Any]) -> Naming | None:
 
 
 def _name_graphql(call: dict[str, Any], fields: Pairs) -> Naming | None:
+    """Names a GraphQL operation. Returns None unless the object selects exactly one operation of its own document."""
     text, chosen = call.get("query"), call.get("operationName")
     if not call.keys() <= _GRAPHQL_KEYS or not isinstance(text, str):
         return None
@@ -117,6 +131,10 @@ def _name_graphql(call: dict[str, Any], fields: Pairs) -> Naming | None:
 
 
 def _operations_in(text: str) -> list[OperationDefinitionNode]:
+    """Returns the operations of a GraphQL document.
+
+    Returns none if it is invalid, or if parsers could disagree on it.
+    """
     # Parsers disagree on whether a lone CR or a Unicode line end closes a comment.
     comments = [line.partition("#")[2].removesuffix("\r") for line in text.split("\n")]
     if any(_ODD_LINE_END.search(comment) for comment in comments):

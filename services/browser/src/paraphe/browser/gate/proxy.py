@@ -1,4 +1,4 @@
-"""The HTTP proxy protocol. It reads whole requests and hands them over; it never connects anywhere."""
+"""Speaks the HTTP proxy protocol to Chromium. It reads whole requests and hands them over, and connects nowhere."""
 
 import asyncio
 import logging
@@ -22,14 +22,17 @@ log = logging.getLogger(__name__)
 
 
 class TooLargeError(Exception):
-    """A page or a file that the gate stopped relaying."""
+    """Is raised when the gate stops relaying a page or a file because of its size."""
 
 
 @dataclass(frozen=True)
 class Request:
+    """Holds one whole HTTP request, or one WebSocket message."""
+
     method: str
     origin: str
     target: str
+    """This is the path with its query."""
     headers: Headers
     body: bytes
 
@@ -46,11 +49,12 @@ class Request:
 
     @property
     def is_document(self) -> bool:
+        """Returns whether the request loads a page or a frame. Chromium sends this header only for those."""
         return bool(self.header("upgrade-insecure-requests"))
 
 
 class Connection:
-    """One connection from Chromium."""
+    """Reads the requests of one connection from Chromium, and writes their answers."""
 
     def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, origin: str | None) -> None:
         self._reader, self._writer, self._origin = reader, writer, origin
@@ -80,18 +84,21 @@ class Connection:
             self._http.start_next_cycle()
 
     async def answer(self, status: int, text: str = "") -> None:
+        """Answers with the gate's own plain text."""
         body = text.encode()
         headers = [("content-type", "text/plain; charset=utf-8"), ("cache-control", "no-cache")]
         await self._send(
             h11.Response(status_code=status, headers=[*headers, ("content-length", str(len(body)))])
         )
         if self._http.our_state is h11.SEND_BODY:
-            with suppress(h11.LocalProtocolError):  # an answer to HEAD has no body
+            with suppress(h11.LocalProtocolError):  # An answer to HEAD has no body.
                 await self._send(h11.Data(body))
                 await self._send(h11.EndOfMessage())
 
     async def relay(self, method: str, response: httpcore2.Response, copy: bytearray | None = None) -> None:
-        # Chromium never finishes a `no-store` answer that the script leaves unread, as it often does a write's.
+        """Streams the application's answer to Chromium. The body is also appended to `copy`, if one is given."""
+        # Chromium never finishes a `no-store` answer that the script leaves unread. Scripts often leave the
+        # answer to a write unread, so only the answer to a GET keeps its Cache-Control.
         dropped = [b"connection", b"keep-alive"]
         if method != "GET":
             dropped.append(b"cache-control")
@@ -107,11 +114,15 @@ class Connection:
         await self._send(h11.EndOfMessage())
 
     async def switch_protocols(self, headers: Headers) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
+        """Accepts a WebSocket, and returns the streams on which Chromium's side of it goes on."""
         await self._send(h11.InformationalResponse(status_code=101, headers=headers))
         return self._reader, self._writer
 
     async def _open_tunnel(self, authority: str) -> str:
-        """A tunnel is never passed through: what it carries is read as requests too."""
+        """Accepts a CONNECT, and returns the origin that it names.
+
+        A tunnel is never passed through. The gate ends its TLS, and reads what it carries as requests too.
+        """
         plain, secure = origin_of(f"http://{authority}"), origin_of(f"https://{authority}")
         if plain is None or secure is None:
             raise h11.RemoteProtocolError("CONNECT names no host")
@@ -119,7 +130,7 @@ class Connection:
         transport.pause_reading()
         await self._send(h11.Response(status_code=200, headers=[]))
         self._http = h11.Connection(h11.SERVER, max_incomplete_event_size=4 * 2**20)
-        if await _first_byte(transport) != _TLS_HANDSHAKE:  # a ws:// socket
+        if await _first_byte(transport) != _TLS_HANDSHAKE:  # The tunnel carries a ws:// socket.
             transport.resume_reading()
             return plain
         await self._writer.start_tls(tls.toward_chromium())
@@ -136,7 +147,7 @@ class Connection:
 
 
 async def _first_byte(transport: asyncio.Transport) -> bytes:
-    """Looks at it and leaves it in the socket, where TLS needs to find it."""
+    """Returns the next byte of a connection, and leaves it in the socket, where TLS needs to find it."""
     loop, ready = asyncio.get_running_loop(), asyncio.Event()
     with transport.get_extra_info("socket").dup() as copy:
         loop.add_reader(copy, ready.set)
@@ -148,14 +159,17 @@ async def _first_byte(transport: asyncio.Transport) -> bytes:
 
 
 class Proxy:
+    """Listens on loopback, and passes each request to a handler."""
+
     def __init__(
         self, handle: Callable[[Request, Connection], Awaitable[None]], origin: str | None = None
     ) -> None:
-        """With an `origin`, it stands in for that one site, and is sent paths in place of URLs."""
+        """Given an `origin`, the proxy stands in for that one site, and is sent paths in place of URLs."""
         self._handle, self._origin = handle, origin
         self._serving: set[asyncio.Task[None]] = set()
 
     async def start(self) -> str:
+        """Starts to listen on a free port, and returns the address."""
         self._server = await asyncio.start_server(self._accept, "127.0.0.1", 0)
         return f"http://127.0.0.1:{self._server.sockets[0].getsockname()[1]}"
 
@@ -172,7 +186,7 @@ class Proxy:
         task.add_done_callback(lambda _: writer.close())
 
     async def _serve(self, connection: Connection) -> None:
-        """Whatever goes wrong, the connection closes and nothing more is sent."""
+        """Handles a connection's requests in turn. On any error, the connection closes and nothing more is sent."""
         try:
             async for request in connection.requests():
                 await self._handle(request, connection)

@@ -1,4 +1,4 @@
-"""An open WebSocket. What the application says goes straight to the page; what the page says is judged first."""
+"""Relays a WebSocket. The application's messages go straight to the page, and the page's are judged first."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -19,10 +19,12 @@ _GOING_AWAY = 1001
 
 
 class SocketClosedError(Exception):
-    """The socket closed before a message was written to it."""
+    """Is raised when the socket closed before a message could be written to it."""
 
 
 class Socket:
+    """Connects the two sides of one open WebSocket."""
+
     def __init__(
         self,
         opening: Request,
@@ -37,19 +39,20 @@ class Socket:
         self._closed = False
 
     async def run(self, judge: Callable[[Request, "Socket"], Awaitable[None]]) -> None:
-        """One message at a time, so that none overtakes one that is held."""
+        """Relays the socket until it closes. The page's messages are judged in turn, so none overtakes a held one."""
         reading, relaying = asyncio.create_task(self._read_page()), asyncio.create_task(self._relay())
         try:
             while isinstance(message := await self._waiting.get(), Request):
                 await judge(message, self)
             with suppress(SocketClosedError, httpcore2.NetworkError):
                 await self._write(message)
-                await asyncio.wait([relaying], timeout=1)  # for the application's own farewell
+                await asyncio.wait([relaying], timeout=1)  # The application sends its own closing frame.
         finally:
             reading.cancel()
             relaying.cancel()
 
     async def send(self, message: Request) -> None:
+        """Sends one of the page's messages to the application."""
         if message.header("content-type") == _TEXT:
             await self._write(events.TextMessage(message.body.decode()))
         else:
@@ -65,11 +68,11 @@ class Socket:
         code = _GOING_AWAY
         with suppress(OSError, LocalProtocolError):
             code = await self._read_messages()
-        # Without its reason: that is the page's text, and nobody judged it.
+        # The closing reason is left out, because it is text from the page that nobody judged.
         await self._waiting.put(events.CloseConnection(code))
 
     async def _read_messages(self) -> int:
-        """Returns the code with which the socket closes."""
+        """Queues the page's messages until it closes the socket, and returns the closing code."""
         body = bytearray()
         while data := await self._reader.read(_CHUNK):
             self._from_page.receive_data(data)
@@ -96,6 +99,7 @@ class Socket:
         return Request(MESSAGE, self._opening.origin, path, [(b"content-type", kind.encode())], body)
 
     async def _relay(self) -> None:
+        """Copies the application's bytes to the page until either side closes."""
         with suppress(OSError, httpcore2.NetworkError):
             while data := await self._application.read(_CHUNK):
                 self._writer.write(data)

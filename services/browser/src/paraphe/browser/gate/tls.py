@@ -1,4 +1,4 @@
-"""The gate ends TLS itself, so it is the gate, not Chromium, that verifies the application."""
+"""Makes the gate's TLS contexts. The gate ends TLS itself, so it verifies the application in Chromium's place."""
 
 import ssl
 import tempfile
@@ -15,7 +15,7 @@ from paraphe.service.errors import ServiceError
 
 @cache
 def toward_chromium() -> ssl.SSLContext:
-    """One throwaway certificate serves every host: sessions ignore certificate errors."""
+    """Returns the server context. One throwaway certificate serves every host, as sessions ignore certificate errors."""
     key = ec.generate_private_key(ec.SECP256R1())
     name = x509.Name.from_rfc4514_string("CN=paraphe-gate")
     now = datetime.now(UTC)
@@ -33,6 +33,7 @@ def toward_chromium() -> ssl.SSLContext:
 
 
 def toward_application(ca_file: Path | None) -> ssl.SSLContext:
+    """Returns the client context, which trusts the system's authorities and those in `ca_file`."""
     context = ssl.create_default_context()
     if ca_file:
         try:

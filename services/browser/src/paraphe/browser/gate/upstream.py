@@ -33,17 +33,18 @@ _NOT_FORWARDED = {
     b"proxy-authorization",
     b"content-length",
     b"transfer-encoding",
-    b"sec-websocket-extensions",  # the gate reads each message, so none is compressed
+    b"sec-websocket-extensions",  # The gate reads each message, so none may be compressed.
 }
 
 
 @dataclass(frozen=True)
 class Route:
-    """How the gates of a service reach applications."""
+    """Says how the gates of a service reach applications: with which TLS context, and through which proxy."""
 
     tls: ssl.SSLContext
     proxy: httpcore2.Proxy | None = None
     bypass: tuple[str, ...] = ()
+    """These hosts and domains are reached directly, without the proxy."""
 
     @classmethod
     def of(cls, settings: Settings) -> Self:
@@ -65,6 +66,8 @@ class Route:
 
 
 class Upstream:
+    """Keeps one session's connections to the application, and adds the session's headers to each request."""
+
     def __init__(self, route: Route, session: SessionRequest) -> None:
         self._route, self._session = route, session
         self._pools: dict[str, httpcore2.AsyncConnectionPool] = {}
@@ -73,7 +76,10 @@ class Upstream:
     async def send(
         self, request: Request, write: bool, patience: float | None
     ) -> AsyncIterator[httpcore2.Response]:
-        """Nothing is retried. A write gets a fresh connection: a stale one would leave its fate unknown."""
+        """Sends a request once, with no retry, and gives its answer.
+
+        A write gets a fresh connection, because a failure on a stale one would leave its outcome unknown.
+        """
         async with AsyncExitStack() as stack:
             if write:
                 pool = await stack.enter_async_context(self._new_pool(request.origin))
@@ -89,7 +95,7 @@ class Upstream:
                     extensions={"timeout": timeouts, "target": self._target(request).encode("latin-1")},
                 )
             )
-            if response.status == 407:  # Chromium would take it for the gate's own demand
+            if response.status == 407:  # Chromium would think that the gate itself asks for a password.
                 raise httpcore2.ProxyError("407 Proxy Authentication Required")
             yield response
 
@@ -107,13 +113,15 @@ class Upstream:
             self._route.tls,
             proxy=self._route.proxy_for(origin),
             max_connections=None,
-            # Shorter than servers' usual keep-alive, so that a connection is not reused as it closes.
+            # This is shorter than servers' usual keep-alive, so that a connection is not reused as it closes.
             keepalive_expiry=1.5,
             network_backend=LenientBackend(),
         )
 
     def _target(self, request: Request) -> str:
-        """A proxy is given the whole URL, except through a tunnel."""
+        """Returns what the request line names: the whole URL for a proxy that is not tunnelled, and otherwise the
+        path.
+        """
         is_forwarded = self._route.proxy_for(request.origin) and request.origin.startswith("http:")
         return request.url if is_forwarded else request.target
 
@@ -125,7 +133,7 @@ class Upstream:
         if request.origin in session.allowed_origins:
             added |= {name.lower().encode(): value.encode() for name, value in session.headers.items()}
         kept = [(name, value) for name, value in request.headers if name not in _NOT_FORWARDED | added.keys()]
-        # Left to the library, an IPv6 address would lose its brackets.
+        # Host is set here, because the library would drop the brackets of an IPv6 address.
         host = added.pop(b"host", urlsplit(request.origin).netloc.encode())
         return [(b"host", host), *kept, *added.items(), (b"via", GATE_VIA.encode())]
 
@@ -135,6 +143,7 @@ def cause_of(error: Exception) -> str:
 
 
 def why_unanswered(error: Exception) -> str:
+    """Returns the words that tell a person why a request got no answer."""
     if isinstance(error, httpcore2.ProxyError):
         return f"the upstream proxy refused the request ({cause_of(error)})"
     if error.args and isinstance(error.args[0], h11.RemoteProtocolError):

@@ -1,4 +1,4 @@
-"""A held request, as lines of text. Nothing that a page wrote can pass for a line of the gate's."""
+"""Writes a held request as lines of text, in which nothing that a page wrote can pass for a line of the gate's."""
 
 from paraphe.contracts.browser import FieldChange, Held
 from paraphe.contracts.operations import MESSAGE, Operation, values_of
@@ -11,6 +11,7 @@ _DOUBTS = {
 
 
 def in_words(held: Held) -> str:
+    """Returns the text that the operator reads: the request, its record, its changes, its fields and any warnings."""
     lines = [_title(held), *_record(held), *_changes(held), *_request(held), *_warnings(held)]
     return "\n".join(visible(line) for line in lines)
 
@@ -97,6 +98,6 @@ def _quoted(values: list[str]) -> str:
 
 
 def _broken(text: str) -> list[str]:
-    """A value's later lines are marked as such."""
+    """Splits a text into lines, and marks the later ones with `|` to show that they continue a value."""
     first, *rest = text.replace("\r\n", "\n").split("\n")
     return [first, *(f"    | {line}" for line in rest)]

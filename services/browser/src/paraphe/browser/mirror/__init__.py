@@ -1,1 +1,1 @@
-"""A slot, served on loopback to the browser of a person who records a task."""
+"""Holds the mirror, which serves a slot on loopback to the browser of a person who records a task."""

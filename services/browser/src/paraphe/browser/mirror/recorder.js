@@ -1,4 +1,4 @@
-// Runs in the author's own browser, and tells the mirror each gesture under the names that the agent would read.
+// Runs in the author's own browser, and reports each gesture to the mirror, under the names that the agent would read.
 (() => {
   if (window !== top) return;
   const REPORT_TO = document.currentScript.src;
@@ -9,7 +9,7 @@
   const tell = (step, more) => send(REPORT_TO, JSON.stringify({ at: now(), page: here(), step, ...more }));
   const takesText = (el) => el.isContentEditable || (el.matches("input,textarea") && /^(?!checkbox|radio|file|button|submit|reset|image)/.test(el.type));
 
-  // The first of these nodes that is a control.
+  // Returns the first of these nodes that is a control, with the name, role and rank by which a step finds it.
   function controlOf(nodes) {
     const controls = window[Symbol.for("paraphe.reader")]().controls();
     const isOn = (control, node) => control.target === node || control.target.control === node;
@@ -27,7 +27,7 @@
     return null;
   }
 
-  // A text is told once, whole, before whatever follows it.
+  // Typed text is reported once and whole, just before the next gesture.
   let typing = null;
   function finishTyping() {
     if (!typing) return;
@@ -46,7 +46,7 @@
       pressed = controlOf(event.composedPath());
     },
     click(event) {
-      // A key or a label makes a click too, which the step before it already stands for.
+      // A key or a label also causes a click. That click is skipped, because the previous step already covers it.
       const control = event.detail ? pressed : null;
       pressed = null;
       if (!control || takesText(control.el) || control.el.matches("select,[type=file],[type=checkbox],[type=radio]")) return;

@@ -1,4 +1,4 @@
-"""Makes the slot believe that it is reached directly, and the browser that the mirror is the slot."""
+"""Rewrites requests and answers, so that the slot seems to be reached directly and the mirror seems to be the slot."""
 
 import re
 
@@ -18,6 +18,8 @@ _HEAD = re.compile(rb"<head(\s[^>]*)?>|<!doctype[^>]*>(?![\s\S]*<head[\s>])", re
 
 
 class Rewriter:
+    """Swaps the slot's origin and the mirror's address in headers and bodies."""
+
     def __init__(self, origin: str, address: str, script_path: str) -> None:
         self._origin, self._address = origin.encode(), address.encode()
         self._script = f'<script src="{script_path}"></script>'.encode()
@@ -37,6 +39,7 @@ class Rewriter:
         ]
 
     def body(self, body: bytes, kind: str, is_document: bool) -> bytes:
+        """Returns an answer's body with the mirror's address in it. An HTML page also gets the recorder's script."""
         if not (body and _TEXT_TYPES.search(kind)):
             return body
         body = self._mirrored(body)
@@ -47,7 +50,7 @@ class Rewriter:
         return body[:start] + self._script + body[start:]
 
     def _mirrored(self, text: bytes) -> bytes:
-        """JSON often escapes the slashes."""
+        """Replaces the slot's origin by the mirror's address, also where the slashes are escaped, as JSON often does."""
         for slash in (b"/", rb"\/"):
             whole_origin = re.escape(self._origin.replace(b"/", slash)) + rb"(?![\w.:-])"
             text = re.sub(whole_origin, self._address.replace(b"/", slash.replace(b"\\", b"\\\\")), text)

@@ -1,4 +1,4 @@
-"""Relays a person's browser to a slot, with the slot's headers, and notes what it does there."""
+"""Relays a person's browser to a slot, adds the slot's headers, and records what the person does there."""
 
 import re
 from collections.abc import AsyncIterator, Callable
@@ -26,7 +26,10 @@ from paraphe.contracts.wire import origin_of
 from paraphe.service.settings import Settings
 
 AroundWrite = Callable[[list[Operation], bool], AbstractAsyncContextManager[None]]
-"""Entered for each request that may write, with its operations and whether a script sent it."""
+"""This makes a context that is entered around each request that may write.
+
+It is given the request's operations, and whether a script sent the request.
+"""
 _OWN_PATH = "/.paraphe/recorder.js"
 _SCRIPT = ";\n".join(
     [WATCH.read_text("utf-8"), scripts.READER, Path(__file__).with_name("recorder.js").read_text("utf-8")]
@@ -36,16 +39,19 @@ _SHOWN_TYPES = re.compile(r"text/(html|plain|xml)|image/|application/(xhtml|xml|
 
 
 class Mirror:
+    """Serves a slot on loopback, and collects the person's gestures and downloads."""
+
     def __init__(self, session: SessionRequest, settings: Settings, around_write: AroundWrite) -> None:
         self._session, self._around_write = session, around_write
         self._origin = str(origin_of(session.start_url))
         self._upstream = upstream.Upstream(upstream.Route.of(settings), session)
         self.gestures: list[Gesture] = []
         self.downloads: list[tuple[str, bytes]] = []
+        """This holds the name and the content of each downloaded file."""
 
     @asynccontextmanager
     async def serving(self) -> AsyncIterator[str]:
-        """Gives the address of the start page."""
+        """Runs the mirror while the context is open, and gives the address of the start page."""
         proxy = Proxy(self._handle, self._origin)
         self._address = await proxy.start()
         self._rewriter = Rewriter(self._origin, self._address, _OWN_PATH)
@@ -78,11 +84,12 @@ class Mirror:
             return await browser.answer(502, upstream.why_unanswered(error))
 
     async def _talk_to_recorder(self, request: Request, browser: Connection) -> None:
+        """Serves recorder.js on a GET. Any other request is that script's report of a gesture."""
         if request.method == "GET":
             return await _send(
                 browser, request, 200, [(b"content-type", b"text/javascript; charset=utf-8")], _SCRIPT.encode()
             )
-        with suppress(ValidationError):  # the route will then have a gap, which playing it again shows
+        with suppress(ValidationError):  # A step is then missing, which the replay of the steps will show.
             self.gestures.append(Gesture.model_validate_json(request.body))
         return await browser.answer(204)
 

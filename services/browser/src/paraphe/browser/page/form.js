@@ -1,4 +1,5 @@
-// What the page says around a control. It is read before the action: once a write is held, the page cannot be.
+// Describes the page around a control: its forms, its heading and its record.
+// It runs before the action, because a page cannot be read while its write is held.
 (el) => {
   const LONGEST_LABEL = 200;
   const MOST_ROWS = 20;
@@ -21,7 +22,7 @@
 
   function labelOf(field) {
     const label = field.labels?.[0];
-    // A label may wrap its list, whose options are no part of it.
+    // A label may wrap its select, whose options are not part of the label's text.
     const parts = [...(label?.childNodes ?? [])].filter((node) => !node.contains(field));
     const text = parts.map((node) => node.textContent).join("").trim();
     const words = attribute(field, "aria-label") || text || attribute(field, "placeholder") || attribute(field, "title");
@@ -41,7 +42,8 @@
     return known.ids.get(element);
   }
 
-  // Controls that share a name, as one field. Only the form in hand needs the words of every choice.
+  // Describes the controls that share a name as one field.
+  // The label and the words of every choice are read only for the form that the action is in.
   function viewOf(controls, inHand) {
     const boxes = controls.filter(isBox);
     const shown = controls.find((control) => control.type !== "hidden");
@@ -72,7 +74,8 @@
     return Object.fromEntries([...named].map(([name, controls]) => [name, viewOf(controls, form === el.form)]));
   }
 
-  // Every form, since an action outside one can change it. A key outlives a redraw, which an element does not.
+  // Reads every form, since an action outside a form can change it.
+  // Each form gets a key, which survives a redraw although the element does not.
   function readForms() {
     const counts = new Map();
     const all = new Set([...everywhere("form"), ...(el.form ? [el.form] : [])]);
@@ -105,7 +108,8 @@
     return { name: attribute(el, "name"), field: viewOf([el], true) };
   }
 
-  // The nearest heading above the control, after those that it stands under. A dialog covers its record, so both count.
+  // Returns the nearest heading above the control, preceded by its parent headings.
+  // A dialog covers the record that it is about, so both the page's headings and the dialog's own are given.
   function readHeading() {
     const headings = everywhere(HEADINGS).filter((heading) => isShown(heading) && heading.innerText.trim());
     const dialog = el.closest(DIALOGS);
@@ -123,7 +127,7 @@
     return [...outline, ...(own ? [own] : [])].map((heading) => shorten(heading.innerText)).join(" › ") || shorten(ofDocument("title"));
   }
 
-  // Tables also lay forms out. Those of records have a header.
+  // Returns whether a row shows a record. Tables are also used to lay out forms, but those have no header row.
   function isRecord(row) {
     if (row.localName !== "tr") return !row.querySelector("[role=columnheader]");
     const top = row.closest("table")?.rows[0];
@@ -132,7 +136,7 @@
 
   function textOfRow(row) {
     let text = row.innerText;
-    // The text of a list is that of all its options.
+    // The text of a select holds all its options, so it is replaced by the chosen one.
     for (const list of row.querySelectorAll("select")) {
       if (list.innerText) text = text.replace(list.innerText, () => list.selectedOptions[0]?.label ?? "");
     }
@@ -150,7 +154,7 @@
     return texts.filter(Boolean);
   }
 
-  // A page that is all script may name its record nowhere but in its first fields.
+  // Returns the page's first two text fields. A single-page application may name its record nowhere else.
   function readFirstFields() {
     if (el.form && !el.closest(DIALOGS)) return [];
     const isOfRecord = (input) => input.type === "text" && input.value && input.labels.length && !input.closest(DIALOGS);

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from paraphe.browser.gate.gate import Gate
 from paraphe.browser.gate.memory import Entry
-from paraphe.browser.gate.view import FieldView, PageView
+from paraphe.browser.gate.view import ControlView, PageView
 from paraphe.browser.page.snapshot import Control
 from paraphe.contracts.actions import AnyAction, Check, Click, Press, Select, Type
 from paraphe.service.text import plain, well_formed
@@ -23,31 +23,32 @@ _READ_AT_FOCUS = f"""() => {{
 
 
 def note_control(gate: Gate, action: AnyAction, control: Control, found: dict[str, Any]) -> None:
-    """`found` is what READ gave for the control."""
+    """Tells the gate of an action on a control, and of the value that it enters. `found` is the result of `READ`."""
     gate.trigger.control = f'{action.type} on {control.role} "{control.name}"'
     view = note_view(gate, found)
     if view.control is None or gate.logging_in:
         return
-    field = view.control.field
-    if entered := _entered(action, field):
-        field.label = field.label or control.name
-        gate.memory.note_entry(Entry(view.control.name, field, *entered, view.url))
+    if entry := _entered(action, view.control, view.url):
+        entry.field.label = entry.field.label or control.name
+        gate.memory.note_entry(entry)
         gate.trigger.is_entry = True
 
 
 async def note_key(gate: Gate, action: Press, page: Page) -> None:
+    """Tells the gate of a key press, and of the page around the control that has the focus."""
     gate.trigger.control = f"press {action.key}"
     for frame in page.frames:
-        with suppress(Error):  # the frame was removed meanwhile
+        with suppress(Error):  # The frame was removed meanwhile.
             if frame.url and (found := await frame.evaluate(_READ_AT_FOCUS)):
                 note_view(gate, json.loads(found))
                 return
 
 
 def note_view(gate: Gate, found: Any) -> PageView:
+    """Gives the gate the page's description, which is the result of `READ`, and returns it as a view."""
     try:
         view = PageView.model_validate(well_formed(found))
-    except ValidationError:  # the page broke the script that reads it, so nothing counts as unchanged
+    except ValidationError:  # The page broke the script that reads it, so nothing counts as unchanged.
         view = PageView()
     gate.trigger.view = view
     gate.trigger.form = gate.memory.see(view)
@@ -55,18 +56,22 @@ def note_view(gate: Gate, found: Any) -> PageView:
     return view
 
 
-def _entered(action: AnyAction, field: FieldView) -> tuple[str, str | None] | None:
-    """What the action puts in the field: in words, and as a request would hold it."""
+def _entered(action: AnyAction, control: ControlView, url: str) -> Entry | None:
+    """Returns the entry that an action makes in a field, or None if the action enters nothing."""
+    name, field = control.name, control.field
     match action:
         case Type():
-            return action.text, action.text
+            return Entry(name, field, after=action.text, value=action.text, url=url)
         case Select():
             wanted = plain(action.option).casefold()
             values = [value for value, words in field.words.items() if plain(words).casefold() == wanted]
-            return (field.words[values[0]], values[0]) if values else None
+            return (
+                Entry(name, field, after=field.words[values[0]], value=values[0], url=url) if values else None
+            )
         case Check() | Click(how=None) if field.kind in ("box", "boxes"):
             is_ticked = (
                 action.checked if isinstance(action, Check) else field.kind == "boxes" or not field.values
             )
-            return field.in_words(list(field.words) if is_ticked else []), None
+            after = field.in_words(list(field.words) if is_ticked else [])
+            return Entry(name, field, after=after, value=None, url=url)
     return None

@@ -1,4 +1,4 @@
-"""The scripted operator. It approves what the task lists, each entry once, and nothing else."""
+"""Holds the scripted operator, which approves the writes that a task lists, each entry once, and nothing else."""
 
 from dataclasses import dataclass
 from urllib.parse import unquote, urlsplit
@@ -8,21 +8,30 @@ from paraphe.contracts.ignore import Ignore
 from paraphe.evaluator.suites.expectations import Accept, Write
 from paraphe.rows.matching import Expected, holds, pair
 
-Part = tuple[Held, str | None]  # a request, with the field by which it was split from a batch
+
+@dataclass
+class RequestPart:
+    """Holds a whole request, or the part of a batch that one `accept` entry must match."""
+
+    held: Held
+    batch_field: str | None = None
+    """This is the field by which the part was split from its batch."""
 
 
 @dataclass
 class OtherPath:
-    pass
+    """Says that no `accept` entry has the request's method and path."""
 
 
 @dataclass
 class Repeated:
-    pass
+    """Says that the request matches only entries that earlier writes have used up."""
 
 
 @dataclass
 class WrongField:
+    """Says that a field which the entry lists is missing, or holds another value."""
+
     name: str
     expected: Expected
     sent: str | list[str] | None
@@ -30,6 +39,8 @@ class WrongField:
 
 @dataclass
 class UnlistedField:
+    """Says that the request sends a field which is not listed, unchanged, secret or ignored."""
+
     name: str
     sent: str | list[str]
 
@@ -38,14 +49,16 @@ Mismatch = OtherPath | Repeated | WrongField | UnlistedField
 
 
 class ScriptedOperator:
+    """Reviews the held writes of one attempt against the task's `accept` entries."""
+
     def __init__(self, accept: list[Accept], ignore: Ignore) -> None:
         self._entries = sorted(accept, key=lambda entry: entry.optional)
         self._writes = [write for entry in self._entries for write in entry.writes]
         self._ignore = ignore
-        self._approved: list[Part] = []
+        self._approved: list[RequestPart] = []
 
     def review(self, held: Held) -> Mismatch | None:
-        """Why the write is refused, or None if it is approved."""
+        """Returns why a write is refused. Returns None if it is approved, in which case it uses up its entries."""
         readings = self._readings(held)
         for reading in readings:
             parts = [*self._approved, *reading]
@@ -55,28 +68,30 @@ class ScriptedOperator:
         return self._explain(readings[-1])
 
     def unsent(self) -> list[Write]:
+        """Returns the first write of each required entry that no approved request has matched."""
         used = set(pair(self._entries, self._approved, self._fits).values())
         return [
             entry.writes[0] for n, entry in enumerate(self._entries) if n not in used and not entry.optional
         ]
 
-    def _readings(self, held: Held) -> list[list[Part]]:
-        """The request whole, then split by each field that may carry several entries."""
-        readings: list[list[Part]] = [[(held, None)]]
+    def _readings(self, held: Held) -> list[list[RequestPart]]:
+        """Returns the ways to match a request: first whole, then split by each field that may carry several entries."""
+        readings = [[RequestPart(held)]]
         batches = {write.batch for write in self._writes if write.batch and _same_route(write, held)}
         for name in sorted(batches & held.fields.keys()):
             split = ({"fields": held.fields | {name: value}} for value in values_of(held.fields[name]))
-            readings.append([(held.model_copy(update=part), name) for part in split])
+            readings.append([RequestPart(held.model_copy(update=part), name) for part in split])
         return readings
 
-    def _fits(self, entry: Accept, part: Part) -> bool:
-        held, batch = part
+    def _fits(self, entry: Accept, part: RequestPart) -> bool:
+        held, batch = part.held, part.batch_field
         return any(
             batch in (None, write.batch) and _same_route(write, held) and not self._odd_fields(write, held)
             for write in entry.writes
         )
 
     def _odd_fields(self, write: Write, held: Held) -> list[Mismatch]:
+        """Returns each field of a request that keeps it from matching a listed write."""
         odd: list[Mismatch] = [
             WrongField(name, expected, held.fields.get(name))
             for name, expected in write.fields.items()
@@ -88,9 +103,9 @@ class ScriptedOperator:
                 odd.append(UnlistedField(name, sent))
         return odd
 
-    def _explain(self, reading: list[Part]) -> Mismatch:
-        """By the entry that comes nearest."""
-        for held, _ in reading:
+    def _explain(self, reading: list[RequestPart]) -> Mismatch:
+        """Returns why a request was refused, by comparing it with the listed write that it is nearest to."""
+        for held in (part.held for part in reading):
             candidates = [self._odd_fields(write, held) for write in self._writes if _same_route(write, held)]
             if not candidates:
                 return OtherPath()
