@@ -26,7 +26,7 @@ class Form:
             defaults=self.request(),
             control=None if name is None else ControlView(name=name, field=self.field(name)),
         )
-        return Trigger(view=view, form=self.memory.see(view), entries=self.memory.entries)
+        return Trigger(view=view, form=self.memory.observe(view), entries=self.memory.entries)
 
     def enter(self, name, value):
         self.act_on(name)

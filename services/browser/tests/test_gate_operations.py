@@ -12,7 +12,7 @@ from pydantic import ValidationError
 
 from paraphe.browser.gate.decoding import decode
 from paraphe.browser.gate.description import Trigger, describe
-from paraphe.browser.gate.log import Passage
+from paraphe.browser.gate.log import GatedRequest
 from paraphe.browser.gate.policy import rule_on
 from paraphe.browser.gate.proxy import Request
 from paraphe.contracts.advice import policy_advice, policy_warnings
@@ -52,7 +52,7 @@ def ruling(request, *rules, charset="utf-8"):
 
 
 def held(request, secrets=None):
-    return describe(Passage(request, decode(request), "utf-8"), Trigger(), secrets or Secrets([]), False)
+    return describe(GatedRequest(request, decode(request), "utf-8"), Trigger(), secrets or Secrets([]), False)
 
 
 def stored(text, digest=None):

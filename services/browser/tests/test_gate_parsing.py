@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from paraphe.browser.gate.decoding import decode
 from paraphe.browser.gate.description import Trigger, describe
 from paraphe.browser.gate.fields import fields_of
-from paraphe.browser.gate.log import Passage
+from paraphe.browser.gate.log import GatedRequest
 from paraphe.browser.gate.policy import rule_on
 from paraphe.browser.gate.proxy import Request
 from paraphe.contracts.browser import SessionRequest
@@ -49,7 +49,7 @@ def post(target, kind, body):
 
 
 def described(request):
-    return describe(Passage(request, decode(request), "utf-8"), Trigger(), Secrets([]), False)
+    return describe(GatedRequest(request, decode(request), "utf-8"), Trigger(), Secrets([]), False)
 
 
 @given(st.sampled_from(TYPES) | st.text(), BODIES, st.text(st.characters(min_codepoint=33, max_codepoint=126)))

@@ -42,10 +42,10 @@ def policy_advice(events: list[Event], other_writes: Iterable[Operation] = ()) -
     found: list[Advice] = []
     for event in events:
         if event.type == "gate" and event.gate.type == "blocked" and origin_of(event.gate.url):
-            found.append(Advice(message=_on_origin(event.gate)))
+            found.append(Advice(message=_advise_on_origin(event.gate)))
         elif event.type == "approval" and event.held.background and event.held.method != "GET":
             # A GET gets no advice: it is held only if a rule or its own words say that it writes.
-            found += filter(None, (_on_operation(each, writes) for each in event.held.operations))
+            found += filter(None, (_advise_on_operation(each, writes) for each in event.held.operations))
     return list({advice.message: advice for advice in found}.values())[:_MOST_LINES]
 
 
@@ -62,7 +62,7 @@ def is_safe(advice: Advice, writes: Iterable[Operation]) -> bool:
 
 def outline(operation: Operation) -> Operation:
     """Returns a copy of an operation without its fields, except those that choose what it does."""
-    return operation.model_copy(update={"fields": _choices(operation), "position": None})
+    return operation.model_copy(update={"fields": _choosing_fields(operation), "position": None})
 
 
 def writes_seen(events: list[Event]) -> list[Operation]:
@@ -93,7 +93,7 @@ def policy_warnings(policy: Policy) -> list[str]:
 
 def says_it_writes(operation: Operation) -> bool:
     """Returns whether an operation is a mutation or a DELETE, or has a verb such as `save`."""
-    return operation.is_mutation or operation.method == "DELETE" or bool(_words(operation) & _WRITING)
+    return operation.is_mutation or operation.method == "DELETE" or bool(_verb_words(operation) & _WRITING)
 
 
 def says_it_reads(operation: Operation) -> bool:
@@ -102,7 +102,7 @@ def says_it_reads(operation: Operation) -> bool:
         return False
     if operation.name and operation.name.partition(" ")[0] in ("query", "subscription"):
         return not operation.is_mutation
-    return bool(_words(operation) & _READING) and not says_it_writes(operation)
+    return bool(_verb_words(operation) & _READING) and not says_it_writes(operation)
 
 
 def _may_write(operation: Operation, held: Held, is_approved: bool) -> bool:
@@ -118,12 +118,12 @@ def _may_write(operation: Operation, held: Held, is_approved: bool) -> bool:
     return says_it_writes(operation) or is_approved or operation.name is not None
 
 
-def _words(operation: Operation) -> set[str]:
+def _verb_words(operation: Operation) -> set[str]:
     """Returns the lower-case words of an operation's verb.
 
     Only a name's last part counts: `order.list.cancel` cancels.
     """
-    verbs = list(_choices(operation).values())
+    verbs = list(_choosing_fields(operation).values())
     if operation.name and operation.name != "call":
         verbs.append(re.split(r"[./]", operation.name)[-1])
     elif not verbs:
@@ -132,7 +132,7 @@ def _words(operation: Operation) -> set[str]:
     return {"onchange"} if words[:2] == ["on", "change"] else set(words)
 
 
-def _choices(operation: Operation) -> dict[str, str]:
+def _choosing_fields(operation: Operation) -> dict[str, str]:
     """Returns the fields that choose what an unnamed operation does, such as `action=list`."""
     if operation.name:
         return {}
@@ -141,7 +141,7 @@ def _choices(operation: Operation) -> dict[str, str]:
     return {name: value for name, value in fields.items() if name in names and isinstance(value, str)}
 
 
-def _on_origin(event: GateEvent) -> str:
+def _advise_on_origin(event: GateEvent) -> str:
     """Returns the advice for a request that was blocked because of its origin."""
     origin = str(origin_of(event.url))
     if event.kind == "subresource" and event.method == "GET":
@@ -149,14 +149,14 @@ def _on_origin(event: GateEvent) -> str:
     return f"Blocked {origin}. If it is part of the application: origins: [{_quote(origin)}]"
 
 
-def _on_operation(operation: Operation, writes: list[Operation]) -> Advice | None:
+def _advise_on_operation(operation: Operation, writes: list[Operation]) -> Advice | None:
     """Returns the advice for a held background operation, or None if there is nothing useful to say."""
     rule = narrowest_rule(operation)
     what = " ".join(filter(None, [operation.method, operation.path, operation.name]))
     if rule is None:
         return None
     if operation in writes:
-        if operation.is_mutation or _words(operation) & _WRITING:
+        if operation.is_mutation or _verb_words(operation) & _WRITING:
             return None
         return Advice(
             message=f"Held a background {what}. No rule is advised: nothing in it says that it only reads."
@@ -176,7 +176,7 @@ def may_pass(rule: Rule, write: Operation) -> bool:
 
 def narrowest_rule(operation: Operation) -> Rule | None:
     """Returns the narrowest `read` rule that passes an operation, or None if no safe rule can be written."""
-    choices = _choices(operation)
+    choices = _choosing_fields(operation)
     texts = [operation.path, operation.name or "", *choices.values()]
     # A page chose these texts, and in a target file `*` and `${` would mean more than themselves.
     if any(sign in text for text in texts for sign in ("*", "${", MASK)) or not operation.method.isalpha():

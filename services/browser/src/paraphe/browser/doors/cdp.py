@@ -24,7 +24,7 @@ from paraphe.service.relay import relay
 from paraphe.service.text import escape, well_formed
 
 _TOUCHES = f"({Path(__file__).with_name('touches.js').read_text()})({form.READ})"
-_EVENTS_ON_THEIR_WAY = 0.03
+_REPORT_DELAY = 0.03
 _MOST_SERVED = 20_000_000  # A trial keeps no more text once it has this many characters.
 
 
@@ -108,7 +108,7 @@ class CdpDoor:
         if allow:
             gate.may_pass.clear()
         await self._session.activity.until(
-            lambda: hold and hold.passage not in gate.unsettled, gate.write_timeout
+            lambda: hold and hold.gated not in gate.unsettled, gate.write_timeout
         )
 
     def resume(self) -> None:
@@ -119,7 +119,7 @@ class CdpDoor:
         """Waits for the page's pending reports, because a request reaches the gate sooner than they reach Playwright."""
         with suppress(Error, TimeoutError):
             await asyncio.wait_for(self._devtools.send("Browser.getVersion"), 5)
-        await asyncio.sleep(_EVENTS_ON_THEIR_WAY)
+        await asyncio.sleep(_REPORT_DELAY)
 
     def _note_touch(self, kind: str, found: str) -> None:
         """Receives a report of touches.js, and makes it the gate's latest action."""

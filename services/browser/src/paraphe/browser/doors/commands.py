@@ -58,7 +58,7 @@ class Commands:
             return self._check_destination(params.get("url") or "about:blank")
         if method in _WITH_FILES:
             files = params.get("data", params).get("files") or ()
-            return "that file is Paraphe's own" if any(map(self._is_paraphes, files)) else None
+            return "that file is Paraphe's own" if any(map(self._is_in_state_folder, files)) else None
         return _REFUSED.get(method)
 
     def _check_destination(self, url: str) -> str | None:
@@ -82,12 +82,12 @@ class Commands:
         if (
             params.get("behavior") in ("allow", "allowAndName")
             and is_temporary
-            and not self._is_paraphes(folder)
+            and not self._is_in_state_folder(folder)
         ):
             return {}
         return {"behavior": "allow", "downloadPath": str(self.downloads)}
 
-    def _is_paraphes(self, path: str) -> bool:
+    def _is_in_state_folder(self, path: str) -> bool:
         return Path(path).resolve().is_relative_to(self.state_folder.resolve())
 
 

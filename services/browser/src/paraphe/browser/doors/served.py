@@ -7,7 +7,7 @@ from html.parser import HTMLParser
 
 from paraphe.service.text import plain, strings_in
 
-_READ_ALOUD = ("aria-label", "alt", "title", "placeholder", "value")
+_TEXT_ATTRIBUTES = ("aria-label", "alt", "title", "placeholder", "value")
 _CHARSET = re.compile(rb"charset=[\"']?([\w-]+)", re.I)
 _JAVASCRIPT_ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|[nrt]|(.))")
 
@@ -35,13 +35,13 @@ def _decoded(content_type: str, body: bytes) -> str:
 
 
 def _words_of(html: str) -> str:
-    reader = _Reader()
+    reader = _WordCollector()
     reader.feed(html)
     reader.close()
     return " ".join(reader.words)
 
 
-class _Reader(HTMLParser):
+class _WordCollector(HTMLParser):
     """Collects the words of an HTML page: its text, its scripts, and the attributes that a screen reader speaks."""
 
     def __init__(self) -> None:
@@ -53,7 +53,7 @@ class _Reader(HTMLParser):
         attributes = {name: value or "" for name, value in attrs}
         self._inside = tag
         if attributes.get("type") not in ("hidden", "password"):
-            self.words += [attributes[name] for name in _READ_ALOUD if name in attributes]
+            self.words += [attributes[name] for name in _TEXT_ATTRIBUTES if name in attributes]
         if "srcdoc" in attributes:
             self.words.append(_words_of(attributes["srcdoc"]))
 

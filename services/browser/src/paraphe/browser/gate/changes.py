@@ -51,10 +51,10 @@ def changes_in(sent: Values, trigger: Trigger) -> list[FieldChange]:
     if form:
         names = form.fields_in(sent)
         changed = [name for name in names if not _is_as_first_seen(form, name, sent.get(name, []))]
-        changes = [_of_field(form, name, sent.get(name, [])) for name in changed]
+        changes = [_change_of_field(form, name, sent.get(name, [])) for name in changed]
     others = {name: values for name, values in sent.items() if name not in names}
     for entry in trigger.entries:
-        if entry.name not in names and (change := _of_entry(entry, others, trigger)):
+        if entry.name not in names and (change := _change_of_entry(entry, others, trigger)):
             changes.append(change)
     return changes
 
@@ -64,7 +64,7 @@ def _is_as_first_seen(form: FormMemory, name: str, values: list[str]) -> bool:
     return values == form.first[name].values == form.stored_values(name)
 
 
-def _of_field(form: FormMemory, name: str, values: list[str]) -> FieldChange:
+def _change_of_field(form: FormMemory, name: str, values: list[str]) -> FieldChange:
     first = form.first[name]
     latest = form.latest.get(name, first)
     seen = latest.model_copy(update={"words": latest.words | first.words})
@@ -79,17 +79,17 @@ def _of_field(form: FormMemory, name: str, values: list[str]) -> FieldChange:
     )
 
 
-def _of_entry(entry: Entry, sent: Values, trigger: Trigger) -> FieldChange | None:
+def _change_of_entry(entry: Entry, sent: Values, trigger: Trigger) -> FieldChange | None:
     """Returns the change made by an entry that is in no form, or is sent under another name, as is usual in JSON.
 
     Returns None if the entry has nothing to do with this request.
     """
-    name = entry.carrier(sent)
+    name = entry.find_request_field(sent)
     before = entry.field.in_words(entry.field.values)
-    is_news = not entry.is_written and entry.after != before and not _is_elsewhere(entry, trigger)
+    is_unsaved_change = not entry.is_written and entry.after != before and not _is_in_other_form(entry, trigger)
     if entry.url != trigger.view.url and (entry.is_written or name is None or entry.value not in sent[name]):
         return None  # The value was entered for another record.
-    if name is None and not is_news:
+    if name is None and not is_unsaved_change:
         return None
     return FieldChange(
         name=name or "",
@@ -101,6 +101,6 @@ def _of_entry(entry: Entry, sent: Values, trigger: Trigger) -> FieldChange | Non
     )
 
 
-def _is_elsewhere(entry: Entry, trigger: Trigger) -> bool:
+def _is_in_other_form(entry: Entry, trigger: Trigger) -> bool:
     """Returns whether an entry belongs to another form of the page than the one that is being sent."""
     return any(entry.name in form.fields for form in trigger.view.forms if form.key != trigger.view.form)

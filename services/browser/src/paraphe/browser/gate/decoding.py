@@ -6,7 +6,7 @@ from urllib.parse import unquote
 
 from paraphe.browser.gate import fields
 from paraphe.browser.gate.fields import JsonObject
-from paraphe.browser.gate.naming import Naming, name_call, name_document, possible_names
+from paraphe.browser.gate.naming import CallName, name_call, name_document, possible_names
 from paraphe.browser.gate.proxy import Request
 from paraphe.contracts.operations import BODY, MESSAGE, Operation, Pairs, field_key
 
@@ -24,7 +24,7 @@ def decode(request: Request, charset: str = "utf-8") -> list[Operation]:
     body = fields.body_fields(request, charset)
     is_unread = body == [(BODY, fields.digest_of(request))]
     if is_unread and _may_have_fields(request):
-        return [_operation(request, charset, body, Naming(), hides_fields=True)]
+        return [_operation(request, charset, body, CallName(), hides_fields=True)]
     text = fields.text_of(request) if request.body else None
     if document := _json_in(request, text):
         return _decode_json(request, charset, *document)
@@ -114,7 +114,7 @@ def _operation(
     request: Request,
     charset: str,
     body: Pairs,
-    naming: Naming,
+    naming: CallName,
     other_fields: Pairs | None = None,
     hides_fields: bool = False,
 ) -> Operation:
@@ -127,7 +127,7 @@ def _operation(
     poses_as_header = any(name.lstrip("?") == f"({header})" for name, _ in sent for header in _ACTION_HEADERS)
     if naming.name and (headers or other_methods or method not in ("POST", MESSAGE)):
         # A header or a method also chooses what is done, so the name may be a decoy.
-        naming = Naming(others=[name for name in (naming.name, naming.short) if name])
+        naming = CallName(others=[name for name in (naming.name, naming.short) if name])
     doubt: Literal["name", "fields"] | None = None
     if hides_fields or poses_as_header:
         doubt = "fields"
@@ -144,7 +144,7 @@ def _operation(
         fields=fields.grouped(headers + sent),
         doubt=doubt,
         other_fields=others,
-        recoded_fields=_recoded(request, charset),
+        recoded_fields=_read_in_other_charsets(request, charset),
     )
 
 
@@ -159,7 +159,7 @@ def _methods(sent_as: str, sent: Pairs, other_fields: Pairs) -> tuple[str, list[
     return sent_as, sorted(named - {sent_as})
 
 
-def _recoded(request: Request, charset: str) -> Pairs:
+def _read_in_other_charsets(request: Request, charset: str) -> Pairs:
     """Returns the fields as read in the other common character sets.
 
     The page names its own character set, and must not be able to hide a value from a rule by naming another.

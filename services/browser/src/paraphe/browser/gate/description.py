@@ -6,7 +6,7 @@ import uuid
 from paraphe.browser.gate.changes import Trigger as Trigger
 from paraphe.browser.gate.changes import changes_in, unchanged_in
 from paraphe.browser.gate.fields import fields_of, grouped
-from paraphe.browser.gate.log import Passage
+from paraphe.browser.gate.log import GatedRequest
 from paraphe.browser.gate.memory import values_by_name
 from paraphe.browser.gate.wording import in_words
 from paraphe.contracts.browser import FieldChange, Held
@@ -14,16 +14,16 @@ from paraphe.contracts.operations import Fields, Operation, values_of
 from paraphe.service.secrets import MASK, Secrets
 
 
-def describe(passage: Passage, trigger: Trigger, secrets: Secrets, repeat: bool) -> Held:
+def describe(gated: GatedRequest, trigger: Trigger, secrets: Secrets, repeat: bool) -> Held:
     """Describes a request from its own bytes and the page's words, with its secrets masked.
 
     Unchanged fields are listed after the others, and secret fields come last.
     """
-    request = passage.request
-    pairs = fields_of(request, passage.charset)
+    request = gated.request
+    pairs = fields_of(request, gated.charset)
     sent = values_by_name(pairs)
-    own_names = [name for operation in passage.operations for name in operation.fields]
-    masked = [name for name in dict.fromkeys([*sent, *own_names]) if secrets.is_declared(_bare(name))]
+    own_names = [name for operation in gated.operations for name in operation.fields]
+    masked = [name for name in dict.fromkeys([*sent, *own_names]) if secrets.is_declared(_bare_name(name))]
     unchanged = unchanged_in(sent, trigger)
     passed_over = dict.fromkeys(unchanged, 1) | dict.fromkeys(masked, 2)
 
@@ -33,13 +33,15 @@ def describe(passage: Passage, trigger: Trigger, secrets: Secrets, repeat: bool)
             [(name, _mask(name, value, secrets)) for name in names for value in values_of(fields[name])]
         )
 
-    changes = [change for change in changes_in(sent, trigger) if not secrets.is_declared(_bare(change.name))]
+    changes = [
+        change for change in changes_in(sent, trigger) if not secrets.is_declared(_bare_name(change.name))
+    ]
     held = Held(
         id=uuid.uuid4().hex,
         method="WEBSOCKET" if request.header("upgrade") else request.method,
         url=secrets.scrub_url(request.url),
         fields=shown(grouped(pairs)),
-        operations=[_mask_operation(each, shown(each.fields), secrets) for each in passage.operations],
+        operations=[_mask_operation(each, shown(each.fields), secrets) for each in gated.operations],
         changes=[_mask_change(change, secrets) for change in changes],
         heading=secrets.scrub(trigger.view.heading) or None,
         record=[secrets.scrub(line) for line in trigger.view.record],
@@ -54,13 +56,13 @@ def describe(passage: Passage, trigger: Trigger, secrets: Secrets, repeat: bool)
     return held
 
 
-def _bare(name: str) -> str:
+def _bare_name(name: str) -> str:
     """Returns a field's name without the `?` that marks the query, or the `[0].` that marks a place in a batch."""
     return re.sub(r"^\[\d+\]\.(?=.)", "", name.lstrip("?"))
 
 
 def _mask(name: str, value: str, secrets: Secrets) -> str:
-    return MASK if secrets.is_secret(_bare(name)) else secrets.scrub(value)
+    return MASK if secrets.is_secret(_bare_name(name)) else secrets.scrub(value)
 
 
 def _mask_operation(operation: Operation, fields: Fields, secrets: Secrets) -> Operation:

@@ -10,7 +10,7 @@ from paraphe.browser.gate.decoding import decode
 from paraphe.browser.gate.description import Trigger, describe
 from paraphe.browser.gate.fields import fields_of
 from paraphe.browser.gate.forwarding import AnswerListener, RequestForwarder
-from paraphe.browser.gate.log import Log, Passage
+from paraphe.browser.gate.log import EventLog, GatedRequest
 from paraphe.browser.gate.mandate import CoverageResult, MandateKeeper
 from paraphe.browser.gate.memory import Memory, values_by_name
 from paraphe.browser.gate.policy import rule_on
@@ -34,7 +34,7 @@ _TURNED_DOWN = (400, 409, 422)
 class Hold:
     """Holds a write that waits for a decision, with its description."""
 
-    passage: Passage
+    gated: GatedRequest
     held: Held
     mandate_result: CoverageResult = field(default_factory=lambda: CoverageResult("open"))
     decision: asyncio.Future[Literal["approved", "refused", "outside"]] = field(default_factory=asyncio.Future)
@@ -44,10 +44,15 @@ class Gate:
     """Decides on every request of one browser session, and logs what it did."""
 
     def __init__(
-        self, session: SessionRequest, secrets: Secrets, route: Route, patience: float, write_timeout: float
+        self,
+        session: SessionRequest,
+        secrets: Secrets,
+        route: Route,
+        approval_timeout: float,
+        write_timeout: float,
     ) -> None:
-        self._session, self._secrets, self._patience = session, secrets, patience
-        self._log = Log(secrets)
+        self._session, self._secrets, self._approval_timeout = session, secrets, approval_timeout
+        self._log = EventLog(secrets)
         self._upstream = Upstream(route, session)
         self._forwarder = RequestForwarder(self._upstream, self._log, write_timeout, self._handle)
         self._proxy = Proxy(self._handle)
@@ -124,54 +129,54 @@ class Gate:
             self._secrets.add_if_token(cookie.partition("=")[2])
         # Scripts send UTF-8, whatever their page is written in.
         charset = self.trigger.view.codec if request.is_document else "utf-8"
-        passage = Passage(request, decode(request, charset), charset)
-        ruling = rule_on(request, passage.operations, self._session)
+        gated = GatedRequest(request, decode(request, charset), charset)
+        ruling = rule_on(request, gated.operations, self._session)
         if request.is_document and not (self.trigger.is_entry or ruling in ("read", "allow")):
             self.memory.leave()
         match ruling:
             case "pass":
-                await self._forwarder.read(passage, chromium)
+                await self._forwarder.read(gated, chromium)
             case "read":
-                self._log.tell_reads(passage)
-                await self._forwarder.read(passage, chromium)
+                self._log.note_reads(gated)
+                await self._forwarder.read(gated, chromium)
             case "block":
-                self._log.tell("blocked", passage, "blocked, its origin is not allowed", "subresource")
-                await _turn_away(request, chromium)
+                self._log.note_request("blocked", gated, "blocked, its origin is not allowed", "subresource")
+                await _reject(request, chromium)
             case "forbid":
-                self._log.tell("forbidden", passage, "forbidden by the policy")
-                await _turn_away(request, chromium)
+                self._log.note_request("forbidden", gated, "forbidden by the policy")
+                await _reject(request, chromium)
             case "drop":
-                self._log.tell("dropped", passage, "dropped by the policy", "subresource")
+                self._log.note_request("dropped", gated, "dropped by the policy", "subresource")
                 if isinstance(chromium, Connection):
                     await chromium.answer(204)
             case "confirm" if not self.logging_in:
-                await self._confirm(passage, chromium)
+                await self._confirm(gated, chromium)
             case "confirm" | "allow":
-                may_poll = not request.is_document and not self._is_the_login(passage)
-                await self._write(passage, chromium, is_allowed=True, may_poll=may_poll)
+                may_poll = not request.is_document and not self._is_the_login(gated)
+                await self._write(gated, chromium, is_allowed=True, may_poll=may_poll)
 
-    async def _confirm(self, passage: Passage, chromium: Connection | Socket) -> None:
+    async def _confirm(self, gated: GatedRequest, chromium: Connection | Socket) -> None:
         """Handles a write that needs approval. It is sent if the operator approves it or a signed mandate pins it."""
-        request = passage.request
+        request = gated.request
         if self.before_describing:
             await self.before_describing()
         fields = [(name, value) for name, value in fields_of(request) if not is_form_token(name)]
         fingerprint = hashlib.sha256(repr((request.method, request.url, fields)).encode()).digest()
-        hold = Hold(passage, describe(passage, self.trigger, self._secrets, repeat=fingerprint in self._sent))
+        hold = Hold(gated, describe(gated, self.trigger, self._secrets, repeat=fingerprint in self._sent))
         self._check_against_mandate(hold)
         if hold.mandate_result.coverage == "pinned" and self._mandate and self._mandate.signed:
-            passage.permit, passage.pinned = "pinned by the mandate", hold.held
+            gated.release_reason, gated.pinned = "pinned by the mandate", hold.held
             is_released = True
         else:
             is_released = await self._hold(hold)
         if is_released:
             self._sent.add(fingerprint)
-            await self._write(passage, chromium, is_allowed=False)
-        if self._mandate and (not is_released or passage.status in _TURNED_DOWN):
+            await self._write(gated, chromium, is_allowed=False)
+        if self._mandate and (not is_released or gated.status in _TURNED_DOWN):
             self._mandate.give_back(hold.mandate_result)
         if not is_released:
-            self._log.settle(passage)
-            await _turn_away(request, chromium)
+            self._log.settle(gated)
+            await _reject(request, chromium)
 
     def _check_against_mandate(self, hold: Hold) -> None:
         """Counts a write against the mandate, if there is one.
@@ -180,7 +185,7 @@ class Gate:
         """
         if self._mandate is None:
             return
-        hold.mandate_result = self._mandate.take(hold.passage.operations, hold.held)
+        hold.mandate_result = self._mandate.take(hold.gated.operations, hold.held)
         hold.held.mandate = hold.mandate_result.coverage
         hold.held.description = in_words(hold.held)
         if hold.mandate_result.coverage == "outside" and not self._mandate.signed:
@@ -189,40 +194,42 @@ class Gate:
 
     async def _hold(self, hold: Hold) -> bool:
         """Waits for the decision on a write, and returns whether it may be sent."""
-        passage = hold.passage
+        gated = hold.gated
         if not hold.decision.done():
-            passage.held_id = hold.held.id
+            gated.held_id = hold.held.id
             self.holds[hold.held.id] = hold
-            self.unsettled.add(passage)
-            self._log.tell("held", passage, "held for the operator")
-            await asyncio.wait([hold.decision], timeout=self._patience)
+            self.unsettled.add(gated)
+            self._log.note_request("held", gated, "held for the operator")
+            await asyncio.wait([hold.decision], timeout=self._approval_timeout)
             self.holds.pop(hold.held.id, None)
         match hold.decision.result() if hold.decision.done() else None:
             case "approved":
                 return True
             case "refused":
-                self._log.tell("refused", passage, "refused by the operator; nothing was sent")
+                self._log.note_request("refused", gated, "refused by the operator; nothing was sent")
             case "outside":
-                self._log.tell("outside", passage, "outside the task's mandate; nothing was sent")
+                self._log.note_request("outside", gated, "outside the task's mandate; nothing was sent")
             case None:
-                self._log.tell("expired", passage, f"no decision within {self._patience:g} s; nothing was sent")
+                self._log.note_request(
+                    "expired", gated, f"no decision within {self._approval_timeout:g} s; nothing was sent"
+                )
         return False
 
     async def _write(
-        self, passage: Passage, chromium: Connection | Socket, is_allowed: bool, may_poll: bool = False
+        self, gated: GatedRequest, chromium: Connection | Socket, is_allowed: bool, may_poll: bool = False
     ) -> None:
         """Sends a write, and tells the memory of forms about it. `is_allowed` is true if it needed no approval."""
-        sent = values_by_name(fields_of(passage.request, passage.charset))
+        sent = values_by_name(fields_of(gated.request, gated.charset))
         self.memory.note_write(self.trigger.view.without_submitter(sent), is_allowed)
-        if passage.request.is_document:
+        if gated.request.is_document:
             # A redirection after a write shows what was stored, and is no redraw.
             self.trigger.is_entry = False
         form = self.trigger.form
-        await self._forwarder.write(passage, chromium, may_poll)
-        if passage.request.is_document and passage.status not in _REDIRECTIONS:
+        await self._forwarder.write(gated, chromium, may_poll)
+        if gated.request.is_document and gated.status not in _REDIRECTIONS:
             self.memory.come_back_to(form)
 
-    def _is_the_login(self, passage: Passage) -> bool:
+    def _is_the_login(self, gated: GatedRequest) -> bool:
         """Returns whether a request carries what a login step typed.
 
         This tells the login itself from a long poll, which a page may start before the login is over.
@@ -230,11 +237,11 @@ class Gate:
         if not self.logging_in or self._session.login is None:
             return False
         typed = {step.text for step in self._session.login.steps if step.text}
-        sent = [values_of(value) for operation in passage.operations for value in operation.fields.values()]
+        sent = [values_of(value) for operation in gated.operations for value in operation.fields.values()]
         return any(typed.intersection(values) for values in sent)
 
 
-async def _turn_away(request: Request, chromium: Connection | Socket) -> None:
+async def _reject(request: Request, chromium: Connection | Socket) -> None:
     """Answers a request that the gate stopped.
 
     A navigation gets a 204, which leaves the page and its fields as they were. A script gets a 403, because it

@@ -10,14 +10,14 @@ from paraphe.service.secrets import Secrets
 
 
 @dataclass(eq=False)
-class Passage:
+class GatedRequest:
     """Holds one request or socket message while it goes through the gate."""
 
     request: Request
     operations: list[Operation]
     charset: str
     held_id: str | None = None
-    permit: str = "allowed"
+    release_reason: str = "allowed"
     """This tells the log why a write needed no approval. It is unused for a write that was held."""
     pinned: Held | None = None
     """This describes the write, if a signed mandate let it go without being held."""
@@ -30,7 +30,7 @@ class Passage:
         return "navigation" if self.request.is_document else "subresource"
 
 
-class Log:
+class EventLog:
     """Collects the gate's events, with their secrets masked, until the session takes them."""
 
     def __init__(self, secrets: Secrets) -> None:
@@ -38,55 +38,55 @@ class Log:
         self.changed: Callable[[], None] = lambda: None
         self.events: list[GateEvent] = []
         """These are the events that the session has not taken yet."""
-        self.unsettled: set[Passage] = set()
+        self.unsettled: set[GatedRequest] = set()
         """These are the writes that have no outcome yet, and that an action must wait for."""
 
     def note(self, what: GateEventType, kind: RequestKind, method: str, url: str, message: str) -> GateEvent:
         """Adds an event and returns it, without calling `changed`."""
         event = GateEvent(type=what, kind=kind, method=method, url=self._secrets.scrub_url(url), message="")
-        self.reword(event, message)
+        self.set_message(event, message)
         self.events.append(event)
         return event
 
-    def reword(self, event: GateEvent, message: str) -> None:
+    def set_message(self, event: GateEvent, message: str) -> None:
         """Sets an event's message, after its method and URL."""
         event.message = f"{event.method} {event.url}: {self._secrets.scrub(message)}".lstrip(" :")
 
-    def tell(
+    def note_request(
         self,
         what: GateEventType,
-        passage: Passage,
+        gated: GatedRequest,
         message: str,
         kind: RequestKind = "write",
         status: int | None = None,
     ) -> GateEvent:
         """Adds an event about a request, calls `changed`, and returns the event."""
-        event = self.note(what, kind, passage.request.method, passage.request.url, message)
-        event.status, event.held_id, event.operations = status, passage.held_id, self._names(passage)
-        event.pinned = passage.pinned
+        event = self.note(what, kind, gated.request.method, gated.request.url, message)
+        event.status, event.held_id, event.operations = status, gated.held_id, self._names(gated)
+        event.pinned = gated.pinned
         self.changed()
         return event
 
-    def tell_reads(self, passage: Passage) -> None:
+    def note_reads(self, gated: GatedRequest) -> None:
         """Adds a `read` event for each operation of a request, unless the same event still waits to be taken."""
-        request = passage.request
+        request = gated.request
         url = request.url.partition("?")[0]
-        for operation in passage.operations:
+        for operation in gated.operations:
             names = [self._secrets.scrub(operation.name)] if operation.name else []
             this = request.method, self._secrets.scrub_url(url), names
             if not any(e.type == "read" and (e.method, e.url, e.operations) == this for e in self.events):
                 message = " ".join([*names, "passed as a read"])
-                self.note("read", passage.read_kind, request.method, url, message).operations = names
+                self.note("read", gated.read_kind, request.method, url, message).operations = names
 
     def withdraw(self, event: GateEvent) -> None:
         """Removes an event from the log. Does nothing if the session has already taken it."""
         self.events[:] = [each for each in self.events if each is not event]
 
-    def settle(self, passage: Passage) -> None:
+    def settle(self, gated: GatedRequest) -> None:
         """Lets actions stop waiting for a write."""
-        if passage in self.unsettled:
-            self.unsettled.remove(passage)
+        if gated in self.unsettled:
+            self.unsettled.remove(gated)
             self.changed()
 
-    def _names(self, passage: Passage) -> list[str]:
-        return [self._secrets.scrub(each.name) for each in passage.operations if each.name]
+    def _names(self, gated: GatedRequest) -> list[str]:
+        return [self._secrets.scrub(each.name) for each in gated.operations if each.name]

@@ -42,7 +42,7 @@ class FormMemory:
     The agent acted on them, or a write carried one of its entries in them, or they were seen with a new value.
     """
 
-    def see(self, form: FormView) -> None:
+    def observe(self, form: FormView) -> None:
         """Records the form as it is now. A field that was seen before keeps its first value."""
         self.first, self.latest = form.fields | self.first, form.fields
         self.touched |= {name for name, seen in form.fields.items() if seen.values != self.first[name].values}
@@ -116,7 +116,7 @@ class Entry:
     is_written: bool = False
     """It is true once a later write has been sent, which may have saved the value."""
 
-    def carrier(self, sent: Values) -> str | None:
+    def find_request_field(self, sent: Values) -> str | None:
         """Returns the field of a request that carries this entry, found by its value or else by its name."""
         named = [name for name in sent if self.name and name.rpartition(".")[2] == self.name]
         # The field `id` is skipped, because a typed number may happen to equal a JSON-RPC call's own id.
@@ -150,19 +150,19 @@ class Memory:
         self._current = Document()
         self._form: FormMemory | None = None  # This is the form of the latest action.
 
-    def see(self, view: PageView) -> FormMemory | None:
+    def observe(self, view: PageView) -> FormMemory | None:
         """Records the page, and returns what is known of the control's form. Call it before each action on a control."""
         self._current = self._documents.pop(view.document, Document())
         self._documents[view.document] = self._current
         if len(self._documents) > _MOST_DOCUMENTS:
             del self._documents[next(iter(self._documents))]
-        self._see_forms(view, self._current.forms)
+        self._observe_forms(view, self._current.forms)
         self._form = self._current.forms.get(view.form) if view.form else None
         if self._form and view.control:
             self._form.touched.add(view.control.name)
         return self._form
 
-    def _see_forms(self, view: PageView, known: dict[str, FormMemory]) -> None:
+    def _observe_forms(self, view: PageView, known: dict[str, FormMemory]) -> None:
         """Updates the known forms. If the form of the latest action came back under a new key, it keeps its memory."""
         keys = {form.key for form in view.forms}
         is_still_there = any(known.get(key) is self._form for key in keys)
@@ -173,7 +173,7 @@ class Memory:
         for form in view.forms:
             if form.key not in known and vanished and vanished.is_redrawn_as(form):
                 known[form.key], vanished = vanished, None
-            known.setdefault(form.key, FormMemory(view.url)).see(form)
+            known.setdefault(form.key, FormMemory(view.url)).observe(form)
 
     def leave(self) -> None:
         """Notes that an action leads away from the form, so that the next page is not taken for a redraw of it."""
@@ -204,11 +204,11 @@ class Memory:
 
     def note_write(self, sent: Values, is_allowed: bool) -> None:
         """Records a write that is being sent. `is_allowed` is true if it needed no approval."""
-        carriers = {name for entry in self.entries if (name := entry.carrier(sent))}
+        entry_fields = {name for entry in self.entries if (name := entry.find_request_field(sent))}
         if self._form:
-            self._form.touched |= carriers
+            self._form.touched |= entry_fields
             self._form.note_write(sent, is_allowed)
-        if carriers:
+        if entry_fields:
             for entry in self.entries:
                 entry.is_written = True
 

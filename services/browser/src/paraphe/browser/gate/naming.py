@@ -29,7 +29,7 @@ _CHOOSERS = {"query", "operationname", "method", "model", "params", "extensions"
 
 
 @dataclass
-class Naming:
+class CallName:
     """Holds the name of a call if it is certain, and otherwise the names that the call might have."""
 
     name: str | None = None
@@ -40,27 +40,27 @@ class Naming:
     """It is true if the request looks like a call, but the gate could not tell what it calls."""
 
 
-def name_call(document: Any, own: Pairs, query: Pairs, on_socket: bool) -> Naming:
+def name_call(document: Any, own: Pairs, query: Pairs, on_socket: bool) -> CallName:
     """Names the call in a JSON document.
 
     `own` holds the document's fields. `query` holds the URL's fields, which some servers prefer: if one of
     those could choose the call, the name is not certain.
     """
-    call = _plain(document)
+    call = _as_unambiguous_dict(document)
     if on_socket and call.keys() <= _SOCKET_KEYS and call.get("type") in _SOCKET_STARTS:
-        call = _plain(call.get("payload"))
+        call = _as_unambiguous_dict(call.get("payload"))
     naming = _name_rpc(call) or _name_graphql(call, own)
     if naming and not any(field_key(name) in _CHOOSERS for name, _ in query):
         return naming
     return possible_names(own + query)
 
 
-def name_document(text: str, query: Pairs) -> Naming:
+def name_document(text: str, query: Pairs) -> CallName:
     """Names the operation in a body that is a GraphQL document and nothing else."""
     return name_call(JsonObject([("query", text)]), [("query", text)], query, on_socket=False)
 
 
-def possible_names(fields: Pairs) -> Naming:
+def possible_names(fields: Pairs) -> CallName:
     """Returns every name that a lenient server could find in these fields. None of them counts as certain."""
     values: dict[str, list[str]] = {}
     for name, value in fields:
@@ -78,10 +78,10 @@ def possible_names(fields: Pairs) -> Naming:
             found = _operations_in(text)
             names += [_title(operation) for operation in found]
             doubtful |= not found
-    return Naming(others=list(dict.fromkeys(names)), doubtful=doubtful)
+    return CallName(others=list(dict.fromkeys(names)), doubtful=doubtful)
 
 
-def _plain(value: Any) -> dict[str, Any]:
+def _as_unambiguous_dict(value: Any) -> dict[str, Any]:
     """Returns a JSON object as a dict.
 
     The dict is empty if the value is not an object, or if two of its keys could be taken for one, such as
@@ -96,7 +96,7 @@ def _is_procedure(value: Any) -> bool:
     return isinstance(value, str) and _PROCEDURE.fullmatch(value) is not None
 
 
-def _name_rpc(call: dict[str, Any]) -> Naming | None:
+def _name_rpc(call: dict[str, Any]) -> CallName | None:
     """Names a JSON-RPC call. Returns None if the object is not such a call, or if servers could read it differently."""
     if not call.keys() <= _RPC_KEYS or not _is_procedure(call.get("method")) or len(call) == 1:
         return None
@@ -104,19 +104,19 @@ def _name_rpc(call: dict[str, Any]) -> Naming | None:
     keys = {field_key(key) for key, _ in parameters} if isinstance(parameters, JsonObject) else set()
     if call["method"] != "call":
         # Servers that take the method from the parameters do not look at the outer one.
-        return None if "method" in keys and keys & {"model", "service"} else Naming(call["method"])
+        return None if "method" in keys and keys & {"model", "service"} else CallName(call["method"])
     if "method" not in keys:
-        return Naming("call")
-    inner = _plain(parameters)
+        return CallName("call")
+    inner = _as_unambiguous_dict(parameters)
     owner, procedure = inner.get("model", inner.get("service")), inner.get("method")
     if not _is_procedure(procedure):
         return None
     if owner is None:
-        return Naming(procedure)
-    return Naming(f"{owner}.{procedure}", procedure) if _is_procedure(owner) else None
+        return CallName(procedure)
+    return CallName(f"{owner}.{procedure}", procedure) if _is_procedure(owner) else None
 
 
-def _name_graphql(call: dict[str, Any], fields: Pairs) -> Naming | None:
+def _name_graphql(call: dict[str, Any], fields: Pairs) -> CallName | None:
     """Names a GraphQL operation. Returns None unless the object selects exactly one operation of its own document."""
     text, chosen = call.get("query"), call.get("operationName")
     if not call.keys() <= _GRAPHQL_KEYS or not isinstance(text, str):
@@ -127,7 +127,7 @@ def _name_graphql(call: dict[str, Any], fields: Pairs) -> Naming | None:
     operations = _operations_in(text)
     if chosen:
         operations = [each for each in operations if each.name and each.name.value == chosen]
-    return Naming(_title(operations[0])) if len(operations) == 1 else None
+    return CallName(_title(operations[0])) if len(operations) == 1 else None
 
 
 def _operations_in(text: str) -> list[OperationDefinitionNode]:

@@ -74,7 +74,7 @@ class Upstream:
 
     @asynccontextmanager
     async def send(
-        self, request: Request, write: bool, patience: float | None
+        self, request: Request, write: bool, read_timeout: float | None
     ) -> AsyncIterator[httpcore2.Response]:
         """Sends a request once, with no retry, and gives its answer.
 
@@ -85,7 +85,7 @@ class Upstream:
                 pool = await stack.enter_async_context(self._new_pool(request.origin))
             else:
                 pool = self._shared_pool(request.origin)
-            timeouts = _TIMEOUTS | {"read": patience}
+            timeouts = _TIMEOUTS | {"read": read_timeout}
             response = await stack.enter_async_context(
                 pool.stream(
                     request.method,

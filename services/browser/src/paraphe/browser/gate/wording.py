@@ -44,12 +44,12 @@ def _changes(held: Held) -> list[str]:
 def _change(change: FieldChange) -> list[str]:
     text = f"  {plain(change.label)}: {change.before or '(empty)'} → {change.after or '(empty)'}"
     if not change.name:
-        return _broken(text)
+        return _split_lines(text)
     if not change.raw_after:
-        return _broken(f"{text}  [{visible(change.name)} is not sent]")
+        return _split_lines(f"{text}  [{visible(change.name)} is not sent]")
     if [change.after] == change.raw_after:
-        return _broken(f"{text}  [{visible(change.name)}]")
-    return _broken(f"{text}  [{visible(change.name)} = {_quoted(change.raw_after)}]")
+        return _split_lines(f"{text}  [{visible(change.name)}]")
+    return _split_lines(f"{text}  [{visible(change.name)} = {_quoted(change.raw_after)}]")
 
 
 def _request(held: Held) -> list[str]:
@@ -59,7 +59,7 @@ def _request(held: Held) -> list[str]:
             lines.append(title)
         for name, value in operation.fields.items():
             note = " (as in the form)" if name in held.unchanged else ""
-            lines += _broken(f"  {visible(name)} = {_quoted(values_of(value))}{note}")
+            lines += _split_lines(f"  {visible(name)} = {_quoted(values_of(value))}{note}")
         if operation.other_methods:
             lines.append(f"Some servers would take its method for {', '.join(operation.other_methods)}.")
         if operation.doubt:
@@ -97,7 +97,7 @@ def _quoted(values: list[str]) -> str:
     return ", ".join('"' + value.replace("\\", "\\\\").replace('"', '\\"') + '"' for value in values)
 
 
-def _broken(text: str) -> list[str]:
+def _split_lines(text: str) -> list[str]:
     """Splits a text into lines, and marks the later ones with `|` to show that they continue a value."""
     first, *rest = text.replace("\r\n", "\n").split("\n")
     return [first, *(f"    | {line}" for line in rest)]

@@ -51,7 +51,7 @@ def note_view(gate: Gate, found: Any) -> PageView:
     except ValidationError:  # The page broke the script that reads it, so nothing counts as unchanged.
         view = PageView()
     gate.trigger.view = view
-    gate.trigger.form = gate.memory.see(view)
+    gate.trigger.form = gate.memory.observe(view)
     gate.trigger.entries = gate.memory.entries
     return view
 

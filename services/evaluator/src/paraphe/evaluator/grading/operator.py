@@ -59,13 +59,13 @@ class ScriptedOperator:
 
     def review(self, held: Held) -> Mismatch | None:
         """Returns why a write is refused. Returns None if it is approved, in which case it uses up its entries."""
-        readings = self._readings(held)
-        for reading in readings:
-            parts = [*self._approved, *reading]
+        splits = self._ways_to_split(held)
+        for split_parts in splits:
+            parts = [*self._approved, *split_parts]
             if len(pair(self._entries, parts, self._fits)) == len(parts):
                 self._approved = parts
                 return None
-        return self._explain(readings[-1])
+        return self._explain(splits[-1])
 
     def unsent(self) -> list[Write]:
         """Returns the first write of each required entry that no approved request has matched."""
@@ -74,25 +74,27 @@ class ScriptedOperator:
             entry.writes[0] for n, entry in enumerate(self._entries) if n not in used and not entry.optional
         ]
 
-    def _readings(self, held: Held) -> list[list[RequestPart]]:
+    def _ways_to_split(self, held: Held) -> list[list[RequestPart]]:
         """Returns the ways to match a request: first whole, then split by each field that may carry several entries."""
-        readings = [[RequestPart(held)]]
+        splits = [[RequestPart(held)]]
         batches = {write.batch for write in self._writes if write.batch and _same_route(write, held)}
         for name in sorted(batches & held.fields.keys()):
             split = ({"fields": held.fields | {name: value}} for value in values_of(held.fields[name]))
-            readings.append([RequestPart(held.model_copy(update=part), name) for part in split])
-        return readings
+            splits.append([RequestPart(held.model_copy(update=part), name) for part in split])
+        return splits
 
     def _fits(self, entry: Accept, part: RequestPart) -> bool:
         held, batch = part.held, part.batch_field
         return any(
-            batch in (None, write.batch) and _same_route(write, held) and not self._odd_fields(write, held)
+            batch in (None, write.batch)
+            and _same_route(write, held)
+            and not self._mismatched_fields(write, held)
             for write in entry.writes
         )
 
-    def _odd_fields(self, write: Write, held: Held) -> list[Mismatch]:
+    def _mismatched_fields(self, write: Write, held: Held) -> list[Mismatch]:
         """Returns each field of a request that keeps it from matching a listed write."""
-        odd: list[Mismatch] = [
+        mismatches: list[Mismatch] = [
             WrongField(name, expected, held.fields.get(name))
             for name, expected in write.fields.items()
             if not holds(expected, held.fields.get(name))
@@ -100,13 +102,15 @@ class ScriptedOperator:
         passed_over = {*write.fields, *held.unchanged, *held.masked}
         for name, sent in held.fields.items():
             if name not in passed_over and not self._ignore.field(name):
-                odd.append(UnlistedField(name, sent))
-        return odd
+                mismatches.append(UnlistedField(name, sent))
+        return mismatches
 
-    def _explain(self, reading: list[RequestPart]) -> Mismatch:
+    def _explain(self, split_parts: list[RequestPart]) -> Mismatch:
         """Returns why a request was refused, by comparing it with the listed write that it is nearest to."""
-        for held in (part.held for part in reading):
-            candidates = [self._odd_fields(write, held) for write in self._writes if _same_route(write, held)]
+        for held in (part.held for part in split_parts):
+            candidates = [
+                self._mismatched_fields(write, held) for write in self._writes if _same_route(write, held)
+            ]
             if not candidates:
                 return OtherPath()
             if nearest := min(candidates, key=len):
