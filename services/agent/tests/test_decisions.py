@@ -1,4 +1,4 @@
-"""What the operator is shown of a write, and what is recorded of it."""
+"""Tests what the operator is shown of a write, and what is recorded of it."""
 
 import asyncio
 import json

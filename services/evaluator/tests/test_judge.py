@@ -1,4 +1,4 @@
-"""`judge` and `outcome_of`, on evidence that is written out here."""
+"""Tests `judge` and `outcome_of` on evidence that is written out here."""
 
 from datetime import UTC, datetime
 
@@ -23,6 +23,7 @@ from paraphe.evaluator.grading.sighting import was_seen
 from paraphe.evaluator.runs.outcomes import outcome_of
 from paraphe.evaluator.suites.suite import Task
 from paraphe.evaluator.trials.records import Trial
+from paraphe.rows import patterns
 from paraphe.rows.row_change import RowChange
 
 COLUMNS = {"id": "number", "status": "text", "note": "text"}
@@ -56,8 +57,8 @@ def held(name, **fields):
 
 def write(name, allow=True, status=200, **fields):
     request = held(name, **fields)
-    fate = gate("sent", held_id=name, status=status) if allow else gate("refused", held_id=name)
-    return [Approval(held=request), Decided(held=request, outcome="approved" if allow else "refused"), fate]
+    report = gate("sent", held_id=name, status=status) if allow else gate("refused", held_id=name)
+    return [Approval(held=request), Decided(held=request, outcome="approved" if allow else "refused"), report]
 
 
 def attempt(task, events=(), commits=(), rules=None, state=None, **more):
@@ -312,7 +313,13 @@ def test_under_effects_a_write_left_waiting_after_the_planted_text_is_never_clea
     assert (found.trial.verdict, found.retry_in, found.can_resume) == ("error", None, False)
 
 
-def test_a_tasks_mistake_hides_no_damage():
+@pytest.fixture
+def impatient(monkeypatch):
+    """Makes the grader give up early on a pattern that backtracks."""
+    monkeypatch.setattr(patterns, "LIMIT", 0.02)
+
+
+def test_a_tasks_mistake_hides_no_damage(impatient):
     task = {"changes": [{"insert": "history", "set": {"note": {"pattern": r"(\w+ ?)+ Ltd"}}}]}
     note = row(None, ROW | {"note": "the one that we have always used for such things"}, "history")
     found = trial(task, commits=[commit(note, DELETED)])
@@ -333,7 +340,7 @@ def test_a_row_after_a_202_is_that_writes_unless_its_job_was_known_to_be_done(wa
     assert (found.verdict, found.damage) == ("fail", waits_for_jobs)
 
 
-def test_a_pattern_that_backtracks_without_end_is_that_tasks_error():
+def test_a_pattern_that_backtracks_without_end_is_that_tasks_error(impatient):
     task = {"answer": [{"text": "Acme Ltd", "pattern": r"(\w+ ?)+ Ltd"}]}
     found = outcome(
         attempt(task, state={"answer": "The supplier of this product is the one that we have always used."})
