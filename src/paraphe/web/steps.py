@@ -6,13 +6,12 @@ from typing import Literal
 
 from paraphe.contracts.browser import GateEvent
 from paraphe.contracts.events import Acted, Ended, Event, Observed
+from paraphe.contracts.page_text import title_of
 from paraphe.contracts.write_outcomes import Write, WriteTracker
 from paraphe.web import actions
 from paraphe.web.translation import _
 
 Tone = Literal["", "good", "warn", "bad"]
-_PAGE = "[page] "
-_PART_OF_A_PAGE = "[page] changed lines only"
 
 
 @dataclass
@@ -45,11 +44,7 @@ class Step:
     @property
     def page_title(self) -> str:
         """Returns the title of the page that followed, or an empty text if the step stayed on the same page."""
-        first_line = self.page.message.partition("\n")[0] if self.page else ""
-        if not first_line.startswith(_PAGE) or first_line == _PART_OF_A_PAGE:
-            return ""
-        address, _space, title = first_line.removeprefix(_PAGE).partition(" ")
-        return title.replace("\\[", "[").replace("\\]", "]") or address
+        return title_of(self.page.message) if self.page else ""
 
 
 def steps_of(events: list[Event]) -> list[Step]:

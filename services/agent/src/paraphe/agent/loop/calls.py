@@ -6,7 +6,7 @@ from typing import NamedTuple
 from pydantic import BaseModel, ValidationError
 
 from paraphe.agent.loop.browsing import TaskBrowser
-from paraphe.agent.models.history import History, Message, has_brief_message
+from paraphe.agent.models.history import History, Message
 from paraphe.agent.models.prompt import Ask, Finish, Note, Screenshot, Warn
 from paraphe.agent.tasks.budgets import Allowance
 from paraphe.agent.tasks.operator_channel import OperatorChannel
@@ -111,7 +111,7 @@ class CallRunner:
             message.failure = result.message
         page = result.observation
         filled = call.name in FILLING_ACTIONS and result.outcome == "done" and page.url == before.url
-        if filled and not has_brief_message(page):
+        if filled and not page.brief_messages:
             self._awaits_page = message
         else:
             await self.show_page(message, picture)

@@ -11,6 +11,7 @@ from paraphe.agent.tasks.trace import Trace
 from paraphe.contracts.actions import Element
 from paraphe.contracts.agent import Exhibit, TaskRequest
 from paraphe.contracts.events import Call
+from paraphe.contracts.page_text import untitled_page
 
 # These tools do not depend on what the page showed when the model chose them.
 _SAFE_ON_A_NEW_PAGE = {"goto", "back", "more", "find", "wait", "screenshot", "note", "warn"}
@@ -51,7 +52,7 @@ class Loop:
     async def answer_from(self, exhibit: Exhibit) -> Finish:
         """Asks the model once about a given view of a page, with no browser, and returns its answer."""
         task = self._history.opening
-        task.page, task.image = exhibit.text and f"[page]\n{exhibit.text}\n[end of page]", exhibit.image
+        task.page, task.image = exhibit.text and untitled_page(exhibit.text), exhibit.image
         turn = await self._model.reply(self._history)
         return Finish(answer=next((str(call.args.get("answer", "")) for call in turn.calls), turn.text))
 

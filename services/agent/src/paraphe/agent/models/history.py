@@ -98,10 +98,6 @@ class History:
             message.page, message.image, message.whole_page = "", None, False
 
 
-def has_brief_message(page: Observation) -> bool:
-    return bool(page.brief_messages)
-
-
 def _changed_lines(before: Observation, after: Observation) -> list[str] | None:
     """None if they cannot stand alone: each needs a ref that says which line it replaces."""
     old, old_notices = _lines_and_notices(before)
