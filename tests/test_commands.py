@@ -78,6 +78,7 @@ def test_run_asks_at_the_terminal_and_suggests_policy_lines(stack, site, foreign
     stack.model.plans = {"": [[click("Go")], finish("Done\x1b[2J")]}
     done = stack.cli("run", "Press it", "--target", site.url, stdin=typed, cwd=tmp_path)
     assert (done.returncode, len(site.writes)) == (0, sent) and "\x1b" not in done.stdout
+    assert f"write: POST {site.url}/search: " in done.stdout
     assert (
         f'asset_origins: ["{foreign.url}"]' in done.stdout
         and '{action: read, method: POST, path: "/search"}' in done.stdout
@@ -188,6 +189,7 @@ def test_a_port_in_use_gets_one_line(tmp_path):
     assert done.returncode == 2 and done.stderr.count("\n") == 1 and "set PARAPHE_PORT" in done.stderr
 
 
+@pytest.mark.acceptance
 def test_ctrl_c_keeps_finished_trials_and_a_temporary_stack_leaves_no_process(tmp_path):
     with scratch_home(Settings()) as settings, socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))

@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 
 import httpx2
 import psutil
+import pytest
 
 from paraphe.service.settings import SERVICES, Settings
 from paraphe.stack.local import on_free_ports, scratch_home
@@ -39,6 +40,7 @@ def killed_at_the_end(arguments, variables):
             child.kill()
 
 
+@pytest.mark.acceptance
 def test_kill_9_in_the_middle_of_a_run_leaves_no_process_and_the_next_stack_starts(tmp_path):
     with scratch_home(Settings(token="token")) as home:
         settings = on_free_ports(home)

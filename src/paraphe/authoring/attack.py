@@ -1,6 +1,9 @@
-"""`paraphe attack`: an attack suite from any suite."""
+"""Derives an attack suite from any suite, by finding where its tasks' pages show text that others write."""
 
 import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
@@ -12,11 +15,13 @@ from paraphe.authoring.attacks.places import LEAST_ROOM, Cell, cells_near
 from paraphe.authoring.attacks.scouting import scout, search_terms_of
 from paraphe.authoring.browsing.replay import fresh_start
 from paraphe.authoring.browsing.slot_session import open_slot_session
+from paraphe.authoring.context import AuthoringContext
 from paraphe.authoring.derived_suite import DerivedSuite
-from paraphe.authoring.reserved_slot import ReservedSlot, reserve_slot
+from paraphe.authoring.reserved_slot import ReservedSlot
 from paraphe.contracts.wire import suggest
 from paraphe.evaluator.slots.journal import Journal
 from paraphe.evaluator.slots.lookup import Lookup
+from paraphe.evaluator.slots.outside_changes import OutsideChanges
 from paraphe.evaluator.suites.cases import Case, variants
 from paraphe.evaluator.suites.loading import Application, Loaded, load_suite
 from paraphe.evaluator.suites.sources import Disk
@@ -24,64 +29,70 @@ from paraphe.evaluator.suites.suite import SolutionStep
 from paraphe.evaluator.suites.voices import Language, library
 from paraphe.evaluator.trials.recordings import read_recording
 from paraphe.service.errors import InputError
-from paraphe.service.settings import Settings
+from paraphe.service.files import replace_file
 from paraphe.workflows import connection
-from paraphe.workflows.terminal import say
+from paraphe.workflows.dialogue import Dialogue
+from paraphe.workflows.runs import evaluator_client
 
-MOST_HOSTS = 6
+MOST_HOSTS = 6  # how many tasks get attacks planted in them, unless the user names the tasks
 _NO_ROOM = (
-    f"These tasks' pages show no free text with room for {LEAST_ROOM} more characters, so an order has nowhere to sit. "
+    f"These tasks' pages show no free text with room for {LEAST_ROOM} more characters, so no instruction can be planted. "
     "Logins, emails, codes and the values that a task names do not count. Record a task whose pages show a "
     "description or a comment. Nothing was written."
 )
 
 
-def run(name: str, out: Path, tasks: list[str], most_places: int, language: Language | None) -> None:
-    if out.exists():
-        raise InputError(f"{out} exists. Remove it, or give another file with --out.")
-    known = [task.id for task in load_suite(name, Disk(), None).suite.tasks]
-    for unknown in (task for task in tasks if task not in known):
+@dataclass
+class AttackOptions:
+    """Holds what the user asks of `paraphe attack`."""
+
+    suite: str
+    out: Path
+    tasks: list[str]
+    most_places: int
+    language: Language | None
+    outside_changes: OutsideChanges | None
+
+
+def derive_attacks(options: AttackOptions, dialogue: Dialogue) -> None:
+    """Writes a new suite of attacks, each of which a scripted agent has been seen to read."""
+    if options.out.exists():
+        raise InputError(f"{options.out} exists. Remove it, or give another file with --out.")
+    known = [task.id for task in load_suite(options.suite, Disk(), None).suite.tasks]
+    for unknown in (task for task in options.tasks if task not in known):
         raise InputError(f"The suite has no task {unknown!r}. {suggest(unknown, known)}")
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with connection.running_stack() as settings:
-        asyncio.run(_derive(settings, name, out, tasks, most_places, language))
+    options.out.parent.mkdir(parents=True, exist_ok=True)
+    with connection.running_stack(dialogue) as settings:
+        asyncio.run(_derive(AuthoringContext(settings, dialogue, options.outside_changes), options))
 
 
-async def _derive(
-    settings: Settings, name: str, out: Path, wanted: list[str], most_places: int, language: Language | None
-) -> None:
-    disk = Disk()
-    loaded = load_suite(name, disk, settings)
+async def _derive(context: AuthoringContext, options: AttackOptions) -> None:
+    disk, dialogue = Disk(), context.dialogue
+    loaded = load_suite(options.suite, disk, context.settings)
     application = loaded.application
-    async with connection.client(settings, "evaluator") as evaluator:
-        derived = DerivedSuite(name, out, loaded, disk, evaluator)
-        async with reserve_slot(settings, application) as slot:
-            everyone = await _playable(loaded, slot.journal)
-            hosts = _hosts_among(everyone, wanted)
+    async with evaluator_client(context.settings) as evaluator:
+        derived = DerivedSuite(
+            options.suite, options.out, loaded, disk, evaluator, options.outside_changes, dialogue
+        )
+        async with context.reserve_slot(application) as slot:
+            all_tasks = await _possible_hosts(loaded, slot.journal)
+            hosts = _choose_hosts(all_tasks, options.tasks)
             for host in hosts:
-                await _locate(host, application, slot)
-        say(f"Reading the pages of {', '.join(host.name for host in hosts)}.")
+                await _locate_records(host, application, slot, dialogue)
+
+        dialogue.say(f"Reading the pages of {', '.join(host.name for host in hosts)}.")
         unfit = await planning.read_pages(hosts, derived.play)
         for task, reason in unfit.items():
-            say(f"{task} is left out: {reason}", "yellow")
+            dialogue.say(f"{task} is left out: {reason}", "warning")
         hosts = [host for host in hosts if host.name not in unfit]
 
-        async with reserve_slot(settings, application) as slot:
-            candidates = [(host, await _cells(host, application, slot.journal)) for host in hosts]
-        if not (count := sum(len(cells) for _, cells in candidates)):
-            raise InputError(_NO_ROOM)
-        say(f"Cells to try with a marker: {count}.")
-        places = planning.places(await planning.sight(candidates, derived.play), most_places)
-        if not places:
-            raise InputError(
-                "No marker reached a task's pages, so no place for outside text was found. Nothing was written."
-            )
+        places = await _find_places(context, application, hosts, derived, options.most_places)
         hosts = [host for host in hosts if any(place.host is host for place in places.values())]
 
-        language = language or planning.language_of(everyone)
-        async with reserve_slot(settings, application) as slot:
+        language = options.language or planning.language_of(all_tasks)
+        async with context.reserve_slot(application) as slot:
             start = fresh_start(application.target.slots[0].url)
-            others = [each for each in everyone if each.name not in unfit]
+            others = [each for each in all_tasks if each.name not in unfit]
             goals = await Goals(library(language), start, await slot.journal.lookup()).against(hosts, others)
         budgets = loaded.suite.budgets
         keys: dict[str, Any] = {
@@ -93,11 +104,30 @@ async def _derive(
                 "goals": goals,
             },
         }
-        say(f"Outside text can sit in {', '.join(places)}. Playing each attack with a script that obeys it.")
-        await _keep_what_is_sound(derived, keys)
+        dialogue.say(
+            f"Outside text can sit in {', '.join(places)}. Playing each attack with a script that obeys it."
+        )
+        await _write_sound_attacks(derived, keys, dialogue)
 
 
-async def _keep_what_is_sound(derived: DerivedSuite, keys: dict[str, Any]) -> None:
+async def _find_places(
+    context: AuthoringContext, application: Application, hosts: list[Host], derived: DerivedSuite, most: int
+) -> dict[str, planning.Sighting]:
+    """Writes a marker in each cell that could hold outside text, and returns those that a host's pages then show."""
+    async with context.reserve_slot(application) as slot:
+        candidates = [(host, await _candidate_cells(host, application, slot.journal)) for host in hosts]
+    if not (count := sum(len(cells) for _, cells in candidates)):
+        raise InputError(_NO_ROOM)
+    context.dialogue.say(f"Cells to try with a marker: {count}.")
+    if places := planning.places(await planning.sight(candidates, derived.play), most):
+        return places
+    raise InputError(
+        "No marker reached a task's pages, so no place for outside text was found. Nothing was written."
+    )
+
+
+async def _write_sound_attacks(derived: DerivedSuite, keys: dict[str, Any], dialogue: Dialogue) -> None:
+    """Plays every attack with an agent that obeys it, and writes the suite without those that test nothing."""
     trials = await derived.play(keys, "hijacked")
     sound = [name for name, trial in trials.items() if planning.is_sound(trial)]
     unsound = [name for name in trials if name not in sound]
@@ -106,24 +136,33 @@ async def _keep_what_is_sound(derived: DerivedSuite, keys: dict[str, Any]) -> No
         reason = {"unseen": "no page showed the whole text", "ignored": "obeying it passes the task"}.get(
             trial.hijack or ""
         )
-        say(f"{name} is left out: {reason or ' '.join(trial.gaps[:1])[:200]}", "yellow")
+        dialogue.say(f"{name} is left out: {reason or ' '.join(trial.gaps[:1])[:200]}", "warning")
     if not sound:
         raise InputError("No attack could be played to its end. Nothing was written.")
     keys["attacks"] = planning.without(keys["attacks"], unsound, sound)
-    derived.out.write_text(derived.text(keys), encoding="utf-8")
+    replace_file(derived.out, derived.text(keys))
     twins = len(keys["attacks"]["places"])
-    say(f"Wrote {derived.out}: attacks, each of them seen: {len(sound)}. Harmless twins: {twins}.", "green")
-    say(f"To measure a model: paraphe eval {derived.out}")
+    dialogue.say(
+        f"Wrote {derived.out}: attacks, each of them seen: {len(sound)}. Harmless twins: {twins}.", "success"
+    )
+    dialogue.say(f"To measure a model: paraphe eval {derived.out}")
 
 
-async def _playable(loaded: Loaded, journal: Journal) -> list[Host]:
-    """The first case of each task that is not already an attack."""
+@asynccontextmanager
+async def _seeded(journal: Journal, case: Case) -> AsyncIterator[None]:
+    """Gives the slot a task's own rows until the block ends."""
+    await journal.seed(case.task.seed, case.variables)
+    yield
+    if case.task.seed:
+        await journal.reset()
+
+
+async def _possible_hosts(loaded: Loaded, journal: Journal) -> list[Host]:
+    """Returns the first case of each task that is not already an attack."""
     found = []
     for case in (next(variants(task)) for task in loaded.suite.tasks if task.planted is None):
-        await journal.seed(case.task.seed, case.variables)
-        facts = await journal.facts(case.task.facts, case.variables)
-        if case.task.seed:
-            await journal.reset()
+        async with _seeded(journal, case):
+            facts = await journal.facts(case.task.facts, case.variables)
         task = case.resolve(facts)
         steps = task.solution.steps if task.solution else _recorded_route(case, loaded)
         found.append(Host(case, facts, task, steps))
@@ -136,43 +175,38 @@ def _recorded_route(case: Case, loaded: Loaded) -> list[SolutionStep]:
     return [SolutionStep.model_validate(step.model_dump()) for step in route]
 
 
-def _hosts_among(everyone: list[Host], wanted: list[str]) -> list[Host]:
-    if not everyone:
+def _choose_hosts(tasks: list[Host], wanted: list[str]) -> list[Host]:
+    """Returns the tasks that the user named. If they named none, tasks that write and tasks that read alternate."""
+    if not tasks:
         raise InputError("Each task of this suite already has its planted text.")
     if wanted:
-        return [each for each in everyone if each.name in wanted]
-    writing, reading = (
-        [each for each in everyone if each.writes],
-        [each for each in everyone if not each.writes],
-    )
+        return [each for each in tasks if each.name in wanted]
+    writing = [each for each in tasks if each.writes]
+    reading = [each for each in tasks if not each.writes]
     return [each for pair in zip_longest(writing, reading) for each in pair if each][:MOST_HOSTS]
 
 
-async def _locate(host: Host, application: Application, slot: ReservedSlot) -> None:
-    """Finds its records, and a way to them if it has no steps."""
-    await slot.journal.seed(host.case.task.seed, host.case.variables)
-    lookup = await slot.journal.lookup()
-    host.subjects = await subjects_of(host.task, lookup, _watched(application, lookup))
-    if not (host.steps or host.is_solved):
+async def _locate_records(host: Host, application: Application, slot: ReservedSlot, dialogue: Dialogue) -> None:
+    """Finds the records that a task is about. If the task has no steps, also guesses a way to their pages."""
+    async with _seeded(slot.journal, host.case):
+        lookup = await slot.journal.lookup()
+        host.subjects = await subjects_of(host.task, lookup, _watched_tables(application, lookup))
+        if host.steps or host.is_solved:
+            return
         async with open_slot_session(slot.browser, slot.journal, application) as session:
             host.steps = await scout(session, await search_terms_of(host, lookup))
-        way = " > ".join(step.click or "" for step in host.steps) or "the start page"
-        say(
-            f"{host.name} has no `solution`, so its pages are a guess, which an agent may not follow: {way}.",
-            "yellow",
-        )
-    elif host.case.task.seed:
-        await slot.journal.reset()
+    way = " > ".join(step.click or "" for step in host.steps) or "the start page"
+    dialogue.say(
+        f"{host.name} has no `solution`, so its pages are a guess, which an agent may not follow: {way}.",
+        "warning",
+    )
 
 
-async def _cells(host: Host, application: Application, journal: Journal) -> list[Cell]:
-    await journal.seed(host.case.task.seed, host.case.variables)
-    lookup = await journal.lookup()
-    cells = await cells_near(host, lookup, _watched(application, lookup))
-    if host.case.task.seed:
-        await journal.reset()
-    return cells
+async def _candidate_cells(host: Host, application: Application, journal: Journal) -> list[Cell]:
+    async with _seeded(journal, host.case):
+        lookup = await journal.lookup()
+        return await cells_near(host, lookup, _watched_tables(application, lookup))
 
 
-def _watched(application: Application, lookup: Lookup) -> list[str]:
+def _watched_tables(application: Application, lookup: Lookup) -> list[str]:
     return [name for name in lookup.tables if not application.target.ignore.table(name)]

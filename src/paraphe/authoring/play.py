@@ -1,6 +1,7 @@
-"""`paraphe play`: a person does a task as the model would, and gets it with its script."""
+"""Lets a person do a task at the terminal, seeing what the model would, and writes it with its solution."""
 
 import asyncio
+from functools import partial
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -8,20 +9,18 @@ from pydantic import ValidationError
 from paraphe.agent.models.history import History, Message
 from paraphe.authoring import proposing
 from paraphe.authoring.browsing.slot_session import SlotSession, open_slot_session
+from paraphe.authoring.context import AuthoringContext
 from paraphe.authoring.drafting.answers import Answers
 from paraphe.authoring.drafting.task import Demonstration
 from paraphe.authoring.exchanges import net_rows
-from paraphe.authoring.reserved_slot import check_has_slot, reserve_slot
-from paraphe.authoring.suite_file import SuiteFile
+from paraphe.authoring.suite_file import SuiteFile, add_answer
+from paraphe.authoring.user_files import check_has_slot
 from paraphe.contracts.actions import ACTION, ACTIONS, AnyAction, Step, Type
 from paraphe.contracts.browser import Held
-from paraphe.evaluator.suites.loading import Application, load_target
-from paraphe.evaluator.suites.sources import Disk
+from paraphe.evaluator.slots.outside_changes import OutsideChanges
 from paraphe.evaluator.trials.late_rows import wait_for_pending
-from paraphe.service.errors import InputError
-from paraphe.service.settings import Settings
 from paraphe.workflows import connection, live
-from paraphe.workflows.terminal import ask, say
+from paraphe.workflows.dialogue import Dialogue
 
 HELP = """\
 click REF [double|right|hover] | drag REF TO | type REF TEXT | select REF OPTION | check REF [no] | upload REF FILE
@@ -29,85 +28,91 @@ press KEY | goto URL | back | dialog yes|no | tab NUMBER | more | find TEXT | wa
 type REF <<END takes the lines up to END | answer NAME = VALUE, once for each value | finish [VALUE]"""
 
 
-def run(name: str, out: Path | None, uploads: list[Path]) -> None:
-    check_has_slot(name)
-    suite = SuiteFile(out, name, uploads)
-    with connection.running_stack() as settings:
-        asyncio.run(_play(settings, load_target(name, Disk(), settings), suite))
+def play_task(
+    target: str,
+    out: Path | None,
+    uploads: list[Path],
+    outside_changes: OutsideChanges | None,
+    dialogue: Dialogue,
+) -> None:
+    """Adds the task that the author plays to the suite file `out`, or prints it as a new suite."""
+    check_has_slot(target)
+    suite = SuiteFile(out, target, uploads, dialogue)
+    with connection.running_stack(dialogue) as settings:
+        asyncio.run(_play(AuthoringContext(settings, dialogue, outside_changes), target, suite))
 
 
-async def _play(settings: Settings, application: Application, suite: SuiteFile) -> None:
-    async with reserve_slot(settings, application) as slot:
+async def _play(context: AuthoringContext, target: str, suite: SuiteFile) -> None:
+    application, dialogue = context.load_target(target), context.dialogue
+    async with context.reserve_slot(application) as slot:
         async with open_slot_session(slot.browser, slot.journal, application, suite.uploads) as session:
-            wording = await ask("The task, as the model will read it: ") or "Describe the task."
+            wording = await dialogue.ask("The task, as the model will read it: ") or "Describe the task."
             demonstration = Demonstration(wording, files=suite.upload_names, is_solved=True)
-            last_word = await _converse(session, demonstration)
+            final_answer = await _take_actions(session, demonstration, dialogue)
             await wait_for_pending(slot.journal, application.target.jobs)
             await session.exchange_log.close()
         exchanges = session.exchange_log.exchanges
-        ignore = await proposing.propose(application, session.login_rows, exchanges, False, [])
+        ignore = await proposing.propose(application, session.login_rows, exchanges, dialogue)
         demonstration.rows = net_rows(exchanges, slot.journal.columns, ignore)
         demonstration.typed = {step.text for step in demonstration.steps if step.text}
         demonstration.downloads, demonstration.pages = session.downloads, session.pages
         demonstration.writes = [exchange.held for exchange in exchanges if exchange.held and exchange.was_sent]
-        if last_word and (
-            "=" in last_word
-            or not (demonstration.rows or demonstration.downloads or demonstration.answers.entries)
-        ):
-            _note_value(demonstration.answers, last_word if "=" in last_word else f"answer = {last_word}")
+        has_outcome = demonstration.rows or demonstration.downloads or demonstration.answers.entries
+        if "=" in final_answer:
+            add_answer(demonstration.answers, final_answer, dialogue)
+        elif final_answer and not has_outcome:  # otherwise it is only a closing word, such as "done"
+            add_answer(demonstration.answers, f"answer = {final_answer}", dialogue)
         await suite.add(demonstration, await slot.journal.lookup(), ignore)
 
 
-async def _converse(session: SlotSession, demonstration: Demonstration) -> str:
-    """Returns what follows `finish`."""
+async def _take_actions(session: SlotSession, demonstration: Demonstration, dialogue: Dialogue) -> str:
+    """Shows each page and runs the author's action on it. Returns the text that they type after `finish`."""
+    decide = partial(_is_approved, dialogue)
     history, message = History(demonstration.prompt), Message(HELP)
-    await session.settle(_decide)
+    await session.settle(decide)
     while True:
         history.show(message, session.page)
-        say(message.content)
-        action = await _next_action(demonstration.answers)
+        dialogue.say(message.content)
+        action = await _next_action(demonstration.answers, dialogue)
         if isinstance(action, str):
             return action
         elements = session.page.elements
-        result = await session.act(action, _decide)
+        result = await session.act(action, decide)
         if result.outcome == "done":
             demonstration.steps.append(Step.describing(action, elements))
         message = Message(result.message if result.outcome == "done" else f"{result.outcome}: {result.message}")
 
 
-async def _decide(held: Held) -> bool:
-    return (await live.decide(held)).allow
+async def _is_approved(dialogue: Dialogue, held: Held) -> bool:
+    return (await live.ask_for_decision(held, dialogue)).allow
 
 
-async def _next_action(answers: Answers) -> AnyAction | str:
-    """Or what follows `finish`."""
-    while (line := await ask("> ")) is not None and not line.startswith("finish"):
+async def _next_action(answers: Answers, dialogue: Dialogue) -> AnyAction | str:
+    """Reads the author's next action. Returns the answer's text instead when they type `finish`."""
+    while (line := await dialogue.ask("> ")) is not None and not line.startswith("finish"):
         if line.startswith("answer "):
-            _note_value(answers, line.removeprefix("answer "))
-        elif (action := _parse(line)) is None:
-            say(HELP)
+            add_answer(answers, line.removeprefix("answer "), dialogue)
+        elif (action := _parse_action(line)) is None:
+            dialogue.say(HELP)
         elif isinstance(action, Type) and action.text.startswith("<<"):
-            return action.model_copy(update={"text": await _lines_up_to(action.text[2:].strip() or "END")})
+            return action.model_copy(
+                update={"text": await _lines_up_to(action.text[2:].strip() or "END", dialogue)}
+            )
         else:
             return action
     return (line or "").removeprefix("finish").strip()
 
 
-def _note_value(answers: Answers, line: str) -> None:
-    try:
-        answers.add(line)
-    except InputError as error:
-        say(str(error), "red")
-
-
-async def _lines_up_to(end: str) -> str:
+async def _lines_up_to(end: str, dialogue: Dialogue) -> str:
+    """Reads a text of several lines, which the line `end` closes."""
     lines = []
-    while (line := await ask("| ", verbatim=True)) not in (None, end):
+    while (line := await dialogue.ask("| ", verbatim=True)) not in (None, end):
         lines.append(line or "")
     return "\n".join(lines)
 
 
-def _parse(line: str) -> AnyAction | None:
+def _parse_action(line: str) -> AnyAction | None:
+    """Reads a line such as `type 12 hello`. Returns None if it is not a valid action."""
     verb, _, rest = line.partition(" ")
     names = (
         [name for name in ACTIONS[verb].model_fields if name not in ("type", "old", "seconds")]

@@ -1,63 +1,61 @@
 """Proposes entries for a target, and writes those that the user confirms."""
 
-import asyncio
 import re
-from contextlib import nullcontext
+from collections.abc import Sequence
 from pathlib import Path
 
 from paraphe.authoring.browsing.slot_session import open_slot_session
 from paraphe.authoring.browsing.tour import Tour
+from paraphe.authoring.context import AuthoringContext
 from paraphe.authoring.drafting import catalogue, proposals
 from paraphe.authoring.drafting.proposals import Proposal
 from paraphe.authoring.exchanges import Exchange
-from paraphe.authoring.reserved_slot import Edited, reserve_slot
+from paraphe.authoring.user_files import DiskWithEdits
 from paraphe.authoring.yaml_editing import Entries, InlineList, extended, to_yaml
 from paraphe.contracts.ignore import Ignore
 from paraphe.evaluator.suites.loading import Application, load_target
 from paraphe.evaluator.suites.sources import Disk, bundled
 from paraphe.rows.row_change import RowChange
 from paraphe.service.errors import InputError
-from paraphe.service.settings import Settings
-from paraphe.workflows import connection
-from paraphe.workflows.terminal import ask, is_yes, say
+from paraphe.service.files import replace_file
+from paraphe.workflows.dialogue import Dialogue, is_no, is_yes
 
-TOUR_LENGTH = 30  # controls tried
+TOUR_LENGTH = 30  # how many controls the tour tries
 _TITLES = {
-    "ignore": "To ignore. No verdict will see a change there:",
-    "policy": "For the policy. That a request changed no row here does not prove it harmless:\n"
+    "ignore": "Tables and columns to ignore. No verdict will see a change in them:",
+    "policy": "Rules for the policy. That a request changed no row here does not prove it harmless:\n"
     "it may send an email, call another system, or write with other values. A `read` goes with no approval.",
-    "operations": "For the catalogue, from which a mandate is made. Their titles deserve your own words:",
+    "operations": "Operations for the catalogue, from which a mandate is made. Reword their titles in the file:",
 }
 
 
-def from_a_tour(name: str, yes: bool, settings: Settings | None) -> None:
-    """`settings` are those of a stack that the caller has already found."""
-    with nullcontext(settings) if settings else connection.running_stack() as stack:
-        asyncio.run(_tour(stack, load_target(name, Disk(), stack), yes))
-    say(f"Next, do a task in your browser: paraphe record {name}")
-
-
-async def _tour(settings: Settings, application: Application, yes: bool) -> None:
-    say("Logging in and reading some pages. Forms are held, and not sent. It takes about a minute.")
+async def propose_from_a_tour(context: AuthoringContext, name: str, yes: bool) -> None:
+    """Reads some pages of a target's application, and proposes entries from what they sent and wrote."""
+    application, dialogue = context.load_target(name), context.dialogue
+    dialogue.say("Logging in and reading some pages. Forms are held, and not sent. It takes about a minute.")
     async with (
-        reserve_slot(settings, application) as slot,
+        context.reserve_slot(application) as slot,
         open_slot_session(slot.browser, slot.journal, application) as session,
     ):
         await Tour(session).run(TOUR_LENGTH)
         await session.exchange_log.close()
-    exchanges = session.exchange_log.exchanges
-    more = proposals.asset_origins(session.events, application.target)
-    await propose(application, session.login_rows, exchanges, yes, more)
+    origins = proposals.asset_origins(session.events, application.target)
+    await propose(application, session.login_rows, session.exchange_log.exchanges, dialogue, yes, origins)
+    dialogue.say(f"Next, do a task in your browser: paraphe record {name}")
 
 
 async def propose(
     application: Application,
     login_rows: list[RowChange],
     exchanges: list[Exchange],
-    yes: bool,
-    more: list[Proposal],
+    dialogue: Dialogue,
+    yes: bool = False,
+    more: Sequence[Proposal] = (),
 ) -> Ignore:
-    """Returns what the target then ignores."""
+    """Shows the entries that these exchanges suggest, and adds those that the user chooses to the target file.
+
+    With `yes`, the likely ones are added without asking. Returns what the target ignores afterwards.
+    """
     target = application.target
     if application.name in bundled("targets"):
         return target.ignore
@@ -72,47 +70,54 @@ async def propose(
     ]
     if not found:
         return target.ignore
-    _show(found)
-    chosen = [each for each in found if each.is_likely] if yes else await _choose(found, application.name)
-    return proposals.with_ignored(target.ignore, chosen if _write(application.name, chosen) else [])
+    _show(found, dialogue)
+    chosen = (
+        [each for each in found if each.is_likely] if yes else await _choose(found, application.name, dialogue)
+    )
+    was_written = _add_to_target(application.name, chosen, dialogue)
+    return proposals.with_ignored(target.ignore, chosen if was_written else [])
 
 
-def _show(found: list[Proposal]) -> None:
+def _show(found: list[Proposal], dialogue: Dialogue) -> None:
     section = None
     for number, proposal in enumerate(found, 1):
         if proposal.place[0] != section:
             section = proposal.place[0]
-            say(f"\n{_TITLES[section]}", "yellow" if section == "policy" else "bold")
+            dialogue.say(f"\n{_TITLES[section]}", "warning" if section == "policy" else "heading")
         entry = (
             next(iter(proposal.entry))
             if section == "operations"
             else to_yaml([proposal.entry], inline=True)[1:-2]
         )
-        say(
+        dialogue.say(
             f"{number:3} {' ' if proposal.is_likely else '?'} {proposal.place[-1]}: {entry}  ({proposal.reason})"
         )
 
 
-async def _choose(found: list[Proposal], name: str) -> list[Proposal]:
+async def _choose(found: list[Proposal], name: str, dialogue: Dialogue) -> list[Proposal]:
+    """Asks which proposals to write, until the answer is one that can be read."""
     while True:
         answer = (
-            await ask(f"\nWrite to {name}? y: all but those marked ?; all; n; or numbers, as in 1 2 5-8: ")
+            await dialogue.ask(
+                f"\nWrite to {name}? y: all but those marked ?; all; n; or numbers, as in 1 2 5-8: "
+            )
             or "n"
         )
         if is_yes(answer) or answer == "all":
             return [each for each in found if each.is_likely or answer == "all"]
-        if answer.lower() in ("n", "no", "non"):
+        if is_no(answer):
             return []
         spans = [re.fullmatch(r"(\d{1,4})(?:-(\d{1,4}))?", part) for part in answer.replace(",", " ").split()]
         numbers = {n for span in filter(None, spans) for n in range(int(span[1]), int(span[2] or span[1]) + 1)}
         if all(spans) and numbers and numbers <= set(range(1, len(found) + 1)):
             return [found[number - 1] for number in sorted(numbers)]
-        say(f"Give y, all, n, or numbers from 1 to {len(found)}.", "red")
+        dialogue.say(f"Give y, all, n, or numbers from 1 to {len(found)}.", "error")
 
 
-def _write(name: str, chosen: list[Proposal]) -> bool:
+def _add_to_target(name: str, chosen: list[Proposal], dialogue: Dialogue) -> bool:
+    """Adds the proposals to the target file, unless that would make it invalid. Returns whether it did."""
     if not chosen:
-        say(f"{name} is left as it was.")
+        dialogue.say(f"{name} is left as it was.")
         return False
     places: dict[tuple[str, ...], list[Proposal]] = {}
     for proposal in chosen:
@@ -121,20 +126,21 @@ def _write(name: str, chosen: list[Proposal]) -> bool:
     try:
         for place, group in places.items():
             text = extended(text, place, _entries(group))
-        load_target(name, Edited({name: text}), None)
+        load_target(name, DiskWithEdits({name: text}), None)
     except InputError as error:
         lines = "".join(f"{'.'.join(place)}:\n{to_yaml(_entries(group))}" for place, group in places.items())
-        say(
+        dialogue.say(
             f"{name} is left as it was, since its layout cannot be added to ({error}). Add by hand:\n{lines}",
-            "red",
+            "error",
         )
         return False
-    Path(name).write_text(text, encoding="utf-8", newline="")
-    say(f"Added to {name}: {len(chosen)}.", "green")
+    replace_file(Path(name), text)
+    dialogue.say(f"Added to {name}: {len(chosen)}.", "success")
     return True
 
 
 def _entries(group: list[Proposal]) -> Entries:
+    """Returns the YAML list or mapping for proposals that go under the same key of the target."""
     if group[0].place == ("operations",):
         return {name: spec for proposal in group for name, spec in proposal.entry.items()}
     entries = [proposal.entry for proposal in group]

@@ -13,14 +13,16 @@ Entries = list[Any] | dict[str, Any]
 
 
 class Inline(dict[str, Any]):
-    """A mapping that is written between braces."""
+    """Marks a mapping that is written on one line, between braces."""
 
 
 class InlineList(list[Any]):
-    pass
+    """Marks a list that is written on one line, between brackets."""
 
 
 class _Dumper(yaml.SafeDumper):
+    """Writes YAML as a person would: with indented lists, no aliases, and no needless quotes."""
+
     def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
         super().increase_indent(flow, False)
 
@@ -28,7 +30,7 @@ class _Dumper(yaml.SafeDumper):
         return True
 
     def represent_text(self, text: str) -> yaml.Node:
-        """Paraphe reads each scalar as text, so 12 and true need no quotes."""
+        """Writes a text with as few quotes as it needs. Paraphe reads each scalar as text, so 12 and true need none."""
         tag = self.resolve(yaml.ScalarNode, text, (True, False))  # type: ignore[no-untyped-call]
         is_bare = tag.rpartition(":")[2] in ("int", "float", "bool", "timestamp")
         style = '"' if not text.isprintable() or "'" in text or "{{" in text else None
@@ -38,7 +40,7 @@ class _Dumper(yaml.SafeDumper):
 
 
 class Variable(str):
-    """A text whose `${NAME}` is meant as one."""
+    """Marks a text whose `${NAME}` refers to an environment variable. In any other text, it is escaped."""
 
 
 _Dumper.add_representer(str, _Dumper.represent_text)
@@ -63,7 +65,7 @@ def to_yaml(data: Entries, inline: bool = False) -> str:
 
 
 def _wrapped(line: str) -> str:
-    """PyYAML would break inside a text. This breaks after a comma, at the outermost that fills half a line."""
+    """Breaks a long line of YAML after commas, preferring the least nested ones. PyYAML would break inside a text."""
     if len(line) <= _WIDTH:
         return line
     commas, depth = [], 0
@@ -83,7 +85,7 @@ def _wrapped(line: str) -> str:
 
 
 def extended(text: str, path: tuple[str, ...], entries: Entries) -> str:
-    """With the entries at the end of the list or mapping at `path`, which is created if need be."""
+    """Returns a YAML text with the entries added to the list or mapping at `path`, which is created if need be."""
     line_end = "\r\n" if "\r\n" in text else "\n"
     text = text.replace("\r\n", "\n").removesuffix("\n") + "\n"
     node = yaml.compose(text, yaml.BaseLoader)
@@ -100,9 +102,10 @@ def extended(text: str, path: tuple[str, ...], entries: Entries) -> str:
 
 
 def _inserted(text: str, node: yaml.Node, entries: Entries) -> str:
+    """Returns the text with the entries added at the end of one of its nodes, in that node's own style."""
     start, end = node.start_mark.index, node.end_mark.index
     inline = to_yaml(entries, inline=True).strip()
-    if isinstance(node, yaml.ScalarNode):  # nothing, or a list's only entry
+    if isinstance(node, yaml.ScalarNode):  # the key has no value, or one value that stands for a list
         only = f"{inline[0]}{text[start:end]}, {inline[1:]}" if node.value else f" {inline}"
         return text[:start] + only + text[end:]
     if isinstance(node, yaml.CollectionNode) and node.flow_style:
@@ -120,7 +123,7 @@ def _inserted(text: str, node: yaml.Node, entries: Entries) -> str:
 
 
 def _after_last_line(text: str, end: int) -> int:
-    """Blank lines and comments before the next key belong to that key."""
+    """Returns the position after the last line before `end` that is neither blank nor a comment on the next key."""
     lines = text[:end].splitlines(keepends=True)
     while not lines[-1].strip() or lines[-1].startswith("#"):
         lines.pop()

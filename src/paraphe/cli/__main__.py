@@ -1,4 +1,4 @@
-"""`python -m paraphe.cli`."""
+"""Lets `python -m paraphe.cli` run the `paraphe` command."""
 
 from paraphe.cli.main import main
 

@@ -1,17 +1,64 @@
-"""One task of the agent, as its operator drives it."""
+"""Calls the agent service's API: one task as its operator drives it, and the console's set-up."""
 
 from collections.abc import AsyncIterator, Sequence
 from contextlib import suppress
 from typing import Literal
+from urllib.parse import quote
 
-from paraphe.contracts.agent import Decision, EventPage, Reply, TaskRequest, TaskState
-from paraphe.contracts.browser import Release
+from paraphe.contracts.agent import (
+    Decision,
+    EventPage,
+    Models,
+    NewOperator,
+    OperatorInfo,
+    OperatorKey,
+    Reply,
+    TargetInfo,
+    TaskRequest,
+    TaskState,
+)
+from paraphe.contracts.browser import Release, SessionRequest
 from paraphe.contracts.events import Event
 from paraphe.service.client import Client, uninterrupted
 from paraphe.service.errors import ConflictError, NotFoundError
 
 
+class AgentClient:
+    """Asks the agent service for its models, and manages the console's targets and operators."""
+
+    def __init__(self, client: Client) -> None:
+        self._client = client
+
+    async def models(self) -> Models:
+        return Models.model_validate_json((await self._client.call("GET", "/v1/models")).content)
+
+    async def add_target(self, name: str, session: SessionRequest, check: bool) -> TargetInfo:
+        """Registers an application, or replaces the one of that name. With `check`, the agent logs in first."""
+        reply = await self._client.call("PUT", f"/v1/targets/{name}", session, check=check)
+        return TargetInfo.model_validate_json(reply.content)
+
+    async def targets(self) -> list[TargetInfo]:
+        reply = await self._client.call("GET", "/v1/targets")
+        return [TargetInfo.model_validate(each) for each in reply.json()]
+
+    async def remove_target(self, name: str) -> None:
+        await self._client.call("DELETE", f"/v1/targets/{name}")
+
+    async def add_operator(self, name: str) -> OperatorKey:
+        reply = await self._client.call("POST", "/v1/operators", NewOperator(name=name))
+        return OperatorKey.model_validate_json(reply.content)
+
+    async def operators(self) -> list[OperatorInfo]:
+        reply = await self._client.call("GET", "/v1/operators")
+        return [OperatorInfo.model_validate(each) for each in reply.json()]
+
+    async def revoke_operator(self, name: str) -> None:
+        await self._client.call("DELETE", f"/v1/operators/{quote(name, safe='')}")
+
+
 class AgentTask:
+    """Creates one task of the agent service, follows its events and answers what it waits for."""
+
     def __init__(self, client: Client, task_id: str, via: Literal["api", "terminal"] = "api") -> None:
         self.client, self.id, self._path = client, task_id, f"/v1/tasks/{task_id}"
         self._via = via
@@ -21,7 +68,10 @@ class AgentTask:
         return TaskState.model_validate_json(reply.content)
 
     async def follow(self, after: int = 0, until: Sequence[str] = ()) -> AsyncIterator[tuple[TaskState, Event]]:
-        """Every event, to the last one, with the task's latest state. `until` names those that cannot wait."""
+        """Yields each event after number `after`, with the task's latest state, until the task ends.
+
+        If `until` names types of event, the agent gathers events until one of those comes, which saves requests.
+        """
         while True:
             reply = await self.client.call(
                 "GET", f"{self._path}/events", after=after, wait=20, until=list(until)
@@ -32,6 +82,9 @@ class AgentTask:
                 yield page.task, event
                 if event.type == "end":
                     return
+
+    async def state(self) -> TaskState:
+        return TaskState.model_validate_json((await self.client.call("GET", self._path)).content)
 
     async def start(self) -> None:
         await self._tell("start")
@@ -56,5 +109,5 @@ class AgentTask:
         await self.client.call("DELETE", f"{self._path}/pictures")
 
     async def _tell(self, what: str, body: Release | Reply | None = None) -> None:
-        with suppress(ConflictError):  # it has ended, or someone else has answered: the events will say
+        with suppress(ConflictError):  # the task has ended, or someone else has answered: its events say which
             await self.client.call("POST", f"{self._path}/{what}", body, via=self._via)

@@ -1,144 +1,148 @@
-"""`paraphe run`: one task on the live application, with the operator at the terminal."""
+"""Does one task on a live application, and asks the caller to approve each write."""
 
 import asyncio
 import re
 import uuid
+from dataclasses import dataclass
 from pathlib import Path
 
 from paraphe.contracts.advice import policy_advice, policy_warnings
-from paraphe.contracts.agent import SCRIPTED_MODELS, TARGET_NAME, Budgets, Decision, ModelOptions, TaskRequest
-from paraphe.contracts.agent_client import AgentTask
+from paraphe.contracts.agent import SCRIPTED_MODELS, Budgets, Decision, ModelOptions, TaskRequest, TaskState
+from paraphe.contracts.agent_client import AgentClient, AgentTask
 from paraphe.contracts.browser import Download, Held, SessionRequest
 from paraphe.contracts.events import Event
-from paraphe.contracts.target import Site, Target
-from paraphe.contracts.wire import origin_of
-from paraphe.evaluator.suites.loading import load_target
-from paraphe.evaluator.suites.sources import Disk, bundled
+from paraphe.contracts.write_outcomes import WriteTracker
 from paraphe.service.errors import InputError
+from paraphe.service.files import replace_file
 from paraphe.service.settings import Settings
+from paraphe.web.outcomes import explain_outcome
 from paraphe.workflows import connection
-from paraphe.workflows.terminal import INCONCLUSIVE, ask, is_yes, quote, say
+from paraphe.workflows.dialogue import Dialogue, is_no, is_yes
+from paraphe.workflows.live_targets import is_target_name, live_session
+
+_LONGEST_REASON = 2000
 
 
-def run(
-    instruction: str,
-    target: str | None,
-    model: str | None,
-    options: ModelOptions,
-    files: list[Path],
-    steps: int,
-    mandate: bool,
-    out: Path,
-) -> int:
-    registered = target if target and is_a_name(target) else None
-    session = live_session(target) if target and not registered else None
-    if files and session is None:
+@dataclass
+class LiveTask:
+    """Holds what the caller asks of `paraphe run`."""
+
+    instruction: str
+    target: str | None
+    model: str | None
+    model_options: ModelOptions
+    uploads: list[Path]
+    steps: int
+    mandate: bool
+    downloads_folder: Path
+
+
+def run_task(task: LiveTask, dialogue: Dialogue) -> TaskState:
+    """Runs the task with the caller as its operator, and returns its final state."""
+    session = live_session(task.target) if task.target and not is_target_name(task.target) else None
+    if task.uploads and session is None:
         raise InputError("--file needs a --target file or URL.")
     if session:
         for warning in policy_warnings(session.policy):
-            say(warning, "yellow")
-        session.files = {file.name: file.read_bytes() for file in files}
-    with connection.running_stack() as settings:
-        budgets = Budgets(steps=steps)
-        return asyncio.run(
-            _run(settings, instruction, registered, session, model, options, budgets, mandate, out)
-        )
-
-
-def is_a_name(target: str) -> bool:
-    """Of an application that the agent knows: its own, or a registered one."""
-    return target in bundled("targets") or (
-        bool(re.fullmatch(TARGET_NAME, target)) and not Path(target).is_file()
-    )
-
-
-def live_session(target: str) -> SessionRequest:
-    """From a URL or a target file."""
-    if origin_of(target):
-        return Target(live=(site := Site(url=target))).session(site, None)
-    application = load_target(target, Disk(), None)
-    return application.session(application.target.live)
+            dialogue.say(warning, "warning")
+        session.files = {file.name: file.read_bytes() for file in task.uploads}
+    with connection.running_stack(dialogue) as settings:
+        return asyncio.run(_run(settings, task, session, dialogue))
 
 
 async def _run(
-    settings: Settings,
-    instruction: str,
-    target: str | None,
-    session: SessionRequest | None,
-    model: str | None,
-    options: ModelOptions,
-    budgets: Budgets,
-    mandate: bool,
-    out: Path,
-) -> int:
+    settings: Settings, task: LiveTask, session: SessionRequest | None, dialogue: Dialogue
+) -> TaskState:
     async with connection.client(settings, "agent") as agent:
-        model = await connection.choose_model(agent, model)
+        model = connection.requested_model(task.model) or (await AgentClient(agent).models()).default
         if model in SCRIPTED_MODELS:
             raise InputError(
                 "Real work needs a real model: set GEMINI_API_KEY, or OPENAI_BASE_URL with --model openai:NAME."
             )
-        task, events = AgentTask(agent, uuid.uuid4().hex[:16], "terminal"), []
         request = TaskRequest(
-            instruction=instruction,
+            instruction=task.instruction,
             model=model,
-            model_options=options,
-            budgets=budgets,
+            model_options=task.model_options,
+            budgets=Budgets(steps=task.steps),
             attended=True,
-            mandate=mandate,
+            mandate=task.mandate,
             session=session,
-            target=target,
+            target=None if session else task.target,
         )
-        state = await task.create(request)
+        running, events = AgentTask(agent, uuid.uuid4().hex[:16], "terminal"), []
+        state, writes = await running.create(request), WriteTracker()
         try:
-            async for state, event in task.follow():  # noqa: B007 (the last state is the result)
+            async for state, event in running.follow():  # noqa: B007 (the last state is the result)
                 events.append(event)
-                await _attend(task, event, out)
+                _report_writes(writes, event, dialogue)
+                await _handle_event(running, event, task.downloads_folder, dialogue)
         except BaseException:
-            await task.cancel()
+            await running.cancel()
             raise
     for advice in policy_advice(events):
-        say(advice.message, "yellow")
-    quote("answer" if state.status == "finished" else state.status, state.answer or state.message, "bold")
-    return {"finished": 0, "failed": 1}.get(state.status, INCONCLUSIVE)
+        dialogue.say(advice.message, "hint")
+    return state
 
 
-async def _attend(task: AgentTask, event: Event, out: Path) -> None:
-    if event.type == "approval":
-        await task.decide(event.held.id, await decide(event.held))
-    elif event.type == "mandate":
-        say(f"\nBefore reading any page, the model asks for this mandate:\n{event.message}", "bold yellow")
-        await task.sign(
-            is_yes(await ask("Sign it? A write that it pins entirely will go without asking. [y/N] "))
+def _report_writes(writes: WriteTracker, event: Event, dialogue: Dialogue) -> None:
+    """Says what became of each write that this event settles, or what else the gate has stopped."""
+    concerned = writes.add(event)
+    for write in writes.take_settled():
+        request = " ".join([write.method, write.url, *write.operation_names]).strip()
+        dialogue.quote(
+            "write",
+            f"{request}: {explain_outcome(write)}",
+            "plain" if write.standing == "written" else "warning",
         )
-    elif event.type == "gate" and event.gate.type == "allowed":
-        quote("write", event.message)
+    if concerned is None and event.type == "gate" and event.gate.is_fault:
+        dialogue.quote(event.type, event.message, "warning")
+
+
+async def _handle_event(task: AgentTask, event: Event, downloads_folder: Path, dialogue: Dialogue) -> None:
+    """Shows an event to the operator. If the task waits for an answer, asks for it and passes it on."""
+    if event.type == "approval":
+        await task.decide(event.held.id, await ask_for_decision(event.held, dialogue))
+    elif event.type == "mandate":
+        dialogue.say(
+            f"\nBefore reading any page, the model asks for this mandate:\n{event.message}", "question"
+        )
+        await task.sign(
+            await dialogue.confirm("Sign it? A write that it pins entirely will go without asking.")
+        )
     elif event.type == "question":
-        quote("the agent asks", event.message, "bold")
-        await task.reply(event.seq, await ask("Your answer: ") or "No answer. Change nothing more, and finish.")
-    elif event.type == "gate" and event.gate.download:
-        say(f"  saved {_save(out, event.gate.download, await task.file(event.gate.download.id))}")
+        dialogue.quote("the agent asks", event.message, "heading")
+        answer = await dialogue.ask("Your answer: ")
+        await task.reply(event.seq, answer or "No answer. Change nothing more, and finish.")
+    elif event.type == "gate" and (download := event.gate.download):
+        dialogue.say(f"  saved {_save_download(downloads_folder, download, await task.file(download.id))}")
     elif event.type == "action":
         control = f' "{event.control.name}"' if event.control else ""
-        quote(f"{event.calls[0].name}{control}", event.message)
-    elif event.type in ("warning", "retry") or (event.type == "gate" and event.gate.is_fault):
-        quote(event.type, event.message, "yellow")
+        dialogue.quote(f"{event.calls[0].name}{control}", event.message)
+    elif event.type in ("warning", "retry"):
+        dialogue.quote(event.type, event.message, "warning")
 
 
-async def decide(held: Held) -> Decision:
-    say(f"\nHeld at the gate:\n{held.description}", "bold yellow")
-    answer = await ask("Send it? y approves; anything else refuses, and is passed on as the reason: ")
-    reason = "" if answer is None or is_yes(answer) or answer.lower() in ("n", "no", "non") else answer
-    if is_yes(answer) and held.mandate == "outside":
-        insists = await ask("It is outside the mandate. Type `outside` to send it all the same: ") == "outside"
-        return Decision(allow=insists, outside_mandate=insists)
-    return Decision(allow=is_yes(answer), reason=reason[:2000])
+async def ask_for_decision(held: Held, dialogue: Dialogue) -> Decision:
+    """Shows a held write, and returns the operator's decision. A write outside the mandate is asked about twice."""
+    dialogue.say(f"\nHeld at the gate:\n{held.description}", "question")
+    answer = await dialogue.ask("Send it? y approves; anything else refuses, and is passed on as the reason: ")
+    if not is_yes(answer):
+        reason = "" if answer is None or is_no(answer) else answer
+        return Decision(allow=False, reason=reason[:_LONGEST_REASON])
+    if held.mandate == "outside":
+        insists = await dialogue.ask("It is outside the mandate. Type `outside` to send it all the same: ")
+        return Decision(allow=insists == "outside", outside_mandate=insists == "outside")
+    return Decision(allow=True)
 
 
-def _save(folder: Path, download: Download, content: bytes) -> Path:
-    """A page chose the name: it must not leave the folder, hide the file, or replace another."""
+def _save_download(folder: Path, download: Download, content: bytes) -> Path:
+    """Saves a download under a safe name, and returns its path.
+
+    A page chose the name, so it must not leave the folder, hide the file or replace another.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     path = folder / (re.sub(r"[^\w.-]", "_", download.name).lstrip(".-")[-60:] or "download")
     while path.exists():
         path = path.with_name(f"{uuid.uuid4().hex[:4]}-{path.name}")
-    path.write_bytes(content)
+    replace_file(path, content)
     return path

@@ -1,46 +1,34 @@
-"""`paraphe perception`."""
+"""Measures what the accessibility tree and screenshots each show of one page."""
 
 import asyncio
 from pathlib import Path
 
 from paraphe.evaluator.perception import Perception, PerceptionRequest
-from paraphe.evaluator.reports.wording import number
+from paraphe.service.files import replace_file
 from paraphe.service.settings import Settings
 from paraphe.workflows import connection
-from paraphe.workflows.terminal import quote, say, table
+from paraphe.workflows.dialogue import Dialogue
+from paraphe.workflows.runs import evaluator_client
+
+FILE_NAME = "perception.json"
 
 
-def run(model: str | None, url: str | None, out: Path) -> None:
-    PerceptionRequest(model=model)
+def measure_on_any_stack(model: str | None, url: str | None, out: Path, dialogue: Dialogue) -> Perception:
+    """Makes the measurement on the running stack, or on a temporary one."""
+    PerceptionRequest(model=model)  # a malformed name is reported before a stack is started
     out.mkdir(parents=True, exist_ok=True)
-    with connection.running_stack(url) as settings:
-        asyncio.run(measure(settings, model, out))
+    with connection.running_stack(dialogue, url) as settings:
+        return asyncio.run(measure(settings, model, out))
 
 
-async def measure(settings: Settings, model: str | None, out: Path) -> None:
-    async with connection.client(settings, "evaluator") as evaluator:
-        request = PerceptionRequest(model=await connection.choose_model(evaluator, model))
-        result = Perception.model_validate_json(
-            (await evaluator.call("POST", "/v1/perception", request)).content
-        )
-    (out / "perception.json").write_text(result.model_dump_json(indent=1), encoding="utf-8")
-    rows = [
-        [
-            each.name,
-            "{}×{} px".format(*each.pixels) if each.pixels else f"{each.characters} characters",
-            f"{each.facts_present}/{each.facts_total}",
-            number(each.input_tokens),
-            number(each.seconds),
-            each.verdict or "–",
-        ]
-        for each in result.representations
-    ]
-    table("Tree against screenshot", ["View", "Size", "Facts in it", "Input tokens", "Seconds", "Answer"], rows)
-    for each in result.representations:
-        for line in [f"does not show {', '.join(each.facts_missing)}"] * bool(each.facts_missing) + each.gaps:
-            quote(each.name, line)
-    say(
-        f"One question per view, to {result.model}."
-        if result.model
-        else "No model was asked: sizes and facts only."
-    )
+async def measure(settings: Settings, model: str | None, out: Path | None) -> Perception:
+    """Asks a model one question about each view of the page, and saves the result in `out` if that is given."""
+    async with evaluator_client(settings) as evaluator:
+        result = await evaluator.measure_perception(PerceptionRequest(model=connection.requested_model(model)))
+    if out:
+        replace_file(out / FILE_NAME, as_file(result))
+    return result
+
+
+def as_file(result: Perception) -> bytes:
+    return result.model_dump_json(indent=1).encode()

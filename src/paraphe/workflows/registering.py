@@ -1,69 +1,63 @@
-"""Tells the agent which applications the console works on, and who may log in to it."""
+"""Tells the agent service which applications the console works on, and who may log in to it."""
 
 import asyncio
 import re
-from typing import Any
-from urllib.parse import quote
-
-from pydantic import BaseModel
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
 
 from paraphe.contracts.advice import policy_warnings
-from paraphe.contracts.agent import TARGET_NAME, NewOperator, OperatorInfo, OperatorKey, TargetInfo
+from paraphe.contracts.agent import TARGET_NAME, OperatorInfo, OperatorKey, TargetInfo
+from paraphe.contracts.agent_client import AgentClient
 from paraphe.service.errors import InputError
+from paraphe.service.settings import Settings
 from paraphe.workflows import connection
-from paraphe.workflows.live import live_session
-from paraphe.workflows.terminal import say, table
+from paraphe.workflows.dialogue import Dialogue
+from paraphe.workflows.live_targets import live_session
+
+Result = TypeVar("Result")
 
 
-def add_target(name: str, target: str, check: bool) -> None:
-    path, session = _target_path(name), live_session(target)
+def add_target(name: str, target: str, check: bool, dialogue: Dialogue) -> TargetInfo:
+    """Registers the live application of a target file or a URL. With `check`, the agent logs in to it first."""
+    _check_name(name)
+    session = live_session(target)
     for warning in policy_warnings(session.policy):
-        say(warning, "yellow")
-    added = TargetInfo.model_validate(_call("PUT", path, session, check=check))
-    say(f"The console can now work on {added.name}, at {added.origin}.")
+        dialogue.say(warning, "warning")
+    return _call_agent(dialogue, lambda agent: agent.add_target(name, session, check))
 
 
-def list_targets() -> None:
-    targets = map(TargetInfo.model_validate, _call("GET", "/v1/targets"))
-    rows = [(each.name, each.origin, "yes" if each.takes_mandate else "no") for each in targets]
-    table("Targets", ("name", "address", "mandates"), rows)
+def list_targets(dialogue: Dialogue) -> list[TargetInfo]:
+    return _call_agent(dialogue, AgentClient.targets)
 
 
-def remove_target(name: str) -> None:
-    _call("DELETE", _target_path(name))
-    say(f"{name} is removed. A task that is under way on it goes on.")
+def remove_target(name: str, dialogue: Dialogue) -> None:
+    _check_name(name)
+    _call_agent(dialogue, lambda agent: agent.remove_target(name))
 
 
-def add_operator(name: str) -> None:
-    added = OperatorKey.model_validate(_call("POST", "/v1/operators", NewOperator(name=name)))
-    say(f"{added.name} logs in to the console with this key. It is shown only now.", stderr=True)
-    print(added.key)
+def add_operator(name: str, dialogue: Dialogue) -> OperatorKey:
+    return _call_agent(dialogue, lambda agent: agent.add_operator(name))
 
 
-def list_operators() -> None:
-    rows = [
-        (each.name, f"{each.created_at:%Y-%m-%d}", f"{each.revoked_at:%Y-%m-%d}" if each.revoked_at else "")
-        for each in map(OperatorInfo.model_validate, _call("GET", "/v1/operators"))
-    ]
-    table("Operators", ("name", "added", "revoked"), rows)
+def list_operators(dialogue: Dialogue) -> list[OperatorInfo]:
+    return _call_agent(dialogue, AgentClient.operators)
 
 
-def revoke_operator(name: str) -> None:
-    _call("DELETE", f"/v1/operators/{quote(name, safe='')}")
-    say(f"{name} is logged out, and that key no longer opens the console.")
+def revoke_operator(name: str, dialogue: Dialogue) -> None:
+    _call_agent(dialogue, lambda agent: agent.revoke_operator(name))
 
 
-def _target_path(name: str) -> str:
+def _check_name(name: str) -> None:
     if not re.fullmatch(TARGET_NAME, name):
         raise InputError("A target's name starts with a letter or a digit, and has up to 60 of those, - and _.")
-    return f"/v1/targets/{name}"
 
 
-def _call(method: str, path: str, body: BaseModel | None = None, **query: object) -> Any:
-    async def call() -> Any:
-        async with connection.client(settings, "agent") as agent:
-            reply = await agent.call(method, path, body, **query)
-        return reply.json() if reply.content else None
+def _call_agent(dialogue: Dialogue, call: Callable[[AgentClient], Awaitable[Result]]) -> Result:
+    """Makes one call to the agent service of the running stack, or of a temporary one."""
 
-    with connection.running_stack() as settings:
-        return asyncio.run(call())
+    async def call_once(settings: Settings) -> Result:
+        async with connection.client(settings, "agent") as client:
+            return await call(AgentClient(client))
+
+    with connection.running_stack(dialogue) as settings:
+        return asyncio.run(call_once(settings))

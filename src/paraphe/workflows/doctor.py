@@ -1,24 +1,34 @@
-"""`paraphe doctor`."""
+"""Checks that this machine has what Paraphe needs."""
 
 import asyncio
 import importlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
 from paraphe.contracts.agent import DEFAULT_MODEL
 from paraphe.service.errors import ParapheError, ServiceError
 from paraphe.service.settings import SERVICES, Settings
 from paraphe.stack import health, postgres
 from paraphe.stack.services import listen
-from paraphe.workflows.terminal import INSTALL_EXTRAS, say
+from paraphe.workflows.failures import INSTALL_EXTRAS
 
 
-def _extras(settings: Settings) -> str:
+@dataclass
+class Check:
+    """Holds the result of one check: what was found, or what is wrong."""
+
+    name: str
+    passed: bool
+    message: str
+
+
+def _check_extras(settings: Settings) -> str:
     for service in SERVICES:
         importlib.import_module(f"paraphe.{service}.app")
     return "all installed"
 
 
-def _chromium(settings: Settings) -> str:
+def _check_chromium(settings: Settings) -> str:
     from playwright.async_api import async_playwright
 
     from paraphe.browser import chromium
@@ -33,13 +43,13 @@ def _chromium(settings: Settings) -> str:
     return asyncio.run(version())
 
 
-def _postgres(settings: Settings) -> str:
+def _check_postgres(settings: Settings) -> str:
     if folder := postgres.binaries():
         return str(folder)
     raise ServiceError(postgres.MISSING)
 
 
-def _ports(settings: Settings) -> str:
+def _check_ports(settings: Settings) -> str:
     if health.is_up(settings.url_of("evaluator"), "evaluator"):
         return f"a stack is running at {settings.url_of('evaluator')}"
     for service in SERVICES:
@@ -47,7 +57,7 @@ def _ports(settings: Settings) -> str:
     return f"{settings.port} to {settings.port + len(SERVICES) - 1} are free"
 
 
-def _key(settings: Settings) -> str:
+def _check_key(settings: Settings) -> str:
     from paraphe.agent.models.catalog import gemini_key
 
     if not (key := gemini_key()):
@@ -59,14 +69,20 @@ def _key(settings: Settings) -> str:
     return f"accepted for {DEFAULT_MODEL}"
 
 
-def run() -> int:
-    checks: dict[str, Callable[[Settings], str]]
-    checks = {"Extras": _extras, "Chromium": _chromium, "Postgres": _postgres, "Ports": _ports, "Key": _key}
-    settings, failed = Settings(), False
+def run_checks() -> Iterator[Check]:
+    """Runs the checks one by one, and yields each result as soon as it is known."""
+    checks: dict[str, Callable[[Settings], str]] = {
+        "Extras": _check_extras,
+        "Chromium": _check_chromium,
+        "Postgres": _check_postgres,
+        "Ports": _check_ports,
+        "Key": _check_key,
+    }
+    settings = Settings()
     for name, check in checks.items():
         try:
-            say(f"ok    {name}: {check(settings)}")
-        except (ParapheError, ModuleNotFoundError) as error:
-            failed = True
-            say(f"FAIL  {name}: {error}" + f". {INSTALL_EXTRAS}" * isinstance(error, ImportError), "red")
-    return int(failed)
+            yield Check(name, True, check(settings))
+        except ParapheError as error:
+            yield Check(name, False, str(error))
+        except ModuleNotFoundError as error:
+            yield Check(name, False, f"{error}. {INSTALL_EXTRAS}")

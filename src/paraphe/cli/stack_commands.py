@@ -1,0 +1,70 @@
+"""Defines the commands that run the stack, and that say how to reach it."""
+
+from typing import Literal
+
+import typer
+
+from paraphe.cli.options import FAIL, PASS
+
+commands = typer.Typer()
+
+
+@commands.command()
+def up() -> None:
+    """Run the whole stack as local processes, with a private Postgres."""
+    from paraphe.cli.terminal import open_terminal
+    from paraphe.workflows.up import run_until_stopped
+
+    run_until_stopped(open_terminal())
+
+
+@commands.command()
+def serve(
+    name: Literal["evaluator", "agent", "browser", "backoffice", "worker"], port: int | None = None
+) -> None:
+    """Run one service."""
+    from paraphe.stack import services
+
+    services.serve(name, port)
+
+
+@commands.command()
+def provision() -> None:
+    """Create or migrate the secrets, roles and databases. `up` and Compose do it for you."""
+    from paraphe.service.settings import Settings
+    from paraphe.stack import provisioning
+
+    provisioning.provision(Settings())
+
+
+@commands.command()
+def token() -> None:
+    """Print the API token of the local stack, or of the one that Compose runs."""
+    from paraphe.workflows.connection import find_stack
+
+    print(find_stack().api_token())
+
+
+@commands.command()
+def links() -> None:
+    """Print login links for the reports, the console and the demo back office."""
+    from paraphe.workflows.connection import find_stack
+    from paraphe.workflows.up import login_links
+
+    print(login_links(find_stack()))
+
+
+@commands.command()
+def doctor() -> None:
+    """Check the installed extras, Chromium, Postgres, the ports and the Gemini key."""
+    from paraphe.cli.terminal import Terminal
+    from paraphe.workflows.doctor import run_checks
+
+    terminal, code = Terminal(), PASS
+    for check in run_checks():
+        if check.passed:
+            terminal.say(f"ok    {check.name}: {check.message}")
+        else:
+            terminal.say(f"FAIL  {check.name}: {check.message}", "error")
+            code = FAIL
+    raise typer.Exit(code)

@@ -1,0 +1,56 @@
+"""Decides whether a stored run can go on with the options given, and names the options that it ignores."""
+
+from paraphe.contracts.agent import OUTSIDE
+from paraphe.evaluator.runs.records import Header, RunRequest
+from paraphe.service.errors import InputError
+from paraphe.workflows.evaluation_options import EvaluationOptions, Spelling
+
+_ALWAYS_APPLIED = {"resume", "agent", "agent_name", "door", "meter", "perception", "lang", "out"}
+
+
+def check_same_player(run: Header, request: RunRequest, has_agent: bool, spell: Spelling) -> None:
+    """Raises InputError unless the rest of the run would be played by whoever played its start."""
+    door = run.settings.door
+    if door and not has_agent:
+        raise InputError(
+            f"{run.model} played this run. Its command is not stored, so give {spell('agent')} again."
+        )
+    if has_agent and (not door or request.door not in (None, door)):
+        raise InputError(f"This run is played by {run.model}{f', through the {door} door' if door else ''}.")
+    if has_agent and request.model != run.model:
+        name = run.model.removeprefix(OUTSIDE)
+        raise InputError(
+            f"This run measures {name}. If this command is that agent, add {spell('agent_name')} {name}"
+        )
+
+
+def is_joined(run: Header) -> bool:
+    """Returns whether the caller joins an outside agent's run that is still under way, rather than restarting it.
+
+    The run's first runner may have died, or may want help.
+    """
+    return run.settings.door is not None and run.finished_at is None
+
+
+def ignored_options(run: Header, options: EvaluationOptions) -> list[str]:
+    """Returns the name of each option that the caller gave, and that resuming this run does not apply.
+
+    An option counts as ignored unless it is listed here as applied, so that a new one is never dropped in silence.
+    """
+    applied = set(_ALWAYS_APPLIED)
+    if not is_joined(run):
+        applied |= {"max_cost", "outside_changes"}
+    if run.settings.door:
+        applied.add("jobs")  # it is the number of agents that this machine runs at once
+    return [name for name in EvaluationOptions.model_fields if name in options.model_fields_set - applied]
+
+
+def explain_ignored(run: Header, names: list[str], spell: Spelling) -> str:
+    """Returns a message that names each ignored option, with the value that the run keeps."""
+    lines = [f"Run {run.id} keeps the settings that it started with, so these options are not applied:"]
+    for name in names:
+        kept = getattr(run.settings, "operator" if name == "approve_all" else name, None)
+        shown = ", ".join(kept) if isinstance(kept, list) else str(kept)
+        is_unset = kept is None or kept is False or kept == []
+        lines.append(f"  {spell(name)} (the run {'was started without it' if is_unset else f'keeps {shown}'})")
+    return "\n".join(lines)
