@@ -1,1 +1,1 @@
-"""Running the stack: processes, Postgres, Compose and provisioning."""
+"""Starts and finds the stack, which is Paraphe's services with their Postgres, as local processes or in Compose."""

@@ -19,7 +19,7 @@ def _docker(*arguments: str) -> list[str]:
 
 
 def settings_of(url: str) -> dict[str, str]:
-    """Empty unless a container publishes an evaluator at `url`."""
+    """Returns the addresses and secrets of the Compose stack whose evaluator is at `url`, or nothing if there is none."""
     if not shutil.which("docker") or urlsplit(url).hostname not in ("127.0.0.1", "localhost"):
         return {}
     urls: dict[str, dict[str, str]] = defaultdict(dict)

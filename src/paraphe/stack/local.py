@@ -1,4 +1,4 @@
-"""The whole stack as local processes."""
+"""Runs the whole stack as local processes."""
 
 import fcntl
 import os
@@ -6,6 +6,7 @@ import shutil
 import signal
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -18,11 +19,13 @@ from paraphe.stack import health, processes
 from paraphe.stack.postgres import Postgres
 from paraphe.stack.services import listen
 
-START_LIMIT = 120
+START_LIMIT = 120  # seconds
 _MODEL_SECRETS = ("_API_KEY", "GOOGLE_APPLICATION_CREDENTIALS")
 
 
 class Stack:
+    """Starts Postgres and every service when it is entered, and stops them when it is left."""
+
     def __init__(self, settings: Settings, environment: dict[str, str] | None = None) -> None:
         self.settings, self._environment = settings, environment or {}
         self.processes: dict[str, processes.Process] = {}
@@ -58,6 +61,7 @@ class Stack:
         self._cleanup.close()
 
     def start(self, *names: str) -> None:
+        """Starts these processes, and does not wait for them to answer."""
         values = self.settings.model_dump(mode="json", exclude_none=True)
         environment = (
             os.environ
@@ -75,16 +79,19 @@ class Stack:
             self.processes[name] = processes.spawn(command, self.log(name), env=own)
 
     def wait(self) -> None:
+        """Waits until every service answers. Raises ServiceError if one dies or takes too long."""
         deadline = time.monotonic() + START_LIMIT
         for service in SERVICES:
             while not health.is_up(self.settings.url_of(service), service):
-                for name in self.dead() or [service] * (time.monotonic() > deadline):
+                if (dead := self.dead()) or time.monotonic() > deadline:
+                    name = dead[0] if dead else service
                     raise ServiceError(
                         f"The {name} did not start: {processes.last_line(self.log(name))} ({self.log(name)})"
                     )
                 time.sleep(0.1)
 
     def dead(self) -> list[str]:
+        """Returns the names of the processes that have ended."""
         return [name for name, process in self.processes.items() if process.poll() is not None]
 
     def log(self, name: str) -> Path:
@@ -94,14 +101,27 @@ class Stack:
         return int(self.settings.url_of(service).rpartition(":")[2])
 
     def _stop(self) -> None:
-        """Each goes before what it needs in order to finish."""
-        interrupt = signal.signal(signal.SIGINT, signal.SIG_IGN)
-        for group in (("worker",), ("agent", "evaluator"), ("browser", "backoffice", "postgres")):
-            processes.stop(*(process for name, process in self.processes.items() if name in group))
-        signal.signal(signal.SIGINT, interrupt)
+        """Stops each process before those that it needs in order to finish its work."""
+        with _ctrl_c_ignored():
+            for group in (("worker",), ("agent", "evaluator"), ("browser", "backoffice", "postgres")):
+                processes.stop(*(process for name, process in self.processes.items() if name in group))
+
+
+@contextmanager
+def _ctrl_c_ignored() -> Iterator[None]:
+    """Keeps a second Ctrl-C from cutting a shutdown short. Only the main thread ever receives one."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
 
 
 def on_free_ports(settings: Settings) -> Settings:
+    """Returns the settings with each service moved to a free loopback port."""
     ports = zip(SERVICES, processes.free_ports(len(SERVICES)), strict=True)
     return settings.model_copy(
         update={f"{name}_url": f"http://127.0.0.1:{port}" for name, port in ports} | {"host": "127.0.0.1"}
@@ -110,6 +130,7 @@ def on_free_ports(settings: Settings) -> Settings:
 
 @contextmanager
 def scratch_home(settings: Settings) -> Iterator[Settings]:
+    """Gives the settings with a temporary state folder, which is erased when the block ends."""
     with tempfile.TemporaryDirectory(prefix="paraphe-") as folder:
         Path(folder).chmod(0o711)
         try:

@@ -1,4 +1,4 @@
-"""A private Postgres, made from the machine's own binaries."""
+"""Runs a private Postgres server from the machine's own binaries."""
 
 import os
 import pwd
@@ -20,10 +20,11 @@ _PLACES = (
     "opt/homebrew/opt/postgresql*/bin",
     "usr/local/opt/postgresql*/bin",
 )
-_ELSEWHERE = Path("/var/lib/paraphe")
+_DATA_UNDER_ROOT = Path("/var/lib/paraphe")
 
 
 def binaries(version: str = "") -> Path | None:
+    """Returns the folder of Postgres's programs, preferably those of that major version, or None if there is none."""
     on_path = [Path(initdb).resolve().parent] if (initdb := shutil.which("initdb")) else []
     installed = sorted((folder for place in _PLACES for folder in Path("/").glob(place)), reverse=True)
     found = [folder for folder in (*on_path, *installed) if (folder / "initdb").exists()]
@@ -31,16 +32,18 @@ def binaries(version: str = "") -> Path | None:
 
 
 class Postgres:
+    """Creates and starts a server whose data is kept in Paraphe's state folder."""
+
     def __init__(self, settings: Settings, programs: Path | None = None) -> None:
-        """`programs` is a folder with `initdb` and `postgres`, in place of the machine's own."""
+        """Chooses the data folder and the port. `programs` names another folder with `initdb` and `postgres`."""
         self._programs = programs
         self._settings, self.log = settings, settings.home / "logs" / "postgres.log"
-        self._as: dict[str, Any] = {}
+        self._process_user: dict[str, Any] = {}
         if os.geteuid() == 0:  # Postgres refuses to run as root
             user = next(
                 user for name in ("postgres", "nobody") for user in pwd.getpwall() if user.pw_name == name
             )
-            self._as = {"user": user.pw_uid, "group": user.pw_gid, "extra_groups": []}
+            self._process_user = {"user": user.pw_uid, "group": user.pw_gid, "extra_groups": []}
         self.data = self._data_folder()
         self.port = self._choose_port()
 
@@ -65,25 +68,30 @@ class Postgres:
             str(self.port),
             *(f"--{each}" for each in options),
         ]
-        # On SIGINT it stops its own children, and frees its shared memory.
-        return spawn(command, self.log, if_orphaned="INT", cwd="/", **self._as)
+        # On SIGINT, Postgres stops its own children, and frees its shared memory.
+        return spawn(command, self.log, if_orphaned="INT", cwd="/", **self._process_user)
 
     def _data_folder(self) -> Path:
-        """As root, the state folder may be out of the postgres user's reach; it then links to another."""
+        """Returns the folder of the server's data.
+
+        Under root, the postgres user may be unable to reach the state folder. The data then goes under /var/lib,
+        and the state folder gets a link to it.
+        """
         data = self._settings.home.resolve() / "postgres"
         if data.is_symlink() and not data.exists():
             data.unlink()
         if (
-            self._as
+            self._process_user
             and not data.exists()
-            and subprocess.run(["test", "-x", data.parent], cwd="/", **self._as).returncode
+            and subprocess.run(["test", "-x", data.parent], cwd="/", **self._process_user).returncode
         ):
-            _ELSEWHERE.mkdir(exist_ok=True)
-            _ELSEWHERE.chmod(0o755)
-            data.symlink_to(tempfile.mkdtemp(dir=_ELSEWHERE))
+            _DATA_UNDER_ROOT.mkdir(exist_ok=True)
+            _DATA_UNDER_ROOT.chmod(0o755)
+            data.symlink_to(tempfile.mkdtemp(dir=_DATA_UNDER_ROOT))
         return data.resolve()
 
     def _choose_port(self) -> int:
+        """Returns the port that the server used last time if it is free, and otherwise a new one."""
         file = self._settings.home / "postgres.port"
         try:
             port = int(file.read_text())
@@ -98,8 +106,8 @@ class Postgres:
         with tempfile.NamedTemporaryFile("w", dir="/tmp") as password:
             password.write(self._settings.secret("postgres"))
             password.flush()
-            for path in (self.data, password.name) if self._as else ():
-                os.chown(path, self._as["user"], self._as["group"])
+            for path in (self.data, password.name) if self._process_user else ():
+                os.chown(path, self._process_user["user"], self._process_user["group"])
             options = [
                 "--username=postgres",
                 "--auth=scram-sha-256",
@@ -108,8 +116,10 @@ class Postgres:
                 "--no-sync",
             ]
             command = [str(folder / "initdb"), str(self.data), f"--pwfile={password.name}", *options]
-            done = subprocess.run(command, cwd="/", capture_output=True, text=True, **self._as)
+            done = subprocess.run(command, cwd="/", capture_output=True, text=True, **self._process_user)
         if done.returncode:
             raise ServiceError(f"Postgres could not be set up in {self.data}: {' '.join(done.stderr.split())}")
-        with (self.data / "pg_hba.conf").open("a") as rules:  # it counts only if `start` is given such a host
+        with (self.data / "pg_hba.conf").open(
+            "a"
+        ) as rules:  # this rule matters only if `start` listens beyond loopback
             rules.write("host all all samenet scram-sha-256\n")

@@ -1,4 +1,4 @@
-"""Child processes that end with their parent."""
+"""Starts and stops child processes that end when their parent does."""
 
 import os
 import signal
@@ -22,10 +22,10 @@ def free_ports(count: int) -> list[int]:
 
 
 def spawn(command: list[str], log: Path, if_orphaned: str = "KILL", **options: Any) -> Process:
-    """In a session of its own, so that Ctrl-C reaches only the parent, which stops things in order.
+    """Starts a command in a session of its own, so that Ctrl-C reaches only the parent, which stops things in order.
 
-    If the parent dies without doing so, the command gets the signal `if_orphaned`. Everything goes at once
-    then, so a service must not be left to wait politely for its database.
+    If the parent dies first, the command gets the signal `if_orphaned`. The default is KILL, because Postgres
+    stops at the same moment, and a service that shut down gracefully would wait for it for ever.
     """
     with log.open("ab") as output:
         return subprocess.Popen(
@@ -39,6 +39,7 @@ def spawn(command: list[str], log: Path, if_orphaned: str = "KILL", **options: A
 
 
 def stop(*processes: Process, patience: float = 15) -> None:
+    """Interrupts each process, gives it `patience` seconds to end, then kills whatever is left of its group."""
     for process in processes:
         process.send_signal(signal.SIGINT)
     for process in processes:

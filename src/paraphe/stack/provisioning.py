@@ -1,4 +1,4 @@
-"""Secrets, roles, databases and migrations. The same code runs under Compose and `paraphe up`."""
+"""Creates the stack's secrets, roles and databases, and migrates them. The same code runs under Compose and `paraphe up`."""
 
 import asyncio
 import time
@@ -28,6 +28,7 @@ OWNERS = {"backoffice": "backoffice", "agent": "agent", "evaluator": "evaluator"
 
 
 def provision(settings: Settings) -> None:
+    """Brings the stack's state up to date, and adopts the bundled slots. It is safe to run at every start."""
     settings.api_token()
     settings.secret("evaluator", "seal")
     settings.secret("agent", "seal")
@@ -54,6 +55,7 @@ def provision(settings: Settings) -> None:
 
 
 def superuser(settings: Settings) -> psycopg.Connection:
+    """Connects as the `postgres` user, waiting up to a minute for the server to start."""
     deadline = time.monotonic() + 60
     while True:
         try:
@@ -73,10 +75,10 @@ def _create_roles(db: psycopg.Connection, settings: Settings) -> None:
                 SQL("ALTER ROLE {} LOGIN PASSWORD {}").format(Identifier(role), Literal(settings.secret(role)))
             )
     db.execute("GRANT slots TO backoffice, evaluator")
-    recent = db.info.server_version >= 150_000
+    has_parameter_grants = db.info.server_version >= 150_000
     db.execute(
         "GRANT SET ON PARAMETER session_replication_role TO evaluator"
-        if recent
+        if has_parameter_grants
         else "ALTER ROLE evaluator SUPERUSER"
     )
 
@@ -90,7 +92,7 @@ def _close_to_others(db: psycopg.Connection, name: str) -> None:
 
 
 def _recreate(name: str, settings: Settings) -> None:
-    """A bundled slot holds nothing but the demo data, so it can be made again."""
+    """Drops a bundled slot's database and creates it empty. That loses nothing, since it holds only demo data."""
     with superuser(settings) as db:
         db.execute(SQL("DROP DATABASE {} WITH (FORCE)").format(Identifier(name)))
         _create_database(db, name)
@@ -98,7 +100,7 @@ def _recreate(name: str, settings: Settings) -> None:
 
 
 async def _prepare(slot: Slot, settings: Settings) -> bool:
-    """Migrates the slot from its baseline. False if its journal cannot restore that."""
+    """Resets a bundled slot, migrates it and adopts it again. Returns False if its journal cannot reset it."""
     store = Store(settings)
     async with hold(slot) as db, store.db.connected():
         if await read_adoption(db):

@@ -14,6 +14,7 @@ from paraphe.web.passes import login_link
 
 
 def listen(host: str, port: int) -> socket.socket:
+    """Opens a listening socket, or raises InputError if the port is taken."""
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except (OSError, OverflowError) as error:
@@ -26,6 +27,7 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def serve(name: str, port: int | None) -> None:
+    """Runs a service or a worker until it is stopped."""
     settings = Settings()
     logs.configure(name)
     if name == "worker":
