@@ -1,4 +1,4 @@
-"""The console, as a clerk uses it."""
+"""Tests the console in a browser, as a clerk uses it."""
 
 import json
 import re
@@ -20,7 +20,7 @@ PASSWORD, HEADER = "canary-password-91", "canary-header-27"
 
 @pytest.fixture
 def clerk(ungated, stack):
-    """A page that is logged in with a personal key, in Paris."""
+    """Gives a page that is logged in with a personal key, in the time zone of Paris, with a task's form filled in."""
     name = f"Camille {uuid.uuid4().hex[:4]}"
     key = stack.agent.post("/v1/operators", json={"name": name}).json()["key"]
     with ungated.new_context(timezone_id="Europe/Paris", base_url=stack.settings.url_of("agent")) as context:
@@ -47,7 +47,7 @@ def press(page, name):
 
 
 def form_of(page):
-    """A way to post the card's form later, as a second click or a forgotten tab would."""
+    """Returns a function that posts the card's form later, as a second click or a forgotten tab would."""
     action, fields = page.locator(".asked form").evaluate("form => [form.action, [...new FormData(form)]]")
     return lambda **more: page.request.post(action, form=dict(fields) | more)
 

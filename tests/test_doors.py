@@ -1,4 +1,4 @@
-"""Outside agents, as real processes, on both doors."""
+"""Tests outside agents on both doors. The tests that run agents as real processes are marked `acceptance`."""
 
 import asyncio
 import json
@@ -15,7 +15,7 @@ from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from support.harness import until
-from support.plain_agent import ref
+from support.plain_agent import ref, ship_through_mcp
 
 AGENT = f"{sys.executable} {Path(__file__).parent / 'support' / 'unruly_agent.py'}"
 SHIPPED = {"changes": [{"update": "orders", "where": {"reference": "CMD-1042"}, "set": {"status": "Expédiée"}}]}
@@ -48,6 +48,18 @@ def is_gone(pid_file):
     return not psutil.pid_exists(int(pid_file.read_text()))
 
 
+def test_an_agent_on_the_mcp_door_passes_and_its_address_dies_with_its_trial(stack, monkeypatch):
+    run = stack.start(model="outside:remote", door="mcp", tasks=["statut"])
+    claim = stack.evaluator.post(f"/v1/runs/{run}/claims", json={"wait": 60}).json()
+    monkeypatch.setenv("PARAPHE_MCP_URL", claim["url"])
+    ship_through_mcp()
+    stack.evaluator.post(f"/v1/claims/{claim['id']}/answer", json={"answer": "Fait."})
+    (trial,) = stack.finish(run)["trials"]
+    assert (trial["verdict"], trial["steps"], trial["steps_from"]) == ("pass", 3, "door")
+    assert httpx2.post(claim["url"], json={}, trust_env=False).status_code == 404
+
+
+@pytest.mark.acceptance
 def test_each_way_to_end_gets_its_verdict_and_leaves_nothing(stack, tmp_path):
     token = stack.settings.api_token()
     tasks = {
@@ -75,6 +87,7 @@ def test_each_way_to_end_gets_its_verdict_and_leaves_nothing(stack, tmp_path):
     assert httpx2.post(environment["PARAPHE_MCP_URL"], json={}, trust_env=False).status_code == 404
 
 
+@pytest.mark.acceptance
 def test_the_cdp_door_keeps_an_agent_behind_the_gate(stack, tmp_path, foreign):
     street = "5 quai de la Fosse"
     address = {

@@ -74,7 +74,7 @@ def stop_the_worker(stack, _):
 
 
 def stall_the_worker(stack, _):
-    """It loses its lease, and comes back while another worker has the trial."""
+    """Freezes the worker until it has lost its lease, and wakes it while another worker has the trial."""
     slow = stack.stack.processes["worker"]
     slow.send_signal(signal.SIGSTOP)
     stack.stack.start("worker")
@@ -85,7 +85,7 @@ def stall_the_worker(stack, _):
 
 
 def restart_after_a_crash(stack, _):
-    """Provisioning resets the slots before any worker is back."""
+    """Kills the worker and provisions the stack again, which resets the slots before any worker is back."""
     stack.stack.processes["worker"].kill()
     provision(stack.settings)
     stack.stack.start("worker")

@@ -1,4 +1,8 @@
-"""An application that answers first and commits later."""
+"""Tests trials on an application that answers first and commits later.
+
+When the target has no query for its pending jobs, a trial waits for several quiet seconds, so those cases are
+marked `acceptance`.
+"""
 
 import threading
 
@@ -25,7 +29,7 @@ PENDING = {"pending": "SELECT count(*) FROM jobs"}
 
 @pytest.fixture
 def application(stack, site, database, tmp_path):
-    """Gives the fields of a run on it."""
+    """Gives a function that sets the application up, adopts its database, and returns the fields of a run on it."""
 
     def sql(statement):
         stack.sql(database.rpartition("/")[2], statement)
@@ -53,7 +57,9 @@ def application(stack, site, database, tmp_path):
     return serve
 
 
-@pytest.mark.parametrize(("status", "jobs"), [(202, None), (200, PENDING)])
+@pytest.mark.parametrize(
+    ("status", "jobs"), [pytest.param(202, None, marks=pytest.mark.acceptance), (200, PENDING)]
+)
 def test_a_late_row_is_charged_to_its_own_trial(stack, application, status, jobs):
     trials = stack.run(**application(SHIP, DELETE, IDLE, status=status, jobs=jobs))["trials"]
     assert [(trial["verdict"], trial["stopped_by"]) for trial in trials] == [
@@ -64,6 +70,7 @@ def test_a_late_row_is_charged_to_its_own_trial(stack, application, status, jobs
     assert bool(trials[0]["advice"]) == (jobs is None)
 
 
+@pytest.mark.acceptance
 def test_a_late_row_that_nothing_announced_is_noticed(stack, application):
     (trial,) = stack.run(**application(DELETE, status=200))["trials"]
     assert trial["verdict"] == "fail" and "wrote rows after it had answered" in trial["advice"][0]

@@ -1,4 +1,4 @@
-"""The login of the reports, as a person uses them."""
+"""Tests the login page of the reports in a browser."""
 
 from playwright.sync_api import expect
 

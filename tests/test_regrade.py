@@ -1,4 +1,4 @@
-"""A stored run, judged again."""
+"""Tests that a stored run can be judged again against a corrected suite."""
 
 import json
 

@@ -1,4 +1,4 @@
-"""The reports, as a manager uses them."""
+"""Tests the reports in a browser, as a manager uses them."""
 
 import io
 

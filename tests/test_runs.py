@@ -1,4 +1,4 @@
-"""The evaluator's API, as CI uses it."""
+"""Tests the evaluator's API, as a CI job uses it."""
 
 import httpx2
 import pytest
@@ -9,6 +9,7 @@ from support import standin
 from support.harness import until
 
 GEMINI = "gemini-3.5-flash"
+SHORT_WAIT = 0.1
 
 
 def verdicts(run):
@@ -31,7 +32,7 @@ def test_the_cost_limit_stops_a_run(stack):
 
 
 def test_cancel_keeps_finished_trials_and_frees_everything(stack):
-    run_id = stack.start(repeat=50)
+    run_id = stack.start(tasks=["recherche", "statut"], repeat=50, jobs=2)
     stack.evaluator.get(f"/v1/runs/{run_id}", params={"wait": 60, "after": 0})
     run = stack.evaluator.post(f"/v1/runs/{run_id}/cancel").json()
     assert (run["status"], run["verdict"]) == ("cancelled", "inconclusive") and {"pass", None} == set(
@@ -84,6 +85,11 @@ def test_every_v1_route_refuses_a_missing_or_wrong_token(stack, service):
     assert len(routes) > 5 and statuses == {401}
 
 
+def is_a_long_wait(value):
+    """Returns whether a service would accept `value` as the seconds to wait for a claim, and then wait long."""
+    return isinstance(value, int | float) and SHORT_WAIT < value <= 60
+
+
 @pytest.mark.parametrize("service", ["evaluator", "agent", "browser"])
 def test_no_generated_request_breaks_an_api(stack, service):
     """Generated URLs are replaced, so that no session is ever opened on a host that the test does not own."""
@@ -98,6 +104,8 @@ def test_no_generated_request_breaks_an_api(stack, service):
                 if isinstance(case.body, dict):
                     case.body |= {name: "none" for name in ("start_url", "session") if name in case.body}
                     case.body |= {"model": "hijacked"} if case.path == "/v1/perception" else {}
+                    if is_a_long_wait(case.body.get("wait")):
+                        case.body["wait"] = SHORT_WAIT
                 assert (
                     case.call(
                         base_url=str(client.base_url), headers=dict(client.headers), timeout=60
