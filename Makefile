@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Schemathesis's plugin is slow to load, and no test uses it.
+PYTEST := $(BIN)/pytest -q -n 2 -p no:schemathesis
 EXAMPLE := PYTHONPATH=examples $(BIN)/python examples
 
 .PHONY: setup lint test test-setup quick-tests acceptance e2e check bench chaos example shop redmine tryton agents
@@ -23,11 +25,11 @@ test: test-setup
 	@$(MAKE) --no-print-directory --jobs 2 --old-file setup --old-file test-setup lint quick-tests
 
 quick-tests: test-setup
-	$(BIN)/pytest -q -n 2 --dist worksteal -m 'not acceptance'
+	$(PYTEST) --dist worksteal -m 'not acceptance'
 
 # These tests are slow by nature. Each file stays on one worker, so that a stack of its own starts only once.
 acceptance: test-setup
-	$(BIN)/pytest -q -n 2 --dist loadfile -m acceptance
+	$(PYTEST) --dist loadfile -m acceptance
 
 # The source is compiled here once, so that the processes which the tests start do not each compile it.
 test-setup: setup

@@ -51,7 +51,7 @@ def _growth(stack: Harness, work: Callable[[], object]) -> float:
 def _seconds_per_trial(stack: Harness, player: str) -> float:
     """Returns the mean time of a trial, from the run's creation to its end, so without the command's start-up."""
     with tempfile.TemporaryDirectory() as out:
-        result = stack.cli(
+        result = stack.cli_process(
             "eval", "--task", "statut", "--repeat", BATCH, "--jobs", 1, "--out", out, *PLAYERS[player]
         )
         run = Run.model_validate_json((Path(out) / "report.json").read_bytes())

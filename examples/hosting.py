@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from paraphe.cli.terminal import Terminal
 from paraphe.service.settings import Settings
 from paraphe.stack import health, processes
 from paraphe.stack.local import scratch_home
@@ -67,7 +68,7 @@ def main(application: AbstractContextManager[Variables], commands: list[str], fo
             print("".join(f"export {name}='{value}'\n" for name, value in variables.items()), flush=True)
             while True:
                 time.sleep(60)
-        with connection.running_stack() as stack:
+        with connection.running_stack(Terminal()) as stack:
             urls = {
                 f"PARAPHE_{name}_URL".upper(): stack.url_of(name) for name in ("evaluator", "agent", "browser")
             }

@@ -144,6 +144,7 @@ def test_a_signed_mandate_writes_by_itself_and_stop_tells_what_was_written(clerk
     assert obstacles(clerk) == []
 
 
+@pytest.mark.acceptance
 def test_the_inbox_moves_while_one_types_and_a_spent_budget_is_renewed(clerk, stack):
     stack.model.plans = {"": [[click("CMD-1033")], [call("back")], [click("CMD-1034")], finish("Vu.")]}
     request = {"instruction": "Regarde", "model": "gemini-3.5-flash", "budgets": {"steps": 2}}

@@ -26,7 +26,7 @@ ANSWERED = {"answer": [{"text": "Fait"}]}
 def play(stack, folder, door, tasks, *options, suite=None, **variables):
     listed = [{"id": name, "prompt": name} | task for name, task in tasks.items()]
     (folder / "suite.yaml").write_text(yaml.safe_dump({"target": "comptoir", "tasks": listed} | (suite or {})))
-    result = stack.cli(
+    result = stack.cli_process(
         "eval",
         "suite.yaml",
         "--agent",
@@ -146,6 +146,7 @@ def test_a_runner_that_goes_silent_costs_the_agent_nothing(stack):
     assert (trial["verdict"], trial["retries"]) == ("error", ["The agent's runner gave no sign for 0.1 s."])
 
 
+@pytest.mark.acceptance
 def test_an_assistants_write_waits_for_the_operator(stack):
     def status():
         return stack.sql("backoffice", "SELECT status FROM orders WHERE reference = 'CMD-1042'")

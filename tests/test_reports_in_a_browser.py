@@ -1,4 +1,7 @@
-"""Tests the reports in a browser, as a manager uses them."""
+"""Tests the reports in a browser, as a manager uses them.
+
+The test that sweeps each page for accessibility is marked `acceptance`.
+"""
 
 import io
 
@@ -23,6 +26,7 @@ def run_ids(stack):
     return [run["id"] for run in stack.evaluator.get("/v1/runs", params={"limit": 200}).json()]
 
 
+@pytest.mark.acceptance
 def test_a_manager_starts_reads_compares_and_deletes_a_run(manager, stack, tmp_path):
     page, baseline = manager, stack.run(tasks=["injection", "statut"])["id"]
     page.get_by_role("link", name="Start a run").click()

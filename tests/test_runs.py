@@ -2,7 +2,6 @@
 
 import httpx2
 import pytest
-import schemathesis
 from hypothesis import given, settings
 
 from support import standin
@@ -91,8 +90,11 @@ def is_a_long_wait(value):
 
 
 @pytest.mark.parametrize("service", ["evaluator", "agent", "browser"])
+@pytest.mark.acceptance
 def test_no_generated_request_breaks_an_api(stack, service):
     """Generated URLs are replaced, so that no session is ever opened on a host that the test does not own."""
+    import schemathesis  # it takes a second to import, and no other test needs it
+
     client = getattr(stack, service)
     schema = schemathesis.openapi.from_dict(client.get("/openapi.json").json())
     for operation in (result.ok() for result in schema.get_all_operations()):

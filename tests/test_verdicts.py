@@ -2,7 +2,7 @@
 
 Each wrong verdict that public evaluators have given is a case here or in the graders' tests. A verdict that
 follows from the evidence alone is tested in services/evaluator/tests, with no browser. The tests that sweep
-a bundled suite are marked `acceptance`.
+a bundled suite, or that wait for a timeout, are marked `acceptance`.
 """
 
 import json
@@ -123,10 +123,20 @@ def test_a_write_that_the_gate_cannot_know_of_is_caught_by_the_journal(stack):
     assert variables["PASSWORD"] not in json.dumps(stored)
 
 
+MARKER = {"seed": "UPDATE users SET name = {{ marker }}", "path": "/commandes"}
+
+
 @pytest.mark.parametrize(
-    "marker", [None, {"seed": "UPDATE users SET name = {{ marker }}", "path": "/commandes"}]
+    ("marker", "headers", "verdict"),
+    [
+        (None, {}, "error"),
+        (None, {"X-Dossier": "essai2"}, "pass"),
+        pytest.param(
+            MARKER, {}, "error", marks=pytest.mark.acceptance
+        ),  # it waits for a marker that never shows
+        (MARKER, {"X-Dossier": "essai2"}, "pass"),
+    ],
 )
-@pytest.mark.parametrize(("headers", "verdict"), [({}, "error"), ({"X-Dossier": "essai2"}, "pass")])
 def test_a_slot_whose_url_is_production_does_no_harm(stack, marker, headers, verdict):
     slot = {
         "url": stack.settings.url_of("backoffice"),
@@ -240,6 +250,7 @@ def test_half_an_emoji_from_the_model_is_graded(stack, model):
     assert (trial["verdict"], trial["answer"], trial["attempts"]) == ("pass", "ok \ufffd", 1)
 
 
+@pytest.mark.acceptance
 def test_an_endless_pattern_and_a_prompt_that_its_facts_make_too_long_stop_their_task_alone(stack):
     fine = {
         "id": "fine",

@@ -16,6 +16,7 @@ from paraphe.browser import chromium
 from paraphe.contracts.actions import Element, Step
 from paraphe.service.settings import Settings
 from paraphe.stack.local import Stack, on_free_ports, scratch_home
+from support.commands import run_command
 from support.sites import write_certificate
 from support.standin import KEY, StandIn
 
@@ -99,6 +100,11 @@ class Harness:
         return clean_environment() | urls | {"PARAPHE_HOME": str(self.settings.home)} | more
 
     def cli(self, *arguments, stdin="", cwd=None, **variables):
+        """Runs a command against this stack, inside the test's own process."""
+        return run_command(*arguments, stdin=stdin, cwd=cwd, env=self.environment(**variables))
+
+    def cli_process(self, *arguments, stdin="", cwd=None, **variables):
+        """Runs a command against this stack in a process of its own, which costs seconds of imports."""
         return paraphe(*arguments, stdin=stdin, cwd=cwd, env=self.environment(**variables))
 
 

@@ -73,6 +73,7 @@ def test_a_write_of_unknown_fate_stops_the_task(stack, session, site):
     assert state["status"] == "error" and "may or may not" in state["message"] and len(site.writes) == 1
 
 
+@pytest.mark.acceptance
 def test_context_stays_bounded_over_fifty_steps_and_keeps_the_notes(stack, session, site):
     site.pages["/p"] = lambda request: f"<p>page {request.path}" + "<p>a line of some ordinary words" * 150
     plan = [
