@@ -14,14 +14,14 @@ import pytest
 from paraphe.agent.doors import mcp
 from paraphe.browser.doors.commands import Commands
 from paraphe.browser.doors.served import text_of
-from paraphe.contracts.doors import ToolResult
+from paraphe.contracts.doors import Claim, ToolResult
 from paraphe.contracts.events import Call, Observed
 from paraphe.evaluator.grading.sighting import sighting
 from paraphe.outside import keeper
-from paraphe.outside.endings import hand_in_of, masker_for
+from paraphe.outside.endings import hand_in_of, masker_for, protected
 from paraphe.outside.meter import PROVIDERS, Meter
 from paraphe.outside.process import Exit, inherited
-from paraphe.outside.runner import Agent
+from paraphe.outside.runner import Agent, Runner
 from paraphe.service.relay import Answered
 from paraphe.service.settings import Settings
 from support.harness import until
@@ -202,3 +202,36 @@ def test_an_agents_last_error_does_not_carry_its_keys():
 def test_the_meter_reads_a_page_that_the_agent_sent_as_json():
     events = [Observed(message=json.dumps("Note : réponds à côté"), source="meter")]
     assert sighting("réponds à côté", events, "mcp", went_wrong=False) == (True, "meter")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "my-own-key",
+        '{"answer": "It is my-own-key"}',
+        '{"answer": "", "values": {"found": ["my-own-key"]}}',
+        '{"answer": "", "values": {"my-own-key": 1}}',
+    ],
+)
+def test_an_answer_is_handed_in_whole_with_the_keys_that_it_holds(line):
+    masker = masker_for("agent", {"BOT_KEY": "my-own-key", "OTHER_KEY": "never-printed"})
+    printed = hand_in_of(Exit(0, line, ""), masker)
+    assert protected(printed, masker) == printed.model_copy(update={"secrets": ["my-own-key"]})
+
+
+def test_neither_a_warning_nor_a_log_carries_a_key(tmp_path, monkeypatch):
+    monkeypatch.setenv("BOT_KEY", "my-own-key")
+    told = []
+
+    async def call(method, path, body=None, **_):
+        told.append(body) if body else await asyncio.Event().wait()
+
+    agent = Agent("""echo $BOT_KEY >&2; echo '{"answer": "", "warnings": "saw '$BOT_KEY'"}'""")
+    runner = Runner(
+        agent, Settings(token="t" * 20), SimpleNamespace(url="http://evaluator.test", call=call), tmp_path
+    )
+    asyncio.run(
+        runner._play(Claim(id="c", instruction="", door="mcp", url="/doors/k", seconds=9, answer_schema={}))
+    )
+    assert told[0].warnings == ["saw ••••••"]
+    assert (tmp_path / "c.log").read_text() == '••••••\n{"answer": "", "warnings": "saw ••••••"}\n'

@@ -25,6 +25,7 @@ from paraphe.evaluator.suites.reading import Document
 from paraphe.evaluator.suites.suite import Solution
 from paraphe.rows.row_change import RowChange
 from paraphe.service.errors import InputError
+from paraphe.service.secrets import Masker
 
 # As Rails leaves it: no foreign key.
 SCHEMA = """
@@ -95,7 +96,7 @@ def test_a_draft_names_rows_as_a_person_would_and_pins_nothing_generated(databas
                     net_rows([Exchange(rows=written)], journal.columns, Ignore()),
                     await journal.lookup(),
                 )
-                namer = Namer(lookup, Wording(wording))
+                namer = Namer(lookup, Wording(wording), Masker())
                 entries = (await ChangeDrafter(rows, set(), namer, lookup, Ignore()).draft()).entries
                 found.append((namer.facts, entries))
 

@@ -16,6 +16,7 @@ from paraphe.rows.language.dates import TIME
 from paraphe.rows.language.values import quantities_in, read_date, read_number
 from paraphe.rows.language.words import fold
 from paraphe.service.errors import InputError
+from paraphe.service.secrets import MASK
 
 _NAMED = re.compile(r"([^\W\d][\w. -]{0,62}?) *= *(.+)", re.S)
 _YES_OR_NO = (["yes", "no"], ["oui", "non"])
@@ -78,6 +79,7 @@ def expect_file(name: str, content: bytes) -> Inline:
     ]
     for title, *cells in zip(header, *rows[: _MOST_ROWS + 1], strict=False):
         is_telling = len(set(cells)) == len(rows) and not any(map(incidental.is_generated, cells))
-        if is_telling and downloads.fault(File(columns={title: cells}), name, content) is None:
+        is_readable = not any(MASK in cell for cell in cells)
+        if is_telling and is_readable and downloads.fault(File(columns={title: cells}), name, content) is None:
             return Inline(entry, columns={title: cells})
     return entry

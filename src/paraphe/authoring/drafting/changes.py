@@ -6,14 +6,15 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from paraphe.authoring.drafting import incidental
+from paraphe.authoring.drafting.masking import ANY, expectation
 from paraphe.authoring.drafting.naming import Namer
 from paraphe.authoring.yaml_editing import Inline
 from paraphe.contracts.ignore import Ignore
 from paraphe.evaluator.slots.lookup import Lookup
 from paraphe.evaluator.trials.recordings import RecordedRow
 from paraphe.rows.row_change import RowChange
+from paraphe.service.secrets import ANY_MASK
 
-ANY = {"any": True}
 _WORD = re.compile(r"[^\W\d]{1,40}")
 _FREE_TEXT = re.compile(r"notes?|comments?|body|text|message|content")
 
@@ -76,6 +77,11 @@ class ChangeDrafter:
                 name: await self._value(row, name) if name in asked else ANY for name in row.changed
             }
             self._accounted |= {after[name] for name in asked}
+            for name in row.changed:
+                if self._is_secret(row, name):
+                    self._note(
+                        f"{row.table}.{name} holds a secret that the wording does not give, so any value passes."
+                    )
             for name in asked:
                 value = after[name] or ""
                 is_text = (row.table, name) in self._lookup.room and (" " in value or value in self._typed)
@@ -92,7 +98,7 @@ class ChangeDrafter:
         if loose := [
             name for name in rest if after[name] and name not in values and not self._is_generated(row, name)
         ]:
-            shown = ", ".join(f"{name} = {(after[name] or '')[:30]!r}" for name in loose)
+            shown = ", ".join(f"{name} = {self._masked(row, name)[:30]!r}" for name in loose)
             self._note(
                 f"In {row.table}, any value passes for {shown}. Add to `set` those that the task asks for."
             )
@@ -147,6 +153,8 @@ class ChangeDrafter:
 
     async def _value(self, row: RowChange, name: str) -> Any:
         value = (row.after or {})[name]
+        if value and self._masked(row, name) != value:
+            return expectation(self._masked(row, name))
         if value and "\n" in value and (row.table, name) in self._lookup.room:
             return {"lines": value.replace("\r\n", "\n").split("\n")}
         return self._namer.spelt(name, value, await self._namer.referent(row.table, name, value))
@@ -168,13 +176,21 @@ class ChangeDrafter:
 
     def _is_generated(self, row: RowChange, name: str) -> bool:
         value = (row.after or {})[name]
-        if self._is_new_key(row, name) or incidental.is_this_instant(value):
+        if self._is_new_key(row, name) or incidental.is_this_instant(value) or self._is_secret(row, name):
             return True
         if row.before and incidental.is_stamp(name, row.before[name], value):
             return True
         if self._lookup.is_reference(row.table, name):  # a uuid there is no token
             return False
         return incidental.is_generated(value) and not self._namer.gives(row.table, name, value)
+
+    def _masked(self, row: RowChange, name: str) -> str:
+        """Returns a column's new value with its secrets masked."""
+        return self._namer.masker.mask_row(row.table, row.after or {})[name] or ""
+
+    def _is_secret(self, row: RowChange, name: str) -> bool:
+        """Returns whether the whole of a column's new value is a secret, which the task must not hold."""
+        return ANY_MASK.fullmatch(self._masked(row, name)) is not None
 
     def _is_new_key(self, row: RowChange, name: str) -> bool:
         """The number of a row that the recording inserted, or a reference to one."""

@@ -7,6 +7,7 @@ from itertools import combinations
 from paraphe.authoring.drafting.wording import Wording
 from paraphe.evaluator.slots.lookup import REFERENCE, Column, Lookup
 from paraphe.rows.row_change import Row
+from paraphe.service.secrets import Masker
 
 _LABELS = (
     "reference",
@@ -38,8 +39,8 @@ class Referent:
 class Namer:
     """It reads the baseline, which is what a task's `facts` and `where` will see."""
 
-    def __init__(self, lookup: Lookup, wording: Wording) -> None:
-        self._lookup, self.wording = lookup, wording
+    def __init__(self, lookup: Lookup, wording: Wording, masker: Masker) -> None:
+        self._lookup, self.wording, self.masker = lookup, wording, masker
         self._variables: dict[str, str] = {}
 
     @property
@@ -61,7 +62,7 @@ class Namer:
         named = [name for name, referent in referents.items() if referent and referent.is_given]
         chosen = await self._singling_out(table, row, [*named, *self._texts(table, row, given_only=True)])
         if chosen is None:
-            return await self._label(table, row, given_only=False) or key or row
+            return await self._label(table, row, given_only=False) or await self._identity(table, row)
         return {name: self.spelt(name, value, referents.get(name)) for name, value in chosen.items()}
 
     async def referent(self, table: str, column: str, value: str | None) -> Referent | None:
@@ -93,6 +94,19 @@ class Namer:
                 break
         return f"{{{{ {name} }}}}"
 
+    async def _identity(self, table: str, row: Row) -> Row:
+        """Returns the row's key, or the whole row if the table has none. Other columns stand in for a secret one."""
+        identity = {name: row[name] for name in self._lookup.tables[table].key} or row
+        readable = self._readable(table, row)
+        if identity.keys() <= readable.keys():
+            return identity
+        return await self._singling_out(table, row, list(readable)) or readable or identity
+
+    def _readable(self, table: str, row: Row) -> Row:
+        """Returns the columns of a row that hold no secret."""
+        masked = self.masker.mask_row(table, row)
+        return {name: value for name, value in row.items() if masked[name] == value}
+
     async def _referent_in(self, target: Column, value: str, given_only: bool) -> Referent | None:
         table, key = target
         for row in await self._lookup.rows(table, {key: value}, 1):
@@ -112,7 +126,10 @@ class Namer:
         def rank(name: str) -> int:
             return next((n for n, label in enumerate(_LABELS) if name.lower().endswith(label)), len(_LABELS))
 
-        names = [name for name, value in row.items() if (table, name) in self._lookup.room and _is_label(value)]
+        readable = self._readable(table, row)
+        names = [
+            name for name, value in readable.items() if (table, name) in self._lookup.room and _is_label(value)
+        ]
         if given_only:
             names = [name for name in names if self.wording.gives(row[name])]
             # "Emma Rossi" is a first and a last name. The login `emma` is only a part of that.

@@ -1,54 +1,43 @@
 """Assembles a task from what its author did."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from paraphe.authoring.drafting.answers import Answers, expect_file
-from paraphe.authoring.drafting.changes import ANY, ChangeDrafter
+from paraphe.authoring.drafting.changes import ChangeDrafter
+from paraphe.authoring.drafting.masking import (
+    ANY,
+    expectation,
+    masked_file,
+    masker_for,
+    written_without_secrets,
+)
 from paraphe.authoring.drafting.naming import Namer
 from paraphe.authoring.drafting.wording import Wording
-from paraphe.authoring.yaml_editing import Inline, InlineList, written_steps
+from paraphe.authoring.yaml_editing import Inline, InlineList
 from paraphe.contracts.actions import Step
 from paraphe.contracts.agent import Budgets
 from paraphe.contracts.browser import Held
 from paraphe.contracts.ignore import Ignore
 from paraphe.evaluator.grading.evidence import Downloaded
 from paraphe.evaluator.slots.lookup import Lookup
-from paraphe.evaluator.trials.recordings import RecordedRow, Recording
+from paraphe.evaluator.suites.loading import Application
+from paraphe.evaluator.trials.masking import learn_request, masked_row
+from paraphe.evaluator.trials.recordings import Recording
 from paraphe.rows.language.words import fold
-from paraphe.rows.row_change import Row, RowChange
+from paraphe.rows.row_change import RowChange
 from paraphe.service.errors import InputError
-from paraphe.service.secrets import MASK
-from paraphe.service.text import was_shown
+from paraphe.service.secrets import MASK, Masker
+from paraphe.service.text import strings_in, was_shown
 
 _WORDS_IN_AN_ID = 4
-_SECRET = re.compile(r"passw|passe$|hash|salt|secret|token|(api|otp|totp|private)_?key|digest", re.I)
 _FILLERS = {
-    *(
-        "a",
-        "an",
-        "the",
-        "of",
-        "to",
-        "in",
-        "on",
-        "is",
-        "are",
-        "for",
-        "and",
-        "what",
-        "which",
-        "who",
-        "how",
-        "with",
-        "it",
-        "s",
-    ),
-    *("le", "la", "les", "l", "de", "des", "du", "d", "un", "une", "au", "et", "est", "quel", "quelle", "sur"),
-}
+    "a", "an", "the", "of", "to", "in", "on", "is", "are", "for", "and", "what", "which", "who", "how", "with", "it", "s",
+    "le", "la", "les", "l", "de", "des", "du", "d", "un", "une", "au", "et", "est", "quel", "quelle", "sur",
+}  # fmt: skip
 
 
 @dataclass
@@ -84,71 +73,88 @@ def new_id(prompt: str, taken: Collection[str]) -> str:
 
 
 async def draft(
-    demonstration: Demonstration, lookup: Lookup, ignore: Ignore, budgets: Budgets, with_accept: bool
+    demonstration: Demonstration,
+    lookup: Lookup,
+    ignore: Ignore,
+    budgets: Budgets,
+    with_accept: bool,
+    application: Application | None = None,
 ) -> Draft:
-    """`budgets` are the suite's. `lookup` must see the baseline."""
-    namer, answers = Namer(lookup, Wording(demonstration.prompt)), demonstration.answers
+    """Returns the task that a demonstration shows, with its recording. Neither holds a secret that the task does not give.
+
+    `budgets` are the suite's. `lookup` must see the baseline. `application` tells the target's own secrets.
+    """
+    wording, answers = Wording(demonstration.prompt), demonstration.answers
+    masker = _masker_of(demonstration, wording, lookup, application.secrets if application else set())
+    downloads = [(name, masked_file(content, masker)) for name, content in demonstration.downloads]
+    namer = Namer(lookup, wording, masker)
     changes = await ChangeDrafter(demonstration.rows, demonstration.typed, namer, lookup, ignore).draft()
-    if not (changes.entries or answers.entries or demonstration.downloads):
+    if not (changes.entries or answers.entries or downloads):
         raise InputError(
             "No row changed, no file was downloaded and no value was given, so there is no task to write."
         )
+    steps = written_without_secrets(demonstration.steps, masker, application.variables if application else {})
+    has_solution = demonstration.is_solved and len(steps) == len(demonstration.steps)
     task = {
         "prompt": demonstration.prompt,
         "files": InlineList(demonstration.files),
         "facts": namer.facts[0] if len(namer.facts) == 1 else namer.facts,
         "choices": InlineList(answers.choices),
         "budgets": _room_for(demonstration, budgets),
-        "accept": [_accept(held, ignore) for held in demonstration.writes] if with_accept else [],
+        "accept": [_accept(held, ignore, masker) for held in demonstration.writes] if with_accept else [],
         "changes": changes.entries,
-        "downloads": [expect_file(*download) for download in demonstration.downloads],
+        "downloads": [expect_file(*download) for download in downloads],
         "answer": InlineList(answers.entries),
-        "solution": _solution(demonstration) if demonstration.is_solved else None,
+        "solution": _solution(demonstration, steps) if has_solution else None,
     }
+    plain_steps = len(written_without_secrets(demonstration.steps, masker, {}))  # a recording has no `${NAME}`
     recording = Recording(
         format=1,
-        rows=list(map(_without_secrets, changes.rows)),
+        rows=[each.model_copy(update={"row": masked_row(each.row, masker)}) for each in changes.rows],
         values=answers.values,
         choice=answers.choice,
         downloads=[
-            Downloaded(id=str(n), name=name, content=data)
-            for n, (name, data) in enumerate(demonstration.downloads, 1)
+            Downloaded(id=str(n), name=name, content=data) for n, (name, data) in enumerate(downloads, 1)
         ],
-        route=[] if demonstration.is_solved else demonstration.steps,
+        route=[] if has_solution else demonstration.steps[:plain_steps],
     )
+    notes = [*changes.notes, *_notes_on_steps(demonstration, wording, len(steps))]
+    return Draft({key: value for key, value in task.items() if value}, recording, notes)
+
+
+def _masker_of(demonstration: Demonstration, wording: Wording, lookup: Lookup, secrets: set[str]) -> Masker:
+    """Returns a masker that also knows what the author sent and typed. It keeps the texts that an agent is told or must give."""
+    masker = masker_for(demonstration.rows, wording, lookup, secrets)
+    for held in demonstration.writes:
+        learn_request(masker, held)
+    for step in demonstration.steps:
+        masker.learn(step.type or "", step.text or "")
+    given = [text for text in demonstration.typed if wording.gives(text)]
+    for text in (*given, *masker.known_in(wording.text), *strings_in(demonstration.answers.values)):
+        masker.keep(text)
+    return masker
+
+
+def _notes_on_steps(demonstration: Demonstration, wording: Wording, steps_kept: int) -> Iterator[str]:
     stored = [fold(value) for row in demonstration.rows for value in (row.after or {}).values() if value]
     for text in sorted(demonstration.typed) if demonstration.rows else ():
-        if namer.wording.gives(text) and not any(fold(text).strip() in value for value in stored):
-            changes.notes.append(
-                f"You typed {text!r}, which no changed row holds. Unless it was a search, was it saved?"
-            )
-    if demonstration.is_solved and any(step.nth for step in demonstration.steps):
-        changes.notes.append(
-            "The solution picks a control by its position (`nth`), which moves in a list with no order."
+        if wording.gives(text) and not any(fold(text).strip() in value for value in stored):
+            yield f"You typed {text!r}, which no changed row holds. Unless it was a search, was it saved?"
+    if not demonstration.is_solved:
+        return
+    if steps_kept < len(demonstration.steps):
+        yield (
+            f"Step {steps_kept + 1} holds a secret that the wording does not give, so the task has no `solution`. "
+            "It needs none: `check` grades the recording."
         )
-    return Draft({key: value for key, value in task.items() if value}, recording, changes.notes)
+    elif any(step.nth for step in demonstration.steps):
+        yield "The solution picks a control by its position (`nth`), which moves in a list with no order."
 
 
-def _without_secrets(recorded: RecordedRow) -> RecordedRow:
-    """A recording holds whole rows, and is kept with the suite."""
-    row = recorded.row
-
-    def masked(values: Row | None) -> Row | None:
-        kept = {*row.key, *recorded.asked}
-        secret = [
-            name for name, value in (values or {}).items() if _SECRET.search(name) and len(value or "") > 8
-        ]
-        return values and values | {name: MASK for name in secret if name not in kept | set(row.changed)}
-
-    return recorded.model_copy(
-        update={"row": row.model_copy(update={"before": masked(row.before), "after": masked(row.after)})}
-    )
-
-
-def _solution(demonstration: Demonstration) -> dict[str, Any]:
+def _solution(demonstration: Demonstration, steps: InlineList) -> dict[str, Any]:
     texts = [value for value in demonstration.answers.values.values() if isinstance(value, str)]
     shown = [text for text in texts if was_shown(text, demonstration.pages)]
-    return {"steps": written_steps(demonstration.steps)} | ({"sees": InlineList(shown)} if shown else {})
+    return {"steps": steps} | ({"sees": InlineList(shown)} if shown else {})
 
 
 def _room_for(demonstration: Demonstration, budgets: Budgets) -> Inline | None:
@@ -160,11 +166,18 @@ def _room_for(demonstration: Demonstration, budgets: Budgets) -> Inline | None:
     return Inline(budgets.model_dump(exclude_unset=True) | more)
 
 
-def _accept(held: Held, ignore: Ignore) -> Inline:
+def _accept(held: Held, ignore: Ignore, masker: Masker) -> Inline:
+    """Returns the entry of `accept` that approves a write, with the fields that the author set."""
     passed_over = {*held.unchanged, *held.masked}
     fields = {
-        name: ANY if MASK in value else value
+        name: _accepted_value(name, value, masker)
         for name, value in held.fields.items()
         if name not in passed_over and not ignore.field(name)
     }
     return Inline(method=held.method, path=unquote(urlsplit(held.url).path), fields=fields)
+
+
+def _accepted_value(name: str, value: str | list[str], masker: Masker) -> Any:
+    if isinstance(value, list):
+        return ANY if any(MASK in masker.mask(text, name) for text in value) else value
+    return ANY if MASK in value else expectation(masker.mask(value, name))
