@@ -48,6 +48,7 @@ def test_a_secret_name_masks_even_a_short_value(name):
         ("idempotency_key", UUID),
         ("owner", UUID),
         ("commit_id", HEX),
+        ("picture", f"\\x{HEX}"),
         ("iban", "FR7630006000011234567890189"),
         ("note", "See getCustomerOrderHistoryById2 and CMD-2026-FR-A1-B2-000042, for $12 or $13."),
         ("url", f"https://app.test/items/{UUID}/files/report-{HEX}.pdf?sort=name"),

@@ -49,18 +49,20 @@ _HASH_OR_JWT = re.compile(
     r"|-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[^-]*+(?:-----END [A-Z ]{0,20}PRIVATE KEY-----)?",
     re.A,
 )
-_LONG_RUN = re.compile(r"(?<![\w+-])[\w+-]{24,}+={0,2}+(?!\.[a-z]{2,4}\b)", re.A)  # but not a file's name
+# A file's name is no token, and nor is binary data, which Postgres writes as `\x` and hexadecimal digits.
+_LONG_RUN = re.compile(r"(?<![\w+-])(?!(?<=\\)x)[\w+-]{24,}+={0,2}+(?!\.[a-z]{2,4}\b)", re.A)
 _BASE64 = re.compile(r"[A-Za-z0-9][A-Za-z0-9+/]{31,}={0,2}")
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.I)
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|\d+")
 _FLAG_OR_DATE = re.compile(r"true|false|null|yes|no|on|off|\d{1,3}|\d{4}-\d\d-\d\d[\d :.+TZ-]*|\W*", re.I)
 _TOKEN_LIKE = re.compile(r"(?=.*\d)\S{16,}")
 _QUERY_PAIR = re.compile(r"([?&#]([^=&#]+)=)[^&#]*")
-_NAMED_VALUES = (
+_QUOTED_PAIRS = (
     re.compile(r'"(?P<name>[\w .\[\]-]{1,60}+)" ?(?::|=>) ?"(?P<value>(?:[^"\\]|\\.)*+)"'),
     re.compile(r"'(?P<name>[\w .\[\]-]{1,60}+)' ?(?::|=>) ?'(?P<value>[^']*+)'"),
-    re.compile(r"(?<![\w%\[\]-])(?P<name>[\w%\[\]-]{1,60}+)=(?=(?P<value>[^\s&#;,\"'<>)]{1,4096}+))"),
 )
+_PARAMETER = re.compile(r"(?<![\w%\[\]-])([\w%\[\]-]{1,60}+)=")
+_PARAMETER_VALUE = re.compile(r"[^\s&#;,\"'<>)]*")
 _CREDENTIALS = re.compile(r"://[^\s/:@]*+:([^\s/@]++)@|\bBearer ((?=[\w.+/=-]*\d)[\w.+/=-]{8,})")
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 ANY_MASK = re.compile(f"{MASK}[⁰¹²³⁴⁵⁶⁷⁸⁹]*")
@@ -341,10 +343,11 @@ class Masker:
         """Finds the values that a URL, a JSON document or a header names as secrets."""
         if ":" not in text and "=" not in text and "Bearer" not in text:
             return
-        for pattern in _NAMED_VALUES:
+        for pattern in _QUOTED_PAIRS:
             for match in pattern.finditer(text):
-                if _is_secret_by_name(unquote_plus(match["name"]), match["value"]):
+                if _is_secret_by_name(match["name"], match["value"]):
                     yield match.span("value")
+        yield from _secret_parameters_in(text)
         for match in _CREDENTIALS.finditer(text):
             if MASK not in match[0]:
                 yield match.span(1 if match[1] else 2)
@@ -357,6 +360,19 @@ class Masker:
         for match in (*_HASH_OR_JWT.finditer(text), *(each for each in candidates if _looks_random(each[0]))):
             if match[0] not in self._references and match[0] not in self._asked:
                 yield match.span()
+
+
+def _secret_parameters_in(text: str) -> Iterator[tuple[int, int]]:
+    """Finds the secret values of `name=value` pairs, also in a URL that is itself a pair's value."""
+    read_up_to = 0  # no value is read twice, so a page of nothing but `pwd=` takes no longer than another
+    for parameter in _PARAMETER.finditer(text):
+        name = unquote_plus(parameter[1])
+        if parameter.start() >= read_up_to and _meaning_of(name) in ("secret", "ambiguous"):
+            value = _PARAMETER_VALUE.match(text, parameter.end())
+            assert value, "an empty value matches too"
+            read_up_to = value.end()
+            if _is_secret_by_name(name, value[0]):
+                yield value.span()
 
 
 def _merged(spans: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:

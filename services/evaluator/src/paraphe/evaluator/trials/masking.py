@@ -32,7 +32,7 @@ def masker_for(attempts: list[Evidence], secrets: Iterable[str]) -> Masker:
     """Returns a masker that knows `secrets`, and each value that stood in a secret column or field of the attempts."""
     tasks = [evidence.setup.task.model_dump(mode="json") for evidence in attempts if evidence.setup]
     states = [evidence.state for evidence in attempts if evidence.state]
-    agent_keys = [key for state in states for key in getattr(state, "answer_secrets", ())]
+    agent_keys = [key for state in states for key in state.answer_secrets]
     masker = Masker([*secrets, *agent_keys], asked="\n".join(strings_in(tasks)))
     for evidence in attempts:
         rows = (row for commit in evidence.commits or () for row in commit.rows)
