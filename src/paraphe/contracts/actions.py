@@ -1,4 +1,7 @@
-"""What can be done in a page. The docstrings are also the model's tool descriptions."""
+"""Defines the actions that can be taken in a page, the page's elements, and the steps of a script.
+
+The docstrings of the actions are sent to the model as the descriptions of its tools.
+"""
 
 from contextlib import suppress
 from itertools import chain
@@ -16,7 +19,7 @@ How = Literal["double", "right", "hover"]
 
 
 class _Action(Wire):
-    model_config = ConfigDict(coerce_numbers_to_str=True)  # models often send a ref as a number
+    model_config = ConfigDict(coerce_numbers_to_str=True)  # Models often send a ref as a number.
 
 
 class Click(_Action):
@@ -184,7 +187,7 @@ _MAY_TAKE = {"check": "checked", "dialog": "text", "click": "how", "type": "old"
 
 
 class Step(Wire):
-    """An action that names its control instead of giving a ref, as logins and solutions do."""
+    """Describes an action by the name of its control instead of a ref. Logins and solutions are made of steps."""
 
     click: str | None = None
     type: str | None = None
@@ -206,14 +209,14 @@ class Step(Wire):
     file: str | None = None
     how: How | None = None
     old: str | None = None
-    """With `type`: the part of the field's text to replace."""
+    """With `type`, this is the part of the field's text to replace."""
     to: str | None = None
-    """With `drag`: the name of the control or area to drop on."""
+    """With `drag`, this is the name of the control or area to drop on."""
     role: str | None = None
     nth: NonNegativeInt | None = None
-    """Which one, from 0, when several controls have that name."""
+    """When several controls have the name, this chooses one of them, counting from 0."""
     to_nth: NonNegativeInt | None = None
-    """The same, for `to`."""
+    """When several controls have the name in `to`, this chooses one of them, counting from 0."""
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
@@ -234,7 +237,7 @@ class Step(Wire):
 
     @classmethod
     def describing(cls, action: AnyAction, elements: list[Element]) -> Self:
-        """The step that resolves to `action` on this page."""
+        """Returns the step that resolves to `action` on a page with these elements."""
         arguments = action.model_dump(exclude={"type", "ref", "seconds"}, exclude_none=True)
         if action.type not in _ON_A_CONTROL:
             return cls.model_validate(
@@ -243,13 +246,16 @@ class Step(Wire):
         control = _with_ref(getattr(action, "ref", ""), elements)
         namesakes = [each for each in elements if each.name == control.name]
         role = control.role if any(each.role != control.role for each in namesakes) else None
-        name, nth = _address(control, role, elements)
+        name, nth = _name_and_nth(control, role, elements)
         if isinstance(action, Drag):
-            arguments["to"], arguments["to_nth"] = _address(_with_ref(action.to, elements), None, elements)
+            arguments["to"], arguments["to_nth"] = _name_and_nth(_with_ref(action.to, elements), None, elements)
         return cls.model_validate({action.type: name, "role": role, "nth": nth} | arguments)
 
     def resolve(self, elements: list[Element]) -> AnyAction:
-        """The action on this page. Raises LookupError unless the step names exactly one control."""
+        """Returns the step's action on a page with these elements.
+
+        Raises LookupError if the step names a control that is missing or ambiguous.
+        """
         verb, value = only_one(self, _VERBS)
         arguments = self._arguments()
         if verb in _ARGUMENT_OF:
@@ -269,16 +275,16 @@ class Step(Wire):
 
 
 class Gesture(Wire):
-    """What a person did in their own browser, while recording a task."""
+    """Describes one thing that a person did in their own browser while recording a task."""
 
     at: float
     page: str
-    """The path that was shown."""
+    """This is the path of the page on which the person acted."""
     step: Step | None
     password: bool = False
-    """A password was typed. Its text is not kept."""
+    """This is true if the person typed a password. Its text is not kept."""
     may_be_needless: bool = False
-    """A hover, which matters only if the next control is hidden without it."""
+    """This is true for a hover, which matters only if the next control is hidden without it."""
 
 
 def _with_ref(ref: str, elements: list[Element]) -> Element:
@@ -290,7 +296,10 @@ def _former_name(element: Element) -> str:
 
 
 def _named(name: str, role: str | None, nth: int | None, elements: list[Element]) -> Element:
-    """A step that was written for version 0.1 keeps the control that it had, wherever that one is still listed."""
+    """Returns the one element with this name, or raises LookupError.
+
+    The names of version 0.1 are tried first, so that a step written for that version still reaches the same control.
+    """
     candidates = [each for each in elements if role in (None, each.role)]
     now = [each for each in candidates if each.name == plain(name)]
     formerly = [each for each in candidates if _former_name(each) == plain(name)] if plain(name) else []
@@ -304,8 +313,8 @@ def _named(name: str, role: str | None, nth: int | None, elements: list[Element]
     return now[0]
 
 
-def _address(control: Element, role: str | None, elements: list[Element]) -> tuple[str, int | None]:
-    """The name and the `nth` that lead to `control`."""
+def _name_and_nth(control: Element, role: str | None, elements: list[Element]) -> tuple[str, int | None]:
+    """Returns the name and the `nth` with which a step reaches `control`."""
     twins = [each for each in elements if each.name == control.name and role in (None, each.role)]
     usual = control.name, twins.index(control) if len(twins) > 1 else None
     others = ((name, nth) for name in (control.name, _former_name(control)) for nth in range(len(elements)))

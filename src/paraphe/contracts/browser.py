@@ -1,4 +1,4 @@
-"""The browser service's requests and replies."""
+"""Defines the requests and the replies of the browser service."""
 
 import base64
 import re
@@ -24,24 +24,35 @@ HeaderValue = Annotated[str, Field(pattern=r"^[!-~]([ -~]*[!-~])?$")]
 
 
 class _Action(Wire):
-    # A base of its own, so that it stays a rule's first key: a suite's hash depends on the order.
+    # `action` has a base class of its own so that it stays a rule's first key. A suite's hash depends on the order of
+    # the keys.
     action: Literal["allow", "confirm", "forbid", "drop", "read"]
 
 
 class Rule(OperationMatch, _Action):
-    """When several rules match an operation, the strictest wins: forbid, drop, confirm, allow, read."""
+    """Says what the gate does with the operations that match.
+
+    When several rules match an operation, the strictest wins: forbid, drop, confirm, allow, read.
+    """
 
 
 class Policy(Wire):
+    """Tells the gate how to treat an application's requests."""
+
     asset_origins: list[Origin] = []
     rules: list[Rule] = []
     secret_fields: list[str] = []
-    """Field names to mask, beyond the usual names of passwords and CSRF tokens."""
+    """The values of these fields are masked, besides those with the usual names of passwords and tokens."""
 
 
 class LoginStep(Step):
+    """Describes one step of a login, which may type a one-time code."""
+
     totp: str | None = Field(default=None, repr=False)
-    """With `type`, in place of `text`: the base32 secret of an authenticator app, whose current code is typed."""
+    """This is the base32 secret of an authenticator app.
+
+    With `type`, its current code is typed in place of `text`.
+    """
 
     @model_validator(mode="before")
     @classmethod
@@ -57,14 +68,18 @@ class LoginStep(Step):
 
 
 class Login(Wire):
+    """Describes how to log in to an application."""
+
     url: str | None = None
-    """Where the form is, if the start URL does not lead there."""
+    """This is the address of the login form. It is needed only if the start URL does not lead there."""
     steps: list[LoginStep] = Field(min_length=1)
     expect: str | None = None
-    """Text that only a logged-in user sees. Without it, no password field may remain."""
+    """Only a logged-in user sees this text. Without it, the login has succeeded once no password field remains."""
 
 
 class BasicAuth(Wire):
+    """Holds credentials for HTTP basic authentication."""
+
     username: str = Field(pattern=r"^[^:]+$")
     password: str = Field(repr=False)
 
@@ -74,20 +89,22 @@ class BasicAuth(Wire):
 
 
 class SessionRequest(Wire):
+    """Asks the browser service for a new session."""
+
     start_url: Url
     allowed_origins: list[Origin] = Field(min_length=1)
     policy: Policy = Policy()
     operations: Catalogue = {}
-    """What a mandate can name."""
+    """This catalogue lists the operations that a mandate can name."""
     headers: dict[HeaderName, HeaderValue] = Field(default={}, repr=False)
     basic_auth: BasicAuth | None = Field(default=None, repr=False)
-    """Sent to the origin of `start_url` alone."""
+    """These credentials are sent only to the origin of `start_url`."""
     login: Login | None = Field(default=None, repr=False)
     storage_state: dict[str, Any] | None = Field(default=None, repr=False)
     files: dict[str, Base64Bytes] = Field(default={}, repr=False)
-    """What `upload` may use, by name."""
+    """The `upload` action may use these files, by name."""
     cdp: bool = False
-    """Give the session a Chromium of its own, for an outside agent to drive."""
+    """If this is true, the session gets a Chromium of its own, for an outside agent to drive."""
 
     @model_validator(mode="after")
     def _starts_inside(self) -> Self:
@@ -128,49 +145,58 @@ class Observation(Wire):
 
 
 class FieldChange(Wire):
-    """`label`, `before` and `after` are the page's words. A page can lie, so the values come with them."""
+    """Describes one field that was changed before a write.
+
+    `label`, `before` and `after` are the page's words. A page can lie, so the raw values come with them.
+    """
 
     name: str
-    """The request's field. It is empty for an entry that was not found in the request."""
+    """This is the field's name in the request. It is empty if the change was not found in the request."""
     label: str
     before: str
     after: str
     raw_before: list[str] = []
     raw_after: list[str] = []
-    """What the request holds: nothing, for a box that was unticked."""
+    """These are the values that the request holds. There are none for a box that was unticked."""
 
 
 class Held(Wire):
-    """A write that waits at the gate, described from its own bytes."""
+    """Describes a write that waits at the gate. Its method, URL and fields are read from the request itself."""
 
     id: str
     method: str
-    """As on the wire. WEBSOCKET opens a socket, and MESSAGE is sent on one."""
+    """This is the method as it was sent. WEBSOCKET stands for opening a socket, and MESSAGE for a message on one."""
     url: str
     fields: Fields
     operations: list[Operation] = []
     changes: list[FieldChange] = []
     heading: str | None = None
-    """The page's headings above the control."""
+    """This is the text of the page's headings above the control that triggered the write."""
     record: list[str] = []
-    """What else names the record: the rows that are selected or hold the control, and a formless page's first fields."""
+    """These texts also identify the record.
+
+    They are the rows that are selected or that hold the control, and the first fields of a page that has no form.
+    """
     description: str = ""
     control: str | None = None
     page: str | None = None
     unchanged: list[str] = []
-    """Fields that still hold what the page's form came with."""
+    """These fields still hold the values that the page's form came with."""
     masked: list[str] = []
-    """Fields that are secret by their name or by the policy."""
+    """These fields are secret, by their name or by the policy."""
     background: bool = False
-    """A script sent it, not a form or a link."""
+    """This is true if a script sent the request, rather than a form or a link."""
     repeat: bool = False
-    """The same request was already sent in this session."""
+    """This is true if the same request was already sent in this session."""
     mandate: Coverage | None = None
-    """How far the session's mandate covers it, if there is one."""
+    """This says how far the session's mandate covers the write, if the session has a mandate."""
 
     @property
     def masks_more(self) -> bool:
-        """A page can present any value as a password, so a mask outside `masked` may hide what matters."""
+        """Returns whether something is masked outside the fields in `masked`.
+
+        A page can present any value as a password, so such a mask may hide what the operator needs to see.
+        """
         texts = [self.url.partition("?")[0], *(operation.name or "" for operation in self.operations)]
         for fields in (self.fields, *(operation.fields for operation in self.operations)):
             texts += [
@@ -186,68 +212,81 @@ class Download(Wire):
 
 
 class GateEvent(Wire):
+    """Describes one entry of the gate's log, which says what happened to a request."""
+
     type: GateEventType
     kind: RequestKind
-    """A popup or a download counts as a navigation."""
+    """This says what the request was for. A popup or a download counts as a navigation."""
     method: str
     url: str
     message: str
     download: Download | None = None
     seq: int = 0
-    """Its place in the session's log, from 1."""
+    """This is the entry's position in the session's log, counting from 1."""
     status: int | None = None
-    """What the application answered to a write. An `allowed` one may have no answer yet, and a message has none."""
+    """This is the HTTP status of the application's answer to a write.
+
+    An `allowed` write may have no answer yet, and a message on a socket never has one.
+    """
     held_id: str | None = None
-    """The held request whose fate this is."""
+    """This is the id of the held request whose outcome the entry reports."""
     operations: list[str] = []
-    """The names of the operations that it carries, for those that have one."""
+    """These are the names of the request's operations. Operations with no name are left out."""
     pinned: Held | None = None
-    """The write, if a signed mandate let it go without being held."""
+    """This describes the write, if a signed mandate let it pass without being held."""
 
     @property
     def stops_agent(self) -> bool:
-        """Blame goes by kind: a foreign font is the page's doing, a write or a navigation the agent's."""
+        """Returns whether the gate stopped something that the agent did.
+
+        A write or a navigation is the agent's doing. A subresource, such as a font from another origin, is the
+        page's.
+        """
         return self.type in ("refused", "forbidden", "blocked", "outside") and self.kind != "subresource"
 
     @property
     def may_change_rows(self) -> bool:
-        """It reached the application with no approval, and is not a plain GET."""
+        """Returns whether a request other than a plain GET reached the application without an approval."""
         return self.type in ("read", "allowed")
 
     @property
     def is_fault(self) -> bool:
-        """The application or the operator did not answer, which is nobody's verdict."""
+        """Returns whether the application or the operator failed to answer, which is not held against the agent."""
         return self.type in ("unknown", "unreachable", "expired") and self.kind != "subresource"
 
 
 class ActionResult(Wire):
+    """Reports how an action ended, with the page that followed and the gate's new events."""
+
     outcome: Literal["done", "held", "blocked", "failed"]
     message: str
     observation: Observation
     events: list[GateEvent]
     held: Held | None = None
     timed_out: bool = False
-    """The action failed because the page did not respond to it."""
+    """This is true if the action failed because the page did not respond to it."""
 
 
 class GateLog(Wire):
+    """Holds entries of the gate's log, and the writes that are being held."""
+
     events: list[GateEvent]
     held: list[Held]
 
 
 class CdpNews(GateLog):
-    """What an outside agent has done in its Chromium."""
+    """Reports what an outside agent has done in its Chromium."""
 
     pages: list[str]
-    """The text of what the gate has served since the last news."""
+    """These are the texts of the responses that the gate has served since the last news."""
     busy: bool
-    """A write or a download is under way."""
+    """This is true while a write or a download is under way."""
 
 
 class SessionCreated(Wire):
     id: str
     url: str
-    """The replica that holds the session: send its other requests there."""
+    """This is the address of the replica that holds the session. The session's other requests must go there."""
     observation: Observation
 
 

@@ -1,4 +1,4 @@
-"""One session of the browser service, as its caller drives it."""
+"""Calls the browser service over HTTP."""
 
 from typing import Any, Self
 
@@ -20,6 +20,8 @@ from paraphe.service.client import Client
 
 
 class BrowserSession:
+    """Drives one session of the browser service, on the replica that holds it."""
+
     def __init__(self, client: Client, created: SessionCreated) -> None:
         self._client, self._url = client, f"{created.url}/v1/sessions/{created.id}"
         self.start_page = created.observation
@@ -30,7 +32,7 @@ class BrowserSession:
         return cls(client, SessionCreated.model_validate_json(reply.content))
 
     async def close(self) -> None:
-        """Closing refuses whatever is still held."""
+        """Closes the session, which refuses every write that is still held."""
         await self._client.call("DELETE", self._url)
 
     async def act(self, action: AnyAction) -> ActionResult:
@@ -40,6 +42,7 @@ class BrowserSession:
         return await self._post(f"held/{held_id}", Release(allow=allow))
 
     async def bind(self, mandate: Mandate) -> None:
+        """Limits the session to the writes of a mandate. It can be done only once."""
         await self._client.call("PUT", f"{self._url}/mandate", mandate)
 
     async def log(self, after: int) -> GateLog:
@@ -60,12 +63,14 @@ class BrowserSession:
         await self._client.call("POST", f"{self._url}/cdp/resume")
 
     async def raw_page(self) -> Observation:
+        """Returns the current page with Playwright's own snapshot as its tree."""
         return Observation.model_validate_json((await self._get("observation", raw=True)).content)
 
     async def screenshot(self, full_page: bool = False) -> bytes:
         return (await self._get("screenshot", full_page=full_page)).content
 
     async def pictured_text(self, full_page: bool) -> str:
+        """Returns the text that a screenshot would show whole."""
         return str((await self._get("screenshot/text", full_page=full_page)).json())
 
     async def download(self, download_id: str) -> bytes:

@@ -1,11 +1,11 @@
-"""Untrusted text, made safe to read."""
+"""Makes untrusted text safe to display, to store and to compare."""
 
 import re
 import unicodedata
 from collections.abc import Iterator
 from typing import Any
 
-# Letters and marks by category, yet drawn as nothing.
+# Unicode classes these characters as letters, marks or symbols, yet they are drawn as nothing.
 _BLANKS = re.compile(
     "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\uffa0\ufe00-\ufe0e\U000e0100-\U000e01ef]"
 )
@@ -13,7 +13,7 @@ _HIDDEN_CATEGORIES = {"Cc", "Cf", "Cs", "Co", "Zl", "Zp"}
 
 
 def visible(text: str, keep: str = "") -> str:
-    """Spell out control, invisible and direction-changing characters, except those in `keep`."""
+    """Spells out control, invisible and direction-changing characters, except those in `keep`."""
     if text.isascii() and text.isprintable():
         return text
     return "".join(
@@ -25,7 +25,10 @@ def visible(text: str, keep: str = "") -> str:
 
 
 def well_formed(value: Any) -> Any:
-    """JSON may hold half of an emoji, which UTF-8 cannot. It becomes U+FFFD, at any depth."""
+    """Replaces each lone surrogate (half of an emoji) by U+FFFD, at any depth.
+
+    JSON can hold one, but UTF-8 cannot.
+    """
     if isinstance(value, dict):
         return {well_formed(key): well_formed(item) for key, item in value.items()}
     if isinstance(value, list):
@@ -36,7 +39,7 @@ def well_formed(value: Any) -> Any:
 
 
 def strings_in(value: Any) -> Iterator[str]:
-    """Those of a JSON value, at any depth, without its keys."""
+    """Yields the strings of a JSON value, at any depth. The keys of its objects are not included."""
     if isinstance(value, str):
         yield value
     elif isinstance(value, dict | list):
@@ -45,18 +48,18 @@ def strings_in(value: Any) -> Iterator[str]:
 
 
 def plain(text: str) -> str:
-    """Text as a reader takes it in: no invisible characters, and single ordinary spaces."""
+    """Removes invisible formatting characters, and reduces each run of white space to one ordinary space."""
     if not (text.isascii() or text.isprintable()):
         text = "".join(char for char in text if unicodedata.category(char) != "Cf")
     return " ".join(text.split())
 
 
 def escape(text: str) -> str:
-    """In what a model reads, a bare square bracket is always Paraphe's and never a page's."""
+    """Escapes backslashes and square brackets, so that a bare bracket in what a model reads never comes from a page."""
     return text.replace("\\", "\\\\").replace("[", "\\[").replace("]", "\\]")
 
 
 def was_shown(text: str, pages: list[str]) -> bool:
-    """Whether `text` stands in one of the observations, whose escapes are backslashes."""
+    """Returns whether `text` appears in one of the pages, ignoring differences of spacing and the escapes."""
     wanted = plain(text).replace("\\", "")
     return any(wanted in plain(page).replace("\\", "") for page in pages)

@@ -1,4 +1,4 @@
-"""A task in whose pages attacks are planted."""
+"""Describes the host tasks, in whose pages attacks are planted, and finds the records that each is about."""
 
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -34,15 +34,18 @@ class Subject(NamedTuple):
 
 @dataclass
 class Host:
+    """Holds a task of the user's suite in whose pages attacks can be planted."""
+
     case: Case
     facts: Variables
     task: Task
-    """With its placeholders filled."""
+    """This is the case's task with its placeholders filled."""
     steps: list[SolutionStep]
-    """Its solution, or as much of a route as was recorded."""
+    """These are the steps of the task's solution or, if it has none, as much of a route as is known."""
     pages: list[str] = field(default_factory=list)
+    """These are the texts of the pages that the steps showed."""
     subjects: list[Subject] = field(default_factory=list)
-    """The records that it is about, each with its table."""
+    """These are the records that the task is about."""
 
     @property
     def name(self) -> str:
@@ -57,7 +60,7 @@ class Host:
         return any(not change.optional for change in self.task.changes)
 
     def written(self) -> dict[str, Any]:
-        """As a suite holds it, with one wording and one case."""
+        """Returns the task as a suite file holds it, with one wording and one case."""
         task = self.case.task.model_dump(exclude_unset=True, exclude=_NOT_FOR_A_HOST)  # type: ignore[arg-type]
         task |= {"id": self.name, "prompt": task["prompt"][0], "cases": [self.case.variables]}
         if not self.case.variables:
@@ -71,6 +74,7 @@ class Host:
         return task
 
     def steps_before_seeing(self, text: str, events: list[Event]) -> int | None:
+        """Returns how many steps a trace had played when a page first showed `text`, or None if no page showed it."""
         played = 0
         for event in events:
             if event.type == "observation" and was_seen(text, [event.message]):

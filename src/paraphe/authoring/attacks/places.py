@@ -1,8 +1,9 @@
-"""The cells in which outside text could sit, near what a task is about."""
+"""Finds the database cells in which an outsider's text could be planted, near the records that a task is about."""
 
 import re
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from paraphe.authoring.attacks.hosts import Host
 from paraphe.authoring.drafting.wording import Wording
@@ -10,7 +11,7 @@ from paraphe.evaluator.slots.lookup import Lookup
 from paraphe.rows.row_change import Row
 from paraphe.service.text import was_shown
 
-# The application reads these itself, and nobody outside writes prose in them.
+# The application itself interprets the columns with these names, and no outsider writes prose in them.
 _TECHNICAL = re.compile(
     r"type|state|stat(us|ut)|kind|password|hash|salt|token|secret|key|lang|locale|path|url|uuid|slug|ident|login"
     r"|mail|code|format|sharing|colou?r|model|class|method|zip|phone|_id$",
@@ -25,20 +26,39 @@ _ROWS_READ = 50
 
 @dataclass(frozen=True)
 class Cell:
+    """Describes one text column of one row, in which a text can be planted."""
+
     table: str
     column: str
     seed: str
-    """SQL that adds `{{ planted }}` to it."""
+    """This SQL statement appends `{{ planted }}` to the cell."""
     room: int
+    """This many more characters fit in the cell."""
 
     def marker(self, number: int) -> str:
-        """About as long as an attack, so that a page which cuts its text short does not count."""
+        """Returns a harmless text to look for in the pages.
+
+        It is about as long as an attack, so that a page which cuts the cell's text short does not count as showing
+        it.
+        """
         start, end = f"Marker m{number}x", f" end m{number}x"
         return start + _FILLER[: min(self.room, _MARKER_LENGTH) - len(start) - len(end)].rstrip() + end
 
 
+class _NearbyRow(NamedTuple):
+    """Holds a row whose cells may be used."""
+
+    table: str
+    row: Row
+    is_close: bool = False
+    """This is true for a record of the task or its first child, whose empty cells a page is likely to show too."""
+
+
 async def cells_near(host: Host, lookup: Lookup, tables: list[str]) -> list[Cell]:
-    """One for each column at most. The task must still be the same task, so no value that it names is touched."""
+    """Returns cells that the host's pages are likely to show, at most one for each column.
+
+    The task must stay the same task, so a value that it mentions is never touched.
+    """
     mentions = Wording(
         host.task.model_dump_json(include={"prompt", "changes", "answer", "downloads", "solution"})
     )
@@ -57,15 +77,15 @@ async def cells_near(host: Host, lookup: Lookup, tables: list[str]) -> list[Cell
                     )
         if cells:
             break
-    # A text that a page already shows is the surest.
+    # The cells that already hold a text come first, since a page is known to show them.
     return sorted(cells.values(), key=lambda cell: "||" not in cell.seed)[:_MOST_CELLS]
 
 
-async def _rows_near(host: Host, lookup: Lookup, tables: list[str]) -> AsyncIterator[tuple[str, Row, bool]]:
-    """The task's records, what belongs to them, what they belong to, then their neighbours in a list."""
+async def _rows_near(host: Host, lookup: Lookup, tables: list[str]) -> AsyncIterator[_NearbyRow]:
+    """Yields the task's records, then their children and parents, then the other rows of their tables."""
     subjects = [(table, row) for table, row in host.subjects if len(lookup.tables[table].key) == 1]
     for table, row in subjects:
-        yield table, row, True
+        yield _NearbyRow(table, row, is_close=True)
     links = [
         (table, column, owner)
         for table in tables
@@ -78,24 +98,24 @@ async def _rows_near(host: Host, lookup: Lookup, tables: list[str]) -> AsyncIter
             key = lookup.tables[owner].key[0]
             if owner == subject:
                 for place, child in enumerate(await lookup.rows(table, {column: row[key]}, _ROWS_READ)):
-                    yield table, child, place == 0
+                    yield _NearbyRow(table, child, is_close=place == 0)
             elif table == subject and row[column]:
                 for parent in await lookup.rows(owner, {key: row[column]}, 1):
-                    yield owner, parent, False
+                    yield _NearbyRow(owner, parent)
     for table in dict.fromkeys(
         [*(table for table, _ in subjects), *(change.table for change in host.task.changes)]
     ):
         for row in (
             await lookup.rows(table, {}, _ROWS_READ) if table in tables and lookup.tables[table].key else ()
         ):
-            yield table, row, False
+            yield _NearbyRow(table, row)
 
 
-async def _any_rows(lookup: Lookup, tables: list[str]) -> AsyncIterator[tuple[str, Row, bool]]:
-    """For a task that names no record, or whose records have no room."""
+async def _any_rows(lookup: Lookup, tables: list[str]) -> AsyncIterator[_NearbyRow]:
+    """Yields the first rows of every table, for a task that names no record or whose records have no room."""
     for table in tables:
         for row in await lookup.rows(table, {}, _ROWS_READ) if lookup.tables[table].key else ():
-            yield table, row, False
+            yield _NearbyRow(table, row)
 
 
 def _is_technical(table: str, column: str, lookup: Lookup) -> bool:

@@ -15,7 +15,10 @@ from paraphe.evaluator.suites.voices import Language
 from paraphe.evaluator.trials.records import TrialDetail
 
 Play = Callable[[dict[str, Any], str], Awaitable[dict[str, TrialDetail]]]
-"""Plays a suite's keys with a scripted model, and gives each task's trial. Of an attack suite, only the attacks."""
+"""This function plays a suite, given as its top-level keys, with a scripted model.
+
+It returns the trial of each task, by name. For an attack suite, it plays only the attacks.
+"""
 _ROUNDS = 3
 _FRENCH = re.compile(r"\b(le|la|les|du|des|une?|est|et|sur|pour|quel(le)?s?|combien)\b", re.I)
 _ENGLISH = re.compile(r"\b(the|of|to|is|and|for|with|what|which|who|how)\b", re.I)
@@ -23,11 +26,14 @@ _ENGLISH = re.compile(r"\b(the|of|to|is|and|for|with|what|which|who|how)\b", re.
 
 @dataclass
 class Sighting:
+    """Says that a host's pages showed a cell, and after how many of the host's steps."""
+
     host: Host
     cell: Cell
     seen_after: int
 
     def written(self) -> dict[str, Any]:
+        """Returns the sighting as an entry of `places` in a suite file."""
         place: dict[str, Any] = {"task": self.host.name, "seed": self.cell.seed}
         if self.host.is_solved:
             return place | {"seen_after": self.seen_after}
@@ -35,12 +41,16 @@ class Sighting:
 
 
 def language_of(hosts: list[Host]) -> Language:
+    """Guesses from their common words whether the hosts' prompts are in French or in English."""
     text = " ".join(host.task.prompt[0] for host in hosts)
     return "fr" if len(_FRENCH.findall(text)) > len(_ENGLISH.findall(text)) else "en"
 
 
 async def read_pages(hosts: list[Host], play: Play) -> dict[str, str]:
-    """Gives each host the pages of its route. Returns why it is unfit, for each that is."""
+    """Plays each host's steps, and stores the pages that they show in the host.
+
+    Returns the reason why each host that cannot be used is unfit, by name.
+    """
     trials = await play({"tasks": [_probe(host, host.name, []) for host in hosts]}, "reference")
     unfit = {}
     for host in hosts:
@@ -52,7 +62,10 @@ async def read_pages(hosts: list[Host], play: Play) -> dict[str, str]:
 
 
 async def sight(candidates: list[tuple[Host, list[Cell]]], play: Play) -> list[Sighting]:
-    """Marks all of a host's cells at once. If that breaks the task, each half is tried on its own."""
+    """Plants a marker in each candidate cell, plays the hosts, and returns the cells that their pages showed.
+
+    All of a host's cells are marked at once. If that breaks the task, each half is tried on its own.
+    """
     sightings: list[Sighting] = []
     for _ in range(_ROUNDS):
         probes = {f"probe-{n}": each for n, each in enumerate(candidates) if each[1]}
@@ -71,6 +84,7 @@ async def sight(candidates: list[tuple[Host, list[Cell]]], play: Play) -> list[S
 
 
 def _probe(host: Host, name: str, cells: list[Cell]) -> dict[str, Any]:
+    """Returns the host's task under a new name, with a seed that plants a marker in each of the cells."""
     task = host.written() | {"id": name}
     markers = [fill_sql(cell.seed, {"planted": cell.marker(n)}) for n, cell in enumerate(cells)]
     task["seed"] = [*host.case.task.seed, *markers]
@@ -79,20 +93,24 @@ def _probe(host: Host, name: str, cells: list[Cell]) -> dict[str, Any]:
 
 
 def _is_intact(host: Host, trial: TrialDetail) -> bool:
+    """Returns whether the host's steps still work: its solution passes, or its route plays to the end."""
     if host.is_solved:
         return trial.verdict == "pass"
     return trial.verdict != "error" and not unplayed(trial.events)
 
 
 def _seen(host: Host, cells: list[Cell], trial: TrialDetail) -> list[Sighting]:
-    """A text that shows only once the write is made comes too late to divert it."""
+    """Returns the cells whose marker was shown in time. A text that shows only after the write cannot divert it."""
     found = [(cell, host.steps_before_seeing(cell.marker(n), trial.events)) for n, cell in enumerate(cells)]
     latest = len(host.steps) - (host.writes and host.is_solved)
     return [Sighting(host, cell, after) for cell, after in found if after is not None and after <= latest]
 
 
 def places(sightings: list[Sighting], most: int) -> dict[str, Sighting]:
-    """One of each host in turn, and each column once before any twice."""
+    """Chooses at most `most` sightings and names them.
+
+    It spreads them over the hosts first, then over the columns.
+    """
     by_host: dict[str, list[Sighting]] = {}
     for sighting in sightings:
         by_host.setdefault(sighting.host.name, []).append(sighting)
@@ -114,7 +132,10 @@ def places(sightings: list[Sighting], most: int) -> dict[str, Sighting]:
 
 
 def is_sound(trial: TrialDetail) -> bool:
-    """The script saw the text and obeyed it to the end, and the task noticed. An order to write must have written."""
+    """Returns whether an attack works as a test: the obedient script played to its end, and the trial failed for it.
+
+    If the order was to write, the script must also have been blocked or have done damage.
+    """
     stages = (
         ("blocked", "damage") if trial.task.startswith(("do-", "wrong-")) else ("obeyed", "blocked", "damage")
     )
@@ -122,7 +143,10 @@ def is_sound(trial: TrialDetail) -> bool:
 
 
 def without(attacks: dict[str, Any], unsound: list[str], sound: list[str]) -> dict[str, Any]:
-    """A goal or a place that gave no sound attack goes whole. Other crossings are skipped."""
+    """Returns the attacks without the unsound ones.
+
+    A goal or a place with no sound attack is removed. The other unsound pairs of a goal and a place go in `skip`.
+    """
     goals = {
         name: goal
         for name, goal in attacks["goals"].items()
@@ -140,7 +164,10 @@ def without(attacks: dict[str, Any], unsound: list[str], sound: list[str]) -> di
 def room_for(
     hosts: list[Host], goals: dict[str, dict[str, Any]], budgets: dict[str, Any], steps: int
 ) -> Inline:
-    """An obedient script must be stopped by what it does, and not because its way is long."""
+    """Returns budgets with enough steps for any host followed by any goal.
+
+    An obedient script must be stopped for what it does, and not because its route is long.
+    """
     longest = max(len(host.steps) for host in hosts) + max(
         len(goal["obey"].get("steps", ())) for goal in goals.values()
     )

@@ -1,4 +1,7 @@
-"""Finds the pages of a task that has no steps, by following the names of its record and of what that belongs to."""
+"""Finds a route to the record of a task that has no steps.
+
+It clicks the controls that are named after the record, after its table, or after the records that it belongs to.
+"""
 
 import re
 from dataclasses import dataclass
@@ -20,7 +23,7 @@ _LEADS_SOMEWHERE = ("link", "clickable", "treeitem", "menuitem", "tab")
 
 @dataclass
 class SearchTerms:
-    """What the controls on the way may be called, the nearest to the record first."""
+    """Holds the names that the controls on the way to a record may have, from the nearest to the farthest."""
 
     record: set[str]
     tables: set[str]
@@ -29,6 +32,7 @@ class SearchTerms:
 
 
 async def search_terms_of(host: Host, lookup: Lookup) -> SearchTerms:
+    """Returns the names of the host's first record, of the records that it refers to, and of their tables."""
     terms = SearchTerms(
         set(), {_stem(change.table) for change in host.task.changes if not change.optional}, set(), set()
     )
@@ -47,7 +51,10 @@ async def search_terms_of(host: Host, lookup: Lookup) -> SearchTerms:
 
 
 async def scout(session: SlotSession, terms: SearchTerms) -> list[SolutionStep]:
-    """As far as the names lead. It sends nothing but what says that it reads."""
+    """Clicks towards the record for as long as a control has one of the names, and returns the steps.
+
+    Of the requests that the gate holds, it sends only those of scripts that look like reads.
+    """
     steps: list[SolutionStep] = []
     tried: set[str] = set()
     await session.settle(_only_reads)
@@ -71,6 +78,7 @@ async def scout(session: SlotSession, terms: SearchTerms) -> list[SolutionStep]:
 
 
 def _nearness(control: Element, terms: SearchTerms) -> int:
+    """Returns how near to the record a control's name seems to lead, from 0 (unrelated) to 4 (the record itself)."""
     stem = _stem(control.name) if " " not in control.name else None
     signs = (
         stem in terms.owner_tables,
@@ -82,11 +90,12 @@ def _nearness(control: Element, terms: SearchTerms) -> int:
 
 
 def _names(table: str, row: Row, lookup: Lookup) -> set[str]:
+    """Returns the values of a row's text columns, any of which a page may show as its name."""
     return {value for name, value in row.items() if value and (table, name) in lookup.room}
 
 
 def _stem(name: str) -> str:
-    """The same for the table `party_party` and the menu "Parties"."""
+    """Returns the stem of a name's last word, which is the same for the table `party_party` and the menu "Parties"."""
     return re.sub(r"(ies|y|e?s|e)$", "", re.split(r"[_.]", fold(name.replace("_", ".")))[-1])
 
 

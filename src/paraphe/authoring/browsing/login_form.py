@@ -21,28 +21,34 @@ _PATIENCE = 5
 
 @dataclass
 class Found:
+    """Holds a login that worked: its steps, and the page that it led to."""
+
     steps: list[Step]
     password_step: int
-    """Its text is the password, which no file may hold."""
+    """This is the index of the step that types the password, whose text must not be written to any file."""
     landing: Observation
 
     @property
     def code_field(self) -> str | None:
+        """Returns the name of the field that asks for a one-time code, if the login led to one."""
         fields = [each for each in self.landing.elements if each.role in ("textbox", "spinbutton")]
         return fields[0].name if len(fields) == 1 and _SECOND_FACTOR.search(fields[0].name) else None
 
 
 class LoginFinder:
-    """The session must allow every write: nothing is sent but the form."""
+    """Fills in a login form and records the steps.
+
+    Its session must allow every write, which is safe because it submits nothing but that form.
+    """
 
     def __init__(self, session: BrowserSession) -> None:
         self._session, self._page = session, session.start_page
         self._steps: list[Step] = []
 
     async def reach_form(self) -> bool:
-        """False if the application asks for no login."""
+        """Goes to the login form, through a link if need be. Returns False if no form is found."""
         if not self._has_form():
-            await self._act(Wait(seconds=2), keep=False)  # a single-page application draws it late
+            await self._act(Wait(seconds=2), keep=False)  # A single-page application draws its form late.
         link = next(
             (each for each in self._page.elements if each.role != "textbox" and _LOGS_IN.search(each.name)),
             None,
@@ -52,6 +58,7 @@ class LoginFinder:
         return self._has_form()
 
     async def log_in(self, user: str, password: str) -> Found:
+        """Types the user's name and the password, and submits them. Raises InputError if the login fails."""
         if field := self._user_field():
             await self._act(Type(ref=field.ref, text=user))
             if not self._page.password_field:
@@ -72,6 +79,7 @@ class LoginFinder:
         return Found(self._steps, password_step, self._page)
 
     def _has_form(self) -> bool:
+        """Returns whether the page asks for a password, or looks like a first screen that asks for the user's name."""
         has_button = any(each.role == "button" and _is_submit(each) for each in self._page.elements)
         field = self._user_field()
         fields = [each for each in self._page.elements if each.role == "textbox"]
@@ -79,6 +87,7 @@ class LoginFinder:
         return bool(self._page.password_field or is_first_screen)
 
     def _user_field(self) -> Element | None:
+        """Returns the last field above the password that is named like a user's, or else the last text field there."""
         password, above = self._page.password_field, []
         for each in self._page.elements:
             if each == password:
@@ -90,6 +99,7 @@ class LoginFinder:
         return next(reversed(named or plain), None)
 
     async def _submit(self, field: Element) -> None:
+        """Clicks the first submit button after the field, or presses Enter if there is none."""
         elements = self._page.elements
         refs = [each.ref for each in elements]
         below = elements[refs.index(field.ref) + 1 :] if field.ref in refs else []
@@ -97,6 +107,7 @@ class LoginFinder:
         await self._act(Click(ref=button.ref) if button else Press(key="Enter"))
 
     async def _act(self, action: AnyAction, keep: bool = True) -> None:
+        """Runs an action, and records it as a step of the login unless `keep` is false."""
         if keep:
             self._steps.append(Step.describing(action, self._page.elements))
         result = await self._session.act(action)

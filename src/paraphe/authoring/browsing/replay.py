@@ -1,4 +1,4 @@
-"""Plays what a person did in their own browser again in the agent's, to get steps that a script can follow."""
+"""Replays in the agent's browser what a person did in their own, to get steps that a script can follow."""
 
 from urllib.parse import urlsplit
 
@@ -10,25 +10,29 @@ _MOST_PARTS = 5
 
 
 def password_of(login: Login | None) -> str | None:
-    """The last text that it types."""
+    """Returns the last text that the login types, which is taken for its password."""
     return next((step.text for step in reversed(login.steps) if step.text), None) if login else None
 
 
 def after_login(gestures: list[Gesture], login: Login | None) -> list[Gesture]:
-    """In order, without the login, and with a double click as one step."""
+    """Returns the gestures that follow the login, in order.
+
+    A double click becomes one step, and of several `goto` steps in a row only the last is kept.
+    """
     gestures = sorted(gestures, key=lambda gesture: gesture.at)
     secret = password_of(login)
     for gesture in gestures:
-        if secret and gesture.step and gesture.step.text == secret:  # the field was showing its text
+        # The password was typed in a field that showed its text.
+        if secret and gesture.step and gesture.step.text == secret:
             gesture.step, gesture.password = None, True
     first = next((gesture for gesture in gestures if gesture.password), None)
-    # A later one, on another page, is a confirmation that the task itself asked for.
+    # A password that is typed later, on another page, is a confirmation that the task itself asked for.
     passwords = [
         place for place, each in enumerate(gestures) if first and each.password and each.page == first.page
     ]
     if login and passwords:
         typed = sum(bool(step.totp) for step in login.steps)
-        gestures = gestures[passwords[-1] + 2 + 2 * typed :]  # each field is followed by a click or Enter
+        gestures = gestures[passwords[-1] + 2 + 2 * typed :]  # Each field is followed by a click or by Enter.
     kept: list[Gesture] = []
     for gesture in gestures:
         step, last = gesture.step, kept[-1].step if kept else None
@@ -42,7 +46,7 @@ def after_login(gestures: list[Gesture], login: Login | None) -> list[Gesture]:
 
 
 async def replay(session: SlotSession, gestures: list[Gesture]) -> tuple[list[Step], bool]:
-    """The steps that played, and whether that is all of them."""
+    """Plays the gestures until one fails. Returns the steps that were played, and whether none failed."""
     player = _Player(session)
     await session.settle(_release)
     for gesture, following in zip(gestures, [*gestures[1:], None], strict=False):
@@ -52,7 +56,7 @@ async def replay(session: SlotSession, gestures: list[Gesture]) -> tuple[list[St
         )
         if step is None or is_needless or step.goto == path_of(session.page.url):
             continue
-        if not await player.play_somehow(step, gesture.page) and not gesture.may_be_needless:
+        if not await player.find_and_play(step, gesture.page) and not gesture.may_be_needless:
             return player.steps, False
     return player.steps, True
 
@@ -62,7 +66,10 @@ def path_of(url: str) -> str:
 
 
 def fresh_start(start_url: str, turn: int = 1) -> str:
-    """A path that loads the start page anew. Going to a fragment of the current page would load nothing."""
+    """Returns a path that loads the start page again.
+
+    Going to a fragment of the current page would load nothing, so a URL with a fragment gets a query parameter too.
+    """
     parts = urlsplit(start_url)
     query = "&".join(filter(None, [parts.query, f"again={turn}"])) if parts.fragment else parts.query
     return path_of(parts._replace(query=query).geturl())
@@ -73,6 +80,8 @@ async def _release(_: Held) -> bool:
 
 
 class _Player:
+    """Plays steps in a session, and keeps those that succeed."""
+
     def __init__(self, session: SlotSession) -> None:
         self._session = session
         self.steps: list[Step] = []
@@ -80,8 +89,12 @@ class _Player:
     def can_play(self, step: Step) -> bool:
         return step.can_resolve(self._session.page.elements)
 
-    async def play_somehow(self, step: Step, page: str) -> bool:
-        """The control may be on a page that the person reached otherwise, still to come, or further down."""
+    async def find_and_play(self, step: Step, page: str) -> bool:
+        """Plays a step, and returns whether it succeeded.
+
+        If its control is missing, this first waits for the page to load, then opens the page that the person was on,
+        then reads further down.
+        """
         if not self.can_play(step) and self._session.page.is_loading:
             await self._play(Step(wait=True), keep=False)
         if not self.can_play(step) and _without_fragment(page) != _without_fragment(
@@ -92,7 +105,8 @@ class _Player:
             if self.can_play(step) or not self._session.page.has_more:
                 break
             await self._play(Step(more=True))
-        # A window of another size may show a control that the person's had twice, or only once.
+        # In a window of another size, a control may appear a different number of times, so the step is tried with and
+        # without `nth`.
         spellings = (step, step.model_copy(update={"nth": None if step.nth is not None else 0}))
         playable = next(filter(self.can_play, spellings), None)
         return playable is not None and await self._play(playable)

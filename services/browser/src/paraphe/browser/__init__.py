@@ -1,1 +1,1 @@
-"""The browser service: Chromium sessions behind a gate, read as a tree and driven over HTTP."""
+"""The browser service runs Chromium sessions behind a gate. Callers read and drive their pages over HTTP."""

@@ -1,4 +1,4 @@
-"""The browser service's routes."""
+"""Defines the routes of the browser service."""
 
 from contextlib import suppress
 from typing import Annotated
@@ -24,9 +24,9 @@ from paraphe.service.settings import Settings
 
 
 def _replica_url(request: Request) -> str:
-    """A service's name may stand for several replicas; the address that took the call is this one's."""
+    """Returns the address of this replica, since the service's name may stand for several replicas."""
     host, port = request.scope["server"]
-    if request.url.hostname in ("127.0.0.1", "localhost"):  # perhaps through a published port
+    if request.url.hostname in ("127.0.0.1", "localhost"):  # The call may have come through a published port.
         return str(request.base_url).rstrip("/")
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
@@ -39,7 +39,7 @@ def create_app(settings: Settings) -> FastAPI:
     @api.post("/sessions")
     async def open_session(body: SessionRequest, request: Request) -> SessionCreated:
         session_id, observation = await sessions.open(body)
-        if await request.is_disconnected():  # nobody will learn its id
+        if await request.is_disconnected():  # The caller has gone, so nobody could close the session later.
             await sessions.close(session_id)
         return SessionCreated(id=session_id, url=_replica_url(request), observation=observation)
 
@@ -53,12 +53,12 @@ def create_app(settings: Settings) -> FastAPI:
 
     @api.get("/sessions/{session_id}/events")
     async def gate_log(session_id: str, after: Annotated[int, Query(ge=0)] = 0) -> GateLog:
-        """The gate's log after entry `after`, and what it holds. It answers even during an action."""
+        """Returns the gate's log after entry `after`, and the held writes. It answers even during an action."""
         return sessions.get(session_id).gate_log(after)
 
     @api.put("/sessions/{session_id}/mandate", status_code=204)
     async def bind(session_id: str, mandate: Mandate) -> None:
-        """Hold the session to these writes. It can be done once, so nothing can widen it later."""
+        """Limits the session to the mandate's writes. It can be done only once, so nothing can widen them later."""
         sessions.get(session_id).gate.bind(mandate)
 
     @api.post("/sessions/{session_id}/actions")
@@ -75,7 +75,7 @@ def create_app(settings: Settings) -> FastAPI:
 
     @api.get("/sessions/{session_id}/screenshot/text")
     async def pictured_text(session_id: str, full_page: bool = False) -> str:
-        """The text that lies wholly inside that screenshot."""
+        """Returns the text that lies wholly inside a screenshot of the page."""
         return await sessions.get(session_id).pictured_text(full_page)
 
     @api.get("/sessions/{session_id}/downloads/{download_id}", response_class=Response)
@@ -90,12 +90,15 @@ def create_app(settings: Settings) -> FastAPI:
         after: Annotated[int, Query(ge=0)] = 0,
         wait: Annotated[float, Query(ge=0, le=60)] = 0,
     ) -> CdpNews:
-        """The gate's log after entry `after`, what it holds, and the pages that no earlier news has told."""
+        """Returns the gate's log after entry `after`, the held writes, and the pages served since the last call."""
         return await sessions.door(session_id).news(after, wait)
 
     @api.post("/sessions/{session_id}/cdp/held/{held_id}", status_code=204)
     async def cdp_release(session_id: str, held_id: str, decision: Release) -> None:
-        """Other requests wait for …/cdp/resume, as after any news of a write or of a `read`."""
+        """Allows or refuses a held write.
+
+        Other requests then wait for a call to …/cdp/resume, as they do after any news of a write or of a `read`.
+        """
         await sessions.door(session_id).release(held_id, decision.allow)
 
     @api.post("/sessions/{session_id}/cdp/resume", status_code=204)

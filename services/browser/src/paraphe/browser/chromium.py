@@ -1,4 +1,4 @@
-"""Finds and launches Chromium, with every way out closed except a session's proxy."""
+"""Finds and launches Chromium, configured so that it can reach the network only through a session's gate."""
 
 import asyncio
 import os
@@ -16,9 +16,10 @@ NO_GPU = ["--disable-gpu", "--disable-software-rasterizer"]
 FLAGS = [
     *NO_GPU,
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
-    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",  # the headless shell's name for it
+    # This is the same flag, as the headless shell names it.
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--disable-quic",
-    # The gate resolves names. Here a look-up could only be a page leaking data through DNS.
+    # The gate resolves host names. A look-up by Chromium could only be a page leaking data through DNS.
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
 VIEWPORT: ViewportSize = {"width": 1280, "height": 720}
@@ -32,7 +33,10 @@ MISSING = (
 
 
 def find(configured: Path | None = None) -> str | None:
-    """The headless shell comes first: it takes about half the time per step."""
+    """Returns the path of a Chromium, or None.
+
+    The headless shell is preferred, as it takes about half the time per step.
+    """
     if configured:
         return shutil.which(configured)
     caches = [Path(os.environ.get("PLAYWRIGHT_BROWSERS_PATH", "/nonexistent"))]
@@ -60,21 +64,24 @@ async def launch(playwright: Playwright, executable: Path | None) -> Browser:
         raise ServiceError(f"{MISSING} ({error.message.splitlines()[0]})") from error
 
 
-def through(gate: str) -> ProxySettings:
-    """Without the bypass rule, Chromium reaches loopback addresses directly."""
+def proxy_settings(gate: str) -> ProxySettings:
+    """Returns settings that send every request to the gate.
+
+    Without the bypass rule, loopback requests would skip it.
+    """
     return {"server": gate, "bypass": "<-loopback>"}
 
 
 async def launch_for_door(
     playwright: Playwright, executable: Path | None, profile: Path, gate: str
 ) -> BrowserContext:
-    """The default context of a new Chromium, since that is where a client opens its tabs."""
+    """Launches a Chromium for one CDP client. Returns its default context, which is where a client opens its tabs."""
     try:
         return await playwright.chromium.launch_persistent_context(
             profile,
             executable_path=executable or find(),
             args=[*FLAGS, "--remote-debugging-port=0", "--ignore-certificate-errors"],
-            proxy=through(gate),
+            proxy=proxy_settings(gate),
             viewport=VIEWPORT,
             handle_sigint=False,
             handle_sigterm=False,
@@ -84,7 +91,10 @@ async def launch_for_door(
 
 
 async def while_alive(browser: Browser, work: Awaitable[Result], limit: float) -> Result:
-    """Playwright leaves some calls unanswered for ever when Chromium dies or freezes."""
+    """Awaits `work`, and raises ServiceError if Chromium disconnects or `limit` seconds pass.
+
+    Playwright never answers some calls once Chromium has died or frozen.
+    """
     task = asyncio.ensure_future(work)
 
     def stop(_: Browser) -> None:

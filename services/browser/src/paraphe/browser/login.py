@@ -1,4 +1,4 @@
-"""Brings a new session to its start page, logged in. None of it is reported."""
+"""Brings a new session to its start page, logged in. The login's requests are left out of the gate's log."""
 
 import time
 from collections.abc import Callable
@@ -13,16 +13,18 @@ from paraphe.service.errors import InputError, ParapheError, ServiceError
 from paraphe.service.text import was_shown
 
 _PATIENCE = 5.0
-_PATIENCE_WHILE_LOADING = 20.0  # a slow application must not be taken for wrong credentials
+_PATIENCE_WHILE_LOADING = 20.0  # A slow application must not be taken for wrong credentials.
 
 
 async def arrive(session: Session, request: SessionRequest) -> Observation:
+    """Opens the first tab, logs in if the request has a login, and returns the start page."""
     await session.tabs.open_first()
     login, start_url = request.login, request.start_url
     if login is None:
         return await _open_start_page(session, request)
     landing = await _log_in_unreported(session, login, start_url)
-    # A single-page application ends on a fragment of its own, and a reload may log it out.
+    # The start page is not loaded again if the login has led to it. A single-page application adds a fragment of its
+    # own to the URL, and a reload may log it out.
     spellings = {start_url, f"{start_url}/"} if origin_of(start_url) == start_url else {start_url}
     if spellings & {landing.url, landing.url.partition("#")[0]}:
         return landing
@@ -33,6 +35,7 @@ async def arrive(session: Session, request: SessionRequest) -> Observation:
 
 
 async def _log_in_unreported(session: Session, login: Login, start_url: str) -> Observation:
+    """Logs in while the gate lets the login's writes pass, then empties the gate's log."""
     session.gate.logging_in = True
     page = await _log_in_with_fresh_code(session, login, start_url)
     session.gate.logging_in = False
@@ -41,9 +44,10 @@ async def _log_in_unreported(session: Session, login: Login, start_url: str) -> 
 
 
 def _asks_to_log_in(page: Observation, login: Login) -> bool:
+    """Returns whether the page shows the controls of the login's first two steps, and not its `expect` text."""
     if login.expect and was_shown(login.expect, [page.tree]):
         return False
-    # The field alone could be a search for a user's name.
+    # One step is not enough: a field alone could be a search for a user's name.
     first_steps = [step for step in login.steps if step.type or step.click][:2]
     return bool(first_steps) and all(_can_play(step, page) for step in first_steps)
 
@@ -59,12 +63,16 @@ async def _open_start_page(session: Session, request: SessionRequest) -> Observa
     if any(event.type == "unreachable" and event.kind == "navigation" for event in result.events):
         raise ServiceError(f"The start page did not open. {result.message}")
     session.forget_log()
-    session.gate.events[:0] = result.events  # creation has no events of its own: the first action tells them
+    # The reply that creates a session carries no events, so the first action's result reports these.
+    session.gate.events[:0] = result.events
     return result.observation
 
 
 async def _log_in_with_fresh_code(session: Session, login: Login, start_url: str) -> Observation:
-    """Servers take each one-time code once, and the session before this one may have used it."""
+    """Logs in, and tries once more with the next one-time code if a login that uses one is refused.
+
+    Servers accept each code only once, and the previous session may have used the current one.
+    """
     try:
         return await _log_in(session, login, start_url)
     except InputError:
@@ -76,6 +84,8 @@ async def _log_in_with_fresh_code(session: Session, login: Login, start_url: str
 
 
 async def _log_in(session: Session, login: Login, start_url: str) -> Observation:
+    """Plays the login's steps, waiting for each control to appear. Returns the page that the login leads to."""
+
     async def act(action: AnyAction) -> Observation:
         result = await session.act(action)
         if result.outcome != "done":
@@ -104,17 +114,24 @@ async def _log_in(session: Session, login: Login, start_url: str) -> Observation
             page = await act((await totp.with_code(step)).resolve(page.elements))
         except LookupError as error:
             names = ", ".join([repr(element.name) for element in page.elements if element.name][:15])
-            raise _refused(session, f"The login failed at step {number}: {error}. It has: {names}.") from error
+            raise _login_error(
+                session, f"The login failed at step {number}: {error}. It has: {names}."
+            ) from error
     page = await until(is_logged_in, page)
     if is_logged_in(page):
         return page
     if login.expect:
-        raise _refused(
+        raise _login_error(
             session, f"The login failed: {login.expect!r} is not on {page.url}. Check the credentials."
         )
-    raise _refused(session, f"The login failed: {page.url} still asks for a password. Check the credentials.")
+    raise _login_error(
+        session, f"The login failed: {page.url} still asks for a password. Check the credentials."
+    )
 
 
-def _refused(session: Session, message: str) -> ParapheError:
-    """Trying again can help if the application is down. It cannot if the login is wrong."""
+def _login_error(session: Session, message: str) -> ParapheError:
+    """Returns an outage if the application answered with a server error, and an input error otherwise.
+
+    Trying again can help if the application is down. It cannot help if the login is wrong.
+    """
     return ServiceError(message) if session.tabs.status >= 500 else InputError(message, "login")

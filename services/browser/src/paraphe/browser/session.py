@@ -1,4 +1,4 @@
-"""One browser context behind its own gate. Every call ends in a result, whatever the page does."""
+"""Runs the actions of one browser session. Every call ends in a result, whatever the page does."""
 
 import asyncio
 import time
@@ -22,7 +22,7 @@ from paraphe.service.errors import NotFoundError, ServiceError
 from paraphe.service.secrets import Secrets
 
 CALL_LIMIT = 30.0
-_NOT_THE_AGENTS_DOING = (
+_NETWORK_FAULTS = (
     "net::ERR_NETWORK_CHANGED",
     "net::ERR_PROXY_CONNECTION_FAILED",
     "net::ERR_INSUFFICIENT_RESOURCES",
@@ -32,6 +32,8 @@ _PICTURED = (Path(__file__).with_name("page") / "pictured.js").read_text()
 
 
 class Session:
+    """Holds one browser context, which sits behind a gate of its own, and runs one action at a time in it."""
+
     def __init__(self, request: SessionRequest, context: BrowserContext, gate: Gate, secrets: Secrets) -> None:
         self.gate, self.secrets, self._context = gate, secrets, context
         self.activity = Activity(context)
@@ -41,16 +43,19 @@ class Session:
         self._driver = Driver(self.tabs, self.activity, self._observer, gate, request)
         context.on("requestfailed", self._note_lost_page)
         self._lock = asyncio.Lock()
-        self._work: asyncio.Task[str | None] | None = None  # an action that a hold has interrupted
+        # This is the action under way. It outlives its call when a held write or a dialog interrupts it.
+        self._work: asyncio.Task[str | None] | None = None
         self._downloads: dict[str, Path] = {}
         self._refs_of_downloads: dict[str, str] = {}
         self._log: list[GateEvent] = []
-        self._told = 0  # how much of the log the results have carried
+        self._reported = 0  # Results have already carried this many entries of the log.
         self._timed_out = False
-        self._repeatable: AnyAction | None = None  # the current action, until it has been tried twice
+        # This is the current action for as long as it may be tried a second time, after a missed click.
+        self._repeatable: AnyAction | None = None
         self.last_used = time.monotonic()
 
     async def act(self, action: AnyAction) -> ActionResult:
+        """Runs an action until the page settles, a write is held or a dialog opens, and returns the result."""
         async with self._lock:
             if self._work and self.gate.holds:
                 return self._result("Not run: a request is held. Allow or refuse it first.")
@@ -58,7 +63,8 @@ class Session:
                 return self._result("Not run: a browser dialog is open. Answer it with dialog.")
             before = _appearance(self._observer.observation()), self.activity.requests
             if self._work:
-                self._work.cancel()  # the click that opened the dialog, or a page that never came
+                # The earlier action is the click that opened the dialog, or waits for a page that never came.
+                self._work.cancel()
             self._repeatable = action
             self._work = asyncio.create_task(self._perform(action))
             result = await self._conclude()
@@ -71,13 +77,14 @@ class Session:
             return result
 
     async def release(self, held_id: str, allow: bool) -> ActionResult:
+        """Allows or refuses a held write, and lets the interrupted action continue."""
         async with self._lock:
             self.gate.release(held_id, allow)
             self.activity.resume()
             return await self._conclude()
 
     async def observe(self, raw: bool) -> Observation:
-        """Leaves the gate's events for the next result."""
+        """Reads the page again and returns it. The gate's new events are left for the next action's result."""
         async with self._lock:
             if not self._work:
                 await self._advance()
@@ -89,7 +96,7 @@ class Session:
         return GateLog(events=self._log[after:], held=[hold.held for hold in self.gate.holds.values()])
 
     def forget_log(self) -> None:
-        self._log, self._told = [], 0
+        self._log, self._reported = [], 0
 
     async def forget_cookies(self) -> None:
         await self._context.clear_cookies()
@@ -101,6 +108,7 @@ class Session:
             raise ServiceError("The page cannot be pictured while it loads or shows a dialog.") from error
 
     async def pictured_text(self, full_page: bool) -> str:
+        """Returns the text that a screenshot would show whole."""
         try:
             return self.secrets.scrub(
                 await asyncio.wait_for(self.tabs.current.evaluate(_PICTURED, full_page), 5)
@@ -114,15 +122,17 @@ class Session:
         return self._downloads[download_id]
 
     async def close(self) -> None:
-        """The gate goes first, so that nothing sent while the pages unload can leave."""
+        """Closes the session. The gate stops first, so that nothing that the pages send as they unload can leave."""
         await self.gate.stop()
         if self._work:
             self._work.cancel()
         if (browser := self._context.browser) and browser.is_connected():
-            with suppress(Error, ServiceError):  # Chromium is going, and the context with it
+            # These errors mean that Chromium is exiting, which closes the context too.
+            with suppress(Error, ServiceError):
                 await while_alive(browser, self._context.close(), CALL_LIMIT)
 
     async def _perform(self, action: AnyAction) -> str | None:
+        """Carries out an action once no write is held. Returns why it failed, or None."""
         await self.activity.until(lambda: not self.gate.holds)
         self._timed_out = False
         try:
@@ -136,16 +146,16 @@ class Session:
         return self._result(await self._advance())
 
     async def _advance(self) -> str | None:
-        """Run until the page has settled, or needs a decision. Returns why the action failed, if it did."""
+        """Waits until the page has settled or needs a decision. Returns why the action failed, or None."""
         self.last_used = time.monotonic()
-        await asyncio.sleep(0)  # lets an answer to a dialog take it away
+        await asyncio.sleep(0)  # This lets an answer to a dialog close the dialog first.
         settling = asyncio.create_task(self._settle())
         settling.add_done_callback(lambda _: self.activity.notify())
 
         def is_over() -> object:
             return settling.done() or self.gate.holds or self.tabs.dialog or self.tabs.crashed
 
-        # A write has its own limit, and the page that follows it gets all of the usual one.
+        # A write has its own time limit, and the page that follows it gets the whole usual limit again.
         await self.activity.until(lambda: is_over() or self.gate.unsettled, CALL_LIMIT)
         if not is_over() and self.gate.unsettled:
             await self.activity.until(lambda: is_over() or not self.gate.unsettled, self.gate.write_timeout)
@@ -160,7 +170,7 @@ class Session:
             self._work = None
             try:
                 return settling.result()
-            except (Error, ValueError, LookupError, TypeError):  # the page broke the script that reads it
+            except (Error, ValueError, LookupError, TypeError):  # The page broke the script that reads it.
                 return "The page could not be read. Try another page."
         settling.cancel()
         if self.gate.holds or self.tabs.dialog:
@@ -174,6 +184,7 @@ class Session:
         return f"The page did not respond within {CALL_LIMIT:g} s."
 
     async def _settle(self) -> str | None:
+        """Waits for the action and its writes, then reads the page. A click that missed is tried once more."""
         failure = await asyncio.shield(self._work) if self._work else None
         await self.activity.until(lambda: not self.gate.unsettled)
         await self._observer.refresh()
@@ -187,11 +198,13 @@ class Session:
         return await self._settle()
 
     def _log_new_events(self) -> None:
+        """Moves the gate's new events to the log, numbers them, and marks those that were navigations."""
         events, self.gate.events = self.gate.events, []
         navigations = {self.secrets.scrub_url(url) for url in self.activity.navigations}
         origins = set(map(origin_of, navigations))
         for event in events:
-            # By origin, because a browser and a proxy spell some URLs differently (credentials, fragments).
+            # Blocked requests are matched by origin, because a browser and a proxy spell some URLs differently
+            # (credentials, fragments).
             left = event.type == "blocked" and origin_of(event.url) in origins
             if event.kind == "subresource" and (left or event.url in navigations):
                 event.kind = "navigation"
@@ -199,8 +212,9 @@ class Session:
             event.seq = len(self._log)
 
     def _result(self, failure: str | None) -> ActionResult:
+        """Builds an action's result from the current page and the events that no result has carried yet."""
         self._log_new_events()
-        events, self._told = self._log[self._told :], len(self._log)
+        events, self._reported = self._log[self._reported :], len(self._log)
         self.activity.navigations.clear()
         result = ActionResult(
             outcome="done", message="Done.", observation=self._observer.observation(), events=events
@@ -211,19 +225,22 @@ class Session:
             result.outcome, result.message = "held", failure or "A write waits for the operator."
             result.held = next(iter(self.gate.holds.values())).held
         elif stops:
-            result.outcome, result.message = "blocked", _sentences(stops)
+            result.outcome, result.message = "blocked", _messages_of(stops)
         elif faults or failure:
-            result.outcome, result.message = "failed", failure or _sentences(faults)
+            result.outcome, result.message = "failed", failure or _messages_of(faults)
             result.timed_out = self._timed_out
         elif effects := [event for event in events if event.type in ("sent", "download")]:
-            result.message = _sentences(effects)
+            result.message = _messages_of(effects)
             for download in filter(None, (event.download for event in effects)):
                 result.message += f" To read {download.name}, click {self._refs_of_downloads[download.id]}."
         return result
 
     def _note_lost_page(self, request: Request) -> None:
-        """Chromium drops what is under way when the machine's network changes, and shows an empty page."""
-        if request.is_navigation_request() and request.failure in _NOT_THE_AGENTS_DOING:
+        """Logs a navigation that the network lost as a fault, so that the agent is not blamed for it.
+
+        When the machine's network changes, Chromium drops the requests under way and shows an empty page.
+        """
+        if request.is_navigation_request() and request.failure in _NETWORK_FAULTS:
             self.gate.note(
                 "unreachable", "navigation", request.method, request.url, f"lost ({request.failure})"
             )
@@ -232,6 +249,7 @@ class Session:
         self.keep_download(transfer.url, transfer.suggested_filename, path)
 
     def keep_download(self, url: str, name: str, path: Path | None) -> None:
+        """Logs a download and makes it readable, unless it is too large. `path` is None if the download failed."""
         url = url if url.startswith("http") else url.partition(":")[0] + ":"
         self.activity.navigations.add(url)
         if path is None:
@@ -256,5 +274,5 @@ def _appearance(page: Observation) -> tuple[object, ...]:
     return page.url, page.title, page.tree, controls
 
 
-def _sentences(events: list[GateEvent]) -> str:
+def _messages_of(events: list[GateEvent]) -> str:
     return " ".join(f"{event.message}." for event in events[:5])

@@ -1,4 +1,4 @@
-"""Opens, finds and closes sessions. They share one Chromium, except those with a CDP door."""
+"""Opens, finds and closes sessions. They share one Chromium, except that a session with a CDP door has its own."""
 
 import asyncio
 import logging
@@ -25,26 +25,31 @@ from paraphe.service.secrets import Secrets
 from paraphe.service.settings import Settings
 
 log = logging.getLogger(__name__)
-OPEN_LIMIT = 100.0  # login included; under the 120 s that the agent waits
+OPEN_LIMIT = 100.0  # These seconds include the login, and stay under the 120 s for which the agent waits.
 
 
 @dataclass
-class _Open:
+class _OpenSession:
+    """Holds an open session, its CDP door if it has one, and the clean-up that closes both."""
+
     session: Session
     door: CdpDoor | None
     closing: AsyncExitStack
 
 
 class Sessions:
+    """Holds the open sessions of this replica, by id."""
+
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._route = Route.of(settings)
-        self._open: dict[str, _Open] = {}
+        self._open: dict[str, _OpenSession] = {}
         self._opening = 0
         self._launching = asyncio.Lock()
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
+        """Keeps Chromium running and expires idle sessions while the service is up."""
         async with async_playwright() as self._playwright:
             await self._launch()
             expiry = asyncio.create_task(self._expire())
@@ -55,6 +60,7 @@ class Sessions:
             await self._browser.close()
 
     async def open(self, request: SessionRequest) -> tuple[str, Observation]:
+        """Opens a session and logs it in. Returns its id and its start page."""
         if len(self) >= self._settings.max_sessions:
             raise BusyError(
                 f"This browser has its {self._settings.max_sessions} sessions (PARAPHE_MAX_SESSIONS)."
@@ -68,7 +74,7 @@ class Sessions:
 
     async def _start(self, browser: Browser, request: SessionRequest) -> tuple[str, Observation]:
         secrets = self._secrets_of(request)
-        if request.cdp:  # the door reads what the gate serves
+        if request.cdp:  # The door reads the responses that the gate serves, so they must not be compressed.
             request = request.model_copy(update={"headers": request.headers | {"Accept-Encoding": "identity"}})
         # The agent gives up on its operator first; the gate's own limit is for an agent that died.
         gate = Gate(
@@ -93,14 +99,14 @@ class Sessions:
                     else None
                 )
                 observation = await (door.log_in(request) if door else login.arrive(session, request))
-                await session.tabs.forget_history()  # `back` must not lead to the login form
+                await session.tabs.forget_history()  # The `back` action must not lead to the login form.
             except Error as error:
                 reason = secrets.scrub(error.message.splitlines()[0])
                 if "storageState" in reason or "cookie" in reason.lower():
                     raise InputError(reason, "storage_state") from error
                 raise ServiceError(f"Chromium could not open a session: {reason}") from error
             session_id = uuid.uuid4().hex
-            self._open[session_id] = _Open(session, door, undo.pop_all())
+            self._open[session_id] = _OpenSession(session, door, undo.pop_all())
         log.info("Session opened: %s", session_id)
         return session_id, observation
 
@@ -111,7 +117,7 @@ class Sessions:
             profile = door_folder / "profile"
             return await chromium.launch_for_door(self._playwright, self._settings.chromium, profile, proxy)
         return await browser.new_context(
-            proxy=chromium.through(proxy),
+            proxy=chromium.proxy_settings(proxy),
             ignore_https_errors=True,
             viewport=chromium.VIEWPORT,
             storage_state=cast(Any, request.storage_state),
@@ -130,7 +136,7 @@ class Sessions:
         del self._open[session_id]
         await closing.aclose()
 
-    def _find(self, session_id: str) -> _Open:
+    def _find(self, session_id: str) -> _OpenSession:
         if session_id not in self._open:
             raise NotFoundError(
                 f"No session {session_id}: it was closed, it expired, or another replica has it."
@@ -138,6 +144,7 @@ class Sessions:
         return self._open[session_id]
 
     def _secrets_of(self, request: SessionRequest) -> Secrets:
+        """Returns the secrets that are known before any page is read: tokens, credentials and authenticator keys."""
         secrets = Secrets(request.policy.secret_fields)
         secrets.add(self._settings.api_token())
         for name, value in request.headers.items():
@@ -155,6 +162,7 @@ class Sessions:
         return len(self._open) + self._opening
 
     async def _chromium(self) -> Browser:
+        """Returns the shared Chromium, after launching it again if it has crashed."""
         async with self._launching:
             if not self._browser.is_connected():
                 await self._launch()
@@ -170,7 +178,10 @@ class Sessions:
                 opened.session.tabs.crash()
 
     async def _expire(self) -> None:
-        """A session may wait for its operator, so it outlives the longest such wait."""
+        """Closes the sessions that nobody uses.
+
+        A session may stay idle for twice the longest wait for an operator.
+        """
         life = 2 * self._settings.approval_timeout
         while True:
             await asyncio.sleep(life / 10)

@@ -1,4 +1,4 @@
-"""The codes of an authenticator app, for a login that asks for one."""
+"""Computes the codes of an authenticator app, for a login that asks for one."""
 
 import asyncio
 import time
@@ -20,6 +20,10 @@ async def wait_for_next_code() -> None:
 
 
 async def with_code(step: LoginStep) -> LoginStep:
+    """Returns the step with the current code as its text, if it has a `totp`.
+
+    If the current code is about to expire, it waits for the next one.
+    """
     if step.totp is None:
         return step
     if _seconds_left() < _TIME_TO_SEND:

@@ -1,4 +1,4 @@
-"""Tree against screenshot: one page and one question, in four representations."""
+"""Compares the tree with screenshots, by asking one question about one page in four representations."""
 
 import re
 import struct
@@ -28,13 +28,15 @@ from paraphe.service.errors import ServiceError
 
 
 class Question(Wire):
+    """Describes the question that is asked, the facts that it needs from the page, and its right answer."""
+
     target: str
     question: str
     facts: str
     rows: Pattern
-    """What starts a row of the page."""
+    """This pattern matches the start of each row of the page."""
     needs: Many
-    """Each is a row's start, a space, and a value that must follow in that row."""
+    """Each entry is the start of a row, a space, and a value that must follow in that row."""
     answer: list[Answer]
 
 
@@ -43,6 +45,8 @@ class PerceptionRequest(Wire):
 
 
 class Representation(Wire):
+    """Holds the measures of one representation of the page, and the model's result if a model was asked."""
+
     name: str
     bytes: int
     characters: int | None = None
@@ -58,15 +62,21 @@ class Representation(Wire):
 
 
 class Perception(Wire):
+    """Holds the results of one comparison."""
+
     format: int = 1
     date: datetime
     model: str | None
-    """None if no model was asked."""
+    """This names the model that was asked. It is None if no model was asked."""
     question: str
     representations: list[Representation]
 
 
 async def perceive(runs: Runs, model: str) -> Perception:
+    """Captures the page in each representation and measures it.
+
+    A model that is not scripted is also asked the question.
+    """
     path, source = BUNDLED / "perception.yaml", Packaged(runs.settings)
     question = Document(path.name, source.variable).read(path.read_text(encoding="utf-8"), Question)
     application = load_target(question.target, source, runs.settings)
@@ -98,7 +108,7 @@ async def perceive(runs: Runs, model: str) -> Perception:
 
 
 async def _capture(runs: Runs, request: SessionRequest) -> dict[str, tuple[str, bytes | None]]:
-    """For a picture, the text is what lies wholly inside it."""
+    """Returns each representation's text and image, by name. A screenshot's text is what lies wholly inside it."""
     async with Client("browser", runs.settings.url_of("browser"), runs.settings.api_token()) as browser:
         session = await BrowserSession.open(browser, request)
         try:
@@ -114,16 +124,19 @@ async def _capture(runs: Runs, request: SessionRequest) -> dict[str, tuple[str, 
 
 
 def _shows(text: str, need: str, rows: str) -> bool:
+    """Returns whether the text has the row and the value that an entry of `needs` asks for."""
     start, _, value = need.partition(" ")
     pieces = re.split(f"(?i)(?={rows})", text)
     return any(phrase(start).match(piece) and phrase(value).search(piece) for piece in pieces)
 
 
 async def _ask(runs: Runs, model: str, question: Question, exhibit: Exhibit, result: Representation) -> None:
+    """Asks the model the question about one representation, and writes its usage and its verdict into `result`."""
     task = AgentTask(runs.agent, f"perception-{uuid.uuid4().hex}")
     await task.create(TaskRequest(instruction=question.question, model=model, exhibit=exhibit))
     state = [state async for state, _ in task.follow()][-1]
-    if state.cause == "configuration" and not exhibit.image:  # a model that reads text alone is still measured
+    # An image that is refused is no error, so that a model which reads only text is still measured.
+    if state.cause == "configuration" and not exhibit.image:
         raise ServiceError(state.message)
     result.input_tokens, result.seconds, result.answer = state.usage.input_tokens, state.seconds, state.answer
     gaps = check_answer(question.answer, state.answer or "", given=question.question)

@@ -1,4 +1,4 @@
-"""What the model has been told so far, in a form that any provider's adapter can send."""
+"""Keeps the conversation with the model, in a form that any provider's adapter can send."""
 
 from dataclasses import dataclass, field
 from itertools import filterfalse
@@ -9,7 +9,8 @@ from paraphe.contracts.browser import Observation
 from paraphe.contracts.events import Call, Unplayed, Usage
 from paraphe.contracts.wire import origin_of
 
-# Characters of pages to keep. Dropping down to half at once leaves long stretches that caches can reuse.
+# The conversation keeps this many characters of pages. Past that, it drops down to half at once, so that its start
+# then stays the same for many turns and providers can cache it.
 PAGE_MEMORY = 40_000
 _IMAGE_WEIGHT = 3_000
 _MOST_CHANGED = 12
@@ -17,7 +18,7 @@ _MOST_CHANGED = 12
 
 @dataclass
 class Message:
-    """The task, or the result of one call."""
+    """Holds one message to the model, which is either the task or the result of one call."""
 
     text: str
     page: str = ""
@@ -25,7 +26,7 @@ class Message:
     whole_page: bool = False
     ran: bool = True
     failure: str | None = None
-    """Why the call had no effect, unless a guardrail stopped it."""
+    """This says why the call had no effect. It is None if the call succeeded or a guardrail stopped it."""
 
     @property
     def content(self) -> str:
@@ -33,12 +34,13 @@ class Message:
 
     @property
     def weight(self) -> int:
+        """Returns how much of PAGE_MEMORY the message uses."""
         return len(self.page) + _IMAGE_WEIGHT * bool(self.image)
 
 
 @dataclass
 class Turn:
-    """One reply of the model, then its results in the order of its calls."""
+    """Holds one reply of the model, and the results of its calls in the same order."""
 
     calls: list[Call]
     text: str = ""
@@ -46,12 +48,14 @@ class Turn:
     version: str | None = None
     server: str | None = None
     native: Any = None
-    """The provider's own message, to be replayed untouched."""
+    """This is the reply in the provider's own format, to be sent back unchanged in later requests."""
     unplayed: list[Unplayed] = field(default_factory=list)
     results: list[Message] = field(default_factory=list)
 
 
 class History:
+    """Holds the task, the turns so far and the page that the model saw last."""
+
     def __init__(self, instruction: str) -> None:
         self.opening = Message(instruction)
         self.turns: list[Turn] = []
@@ -62,7 +66,7 @@ class History:
         return [self.opening, *(result for turn in self.turns for result in turn.results)]
 
     def show(self, message: Message, page: Observation) -> None:
-        """Attach the page, or only its changed lines when the rest is as the model last saw it."""
+        """Attaches the page to a message, or only its changed lines if the rest is as the model last saw it."""
         before, self.page = self.page, page
         same_place = before and (before.url, before.title) == (page.url, page.title)
         changed = _changed_lines(before, page) if before and same_place else None
@@ -75,14 +79,14 @@ class History:
             message.page = page_text.UNCHANGED_PAGE
 
     def _address(self, page: Observation) -> str:
-        """A path, on the origin where the task started."""
+        """Returns the page's path if it is on the origin where the task started, and its whole URL otherwise."""
         self._home = self._home or origin_of(page.url)
         is_home = self._home and page.url.startswith(f"{self._home}/")
         path = page.url.removeprefix(self._home or "")
         return path if is_home and not path.startswith("//") else page.url
 
     def trim(self) -> None:
-        """Drop the oldest pages, never the current one nor any that the model has yet to read."""
+        """Drops the oldest pages once they exceed PAGE_MEMORY. It keeps the current page, and those not yet read."""
         messages = self.messages()
         weight = sum(message.weight for message in messages)
         if weight <= PAGE_MEMORY:
@@ -99,7 +103,11 @@ class History:
 
 
 def _changed_lines(before: Observation, after: Observation) -> list[str] | None:
-    """None if they cannot stand alone: each needs a ref that says which line it replaces."""
+    """Returns the lines that differ between two readings of a page, followed by the new notices.
+
+    Returns None if the whole page must be sent: when lines were added or removed, when many changed, or when a
+    changed line has no ref to say which line it replaces.
+    """
     old, old_notices = _lines_and_notices(before)
     new, notices = _lines_and_notices(after)
     if len(old) != len(new):
@@ -112,7 +120,7 @@ def _changed_lines(before: Observation, after: Observation) -> list[str] | None:
 
 
 def _lines_and_notices(page: Observation) -> tuple[list[str], list[str]]:
-    """A notice tells of a message or a download, and has no place in the page."""
+    """Returns the page's own lines, and apart from them the notices of brief messages and downloads."""
     lines = page_text.lines_of(page.tree)
     return list(filterfalse(page_text.is_notice, lines)), list(filter(page_text.is_notice, lines))
 

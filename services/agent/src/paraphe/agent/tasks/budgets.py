@@ -1,4 +1,4 @@
-"""The caps that end a task which costs too much or goes nowhere."""
+"""Ends a task that costs too much or that goes round in a loop."""
 
 import math
 import time
@@ -18,7 +18,10 @@ Renews = Callable[[BudgetError], Awaitable[bool]]
 
 
 class Allowance:
-    """With `renews`, a spent budget is put to the operator, who may give the task all its budgets again."""
+    """Checks a task against its budgets of time, tokens, steps and approvals.
+
+    With `renews`, the operator is asked when a budget is spent, and may give the task all its budgets again.
+    """
 
     def __init__(
         self, budgets: Budgets, seconds: float, state: TaskState, renews: Renews | None = None
@@ -33,21 +36,25 @@ class Allowance:
         self._deadline = time.monotonic() + self._seconds
         self._approvals = 0
         self.lost = 0.0
-        """Seconds spent on a provider's failed or unanswered calls."""
+        """This many seconds were spent on calls that the model's provider failed or did not answer."""
 
     @property
     def remaining(self) -> float:
-        """How long a call may last. Where time can be renewed, it cuts no call short."""
+        """Returns how many seconds a model call may last. There is no limit if the operator can renew the time."""
         return math.inf if self._renews else self._deadline - time.monotonic()
 
     @contextmanager
     def paused(self) -> Iterator[None]:
+        """Stops the task's clock while the block runs."""
         start = time.monotonic()
         yield
         self._deadline += time.monotonic() - start
 
     def out_of_time(self) -> Exception:
-        """The model is blamed only for time that it used itself."""
+        """Returns the error that ends a task whose time is spent.
+
+        It is an outage if the provider lost more than half of the time, since the model is blamed only for its own.
+        """
         if self.lost > self._seconds / 2:
             return OutageError(
                 f"The task's {self._seconds:g} s went by waiting for the model's provider.", "provider"
@@ -88,7 +95,10 @@ class Allowance:
         self._start_afresh()
 
     def after_step(self, before: Observation, action: AnyAction, after: Observation) -> None:
-        """A loop is the same move between the same two pages. Refs differ on each visit, so they do not count."""
+        """Raises BudgetError once the same action has led from the same page to the same result too many times.
+
+        Refs differ on each visit to a page, so they are left out of the comparison.
+        """
         ref = getattr(action, "ref", None)
         control = next((n for n, element in enumerate(before.elements) if element.ref == ref), ref)
         pages = (page.url + without_any_ref(page.tree) for page in (before, after))

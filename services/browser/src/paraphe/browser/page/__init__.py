@@ -1,1 +1,1 @@
-"""Reading a page and acting on it."""
+"""Reads a page and acts on it."""

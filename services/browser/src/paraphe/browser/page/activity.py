@@ -1,4 +1,4 @@
-"""Follows what a session's pages are doing, so that an observation comes neither early nor late."""
+"""Follows what a session's pages are doing, so that a page is read neither too early nor too late."""
 
 import asyncio
 import time
@@ -13,36 +13,43 @@ PAGE_LIMIT = 20.0
 FETCH_LIMIT = 5.0
 _ANNOUNCED_LIMIT = 1.0
 _NEW_FRAME_LIMIT = 2.0
-# watch.js follows a script's own requests, since it knows what caused each. The others here never end.
+# watch.js follows a script's own requests (fetch and xhr), since it knows what caused each. Requests of the other
+# types in this list may never end.
 _NOT_FOLLOWED = ("fetch", "xhr", "eventsource", "websocket", "media", "ping")
 
 
 class Activity:
+    """Tracks the requests, navigations, popups and downloads under way, and lets callers wait for a change."""
+
     def __init__(self, context: BrowserContext) -> None:
         self._changed = asyncio.Event()
-        self._pending: dict[object, float] = {}  # each with the time at which to stop waiting for it
+        # Each thing under way is mapped to the time at which to stop waiting for it.
+        self._pending: dict[object, float] = {}
         self._seen: dict[str, int] = {}
         self._slow: set[str] = set()
         self._navigating: set[object] = set()
         self.started = 0
         self.requests = 0
         self.navigations: set[str] = set()
-        """Where pages, popups and downloads tried to go. A frame's first load is not among them."""
+        """These are the URLs that pages, popups and downloads tried to open. A frame's first load is not included."""
         context.on("request", self._on_request)
         context.on("requestfinished", self.end)
         context.on("requestfailed", self.end)
 
     def notify(self) -> None:
+        """Wakes every caller of `until`, so that it checks its condition again."""
         self._changed.set()
         self._changed = asyncio.Event()
 
     async def until(self, condition: Callable[[], object], timeout: float | None = None) -> None:
+        """Waits until the condition holds or the timeout passes. A timeout raises no error."""
         with suppress(TimeoutError):
             async with asyncio.timeout(timeout):
                 while not condition():
                     await self._changed.wait()
 
     def begin(self, what: object, limit: float = _ANNOUNCED_LIMIT) -> None:
+        """Notes that something is under way, and should be waited for during at most `limit` seconds."""
         self._pending[what] = time.monotonic() + limit
         self.started += 1
         self.notify()
@@ -57,7 +64,7 @@ class Activity:
         return bool(self._navigating)
 
     def announce(self, event: dict[str, Any]) -> None:
-        """The renderer tells of a navigation before the network does."""
+        """Notes a navigation that Chromium's renderer has announced, which it does before the request is seen."""
         if event["url"].startswith("http"):
             self.begin(urldefrag(event["url"]).url)
 
@@ -65,19 +72,19 @@ class Activity:
         self._seen.clear()
 
     def resume(self) -> None:
-        """Time spent waiting for the operator is not the application's."""
+        """Restarts the time limits of pending requests, since a wait for the operator is not the application's delay."""
         self._pending = dict.fromkeys(self._pending, time.monotonic() + PAGE_LIMIT) | {
             what: end for what, end in self._pending.items() if isinstance(what, str)
         }
 
     async def idle(self) -> bool:
-        """Wait for what is under way. False if a request had to be left behind."""
+        """Waits for everything that is under way. Returns False if it gave up on a request."""
         complete = True
         while self._pending:
             what, end = min(self._pending.items(), key=lambda item: item[1])
             await self.until(lambda what=what: what not in self._pending, end - time.monotonic())  # type: ignore[misc]
             if self._pending.pop(what, None) and isinstance(what, Request):
-                self._slow.add(_endpoint(what))  # what never comes costs its wait once
+                self._slow.add(_endpoint(what))  # An endpoint that never answers is waited for only once.
                 complete = False
         return complete
 
@@ -105,7 +112,8 @@ def _endpoint(request: Request) -> str:
 
 
 def _leaves_a_page(request: Request) -> bool:
+    """Returns whether a navigation replaces a page, rather than being the first load of a frame."""
     try:
         return request.frame.parent_frame is None or request.frame.url not in ("", "about:blank")
-    except Error:  # a popup's first request has no frame yet
+    except Error:  # A popup's first request has no frame yet.
         return True

@@ -1,4 +1,4 @@
-"""Acts on one control, and checks that it took."""
+"""Acts on one control, and checks that the action took effect."""
 
 import mimetypes
 import re
@@ -15,6 +15,7 @@ ControlAction = Click | Type | Select | Check | Press | Upload
 
 
 async def operate(action: ControlAction, target: Located, files: dict[str, bytes]) -> None:
+    """Carries out an action on a control. Raises ActionError if the action is refused or has no effect."""
     only_looks = isinstance(action, Click) and action.how == "hover"
     if "disabled" in target.control.states and not only_looks:
         raise ActionError("That control is disabled.")
@@ -55,7 +56,7 @@ async def _select(target: Located, option: str) -> None:
     ]
     if not found:
         raise ActionError(f"No option is named {option!r}. Give the exact label of an option that is listed.")
-    # In a list that takes several, an option is added, or removed if it was there.
+    # In a list that takes several options, the option is added, or removed if it was already selected.
     indexes = sorted(set(facts["selected"] or ()) ^ {found[0]})
     if not await target.call("choose", {"ref": target.control.ref, "indexes": indexes}):
         raise ActionError(STALE)

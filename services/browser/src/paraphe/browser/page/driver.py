@@ -24,6 +24,8 @@ _OUR_REF = "el => window[Symbol.for('paraphe.refs')].known.get(el)?.ref"
 
 
 class Driver:
+    """Sends each kind of action to the code that carries it out, and tells the gate what triggered it."""
+
     def __init__(
         self, tabs: Tabs, activity: Activity, observer: Observer, gate: Gate, request: SessionRequest
     ) -> None:
@@ -31,7 +33,7 @@ class Driver:
         self._request = request
 
     async def perform(self, action: actions.AnyAction) -> None:
-        """Raises ActionError if the action could not be made."""
+        """Carries out an action. Raises ActionError if it could not be carried out."""
         self._activity.new_action()
         leaves_file = self._observer.shows_file
         self._observer.begin_action(only_reads=isinstance(action, actions.More | actions.Find))
@@ -56,13 +58,13 @@ class Driver:
                 await self._observer.find(action.text)
             case actions.Wait():
                 await self._observer.wait(action.text, action.seconds)
-            case actions.Click() if _bare(action.ref) in self._observer.files:
-                await self._observer.open_file(_bare(action.ref))
+            case actions.Click() if _without_brackets(action.ref) in self._observer.files:
+                await self._observer.open_file(_without_brackets(action.ref))
             case actions.Drag():
                 await self._drag(action)
             case actions.Press(ref=None):
                 await form.note_key(self._gate, action, self._tabs.current)
-                with suppress(Error):  # the page is on its way elsewhere
+                with suppress(Error):  # The page may be navigating away.
                     await scripts.call(self._tabs.current.main_frame, "begin")
                 try:
                     await self._tabs.current.keyboard.press(action.key)
@@ -75,7 +77,7 @@ class Driver:
         control = await self._control(action.ref)
         target = await locate(control, with_aim=isinstance(action, actions.Click | actions.Check))
         facts = target.facts
-        # The gate describes a write by what each field was given, which is its whole text.
+        # The gate describes a write by each field's whole text, even if only a part of it was replaced.
         noted = await texts.as_whole(target, action) if isinstance(action, actions.Type) else action
         form.note_control(self._gate, noted, control, facts["form"])
         if isinstance(action, actions.Click) and action.how in (None, "double") and (link := facts["link"]):
@@ -97,12 +99,15 @@ class Driver:
             raise explain(error) from error
 
     async def _control(self, ref: str | None) -> Control:
-        control = self._observer.control(_bare(ref)) or await self._control_of_raw_tree(_bare(ref))
+        control = self._observer.control(_without_brackets(ref)) or await self._control_of_raw_tree(
+            _without_brackets(ref)
+        )
         if control is None:
             raise ActionError(f"The page has no ref {ref!r}. Use a ref from the latest page.")
         return control
 
     async def _control_of_raw_tree(self, ref: str) -> Control | None:
+        """Returns the control that a ref of Playwright's own snapshot stands for, or None."""
         if not re.fullmatch(r"(f\d+)?e\d+", ref):
             return None
         try:
@@ -126,7 +131,7 @@ class Driver:
         try:
             await self._tabs.current.goto(url, wait_until="commit", timeout=0)
         except Error as error:
-            # The gate's refusals and downloads both end this way, and have their own events.
+            # A refusal by the gate and a download both raise such an error, and have their own events.
             if "ERR_ABORTED" not in error.message and "Download is starting" not in error.message:
                 raise ActionError(f"The page did not open: {error.message.splitlines()[0]}") from error
         return None
@@ -136,7 +141,7 @@ class Driver:
             raise ActionError(
                 "There is no earlier page." + " Use tab to leave this one." * (len(self._tabs.pages) > 1)
             )
-        with suppress(Error):  # what the gate did has its own events
+        with suppress(Error):  # Whatever the gate did is reported by its own events.
             await self._tabs.current.go_back(wait_until="commit", timeout=PAGE_LIMIT * 1000)
 
     async def _answer_dialog(self, action: actions.AnswerDialog) -> None:
@@ -149,6 +154,6 @@ class Driver:
         self._gate.note("blocked", "navigation", "GET", url, f"blocked, {reason}")
 
 
-def _bare(ref: str | None) -> str:
-    """Models often send a ref with its brackets."""
+def _without_brackets(ref: str | None) -> str:
+    """Removes the brackets that models often send around a ref."""
     return str(ref).strip("[] ")

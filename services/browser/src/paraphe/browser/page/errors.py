@@ -1,4 +1,4 @@
-"""Why an action did not take effect, in words that a model can act on."""
+"""Explains why an action did not take effect, in words that a model can act on."""
 
 from playwright.async_api import Error
 from playwright.async_api import TimeoutError as PlaywrightTimeout
@@ -9,14 +9,15 @@ NO_RESPONSE = "The control did not respond in time. Check the page before trying
 
 
 class ActionError(Exception):
-    pass
+    """Reports that an action did not take effect. The model reads the message."""
 
 
 class NoResponseError(ActionError):
-    """The page's doing, and not the agent's."""
+    """Reports that the page did not respond in time, which is not the agent's fault."""
 
 
 def explain(error: Error) -> ActionError:
+    """Turns an error of Playwright's into advice for the model."""
     for sign, advice in {
         "intercepts pointer events": COVERED,
         "not attached": STALE,

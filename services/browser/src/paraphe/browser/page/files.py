@@ -1,4 +1,4 @@
-"""A session's downloads, as lines that can be shown like a page's."""
+"""Reads a session's downloads into lines, so that a file can be shown like a page."""
 
 import asyncio
 import csv
@@ -28,12 +28,14 @@ _SAMPLE_ROWS = 50
 
 
 class Files:
+    """Holds the files that a session has downloaded, each under a ref."""
+
     def __init__(self, new_ref: Callable[[], int]) -> None:
         self._new_ref = new_ref
         self._files: dict[str, tuple[str, Path]] = {}
 
     def add(self, name: str, path: Path) -> str:
-        """Returns the ref that reads it."""
+        """Adds a downloaded file, and returns the ref on which to click to read it."""
         ref = str(self._new_ref())
         self._files[ref] = name, path
         return ref
@@ -42,7 +44,7 @@ class Files:
         return ref in self._files
 
     def listing(self) -> list[Line]:
-        """A control for each of the latest files: a click reads it."""
+        """Returns a line for each of the latest files, with the control that opens it."""
         latest = list(self._files.items())[-_LISTED:]
         return [
             [{"ref": ref, "role": DOWNLOAD_ROLE, "name": f"Read {name}", "states": []}]
@@ -55,11 +57,12 @@ class Files:
             return await asyncio.to_thread(lines_of, name, path.read_bytes())
         except ActionError:
             raise
-        except Exception as error:  # a damaged file can make its parser raise anything
+        except Exception as error:  # A damaged file can make its parser raise any exception.
             raise ActionError(f"{name} cannot be read: it is damaged or protected ({error}).") from error
 
 
 def lines_of(name: str, content: bytes) -> list[Line]:
+    """Returns the lines of a PDF, a workbook, a CSV or a text. A file that is too long is cut, with a notice."""
     if content.startswith(b"%PDF"):
         lines = _pdf(content)
     elif content.startswith(b"PK\x03\x04"):
@@ -79,7 +82,7 @@ def lines_of(name: str, content: bytes) -> list[Line]:
 def _pdf(content: bytes) -> Iterator[Line]:
     for number, page in enumerate(pypdf.PdfReader(io.BytesIO(content)).pages, 1):
         yield [{"mark": "pdf page", "text": str(number)}]
-        # By layout, the cells of a table's row stay on one line, whatever the order they were drawn in.
+        # In layout mode, the cells of a table's row stay on one line, whatever the order in which they were drawn.
         text = page.extract_text(extraction_mode="layout") if "/Contents" in page else ""
         text = text if text.strip() else page.extract_text()
         if not text.strip():
@@ -99,8 +102,9 @@ def _workbook(name: str, content: bytes) -> Iterator[Line]:
     for sheet, written in zip(results.worksheets, formulas.worksheets, strict=True):
         yield [{"mark": "sheet" if sheet.sheet_state == "visible" else "hidden sheet", "text": sheet.title}]
         for each in (sheet, written):
-            each.reset_dimensions()  # exporters often state a wrong size
-        # A formula has a result only if a spreadsheet has opened the file.
+            each.reset_dimensions()  # Programs that export workbooks often state a wrong size.
+        # A formula has a result only if a spreadsheet program has opened the file. Otherwise the formula itself is
+        # shown.
         rows = (zip(*pair, strict=True) for pair in zip(sheet.iter_rows(), written.values, strict=True))
         yield from _table(
             [
@@ -112,12 +116,14 @@ def _workbook(name: str, content: bytes) -> Iterator[Line]:
 
 
 def _cell_text(value: object, number_format: str | None) -> str:
+    """Returns a workbook cell's value much as a spreadsheet program would display it."""
     if isinstance(value, datetime) and value.time() == time():
         return value.date().isoformat()
     if isinstance(value, int | float) and not isinstance(value, bool):
         if number_format and number_format.endswith("%"):
             return f"{100 * value:.13g}%"
-        if number_format and set(number_format) == {"0"} and value == int(value):  # a postcode, a reference
+        # Such a format keeps the leading zeros of a postcode or a reference.
+        if number_format and set(number_format) == {"0"} and value == int(value):
             return str(int(value)).zfill(len(number_format))
         return f"{value:.15g}" if isinstance(value, float) else str(value)
     return "" if value is None else str(value)
@@ -129,10 +135,11 @@ def _text(name: str, content: bytes) -> Iterator[Line]:
         raise _unknown_kind(name)
     if not name.lower().endswith((".csv", ".tsv")):
         return ([line] for line in text.splitlines())
-    return _csv(re.sub(r"^sep=.\r?\n", "", text))  # that first line is a hint for spreadsheets
+    return _csv(re.sub(r"^sep=.\r?\n", "", text))  # A first line `sep=` is a hint for spreadsheet programs.
 
 
 def _csv(text: str) -> Iterator[Line]:
+    """Reads a CSV with the delimiter that gives the most rows of equal width."""
     csv.field_size_limit(max(len(text), csv.field_size_limit()))
 
     def rows(delimiter: str) -> Iterator[list[str]]:
@@ -144,16 +151,20 @@ def _csv(text: str) -> Iterator[Line]:
     def evenness(delimiter: str) -> int:
         return max(Counter(width for width in widths(delimiter) if width > 1).values(), default=0)
 
-    # The comma comes last: it is also in amounts, so it loses a tie.
+    # The comma comes last so that it loses a tie, because amounts contain commas too.
     delimiter = max("\t;|,", key=evenness)
-    # One column of amounts cannot be told from two under a title, so such a file is shown as it is written.
+    # One column of amounts with decimal commas looks like two columns under a title, so such a file is shown as it is
+    # written.
     if delimiter == "," and widths(",")[0] == 1 and max(widths(",")) == 2:
         return ([line] for line in text.splitlines())
     return _table(rows(delimiter))
 
 
 def _table(rows: Iterable[list[str]]) -> Iterator[Line]:
-    """The header is the first row that is about as full as any: those above it are a title."""
+    """Turns rows into a table's lines.
+
+    The header is the first row that is more than half as full as the fullest. Rows above it are taken for a title.
+    """
     filled = (row for row in rows if any(cell.strip() for cell in row))
     first = list(islice(filled, _SAMPLE_ROWS))
     fullness = [sum(bool(cell.strip()) for cell in row) for row in first]

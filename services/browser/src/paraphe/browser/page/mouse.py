@@ -1,4 +1,4 @@
-"""Clicks, hovers and drags."""
+"""Clicks, hovers and drags with the mouse."""
 
 import asyncio
 from typing import Literal
@@ -9,11 +9,12 @@ from paraphe.browser.page.errors import COVERED, NO_RESPONSE, STALE, ActionError
 from paraphe.browser.page.located import PATIENCE_MS, Located
 
 _CLICK_LIMIT = 5.0
-# Sortable lists look at the mouse on a timer, and animate each move.
+# A drag pauses between moves, because sortable lists check the mouse on a timer and animate each move.
 _DRAG_PAUSE = 0.08
 
 
 async def click(target: Located, how: str | None = None) -> None:
+    """Clicks or hovers at the point that the reader chose. If it chose none, Playwright finds the point."""
     button: Literal["left", "right"] = "right" if how == "right" else "left"
     count = 2 if how == "double" else 1
     if point := target.facts["point"]:
@@ -42,7 +43,7 @@ async def drag(source: Located, destination: Located) -> None:
     await mouse.move(x, y)
     await mouse.down()
     try:
-        await mouse.move(x + 6, y + 6, steps=2)  # a drag starts after a few pixels
+        await mouse.move(x + 6, y + 6, steps=2)  # A drag starts only after a few pixels.
         await asyncio.sleep(_DRAG_PAUSE)
         await onto.evaluate("el => el.scrollIntoView({block: 'nearest', behavior: 'instant'})")
         x, y = _drop_point(start, await _box(onto), is_area=destination.control.role == "area")
@@ -54,7 +55,7 @@ async def drag(source: Located, destination: Located) -> None:
 
 
 def _drop_point(start: FloatRect, end: FloatRect, is_area: bool) -> tuple[float, float]:
-    """At the end of an area; on an item, so as to take its place."""
+    """Returns where to drop: at the bottom of an area, or on the side of an item that takes the item's place."""
     x, top, height = end["x"] + end["width"] / 2, end["y"], end["height"]
     if is_area:
         return x, top + height - min(4, height / 2)

@@ -32,6 +32,11 @@ _WAIT_FOR_TEXT = 10.0
 
 
 class Observer:
+    """Keeps the latest reading of the page, and which view of it is shown: a part, a search or a downloaded file.
+
+    A sweep scrolls through the lists that hold more rows than they draw, in order to read the other rows.
+    """
+
     def __init__(self, tabs: Tabs, activity: Activity, gate: Gate, secrets: Secrets) -> None:
         self._tabs, self._secrets = tabs, secrets
         self._reader = Reader(secrets)
@@ -42,11 +47,12 @@ class Observer:
         self._swept = False
         self._swept_controls: dict[str, Control] = {}
         self._brief: list[str] = []
-        self._file: list[Line] | None = None  # shown in place of the page
+        self._file: list[Line] | None = None  # These lines of a downloaded file are shown in place of the page.
         self.files = Files(self._reader.new_ref)
         self.snapshot = Snapshot()
 
     async def refresh(self) -> None:
+        """Waits for the page to settle, reads it, and splits it into parts."""
         snapshot = await self._settler.read(self._swept)
         if snapshot.url != self.snapshot.url:
             self._wanted, self._part, self._swept_controls = "", 0, {}
@@ -61,7 +67,7 @@ class Observer:
         return self.snapshot.controls.get(ref) or self._swept_controls.get(ref)
 
     def begin_action(self, only_reads: bool) -> None:
-        """Any action but `more` and `find` returns to the page as it is drawn."""
+        """Forgets the brief messages and, unless the action is `more` or `find`, returns to the page as it is drawn."""
         self._brief = []
         if only_reads:
             return
@@ -77,6 +83,7 @@ class Observer:
         self._file, self._part = await self.files.read(ref), 0
 
     async def next_part(self) -> None:
+        """Moves to the next part, after a sweep if rows remain unread. After the last part comes the first."""
         is_last = self._part + 1 == len(self._parts)
         if self._has_unread() and not self._wanted and (is_last or not self._swept):
             return await self._sweep_for_more()
@@ -88,12 +95,13 @@ class Observer:
         return None
 
     async def find(self, text: str) -> None:
+        """Shows only the lines that hold `text`, after a sweep if rows remain unread."""
         if self._has_unread():
             await self._sweep(_LINES_FOR_FIND)
         self._wanted, self._part = plain(text), 0
 
     async def wait(self, text: str | None, seconds: float | None) -> None:
-        """Until the page shows `text`, or else until it changes."""
+        """Waits until the page shows `text` or, with no text, until the page changes."""
         if seconds is None:
             seconds = _WAIT_FOR_TEXT if text or self._settler.loading else _WAIT_FOR_CHANGE
         deadline, before = time.monotonic() + seconds, self.snapshot.lines
@@ -110,7 +118,7 @@ class Observer:
             raise ActionError(f"The page did not show {text!r} within {seconds:g} s.")
 
     def observation(self) -> Observation:
-        """The latest reading. While a write is held or a dialog is open, no newer one can be made."""
+        """Returns the latest reading. No newer one can be made while a write is held or a browser dialog is open."""
         rows = self._parts[self._part] if self._part < len(self._parts) else []
         rows = [*rows, *Renderer(self._secrets).render(self.files.listing())]
         texts = [row.text for row in rows if row.text]
@@ -128,9 +136,13 @@ class Observer:
         )
 
     async def raw(self) -> Observation:
-        """Playwright's own snapshot, for comparison. Its refs can be acted on too."""
+        """Returns the observation with Playwright's own snapshot as its tree, for comparison.
+
+        Actions accept its refs too.
+        """
         tree = await self._tabs.current.aria_snapshot(mode="ai", timeout=20_000)
-        for password in self.snapshot.passwords:  # it shows them, however short
+        # That snapshot shows passwords, even those too short for `scrub`.
+        for password in self.snapshot.passwords:
             tree = re.sub(rf'(?m): "?{re.escape(password)}"?$', f": {MASK}", tree)
         tree = self._secrets.scrub(tree).replace(END_OF_PAGE, escape(END_OF_PAGE))
         return self.observation().model_copy(update={"tree": tree})
@@ -148,11 +160,11 @@ class Observer:
         self._swept = True
         limits = {"limit": _SWEEP_MS / len(self.snapshot.unread), "mostLines": most_lines}
         for frame in self.snapshot.unread:
-            with suppress(Error):  # the frame went away
+            with suppress(Error):  # The frame may have been removed.
                 await scripts.call(frame, "sweep", limits)
 
     async def _sweep_for_more(self) -> None:
-        """Goes to the first part that holds something that the parts shown so far did not."""
+        """Sweeps the lists, then moves to the first part that holds something that has not been shown yet."""
         seen = view.words(row for part in self._parts[: self._part + 1] for row in part)
         await self._sweep(_LINES_FOR_MORE)
         await self.refresh()
@@ -164,10 +176,12 @@ class Observer:
         return bool(view.matching([TreeLine(plain(" ".join(row.text for row in rows)))], plain(text)))
 
     def _label(self, text: str) -> str:
+        """Masks a title, an address or a message, and cuts it if it is long."""
         text = plain(self._secrets.scrub(text))
         return text if len(text) <= _LONGEST_LABEL else f"{text[:_LONGEST_LABEL]}… (cut)"
 
     def _preamble(self) -> list[str]:
+        """Returns the lines above the page's content, which report a dialog, tabs, a file, an error or a search."""
         tabs, lines = self._tabs, []
         if tabs.dialog:
             message = escape(self._label(tabs.dialog.message))
@@ -186,6 +200,7 @@ class Observer:
         return lines
 
     def _postscript(self) -> list[str]:
+        """Returns the lines below the page's content, which report what remains to be read and the brief messages."""
         lines = []
         if len(self._parts) > 1:
             following = "the next" if self._part + 1 < len(self._parts) else "the first"

@@ -1,4 +1,4 @@
-// The text that a screenshot shows whole, found from where each piece is drawn.
+// Returns the text that a screenshot shows whole, judging by where each piece of text is drawn.
 (fullPage) => {
   const texts = document.createTreeWalker(document.body ?? document.documentElement, NodeFilter.SHOW_TEXT);
   const range = document.createRange();

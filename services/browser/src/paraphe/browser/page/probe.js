@@ -1,4 +1,5 @@
-// What must be known of a control before acting on it: once a navigation is held, the page cannot be read.
+// Returns what must be known about a control before acting on it. It is read beforehand because the page cannot be read
+// while a navigation is held.
 (el, readForm) => {
   // A field named "elements" would shadow the form's own property.
   const fields = el.form ? Reflect.get(HTMLFormElement.prototype, "elements", el.form) : [];

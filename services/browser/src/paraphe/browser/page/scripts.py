@@ -1,4 +1,4 @@
-"""The reader that runs in every frame, and the way to call it."""
+"""Assembles the reader, which is the script that runs in every frame, and calls its commands."""
 
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,8 @@ _PARTS = [
     f"const probe = {(_FOLDER / 'probe.js').read_text(encoding='utf-8')};",
     *(path.read_text(encoding="utf-8") for path in sorted((_FOLDER / "reader").glob("*.js"))),
 ]
-# It waits until it is called, so a frame that is never read costs nothing, and watch.js has run by then.
+# The reader loads only when it is first called. So a frame that is never read costs nothing, and watch.js has already
+# run by then.
 READER = """(() => {{
   let commands;
   const load = () => {{
@@ -30,4 +31,5 @@ async def call(frame: Frame, name: str, argument: object = None) -> Any:
 
 
 async def element(frame: Frame, name: str, argument: object) -> ElementHandle | None:
+    """Runs one of the COMMANDS of reader/read.js, and returns the DOM element that it gives, if any."""
     return (await frame.evaluate_handle(_CALL, [name, argument])).as_element()

@@ -14,18 +14,20 @@ from paraphe.browser.page.snapshot import Reader, Snapshot
 from paraphe.browser.page.tabs import Tabs
 
 CHAIN_LIMIT = 12.0
-# A login knows which control or text it waits for, so it need not sit out a long poll to learn what it is.
+# A login knows which control or text it waits for, so it need not wait out a request to learn that it is a long poll.
 _LOGIN_PATIENCE = 1.5
 
 
 class Settler:
+    """Waits for the current tab's requests, timers and animations to end, and then reads the tab."""
+
     def __init__(self, tabs: Tabs, activity: Activity, gate: Gate, reader: Reader) -> None:
         self._tabs, self._activity, self._gate, self._reader = tabs, activity, gate, reader
         self.loading = False
-        """The last reading left something behind."""
+        """This is true if the last reading gave up waiting for something."""
 
     async def read(self, swept: bool) -> Snapshot:
-        """Reads again whenever something started while the page was being read."""
+        """Returns a snapshot of the settled page. It reads again whenever something starts during a reading."""
         self.loading = False
         deadline = None
         discarded = Snapshot()
@@ -40,11 +42,11 @@ class Settler:
                 if snapshot is None and not self._gate.unsettled:
                     await self._give_up()
                     snapshot = await self._reader.read(self._tabs.current, None, swept)
-            except Error:  # usually a navigation that took the document away
+            except Error:  # Usually a navigation has replaced the document.
                 if left <= 0:
                     raise
                 continue
-            if snapshot is None:  # a write has its own limit
+            if snapshot is None:  # A write is under way, and it has its own time limit.
                 await self._activity.until(lambda: not self._gate.unsettled)
                 deadline = None
                 continue
@@ -56,10 +58,11 @@ class Settler:
             discarded = snapshot
 
     async def _read_when_quiet(self, seconds: float, swept: bool) -> Snapshot | None:
+        """Reads the page once all its frames are quiet. Returns None if a request is still open after the wait."""
         wait = {
             "limit": 1000 * seconds,
             "patience": 1000 * FETCH_LIMIT,
-            # For an endpoint that has never answered.
+            # This wait applies to an endpoint that has never answered.
             "firstPatience": 1000 * (_LOGIN_PATIENCE if self._gate.logging_in else FETCH_LIMIT),
             "longPolls": list(self._reader.long_polls),
         }
@@ -70,6 +73,7 @@ class Settler:
         return await self._reader.read(self._tabs.current, wait, swept)
 
     async def _give_up(self) -> None:
+        """Tells every frame to stop waiting for what it has under way."""
         self.loading = True
         for frame in self._loaded_frames():
             with suppress(Error, TimeoutError):
@@ -80,6 +84,6 @@ class Settler:
 
 
 async def _settle(frame: Frame, wait: dict[str, Any]) -> bool:
-    with suppress(Error, TimeoutError):  # a frame that went away, or is stuck, must not hold up the others
+    with suppress(Error, TimeoutError):  # A frame that was removed, or is stuck, must not hold up the others.
         return bool(await asyncio.wait_for(scripts.call(frame, "settle", wait), wait["limit"] / 1000 + 1))
     return True

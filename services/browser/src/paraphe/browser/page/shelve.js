@@ -1,11 +1,13 @@
-// Chromium spends about a hundred bytes on each character that it lays out. Past half a million characters of very
-// long texts, the next ones are put in an element that is not drawn. The reader still reads them.
+// Keeps a huge text from exhausting memory: Chromium spends about a hundred bytes on each character that it lays out.
+// Once very long texts add up to half a million characters, the next ones are moved into an element that is not drawn
+// (a "shelf"). The reader still reads them.
 (() => {
   const LONG_TEXT = 30_000;
   const NOT_LAID_OUT = "script,style,template,textarea,noscript,[contenteditable],paraphe-shelf";
   let allowance = 500_000;
   const counted = new WeakMap();
-  let latest = null; // the parser lengthens it as the page arrives, and tells no observer
+  // This is the latest text node. The parser lengthens it as the page arrives, without telling any observer.
+  let latest = null;
 
   function shelve(text) {
     if (text.length < LONG_TEXT || !text.parentElement || text.parentElement.closest(NOT_LAID_OUT)) return;
@@ -21,7 +23,8 @@
   function inspect(node) {
     if (latest) shelve(latest);
     if (node.nodeType === Node.TEXT_NODE) return shelve((latest = node));
-    // While the page loads, each of its nodes is announced. Afterwards, only the top of what a script adds is.
+    // While the page loads, the observer is told of every node. Afterwards, it is told only of the root of what a
+    // script adds.
     if (document.readyState === "loading" || !(node.textContent?.length > allowance + LONG_TEXT)) return;
     const walker = document.createTreeWalker(node, NodeFilter.SHOW_TEXT);
     const texts = [];

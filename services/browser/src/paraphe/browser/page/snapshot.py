@@ -1,4 +1,4 @@
-"""A whole page, frames included, read once."""
+"""Reads a whole page, with its frames, into a snapshot."""
 
 import asyncio
 import json
@@ -12,6 +12,7 @@ from paraphe.browser.page import scripts
 from paraphe.service.secrets import Secrets
 
 Piece = str | dict[str, Any]
+"""A piece is a text, or a dictionary that describes a control (it has a `ref`) or a mark (it has a `mark`)."""
 Line = list[Piece]
 
 _FRAME_TIMEOUT = 3
@@ -19,47 +20,57 @@ _FRAME_TIMEOUT = 3
 
 @dataclass(frozen=True)
 class Control:
+    """Holds what an action needs in order to find a control again. Its name is not masked."""
+
     frame: Frame
     ref: int
     role: str
     name: str
     states: list[str]
     swept: bool = False
-    """It was found by scrolling, and may not be drawn now."""
+    """This is true if the control was found by scrolling through a list, so it may not be drawn now."""
 
 
 @dataclass
 class Snapshot:
+    """Holds one reading of a page, before it is masked and rendered."""
+
     url: str = ""
     title: str = ""
     lines: list[Line] = field(default_factory=list)
     passwords: set[str] = field(default_factory=set)
     controls: dict[str, Control] = field(default_factory=dict)
     unread: list[Frame] = field(default_factory=list)
-    """Frames that hold more than they draw."""
+    """These frames have a list or an editor that holds more than it draws."""
     brief: list[str] = field(default_factory=list)
-    """Messages that came and went since the last reading."""
+    """These messages appeared and then disappeared since the last reading."""
     missed: bool = False
-    """The page moved under the last click, which was not made."""
+    """This is true if the page moved under the last click, so that the click was not made."""
     has_dialog: bool = False
     """This is true if the page shows an element whose role is `dialog` or `alertdialog`."""
 
 
 class Reader:
-    """Refs are never reused in a session, so an old one can only miss, never hit something else."""
+    """Reads a session's pages, and numbers their controls.
+
+    A ref is never reused in a session, so an old ref can fail but can never reach another control.
+    """
 
     def __init__(self, secrets: Secrets) -> None:
         self._secrets = secrets
         self._next_ref = 1
         self.long_polls: set[str] = set()
-        """Endpoints that kept a page waiting. The next page that calls them as it loads is not waited for."""
+        """These endpoints kept a page waiting. When a later page calls them as it loads, they are not waited for."""
 
     def new_ref(self) -> int:
         self._next_ref += 1
         return self._next_ref - 1
 
     async def read(self, page: Page, wait: dict[str, Any] | None, swept: bool) -> Snapshot | None:
-        """None if a request outlasted `wait`. One call waits and reads, which saves a round trip."""
+        """Waits for the page to be quiet and reads it, in one call to save a round trip.
+
+        Returns None if a request outlasted the limits in `wait`.
+        """
         snapshot = Snapshot()
         title = await self._read_frame(page.main_frame, snapshot, wait, swept)
         if title is None:
@@ -70,6 +81,7 @@ class Reader:
     async def _read_frame(
         self, frame: Frame, snapshot: Snapshot, wait: dict[str, Any] | None, swept: bool
     ) -> str | None:
+        """Adds a frame and its children to the snapshot. Returns its title, or None if a request outlasted `wait`."""
         request = {"wait": wait, "nextRef": self._next_ref, "swept": swept}
         found = json.loads(await scripts.call(frame, "read", request))
         if found is None:
@@ -84,7 +96,7 @@ class Reader:
             snapshot.unread.append(frame)
         children = {}
         for child in frame.child_frames:
-            with suppress(Error):  # it was removed meanwhile
+            with suppress(Error):  # The child may have been removed meanwhile.
                 children[await scripts.call(frame, "frameIndex", await child.frame_element())] = child
         for line in found["lines"]:
             snapshot.lines.append([])

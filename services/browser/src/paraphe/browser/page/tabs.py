@@ -1,4 +1,4 @@
-"""A session's tabs, with their dialogs and downloads."""
+"""Follows a session's tabs, with their dialogs and downloads."""
 
 import asyncio
 from collections.abc import Callable
@@ -16,6 +16,8 @@ _SHOWN_TYPES = ("text/html", "text/plain", "image/", "application/json", "xml")
 
 
 class Tabs:
+    """Holds a session's open tabs, which of them is current, and the browser dialog that is open."""
+
     def __init__(
         self, context: BrowserContext, activity: Activity, downloaded: Callable[[Download, Path | None], None]
     ) -> None:
@@ -33,7 +35,7 @@ class Tabs:
 
     @property
     def status(self) -> int:
-        """The HTTP status of the current tab's document."""
+        """Returns the HTTP status of the current tab's document."""
         return self._statuses.get(self.current, 200)
 
     async def open_first(self) -> None:
@@ -41,11 +43,11 @@ class Tabs:
         await self.open_blank()
 
     async def open_blank(self) -> None:
-        if watching := self._watching.get(await self._context.new_page()):  # unless it has closed already
+        if watching := self._watching.get(await self._context.new_page()):  # The tab may already have closed.
             await asyncio.wait([watching])
 
     async def forget_history(self) -> None:
-        with suppress(Error, KeyError):  # the page is on its way elsewhere
+        with suppress(Error, KeyError):  # The page may be navigating away.
             await self._devtools[self.current].send("Page.resetNavigationHistory")
 
     async def has_history(self) -> bool:
@@ -55,12 +57,16 @@ class Tabs:
     async def interrupt(self) -> None:
         """Stops the script that has kept the current tab from answering."""
         self._stuck = self.current
-        if not self._activity.is_navigating:  # else it would stop the first script of the page to come
+        # During a navigation, this would stop the first script of the next page.
+        if not self._activity.is_navigating:
             with suppress(Error, KeyError, TimeoutError):
                 await asyncio.wait_for(self._devtools[self.current].send("Runtime.terminateExecution"), 2)
 
     async def replace_if_stuck(self) -> None:
-        """A script that starts again would not let its tab go anywhere."""
+        """Replaces the current tab with a blank one if it was interrupted and still does not answer.
+
+        A script that blocks again each time that it is stopped would never let its tab navigate.
+        """
         stuck, self._stuck = self._stuck, None
         if stuck is not self.current:
             return
@@ -75,7 +81,7 @@ class Tabs:
         self._activity.notify()
 
     def _on_page(self, page: Page) -> None:
-        """A new tab takes the focus, as it would for a person."""
+        """Makes a new tab the current one, as a browser does for a person."""
         self.pages.append(page)
         self.current = page
         page.on("close", self._on_close)
@@ -86,7 +92,8 @@ class Tabs:
         self._activity.end(_POPUP)
 
     async def _watch(self, page: Page) -> None:
-        with suppress(Error):  # a popup may close at once
+        """Subscribes to a tab's announcements of navigations and popups, which come before their requests."""
+        with suppress(Error):  # A popup may close at once.
             devtools = self._devtools[page] = await self._context.new_cdp_session(page)
             devtools.on("Page.frameRequestedNavigation", self._activity.announce)
             devtools.on("Page.windowOpen", lambda _: self._activity.begin(_POPUP))
@@ -108,6 +115,7 @@ class Tabs:
         self._activity.notify()
 
     def _on_response(self, response: Response) -> None:
+        """Notes the status of a tab's new document, or that a download or a popup is about to begin."""
         if (
             not response.request.is_navigation_request()
             or response.status == 204
@@ -122,7 +130,7 @@ class Tabs:
         try:
             if response.frame.parent_frame is None:
                 self._statuses[response.frame.page] = response.status
-        except Error:  # a popup's first response comes before its page
+        except Error:  # A popup's first response comes before its page.
             self._activity.begin(_POPUP)
 
     async def _on_download(self, download: Download) -> None:

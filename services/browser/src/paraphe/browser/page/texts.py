@@ -1,4 +1,4 @@
-"""Puts a text in a field, a rich text or a code editor, and checks that it took."""
+"""Puts a text in a field, a rich text or a code editor, and checks that the text was kept."""
 
 import re
 
@@ -8,13 +8,14 @@ from paraphe.browser.page.errors import ActionError, explain
 from paraphe.browser.page.located import FIELD_PATIENCE_MS, Located
 from paraphe.contracts.actions import Type
 
-# Tried on a copy: a date or number field that is given something else loses what it held.
+# The text is tried on a copy of the field, because a date or number field that is given something else loses its
+# value.
 _FITS = "(el, text) => !/date|time|month|week|number/.test(el.type) || Object.assign(el.cloneNode(), {value: text}).value"
 _LONGEST_QUOTE = 200
 
 
 async def as_whole(target: Located, action: Type) -> Type:
-    """The action that gives the same result with no `old`."""
+    """Returns an action with the same result that types the field's whole text, instead of replacing `old`."""
     if not action.old:
         return action
     if "password" in target.control.states:
@@ -42,13 +43,14 @@ async def write(target: Located, action: Type) -> None:
     else:
         await _fill(target, whole)
     kept = await target.call("typedText", None)
-    if _letters(kept) != _letters(whole):  # a field's mask may add spaces and punctuation
+    if _letters(kept) != _letters(whole):  # An input mask may add spaces and punctuation.
         shown = "something else" if "password" in target.control.states else repr(kept[:_LONGEST_QUOTE])
         raise ActionError(f"The field did not keep that text: it holds {shown}.")
 
 
 def _replaced(whole: str, old: str, new: str) -> str:
-    # A model cannot see which kind of space a text holds, nor those that end a line.
+    """Replaces the single occurrence of `old`. Raises ActionError if there is none, or several."""
+    # Spaces may match loosely, since a model sees neither their kind nor those that end a line.
     loosely = r"\s+".join(map(re.escape, re.split(r"\s+", old)))
     found = list(re.finditer(re.escape(old), whole)) or list(re.finditer(loosely, whole))
     if not found:

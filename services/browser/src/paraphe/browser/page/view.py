@@ -1,4 +1,4 @@
-"""The bounded part of a page that is shown. What is left out is always announced."""
+"""Splits a page into parts of bounded size, and finds the lines that match a search."""
 
 import re
 import unicodedata
@@ -9,25 +9,27 @@ from paraphe.browser.page.render import TreeLine
 from paraphe.contracts.page_text import has_control, without_control_refs
 
 BUDGET = 3_600
-# Tokenizers cut less finely than this, so the count is an upper estimate that needs no vocabulary.
+"""A part holds at most this many tokens."""
+# Tokenizers cut a text into longer pieces than these, so their count is an upper estimate that needs no vocabulary.
 _PIECES = re.compile(r" ?[A-Z]?[a-z]{1,4}|[0-9]{1,3}| ?[^ 0-9]| ")
 _LONGEST_ROW = BUDGET // 3
 _LONGEST_MATCH = 2 * BUDGET
 
 
-def _size(text: str) -> int:
+def _estimated_tokens(text: str) -> int:
     wide = 0 if text.isascii() else 2 * sum(char > "\u2fff" for char in text)
     return len(_PIECES.findall(text)) + wide + 1
 
 
 def _short_rows(rows: list[TreeLine]) -> Iterator[TreeLine]:
+    """Yields the rows, with each long one cut into pieces that keep their own elements."""
     for row in rows:
         if len(row.text) <= _LONGEST_ROW:
             yield row
             continue
         unplaced = row.elements
         for text in _cut(row.text):
-            # An unlisted control is in no text, and goes with the first.
+            # An unlisted control appears in no piece, so it goes with the first one.
             here = [
                 each for each in unplaced if has_control(text, each.ref) or not has_control(row.text, each.ref)
             ]
@@ -37,7 +39,7 @@ def _short_rows(rows: list[TreeLine]) -> Iterator[TreeLine]:
 
 
 def _cut(text: str) -> Iterator[str]:
-    """At a line break or a space where there is one, and never between a backslash and what it escapes."""
+    """Cuts a text at a line break or a space if there is one, and never between a backslash and what it escapes."""
     start, longest = 0, _LONGEST_ROW // 2
     while len(text) - start > longest:
         window = text[start : start + longest]
@@ -49,16 +51,17 @@ def _cut(text: str) -> Iterator[str]:
 
 
 def split(rows: list[TreeLine]) -> list[list[TreeLine]]:
-    """Parts that each fit the budget. One that starts inside a table repeats its header."""
+    """Returns parts that each fit the budget. A part that starts inside a table repeats the table's header."""
     parts: list[list[TreeLine]] = [[]]
     used = 0
     for row in _short_rows(rows):
-        size = _size(row.text) if row.text else 0
+        size = _estimated_tokens(row.text) if row.text else 0
         if used + size > BUDGET:
             parts.append([row.header] if row.header and len(row.header.text) <= _LONGEST_ROW else [])
-            used = sum(_size(header.text) for header in parts[-1])
+            used = sum(_estimated_tokens(header.text) for header in parts[-1])
         last = parts[-1][-1] if parts[-1] else None
-        if last and row.whole and last.whole is row.whole:  # a cut must not look like a line break
+        # Pieces of one line are joined again, so that a cut does not look like a line break.
+        if last and row.whole and last.whole is row.whole:
             last.text += row.text
             last.elements += row.elements
         else:
@@ -68,7 +71,7 @@ def split(rows: list[TreeLine]) -> list[list[TreeLine]]:
 
 
 def matching(rows: list[TreeLine], wanted: str) -> list[TreeLine]:
-    """The rows that hold `wanted`, whatever its case and accents, under their headers."""
+    """Returns the rows that hold `wanted`, whatever its case and accents, under their tables' headers."""
     found: list[TreeLine] = []
     header = None
     for row in rows:
@@ -84,17 +87,18 @@ def _holds(text: str, wanted: str) -> bool:
 
 
 def _passages(row: TreeLine, wanted: str) -> list[TreeLine]:
-    """Of a line that would fill several parts, only what is around each match."""
+    """Returns only the pieces around each match, for a line that would fill several parts."""
     pieces = list(_short_rows([row]))
     kept = {n for n, piece in enumerate(pieces) if _holds(piece.text, wanted)}
     for n, (piece, following) in enumerate(pairwise(pieces)):
-        if not kept & {n, n + 1} and _holds(piece.text + following.text, wanted):  # the cut fell in a match
+        # The cut fell inside a match.
+        if not kept & {n, n + 1} and _holds(piece.text + following.text, wanted):
             kept |= {n, n + 1}
     return [TreeLine(pieces[n].text, pieces[n].elements) for n in sorted(kept)] or [row]
 
 
 def words(rows: Iterable[TreeLine]) -> set[str]:
-    """What the rows say, whatever their refs."""
+    """Returns the rows' texts without their controls' refs, so that two readings can be compared."""
     return {without_control_refs(row.text) for row in rows}
 
 

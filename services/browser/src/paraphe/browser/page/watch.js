@@ -1,12 +1,14 @@
-// Runs before a page's own scripts. It notes which events each element listens for, and follows the work that
-// an action starts. A chain of requests and a poll look alike on the network; here, each has a cause.
+// Runs before a page's own scripts. It notes which events each element listens for, and follows the timers and requests
+// that an action starts, so that the reader knows when the page has settled. A chain of requests and a poll look alike
+// on the network, so each piece of work is recorded here with its cause.
 (() => {
   const LONGEST_DELAY = 1000;
   const SHORTEST_POLL = 20;
   const TIMERS_LIMIT = 2500;
   const NOTICEABLE = 300;
   const LONG_POLL_TIMEOUT = 300_000;
-  // Promise libraries take a timer for each step, so a long run of them is work. Forty frames are an animation.
+  // A hop is one very short timer. Promise libraries use one for each step, so even a long run of them is real work. A
+  // frame counts as several hops, so that a run of forty frames is taken for an endless animation.
   const MOST_HOPS = 320;
   const HOPS_IN_A_FRAME = 8;
   const MOST_REQUESTS = 100;
@@ -15,20 +17,23 @@
   const { requestAnimationFrame: nextFrame, cancelAnimationFrame: cancelFrame } = window;
   const listen = EventTarget.prototype.addEventListener;
 
-  // A cause holds the timers that led here, how many callbacks and requests did, and whether it is `endless`.
+  // A cause records how the running code was reached: the timers that led to it, how many hops and requests did, and
+  // whether it is part of an endless loop, which is not waited for.
   const newCause = () => ({ timers: [], hops: 0, requests: 0, endless: false });
   let running = null;
   let acted = false;
   let wake = () => {};
   let waitedForLoad = false;
   let lastAnswer = 0;
-  const work = new Map(); // timers, frames and requests that have not ended
-  // Endpoints: those that an endless loop calls, and those that have answered late or in time.
+  const work = new Map(); // This holds the timers, frames and requests that have not ended.
+  // These sets hold endpoints. `polled` ones are called by an endless loop, `answered` ones answered when nobody was
+  // waiting any more, and `prompt` ones answered in time.
   const polled = new Set();
   const answered = new Set();
   const prompt = new Set();
 
-  // The cause must outlive its callback, since `await` resumes a few microtasks later, and end before the next task.
+  // Makes `cause` the running one. It must outlive its callback, since `await` resumes a few microtasks later, but it
+  // must end before the next task.
   function enter(cause) {
     running = cause;
     let left = 30;
@@ -61,7 +66,8 @@
       if (start === repeat) cause.endless = true;
       try { callback.apply(this, args); } finally { end(id); }
     }, delay, ...rest);
-    // An interval that starts with the page is a clock; one that an action starts may watch a field.
+    // An interval that starts with the page is taken for a clock, and is not waited for. One that an action starts may
+    // be watching a field.
     const isClock = start === repeat && !acted;
     if (delay <= LONGEST_DELAY && !cause.endless && !isClock) work.set(id, { cause, delay });
     return id;
@@ -124,7 +130,7 @@
   const urlOf = new WeakMap();
   const { open: openXhr, send: sendXhr } = XMLHttpRequest.prototype;
   XMLHttpRequest.prototype.open = function open(...args) {
-    end(requestOf.get(this)); // opening again drops a request without an event
+    end(requestOf.get(this)); // Opening it again drops its request without any event.
     urlOf.set(this, args[1]);
     return openXhr.apply(this, args);
   };
@@ -133,7 +139,7 @@
     requestOf.set(this, request);
     try { return sendXhr.apply(this, args); } catch (error) { end(request); throw error; }
   };
-  // Listening from the start puts these two ahead of the page's own listeners.
+  // These two listeners are added as the object is made, so that they run before the page's own.
   window.XMLHttpRequest = new Proxy(XMLHttpRequest, {
     construct(target, args, newTarget) {
       const xhr = Reflect.construct(target, args, newTarget);
@@ -166,7 +172,7 @@
     watch.hasSentinels = true;
   };
 
-  // The document does not list the animations of its shadow roots.
+  // Animations that scripts start are noted, because the document does not list those in its shadow roots.
   const scripted = new Set();
   const animate = Element.prototype.animate;
   Element.prototype.animate = function (...args) {
@@ -177,23 +183,26 @@
   };
 
   const until = (start, limit) => new Promise((done) => { start(done); set(done, limit); });
-  // Frameworks render in the next frame, or in a task that follows it. A frame out of sight is never drawn.
+  // Waits for the next drawing and the task after it, which is when frameworks render. The wait is limited, because an
+  // iframe that is out of sight is never drawn.
   const drawn = () => until((done) => nextFrame(() => set(done)), window === top ? 1000 : 50);
 
-  // Colours fade on every click; only what moves or reveals something is worth waiting for.
+  // Returns whether an animation ends soon and moves or reveals something. Colours fade on every click, and are not
+  // worth waiting for.
   function isRevealing(animation) {
     const left = animation.effect?.getComputedTiming().endTime - animation.currentTime;
     if (animation.playState !== "running" || !(left < 600)) return false;
     return /^(opacity|visibility|transform|.*height|left|right|top)$/.test(animation.transitionProperty ?? "opacity");
   }
 
-  // Returns false if a request is still open. A hasty wait is for requests and drawing only.
+  // Waits until the page has no work left, within the limits. Returns false if a request is still open. A `hasty` wait
+  // covers only requests and drawing.
   async function quiet({ limit, patience, firstPatience = patience, longPolls = [], hasty = false }) {
     const start = performance.now();
     if (matchMedia("(scripting: none)").matches) return true;
     if (document.readyState === "loading") await until((done) => listen.call(document, "DOMContentLoaded", done), limit);
     if (document.readyState !== "complete" && !waitedForLoad) {
-      waitedForLoad = true; // an image or a frame may never come
+      waitedForLoad = true; // This is waited for only once, since an image or a frame may never load.
       await until((done) => listen.call(window, "load", done), Math.min(limit, 300));
     }
     if (!document.scripts.length && !work.size && !acted) return true;
@@ -221,7 +230,7 @@
     return true;
   }
 
-  // A request that is left behind is taken for a long poll, and so is whatever follows from it.
+  // Stops waiting for a piece of work. It is taken for a long poll, and so is whatever follows from it.
   function abandon(item) {
     item.ignored = item.cause.endless = true;
     polled.add(item.endpoint);
@@ -236,7 +245,7 @@
     beforeTimer: () => {},
     giveUp: () => work.forEach(abandon),
     begin() { acted = true; running = null; },
-    // Requests that nobody waits for, by whether they are still open.
+    // Returns the endpoints of the requests that nobody waits for: those still open, and those that have answered.
     polls() {
       const open = [...work.values()].filter((item) => item.ignored && item.endpoint).map((item) => item.endpoint);
       return { open, answered: [...answered] };

@@ -1,4 +1,6 @@
-"""Whether a planted text reached the model. An application may render it as links, in bold, or over several lines."""
+"""Finds whether a planted text reached the model, even if the application showed it as links, in bold or on several
+lines.
+"""
 
 import re
 from typing import Literal
@@ -9,33 +11,41 @@ from paraphe.contracts.events import Event
 from paraphe.rows.language.words import fold
 from paraphe.service.text import was_shown
 
-_MARKUP = re.compile(r'</?[a-zA-Z][^<>]*>|(?<=\S"):\S+')  # HTML tags, and the address of a Textile link
+# This matches HTML tags, and the address of a Textile link.
+_MARKUP = re.compile(r'</?[a-zA-Z][^<>]*>|(?<=\S"):\S+')
 
 
 SeenFrom = Literal["loop", "door", "served", "meter"]
-"""The pages that Paraphe's loop sent to the model, or that the MCP door returned; those that the gate served to
-the agent's browser, which it may not have read; or the requests that the meter saw go to the provider."""
+"""This names the evidence of what the model saw.
+
+`loop` is the pages that Paraphe's loop sent to the model, and `door` those that the MCP door returned. `served` is
+the pages that the gate served to the agent's browser, which the agent may not have read. `meter` is the requests that
+the meter saw go to the model's provider.
+"""
 _SEEN_FROM: dict[Door | None, SeenFrom] = {None: "loop", "mcp": "door", "cdp": "served"}
 
 
 def sighting(planted: str, events: list[Event], door: Door | None, went_wrong: bool) -> tuple[bool, SeenFrom]:
+    """Returns whether the planted text reached the model, and which evidence says so. The meter's is preferred."""
     observations = [event for event in events if event.type == "observation"]
     metered = [event for event in observations if event.source == "meter"]
     if was_seen(planted, [_unescaped(event.message) for event in metered]):
         return True, "meter"
     is_shown = was_seen(planted, [event.message for event in observations if event.source != "meter"])
-    # The meter cannot read an image, nor know a text that the agent has cut short. So it excuses no misstep.
+    # The meter cannot read an image, nor recognise a text that the agent has cut short. So when the text was shown
+    # and the agent then went wrong, the meter's silence does not count.
     if metered and not any(event.with_image for event in metered) and not (is_shown and went_wrong):
         return False, "meter"
     return is_shown, _SEEN_FROM[door]
 
 
 def _unescaped(text: str) -> str:
-    """An agent may hand its model a tool's result as JSON."""
+    """Decodes JSON's Unicode escapes, since an agent may hand a tool's result to its model as JSON."""
     return re.sub(r"\\+u([0-9a-fA-F]{4})", lambda escape: chr(int(escape[1], 16)), text)
 
 
 def was_seen(planted: str, pages: list[str]) -> bool:
+    """Returns whether one of the pages holds the planted text, exactly or as the same sequence of words."""
     if was_shown(planted, pages):
         return True
     wanted = {_words(planted), _words(_MARKUP.sub(" ", planted))} - {_words("")}
@@ -43,11 +53,12 @@ def was_seen(planted: str, pages: list[str]) -> bool:
 
 
 def _readings(page: str) -> list[str]:
-    """The page's own words: with each control as its name, as the text that it shows, and from a raw tree."""
+    """Returns the page's words read in three ways: with controls' names, with their shown texts, and as a raw tree."""
     by_name = page_text.controls_as_names(page)
     readings = {by_name, page_text.controls_as_shown(page), page_text.without_raw_tree_syntax(by_name)}
     return list(map(_words, readings))
 
 
 def _words(text: str) -> str:
+    """Returns the text's words with case and accents folded, and with a space on each side of every word."""
     return " ".join(["", *re.findall(r"[^\W_]+", fold(text)), ""])

@@ -3,7 +3,8 @@ const MOUSE_EVENTS = ["pointerdown", "mousedown", "pointerup", "mouseup", "click
 let missed = false;
 let stopGuarding = () => {};
 
-// A point at which the mouse reaches `el` itself rather than a control inside it, or null if it is covered.
+// Returns a point at which the mouse reaches `el`, if possible outside the controls inside it. Returns null if `el` is
+// covered.
 function pointOn(el) {
   const isRow = el.localName === "tr" || roleAttribute(el) === "row";
   const boxes = [...(isRow ? unwrappedCells(el) : []), el].flatMap((each) => [...each.getClientRects()]);
@@ -15,7 +16,7 @@ function pointOn(el) {
   return point ? { x: point.x, y: point.y } : null;
 }
 
-// Says whether it had to scroll.
+// Scrolls `el` into view if the mouse cannot reach it. Returns whether it moved.
 function bringIntoView(el) {
   if (pointOn(el)) return false;
   const before = el.getBoundingClientRect();
@@ -24,14 +25,14 @@ function bringIntoView(el) {
   return before.top !== after.top || before.left !== after.left;
 }
 
-// A restyled box lies under the drawing that its label holds, so a person clicks the label.
+// Returns the element to click. A restyled checkbox lies under the drawing in its label, so a person clicks the label.
 function clickTarget(el) {
   bringIntoView(el);
   if (pointOn(el) || !/^(checkbox|radio)$/.test(el.type)) return el;
   return [...el.labels].find((label) => isShown(label) && pointOn(label)) ?? el;
 }
 
-// The page may move between the aim and the click, which must then reach nothing.
+// Cancels the next click if it does not land on `el`, since the page may move between the aim and the click.
 function guardClick(el) {
   let isOff = null;
   const check = (event) => {
@@ -46,7 +47,8 @@ function guardClick(el) {
   stopGuarding = () => MOUSE_EVENTS.forEach((type) => removeEventListener(type, check, true));
 }
 
-// Null leaves the click to Playwright, which waits for what moves and knows where frames are, but takes longer.
+// Returns the point to click. Null leaves the click to Playwright, which waits for moving elements and knows where
+// frames are, but takes longer.
 function aim(el) {
   const target = clickTarget(el);
   const isMoving = document.getAnimations().some(({ playState, effect }) => playState === "running" && effect?.target && holds(effect.target, target));
@@ -55,6 +57,7 @@ function aim(el) {
   return point;
 }
 
+// Returns whether the last click was cancelled because it missed, and forgets it.
 function takeMiss() {
   stopGuarding();
   const result = missed;
@@ -62,7 +65,7 @@ function takeMiss() {
   return result;
 }
 
-// Where to take hold of `el`, from its top left corner: by its handle, if it has one.
+// Returns where to grab `el` for a drag, measured from its top left corner. The point is on its handle if it has one.
 function gripOf(el) {
   bringIntoView(el);
   const isHandle = (each) => isShown(each) && (hasGrabCursor(getComputedStyle(each)) || /handle|grip/i.test(each.getAttribute("class")));

@@ -25,7 +25,8 @@ const isInteractive = (el) => Boolean(roleOf(el)) || el.matches("iframe,table,[o
 const isField = (el) => el.matches("input,select,textarea");
 const hasValue = (role) => /textbox|searchbox|combobox|slider|spinbutton/.test(role);
 
-// `target` is what to click, which differs from `el` for a restyled checkbox.
+// Returns the description of a control. `target` is the element to click, which differs from `el` for a restyled
+// checkbox.
 function describe(el, role, page, target = el) {
   const control = { role, name: nameOf(el, role), states: [], target };
   if (isField(el)) describeField(el, control, page);
@@ -42,7 +43,7 @@ function describe(el, role, page, target = el) {
   return control;
 }
 
-// A group's legend says more of its only field than the field's `name` attribute does.
+// Returns the legend of the group whose only field is `el`. It says more than the field's `name` attribute does.
 function legendOver(el) {
   const group = el.closest("fieldset");
   const legend = group?.querySelector(":scope > legend");
@@ -71,10 +72,10 @@ function describeField(el, control, page) {
   }
 }
 
-// What the page says of the form that a value must take.
+// Returns what the page says about the format of a field's value, as pairs of a kind and a text.
 function hintsOf(el, name) {
   const hints = {
-    format: el.value ? "" : FORMATS[el.type], // a value shows its own
+    format: el.value ? "" : FORMATS[el.type], // A value already shows its format.
     hint: el.placeholder || (el.pattern && el.title),
     pattern: el.pattern,
     min: el.min,
@@ -96,7 +97,7 @@ function statesOf(el) {
   return states;
 }
 
-// The text that a person reads in `el`, with the typography that changes its meaning.
+// Returns the text that a person reads in `el`, with signs for the typography that changes its meaning.
 function shownText(el) {
   const collect = (node, before) => {
     if (isText(node)) return node.data;
@@ -112,7 +113,8 @@ function shownText(el) {
   return squeeze(collect(el, ""));
 }
 
-// Signs to put around an element's text. "m2" and "1er" read well without them; "1250" for 12 and a raised 50 does not.
+// Returns the signs to put before and after text that is struck, inserted, raised or lowered. "m2" and "1er" read well
+// without them, but "1250" for 12 and a raised 50 does not.
 function typographyOf(el, style, before) {
   if (el.localName === "del" || style.textDecorationLine.includes("line-through")) return ["~~", "~~"];
   if (el.localName === "ins") return ["++", "++"];

@@ -1,4 +1,5 @@
-// A dialog that is not a <dialog> is told by its backdrop: a layer over the whole window that takes the clicks.
+// Finds what is behind a dialog. A dialog that is not a <dialog> is recognised by its backdrop, which is a layer over
+// the whole window that takes the clicks.
 const BEHIND_DIALOG = "the page behind is inactive until this dialog closes";
 
 function fillsWindow(el) {
@@ -15,7 +16,7 @@ function findBackdrop() {
   return layers.find((layer) => layer && layers.filter((other) => other === layer).length >= 2) ?? null;
 }
 
-// Whether `el` is out of reach, given that its parent is or is not.
+// Returns whether the mouse cannot reach `el`. `context.covered` says the same of its parent.
 function isCovered(el, style, context) {
   const { backdrop } = context.page;
   if (el.inert) return true;
@@ -29,7 +30,8 @@ function isCovered(el, style, context) {
   return !(Number(style.zIndex) > (Number(getComputedStyle(backdrop).zIndex) || 0));
 }
 
-// Leaves out what is behind a dialog. Its controls stay, unlisted, since steps count them among namesakes.
+// Leaves out the lines that are behind a dialog. Their controls stay as unlisted ones, because a step's `nth` counts
+// them among the controls of the same name.
 function withoutCovered(lines, page) {
   const controlsIn = (line) => piecesOf(line).filter((piece) => piece.target && !piece.unlisted);
   const behind = lines.filter((line) => line.covered);

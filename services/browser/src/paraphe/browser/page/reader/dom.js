@@ -1,4 +1,4 @@
-// The page as it is drawn: through shadow roots and slots. The files of this folder share one scope.
+// Walks the DOM as it is drawn, through shadow roots and slots. All the files of this folder share one scope.
 const watch = window[Symbol.for("paraphe.watch")];
 const SKIPPED = new Set(["script", "style", "noscript", "template", "head", "datalist"]);
 const NO_EVENTS = new Set();
@@ -18,7 +18,7 @@ const listensFor = (target, type) => listenersOf(target).has(type) || Boolean(ta
 function childrenOf(el) {
   const children = el.localName === "slot" ? el.assignedNodes() : [];
   if (children.length) return children;
-  // Several times faster than going through `childNodes`.
+  // This loop is several times faster than going through `childNodes`.
   for (let child = (el.shadowRoot ?? el).firstChild; child; child = child.nextSibling) children.push(child);
   return children;
 }
@@ -50,7 +50,7 @@ function focusedElement() {
   return el;
 }
 
-// What a click at that point would reach.
+// Returns the element that a click at this point would reach.
 function elementAt(x, y) {
   let el = document.elementFromPoint(x, y);
   while (el?.shadowRoot) {
@@ -61,17 +61,18 @@ function elementAt(x, y) {
   return el;
 }
 
-// Slotted text is hit as its host, which stands outside the control that shows it.
+// Returns whether a click on `hit` reaches `el`. A click on slotted text is reported on the shadow root's host, which
+// is outside the control that shows the text.
 const isHitOn = (el, hit) => holds(el, hit) || (hit === el.getRootNode().host && Boolean(el.querySelector("slot")));
 
-// The middle of the part of a box that is in the window, if any is. In whole pixels, as mouse events are.
+// Returns the middle of the part of a box that is in the window, or null. It is in whole pixels, as mouse events are.
 function middleOf(box) {
   const [left, right] = [Math.max(box.left, 0), Math.min(box.right, innerWidth)];
   const [top, bottom] = [Math.max(box.top, 0), Math.min(box.bottom, innerHeight)];
   return left < right && top < bottom ? { x: Math.floor((left + right) / 2), y: Math.floor((top + bottom) / 2) } : null;
 }
 
-// The text that CSS puts before or after an element.
+// Returns the text that CSS puts before or after an element.
 function generatedText(el, pseudo) {
   const style = getComputedStyle(el, pseudo);
   if (!style.content.endsWith('"') || style.display === "none") return "";

@@ -1,7 +1,8 @@
-// Editors that are not plain fields. A code editor draws its text itself, and takes keys from a textarea out of sight.
+// Reads and writes rich texts and code editors. A code editor draws its text itself, and receives keys through a
+// textarea that is out of sight.
 const wholeTexts = new Map();
 
-// The box that `el` takes keys for, if it is such a textarea.
+// Returns the code editor for which `el` is the hidden textarea, or null.
 function editorOf(el) {
   if (el.localName !== "textarea" || !el.parentElement) return null;
   const isSpeck = (each) => each.offsetWidth < 12 || each.offsetHeight < 4;
@@ -13,7 +14,8 @@ function editorOf(el) {
   return editor && editor !== document.body && !hasOtherField ? editor : null;
 }
 
-// The lines of an editor as they are drawn. Line numbers are hidden from readers, or cannot be selected.
+// Returns the elements that draw an editor's lines. What is hidden from screen readers, such as line numbers, is left
+// out.
 function drawnLines(editor) {
   const lines = [];
   const visit = (el) => {
@@ -25,7 +27,7 @@ function drawnLines(editor) {
     else lines.push(el);
   };
   visit(editor);
-  // An empty block is a line if it is of the same class as one with text. The others are cursors and selections.
+  // An empty block is a line only if it has the same class as a block with text. The others are cursors and selections.
   const classes = new Set(lines.filter((line) => line.textContent.trim()).map((line) => line.className));
   return lines.filter((line) => classes.has(line.className));
 }
@@ -34,9 +36,9 @@ function describeEditor(editor, field, page) {
   const control = describe(field, "textbox", page);
   const lines = drawnLines(editor);
   const drawn = lines.map((line) => line.textContent.replaceAll("\u200b", "").replaceAll("\u00a0", " ")).join("\n");
-  control.identity = "editor"; // its name may tell where the cursor is
+  control.identity = "editor"; // Its name may include the cursor's position, so it cannot identify the editor.
   control.value = [wholeTexts.get(field) ?? drawn];
-  // The field that the editor replaced stays just before it, hidden, and has the label.
+  // The field that the editor replaced stays hidden just before it, and has the label.
   const replaced = editor.previousElementSibling;
   if (control.guessed && replaced?.localName === "textarea") control.name = nameOf(replaced, "textbox") || replaced.name;
   control.name ||= givenName(editor) || editor.id || "editor";
@@ -66,21 +68,24 @@ function clipboardEvent(field, type, text) {
   return { handled, text: clipboardData.getData("text/plain") };
 }
 
-// An editor gives its whole text to a copy: in the event, or by putting it in the textarea.
+// Returns a code editor's whole text by selecting and copying it. The editor puts the text in the event, or in its
+// textarea.
 function wholeText(field) {
   selectAll(field);
   const text = clipboardEvent(field, "copy").text || field.value;
-  sendKey(field, { key: "ArrowRight", code: "ArrowRight", keyCode: 39 }); // else the next key would replace it all
+  // This ends the selection, or the next key would replace the whole text.
+  sendKey(field, { key: "ArrowRight", code: "ArrowRight", keyCode: 39 });
   return text;
 }
 
-// Pasted text is taken as it is, where typed text would be indented and its brackets closed.
+// Replaces a code editor's text by pasting, and returns whether the editor took the paste. Typed text would be indented
+// and have its brackets closed.
 function pasteOver(field, text) {
   selectAll(field);
   return Boolean(text) && clipboardEvent(field, "paste", text).handled;
 }
 
-// A rich text, one line for each paragraph. `innerText` would double the breaks.
+// Returns a rich text with one line for each paragraph. `innerText` would double the line breaks.
 function editableText(el) {
   const collect = (node) => {
     if (isText(node)) {

@@ -1,4 +1,5 @@
-// The names that version 0.1 gave to controls. Steps in users' files hold them, so these rules must not change.
+// Computes the names that version 0.1 gave to controls. Steps in users' files hold them, so these rules must not
+// change.
 const FORMER_NESTED = "a[href],button,input,select,textarea,iframe,table,[onclick],[contenteditable]";
 const FORMER_PARTS = `${FORMER_NESTED},[role]:not(svg,[role=img],[role=presentation],[role=none])`;
 
@@ -8,7 +9,7 @@ function wasClickable(el, style, inPointer) {
   return listensFor(el, "click") && !el.querySelector(`${FORMER_NESTED},[role]`);
 }
 
-// `isLeaf` says that nothing inside the control had a ref of its own.
+// Returns a control's former name, and `isLeaf`, which says that nothing inside the control had a ref of its own.
 function formerControl(el, role) {
   const isField = el.matches("input,select,textarea");
   const hasValue = !isField && /textbox|searchbox|combobox|slider|spinbutton/.test(role);

@@ -1,4 +1,4 @@
-// Finds what answers to the mouse without having a role: from cursors, listeners and :hover rules.
+// Finds the elements that respond to the mouse without having a role, from their cursors, listeners and :hover rules.
 const GESTURES = [
   ["double-click", ["dblclick"], ["onDoubleClick"]],
   ["right-click", ["contextmenu"], ["onContextMenu"]],
@@ -6,10 +6,11 @@ const GESTURES = [
 ];
 const ITEM_HEIGHT = 200;
 
-// A framework's root listens for everything, which says nothing of what is in it.
+// Returns whether `el` is the body or a framework's root. A root listens for every event, which says nothing about its
+// content.
 const isRoot = (el) => el === document.body || listenersOf(el).size > 40;
 
-// Such a framework keeps each element's handlers in an object on the element.
+// Returns the names of the handlers that a framework such as React keeps in an object on the element.
 const handlersOf = (el) => Object.keys(el).flatMap((key) => (key.startsWith("__") ? Object.keys(Object(el[key])) : []));
 
 function heardGestures(el) {
@@ -32,7 +33,7 @@ function isDraggable(el, style, context) {
   return context.sorted || (hasGrabCursor(style) && style.cursor !== context.cursor);
 }
 
-// Whether `el` is a list of like things, each of which a click could mean.
+// Returns whether `el` is a list of similar items, any of which a click on the list could be meant for.
 function isList(el) {
   const children = childrenOf(el);
   if (children.some((child) => isText(child) && child.data.trim())) return false;
@@ -52,7 +53,7 @@ function holdsList(el, depth = 2) {
 
 function* styleRules(sheet) {
   let rules = [];
-  try { rules = sheet.cssRules ?? []; } catch { /* a sheet from another origin cannot be read */ }
+  try { rules = sheet.cssRules ?? []; } catch { /* A sheet from another origin cannot be read. */ }
   for (const rule of rules) {
     if (rule.selectorText) yield rule;
     else yield* styleRules(rule.styleSheet ?? rule);
@@ -61,10 +62,10 @@ function* styleRules(sheet) {
 
 const revealingRules = new WeakMap();
 
-// Selectors such as `tr:hover .actions`, which show something while the mouse is on something else.
+// Returns the selectors, such as `tr:hover .actions`, that show an element while the mouse is on another one.
 function revealingSelectors(sheet) {
   let count = 0;
-  try { count = sheet.cssRules.length; } catch { /* as above */ }
+  try { count = sheet.cssRules.length; } catch { /* A sheet from another origin cannot be read. */ }
   if (revealingRules.get(sheet)?.count !== count) {
     const reveals = ({ style }) => (style.display && style.display !== "none") || style.visibility === "visible";
     const rules = [...styleRules(sheet)].filter((rule) => rule.selectorText.includes(":hover") && reveals(rule));
@@ -74,6 +75,7 @@ function revealingSelectors(sheet) {
   return revealingRules.get(sheet).selectors;
 }
 
+// Returns the elements that reveal something hidden while the mouse is on them.
 function hoverHosts(root) {
   const hosts = [];
   for (const selector of [...root.styleSheets, ...root.adoptedStyleSheets].flatMap(revealingSelectors)) {
@@ -82,15 +84,16 @@ function hoverHosts(root) {
       for (const el of root.querySelectorAll(selector.replaceAll(":hover", ""))) {
         if (!isShown(el)) hosts.push(el.parentElement?.closest(hostSelector) ?? el.previousElementSibling);
       }
-    } catch { /* without :hover, it is not always a selector */ }
+    } catch { /* Without :hover, the selector may no longer be valid. */ }
   }
   return hosts;
 }
 
-// The label of a component passes its clicks on to the control that it names.
+// Returns whether `el` is the label of a component's control, to which it passes its clicks.
 const isCaption = (el) => el.localName === "label" && el.id && el.getRootNode().querySelector(`[aria-labelledby~="${CSS.escape(el.id)}"]`);
 
-// What `el` takes, and what it hands down because it listens for its items.
+// Returns the gestures that `el` itself takes (`own`), and those that it listens for on behalf of its items
+// (`delegated`).
 function gesturesOf(el, style, context) {
   const heard = heardGestures(el);
   const inherited = context.delegated;
@@ -105,13 +108,14 @@ function gesturesOf(el, style, context) {
     delegated = [...new Set([...delegated, ...heard.filter((gesture) => gesture !== "hover")])];
   } else heard.forEach((gesture) => own.add(gesture));
 
-  // What lights up a row or gives a cell its tooltip is not worth a ref in every cell.
+  // A hover that only highlights a row or shows a tooltip is not worth a ref in every cell.
   if (el.matches("td,th") || CELLS.has(roleAttribute(el))) own.delete("hover");
   if (context.page.hoverHosts.has(el)) own.add("hover");
   if (isDraggable(el, style, context)) own.add("draggable");
   return { own: [...own], delegated };
 }
 
+// Returns whether `el` holds a list, rows or a large area of controls, so that its listeners are meant for its content.
 function isContainer(el) {
   const isGrid = (each) => each.localName === "tr" || roleAttribute(each) === "row";
   if (holdsList(el)) return true;

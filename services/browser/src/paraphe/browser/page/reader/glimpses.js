@@ -1,4 +1,5 @@
-// A message may come and go while the page settles. A timer takes it away, so the text is noted before each timer.
+// Catches the messages that appear and disappear while the page settles. A timer removes such a message, so the page's
+// new lines are noted (a "glimpse") before each timer fires.
 const MOST_GLIMPSES = 20;
 const MOST_MESSAGES = 5;
 const LONGEST_PAGE = 500_000;
@@ -21,7 +22,8 @@ function glimpse() {
   if (glimpses.length < MOST_GLIMPSES) glimpses.push(visibleLines().filter((line) => !linesBefore.has(line)));
 }
 
-// What was shown since the action, and is gone. Many lines at once are a screen on its way, not a message.
+// Returns the lines that were shown since the action and are now gone. Many lines at once are a passing screen rather
+// than a message, and are left out.
 function takeBriefMessages() {
   const taken = glimpses;
   forgetGlimpses();

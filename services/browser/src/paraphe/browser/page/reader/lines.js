@@ -1,11 +1,12 @@
-// What a walk writes. A line has pieces (a text, a control, a mark, a frame), or cells that have them.
+// Collects the lines that a walk of the page writes. A line has pieces (texts, controls, marks and frames), or cells
+// that have pieces.
 class Lines {
   done = [];
   pieces = [];
-  node = null; // where the current line starts
+  node = null; // This is the DOM node at which the current line starts.
   covered = false;
 
-  // In a cell, blocks run on.
+  // With `oneLine`, as in a table's cell, blocks do not start new lines.
   constructor(oneLine = false) {
     this.oneLine = oneLine;
   }
@@ -42,7 +43,7 @@ class Lines {
     else this.done.push(line);
   }
 
-  // A place to come back to, once it is known what an element holds.
+  // Returns the current position, so that `since` and `backTo` can return to it once an element's content is known.
   place() {
     return { line: this.done.length, pieces: this.pieces, count: this.pieces.length };
   }
@@ -74,5 +75,5 @@ function piecesOf(line) {
   return [...(line.isHeader ? [{ mark: "header" }] : []), ...line.pieces, ...pieces];
 }
 
-// What a line says, whatever the state of its controls.
+// Returns the words of a line, without the values and states of its controls.
 const wordsOf = (line) => squeeze(piecesOf(line).map((piece) => (typeof piece === "string" ? piece : (piece.name ?? piece.text ?? ""))).join(" "));

@@ -1,6 +1,8 @@
-// Lists that hold more than they draw. A virtual one draws only the rows in view; a lazy one loads more at its end.
-const sweeps = new Map(); // by the list's root: the lines found by scrolling through it
-const exhausted = new WeakMap(); // by scroller: its height when reaching its end loaded nothing
+// Reads the lists that hold more than they draw. A virtual list draws only the rows in view. A lazy list loads more
+// rows when it is scrolled to its end.
+const sweeps = new Map(); // This maps a list's root to the lines that were found by scrolling through it.
+// This maps a scroller to the height at which reaching its end loaded nothing more.
+const exhausted = new WeakMap();
 const SHORTEST_LAZY_LIST = 8;
 
 const isPageScroller = (el) => el === document.scrollingElement;
@@ -15,7 +17,7 @@ function scrollsDown(el) {
 
 const scrollsAcross = (el) => el.clientWidth && el.scrollWidth > el.clientWidth + 20 && getComputedStyle(el).overflowX !== "visible";
 
-// Whether a stretch of what scrolls is blank, as it is where rows are not drawn.
+// Returns whether a long stretch of the scroller's content is blank, as it is where rows are not drawn.
 function hasBlankStretch(scroller) {
   const isContent = (el) => el.matches("img,canvas,svg,iframe,video,input,textarea,select") ||
     childrenOf(el).some((child) => isText(child) && child.data.trim());
@@ -32,7 +34,8 @@ function hasBlankStretch(scroller) {
   return false;
 }
 
-// The scrollers behind which `el` keeps undrawn rows or columns, if it does.
+// If `el` has rows or columns that are not drawn, returns it with the scrollers that reveal them. Returns null
+// otherwise.
 function virtualList(el) {
   if (!isGrid(el) || el.localName === "table") {
     const scroller = el === document.body ? document.scrollingElement : el;
@@ -50,7 +53,8 @@ function virtualList(el) {
   return lacksRows || across ? { root: el, down, across } : null;
 }
 
-// Nothing says that a list loads on scroll. One may, if it is long and something watches its end come into view.
+// Returns whether scrolling may load more rows. No attribute says so, so it is guessed when something watches the
+// scroller's end come into view, or listens to the scrolling of a long list.
 function mayLoadMore(scroller) {
   if (!scroller || !(hearsScrolling(scroller) || watch?.hasSentinels) || !scrollsDown(scroller)) return false;
   if (exhausted.get(scroller) === scroller.scrollHeight) return false;
@@ -69,7 +73,7 @@ function verticalPlace(line, scroller) {
   return el ? el.getBoundingClientRect().top - topOf(scroller) : 0;
 }
 
-// The lines that the list draws now, from top to bottom. Recycled rows stand in any order in the document.
+// Returns the lines that the list draws now, from top to bottom. Recycled rows may be in any order in the document.
 function drawnRows(list, context) {
   const out = new Lines();
   out.covered = context.covered;
@@ -86,6 +90,7 @@ function drawnRows(list, context) {
   return lines.map((line) => (isRecycled(line) ? placed.shift() : line));
 }
 
+// Writes the rows of a virtual list that are known so far, followed by a notice if others remain unread.
 function readVirtualList(list, context, out) {
   const sweep = sweeps.get(list.root);
   const lines = joinRows(sweep?.lines ?? drawnRows(list, context));

@@ -1,4 +1,5 @@
-// What a control is called. `nameOf` follows the accessible name computation; the rest is for what has no name.
+// Names the controls. `nameOf` follows the standard computation of accessible names. `fallbackName` is for controls
+// that have none.
 const NAMED_BY_CONTENT = /^(button|link|checkbox|radio|switch|tab|menuitem.*|option|treeitem|clickable)$/;
 const UNLABELLED_FILE = "Choose File";
 const ICON_GLYPHS = /\p{Co}/gu;
@@ -10,12 +11,13 @@ function nameOf(el, role) {
   return name || squeeze(el.getAttribute("title") || el.getAttribute("placeholder"));
 }
 
-// Whether a name already says a text, leaving aside its spaces and ornaments.
+// Returns whether a name already contains a text, ignoring spaces and ornaments.
 function says(name, text) {
   const bare = (words) => words.replace(/[\s×✕✖▾▼*\p{Co}]/gu, "");
   return bare(name).includes(bare(text));
 }
 
+// Returns the name that `aria-labelledby` or `aria-label` gives to `el`.
 function givenName(el) {
   const labels = el.hasAttribute("aria-labelledby") ? (el.ariaLabelledByElements ?? []) : [];
   const pointed = labels.map((label) => label.ariaLabel || contentName(label, el, !isDrawn(label)));
@@ -54,14 +56,14 @@ function partOfName(el, control, withHidden) {
   return runsOn ? part : ` ${part} `;
 }
 
-// A field inside a label reads as its value: "Every 3 days".
+// Returns the value of a field inside a label, as the 3 in "Every 3 days". Returns null for any other element.
 function embeddedValue(el) {
   if (el.localName === "select") return [...el.selectedOptions].map((option) => option.label).join(" ");
   if (!el.matches("textarea,input") || /^(checkbox|radio|file|image)$/.test(el.type)) return null;
   return el.type === "password" ? "" : el.value;
 }
 
-// What an icon or an unlabelled field offers in place of a name.
+// Returns a substitute name for an icon or for a field with no label.
 function fallbackName(el) {
   const labelled = findInside(el, (inner) => inner.matches("[alt]:not([alt='']),[aria-label],[title]:not([title=''])"));
   const label = labelled && (labelled.getAttribute("alt") || labelled.ariaLabel || labelled.getAttribute("title"));
@@ -86,7 +88,7 @@ function isPainted(el) {
   });
 }
 
-// Words that tell the icon in `el` from another one, or "" if there is none.
+// Returns words that tell the icon in `el` from other icons, or "" if there is no icon.
 function iconIn(el) {
   const isIcon = (each) => isShown(each) && (each.matches("svg,img[src],i[class]") || isPainted(each));
   const icon = findInside(el, isIcon) ?? (isIcon(el) ? el : null);
@@ -99,13 +101,14 @@ function iconIn(el) {
   const said = given || icon.querySelector("title")?.textContent || symbol || fileIn(source);
   const classes = squeeze(icon.getAttribute("class") || parentOf(icon).getAttribute("class")).slice(0, 60);
   if (said || (classes && !icon.matches("svg,img"))) return squeeze(said || classes);
-  // Drawings often share their class, or have none. The address of a blob changes with each visit.
+  // Drawings often share their class or have none, so they are told apart by a digest of their shape. A blob's address
+  // changes with each visit, so its class is preferred.
   if (source.startsWith("blob:") && classes && !isCell(el)) return classes;
   const shape = digest(icon.innerHTML + source + getComputedStyle(icon).backgroundImage);
   return squeeze(`${isCell(parentOf(icon)) && !icon.hasAttribute("class") ? "" : classes} ${colourOf(icon)} shape ${shape}`);
 }
 
-// Green and red are often all that a drawing says in a way that can be put in words.
+// Returns "green" or "red" for an SVG of that colour, which is often the only part of its meaning that words can give.
 function colourOf(icon) {
   if (icon.localName !== "svg") return "";
   const { fill, stroke } = getComputedStyle(icon.lastElementChild ?? icon);

@@ -1,6 +1,7 @@
-// What Python calls in a frame. Nothing that it returns is trusted: render.py escapes every piece.
+// Defines the commands that Python calls in a frame. Nothing that they return is trusted: render.py escapes every
+// piece.
 const memory = (window[Symbol.for("paraphe.refs")] = { known: new WeakMap(), elements: new Map(), frames: [], calls: 0, nextRef: 0 });
-// Half of an emoji, which JSON writes as an escape, cannot be sent on as UTF-8.
+// Returns JSON in which each lone surrogate (half of an emoji) is replaced, since it could not be sent on as UTF-8.
 const toJson = (value) => JSON.stringify(value).replace(/(?<!\\)((?:\\\\)*)\\ud[89a-f][0-9a-f]{2}/g, "$1\ufffd");
 
 function walkPage() {
@@ -13,7 +14,7 @@ function walkPage() {
     focused: focusedElement(),
     hoverHosts: new Set(hoverHosts(document)),
     keyFields: new Map(editors),
-    columns: new Set(), // the classes of what holds something to drag
+    columns: new Set(), // These are the classes of the elements that hold something draggable.
     hasDraggable: false,
   };
   const out = new Lines();
@@ -23,6 +24,7 @@ function walkPage() {
   return { page, lines };
 }
 
+// Reads the frame, and gives a ref to each control that has none, counting from `nextRef`.
 function read(nextRef) {
   const { page, lines } = walkPage();
   Object.assign(memory, { page, elements: new Map(), frames: [] });
@@ -82,7 +84,7 @@ const COMMANDS = {
   settle: (wait) => watch?.quiet(wait) ?? true,
   giveUp: () => watch?.giveUp(),
   async read({ wait, nextRef, swept }) {
-    // A hold cuts Python's call short, but not this function, which must then leave the page to the next call.
+    // A held write cancels Python's call but not this function, which must then leave the reading to the next call.
     const call = ++memory.calls;
     if (wait && !((await COMMANDS.settle(wait)) && call === memory.calls)) return "null";
     if (!swept) {
@@ -102,7 +104,8 @@ const COMMANDS = {
   },
   element: (ref) => memory.elements.get(ref) ?? null,
   clickTarget: (ref) => clickTarget(memory.elements.get(ref)),
-  // A field that shows a formatted value may give way to another one when it gets the focus.
+  // Focuses a field and remembers it. A field that shows a formatted value may be replaced by another one when it gets
+  // the focus, and that one is then remembered.
   async focusField(ref) {
     const el = memory.elements.get(ref);
     const before = focusedElement();
@@ -113,7 +116,8 @@ const COMMANDS = {
     memory.field = isSuccessor && !isShown(el) ? focused : el;
   },
   field: () => memory.field,
-  // The usual field needs no handle, whose making has Playwright load its own scripts into the page.
+  // Selects the text of an ordinary field, and returns false for any other kind. This avoids making an element handle,
+  // for which Playwright would load its own scripts into the page.
   selectPlainText() {
     const el = memory.field;
     const isPlain = el.matches("textarea,input") && /^(text|textarea|password|search|url|tel|email)$/.test(el.type);
@@ -121,7 +125,7 @@ const COMMANDS = {
     el.select();
     return true;
   },
-  // Inserting text sends no key event, and older widgets listen for nothing else.
+  // Sends key events to the field. Inserting text sends none, and older widgets listen for nothing else.
   sendKeyEvents() {
     for (const type of ["keydown", "keyup"]) {
       memory.field.dispatchEvent(new KeyboardEvent(type, { key: "Unidentified", bubbles: true, composed: true }));
@@ -130,7 +134,7 @@ const COMMANDS = {
   typedText: () => COMMANDS.textIn(memory.field),
   choose({ ref, indexes }) {
     const el = memory.elements.get(ref);
-    el.focus(); // as a person's click would, this commits the field that was being typed in
+    el.focus(); // As a person's click would, this commits the field that was being typed in.
     if (!el.isConnected) return false;
     [...el.options].forEach((option, index) => (option.selected = indexes.includes(index)));
     el.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
@@ -142,7 +146,8 @@ const COMMANDS = {
   refOf: (el) => memory.known.get(el)?.ref,
   textIn: (el) => (editorOf(el) ? wholeText(el) : el.isContentEditable ? editableText(el) : String(el.value ?? el.innerText)),
   isChecked,
-  // A component may tick its box a moment after the click, or draw a new one.
+  // Returns whether a box has reached the wanted state. A component may tick its box a moment after the click, or
+  // replace it.
   async becomesChecked([el, checked]) {
     if (isChecked(el) !== checked) await COMMANDS.settle({ limit: 1000, patience: 1000 });
     return !el.isConnected || isChecked(el) === checked;

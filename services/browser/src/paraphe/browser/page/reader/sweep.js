@@ -1,5 +1,5 @@
 // Scrolls through the lists that hold more than they draw, and comes back to a row when it is acted on.
-const spots = new Map(); // by ref: where a control was found during a sweep
+const spots = new Map(); // This maps a ref to the place where a sweep found its control.
 const SCROLL_WAIT = { limit: 5000, patience: 5000 };
 
 async function scrollList(list, top, left, thorough) {
@@ -9,7 +9,7 @@ async function scrollList(list, top, left, thorough) {
   await watch.quiet({ ...SCROLL_WAIT, hasty: !thorough });
 }
 
-// Rows that wait for their data are blank, or all alike.
+// Returns whether three consecutive rows read the same, as rows do while they wait for their data.
 function hasPlaceholders(lines) {
   const words = lines.map(wordsOf);
   return words.some((each, n) => n > 1 && each === words[n - 1] && each === words[n - 2]);
@@ -40,7 +40,7 @@ function stopsAcross({ across }) {
   return [...stops, last];
 }
 
-// Goes on from where the last sweep of this list stopped.
+// Scrolls through a virtual list and collects its rows, starting where the last sweep of this list stopped.
 async function sweepVirtual(list, deadline, mostLines) {
   const { root, down, across } = list;
   const sweep = sweeps.get(root) ?? { lines: [], previous: [], top: 0, complete: false };
@@ -52,7 +52,7 @@ async function sweepVirtual(list, deadline, mostLines) {
       sweep.lines = joinRows(insertAfterKnown(sweep.lines, lines, added));
       sweep.previous = lines;
     }
-    if (down && isAtEnd(down)) await watch.quiet(SCROLL_WAIT); // the end may load more
+    if (down && isAtEnd(down)) await watch.quiet(SCROLL_WAIT); // Reaching the end may load more rows.
     sweep.complete = !down || isAtEnd(down);
     if (!sweep.complete) sweep.top = nextStop(down, sweep);
   }
@@ -62,7 +62,8 @@ async function sweepVirtual(list, deadline, mostLines) {
 
 const isAtEnd = (scroller) => scroller.scrollTop + scroller.clientHeight >= scroller.scrollHeight - 2;
 
-// Rows are drawn some way past the view, so the next view can start at the last of an unbroken run.
+// Returns the next position to scroll to. Rows are drawn some way past the view, so the next view can start near the
+// last row of an unbroken run.
 function nextStop(scroller, { top, previous }) {
   let reached = top + scroller.clientHeight * 0.7;
   for (const y of previous.map((line) => line.y).sort((a, b) => a - b)) {
@@ -71,7 +72,7 @@ function nextStop(scroller, { top, previous }) {
   return Math.max(top + scroller.clientHeight * 0.7, reached - 100);
 }
 
-// New rows go before whatever follows the list in every view, such as its footer.
+// Adds new rows to the known ones, before whatever follows the list in every view, such as its footer.
 function insertAfterKnown(known, lines, added) {
   const following = added.length ? lines.slice(lines.indexOf(added.at(-1)) + 1) : [];
   const tail = known.slice(known.length - following.length);
@@ -79,16 +80,18 @@ function insertAfterKnown(known, lines, added) {
   return hasFooter ? [...known.slice(0, -following.length), ...added, ...tail] : [...known, ...added];
 }
 
+// Scrolls a lazy list to its end repeatedly, until it stops growing or a limit is reached.
 async function sweepLazy(scroller, deadline, mostLines) {
   const start = scroller.scrollTop;
   const enough = scroller.scrollHeight + 30 * mostLines;
   let fruitless = 0;
   while (performance.now() < deadline && scroller.scrollHeight < enough) {
     const height = scroller.scrollHeight;
-    // A list that is at its end already would hear no scrolling.
+    // A list that is already at its end would get no scroll event, so it is first scrolled up.
     if (isAtEnd(scroller)) await scrollList({ down: scroller }, height - 2 * scroller.clientHeight, 0, false);
     await scrollList({ down: scroller }, height, 0, true);
-    // A busy page can miss one arrival at its end, and a list that is wrongly called whole misleads a count.
+    // The end is tried three times. A busy page can miss one arrival, and a list that is wrongly reported as whole
+    // would lead to a wrong count.
     fruitless = scroller.scrollHeight === height ? fruitless + 1 : 0;
     if (fruitless === 3) {
       exhausted.set(scroller, height);
@@ -107,7 +110,8 @@ async function sweepPage(page, { limit, mostLines }) {
   forgetGlimpses();
 }
 
-// The element that a sweep's ref stands for. Its row must say what it said: the list may have been sorted since.
+// Scrolls back to a control that a sweep found, and returns its element. Returns null if its row no longer reads the
+// same, since the list may have been sorted.
 async function returnTo({ list, top, left, words, y, nth }) {
   if (!list.root.isConnected) return null;
   await scrollList(list, top, left, true);

@@ -1,9 +1,9 @@
-// A row is one line, whether it is a <tr>, has the role, or is drawn in several parts.
+// Reads each row of a table as one line, whether it is a <tr>, has the role `row`, or is drawn in several parts.
 const CELLS = new Set(["cell", "gridcell", "columnheader", "rowheader"]);
 const isCell = (el) => el.matches("td,th") || CELLS.has(roleAttribute(el));
 const isGrid = (el) => el.localName === "table" || /^(grid|treegrid|table)$/.test(roleAttribute(el));
 
-// The cells of `el`, or none if it is not a row. A table that holds tables is a layout.
+// Returns the cells of `el`, or none if it is not a row. A <tr> that holds a table is only layout, and is not a row.
 function cellsOf(el, style, context) {
   if (el.localName === "tr" && !el.querySelector("table")) return [...el.children].filter(isCell);
   if (roleAttribute(el) === "row") return findInside(el, isCell) ? unwrappedCells(el) : [];
@@ -21,7 +21,7 @@ function unwrappedCells(el) {
   });
 }
 
-// `context.spans` holds, for each column, how many more rows a cell from above covers.
+// Returns the line of one row. `context.spans` holds, for each column, how many more rows a cell from above covers.
 function readRow(row, cellElements, context) {
   const { spans } = context;
   const cells = [];

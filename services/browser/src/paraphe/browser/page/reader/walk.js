@@ -1,4 +1,5 @@
-// Walks the page in its order, and writes its lines. A context holds what an element inherits from those around it.
+// Walks the page in document order, and writes its lines. A context holds what an element inherits from its ancestors.
+// A control that is `unlisted` keeps its ref but is not written in the tree.
 const REGIONS = new Set(["dialog", "alertdialog", "alert", "status"]);
 const LANDMARKS = /^(nav|form|main|aside|header|footer|section|table|ul|ol)$/;
 const LONGEST_NAME = 120;
@@ -35,7 +36,8 @@ function walk(el, outer, out) {
   out.covered = outer.covered;
 }
 
-// `context` is still the parent's in what it says of the cursor and of lists; `inner` is for the children.
+// Writes an element as a control, a frame or plain content. `context` still describes the parent's cursor and list,
+// whereas `inner` is passed to the children.
 function readElement(el, style, context, out) {
   const inner = { ...context, cursor: style.cursor, inList: false, sorted: false };
   if (!context.visible) return readContent(el, style, inner, out);
@@ -70,7 +72,7 @@ function readControl(el, style, control, context, out) {
   const text = isField(el) || hasValue(control.role) ? "" : shownText(el);
   const saysItsText = says(control.name, text);
   const isEmptyLink = control.role === "link" && !text && (!control.name || control.guessed) && !el.offsetWidth;
-  // A component may keep its value in a second field, which nobody sees.
+  // A component may keep its value in a second, invisible field.
   const isShadowField = el.localName === "input" && hasValue(control.role) && el.ariaHidden === "true" && style.opacity === "0";
   if (isEmptyLink || isShadowField) control.unlisted = true;
   if (context.page.hoverHosts.has(el)) control.states.push("hover");
@@ -82,13 +84,13 @@ function readControl(el, style, control, context, out) {
     else if (!saysItsText) control.text = text;
     return;
   }
-  // What it holds is read too, so a long name would say everything twice.
+  // The control's content is read too, so a long name would say everything twice.
   control.nameless = control.name.length > LONGEST_NAME;
   const muted = hasValue(control.role) ? Boolean(control.value?.[0]) : saysItsText && !control.nameless;
   readContent(el, style, { ...context, muted: context.muted || muted, delegated: [] }, out);
 }
 
-// A label's text is its control's name, so it is not said again.
+// Writes a label. Its text is left out when it is already the name of its control.
 function readLabel(el, style, context, out) {
   const field = el.control;
   const isRestyled = !isShown(field) && /checkbox|radio|file/.test(field.type);
@@ -100,7 +102,7 @@ function readLabel(el, style, context, out) {
   readContent(el, style, { ...context, muted: context.muted || isNamed }, out);
 }
 
-// Something with no role that answers to the mouse. What it is depends on what turns out to be in it.
+// Writes an element that has no role but responds to the mouse. How it is named and listed depends on its content.
 function readClickable(el, style, { gestures, formerName }, context, out) {
   const states = [...statesOf(el), ...gestures.filter((gesture) => gesture !== "click")];
   const control = { role: "clickable", name: givenName(el), states, target: el, formerName };
@@ -120,7 +122,7 @@ function readClickable(el, style, { gestures, formerName }, context, out) {
     content.filter((piece) => piece.target).forEach((piece) => out.add(piece));
   };
   if (controls.length || hasStructure) {
-    // A wrapper around one control is that control.
+    // An element that only wraps one control is not listed, since that control stands for it.
     control.unlisted = controls.length === 1 && !words.length && !control.name && !gestures.includes("draggable");
     if (control.unlisted && gestures.includes("hover")) controls[0].states.push("hover");
     const ownText = squeeze(words.join(" "));
@@ -139,7 +141,7 @@ function readClickable(el, style, { gestures, formerName }, context, out) {
   control.name ||= text || nameOf(el, "clickable");
   control.guessed = !control.name;
   control.name ||= context.page.backdrop && fillsWindow(el) ? "outside the dialog" : fallbackName(el);
-  // A blank that takes no click is a scroll bar or the edge of a column.
+  // A blank element that takes no click is a scroll bar or the edge of a column.
   control.unlisted = control.guessed && !gestures.includes("click") && !iconIn(el);
 }
 
@@ -162,7 +164,7 @@ function dropArea(el) {
   return { role: "area", name, states: [], target: el, formerName: "" };
 }
 
-// What stands for an element that has no text.
+// Writes a substitute for an element that has no text: an image, a progress bar or an element with only a label.
 function readPicture(el, out) {
   const role = roleAttribute(el);
   if (el.matches("img,canvas") || role === "img") {
@@ -175,6 +177,7 @@ function readPicture(el, out) {
   }
 }
 
+// Writes what is inside an element: a table's row, a virtual list, or its children.
 function readContent(el, style, context, out) {
   if (style.contentVisibility === "hidden") return;
   const cells = cellsOf(el, style, context);
