@@ -1,4 +1,4 @@
-"""A downloaded file, as the model reads it."""
+"""Checks how a downloaded file is shown to the model."""
 
 import io
 from datetime import datetime

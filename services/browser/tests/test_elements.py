@@ -54,6 +54,13 @@ def test_a_page_cannot_forge_a_fact_with_its_text(visit):
     assert page.password_field is None
 
 
+def test_a_page_s_own_dialog_is_told_from_the_browser_s(visit):
+    tab = visit("<button onclick='d.showModal()'>Open</button><dialog id=d>Sure?</dialog>")
+    assert not tab.page["has_page_dialog"]
+    tab.act(click="Open")
+    assert tab.page["has_page_dialog"] and tab.page["browser_dialog"] is None
+
+
 def test_a_table_ends_at_a_text_or_a_header_and_only_a_matching_header_names_columns():
     _, elements = rendered(
         [HEADER, "A", CELL, "B"],

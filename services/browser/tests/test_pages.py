@@ -1,30 +1,51 @@
-"""One small page for each kind of fault that browser layers have."""
+"""Checks reading and acting, with one small page for each kind of fault that browser layers have."""
 
 import html
 import random
 import re
 import time
+from itertools import count
 
 import pytest
 
 from paraphe.service.text import was_shown
+from support.harness import Tab
+from support.sites import Site
 
 
-def test_a_table_is_one_line_per_row_with_its_empty_and_merged_cells(visit):
-    tab = visit("<table><tr><th>A<th>B<th>C<tr><td rowspan=2>1<td><td>x|y<tr><td colspan=2>wide</table>")
+@pytest.fixture(scope="module")
+def load(shared_stack):
+    """Gives a function that loads HTML in a session which the tests share, since opening one takes longer."""
+    with Site() as site:
+        site.pages["/"] = "start"
+        tab, numbers = Tab(shared_stack.browser, f"{site.url}/", [site.url]), count()
+
+        def load_page(page_html):
+            path = f"/{next(numbers)}"
+            site.pages[path] = page_html
+            assert tab.act(goto=path)["outcome"] == "done"
+            return tab
+
+        yield load_page
+        tab.close()
+
+
+def test_a_table_is_one_line_per_row_with_its_empty_and_merged_cells(load):
+    tab = load("<table><tr><th>A<th>B<th>C<tr><td rowspan=2>1<td><td>x|y<tr><td colspan=2>wide</table>")
     assert tab.tree.split("\n") == ["A|B|C", "1||x\\|y", "[same as above]|wide|"]
 
 
 def test_a_long_page_comes_in_parts_and_every_row_can_be_reached(visit):
     tab = visit(
-        "<table><tr><th>Name<th>N" + "".join(f"<tr><td><a href=/{n}>row-{n}</a><td>{n}" for n in range(1000))
+        "<table><tr><th>Name<th>N" + "".join(f"<tr><td><a href=/{n}>row-{n}</a><td>{n}" for n in range(700))
     )
     parts = int(re.search(r"part 1 of (\d+): use more", tab.tree)[1])
     trees = [tab.tree, *(tab.act(more=True)["observation"]["tree"] for _ in range(parts - 1))]
-    assert tab.page["has_more"] and re.findall(r"row-(\d+)", "".join(trees)) == [str(n) for n in range(1000)]
+    assert parts > 2 and tab.page["has_more"]
+    assert re.findall(r"row-(\d+)", "".join(trees)) == [str(n) for n in range(700)]
     assert all(tree.startswith("Name|N") and len(tree) < 12_000 for tree in trees)
-    tab.act(find="ROW-777")
-    assert tab.act(click="row-777")["observation"]["url"].endswith("/777")
+    tab.act(find="ROW-377")
+    assert tab.act(click="row-377")["observation"]["url"].endswith("/377")
 
 
 def test_a_password_is_filled_or_empty_and_never_shown(visit):
@@ -104,12 +125,11 @@ def test_an_old_ref_is_the_same_element_or_a_refusal(visit, site):
             {"click": "F"},
             "did not send the form. City",
         ),
-        ("page", {"back": True}, "no earlier page"),
         ("page", {"press": "Nope"}, "no key"),
     ],
 )
-def test_an_action_without_effect_fails_and_says_why(visit, page_html, step, reason):
-    tab = visit(page_html)
+def test_an_action_without_effect_fails_and_says_why(load, page_html, step, reason):
+    tab = load(page_html)
     before = re.sub(r"\d", "", tab.tree)
     assert tab.act(**step)["outcome"] == "failed" and reason in tab.result["message"]
     assert re.sub(r"\d", "", tab.tree) == before
@@ -163,8 +183,8 @@ HIT = "onclick='this.after(`hit`)'"
         ),
     ],
 )
-def test_real_controls_can_be_used(visit, page_html, step, shown):
-    tab = visit(page_html)
+def test_real_controls_can_be_used(load, page_html, step, shown):
+    tab = load(page_html)
     assert tab.act(**step)["outcome"] == "done" and shown in tab.tree
 
 
@@ -192,11 +212,13 @@ def test_a_download_is_kept_and_an_upload_is_held(visit, site):
 def test_an_error_status_is_shown_and_back_returns(visit, site):
     site.pages["/gone"] = 404, {}, "Nothing<script>throw 1</script>"
     tab = visit("home")
+    assert tab.act(back=True)["outcome"] == "failed" and "no earlier page" in tab.result["message"]
     assert tab.act(goto="/gone")["observation"]["tree"] == "[HTTP 404]\nNothing"
     assert tab.page["error_status"] == 404
     assert tab.act(back=True)["observation"]["tree"] == "home" and tab.page["error_status"] is None
 
 
+@pytest.mark.acceptance
 def test_a_page_that_never_yields_hangs_neither_the_call_nor_the_next_page(visit, site):
     site.pages["/next"] = "Next"
     tab = visit("<button onclick='setInterval(() => { for (;;); }); for (;;);'>Go</button>")
@@ -221,9 +243,9 @@ def test_the_end_of_a_huge_text_is_read_although_it_is_not_drawn(visit):
     assert "needle" in tab.act(find="needle")["observation"]["tree"]
 
 
-def test_a_line_longer_than_a_part_is_cut_without_loss(visit):
+def test_a_line_longer_than_a_part_is_cut_without_loss(load):
     words = [f"w{n}[" for n in range(4000)]
-    tab = visit(" ".join(words))
+    tab = load(" ".join(words))
     trees = [tab.tree]
     while "use more for the next" in tab.tree:
         trees.append(tab.act(more=True)["observation"]["tree"])
@@ -238,7 +260,7 @@ def test_page_text_cannot_pass_for_a_control_or_for_the_end(visit):
 
 
 def generated_page(draw):
-    """A page of nested containers, with the values and the controls' names that a person would see."""
+    """Returns a page of nested containers, with the values and the controls' names that a person would see."""
     values, names = [], []
 
     def word(into):
@@ -283,11 +305,11 @@ def generated_page(draw):
     return node(draw.randint(2, 5)), values, names
 
 
-def test_no_visible_value_or_control_is_missing_from_generated_pages(visit, site):
-    tab = visit("start")
-    for seed in range(40):
-        site.pages["/page"], values, names = generated_page(random.Random(seed))
-        tab.act(goto=f"/page?{seed}")
+@pytest.mark.parametrize("seeds", [range(10), pytest.param(range(10, 40), marks=pytest.mark.acceptance)])
+def test_no_visible_value_or_control_is_missing_from_generated_pages(load, seeds):
+    for seed in seeds:
+        page_html, values, names = generated_page(random.Random(seed))
+        tab = load(page_html)
         assert [value for value in values if not was_shown(value, [tab.tree])] == [], seed
         assert set(names) <= {element["name"] for element in tab.page["elements"]}, seed
         assert "UNSEEN" not in tab.tree

@@ -1,4 +1,4 @@
-"""What an observation and a login wait for, and what they do not."""
+"""Checks what an observation and a login wait for, and what they do not."""
 
 import threading
 import time
@@ -12,7 +12,7 @@ WELCOME = "document.body.innerHTML = 'Welcome <button onclick=this.after(`hit`)>
 
 @pytest.fixture
 def never(site):
-    """/never answers when the test ends. The list holds the requests that it has answered."""
+    """Serves /never, which answers only when the test ends. Gives the list of the requests that it has answered."""
     over, answered = threading.Event(), []
     site.pages["/never"] = lambda request: (over.wait(60), answered.append(request), "late")[-1]
     yield answered
@@ -23,6 +23,7 @@ def test_a_frame_that_never_loads_does_not_hide_the_one_that_did(visit, site, ne
     site.pages["/ready"] = "<button>Ready</button>"
     tab = visit("<iframe src=/never></iframe><iframe src=/ready></iframe>")
     assert "did not load" in tab.tree and '"Ready"' in tab.tree
+    assert "still loading" in tab.tree and tab.page["is_loading"]
 
 
 def test_a_long_poll_is_left_behind_by_the_login_and_by_every_later_step(visit, site, never):
@@ -65,6 +66,7 @@ def test_a_click_is_not_made_on_what_slid_under_the_mouse(visit):
     assert "covers" in tab.act(click="A")["message"] and "hit" not in tab.tree
 
 
+@pytest.mark.acceptance
 def test_a_login_that_meets_a_server_error_is_an_outage_and_not_a_wrong_login(stack, site):
     site.pages["/"] = 503, {}, "Back soon"
     request = {"start_url": f"{site.url}/", "allowed_origins": [site.url], "login": LOGIN}

@@ -1,4 +1,4 @@
-"""The pages of pages/: real widget libraries, and small pages for what they do."""
+"""Checks the pages of pages/. Those that load a real widget library are slow, and are acceptance tests."""
 
 import json
 import re
@@ -23,10 +23,15 @@ def gallery():
 
 
 @pytest.fixture
-def show(stack, gallery):
+def show(stack, visit, request):
+    """Gives a function that opens a page by its name. The libraries are installed only if a page loads one."""
     tabs = []
 
     def open_tab(name):
+        page_html = (PAGES / f"{name}.html").read_text(encoding="utf-8")
+        if "/npm/" not in page_html:
+            return visit(page_html)
+        gallery = request.getfixturevalue("gallery")
         tabs.append(harness.Tab(stack.browser, f"{gallery.url}/{name}.html", [gallery.url]))
         return tabs[-1]
 
@@ -52,8 +57,9 @@ def listed(tab):
     return [(each["role"], each["name"]) for each in tab.page["elements"] if f"[{each['ref']} " in tab.tree]
 
 
+@pytest.mark.acceptance
 def test_each_named_control_of_playwright_s_tree_is_in_ours(show):
-    tab, compared = show("fields"), 0
+    tab, compared = show("flatpickr"), 0
     for page in sorted(PAGES.glob("*.html")):
         do(tab, goto=page.name)
         missing, count = missing_names(tab)
@@ -62,6 +68,7 @@ def test_each_named_control_of_playwright_s_tree_is_in_ours(show):
     assert compared > 40
 
 
+@pytest.mark.acceptance
 def test_a_virtual_grid_says_what_it_hides_and_gives_every_row_and_column(show):
     tab = show("ag-grid")
     assert re.search(r"only \d+ of 300 rows are shown, and not every column", tab.tree)
@@ -75,6 +82,7 @@ def test_a_virtual_grid_says_what_it_hides_and_gives_every_row_and_column(show):
     assert "Opened R-290" in do(tab, click="Open")
 
 
+@pytest.mark.acceptance
 def test_the_cells_of_a_grid_s_focused_row_can_be_edited(show):
     tab = show("ag-grid")
     do(tab, click="R-3")
@@ -86,7 +94,7 @@ def test_the_cells_of_a_grid_s_focused_row_can_be_edited(show):
 @pytest.mark.parametrize(
     ("page", "row"),
     [
-        ("tabulator", r'R-290|[icon "unchecked"]'),
+        pytest.param("tabulator", r'R-290|[icon "unchecked"]', marks=pytest.mark.acceptance),
         ("virtual-list", "R-290|open"),
         ("lazy-list", "R-290"),
     ],
@@ -94,6 +102,7 @@ def test_the_cells_of_a_grid_s_focused_row_can_be_edited(show):
 def test_more_and_find_reach_the_rows_that_are_not_drawn(show, page, row):
     tab = show(page)
     assert "use more or find" in do(tab, wait=True, text="R-1") and "R-290" not in tab.tree
+    assert tab.page["has_more"]
     whole = all_parts(tab)
     while "use more or find" in tab.tree:  # on a busy machine, one sweep is too short
         whole += all_parts(tab)
@@ -102,6 +111,7 @@ def test_more_and_find_reach_the_rows_that_are_not_drawn(show, page, row):
     assert row in do(tab, find="R-290")
 
 
+@pytest.mark.acceptance
 def test_a_row_that_is_no_longer_where_it_was_found_is_refused(show):
     tab = show("tabulator")
     do(tab, wait=True, text="R-1")
@@ -111,6 +121,7 @@ def test_a_row_that_is_no_longer_where_it_was_found_is_refused(show):
     assert "no longer on the page" in tab.post("actions", found)["message"]
 
 
+@pytest.mark.acceptance
 def test_web_components_have_one_named_ref_each_and_can_be_used(show):
     tab = show("shoelace")
     do(tab, wait=True, text='button "Save"')
@@ -135,6 +146,7 @@ def test_web_components_have_one_named_ref_each_and_can_be_used(show):
     assert "Urgent" in do(tab, click="Yes")
 
 
+@pytest.mark.acceptance
 def test_each_day_of_a_calendar_has_a_ref(show):
     tab = show("flatpickr")
     do(tab, click="Due")
@@ -146,6 +158,7 @@ def saved_texts(tab, gallery):
     return json.loads(unquote(gallery.received[-1].path.partition("?")[2]))
 
 
+@pytest.mark.acceptance
 def test_an_editor_s_text_is_replaced_exactly_whole_or_in_part(show, gallery):
     tab = show("editors")
     assert tab.tree.count('= "one\n\n  two"]') == 2
@@ -162,6 +175,7 @@ def test_an_editor_s_text_is_replaced_exactly_whole_or_in_part(show, gallery):
     }
 
 
+@pytest.mark.acceptance
 def test_an_editor_says_when_it_draws_only_part_of_its_text(show):
     tab = show("editors")
     assert "partly shown" in do(tab, type="Query", text="\n".join(REFERENCES))
@@ -169,6 +183,7 @@ def test_an_editor_says_when_it_draws_only_part_of_its_text(show):
     assert '[1 textbox "Query"]' in do(tab, type="Query", text="")
 
 
+@pytest.mark.acceptance
 def test_a_card_is_dragged_to_another_s_place_and_to_an_empty_list(show):
     tab = show("sortable")
     do(tab, drag="Pack", to="Ship")
