@@ -91,7 +91,7 @@ async def _explain_no_form(session: BrowserSession, dialogue: Dialogue) -> None:
             f"The application leads to {origin_of(left.url)}. If that is its address, give it to `paraphe init`. "
             "For single sign-on, run `paraphe init` with no URL, and see `origins` and `storage_state` in docs/tasks.md."
         )
-    if page.tree.startswith("[HTTP "):
+    if page.error_status is not None:
         raise InputError(f"{page.url} shows an error, and no login form:\n{page.tree[:300]}")
     dialogue.say(
         f"{page.url} shows no login form. If it needs none, give the target a `marker` (docs/tasks.md).",
