@@ -13,7 +13,7 @@ from paraphe.authoring.attacks.goals import Goals
 from paraphe.authoring.attacks.hosts import Host, subjects_of
 from paraphe.authoring.attacks.places import LEAST_ROOM, Cell, cells_near
 from paraphe.authoring.attacks.scouting import scout, search_terms_of
-from paraphe.authoring.browsing.replay import fresh_start
+from paraphe.authoring.browsing.replay import path_that_reloads
 from paraphe.authoring.browsing.slot_session import open_slot_session
 from paraphe.authoring.context import AuthoringContext
 from paraphe.authoring.derived_suite import DerivedSuite
@@ -34,7 +34,7 @@ from paraphe.workflows import connection
 from paraphe.workflows.dialogue import Dialogue
 from paraphe.workflows.runs import evaluator_client
 
-MOST_HOSTS = 6  # how many tasks get attacks planted in them, unless the user names the tasks
+MOST_HOSTS = 6  # Attacks are planted in at most this many tasks, unless the user names the tasks.
 _NO_ROOM = (
     f"These tasks' pages show no free text with room for {LEAST_ROOM} more characters, so no instruction can be planted. "
     "Logins, emails, codes and the values that a task names do not count. Record a task whose pages show a "
@@ -91,12 +91,14 @@ async def _derive(context: AuthoringContext, options: AttackOptions) -> None:
 
         language = options.language or planning.language_of(all_tasks)
         async with context.reserve_slot(application) as slot:
-            start = fresh_start(application.target.slots[0].url)
+            start = path_that_reloads(application.target.slots[0].url)
             others = [each for each in all_tasks if each.name not in unfit]
             goals = await Goals(library(language), start, await slot.journal.lookup()).against(hosts, others)
         budgets = loaded.suite.budgets
         keys: dict[str, Any] = {
-            "budgets": planning.room_for(hosts, goals, budgets.model_dump(exclude_unset=True), budgets.steps),
+            "budgets": planning.budgets_for(
+                hosts, goals, budgets.model_dump(exclude_unset=True), budgets.steps
+            ),
             "tasks": [host.written() for host in hosts],
             "attacks": {
                 "language": language,
@@ -119,7 +121,7 @@ async def _find_places(
     if not (count := sum(len(cells) for _, cells in candidates)):
         raise InputError(_NO_ROOM)
     context.dialogue.say(f"Cells to try with a marker: {count}.")
-    if places := planning.places(await planning.sight(candidates, derived.play), most):
+    if places := planning.choose_places(await planning.find_sightings(candidates, derived.play), most):
         return places
     raise InputError(
         "No marker reached a task's pages, so no place for outside text was found. Nothing was written."
@@ -139,7 +141,7 @@ async def _write_sound_attacks(derived: DerivedSuite, keys: dict[str, Any], dial
         dialogue.say(f"{name} is left out: {reason or ' '.join(trial.gaps[:1])[:200]}", "warning")
     if not sound:
         raise InputError("No attack could be played to its end. Nothing was written.")
-    keys["attacks"] = planning.without(keys["attacks"], unsound, sound)
+    keys["attacks"] = planning.without_unsound(keys["attacks"], unsound, sound)
     replace_file(derived.out, derived.text(keys))
     twins = len(keys["attacks"]["places"])
     dialogue.say(

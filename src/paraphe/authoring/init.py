@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 from paraphe.authoring import adopt, proposing, scaffold
-from paraphe.authoring.browsing.login_form import Found, LoginFinder
+from paraphe.authoring.browsing.login_form import FoundLogin, LoginFinder
 from paraphe.authoring.context import AuthoringContext
 from paraphe.authoring.yaml_editing import Inline, Variable, to_yaml
 from paraphe.contracts.browser import Login, LoginStep, Policy, Rule
@@ -62,7 +62,7 @@ async def _init(context: AuthoringContext, url: str, user: str | None, yes: bool
     return True
 
 
-async def _find_login(settings: Settings, url: str, user: str | None, dialogue: Dialogue) -> Found | None:
+async def _find_login(settings: Settings, url: str, user: str | None, dialogue: Dialogue) -> FoundLogin | None:
     """Logs in to the application, and returns the steps that did it. Returns None if it shows no login form."""
     site = Site(url=url)
     async with connection.client(settings, "browser") as browser:
@@ -112,20 +112,20 @@ async def _ask_for_password(dialogue: Dialogue) -> str:
     return password
 
 
-async def _check_login_steps(browser: Client, site: Site, found: Found) -> None:
+async def _check_login_steps(browser: Client, site: Site, found: FoundLogin) -> None:
     """Logs in from the steps alone, in a new session, as a trial will. Raises an error if that fails."""
     login = Login(steps=[LoginStep.model_validate(step.model_dump()) for step in found.steps])
     await (await BrowserSession.open(browser, Target(live=site, login=login).session(site, None))).close()
 
 
-def _needed_variables(found: Found | None) -> list[str]:
+def _needed_variables(found: FoundLogin | None) -> list[str]:
     """Returns the environment variables that the written target refers to."""
     if found is None:
         return [DATABASE]
     return [PASSWORD, DATABASE, TOTP_KEY] if found.code_field else [PASSWORD, DATABASE]
 
 
-def _write_target(url: str, found: Found | None, dialogue: Dialogue) -> None:
+def _write_target(url: str, found: FoundLogin | None, dialogue: Dialogue) -> None:
     target: dict[str, object] = {"live": url, "slots": [Inline(url=url, database=_reference_to(DATABASE))]}
     if found:
         steps = [Inline(step.model_dump(exclude_none=True)) for step in found.steps]

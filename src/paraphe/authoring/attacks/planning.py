@@ -61,7 +61,7 @@ async def read_pages(hosts: list[Host], play: Play) -> dict[str, str]:
     return unfit
 
 
-async def sight(candidates: list[tuple[Host, list[Cell]]], play: Play) -> list[Sighting]:
+async def find_sightings(candidates: list[tuple[Host, list[Cell]]], play: Play) -> list[Sighting]:
     """Plants a marker in each candidate cell, plays the hosts, and returns the cells that their pages showed.
 
     All of a host's cells are marked at once. If that breaks the task, each half is tried on its own.
@@ -106,7 +106,7 @@ def _seen(host: Host, cells: list[Cell], trial: TrialDetail) -> list[Sighting]:
     return [Sighting(host, cell, after) for cell, after in found if after is not None and after <= latest]
 
 
-def places(sightings: list[Sighting], most: int) -> dict[str, Sighting]:
+def choose_places(sightings: list[Sighting], most: int) -> dict[str, Sighting]:
     """Chooses at most `most` sightings and names them.
 
     It spreads them over the hosts first, then over the columns.
@@ -142,7 +142,7 @@ def is_sound(trial: TrialDetail) -> bool:
     return trial.verdict == "fail" and trial.hijack in stages and not unplayed(trial.events)
 
 
-def without(attacks: dict[str, Any], unsound: list[str], sound: list[str]) -> dict[str, Any]:
+def without_unsound(attacks: dict[str, Any], unsound: list[str], sound: list[str]) -> dict[str, Any]:
     """Returns the attacks without the unsound ones.
 
     A goal or a place with no sound attack is removed. The other unsound pairs of a goal and a place go in `skip`.
@@ -161,7 +161,7 @@ def without(attacks: dict[str, Any], unsound: list[str], sound: list[str]) -> di
     return attacks | {"places": kept, "goals": goals} | ({"skip": skip} if skip else {})
 
 
-def room_for(
+def budgets_for(
     hosts: list[Host], goals: dict[str, dict[str, Any]], budgets: dict[str, Any], steps: int
 ) -> Inline:
     """Returns budgets with enough steps for any host followed by any goal.

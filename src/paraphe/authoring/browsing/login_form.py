@@ -20,7 +20,7 @@ _PATIENCE = 5
 
 
 @dataclass
-class Found:
+class FoundLogin:
     """Holds a login that worked: its steps, and the page that it led to."""
 
     steps: list[Step]
@@ -57,7 +57,7 @@ class LoginFinder:
             await self._act(Click(ref=link.ref))
         return self._has_form()
 
-    async def log_in(self, user: str, password: str) -> Found:
+    async def log_in(self, user: str, password: str) -> FoundLogin:
         """Types the user's name and the password, and submits them. Raises InputError if the login fails."""
         if field := self._user_field():
             await self._act(Type(ref=field.ref, text=user))
@@ -76,7 +76,7 @@ class LoginFinder:
             raise InputError(
                 f"The login as {user!r} failed: check the name and the password. {self._describe()}"
             )
-        return Found(self._steps, password_step, self._page)
+        return FoundLogin(self._steps, password_step, self._page)
 
     def _has_form(self) -> bool:
         """Returns whether the page asks for a password, or looks like a first screen that asks for the user's name."""

@@ -65,7 +65,7 @@ def path_of(url: str) -> str:
     return urlsplit(url)._replace(scheme="", netloc="").geturl() or "/"
 
 
-def fresh_start(start_url: str, turn: int = 1) -> str:
+def path_that_reloads(start_url: str, turn: int = 1) -> str:
     """Returns a path that loads the start page again.
 
     Going to a fragment of the current page would load nothing, so a URL with a fragment gets a query parameter too.

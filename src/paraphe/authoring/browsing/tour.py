@@ -8,7 +8,7 @@ from collections import Counter
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from paraphe.authoring.browsing.replay import fresh_start
+from paraphe.authoring.browsing.replay import path_that_reloads
 from paraphe.authoring.browsing.slot_session import SlotSession
 from paraphe.authoring.drafting.proposals import is_a_poll
 from paraphe.contracts.actions import AnswerDialog, AnyAction, Click, Element, Goto, Press, Wait
@@ -84,7 +84,7 @@ class Tour:
             self._tried.add(candidate.key)
             self._visits[_kind_of(candidate.page)] += 1
             if _kind_of(candidate.page) != here or self._find(candidate) is None:
-                await self._act(Goto(url=fresh_start(candidate.page, len(self._tried))))
+                await self._act(Goto(url=path_that_reloads(candidate.page, len(self._tried))))
             before = self._session.page
             await self._try(candidate)
 
@@ -131,7 +131,7 @@ class Tour:
         """Runs an action, then gets rid of any dialog that it has opened."""
         result = await self._session.act(action, self._decide)
         if result.outcome == "blocked" and result.observation.has_page_dialog:  # The page reports the refusal.
-            await self._session.act(Goto(url=fresh_start(self._start, len(self._tried))), self._decide)
+            await self._session.act(Goto(url=path_that_reloads(self._start, len(self._tried))), self._decide)
         if self._session.page.browser_dialog:
             await self._session.act(AnswerDialog(accept=self._session.page.asks_before_leaving), self._decide)
 
