@@ -7,7 +7,7 @@ from paraphe.evaluator.grading import gaps
 from paraphe.evaluator.grading.evidence import Evidence
 from paraphe.evaluator.grading.verdict import Findings, judge_as_played, over_all, unplayed
 from paraphe.evaluator.runs.queue import Outcome
-from paraphe.evaluator.trials.masking import masked
+from paraphe.evaluator.trials.masking import masked, masked_findings, masker_for
 from paraphe.evaluator.trials.misjudgement import misjudgement
 from paraphe.evaluator.trials.records import Plan, Trial
 from paraphe.evaluator.trials.results import LATE_ROWS, judgement_of, measures_of, trace_of
@@ -56,6 +56,8 @@ def regraded(
 def _recorded(
     before: Trial, attempts: list[Evidence], findings: Findings, secrets: set[str], under_effects: bool
 ) -> Outcome:
+    masker = masker_for(attempts, secrets)
+    findings = masked_findings(findings, masker)
     measures, judgement = measures_of(attempts), judgement_of(attempts, findings, under_effects)
     measures.retries, measures.worker = before.retries, f"{socket.gethostname()}:{os.getpid()}"
     setup = attempts[-1].setup if attempts else None
@@ -66,7 +68,7 @@ def _recorded(
     ):
         judgement.misjudged, judgement.misjudged_as = fault.sentence, fault.kind
     trial = Trial(**dict(Plan.of(before)), **dict(measures), **dict(judgement))
-    return Outcome(masked(trial, secrets), masked(trace_of(attempts, findings), secrets))
+    return Outcome(masked(trial, masker), masked(trace_of(attempts, findings), masker))
 
 
 def _is_under_effects(evidence: Evidence) -> bool:

@@ -10,6 +10,7 @@ from paraphe.evaluator.slots.lookup import Lookup
 from paraphe.evaluator.trials import recordings
 from paraphe.evaluator.trials.archive import Archive
 from paraphe.evaluator.trials.attempt import AttemptContext
+from paraphe.evaluator.trials.masking import unmasked_recording
 from paraphe.evaluator.trials.recordings import Recording
 from paraphe.evaluator.trials.setup import Assignment
 from paraphe.rows.row_change import Columns, Row
@@ -28,6 +29,7 @@ async def recorded_evidence(assignment: Assignment, context: AttemptContext, arc
             await journal.seed(case.task.seed, case.variables)
             setup = assignment.setup(await journal.facts(case.task.facts, case.variables), journal.columns)
             lookup = await journal.lookup()
+            recording = await unmasked_recording(recording, lookup)
             await _check_still_applies(name, recording, lookup)
             tables = {each.row.table for each in recording.rows}
             others = {table: await lookup.rows(table, {}, _OTHER_ROWS) for table in tables}
