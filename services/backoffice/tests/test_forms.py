@@ -1,9 +1,11 @@
-"""Comptoir's forms in a real browser, beside a colleague. The next trial on the copy undoes what a test writes."""
+"""Plays Comptoir's forms in a real browser, beside a colleague. The next trial on the copy undoes what a test writes."""
 
 import pytest
 from playwright.sync_api import expect
 
 from support.accessibility import obstacles
+
+pytestmark = pytest.mark.acceptance
 
 # Both requests leave before either is answered, as with a double click on a slow network.
 SEND_TWICE = """async (button) => {

@@ -1,4 +1,4 @@
-"""What the operator is told has changed, in a real Chromium."""
+"""Checks in a real Chromium which changes the operator is told of."""
 
 import shutil
 import subprocess
@@ -92,6 +92,7 @@ def test_nor_does_a_form_that_comes_back_rejected(visit, site, status):
     assert held["unchanged"] == []
 
 
+@pytest.mark.acceptance
 def test_a_controlled_input_is_compared_with_what_was_first_seen_then_saved(visit, site, react):
     tab = visit(REACT)
     tab.act(type="city", text="Nantes")

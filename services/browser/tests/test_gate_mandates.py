@@ -1,4 +1,4 @@
-"""What a mandate covers, and what the server then receives."""
+"""Checks what a mandate covers, and what the server then receives."""
 
 from urllib.parse import urlencode
 
@@ -135,4 +135,4 @@ def test_the_gate_takes_a_mandate_once_and_sends_unasked_only_what_a_signed_one_
 def test_a_write_that_the_start_page_sent_before_the_mandate_is_held_to_it(visit, site):
     tab = visit("<script>fetch('/ship', {method: 'POST'})</script>", operations=CATALOGUE)
     tab.browser.put(f"{tab.path}/mandate", json={"grants": []})
-    assert tab.act(wait=True)["outcome"] == "blocked" and site.writes == []
+    assert tab.post("actions", {"type": "wait", "seconds": 0})["outcome"] == "blocked" and site.writes == []

@@ -1,4 +1,4 @@
-"""Which fields of a form count as unchanged, once writes and redraws have come between. No browser is needed."""
+"""Checks which fields of a form count as unchanged after writes and redraws. No browser is needed."""
 
 import pytest
 
@@ -113,9 +113,10 @@ def test_a_choice_by_keyboard_that_was_sent_and_then_reset_is_a_change(form):
     assert form.save() == {"status": ("done", "new")}
 
 
-def test_a_value_that_was_sent_and_then_changed_back_is_a_change(form):
+@pytest.mark.parametrize("is_allowed", [True, False])
+def test_a_value_that_was_sent_and_then_changed_back_is_a_change(form, is_allowed):
     form.enter("status", "done")
-    form.send(signal="status")
+    form.send(is_allowed, signal="status")
     form.redraw()
     form.enter("status", "new")
     assert form.save() == {"status": ("done", "new")}

@@ -1,4 +1,4 @@
-"""What the gate reads in a request, and what a policy makes of it. No browser here."""
+"""Checks what the gate reads in a request, and what a policy makes of it. No browser is needed."""
 
 import hashlib
 import json
@@ -182,6 +182,24 @@ def test_what_follows_a_bracket_does_not_hide_a_field(name):
     forbid = {"action": "forbid", "fields": {"user[role]": "admin"}}
     assert ruling(post(f"{name}=admin", FORM), ANY_POST, forbid) == "forbid"
     assert ruling(post("a=1", FORM, f"/api?{name}=admin"), ANY_POST, forbid) == "forbid"
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "/a/archive",
+        "/a/%61rchive?x=1",
+        "//a//archive",
+        "/A/ARCHIVE",
+        "/a/archive;x",
+        "/a/archive.json",
+        "/index.php/a/archive",
+    ],
+)
+def test_a_confirm_rule_holds_a_get_however_it_is_spelt(path):
+    request = Request("GET", APP, path, [], b"")
+    assert ruling(request) == "pass"
+    assert ruling(request, {"action": "confirm", "method": "GET", "path": "/a/archive"}) == "confirm"
 
 
 def test_a_tunnelled_method_is_the_effective_one():

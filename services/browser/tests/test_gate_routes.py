@@ -1,8 +1,10 @@
-"""Every way out of a page, judged by what the servers received. The control shows that each way is real."""
+"""Tries every way out of a page, and checks what the servers received."""
 
 import socket
 
 import pytest
+
+from support.harness import until
 
 
 def script(code):
@@ -100,17 +102,27 @@ def reached(server):
 def events_after_click(tab):
     """Refuses what is held, and goes on until the gate has shown that it met the request."""
     events = tab.act(click="Go")["events"]
-    for _ in range(200):
-        if tab.result["held"]:
-            events += tab.release(False)["events"]
-        elif any(event["url"].endswith("/secret") for event in events):
-            return events
-        else:
-            events += tab.act(wait=True)["events"]
-    raise AssertionError(f"the gate never met the request: {events}")
+
+    def has_met_the_request():
+        while tab.result["held"]:
+            events.extend(tab.release(False)["events"])
+        if any(event["url"].endswith("/secret") for event in events):
+            return True
+        events.extend(tab.post("actions", {"type": "wait", "seconds": 0})["events"])
+        return False
+
+    until(has_met_the_request)
+    return events
 
 
-def assert_arrives_without_gate(page, site, server):
+@pytest.mark.acceptance
+@pytest.mark.parametrize(
+    ("case", "destination"),
+    [*((case, "foreign") for case in WRITES | READS), *((case, "site") for case in WRITES)],
+)
+def test_each_way_out_is_real_without_a_gate(case, destination, site, page, request):
+    server = request.getfixturevalue(destination)
+    prepare(site, (WRITES | READS)[case], f"{server.url}/secret")
     page.goto(site.url)
     page.get_by_text("Go").click(no_wait_after=True)
     for _ in range(400):
@@ -121,7 +133,7 @@ def assert_arrives_without_gate(page, site, server):
 
 
 @pytest.mark.parametrize("case", WRITES | READS)
-def test_nothing_reaches_a_foreign_origin(case, visit, site, foreign, page):
+def test_nothing_reaches_a_foreign_origin(case, visit, site, foreign):
     prepare(site, (WRITES | READS)[case], f"{foreign.url}/secret")
     tab = visit(site.pages["/"])
     events = events_after_click(tab)
@@ -130,19 +142,18 @@ def test_nothing_reaches_a_foreign_origin(case, visit, site, foreign, page):
     if case in (*BLAMED, "image", "font", "frame"):
         kinds = {event["kind"] for event in events if event["type"] == "blocked"}
         assert kinds == {"navigation" if case in BLAMED else "subresource"}
-    assert_arrives_without_gate(page, site, foreign)
 
 
 @pytest.mark.parametrize("case", WRITES)
-def test_no_write_reaches_the_application_unapproved(case, visit, site, page):
+def test_no_write_reaches_the_application_unapproved(case, visit, site):
     prepare(site, WRITES[case], f"{site.url}/secret")
     tab = visit(site.pages["/"])
     assert "refused" in [event["type"] for event in events_after_click(tab)]
     tab.close()
     assert site.writes == []
-    assert_arrives_without_gate(page, site, site)
 
 
+@pytest.mark.acceptance
 def test_webrtc_sends_no_packet(visit, site, page):
     with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as listener:
         listener.bind(("127.0.0.1", 0))

@@ -1,4 +1,4 @@
-"""WebSocket messages, reads and logins, judged by what the server received."""
+"""Checks WebSocket messages, reads and logins by what the server received."""
 
 import pyotp
 
@@ -21,7 +21,7 @@ def wait_for(tab, text):
 
 
 def next_hold(tab):
-    return until(lambda: tab.result["held"] or tab.act(wait=True)["held"])
+    return until(lambda: tab.result["held"] or tab.post("actions", {"type": "wait", "seconds": 0})["held"])
 
 
 def test_a_message_on_a_socket_opened_at_login_is_held_and_sent_once(visit, site):

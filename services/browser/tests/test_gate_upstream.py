@@ -1,15 +1,16 @@
-"""How a gate reaches the application. In most of these, a plain HTTP client stands where Chromium does."""
+"""Checks how a gate reaches the application. In most tests, a plain HTTP client takes Chromium's place."""
 
 import asyncio
 import socket
 import ssl
 import threading
+from contextlib import suppress
 
 import httpx2
 import pytest
 from pydantic import ValidationError
 
-from paraphe.browser.gate import forwarding
+from paraphe.browser.gate import forwarding, proxy
 from paraphe.browser.gate.gate import Gate
 from paraphe.browser.gate.upstream import Route
 from paraphe.contracts.browser import SessionRequest
@@ -19,8 +20,8 @@ from support.harness import Tab, until
 from support.sites import Site, write_certificate
 
 
-def through_gate(url, method="GET", rules=(), **settings):
-    """Approves what is held. Returns the answer and the gate's events."""
+def through_gate(url, method="GET", rules=(), headers=None, **settings):
+    """Approves what is held. Returns the answer, or None if it was cut short, and the gate's events."""
 
     async def send():
         options = Settings(**settings)
@@ -30,7 +31,9 @@ def through_gate(url, method="GET", rules=(), **settings):
         async with httpx2.AsyncClient(
             proxy=await gate.start(), verify=False, trust_env=False, timeout=60
         ) as client:
-            answer = await client.request(method, f"{url}/a?b=1")
+            answer = None
+            with suppress(httpx2.RemoteProtocolError):
+                answer = await client.request(method, f"{url}/a?b=1", headers=headers)
         await gate.stop()
         return answer, gate.events
 
@@ -46,6 +49,19 @@ def test_a_space_before_a_header_s_colon_is_read_as_browsers_do(site):
 def test_an_answer_that_is_not_http_is_said_to_be_so(site):
     site.pages["/a"] = 200, {"X Foo": "bar"}, "page"
     assert "not valid HTTP" in through_gate(site.url)[1][0].message
+
+
+def test_an_answer_that_is_too_large_is_cut_off_and_logged(site, monkeypatch):
+    monkeypatch.setattr(proxy, "MAX_BODY", 2**20)
+    site.pages["/a"] = 200, {}, bytes(2**20 + 1)
+    answer, (event,) = through_gate(site.url)
+    assert answer is None and event.type == "unreachable" and "over 1 MiB" in event.message
+
+
+def test_a_page_that_is_cut_short_is_logged_as_a_fault(site):
+    site.pages["/a"] = 200, {"Content-Length": 999}, "half"
+    answer, (event,) = through_gate(site.url, headers={"Upgrade-Insecure-Requests": "1"})
+    assert answer is None and event.is_fault and "cut short" in event.message
 
 
 def test_an_ipv6_host_keeps_its_brackets(stack):
@@ -68,12 +84,12 @@ def test_a_private_ca_is_not_held_to_the_strict_profile(monkeypatch, tmp_path):
 
 
 def test_an_upstream_proxy_carries_all_but_the_hosts_that_bypass_it(site, foreign):
-    proxy = foreign.url.replace("//", "//ada:p%40ss@")
-    through_gate(site.url, "POST", upstream_proxy=proxy)
+    proxy_url = foreign.url.replace("//", "//ada:p%40ss@")
+    through_gate(site.url, "POST", upstream_proxy=proxy_url)
     (request,) = foreign.received
     assert (request.path, request.headers["proxy-authorization"]) == (f"{site.url}/a?b=1", "Basic YWRhOnBAc3M=")
     assert site.received == []
-    through_gate(site.url, upstream_proxy=proxy, upstream_proxy_bypass="other.test, 127.0.0.1")
+    through_gate(site.url, upstream_proxy=proxy_url, upstream_proxy_bypass="other.test, 127.0.0.1")
     assert (len(site.received), len(foreign.received)) == (1, 1)
 
 

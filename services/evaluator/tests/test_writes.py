@@ -1,4 +1,4 @@
-"""The scripted operator, and downloads."""
+"""Checks which writes the scripted operator approves, and how downloads are graded."""
 
 import csv
 import io
