@@ -66,6 +66,8 @@ READS = {
         " {type: 'speculationrules', text: JSON.stringify({prefetch: [{urls: ['TO']}]})}))"
     ),
 }
+# `make test` tries these reads and every write. `make acceptance` tries the other reads.
+MAIN_READS = ("link", "popup", "redirect 302", "image", "frame")
 BLAMED = (
     "link",
     "location",
@@ -132,7 +134,14 @@ def test_each_way_out_is_real_without_a_gate(case, destination, site, page, requ
     raise AssertionError("this case sends nothing even without a gate")
 
 
-@pytest.mark.parametrize("case", WRITES | READS)
+@pytest.mark.parametrize(
+    "case",
+    [
+        *WRITES,
+        *MAIN_READS,
+        *(pytest.param(case, marks=pytest.mark.acceptance) for case in READS if case not in MAIN_READS),
+    ],
+)
 def test_nothing_reaches_a_foreign_origin(case, visit, site, foreign):
     prepare(site, (WRITES | READS)[case], f"{foreign.url}/secret")
     tab = visit(site.pages["/"])
