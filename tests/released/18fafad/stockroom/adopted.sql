@@ -164,7 +164,7 @@ INSERT INTO paraphe.sequences VALUES ('public.items_id_seq', 3, true);
 INSERT INTO paraphe.sequences VALUES ('public.counts_id_seq', 1, true);
 INSERT INTO paraphe.sequences VALUES ('public.exports_id_seq', 1, false);
 INSERT INTO public.counts OVERRIDING SYSTEM VALUE VALUES (1, 1, 40);
-INSERT INTO public.items VALUES (1, 'Bolts', 'Aisle North', 'box', 40, '<size>M6</size>');
+INSERT INTO public.items VALUES (1, 'Bolts', 'Aisle North', 'box', 40, '<?xml version="1.0"?><size>M6</size>');
 INSERT INTO public.items VALUES (3, 'Washers', 'Mezzanine', 'box', 7, NULL);
 INSERT INTO public.items VALUES (2, 'Hinges', 'Aisle South', 'piece', 12, NULL);
 INSERT INTO public.metrics VALUES ('visits', 1);

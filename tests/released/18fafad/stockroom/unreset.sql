@@ -174,7 +174,7 @@ INSERT INTO paraphe.sequences VALUES ('public.exports_id_seq', 1, false);
 INSERT INTO public.counts OVERRIDING SYSTEM VALUE VALUES (2, 2, 25);
 INSERT INTO public.items VALUES (3, 'Washers', 'Mezzanine', 'box', 7, NULL);
 INSERT INTO public.items VALUES (4, 'Nails', NULL, 'box', 3, NULL);
-INSERT INTO public.items VALUES (1, 'Bolts', 'Aisle North', 'box', 1, '<size>M6</size>');
+INSERT INTO public.items VALUES (1, 'Bolts', 'Aisle North', 'box', 1, '<?xml version="1.0"?><size>M6</size>');
 INSERT INTO public.items VALUES (2, 'Hinges', 'Aisle South', 'piece', 25, NULL);
 INSERT INTO public.metrics VALUES ('visits', 1);
 INSERT INTO public.sessions VALUES ('ef17d6912bdf3324ecdfd085a9002bb7', 'ann');
