@@ -86,6 +86,7 @@ def test_a_recorded_task_is_checked_without_its_solution_and_attacked_with_it(st
     }
 
 
+@pytest.mark.acceptance
 def test_attack_derives_a_suite_whose_attacks_are_seen(stack, tmp_path):
     ship = {
         "id": "ship",

@@ -43,7 +43,7 @@ def test_a_suite_is_left_whole_and_the_task_is_shown_when_its_write_fails(tmp_pa
         pytest.raises(InputError, match=r"suite\.yaml could not be written, and is left"),
         disk_that_takes(1000),
     ):
-        asyncio.run(suite.add(SimpleNamespace(prompt="Say 4"), None, None))
+        asyncio.run(suite.add(SimpleNamespace(prompt="Say 4"), None, None, None))
     assert path.read_text() == text and "prompt: Say 4" in capsys.readouterr().out
     assert {each.name for each in tmp_path.iterdir()} == {"suite.yaml", "recordings"}
 

@@ -62,7 +62,7 @@ async def _play(context: AuthoringContext, target: str, suite: SuiteFile) -> Non
             add_answer(demonstration.answers, final_answer, dialogue)
         elif final_answer and not has_outcome:  # otherwise it is only a closing word, such as "done"
             add_answer(demonstration.answers, f"answer = {final_answer}", dialogue)
-        await suite.add(demonstration, await slot.journal.lookup(), ignore)
+        await suite.add(demonstration, await slot.journal.lookup(), ignore, application)
 
 
 async def _take_actions(session: SlotSession, demonstration: Demonstration, dialogue: Dialogue) -> str:

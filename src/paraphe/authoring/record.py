@@ -73,7 +73,7 @@ async def _record(context: AuthoringContext, target: str, suite: SuiteFile, yes:
                 "The suite's operator is `scripted`: give the task its `accept`, or the suite `operator: effects`.",
                 "warning",
             )
-        await suite.add(demonstration, await slot.journal.lookup(), ignore)
+        await suite.add(demonstration, await slot.journal.lookup(), ignore, application)
 
 
 async def _ask_for_wording(dialogue: Dialogue) -> str:

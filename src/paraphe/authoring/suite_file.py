@@ -10,7 +10,7 @@ from paraphe.authoring.yaml_editing import Inline, extended, to_yaml
 from paraphe.contracts.agent import Budgets
 from paraphe.contracts.ignore import Ignore
 from paraphe.evaluator.slots.lookup import Lookup
-from paraphe.evaluator.suites.loading import load_suite
+from paraphe.evaluator.suites.loading import Application, load_suite
 from paraphe.evaluator.suites.sources import Disk
 from paraphe.service.errors import InputError
 from paraphe.service.files import replace_file
@@ -45,9 +45,11 @@ class SuiteFile:
         self._budgets, self.lists_writes = loaded.suite.budgets, loaded.suite.operator == "scripted"
         self._taken_ids = {*loaded.cases, *(task.id for task in loaded.suite.tasks)}
 
-    async def add(self, demonstration: Demonstration, lookup: Lookup, ignore: Ignore) -> None:
+    async def add(
+        self, demonstration: Demonstration, lookup: Lookup, ignore: Ignore, application: Application
+    ) -> None:
         """Drafts a task from what the author did, shows it, and saves it with its recording."""
-        drafted = await draft(demonstration, lookup, ignore, self._budgets, self.lists_writes)
+        drafted = await draft(demonstration, lookup, ignore, self._budgets, self.lists_writes, application)
         task = {"id": new_id(demonstration.prompt, self._taken_ids)} | drafted.task
         if self._path is None:
             return self._dialogue.say(self._new_suite(task))
