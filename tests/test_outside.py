@@ -16,6 +16,7 @@ from paraphe.browser.doors.commands import Commands
 from paraphe.browser.doors.served import text_of
 from paraphe.contracts.doors import Claim, ToolResult
 from paraphe.contracts.events import Call, Observed
+from paraphe.evaluator.client import EvaluatorClient
 from paraphe.evaluator.grading.sighting import sighting
 from paraphe.outside import keeper
 from paraphe.outside.endings import hand_in_of, masker_for, protected
@@ -228,7 +229,10 @@ def test_neither_a_warning_nor_a_log_carries_a_key(tmp_path, monkeypatch):
 
     agent = Agent("""echo $BOT_KEY >&2; echo '{"answer": "", "warnings": "saw '$BOT_KEY'"}'""")
     runner = Runner(
-        agent, Settings(token="t" * 20), SimpleNamespace(url="http://evaluator.test", call=call), tmp_path
+        agent,
+        Settings(token="t" * 20),
+        EvaluatorClient(SimpleNamespace(url="http://evaluator.test", call=call)),
+        tmp_path,
     )
     asyncio.run(
         runner._play(Claim(id="c", instruction="", door="mcp", url="/doors/k", seconds=9, answer_schema={}))

@@ -10,9 +10,10 @@ from paraphe.evaluator.client import EvaluatorClient
 from paraphe.evaluator.runs.records import RunRequest
 from paraphe.evaluator.slots.outside_changes import OutsideChanges
 from paraphe.evaluator.suites.loading import Loaded, load_suite
-from paraphe.evaluator.suites.sources import SHORTEST_SECRET, Disk
+from paraphe.evaluator.suites.sources import Disk
 from paraphe.evaluator.trials.records import TrialDetail
 from paraphe.service.errors import ServiceError
+from paraphe.service.secrets import with_variable_names
 from paraphe.workflows.dialogue import Dialogue
 
 _HEADER = """\
@@ -54,10 +55,10 @@ class DerivedSuite:
         if isinstance(data, list):
             return type(data)(map(self._without_secrets, data))
         bundle = self._disk.bundle
-        for name, value in bundle.variables.items():
-            is_named = f"${{{name}}}" in bundle.files.get(self._source, "")
-            if isinstance(data, str) and is_named and len(value) >= SHORTEST_SECRET and value in data:
-                data = Variable(data.replace(value, f"${{{name}}}"))
+        source = bundle.files.get(self._source, "")
+        named = {name: value for name, value in bundle.variables.items() if f"${{{name}}}" in source}
+        if isinstance(data, str) and (written := with_variable_names(data, named)) != data:
+            return Variable(written)
         return data
 
     def _with_moved_uploads(self, task: dict[str, Any]) -> dict[str, Any]:

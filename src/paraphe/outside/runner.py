@@ -12,18 +12,20 @@ from functools import partial
 from itertools import takewhile
 from pathlib import Path
 
-from pydantic import BaseModel
-
-from paraphe.contracts.doors import Claim, ClaimRequest, ClaimState, HandIn
+from paraphe.contracts.doors import Claim, ClaimRequest, ClaimState, HandIn, MeteredCall
+from paraphe.evaluator.client import EvaluatorClient
 from paraphe.outside import process
 from paraphe.outside.endings import hand_in_of, masker_for, protected
 from paraphe.outside.meter import Account, Meter
 from paraphe.service.client import Client
 from paraphe.service.errors import ConflictError, InputError, NotFoundError, ServiceError
+from paraphe.service.files import replace_file
 from paraphe.service.settings import Settings
 
 HEARTBEAT = 30
 _POLL = 10
+# With these errors, the attempt has ended without the runner's report, or will once its silence is noticed.
+_ATTEMPT_IS_OVER = (ConflictError, NotFoundError, ServiceError)
 _SCRIPT = re.compile(r"\.(py|[mc]?js|ts|rb|sh)$")
 
 
@@ -47,7 +49,7 @@ class Agent:
 
 
 class Runner:
-    def __init__(self, agent: Agent, settings: Settings, evaluator: Client, logs: Path) -> None:
+    def __init__(self, agent: Agent, settings: Settings, evaluator: EvaluatorClient, logs: Path) -> None:
         self._agent, self._settings, self._evaluator, self._logs = agent, settings, evaluator, logs
         self._meter = Meter() if agent.is_metered else None
 
@@ -76,8 +78,8 @@ class Runner:
         request = ClaimRequest(wait=_POLL, heartbeat=HEARTBEAT)
         while True:
             try:
-                if found := (await self._evaluator.call("POST", f"/v1/runs/{run_id}/claims", request)).json():
-                    return Claim.model_validate(found)
+                if found := await self._evaluator.claim(run_id, request):
+                    return found
             except ConflictError:
                 return None
             except ServiceError:  # whoever follows the run decides how long an outage may last
@@ -86,7 +88,7 @@ class Runner:
     async def _play(self, claim: Claim) -> None:
         outages: list[ServiceError] = []
         async with AsyncExitStack() as resources:
-            note_call = partial(self._tell, claim, "calls")
+            note_call = partial(self._report_model_call, claim)
             account = resources.enter_context(self._meter.account(note_call)) if self._meter else None
             files = Path(resources.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
             for name, content in claim.files.items():
@@ -96,26 +98,26 @@ class Runner:
                 self._agent.command,
                 claim.instruction,
                 environment,
-                until_closed(self._evaluator, claim, outages.append),
+                until_closed(self._evaluator.http, claim, outages.append),
             )
             if account:
                 await account.settle()
         self._logs.mkdir(parents=True, exist_ok=True)
         masker = masker_for(self._agent.command, environment)
-        log = masker.mask(ended.errors + ended.output)
-        (self._logs / f"{Path(claim.id).name}.log").write_text(log, encoding="utf-8")
+        replace_file(self._logs / f"{Path(claim.id).name}.log", masker.mask(ended.errors + ended.output))
         if ended.code is not None:
             handed_in = hand_in_of(ended, masker)
             if handed_in.failure and account and account.trouble:
                 handed_in = account.trouble
             if outages:  # its door was out of reach, so whatever it made of that says nothing of it
                 handed_in = HandIn(error=str(outages[0]))
-            await self._tell(claim, "answer", protected(handed_in, masker))
+            with suppress(*_ATTEMPT_IS_OVER):
+                await self._evaluator.hand_in(claim.id, protected(handed_in, masker))
 
     def _environment(self, claim: Claim, files: Path, account: Account | None) -> dict[str, str]:
         environment = process.inherited(self._settings, claim.secret_variables)
         # Behind a proxy, the evaluator does not know the address by which it is reached.
-        door = f"{self._evaluator.url}/doors/{claim.url.rpartition('/doors/')[2]}"
+        door = f"{self._evaluator.http.url}/doors/{claim.url.rpartition('/doors/')[2]}"
         environment[f"PARAPHE_{claim.door.upper()}_URL"] = (
             door if claim.door == "mcp" else f"ws{door.removeprefix('http')}"
         )
@@ -128,10 +130,9 @@ class Runner:
             )
         return environment | (account.environment if account else {})
 
-    async def _tell(self, claim: Claim, what: str, body: BaseModel) -> None:
-        # The attempt has ended without it, or will once the runner's silence is noticed.
-        with suppress(ConflictError, NotFoundError, ServiceError):
-            await self._evaluator.call("POST", f"/v1/claims/{claim.id}/{what}", body)
+    async def _report_model_call(self, claim: Claim, call: MeteredCall) -> None:
+        with suppress(*_ATTEMPT_IS_OVER):
+            await self._evaluator.report_model_call(claim.id, call)
 
 
 async def until_closed(

@@ -94,7 +94,7 @@ class Evaluation:
             return await follower.finish(header)
         with ExitStack() as resources:
             folder = self._options.out or Path(resources.enter_context(tempfile.TemporaryDirectory()))
-            runner = Runner(self._agent, settings, follower.evaluator.http, folder / _AGENT_LOGS)
+            runner = Runner(self._agent, settings, follower.evaluator, folder / _AGENT_LOGS)
             jobs = self._request.jobs or header.settings.jobs or 1
             finished = await follower.finish(header, runner.serving(header.id, jobs))
             if self._options.out is None:  # the folder is about to go, so the logs are kept with the reports

@@ -8,7 +8,6 @@ from pydantic import Base64Bytes, Field
 from paraphe.contracts.wire import Wire, suggest
 from paraphe.evaluator.suites.reading import decode
 from paraphe.service.errors import InputError
-from paraphe.service.secrets import SHORTEST_SECRET as SHORTEST_SECRET
 from paraphe.service.settings import SLOT_DATABASES, Settings
 
 BUNDLED = Path(__file__).parent.with_name("bundled")
