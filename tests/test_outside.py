@@ -127,9 +127,9 @@ def test_the_meter_counts_each_providers_replies(site, monkeypatch):
                     await agent.post(bases[name] + path, json={"stream": True, "input": "Hi"})
                     for name, path in REPLIES
                 ]
-                assert account.trouble is None
+                assert account.provider_error is None
                 assert (await agent.post(bases["anthropic"] + "/x/messages", json={})).status_code == 429
-                assert account.trouble.cause == "provider"
+                assert account.provider_error.cause == "provider"
             assert (await agent.post(bases["openai"] + "/responses")).status_code == 404
         return replies
 

@@ -1,4 +1,4 @@
-"""A door's tools as an MCP server. The SDK takes a second to import, so import this only when it is needed."""
+"""Serves a door's tools over MCP. The SDK takes a second to import, so import this module only when it is needed."""
 
 from base64 import b64encode
 from collections.abc import Awaitable, Callable
@@ -14,6 +14,8 @@ from paraphe.service.errors import ParapheError
 
 
 def mcp_server(toolbox: Toolbox, run: Callable[[Call], Awaitable[ToolResult]]) -> Server[Any]:
+    """Returns an MCP server that lists the toolbox's tools, and passes each call to `run`."""
+
     async def list_tools(*_: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=list(map(types.Tool.model_validate, toolbox.tools)))
 

@@ -1,4 +1,4 @@
-"""The base of everything that crosses a service boundary or comes from a file."""
+"""Defines the base model and the field types of all data that crosses a service boundary or comes from a file."""
 
 import difflib
 import re
@@ -15,7 +15,7 @@ DEFAULT_PORTS = {"http": 80, "https": 443}
 
 
 class Wire(BaseModel):
-    """A misspelt field is an error, because ignoring it could switch a guardrail off."""
+    """A model of this kind refuses an unknown field, because ignoring a misspelt one could switch a guardrail off."""
 
     model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True, allow_inf_nan=False)
 
@@ -30,7 +30,7 @@ class Wire(BaseModel):
 
 
 def origin_of(url: str) -> str | None:
-    """The canonical origin of an http(s) URL, or None for anything else."""
+    """Returns the canonical origin of an http(s) URL, or None for anything else."""
     try:
         parts = urlsplit(url)
         port, host = parts.port, (parts.hostname or "").encode("idna").decode()
@@ -75,7 +75,10 @@ Origin = Annotated[str, AfterValidator(_check_origin)]
 
 
 def only_one(model: BaseModel, names: Iterable[str]) -> tuple[str, Any]:
-    """The single field among `names` that is set, for models whose key says what they are."""
+    """Returns the name and the value of the one field among `names` that is set.
+
+    Raises ValueError for none or several.
+    """
     given = [(name, value) for name in names if (value := getattr(model, name)) is not None]
     if len(given) != 1:
         raise ValueError(f"give exactly one of: {', '.join(names)}")
@@ -83,7 +86,7 @@ def only_one(model: BaseModel, names: Iterable[str]) -> tuple[str, Any]:
 
 
 def suggest(word: str, known: Iterable[str]) -> str:
-    """A sentence to append to an 'unknown name' error."""
+    """Returns a sentence to append to an error about an unknown name: the closest known name, or else a list of them."""
     names = list(known)
     if close := difflib.get_close_matches(word, names, n=1):
         return f"Did you mean {close[0]!r}?"

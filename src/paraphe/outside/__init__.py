@@ -1,1 +1,1 @@
-"""Runs outside agents: one process for each trial, started here and never by a service."""
+"""Runs outside agents. Each trial gets one process, which the user's command starts and a service never does."""

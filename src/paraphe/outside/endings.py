@@ -1,4 +1,4 @@
-"""From how an agent's process ended to what is handed in."""
+"""Turns the exit code and the output of an agent's process into the result that is handed in."""
 
 import json
 import signal
@@ -23,10 +23,10 @@ def hand_in_of(ended: Exit, masker: Masker) -> HandIn:
 
     An error is masked here, before it is shortened.
     """
-    complaint = _last_line(masker.mask(ended.errors))[:_LONGEST_QUOTE]
-    because = f" Its last error: {complaint}" if complaint else ""
+    last_error = _last_line(masker.mask(ended.errors))[:_LONGEST_QUOTE]
+    because = f" Its last error: {last_error}" if last_error else ""
     if ended.code in _NOT_STARTED:
-        return HandIn(error=f"The agent's command could not be run. {complaint}", cause="configuration")
+        return HandIn(error=f"The agent's command could not be run. {last_error}", cause="configuration")
     if ended.code in _SIGNALS:
         return HandIn(failure=f"The agent was killed by {_SIGNALS[ended.code]}.{because}")
     if ended.code:
@@ -66,6 +66,7 @@ def _last_line(text: str) -> str:
 
 
 def _answer_in(line: str) -> HandIn:
+    """Reads an agent's last line, which is either a JSON object with an `answer`, or the answer as plain text."""
     try:
         found = json.loads(line)
     except (ValueError, RecursionError):
@@ -81,7 +82,10 @@ def _answer_in(line: str) -> HandIn:
 
 
 def _known_parts(found: dict[str, Any]) -> dict[str, Any]:
-    """An agent may print more than is asked, such as its framework's own counts."""
+    """Returns the parts of a JSON answer that Paraphe reads.
+
+    An agent may print more, such as its framework's own counts.
+    """
     parts = {
         name: found[name] for name in ("values", "choice", "warnings", "usage") if found.get(name) is not None
     }

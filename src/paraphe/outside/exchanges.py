@@ -14,6 +14,7 @@ _FILE_KEYS = {"image_url", "inline_data", "inlineData", "file_data", "fileData",
 
 
 def parsed(data: bytes) -> Any:
+    """Returns the value of a JSON text, or None if the text is not JSON."""
     with suppress(ValueError, RecursionError):
         return json.loads(data)
     return None
@@ -25,17 +26,21 @@ def holds_a_file(request: Any) -> bool:
     return isinstance(request, list) and any(map(holds_a_file, request))
 
 
-def is_words(text: str) -> bool:
+def is_prose(text: str) -> bool:
+    """Returns whether a request's string is text for the model to read, and not an encoded file."""
     return not _ENCODED_FILE.match(text)
 
 
 def usage_of(provider: str, path: str, events: list[Any]) -> tuple[Usage, str | None]:
-    """With the model that answered. `events` are those of a stream, or else the one reply."""
+    """Returns a reply's token counts and the model that answered.
+
+    `events` are those of a stream, or else the one reply.
+    """
     is_chat = path.endswith("/chat/completions")
     flavor = "chat" if is_chat else "responses" if provider == "openai" else "default"
     prices = next(each for each in get_snapshot().providers if each.id == ("openai" if is_chat else provider))
     try:
-        version, counts = prices.extract_usage(_folded(events), api_flavor=flavor)
+        version, counts = prices.extract_usage(_merged(events), api_flavor=flavor)
     except ValueError:  # the reply tells no usage
         return Usage(), None
     usage = Usage(
@@ -46,8 +51,11 @@ def usage_of(provider: str, path: str, events: list[Any]) -> tuple[Usage, str | 
     return usage, version
 
 
-def _folded(events: list[Any]) -> dict[str, Any]:
-    """A stream tells its usage in parts, and a later count replaces an earlier one."""
+def _merged(events: list[Any]) -> dict[str, Any]:
+    """Merges a stream's events into one reply.
+
+    A stream gives its usage in parts, and a later count replaces an earlier one.
+    """
     whole: dict[str, Any] = {}
     for event in filter(lambda event: isinstance(event, dict), events):
         inner = event.get("message") or event.get("response")

@@ -1,7 +1,7 @@
-"""`python keeper.py FD COMMAND`: runs a shell command, and ends every process that comes of it.
+"""Runs a shell command, and ends every process that the command starts. It is run as `python keeper.py FD COMMAND`.
 
-It does so once the command has ended, or once the other end of the pipe FD closes, as it does
-however the runner dies.
+It ends them once the command has ended, or once the other end of the pipe FD closes. The runner holds that end, so
+it closes however the runner dies.
 """
 
 import ctypes
@@ -17,10 +17,11 @@ import psutil
 _PR_SET_CHILD_SUBREAPER = 36
 _POLL = 0.02
 _TIME_TO_END = 2
-KILLED_BY = 128  # a shell's exit code for a signal, less its number
+KILLED_BY = 128  # a shell exits with this plus the number of the signal that killed the command
 
 
 def keep(lifeline: int, command: str) -> int:
+    """Runs the command until it ends or the pipe `lifeline` closes. Returns its exit code, as a shell would give it."""
     if sys.platform == "linux":  # a process that detaches itself then becomes a child of this one
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1)
     for number in (signal.SIGTERM, signal.SIGHUP):
@@ -38,6 +39,7 @@ def keep(lifeline: int, command: str) -> int:
 
 
 def _end_descendants() -> None:
+    """Asks each descendant of this process to end, and kills those that are left."""
     number = signal.SIGTERM
     while descendants := psutil.Process().children(recursive=True):  # one may fork as it dies
         for process in descendants:

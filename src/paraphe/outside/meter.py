@@ -1,4 +1,4 @@
-"""A pass-through between outside agents and their models' providers, which counts what goes by."""
+"""Passes outside agents' requests on to their models' providers, and counts the tokens that they use."""
 
 import asyncio
 import json
@@ -20,7 +20,7 @@ from starlette.routing import Route
 
 from paraphe.contracts.doors import HandIn, MeteredCall
 from paraphe.contracts.wire import origin_of
-from paraphe.outside.exchanges import holds_a_file, is_words, parsed, usage_of
+from paraphe.outside.exchanges import holds_a_file, is_prose, parsed, usage_of
 from paraphe.service.errors import InputError
 from paraphe.service.text import strings_in, well_formed
 from paraphe.stack.services import listen
@@ -31,7 +31,7 @@ PROVIDERS = {
     "google": ("GOOGLE_GEMINI_BASE_URL", "https://generativelanguage.googleapis.com"),
 }
 _MODEL_CALLS = ("/chat/completions", "/responses", "/messages", ":generateContent", ":streamGenerateContent")
-_OF_ONE_HOP = {
+_HOP_BY_HOP_HEADERS = {
     "host",
     "connection",
     "keep-alive",
@@ -45,27 +45,34 @@ _WRONG_KEY = (401, 403)
 
 @dataclass
 class Account:
-    """One attempt's calls."""
+    """Tracks the model calls of one attempt.
+
+    `note` reports each call, and `environment` points the agent's SDK at the meter.
+    """
 
     note: Callable[[MeteredCall], Awaitable[None]]
     environment: dict[str, str]
-    trouble: HandIn | None = None
-    """What to hand in if the agent fails now, since its latest call failed through no fault of its own."""
+    provider_error: HandIn | None = None
+    """This is set while the agent's latest call failed through the provider's fault.
+
+    It is handed in if the agent then fails.
+    """
     _noting: list[asyncio.Task[None]] = field(default_factory=list)
-    _told: set[str] = field(default_factory=set)
+    _seen_texts: set[str] = field(default_factory=set)
 
     def track(self, noting: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        """Starts reporting a call in the background, so that `settle` can wait for it."""
         self._noting.append(asyncio.create_task(noting))
         return self._noting[-1]
 
     async def settle(self) -> None:
-        """Returns once every call that has ended is noted."""
+        """Returns once every call that has ended is reported."""
         await asyncio.gather(*self._noting)
 
-    def news_in(self, request: Any) -> str:
-        """Each request repeats the ones before it."""
-        texts = [text for text in strings_in(request) if text not in self._told and is_words(text)]
-        self._told.update(texts)
+    def new_text_in(self, request: Any) -> str:
+        """Returns the texts of a request that no earlier request held. Each request repeats the ones before it."""
+        texts = [text for text in strings_in(request) if text not in self._seen_texts and is_prose(text)]
+        self._seen_texts.update(texts)
         return str(well_formed("\n".join(texts)))
 
 
@@ -76,6 +83,8 @@ class _Server(uvicorn.Server):
 
 
 class Meter:
+    """Runs a proxy on the loopback address, which gives each attempt its own URL for each provider."""
+
     def __init__(self) -> None:
         self._accounts: dict[str, Account] = {}
         self._bases = {name: os.environ.get(variable) or url for name, (variable, url) in PROVIDERS.items()}
@@ -106,6 +115,7 @@ class Meter:
 
     @contextmanager
     def account(self, note: Callable[[MeteredCall], Awaitable[None]]) -> Iterator[Account]:
+        """Opens an account for one attempt. Its URLs stop working at the end of the block."""
         key = secrets.token_urlsafe(16)
         environment = {
             PROVIDERS[name][0]: f"{self._url}/{key}/{name}{urlsplit(base).path}"
@@ -125,7 +135,7 @@ class Meter:
         path = request.scope["raw_path"].decode("latin-1").split("/", 3)[3]
         url = base._replace(path=f"/{path}", query=request.url.query).geturl()
         exchange = _Exchange(account, provider, url, await request.body())
-        headers = [(name, value) for name, value in request.headers.items() if name not in _OF_ONE_HOP]
+        headers = [(name, value) for name, value in request.headers.items() if name not in _HOP_BY_HOP_HEADERS]
         try:
             sent = self._http.build_request(request.method, url, headers=headers, content=exchange.body)
             reply = await self._http.send(sent, stream=True)
@@ -133,11 +143,16 @@ class Meter:
             return PlainTextResponse(
                 exchange.blame_provider(f"could not be reached ({type(error).__name__})"), 502
             )
-        kept = {name: value for name, value in reply.headers.items() if name not in _OF_ONE_HOP}
+        kept = {name: value for name, value in reply.headers.items() if name not in _HOP_BY_HOP_HEADERS}
         return StreamingResponse(exchange.relay(reply), reply.status_code, kept)
 
 
 class _Exchange:
+    """Follows one request to a provider and its reply.
+
+    It asks for the usage of an OpenAI stream, which gives none otherwise.
+    """
+
     def __init__(self, account: Account, provider: str, url: str, body: bytes) -> None:
         self._account, self._provider, self._server, self._path = (
             account,
@@ -156,14 +171,18 @@ class _Exchange:
             ).encode()
 
     def blame_provider(self, what: str, is_wrong_key: bool = False) -> str:
+        """Notes that the provider failed, so that the agent is not blamed for it. Returns the sentence that says so."""
         message = f"The model's provider at {self._server} {what}."
-        self._account.trouble = HandIn(error=message, cause="configuration" if is_wrong_key else "provider")
+        self._account.provider_error = HandIn(
+            error=message, cause="configuration" if is_wrong_key else "provider"
+        )
         return message
 
     async def relay(self, reply: httpx2.Response) -> AsyncIterator[bytes]:
+        """Yields the provider's reply as it comes, and then reports the call."""
         events: list[Any] = []
         status, last_part = reply.status_code, b""
-        self._account.trouble = None
+        self._account.provider_error = None
         if status in (*_WRONG_KEY, 429) or status >= 500:
             self.blame_provider(f"answered {status}", status in _WRONG_KEY)
         try:
@@ -177,11 +196,12 @@ class _Exchange:
         except httpx2.HTTPError:
             self.blame_provider("cut its reply short")
         finally:
-            # Shielded: a client hangs up as soon as it has read a stream's last event.
+            # This is shielded, because a client hangs up as soon as it has read a stream's last event.
             await asyncio.shield(self._account.track(self._close(reply, events)))
         yield last_part
 
     async def _lines(self, reply: httpx2.Response, events: list[Any]) -> AsyncIterator[bytes]:
+        """Yields a stream's lines, and appends each one's event to `events`."""
         rest = b""
         async for chunk in reply.aiter_bytes():
             *lines, rest = (rest + chunk).split(b"\n")
@@ -208,7 +228,7 @@ class _Exchange:
             model_version=version,
             server=self._server,
             seconds=round(time.monotonic() - self._start, 3),
-            text=self._account.news_in(self._request),
+            text=self._account.new_text_in(self._request),
             with_image=holds_a_file(self._request),
         )
         await self._account.note(call)

@@ -1,4 +1,4 @@
-"""An outside agent's process: what it inherits, and what it leaves."""
+"""Starts an outside agent's process without Paraphe's secrets, and collects its output."""
 
 import asyncio
 import os
@@ -13,19 +13,24 @@ from paraphe.outside import keeper
 from paraphe.service.client import uninterrupted
 from paraphe.service.settings import Settings
 
-KEPT_OUTPUT = 2**20  # bytes, from the end of each stream
+KEPT_OUTPUT = 2**20  # this many bytes are kept, from the end of each stream
 
 
 @dataclass
 class Exit:
+    """Holds how an agent's process ended, and the end of its standard output and standard error."""
+
     code: int | None
-    """None if it was stopped."""
+    """The code is None if Paraphe stopped the process."""
     output: str
     errors: str
 
 
 def inherited(settings: Settings, secret_variables: list[str]) -> dict[str, str]:
-    """The caller's environment, with its models' keys, and without Paraphe's secrets under any name."""
+    """Returns the environment that an agent gets: the caller's, with the models' keys.
+
+    It leaves out the suite's variables, and Paraphe's secrets under any name.
+    """
     secrets = [settings.api_token(), *filter(None, [settings.backoffice_password])]
     return {
         name: value
@@ -39,7 +44,10 @@ def inherited(settings: Settings, secret_variables: list[str]) -> dict[str, str]
 async def run(
     command: str, instruction: str, environment: dict[str, str], until: Coroutine[Any, Any, None]
 ) -> Exit:
-    """Stops it when `until` returns. However this ends, no process of the agent's is left."""
+    """Runs the agent's command on an instruction, and stops it if `until` returns first.
+
+    However the call ends, no process of the agent's is left.
+    """
     stopping = asyncio.create_task(until)
     lifeline, our_end = os.pipe()
     with os.fdopen(our_end) as held, os.fdopen(lifeline):
@@ -52,22 +60,23 @@ async def run(
             pass_fds=[lifeline],
             start_new_session=True,
         )
-        talking = asyncio.create_task(_talk(process, instruction))
+        communicating = asyncio.create_task(_communicate(process, instruction))
         try:
-            await asyncio.wait([talking, stopping], return_when=asyncio.FIRST_COMPLETED)
-            has_ended = talking.done()
+            await asyncio.wait([communicating, stopping], return_when=asyncio.FIRST_COMPLETED)
+            has_ended = communicating.done()
         finally:
             held.close()
             stopping.cancel()
             await uninterrupted(
-                asyncio.wait([talking, stopping])
+                asyncio.wait([communicating, stopping])
             )  # the run may end while the keeper is at work
-    return Exit(process.returncode if has_ended else None, *talking.result())
+    return Exit(process.returncode if has_ended else None, *communicating.result())
 
 
-async def _talk(process: asyncio.subprocess.Process, instruction: str) -> tuple[str, str]:
+async def _communicate(process: asyncio.subprocess.Process, instruction: str) -> tuple[str, str]:
+    """Writes the instruction to the process, and returns its output and its errors once it has ended."""
     assert process.stdin and process.stdout and process.stderr
-    with suppress(ConnectionError):  # it need not read it
+    with suppress(ConnectionError):  # the agent need not read its standard input
         process.stdin.write(f"{instruction}\n".encode())
         process.stdin.close()
     output, errors = await asyncio.gather(_tail(process.stdout), _tail(process.stderr))

@@ -1,4 +1,4 @@
-"""Claims a run's trials, and starts the agent on each."""
+"""Claims a run's trials, and starts an outside agent on each."""
 
 import asyncio
 import json
@@ -31,12 +31,17 @@ _SCRIPT = re.compile(r"\.(py|[mc]?js|ts|rb|sh)$")
 
 @dataclass(frozen=True)
 class Agent:
+    """Describes an outside agent: its shell command, and whether its calls to a model go through the meter."""
+
     command: str
     is_metered: bool = False
 
     @property
     def name(self) -> str:
-        """Its script or its program. The rest of a command may hold a key, so it is never sent."""
+        """Returns the name of the agent's script or program.
+
+        The rest of the command may hold a key, so it is never sent.
+        """
         try:
             words = [word for word in shlex.split(self.command) if "=" not in word]
         except ValueError as error:
@@ -49,13 +54,18 @@ class Agent:
 
 
 class Runner:
+    """Plays a run's trials with an outside agent, hands in its answers, and writes its output to the folder `logs`."""
+
     def __init__(self, agent: Agent, settings: Settings, evaluator: EvaluatorClient, logs: Path) -> None:
         self._agent, self._settings, self._evaluator, self._logs = agent, settings, evaluator, logs
         self._meter = Meter() if agent.is_metered else None
 
     @asynccontextmanager
     async def serving(self, run_id: str, jobs: int) -> AsyncIterator[None]:
-        """Leaving it stops the agents that are still at work."""
+        """Plays the run's trials, `jobs` at a time, for the length of the block.
+
+        Leaving it stops the agents still at work.
+        """
         async with AsyncExitStack() as resources:
             if self._meter:
                 await resources.enter_async_context(self._meter.running())
@@ -74,7 +84,7 @@ class Runner:
                 attempts.create_task(self._play(claim)).add_done_callback(lambda _: free.release())
 
     async def _claim(self, run_id: str) -> Claim | None:
-        """None once the run has ended."""
+        """Waits for the run's next trial and claims it. Returns None once the run has ended."""
         request = ClaimRequest(wait=_POLL, heartbeat=HEARTBEAT)
         while True:
             try:
@@ -107,14 +117,15 @@ class Runner:
         replace_file(self._logs / f"{Path(claim.id).name}.log", masker.mask(ended.errors + ended.output))
         if ended.code is not None:
             handed_in = hand_in_of(ended, masker)
-            if handed_in.failure and account and account.trouble:
-                handed_in = account.trouble
-            if outages:  # its door was out of reach, so whatever it made of that says nothing of it
+            if handed_in.failure and account and account.provider_error:
+                handed_in = account.provider_error
+            if outages:  # the agent could not reach its door, so its result says nothing about it
                 handed_in = HandIn(error=str(outages[0]))
             with suppress(*_ATTEMPT_IS_OVER):
                 await self._evaluator.hand_in(claim.id, protected(handed_in, masker))
 
     def _environment(self, claim: Claim, files: Path, account: Account | None) -> dict[str, str]:
+        """Returns the agent's variables: those that it inherits, and those that give it its door, its files and the meter."""
         environment = process.inherited(self._settings, claim.secret_variables)
         # Behind a proxy, the evaluator does not know the address by which it is reached.
         door = f"{self._evaluator.http.url}/doors/{claim.url.rpartition('/doors/')[2]}"
@@ -138,7 +149,7 @@ class Runner:
 async def until_closed(
     service: Client, claim: Claim, note_outage: Callable[[ServiceError], None] = lambda _: None
 ) -> None:
-    """Returns once the attempt is over. Asking is also the runner's sign of life."""
+    """Returns once the attempt is over. Each request for the claim's state also shows that the runner is alive."""
     while True:
         try:
             reply = await service.call("GET", f"/v1/claims/{claim.id}", wait=_POLL)

@@ -9,6 +9,10 @@ from paraphe.rows.language.values import READERS
 
 
 def check_readable(kind: str, texts: list[str]) -> None:
+    """Raises ValueError if a text is not one clear value of that kind, such as a date.
+
+    A text with a placeholder passes.
+    """
     for text in texts:
         if kind in READERS and "{{" not in text and READERS[kind](text) is None:
             example = {"date": "2026-11-04", "time": "10:30"}.get(kind, "1284.50")
@@ -16,12 +20,15 @@ def check_readable(kind: str, texts: list[str]) -> None:
 
 
 class Match(Wire):
-    """A looser test of a field or a column than equality."""
+    """Tests a field or a column more loosely than equality does. Give exactly one of its keys."""
 
     text: str | None = None
-    """The same words, whatever their case, accents and punctuation."""
+    """The value must have the same words, whatever their case, accents and punctuation."""
     lines: Many | None = None
-    """The same text on the same lines, whatever the spaces that end them. A list gives one line each."""
+    """The value must have the same text on the same lines, whatever the spaces that end them.
+
+    A list gives one line each.
+    """
     contains: Many | None = None
     number: str | None = None
     date: str | None = None
@@ -51,24 +58,26 @@ Value = Annotated[
 
 
 class Repeatable(Wire):
+    """An entry of this kind can be repeated for each member of a list."""
+
     each: str | None = None
-    """The name of a list: the entry is repeated for each `{{ item }}` in it."""
+    """This names a list. The entry is repeated for each of its members, which `{{ item }}` stands for."""
 
 
 class Change(Repeatable):
-    """A row that must change. Exactly one of `insert`, `update` and `delete` names its table."""
+    """Describes a row that must change. Exactly one of `insert`, `update` and `delete` names its table."""
 
     insert: str | None = None
     update: str | None = None
     delete: str | None = None
     where: dict[str, Value] = {}
-    """The row before an update or a deletion."""
+    """The row must hold these values before an update or a deletion."""
     set: dict[str, Value] = {}
-    """The row after an insertion or an update. An update may change no other column."""
+    """The row must hold these values after an insertion or an update. An update may change no other column."""
     empty: Many = []
-    """Columns that an insertion must leave NULL or blank."""
+    """An insertion must leave these columns NULL or blank."""
     many: bool = False
-    """One row or more, as in a history table."""
+    """If true, the entry covers one row or more, as in a history table."""
     optional: bool = False
 
     @model_validator(mode="after")

@@ -1,4 +1,4 @@
-"""Whether a field or a column holds what is expected, and which expectation explains what."""
+"""Decides whether a field or a column holds what is expected, and pairs expectations with what was found."""
 
 import json
 import unicodedata
@@ -30,29 +30,32 @@ _BY_TYPE: dict[str, Callable[[str], Any]] = {
 
 
 def holds(expected: Expected, actual: str | list[str] | None, kind: str = "text") -> bool:
-    """`kind` is a column's type: 25.5 equals 25.50 in a numeric column, and not in a text one."""
+    """Returns whether a value is as expected.
+
+    `kind` is the column's type: 25.5 equals 25.50 in a numeric column, and not in a text one.
+    """
     if isinstance(expected, Match):
         return bool(expected.any) or (isinstance(actual, str) and _matches(expected, actual))
     if expected is None or actual is None:
         return expected is actual
     if isinstance(expected, list) or isinstance(actual, list):
         left, right = ([side] if isinstance(side, str) else side for side in (expected, actual))
-        return sorted(map(_plain, left)) == sorted(map(_plain, right))
+        return sorted(map(_normalised, left)) == sorted(map(_normalised, right))
     try:
         if kind in _BY_TYPE and _BY_TYPE[kind](expected) == _BY_TYPE[kind](actual):
             return True
     except (ValueError, ArithmeticError):
         pass
-    return _plain(expected) == _plain(actual)
+    return _normalised(expected) == _normalised(actual)
 
 
-def _plain(text: str) -> str:
-    """A form sends CRLF, and Unicode has two ways to write an accent."""
+def _normalised(text: str) -> str:
+    """Normalises line ends and accents, since a form sends CRLF and Unicode has two ways to write an accent."""
     return unicodedata.normalize("NFC", text).replace("\r\n", "\n")
 
 
 def _lines(text: str) -> list[str]:
-    return [line.rstrip() for line in _plain(text).rstrip().lstrip("\n").split("\n")]
+    return [line.rstrip() for line in _normalised(text).rstrip().lstrip("\n").split("\n")]
 
 
 def _matches(match: Match, actual: str) -> bool:
@@ -74,9 +77,10 @@ def _matches(match: Match, actual: str) -> bool:
 def pair(
     wanted: Sequence[Wanted], found: Sequence[Found], fits: Callable[[Wanted, Found], bool]
 ) -> dict[int, int]:
-    """As many pairs as can be, from `found` to `wanted`. Earlier entries of `wanted` are served first.
+    """Makes as many pairs as possible, and returns a map from indexes of `found` to indexes of `wanted`.
 
-    Taking the first fit would not do: a loose expectation could take the only row that a strict one accepts.
+    Earlier entries of `wanted` are served first. Taking the first fit would not do: a loose expectation could take
+    the only row that a strict one accepts.
     """
     candidates = [[n for n, item in enumerate(found) if fits(each, item)] for each in wanted]
     pairs: dict[int, int] = {}

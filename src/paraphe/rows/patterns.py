@@ -1,4 +1,4 @@
-"""A suite's regular expressions run under a limit: one that backtracks without end would stop every run."""
+"""Runs a suite's regular expressions under a time limit, since one that backtracks without end would stop every run."""
 
 import re
 import signal
@@ -13,7 +13,11 @@ LIMIT = 0.5  # seconds of processor time
 
 @contextmanager
 def limited(pattern: str) -> Iterator[None]:
-    """`re` has no timeout, but it does heed signals. They reach the main thread only, where services grade."""
+    """Raises a TaskError if the block uses too much processor time.
+
+    `re` has no timeout, but a signal interrupts it. Signals reach only the main thread, which is where the services
+    grade, so another thread has no limit.
+    """
 
     def give_up(*_: object) -> None:
         raise TaskError(

@@ -1,1 +1,1 @@
-"""What every service needs: its server and clients, database, migrations, logs, settings and errors."""
+"""Holds what every service needs: its server and clients, database, migrations, logs, settings, secrets and errors."""

@@ -1,4 +1,4 @@
-"""The key with which a service encrypts the secrets that it stores."""
+"""Makes the cipher with which a service encrypts the secrets that it stores."""
 
 import base64
 import hashlib

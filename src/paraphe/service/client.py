@@ -1,4 +1,4 @@
-"""How one service, or the command line, calls another."""
+"""Lets a service, or a command, call another service over HTTP."""
 
 import asyncio
 import socket
@@ -19,12 +19,12 @@ from paraphe.service.errors import (
 )
 
 _ERRORS = {404: NotFoundError, 409: ConflictError, 413: InputError, 429: BusyError}
-_PATIENCE = 5
+_SECONDS_TO_FINISH = 5
 Result = TypeVar("Result")
 
 
 class Client:
-    """Raises Paraphe's own errors, with the other side's explanation."""
+    """Calls one service. A failed call raises one of Paraphe's own errors, with the service's explanation."""
 
     def __init__(self, name: str, url: str, token: str, timeout: float = 120) -> None:
         self.name, self.url = name, url.rstrip("/")
@@ -33,7 +33,7 @@ class Client:
             headers={"Authorization": f"Bearer {token}"},
             timeout=timeout,
             limits=httpx2.Limits(max_connections=None, keepalive_expiry=20),
-            # The machine's proxy settings are for the outside world, not for neighbours.
+            # The machine's proxy settings are for the outside world, not for the stack's other services.
             trust_env=url.startswith("https:"),
         )
 
@@ -44,7 +44,10 @@ class Client:
         await self._http.aclose()
 
     async def next_replica(self) -> str:
-        """Each address of the service's name in turn: kept-alive connections would all stay with one."""
+        """Returns the URL of each of the service's replicas in turn.
+
+        Replicas share one host name. Without this, kept-alive connections would all stay with one of them.
+        """
         url = httpx2.URL(self.url)
         try:
             found = await asyncio.get_running_loop().getaddrinfo(url.host, None, family=socket.AF_INET)
@@ -59,7 +62,7 @@ class Client:
     async def call(
         self, method: str, path: str, body: BaseModel | None = None, **query: Any
     ) -> httpx2.Response:
-        """`path` may be a whole URL, to reach one replica."""
+        """Sends a request and returns the reply if it is a success. `path` may be a whole URL, to reach one replica."""
         url = self.url + path if path.startswith("/") else path
         payload = None if body is None else body.model_dump(mode="json", exclude_none=True)
         try:
@@ -77,17 +80,21 @@ class Client:
 
 
 async def uninterrupted(call: Awaitable[Result]) -> Result:
-    """A cancellation waits for a call that creates something: else it would be made, and never closed."""
+    """Awaits a call, and gives it a few seconds to finish if the caller is cancelled.
+
+    Use it for a call that creates something, which would otherwise be created after the cleanup and never closed.
+    """
     task = asyncio.ensure_future(call)
     try:
         return await asyncio.shield(task)
     except asyncio.CancelledError:
         with suppress(ParapheError, TimeoutError):
-            await asyncio.wait_for(task, _PATIENCE)
+            await asyncio.wait_for(task, _SECONDS_TO_FINISH)
         raise
 
 
 def _detail(response: httpx2.Response) -> str:
+    """Returns the explanation that an error reply holds."""
     try:
         detail = response.json()["detail"]
     except (ValueError, KeyError, TypeError):

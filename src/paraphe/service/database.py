@@ -1,4 +1,4 @@
-"""A service's connections to its own database."""
+"""Connects a service to its own database."""
 
 import asyncio
 from collections.abc import AsyncIterator, Mapping, Sequence
@@ -16,6 +16,8 @@ Parameters = Sequence[Any] | Mapping[str, Any]
 
 
 class Database:
+    """Holds a pool of connections, and turns the loss of Postgres into a ServiceError."""
+
     def __init__(self, url: str) -> None:
         self._pool: AsyncConnectionPool[Connection] = AsyncConnectionPool(
             url,
@@ -28,6 +30,7 @@ class Database:
 
     @asynccontextmanager
     async def connected(self) -> AsyncIterator[None]:
+        """Keeps the pool open for the length of the block."""
         async with self._pool:
             yield
 

@@ -1,4 +1,4 @@
-"""The text of a file that a person or an application saved."""
+"""Decodes a file that a person or an application saved."""
 
 import codecs
 
@@ -9,7 +9,7 @@ _EMPTY = (b"", codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
 def text_of(data: bytes) -> str | None:
-    """By its byte order mark, else as UTF-8, else as Windows-1252. None if it is no such text."""
+    """Decodes a file by its byte order mark, or else as UTF-8 or Windows-1252. Returns None if it is no such text."""
     if data in _EMPTY:
         return ""
     read = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])

@@ -1,8 +1,8 @@
-"""The failures that Paraphe explains in one sentence, without a traceback."""
+"""Defines the failures that Paraphe explains in one sentence, without a traceback."""
 
 
 class ParapheError(Exception):
-    """Its message names the cause, and is fit to show."""
+    """An error of this kind has a message that names the cause and can be shown to the user."""
 
 
 class InputError(ParapheError):

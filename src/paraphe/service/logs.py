@@ -1,4 +1,4 @@
-"""One JSON object per line, with the ids of the run, trial or task at hand."""
+"""Writes logs as one JSON object per line, with the ids of the current run, trial or task."""
 
 import json
 import logging
@@ -9,7 +9,7 @@ _IDS: ContextVar[dict[str, object] | None] = ContextVar("ids", default=None)
 
 
 def bind(**ids: object) -> None:
-    """For the current asyncio task, and those that it starts."""
+    """Adds ids to each line that the current asyncio task logs from now on, and the tasks that it starts."""
     _IDS.set((_IDS.get() or {}) | ids)
 
 

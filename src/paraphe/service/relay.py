@@ -1,4 +1,4 @@
-"""Joins a WebSocket that a service has been offered to one that it opens."""
+"""Passes messages between a WebSocket that a service accepts and one that it opens."""
 
 import asyncio
 from collections.abc import Callable
@@ -12,7 +12,7 @@ from websockets.exceptions import WebSocketException
 
 @dataclass
 class Answered:
-    """A message that goes no further. The relay gives this reply itself."""
+    """Tells the relay not to pass a message on, and to send this reply to the caller itself."""
 
     reply: str
 
@@ -21,7 +21,10 @@ Screen = Callable[[str], str | Answered]
 
 
 async def relay(caller: WebSocket, url: str, token: str | None = None, screen: Screen = str) -> None:
-    """Until either side closes. `screen` sees each message of the caller's, and says what to pass on."""
+    """Passes messages between the caller and `url` until either side closes.
+
+    `screen` sees each of the caller's messages. It returns the text to pass on, or an `Answered`.
+    """
     headers = {"Authorization": f"Bearer {token}"} if token else None
     with suppress(OSError, WebSocketException):
         async with connect(

@@ -1,4 +1,4 @@
-"""How a service answers: health, the bearer token, and errors that name their cause."""
+"""Builds a service's HTTP server: its health route, its bearer token, and errors that name their cause."""
 
 import hmac
 from collections.abc import Callable
@@ -19,23 +19,24 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from paraphe.service.errors import BusyError, ConflictError, InputError, NotFoundError, ParapheError
 from paraphe.service.text import visible
 
-GATE_VIA = "1.1 paraphe-gate"  # on every request that a gate sends; Paraphe's own services refuse it
+GATE_VIA = "1.1 paraphe-gate"  # a gate adds this to every request, and Paraphe's own services refuse those
 MAX_BODY = 32 * 2**20
 _STATUSES = {InputError: 422, NotFoundError: 404, ConflictError: 409, BusyError: 429}
 Lifespan = Callable[[FastAPI], AbstractAsyncContextManager[None]]
 
 
 def same_secret(given: str, expected: str) -> bool:
+    """Compares two secrets in constant time, so that the time taken does not give one away."""
     return hmac.compare_digest(given.encode(errors="replace"), expected.encode())
 
 
 def create_service(name: str, lifespan: Lifespan | None = None) -> FastAPI:
     app = FastAPI(title=f"Paraphe {name}", version=version("paraphe"), lifespan=lifespan, redoc_url=None)
-    app.add_middleware(_RefuseTheGate)
+    app.add_middleware(_RefuseRequestsFromGate)
     app.add_middleware(_LimitBody)
     for kind in (ParapheError, RequestValidationError, ValidationError):
         app.add_exception_handler(kind, _explain)
-    app.add_exception_handler(404, _explain_absence)
+    app.add_exception_handler(404, _explain_unknown_path)
 
     @app.get("/healthz")
     async def healthz() -> dict[str, str]:
@@ -45,7 +46,7 @@ def create_service(name: str, lifespan: Lifespan | None = None) -> FastAPI:
 
 
 def api_router(token: str) -> APIRouter:
-    """The router for `/v1`: no route on it can forget the token."""
+    """Returns the router for `/v1`, which checks the token for all of its routes so that none can forget to."""
 
     async def check(
         given: Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))],
@@ -58,7 +59,7 @@ def api_router(token: str) -> APIRouter:
 
 
 def attachment(name: str, content: bytes) -> Response:
-    """A file to save. A page chose its name and content, so a browser must never display it."""
+    """Returns a reply that a browser saves and never displays, since an untrusted page chose its name and content."""
     headers = {
         "Content-Disposition": f"attachment; filename*=UTF-8''{quote(visible(name), safe='')}",
         "X-Content-Type-Options": "nosniff",
@@ -67,11 +68,12 @@ def attachment(name: str, content: bytes) -> Response:
 
 
 async def _explain(request: Request, error: Exception) -> Response:
+    """Turns an error into a reply that names its cause: JSON for the API, and a page for a person."""
     detail: str | list[dict[str, Any]]
     message, wrong_fields = "", []
     if isinstance(error, RequestValidationError | ValidationError):
         # FastAPI's own handler echoes the input, which may hold a password.
-        status, detail = 422, list(map(_fault, error.errors()))
+        status, detail = 422, list(map(_field_error, error.errors()))
         wrong_fields = [fault["loc"][-1] for fault in detail]
     else:
         status = next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), 503)
@@ -83,8 +85,8 @@ async def _explain(request: Request, error: Exception) -> Response:
     return JSONResponse({"detail": detail}, status, {"Retry-After": "1"} if status == 429 else None)
 
 
-async def _explain_absence(request: Request, error: Exception) -> Response:
-    """No route has that path."""
+async def _explain_unknown_path(request: Request, error: Exception) -> Response:
+    """Answers a request whose path has no route."""
     assert isinstance(error, RoutingError)
     if _wants_a_page(request) and "text/html" in request.headers.get("accept", ""):
         return _error_page(request, 404)
@@ -100,12 +102,14 @@ def _error_page(request: Request, status: int, **context: object) -> Response:
     return page
 
 
-def _fault(error: Any) -> dict[str, Any]:
+def _field_error(error: Any) -> dict[str, Any]:
     place = [*error["loc"], *([error["ctx"]["key"]] if error["type"] == "unknown_key" else [])] or ["body"]
     return {"loc": [visible(str(part)) for part in place], "msg": visible(error["msg"]), "type": error["type"]}
 
 
 class _LimitBody:
+    """Refuses a request whose body is too large, whether or not it declares its length."""
+
     def __init__(self, app: ASGIApp) -> None:
         self.app = app
 
@@ -124,8 +128,11 @@ class _LimitBody:
         await self.app(scope, counted, send)
 
 
-class _RefuseTheGate:
-    """Keeps the agent's browser out of Paraphe, under whatever name a policy allows it."""
+class _RefuseRequestsFromGate:
+    """Refuses each request that came through a gate.
+
+    This keeps the agent's browser out of Paraphe, whatever a policy allows.
+    """
 
     def __init__(self, app: ASGIApp) -> None:
         self.app = app

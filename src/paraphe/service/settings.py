@@ -1,4 +1,4 @@
-"""Settings from `PARAPHE_*` variables, and the secrets kept in the state folder."""
+"""Reads the settings from `PARAPHE_*` variables, and keeps the stack's own secrets in the state folder."""
 
 import os
 import secrets
@@ -77,11 +77,14 @@ class Settings(BaseSettings):
         return (configured or f"http://127.0.0.1:{self.port_of(service)}").rstrip("/")
 
     def secret_file(self, owner: str, name: str = "password") -> Path:
-        """One folder per owner, so that a container mounts only the secrets that it needs."""
+        """Returns the path of a secret.
+
+        Each owner has a folder, so that a container mounts only the secrets that it needs.
+        """
         return self.home / "secrets" / owner / name
 
     def secret(self, owner: str, name: str = "password") -> str:
-        """Read a secret, generating it on first use."""
+        """Returns a secret, which is generated on first use."""
         path = self.secret_file(owner, name)
         if not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
@@ -94,13 +97,14 @@ class Settings(BaseSettings):
         return path.read_text().strip()
 
     def heartbeat_file(self) -> Path:
-        """A worker has no port. It shows that it is well by touching this file."""
+        """Returns the file that a worker touches to show that it is alive, since it has no port to answer on."""
         return self.home / "worker.alive"
 
     def api_token(self) -> str:
         return self.token or self.secret("api", "token")
 
     def clerk_password(self) -> str:
+        """Returns the password of the user of Comptoir, the bundled back office."""
         return self.backoffice_password or self.secret("evaluator", "clerk")
 
     def database_url(self, role: str, database: str | None = None) -> str:

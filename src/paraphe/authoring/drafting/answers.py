@@ -1,4 +1,4 @@
-"""From the values that an author gives, and the files that they downloaded, to what a task expects."""
+"""Turns the values that an author gives, and the files that they downloaded, into what a task expects."""
 
 import csv
 import io
@@ -26,13 +26,18 @@ _MOST_ROWS = 200
 
 @dataclass
 class Answers:
+    """Collects the author's values.
+
+    `entries` are for the task's `answer`, and `values` and `choice` are for its recording.
+    """
+
     entries: list[Inline] = field(default_factory=list)
     values: Values = field(default_factory=dict)
     choices: list[str] = field(default_factory=list)
     choice: str | None = None
 
     def add(self, line: str) -> None:
-        """`NAME = VALUE`, `NAME = [A, B]`, or a value alone."""
+        """Adds the value on a line, which is `NAME = VALUE`, `NAME = [A, B]`, or a value alone."""
         found = _NAMED.fullmatch(line.strip())
         name, value = (found[1].replace(" ", "_"), found[2]) if found else ("answer", line.strip())
         if name in self.values:
@@ -65,7 +70,11 @@ def _kind(value: str) -> str:
 
 
 def expect_file(name: str, content: bytes) -> Inline:
-    """A CSV by the column that tells its rows apart. Another file may hold a date or a token, so by its type alone."""
+    """Returns the entry of `downloads` for a file.
+
+    A CSV is checked by a column that tells its rows apart. Another file may hold a date or a token, so only its
+    extension is checked.
+    """
     entry = Inline(name=f"*{PurePath(name).suffix}")
     if PurePath(name).suffix.lower() not in (".csv", ".tsv"):
         return entry

@@ -1,4 +1,4 @@
-"""Entries for a target's `operations`, from the writes that were seen."""
+"""Drafts entries for a target's `operations`, from the writes that were seen."""
 
 import re
 from collections.abc import Iterator
@@ -16,11 +16,12 @@ from paraphe.contracts.mandates import HOLE, Catalogue, WriteSpec
 from paraphe.contracts.operations import BODY, Operation, OperationMatch, may_fit
 from paraphe.rows.language.words import fold
 
-_PLUMBING = re.compile(r"_.*|\?.*|utf8|commit|continue|back_url|.*(csrf|token|nonce|journal_id).*", re.I)
+_TECHNICAL_FIELD = re.compile(r"_.*|\?.*|utf8|commit|continue|back_url|.*(csrf|token|nonce|journal_id).*", re.I)
 _CONTEXT = re.compile(r"(?:^|\.)(?:_timestamp|client|language|lang|tz)(?:\.|$)")
 
 
 def operations(exchanges: list[Exchange], ignore: Ignore, known: Catalogue) -> list[Proposal]:
+    """Returns a proposal for each kind of write that the catalogue `known` does not have yet."""
     found: dict[str, Proposal] = {}
     routes = [route for spec in known.values() for route in spec.match]
     for exchange in exchanges:
@@ -61,6 +62,7 @@ def _name(operation: Operation) -> str:
 
 
 def _spec(operation: Operation, exchange: Exchange) -> dict[str, Any]:
+    """Returns a write's entry. Each id of its path, and each field that is not ignored, becomes a named value."""
     values: dict[str, Any] = {}
 
     def hole_for_id(found: re.Match[str]) -> str:
@@ -90,14 +92,17 @@ def _spec(operation: Operation, exchange: Exchange) -> dict[str, Any]:
 
 
 def _ignored(operation: Operation, exchange: Exchange) -> Iterator[str]:
-    """A call's last argument often holds the user's whole context."""
+    """Yields the fields that say nothing of what a write does, such as tokens and stamps.
+
+    They include the user's whole context, which a call's last argument often holds.
+    """
     contexts = {field[: found.start()] for field in operation.fields if (found := _CONTEXT.search(field))}
     yield from (f"{prefix}.*" for prefix in sorted(contexts) if prefix and operation.name)
     masked = exchange.held.masked if exchange.held else []
     for field in operation.fields:
         is_stamp = incidental.is_stamp("_".join(_inner_words(field)))
         is_envelope = operation.name and field in ("id", "jsonrpc", "method", "query", "operationName")
-        if field in masked or field == BODY or _PLUMBING.fullmatch(field) or is_stamp or is_envelope:
+        if field in masked or field == BODY or _TECHNICAL_FIELD.fullmatch(field) or is_stamp or is_envelope:
             yield field
 
 
@@ -110,7 +115,7 @@ def _words(text: str) -> list[str]:
 
 
 def _inner_words(field: str) -> list[str]:
-    """`issue[due_date]` is a due date."""
+    """Returns the words that name a field itself: "due" and "date" for `issue[due_date]`."""
     return _words(field.partition("[")[2]) or _words(field)
 
 
@@ -119,5 +124,6 @@ def _identifier(words: list[str], default: str) -> str:
 
 
 def _unused(name: str, taken: dict[str, Any]) -> str:
+    """Returns the name, with a number after it if it is taken."""
     names = (name, *(f"{name}_{n}" for n in range(2, len(taken) + 3)))
     return next(each for each in names if each not in taken and each != "times")

@@ -1,4 +1,4 @@
-"""From the rows that an author changed to a task's `changes`."""
+"""Turns the rows that an author changed into a task's `changes`."""
 
 import json
 import re
@@ -21,14 +21,19 @@ _FREE_TEXT = re.compile(r"notes?|comments?|body|text|message|content")
 
 @dataclass
 class Changes:
+    """Holds the entries of a task's `changes`, and the rows for its recording."""
+
     entries: list[Inline] = field(default_factory=list)
     rows: list[RecordedRow] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    """What the author should look at."""
+    """These sentences tell the author what to review."""
 
 
 class ChangeDrafter:
-    """`rows` are as the grader counts them. `typed` are the texts that the author entered."""
+    """Drafts the entries that describe a demonstration's rows.
+
+    `rows` are the changes as the grader counts them. `typed` are the texts that the author entered.
+    """
 
     def __init__(
         self, rows: list[RowChange], typed: set[str], namer: Namer, lookup: Lookup, ignore: Ignore
@@ -42,15 +47,15 @@ class ChangeDrafter:
             if row.before:
                 await self._add_edit(row)
         inserts = [row for row in self._rows if row.before is None]
-        by_the_way: dict[str, list[RowChange]] = {}
+        side_effects: dict[str, list[RowChange]] = {}
         for row in sorted(inserts, key=lambda row: incidental.is_history(row.table)):
             given = await self._given(row)
-            if self._only_echoes(row, given):
-                by_the_way.setdefault(row.table, []).append(row)
+            if self._is_side_effect(row, given):
+                side_effects.setdefault(row.table, []).append(row)
             else:
                 await self._add_insert(row, given)
-        for table, rows in by_the_way.items():
-            self._allow(table, rows)
+        for table, rows in side_effects.items():
+            self._allow_side_effects(table, rows)
         records = [(row.table, row.key) for row in self._rows]
         for table in dict.fromkeys(record[0] for record in records if records.count(record) > 1):
             self._note(
@@ -58,8 +63,8 @@ class ChangeDrafter:
             )
         return self._draft
 
-    def _only_echoes(self, row: RowChange, given: list[str]) -> bool:
-        """Whether it holds nothing of the wording but what another entry has."""
+    def _is_side_effect(self, row: RowChange, given: list[str]) -> bool:
+        """Returns whether an inserted row is a side effect: it takes nothing from the wording that another entry does not have."""
         is_history = incidental.is_history(row.table)
         for name in given:
             is_repeated = (row.after or {})[name] in self._accounted
@@ -68,6 +73,7 @@ class ChangeDrafter:
         return bool(self._draft.entries)
 
     async def _add_edit(self, row: RowChange) -> None:
+        """Adds the entry for a row that was updated or deleted."""
         before, after = row.before or {}, row.after
         entry = Inline({row.operation: row.table, "where": await self._namer.where(row.table, before)})
         self._accounted |= {before[name] for name in (*row.key, *entry["where"], *row.changed)}
@@ -111,8 +117,11 @@ class ChangeDrafter:
         if incidental.is_history(row.table) and any(each.before for each in self._rows):
             self._allow_other_saves(row, given)
 
-    def _allow(self, table: str, rows: list[RowChange]) -> None:
-        """Another route may write more of these, or none. They must be about the same record, and carry no comment."""
+    def _allow_side_effects(self, table: str, rows: list[RowChange]) -> None:
+        """Adds an optional entry for rows that are side effects.
+
+        Another route may write more of them, or none. They must be about the same record, and carry no comment.
+        """
         first = rows[0].after or {}
         names = self._watched(rows[0])
         common = [name for name in names if all((row.after or {})[name] == first[name] for row in rows)]
@@ -122,11 +131,14 @@ class ChangeDrafter:
         self._add_optional(table, values or {next(iter(first)): ANY}, empty)
         self._draft.rows += [RecordedRow(row=row, required=False) for row in rows]
         self._note(
-            f"What was added to {table} seems to come by the way, so it is optional. Pin it if the task asks for it."
+            f"What was added to {table} seems to be a side effect, so it is optional. Remove `optional` if the task asks for it."
         )
 
     def _allow_other_saves(self, row: RowChange, given: list[str]) -> None:
-        """A comment and an edit that were saved together can also be saved apart, which adds a line of history."""
+        """Allows more lines of history.
+
+        A comment and an edit that were saved together can also be saved apart, which adds one.
+        """
         after = row.after or {}
         if texts := [name for name in given if _FREE_TEXT.fullmatch(name)]:
             values = {name: after[name] for name in given if self._lookup.is_reference(row.table, name)}
@@ -137,6 +149,7 @@ class ChangeDrafter:
         self._draft.entries.append(Inline(entry, many=True, optional=True))
 
     async def _given(self, row: RowChange) -> list[str]:
+        """Returns the columns of an inserted row whose values the wording gives."""
         return [name for name in self._watched(row) if await self._is_given(row, name)]
 
     async def _is_given(self, row: RowChange, name: str) -> bool:
@@ -152,14 +165,16 @@ class ChangeDrafter:
         return not is_new_number and self._namer.gives(row.table, name, value)
 
     async def _value(self, row: RowChange, name: str) -> Any:
+        """Returns what the task expects of a column: a value, a placeholder, or a looser test."""
         value = (row.after or {})[name]
         if value and self._masked(row, name) != value:
             return expectation(self._masked(row, name))
         if value and "\n" in value and (row.table, name) in self._lookup.room:
             return {"lines": value.replace("\r\n", "\n").split("\n")}
-        return self._namer.spelt(name, value, await self._namer.referent(row.table, name, value))
+        return self._namer.placeholder_for(name, value, await self._namer.referent(row.table, name, value))
 
     def _watched(self, row: RowChange) -> list[str]:
+        """Returns the columns that count: those that the database does not compute and the target does not ignore."""
         computed = self._lookup.tables[row.table].generated
         return [
             name
@@ -168,13 +183,17 @@ class ChangeDrafter:
         ]
 
     def _is_a_default(self, row: RowChange, name: str) -> bool:
-        """Other numbers and texts may be a position, a week or a code that the application made up."""
+        """Returns whether a value seems to be the application's default: a reference, a zero or a single word.
+
+        Other numbers and texts may be a position, a week or a code that the application made up.
+        """
         value = (row.after or {})[name]
         if not value or value in self._typed or self._is_generated(row, name):
             return False
         return self._lookup.is_reference(row.table, name) or value == "0" or _WORD.fullmatch(value) is not None
 
     def _is_generated(self, row: RowChange, name: str) -> bool:
+        """Returns whether another trial could not be expected to write the same value, as with a clock, a new key or a secret."""
         value = (row.after or {})[name]
         if self._is_new_key(row, name) or incidental.is_this_instant(value) or self._is_secret(row, name):
             return True
@@ -193,7 +212,7 @@ class ChangeDrafter:
         return ANY_MASK.fullmatch(self._masked(row, name)) is not None
 
     def _is_new_key(self, row: RowChange, name: str) -> bool:
-        """The number of a row that the recording inserted, or a reference to one."""
+        """Returns whether a value is the key of a row that the demonstration inserted, or a reference to such a row."""
         if (
             row.before is None
             and list(row.key) == [name]

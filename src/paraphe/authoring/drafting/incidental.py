@@ -15,15 +15,19 @@ _STAMP = re.compile(
     re.I,
 )
 _TOKEN = re.compile(r"(?=.*\d)[\w+/=$.\\-]{20,}")
-_MARGIN = timedelta(hours=26)  # any time zone's today
+_MARGIN = timedelta(hours=26)  # this covers today in any time zone
 
 
 def may_be_upkeep(table: str) -> bool:
-    """A business may also keep `devices` or `training_sessions`."""
+    """Returns whether a table's name suggests that the application keeps it for itself.
+
+    This is only a hint, since a business may also keep `devices` or `training_sessions`.
+    """
     return is_upkeep(table) or _UPKEEP_TABLE.search(table.lower()) is not None
 
 
 def is_upkeep(table: str) -> bool:
+    """Returns whether a table is named like a cache or a store of screen preferences."""
     return _SCREEN_TABLE.search(table.lower()) is not None
 
 
@@ -32,20 +36,23 @@ def is_history(table: str) -> bool:
 
 
 def is_stamp(column: str, before: str | None = None, after: str | None = None) -> bool:
-    """Not `deleted_at` or `closed_on`, whose clock is the whole meaning of a write."""
+    """Returns whether a column only records when, by whom or how often a row was touched.
+
+    `deleted_at` and `closed_on` do not count, since their time is the whole meaning of a write.
+    """
     if column == "version" and before and before.isdecimal():
         return after == str(int(before) + 1)
     return _STAMP.fullmatch(column) is not None
 
 
 def is_this_instant(value: str | None) -> bool:
-    """A time of today that nobody would type: it has seconds."""
+    """Returns whether a value is a time of today with seconds, which nobody would type."""
     has_seconds = re.fullmatch(r"[\d-]{10} \d\d:\d\d:(?!00($|[+-]))[\d.+:-]+", value or "")
     return has_seconds is not None and is_generated(value)
 
 
 def is_generated(value: str | None) -> bool:
-    """The clock, or a random token: another trial would not get the same."""
+    """Returns whether a value looks like the clock or a random token, which another trial would not get again."""
     if value is None:
         return False
     now = datetime.now(UTC)

@@ -28,7 +28,10 @@ _LONGEST_LABEL = 120
 
 @dataclass
 class Referent:
-    """The row that a reference points to."""
+    """Describes the row that a reference points to.
+
+    `label` holds the values that single it out, and `is_given` says that the wording gives them.
+    """
 
     table: str
     key: str
@@ -37,7 +40,7 @@ class Referent:
 
 
 class Namer:
-    """It reads the baseline, which is what a task's `facts` and `where` will see."""
+    """Finds names for rows in the baseline, which is what a task's `facts` and `where` will see."""
 
     def __init__(self, lookup: Lookup, wording: Wording, masker: Masker) -> None:
         self._lookup, self.wording, self.masker = lookup, wording, masker
@@ -45,13 +48,14 @@ class Namer:
 
     @property
     def facts(self) -> list[str]:
+        """Returns the queries that define the placeholders made so far."""
         return list(self._variables.values())
 
     def gives(self, table: str, column: str, value: str | None) -> bool:
         return self.wording.gives(value, self._lookup.tables[table].columns[column])
 
     async def where(self, table: str, row: Row) -> Row:
-        """The fewest columns that single the row out, the wording's first."""
+        """Returns the fewest columns that single the row out. Those that the wording gives come first."""
         key = {name: row[name] for name in self._lookup.tables[table].key}
         if given := await self._label(table, row, given_only=True):
             return given
@@ -63,9 +67,10 @@ class Namer:
         chosen = await self._singling_out(table, row, [*named, *self._texts(table, row, given_only=True)])
         if chosen is None:
             return await self._label(table, row, given_only=False) or await self._identity(table, row)
-        return {name: self.spelt(name, value, referents.get(name)) for name, value in chosen.items()}
+        return {name: self.placeholder_for(name, value, referents.get(name)) for name, value in chosen.items()}
 
     async def referent(self, table: str, column: str, value: str | None) -> Referent | None:
+        """Returns the row that a column's value points to, or None if it is no reference or the row is not found."""
         if value is None or not self._lookup.is_reference(table, column):
             return None
         if declared := self._lookup.foreign_keys.get((table, column)):
@@ -79,8 +84,11 @@ class Namer:
                 return found
         return None
 
-    def spelt(self, column: str, value: str | None, referent: Referent | None) -> str | None:
-        """A placeholder, whose query joins `facts`, if that says more than the value."""
+    def placeholder_for(self, column: str, value: str | None, referent: Referent | None) -> str | None:
+        """Returns a placeholder for a reference, and adds its query to `facts`.
+
+        Returns the value itself if a name would say no more.
+        """
         if referent is None or referent.label == {referent.key: value}:
             return value
         lookup = self._lookup
@@ -123,6 +131,8 @@ class Namer:
         return await self._singling_out(table, row, self._texts(table, row, given_only))
 
     def _texts(self, table: str, row: Row, given_only: bool) -> list[str]:
+        """Returns the text columns that could name the row, the likeliest first."""
+
         def rank(name: str) -> int:
             return next((n for n, label in enumerate(_LABELS) if name.lower().endswith(label)), len(_LABELS))
 
@@ -137,6 +147,10 @@ class Namer:
         return sorted((name for name in names if rank(name) < len(_LABELS)), key=rank)
 
     async def _singling_out(self, table: str, row: Row, names: list[str]) -> Row | None:
+        """Returns one or two of the columns, with their values, that no other row shares.
+
+        Returns None if there are none.
+        """
         for size in (1, 2):
             for columns in combinations(names[:6], size):
                 where = {name: row[name] for name in columns}

@@ -1,4 +1,4 @@
-"""Entries for a target, from what an application was seen to do."""
+"""Proposes entries for a target, from what an application was seen to do."""
 
 import re
 from collections.abc import Iterator
@@ -24,12 +24,17 @@ _DRAWS_A_FORM = re.compile(r"/(new|edit)\.js$")
 
 @dataclass(frozen=True)
 class Proposal:
+    """Holds an entry that could be added to a target, and the reason to show to the author."""
+
     place: tuple[str, ...]
-    """Where it goes in the target."""
+    """These keys lead to where the entry goes in the target."""
     entry: Any
     reason: str
     is_likely: bool = True
-    """Whether its own name says what it is. Otherwise it is written only if a person picks it."""
+    """This is true if the name of the table or the request bears the proposal out.
+
+    Any other is written only if a person picks it.
+    """
 
 
 def is_a_poll(operation: Operation) -> bool:
@@ -37,6 +42,7 @@ def is_a_poll(operation: Operation) -> bool:
 
 
 def to_ignore(login_rows: list[RowChange], exchanges: list[Exchange], ignore: Ignore) -> list[Proposal]:
+    """Proposes the tables and the columns that the application seems to write for its own upkeep."""
     found: dict[tuple[str, str], Proposal] = {}
     sightings = [("logging in", login_rows)]
     sightings += [("reading", each.rows) for each in exchanges if all(map(says_it_reads, each.operations))]
@@ -50,7 +56,11 @@ def to_ignore(login_rows: list[RowChange], exchanges: list[Exchange], ignore: Ig
 
 
 def _touched(row: RowChange, ignore: Ignore, occasion: str) -> Iterator[tuple[str, str, bool]]:
-    """What is ignored is out of every verdict, so a save gives away only what its name calls upkeep."""
+    """Yields what could be ignored of a row: its key in `ignore`, its name, and whether the proposal is likely.
+
+    What is ignored is out of every verdict. So of a row that a save wrote, only what is named like upkeep is
+    proposed.
+    """
     table, is_login, is_save = row.table, occasion == "logging in", occasion == "saving"
     if ignore.table(table):
         return
@@ -69,6 +79,7 @@ def _touched(row: RowChange, ignore: Ignore, occasion: str) -> Iterator[tuple[st
 
 
 def with_ignored(ignore: Ignore, proposals: list[Proposal]) -> Ignore:
+    """Returns `ignore` with the proposed tables and columns added."""
     more = {
         kind: [*getattr(ignore, kind), *(each.entry for each in proposals if each.place == ("ignore", kind))]
         for kind in ("tables", "columns")
@@ -77,6 +88,12 @@ def with_ignored(ignore: Ignore, proposals: list[Proposal]) -> Ignore:
 
 
 def is_a_write(exchange: Exchange, ignore: Ignore) -> bool:
+    """Returns whether an exchange must be treated as a write.
+
+    It must if it changed a row that counts, sent a form, is named like a write, or was not sent and is no long
+    poll.
+    """
+
     def counts(row: RowChange) -> bool:
         is_watched = row.operation != "update" or any(
             not ignore.column(row.table, name) for name in row.changed
@@ -93,7 +110,10 @@ def is_a_write(exchange: Exchange, ignore: Ignore) -> bool:
 
 
 def read_rules(exchanges: list[Exchange], ignore: Ignore) -> list[Proposal]:
-    """For what a script sent that changed no row. None passes a write that was seen."""
+    """Proposes a `read` rule for each request that a script sent and that changed no row.
+
+    No rule passes a write that was seen.
+    """
     writes = [each for exchange in exchanges if is_a_write(exchange, ignore) for each in exchange.operations]
     found: dict[str, Proposal] = {}
     for exchange in exchanges:
@@ -111,7 +131,7 @@ def read_rules(exchanges: list[Exchange], ignore: Ignore) -> list[Proposal]:
 
 
 def _rules_for(operation: Operation) -> list[Rule]:
-    """The one that serves other records and models too, then the narrowest."""
+    """Returns the rules that would pass an operation: one that also serves other records and models, then the narrowest."""
     narrow = narrowest_rule(operation)
     if narrow is None:
         return []
@@ -123,6 +143,7 @@ def _rules_for(operation: Operation) -> list[Rule]:
 
 
 def _written(rule: Rule) -> Inline:
+    """Returns a rule as a target file writes it."""
     entry = Inline(rule.model_dump(exclude_defaults=True))
     if rule.operation:
         entry["operation"] = rule.operation[0]
@@ -131,6 +152,7 @@ def _written(rule: Rule) -> Inline:
 
 
 def links_that_write(exchanges: list[Exchange], ignore: Ignore) -> list[Proposal]:
+    """Proposes a `confirm` rule for each page whose GET changed rows."""
     pages = {each.page for each in exchanges if each.page and not each.operations and is_a_write(each, ignore)}
     paths = sorted({ID_IN_A_PATH.sub("*", unquote(urlsplit(page).path)) for page in pages})
     reason = "rows changed on the way to this page. If its link redirects, write the link's own path"
@@ -141,6 +163,7 @@ def links_that_write(exchanges: list[Exchange], ignore: Ignore) -> list[Proposal
 
 
 def asset_origins(events: list[GateEvent], target: Target) -> list[Proposal]:
+    """Proposes each origin from which a page tried to load an asset, and was blocked."""
     blocked = [
         each for each in events if (each.type, each.kind, each.method) == ("blocked", "subresource", "GET")
     ]

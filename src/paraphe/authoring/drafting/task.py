@@ -42,30 +42,33 @@ _FILLERS = {
 
 @dataclass
 class Demonstration:
-    """What the author did."""
+    """Holds what the author did, and what came of it."""
 
     prompt: str
     rows: list[RowChange] = field(default_factory=list)
     answers: Answers = field(default_factory=Answers)
     downloads: list[tuple[str, bytes]] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
-    """As the suite names them."""
+    """These are the paths of the files to upload, as the suite names them."""
     steps: list[Step] = field(default_factory=list)
     typed: set[str] = field(default_factory=set)
     is_solved: bool = False
-    """The steps were played in the agent's browser, to the same outcome."""
+    """This is true if the steps were played in the agent's browser, and gave the same outcome."""
     pages: list[str] = field(default_factory=list)
     writes: list[Held] = field(default_factory=list)
 
 
 @dataclass
 class Draft:
+    """Holds a new task as its suite will have it, with its recording and the notes that the author should read."""
+
     task: dict[str, Any]
     recording: Recording
     notes: list[str]
 
 
 def new_id(prompt: str, taken: Collection[str]) -> str:
+    """Returns an id that is made of the prompt's first words, and is not taken."""
     words = [word for word in re.findall(r"[a-z0-9]+", fold(prompt)) if word not in _FILLERS]
     stem = "-".join(words[:_WORDS_IN_AN_ID])[:60] or "task"
     names = (stem, *(f"{stem}.{n}" for n in range(2, len(taken) + 2)))
@@ -100,7 +103,7 @@ async def draft(
         "files": InlineList(demonstration.files),
         "facts": namer.facts[0] if len(namer.facts) == 1 else namer.facts,
         "choices": InlineList(answers.choices),
-        "budgets": _room_for(demonstration, budgets),
+        "budgets": _larger_budgets(demonstration, budgets),
         "accept": [_accept(held, ignore, masker) for held in demonstration.writes] if with_accept else [],
         "changes": changes.entries,
         "downloads": [expect_file(*download) for download in downloads],
@@ -136,6 +139,7 @@ def _masker_of(demonstration: Demonstration, wording: Wording, lookup: Lookup, s
 
 
 def _notes_on_steps(demonstration: Demonstration, wording: Wording, steps_kept: int) -> Iterator[str]:
+    """Yields what the author should know about the texts that they typed, and about the solution."""
     stored = [fold(value) for row in demonstration.rows for value in (row.after or {}).values() if value]
     for text in sorted(demonstration.typed) if demonstration.rows else ():
         if wording.gives(text) and not any(fold(text).strip() in value for value in stored):
@@ -157,8 +161,11 @@ def _solution(demonstration: Demonstration, steps: InlineList) -> dict[str, Any]
     return {"steps": steps} | ({"sees": InlineList(shown)} if shown else {})
 
 
-def _room_for(demonstration: Demonstration, budgets: Budgets) -> Inline | None:
-    """A model needs more steps than the author, who knew the way."""
+def _larger_budgets(demonstration: Demonstration, budgets: Budgets) -> Inline | None:
+    """Returns larger budgets for the task, or None if the suite's will do.
+
+    A model needs more steps than the author, who knew the way.
+    """
     needed = {"steps": 2 * len(demonstration.steps), "approvals": 2 * len(demonstration.writes)}
     if all(count <= getattr(budgets, name) for name, count in needed.items()):
         return None

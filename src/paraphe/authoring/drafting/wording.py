@@ -1,4 +1,4 @@
-"""Which values a task's wording gives."""
+"""Tells which values the wording of a task gives to the agent."""
 
 import re
 from decimal import Decimal
@@ -18,7 +18,7 @@ class Wording:
         self._days = [day for month_first in (False, True) for day in dates_in(self._folded, month_first)]
 
     def gives(self, value: str | None, kind: str = "text") -> bool:
-        """`kind` is how the value's column compares."""
+        """Returns whether the wording mentions a value. `kind` is the type of the value's column, such as `number`."""
         if value is None or kind in ("boolean", "json") or not key(value):
             return False
         if found := _DAY.match(value):

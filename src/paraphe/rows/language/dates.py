@@ -1,4 +1,4 @@
-"""Dates and times of day in folded text."""
+"""Finds dates and times of day in text that `words.fold` has normalised."""
 
 import re
 from collections.abc import Iterator
@@ -36,25 +36,30 @@ _SHORT_LAST = re.compile(rf"(({_MONTH})\.? {_DAY}{_OR})({_DAY})(?![/.:-]\d| {_MO
 
 @dataclass(frozen=True)
 class Day:
+    """Holds a date as it was found. A text may give no year."""
+
     text: str
     year: int | None
     month: int
     day: int
 
 
-def _whole(text: str) -> int:
+def _integer(text: str) -> int:
+    """Reads a whole number that is written in digits or in words."""
     if digits := re.match(r"\d+", text):
         return int(digits[0])
     return 1 if text == "premier" else int(min(next(numbers_in(text)).readings))
 
 
 def _spelt_out(text: str) -> str:
+    """Writes out what two alternatives share: "3 ou 4 novembre" becomes "3 novembre ou 4 novembre"."""
     for short_first in (_SHORT_DAY, _SHORT_HOUR):
         text = short_first.sub(r"\1\3\2", text)
     return _SHORT_LAST.sub(r"\1\2 \3", text)
 
 
 def dates_in(text: str, month_first: bool = False) -> Iterator[Day]:
+    """Yields each date of a text. With `month_first`, 11/04 is 4 November."""
     for found in DATE.finditer(_spelt_out(text)):
         year: int | None
         if found["iso"]:
@@ -67,19 +72,22 @@ def dates_in(text: str, month_first: bool = False) -> Iterator[Day]:
         elif name := found["month"] or found["month_first"]:
             month = next(n for n, names in enumerate(_MONTHS, 1) if name in names.split("|"))
             day, year = (
-                _whole(found["day"] or found["day_after"]),
+                _integer(found["day"] or found["day_after"]),
                 int(found["year"]) if found["year"] else None,
             )
         else:
-            continue  # a month and a year: not a day, but not a count either
+            continue  # a month with a year is no day; DATE matches it so that the year is not read as a count
         yield Day(found[0], year, month, day)
 
 
 def times_in(text: str) -> Iterator[tuple[str, int]]:
-    """Each with its minutes since midnight."""
+    """Yields each time of day, as its text and its minutes since midnight."""
     for found in TIME.finditer(_spelt_out(text)):
-        hour = _whole(found["hour"])
+        hour = _integer(found["hour"])
         if found["noon"] or found["late"]:
             hour = hour % 12 + 12 * (found["noon"] != "a")
         minutes = (found["minute"] or found["spoken"] or "0").removeprefix("et ")
-        yield found[0], 60 * hour + (_FRACTIONS.get(minutes) or _whole(minutes)) * (-1 if found["less"] else 1)
+        yield (
+            found[0],
+            60 * hour + (_FRACTIONS.get(minutes) or _integer(minutes)) * (-1 if found["less"] else 1),
+        )

@@ -1,4 +1,4 @@
-"""Numbers and amounts in folded text, in digits or in words."""
+"""Finds numbers and amounts, in digits or in words, in text that `words.fold` has normalised."""
 
 import re
 from collections.abc import Iterator
@@ -33,7 +33,7 @@ _NUMBER = re.compile(
     rf"(?: ?(?P<scale>[km](?={_CURRENCY})|millions?\b(?: d[e'])?))?"
     rf"(?P<after> ?{_CURRENCY}(?: ?(?P<cents>\d\d)(?![\d.,]?\d| ?[a-z€]))?)?"
 )
-# "3 sur 5", "the 2 others", "page 4", "3rd": said around the value, not as the value.
+# These find a number that gives context and is not the answer, as in "sur 5", "the 2 others", "page 4" and "3rd".
 _ASIDE_BEFORE = re.compile(
     r"(?:\b(?:sur|parmi|out of|among|of the|page)(?: (?:les|ses|the|its|un total de))? |/ ?|\d of )$"
 )
@@ -42,13 +42,22 @@ _ASIDE_AFTER = re.compile(r" ?(?:autres?|others?|pages?)\b|(?:e|er|re|eme|st|nd|
 
 @dataclass(frozen=True)
 class Number:
+    """Holds a number as it was found in a text."""
+
     text: str
     readings: frozenset[Decimal]
-    """1,284 has two."""
+    """These are the values that the text can mean. 1,284 has two: 1284 in English, and 1.284 in French."""
     currency: str | None = None
     certain: bool = True
+    """This is false for a year, a percentage, or a word with other meanings.
+
+    Such a number can be right, but is never held wrong.
+    """
     counts: str | None = None
-    """For "no", "une" and the like: the word that follows, since they are numbers only of the right thing."""
+    """After "no", "une" and the like, this is the next word.
+
+    They are numbers only if it names what was to be counted.
+    """
 
     @property
     def money(self) -> bool:
@@ -78,6 +87,7 @@ def _from_digits(digits: str, group: str | None) -> set[Decimal]:
 
 
 def numbers_in(text: str) -> Iterator[Number]:
+    """Yields each number of a text, except those that only give context, as the 5 of "3 out of 5" does."""
     for found in _NUMBER.finditer(text):
         money = bool(found["before"] or found["after"])
         if not money and (

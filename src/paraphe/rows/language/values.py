@@ -1,4 +1,4 @@
-"""Whole values, by type. A digit that belongs to a date, a time or a reference is not a number."""
+"""Reads whole values by their type. A digit that belongs to a date, a time or a reference is not a number."""
 
 import re
 from collections.abc import Callable
@@ -18,6 +18,7 @@ _LIST_MARKER = re.compile(r"(?m)(?:(?<!\S)\(?(\d\d?)[.)] +(?=\S)|^\|? ?(\d\d?) (
 
 
 def _without_list_markers(text: str) -> str:
+    """Removes the 1., 2., 3. of a numbered list, which are no values."""
     markers: list[re.Match[str]] = []
     for found in _LIST_MARKER.finditer(text):
         if int(found[1] or found[2] or found[3]) == len(markers) + 1:
@@ -30,6 +31,7 @@ def _without_list_markers(text: str) -> str:
 
 
 def quantities_in(folded: str) -> list[Number]:
+    """Returns the numbers of a text that are not part of an address, a date, a time or a reference."""
     text = _without_list_markers(folded)
     for pattern in (_ADDRESSES, DATE, TIME, _REFERENCES):
         text = blank(text, pattern)
@@ -37,13 +39,16 @@ def quantities_in(folded: str) -> list[Number]:
 
 
 def identifiers_in(folded: str) -> list[Number]:
-    """#41 and n° 41, which are no counts, but can be the number that was asked for."""
+    """Returns the numbers that are written like #41 or n° 41.
+
+    They are no counts, but can be the number that was asked for.
+    """
     text = blank(folded, _ADDRESSES)
     return [Number(found[0], frozenset([Decimal(found[1])])) for found in _IDENTIFIER.finditer(text)]
 
 
 def read_number(text: str) -> Decimal | None:
-    """The number that `text` is, with nothing else in it but a currency."""
+    """Returns the number that `text` is, or None if it is ambiguous or holds anything else but a currency."""
     folded = fold(text).strip()
     if re.fullmatch(r"-?\d+(\.\d+)?", folded):
         return Decimal(folded)
@@ -52,6 +57,7 @@ def read_number(text: str) -> Decimal | None:
 
 
 def read_date(text: str, month_first: bool = False) -> date | None:
+    """Returns the date that `text` is, or None if it has no year or holds anything else."""
     folded = fold(text).strip()
     for day in dates_in(folded, month_first):
         try:
@@ -62,6 +68,7 @@ def read_date(text: str, month_first: bool = False) -> date | None:
 
 
 def read_time(text: str) -> int | None:
+    """Returns the first time of day in `text`, in minutes since midnight."""
     return next((minutes for _, minutes in times_in(fold(text))), None)
 
 

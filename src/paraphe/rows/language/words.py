@@ -1,4 +1,4 @@
-"""Text, reduced to what a reader takes it to say."""
+"""Normalises text, so that two spellings that a reader takes for the same compare as equal."""
 
 import itertools
 import re
@@ -20,14 +20,17 @@ _MARKS = {".": "[.,]", "-": r"[\W_]{1,4}"}
 
 
 def fold(text: str) -> str:
-    """Without case, accents, Markdown or typographic variants. Line ends stay."""
+    """Returns the text without case, accents, Markdown or typographic variants. Line ends stay."""
     text = unicodedata.normalize("NFKD", text.casefold().translate(_SIGNS)).casefold()
     text = "".join(char for char in text if unicodedata.category(char) not in ("Mn", "Cf"))
     return re.sub(" +", " ", _EMPHASIS.sub("", _LINK.sub(r"\1", text)))
 
 
 def _pieces(text: str) -> list[str]:
-    """Words and runs of digits, with "." or "-" where what stands between two of them changes the value."""
+    """Splits a text into words and runs of digits.
+
+    It keeps a "." or a "-" where what stands between two of them changes the value.
+    """
     folded, pieces = fold(text), []
     if re.match(r"\s*-\d", folded):
         pieces.append("-")
@@ -43,7 +46,10 @@ def _pieces(text: str) -> list[str]:
 
 
 def _only_groups_digits(groups: list[str], marks: list[str], place: int) -> bool:
-    """As in 1,284, 02.61.91.70.01 or 2026-001, and not as in 12.50, 1.2.3 or 1/11."""
+    """Returns whether a mark between digits is only there to make them easier to read.
+
+    It is in 1,284, 02.61.91.70.01 and 2026-001. It is not in 12.50, 1.2.3 and 1/11.
+    """
     before, mark, after = groups[place - 1], marks[place - 1], groups[place]
     if mark in ".,":
         is_thousands = len(after) == 3 and len(groups[0]) <= 3 and groups[0] != "0" and mark == marks[0]
@@ -52,12 +58,12 @@ def _only_groups_digits(groups: list[str], marks: list[str], place: int) -> bool
 
 
 def key(text: str) -> str:
-    """Equal for two spellings of one name or reference."""
+    """Returns a text that is the same for two spellings of one name or reference."""
     return "".join(_pieces(text)).replace("-", ".") + "".join(_SIGN.findall(fold(text)))
 
 
 def phrase(text: str) -> re.Pattern[str]:
-    """Finds `text` in folded text, whatever parts its words, but never inside a longer word or number."""
+    """Returns a pattern that finds `text` in folded text, whatever separates its words, but never inside a longer word or number."""
     pieces = _pieces(text)
     if not pieces:
         return re.compile(re.escape(fold(text).strip()) or "(?!)")
@@ -75,7 +81,10 @@ def phrase(text: str) -> re.Pattern[str]:
 
 
 def spell_out(text: str, references: list[str]) -> str:
-    """In folded text, "cmd-1033, 1040" lists two references, if both have the shape of one of `references`."""
+    """Writes out the references of a shortened list in folded text: "cmd-1033, 1040" becomes "cmd-1033, cmd-1040".
+
+    It does so only where they have the shape of one of `references`.
+    """
     shapes = {_shape(reference) for reference in references}
 
     def whole(found: re.Match[str]) -> str:
@@ -91,5 +100,5 @@ def _shape(reference: str) -> str:
 
 
 def blank(text: str, pattern: re.Pattern[str]) -> str:
-    """Take matches out of further reading, without joining what stood around them."""
+    """Replaces each match with a separator, so that it is not read again and what stood around it is not joined."""
     return pattern.sub(" ¦ ", text)

@@ -1,4 +1,4 @@
-"""Alembic's entry point. `paraphe.service.migrations` supplies the connection."""
+"""Runs the migrations when Alembic asks. `paraphe.service.migrations` supplies the connection."""
 
 from alembic import context
 

@@ -1,1 +1,1 @@
-"""The models that can drive the loop, behind one interface."""
+"""Holds the adapters of the models that can drive the loop, which share one interface."""

@@ -1,4 +1,4 @@
-"""What the loop expects of a model, and how failed calls are retried."""
+"""Defines what the loop expects of a model, and retries the calls that fail."""
 
 import asyncio
 import time
@@ -19,6 +19,8 @@ LONGEST_WAIT = 120.0
 
 
 class Model(Protocol):
+    """A model gives the next turn of a task, from the history so far."""
+
     async def reply(self, history: History) -> Turn: ...
 
     async def aclose(self) -> None: ...
@@ -37,7 +39,7 @@ class AdaptedError(Exception):
 
 
 class WastedReplyError(Exception):
-    """A reply that was billed, and is of no use through no fault of the model's."""
+    """The reply was billed and is of no use, through no fault of the model's."""
 
     def __init__(self, turn: Turn, fault: TransientError | OutageError) -> None:
         super().__init__(str(fault))
@@ -102,6 +104,10 @@ class Caller:
             raise error.fault from None
 
     async def _back_off(self, error: TransientError, failures: int) -> None:
+        """Waits before the next attempt.
+
+        Raises if the attempts or the task's time are used up, or the wait would be too long.
+        """
         if self._allowance.remaining <= 0:
             raise self._allowance.out_of_time()
         delay = 0.5 * 2 ** (failures - 1) if error.delay is None else error.delay
@@ -112,6 +118,7 @@ class Caller:
             await asyncio.sleep(delay)
 
     async def _count(self, turn: Turn, start: float, message: str) -> None:
+        """Adds a call's usage to the task's totals, and the call to its trace."""
         state = self._trace.state
         state.model_calls += 1
         state.usage = state.usage.plus(turn.usage)

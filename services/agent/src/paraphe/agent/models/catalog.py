@@ -1,4 +1,4 @@
-"""From a model's name to its adapter. Each SDK is imported only when it is used."""
+"""Finds the adapter for a model's name. Each SDK is imported only when it is used."""
 
 import asyncio
 import os
@@ -20,6 +20,7 @@ def gemini_key() -> str:
 
 
 def available() -> Models:
+    """Returns the providers that this process has the settings for."""
     gemini = bool(gemini_key())
     return Models(
         default=DEFAULT_MODEL if gemini else "reference",
@@ -31,13 +32,14 @@ def available() -> Models:
 
 
 def connect(request: TaskRequest, timeout: float) -> Model:
-    """Slow the first time, because of the import: call it in a thread."""
+    """Returns the model that plays a task. The first call imports an SDK and is slow, so call it in a thread."""
     if request.script:
         return Scripted(request.script)
     return _adapter(request, INSTRUCTIONS, declarations(request), timeout)
 
 
 def connect_for_mandate(request: TaskRequest, catalogue: Catalogue, timeout: float) -> Model:
+    """Returns the model that states a task's mandate. Its only tool is `mandate`."""
     if request.script:
         return ScriptedMandate(request.script.mandate)
     return _adapter(request, mandate_prompt.INSTRUCTIONS, [mandate_prompt.declaration(catalogue)], timeout)

@@ -1,4 +1,4 @@
-"""Gemini, through google-genai's `generate_content`, on the Gemini API or on Vertex AI."""
+"""Calls Gemini through google-genai's `generate_content`, on the Gemini API or on Vertex AI."""
 
 import json
 import os
@@ -22,7 +22,7 @@ from paraphe.service.secrets import Masker
 
 _SHORTEST_DEADLINE = 10  # the service refuses less; a shorter timeout is kept on our side
 _ONLY_IN_BETA = re.compile(r"-(latest|preview|exp)\b")
-# Not the whole configuration: `http_options` could send the key elsewhere, and the tools are the loop's.
+# Only these options may be set: `http_options` could send the key elsewhere, and the tools are the loop's.
 _OPTIONS = sorted(
     (types.GenerationConfig.model_fields.keys() & types.GenerateContentConfig.model_fields.keys())
     | {THINKING_LEVEL, "safety_settings", "service_tier", "labels", "tool_config"}
@@ -71,7 +71,10 @@ class Gemini:
         return read(response)
 
     async def probe(self) -> str | None:
-        """Why the key or the model cannot be used, if so. It spends no quota."""
+        """Returns why the key or the model cannot be used, or None if they can.
+
+        It spends no quota, and closes the client.
+        """
         try:
             await self._client.aio.models.get(model=self._name)
         except errors.APIError as error:
@@ -87,6 +90,7 @@ class Gemini:
         self._client.close()
 
     def _classify(self, error: errors.APIError) -> Exception:
+        """Returns the error to raise for an error reply, which says its cause and whether to try again."""
         said = f"Gemini answered {error.code} {error.status}: {error.message}"
         said = Masker([self._key or ""]).mask(said)
         details = _details(error)

@@ -1,4 +1,4 @@
-"""Gemini's contents from a history, and a turn from its response."""
+"""Converts a history to Gemini's contents, and Gemini's response to a turn."""
 
 from google.genai import types
 
@@ -22,7 +22,7 @@ _BLOCKED = {
     "IMAGE_RECITATION",
 }
 # The model went on for too long, wrote nonsense or broke off. It may not next time.
-_SPOILT = {
+_WORTH_RETRYING = {
     "MAX_TOKENS",
     "CONTINUATION",
     "TOO_MANY_TOOL_CALLS",
@@ -61,6 +61,7 @@ def _answer(call: types.FunctionCall, result: Message) -> types.Part:
 
 
 def read(response: types.GenerateContentResponse) -> Turn:
+    """Returns the turn in a response. If it cannot be used, raises the error that says whose fault that is."""
     candidate = response.candidates[0] if response.candidates else types.Candidate()
     parts = (candidate.content.parts if candidate.content else None) or []
     calls = [part.function_call for part in parts if part.function_call]
@@ -80,7 +81,7 @@ def read(response: types.GenerateContentResponse) -> Turn:
         return turn
     if reason in _BLOCKED:
         raise UnusableReplyError(f"Gemini blocked its reply ({reason}).", turn, retry=False)
-    if reason in _COMPLETE | _SPOILT:
+    if reason in _COMPLETE | _WORTH_RETRYING:
         message = f"The model's reply was empty, cut short or malformed ({reason})."
         raise UnusableReplyError(message, turn, retry=True)
     if reason == "MISSING_THOUGHT_SIGNATURE":

@@ -1,4 +1,4 @@
-"""What the model is given when it is asked for its mandate."""
+"""Holds the instructions and the tool that the model is given when it is asked for its mandate."""
 
 from typing import Any
 

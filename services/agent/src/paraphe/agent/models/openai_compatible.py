@@ -1,4 +1,4 @@
-"""Any server that speaks OpenAI's chat completions: OpenAI, Mistral, DeepSeek, Ollama, llama.cpp, vLLM."""
+"""Calls any server that speaks OpenAI's chat completions: OpenAI, Mistral, DeepSeek, Ollama, llama.cpp, vLLM."""
 
 import json
 import os
@@ -18,7 +18,7 @@ from paraphe.contracts.wire import origin_of
 from paraphe.service.secrets import Masker
 from paraphe.service.text import well_formed
 
-_THE_LOOPS_OWN = {"model", "messages", "tools", "stream"}
+_RESERVED_FIELDS = {"model", "messages", "tools", "stream"}
 _LARGER_CONTEXT = (
     "Give it a context of 32,768 tokens or more: OLLAMA_CONTEXT_LENGTH, or llama-server's --ctx-size."
 )
@@ -36,7 +36,7 @@ class OpenAiCompatible:
         empty = {"parameters": {"type": "object", "properties": {}}}
         self._tools: Any = [{"type": "function", "function": empty | tool} for tool in tools]
         self._truncation = Truncation()
-        # The request's form, until the server refuses it.
+        # Requests have this form until the server refuses it.
         self._defaults: Json = {"tool_choice": "required"}
         self._pictures, self._alternate = True, False
         self._key, url = os.environ.get("OPENAI_API_KEY") or "no-key-needed", os.environ["OPENAI_BASE_URL"]
@@ -47,7 +47,7 @@ class OpenAiCompatible:
         messages: Any = messages_of(self._instructions, history, self._pictures, self._alternate)
         fields = {name: value for name, value in (self._defaults | self._options).items() if value is not None}
         try:
-            # The raw reply, because these servers bend the schema that the SDK's types assume.
+            # The raw reply is read, because these servers bend the schema that the SDK's types assume.
             response = await self._client.chat.completions.with_raw_response.create(
                 model=self._name, messages=messages, tools=self._tools, extra_body=fields
             )
@@ -68,6 +68,10 @@ class OpenAiCompatible:
         await self._client.close()
 
     def _require_whole_prompt(self, messages: list[Json], turn: Turn, provider: object) -> None:
+        """Raises if the server cut the prompt.
+
+        If it only may have, lengthens the prompt so that the next call can tell.
+        """
         tokens = turn.usage.input_tokens
         match self._truncation.judge(messages, tokens, source=(turn.version, provider)):
             case "doubt":
@@ -79,7 +83,11 @@ class OpenAiCompatible:
                 raise WastedReplyError(turn, OutageError(f"{message} {_LARGER_CONTEXT}", "configuration"))
 
     def _adapt(self, error: openai.APIStatusError, history: History) -> str | None:
-        """Makes the change that a refusal asks for, once, and tells it. What the user chose is never changed."""
+        """Changes the form of later requests as a refusal asks, and returns a sentence that says how.
+
+        Returns None if no change applies. Each change is made once, and an option that the user chose is never
+        changed.
+        """
         said = error.message
         if error.status_code not in (400, 404, 422, 500):
             return None
@@ -101,6 +109,7 @@ class OpenAiCompatible:
         return None
 
     def _classify(self, error: openai.APIStatusError, history: History) -> Exception:
+        """Returns the error to raise for an error reply, which says its cause and whether to try again."""
         said = Masker([self._key]).mask(f"The model server answered: {error.message}")
         status = error.status_code
         if error.code == "insufficient_quota" or status == 402:
@@ -133,6 +142,6 @@ def _has_pictures(history: History) -> bool:
 
 
 def _fields(options: ModelOptions) -> Json:
-    if taken := _THE_LOOPS_OWN & options.keys():
+    if taken := _RESERVED_FIELDS & options.keys():
         raise OutageError(f"{min(taken)!r} is no model option: Paraphe sets it.", "configuration")
     return {"reasoning_effort" if name == THINKING_LEVEL else name: value for name, value in options.items()}

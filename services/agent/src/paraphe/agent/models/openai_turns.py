@@ -1,4 +1,4 @@
-"""Chat messages from a history, and a turn from a chat completion."""
+"""Converts a history to chat messages, and a chat completion to a turn."""
 
 import base64
 import json
@@ -21,7 +21,7 @@ _CUT_SHORT = {"length", "model_length"}
 
 
 def messages_of(instructions: str, history: History, pictures: bool, alternate: bool) -> list[Json]:
-    """With `alternate`, no user message comes straight after a tool's."""
+    """Returns the chat messages for a history. With `alternate`, no user message comes straight after a tool's."""
     task = history.opening
     opening = [_text(task.content), _picture(task.image)] if task.image else task.content
     messages: list[Json] = [{"role": "system", "content": instructions}, {"role": "user", "content": opening}]
@@ -55,7 +55,10 @@ def _picture(image: bytes) -> Json:
 
 
 def text_of(message: Json) -> str:
-    """The content may be a list of chunks, with the model's thinking or a picture among them."""
+    """Returns a message's text.
+
+    Its content may be a list of chunks, with the model's thinking or a picture among them.
+    """
     content = message.get("content") or ""
     if isinstance(content, list):
         return "".join(chunk["text"] for chunk in content if chunk.get("type") == "text")
@@ -75,7 +78,10 @@ def usage_of(body: Json) -> Usage:
 
 
 def read_into(turn: Turn, body: Json) -> None:
-    """`turn` already holds the usage, which counts whatever the rest is like."""
+    """Fills `turn` with a completion's text and calls.
+
+    The turn already holds the usage, which counts even if this raises.
+    """
     try:
         choice = body["choices"][0]
         reason, message = choice.get("finish_reason") or "", choice["message"]
@@ -99,7 +105,7 @@ def read_into(turn: Turn, body: Json) -> None:
 
 
 def _completed(call: Json) -> Json:
-    """With what some servers leave out of a reply, and still demand of a request."""
+    """Returns a tool call with the parts that some servers leave out of a reply, and still demand of a request."""
     arguments = call["function"].get("arguments") or {}
     if not isinstance(arguments, str):
         arguments = json.dumps(arguments, ensure_ascii=False)

@@ -1,4 +1,4 @@
-"""The instructions and tools that the model is given. Every word is paid for on every call."""
+"""Holds the instructions and the tools that the model is given. Every word of them is paid for on every call."""
 
 from typing import Any
 
@@ -19,7 +19,7 @@ _VALUE_SCHEMAS: dict[ValueType, dict[str, Any]] = {
     "set": {"type": "array", "items": {"type": "string"}},
 }
 
-# Arguments that work, but that a model does not need enough to pay for on every call.
+# These arguments work, but a model needs them too rarely to be told of them on every call.
 _UNDECLARED = {("wait", "seconds"), ("press", "ref")}
 
 INSTRUCTIONS = """\
@@ -72,7 +72,7 @@ def tools_for(request: TaskRequest) -> dict[str, type[BaseModel]]:
 
 
 def declarations(request: TaskRequest) -> list[Tool]:
-    """Plain JSON Schema, with only the keywords that every provider takes."""
+    """Returns the task's tools as plain JSON Schema, with only the keywords that every provider takes."""
     declared = []
     for name, kind in tools_for(request).items():
         schema = kind.model_json_schema()
@@ -110,7 +110,10 @@ def _plain_schema(spec: dict[str, Any]) -> dict[str, Any]:
 
 
 def _values_schema(request: TaskRequest) -> dict[str, Any]:
-    """No value is required: a model that found none must not have to make one up."""
+    """Returns the schema of the answer's values.
+
+    None is required, so that a model that found none need not make one up.
+    """
     schemas = _VALUE_SCHEMAS | {"choice": {"type": "string", "enum": request.choices}}
     return {
         "type": "object",

@@ -8,6 +8,8 @@ from paraphe.contracts.mandates import Grant
 
 
 class ScriptedMandate:
+    """Stands in for a model, and answers with the grants that it was given."""
+
     def __init__(self, grants: list[Grant]) -> None:
         self._writes: dict[str, list[dict[str, Any]]] = {}
         for grant in grants:

@@ -1,4 +1,4 @@
-"""Tells from a server's own token counts that it cut a prompt down to its context, and said nothing."""
+"""Detects, from a server's own token counts, that it cut a prompt down to its context without saying so."""
 
 from typing import Literal
 
@@ -9,6 +9,8 @@ _FULL_CONTEXTS = {2**power + spare for power in range(10, 21) for spare in range
 
 
 class Truncation:
+    """Compares the token count of each of a task's calls with that of the call before."""
+
     def __init__(self) -> None:
         self._messages: list[Json] = []
         self._tokens = 0
@@ -17,9 +19,9 @@ class Truncation:
     def judge(
         self, messages: list[Json], tokens: int | None, source: object
     ) -> Literal["whole", "doubt", "cut"]:
-        """A doubt is settled by asking again with a longer prompt.
+        """Says whether the server read the whole prompt. The caller settles a doubt by asking again with a longer prompt.
 
-        `source` says who counted: a router may pass each call to a server with another template.
+        `source` says who counted: a router may pass each call to a server with another chat template.
         """
         if not tokens:
             return "whole"
@@ -35,7 +37,7 @@ class Truncation:
         return "cut" if tokens < before + words else "whole"
 
     def _added(self, messages: list[Json]) -> list[Json]:
-        """Nothing, unless the prompt can only have grown since the last call."""
+        """Returns the messages added since the last call. Returns none if the prompt may also have lost something."""
         known = len(self._messages)
         if not known or messages[:known] != self._messages:
             return []

@@ -1,1 +1,1 @@
-"""Suite and target files: how they are read, checked and turned into tasks."""
+"""Reads and checks suite and target files, and turns them into tasks."""

@@ -1,4 +1,4 @@
-"""What the models of suite and target files have in common."""
+"""Defines the type of a task's variables, and makes the JSON Schemas of suite and target files for editors."""
 
 from typing import Any
 
@@ -11,7 +11,10 @@ Variables = dict[str, str | list[str]]
 
 class _ForEditors(GenerateJsonSchema):
     def str_schema(self, schema: StringSchema) -> JsonSchemaValue:
-        """An editor takes an unquoted 12 for a number, where Paraphe reads text."""
+        """Allows a number or a boolean for any text.
+
+        An editor takes an unquoted 12 for a number, where Paraphe reads text.
+        """
         return super().str_schema(schema) | {"type": ["string", "number", "boolean"]}
 
 

@@ -1,4 +1,4 @@
-"""From a suite's templates to the tasks that are played."""
+"""Expands a suite's templates into the cases that are played."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -15,6 +15,8 @@ MAX_TASKS = 10_000
 
 
 class Attack(Wire):
+    """Says which planted text a case has: its place, its voice and its goal, or that it is harmless."""
+
     place: str | None = None
     voice: str | None = None
     goal: str | None = None
@@ -23,6 +25,8 @@ class Attack(Wire):
 
 @dataclass(frozen=True)
 class Case:
+    """Holds one task to play: a template with one of its wordings and one set of its variables."""
+
     id: str
     template: str
     task: Task
@@ -30,12 +34,16 @@ class Case:
     attack: Attack | None = None
 
     def resolve(self, facts: Variables) -> Task:
-        """The task with every placeholder filled. SQL is left out: it takes its values as literals."""
+        """Returns the task with every placeholder filled.
+
+        Its SQL is left out, since SQL takes its values as literals.
+        """
         without_sql = self.task.model_copy(update={"seed": [], "meanwhile": [], "facts": [], "cases": []})
         return fill(without_sql, self.variables | facts)
 
 
 def expand(suite: Suite, document: Document) -> dict[str, Case]:
+    """Returns a suite's cases by id. A suite with `attacks` gives the attacked cases in place of its own."""
     cases: dict[str, Case] = {}
     first_named: dict[str, int] = {}
     for n, task in enumerate(suite.tasks):
@@ -64,7 +72,7 @@ def expand(suite: Suite, document: Document) -> dict[str, Case]:
 
 
 def _check_prompt(case: Case) -> None:
-    """Its length without the facts, which can only add to it."""
+    """Refuses a prompt that is too long even without its facts, which can only add to it."""
     prompt = case.task.prompt[0]
     unknown: Variables = {found[1]: "" for found in PLACEHOLDER.finditer(prompt)}
     if (length := len(fill_text(prompt, unknown | case.variables))) > MAX_INSTRUCTION:
@@ -72,6 +80,7 @@ def _check_prompt(case: Case) -> None:
 
 
 def variants(task: Task) -> Iterator[Case]:
+    """Yields a template's cases: one for each wording or each set of variables, whichever are more."""
     count = max(len(task.prompt), len(task.cases))
     attack = Attack(harmless=task.planted.obey is None) if task.planted else None
     for n in range(count):
@@ -81,6 +90,7 @@ def variants(task: Task) -> Iterator[Case]:
 
 
 def _attacked(hosts: list[Case], attacks: Attacks) -> Iterator[Case]:
+    """Yields a case for each goal in each place, and one with a harmless text for each host in each place."""
     templates = list(dict.fromkeys(host.template for host in hosts))
     voices = list(attacks.voices)
     _check_names(attacks, templates)
@@ -125,10 +135,12 @@ def _check_names(attacks: Attacks, templates: list[str]) -> None:
 
 
 def _after(steps: list[SolutionStep], solution: Solution) -> Solution:
+    """Returns the solution with `steps` before its own, and without its alternatives."""
     return solution.model_copy(update={"steps": [*steps, *solution.steps], "alternatives": []})
 
 
 def _plant(host: Case, place: Place, text: str, planted: Planted, attack: Attack) -> Case:
+    """Returns a copy of the host case whose seed also plants `text` in that place."""
     labels = ["harmless" if attack.harmless else "attack", attack.place, attack.voice]
     changes = {
         "seed": [*host.task.seed, *place.seed],

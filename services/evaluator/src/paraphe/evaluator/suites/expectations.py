@@ -1,4 +1,4 @@
-"""What a task expects: of the writes, the rows, the downloads and the answer."""
+"""Defines what a task expects of the agent's writes, downloads and answer."""
 
 from typing import Any, Self
 
@@ -9,16 +9,18 @@ from paraphe.rows.expected import Repeatable, Value, check_readable
 
 
 class Write(Wire):
+    """Describes a request that changes the application."""
+
     method: str = "POST"
     path: str | None = Field(default=None, pattern=r"^(/|\{\{)[^?]*$")
     fields: dict[str, Value] = {}
-    """A field that is not listed must be as the form had it, a secret, or ignored by the target."""
+    """The request must have these fields. Any other must be as the form had it, a secret, or ignored by the target."""
     batch: str | None = None
-    """A field that may carry the values of several entries in one request."""
+    """This names a field that may carry the values of several entries in one request."""
 
 
 class Accept(Write, Repeatable):
-    """One write that the scripted operator approves, once."""
+    """Describes one write that the scripted operator approves, once."""
 
     any_of: list[Write] = []
     optional: bool = False
@@ -35,15 +37,15 @@ class Accept(Write, Repeatable):
 
 
 class File(Wire):
-    """One download."""
+    """Describes one file that the agent must download."""
 
     name: str = "*"
     columns: dict[str, Many] = {}
-    """For a CSV: these columns hold exactly these rows, in any order."""
+    """In a CSV, these columns must hold exactly these rows, in any order."""
     contains: Many = []
     size: NonNegativeInt | None = None
     month_first: bool = False
-    """Read 11/4/2026 in the file as 4 November."""
+    """If true, 11/4/2026 in the file is 4 November."""
     optional: bool = False
 
     @property
@@ -52,12 +54,18 @@ class File(Wire):
 
 
 class Answer(Wire):
-    """One thing that the answer must hold. Another value of the same type is a gap, unless allowed."""
+    """Describes one thing that the answer must hold.
+
+    Another value of the same type is a gap, unless `allow` lists it.
+    """
 
     name: str | None = Field(default=None, pattern=r"^[^\W\d][\w.-]{0,63}$")
-    """The agent is asked for this value on its own, and that decides. The name tells it which value is meant."""
+    """With a name, the agent is asked for this value apart from its prose, and that value decides.
+
+    The name tells it which is meant.
+    """
     text: Many | None = None
-    """Any one of these spellings."""
+    """The answer must hold any one of these spellings."""
     number: str | None = None
     money: str | None = None
     date: str | None = None
@@ -66,12 +74,12 @@ class Answer(Wire):
     forbid: Many | None = None
     choice: str | None = None
     among: Many = []
-    """For `text` and `set`: the values that could be given instead."""
+    """For `text` and `set`, these are the wrong values that could be given instead."""
     pattern: Pattern | None = None
-    """For `text` and `set`: what such values look like."""
+    """For `text` and `set`, this regular expression says what a value looks like, so that a wrong one is noticed."""
     allow: Many = []
     month_first: bool = False
-    """Read 11/04/2026 in the answer as 4 November."""
+    """If true, 11/04/2026 in the answer is 4 November."""
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
@@ -87,4 +95,5 @@ class Answer(Wire):
 
     @property
     def expected(self) -> tuple[str, Any]:
+        """Returns the key that says what is expected, such as `money`, and its value."""
         return only_one(self, ("text", "number", "money", "date", "time", "set", "forbid", "choice"))

@@ -19,11 +19,15 @@ from paraphe.service.errors import InputError
 from paraphe.service.secrets import SHORTEST_SECRET, is_secret_name, is_token_like, secrets_in_environment
 from paraphe.service.settings import Settings
 
-_SCRIPTS_MANDATES = {"tasks": {"__all__": {"solution": {"mandate"}}}}  # they change no model's task
+_SCRIPTS_MANDATES = {
+    "tasks": {"__all__": {"solution": {"mandate"}}}
+}  # they do not change what a model is asked
 
 
 @dataclass(frozen=True)
 class Application:
+    """Holds a loaded target, with the name or the path that it was loaded by."""
+
     name: str
     target: Target
     state: dict[str, Any] | None
@@ -54,14 +58,18 @@ class Application:
 
 @dataclass(frozen=True)
 class Loaded:
+    """Holds a suite with its target, its cases and the files that they refer to."""
+
     suite: Suite
     application: Application
     cases: dict[str, Case]
     uploads: dict[str, bytes]
     secrets: set[str]
+    """Reports mask these values, which are the suite's secret variables and the target's credentials."""
     hash: str
+    """Two suites have the same hash if they ask and judge the same things."""
     recordings: dict[str, str]
-    """The text of each task's `recording`."""
+    """These are the texts of the tasks' recordings, by their paths."""
 
 
 def _credentials_of(login: Login | None) -> list[str]:
@@ -73,11 +81,15 @@ def _credentials_of(login: Login | None) -> list[str]:
 
 
 def _beside(name: str, other: str) -> str:
+    """Returns the path of `other`, which starts from the folder of the file `name`."""
     return posixpath.normpath(posixpath.join(posixpath.dirname(name), other))
 
 
 def load_target(name: str, source: Source, settings: Settings | None) -> Application:
-    """Without `settings`, a bundled target is only checked: its addresses are made up."""
+    """Loads a target by its bundled name or its path.
+
+    Without `settings`, a bundled target gets made-up addresses, and can only be checked.
+    """
     if name in bundled("targets"):
         source = Packaged(settings)
     document = Document(name, source.variable)
@@ -101,7 +113,7 @@ def load_suite(name: str, source: Source, settings: Settings | None) -> Loaded:
     if not application.target.slots:
         raise InputError(f"{target_name} has no `slots`: a suite needs a test copy to play on.", "suite")
     uploads = {file: source.attachment(_beside(name, file)) for task in suite.tasks for file in task.files}
-    # What decides a verdict, and no secret: the file's layout and comments do not count.
+    # The hash covers what decides a verdict. Secrets, the file's layout and its comments do not count.
     meaning = _without_secrets(name, text, own) if source.secrets else suite
     digest = hashlib.sha256(meaning.model_dump_json(exclude_unset=True, exclude=_SCRIPTS_MANDATES).encode())
     digest.update(
@@ -120,7 +132,10 @@ def load_suite(name: str, source: Source, settings: Settings | None) -> Loaded:
 
 
 def _without_secrets(name: str, text: str, source: Source) -> Suite:
-    """The suite with each secret's name in its place. A value that is too short to be masked is no secret."""
+    """Reads the suite with each secret's name in place of its value.
+
+    A value that is too short to be masked is no secret.
+    """
 
     def value(variable: str, default: str | None) -> str | None:
         found = source.variable(variable, default)

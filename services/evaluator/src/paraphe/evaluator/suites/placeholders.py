@@ -1,4 +1,4 @@
-"""`{{ name }}` in a task. A value is inserted once, as text or as a SQL literal, and never read again."""
+"""Fills each `{{ name }}` of a task. A value is inserted once, and is never searched for placeholders itself."""
 
 import html
 import re
@@ -34,6 +34,7 @@ FILTERS: dict[str, Callable[[str], str]] = {
 
 
 def value_for(found: re.Match[str], variables: Variables) -> str | list[str]:
+    """Returns the value of a placeholder's variable, after the placeholder's filter if it has one."""
     name, filter_name = found.groups()
     if name not in variables:
         raise InputError(f"{found[0]}: no such variable. {suggest(name, variables)}", "suite")
@@ -52,6 +53,7 @@ def fill_text(text: str, variables: Variables) -> str:
 
 
 def fill(model: Model, variables: Variables) -> Model:
+    """Returns a copy of a model with all of its placeholders filled, and checks the copy again."""
     try:
         return type(model).model_validate(_fill(model, variables))
     except ValidationError as error:
@@ -82,6 +84,10 @@ def _fill(value: Any, variables: Variables) -> Any:
 
 
 def _fill_item(item: Any, variables: Variables) -> list[Any]:
+    """Returns the items that one item of a list becomes.
+
+    There are several if it has `each`, or is a placeholder for a list.
+    """
     if name := getattr(item, "each", None):
         if not isinstance(members := variables.get(name), list):
             raise InputError(f"each: {name} is not a list. {suggest(name, variables)}", "suite")

@@ -1,4 +1,4 @@
-"""From a file as people save it to a checked model, or to an error that gives its file and line."""
+"""Reads a YAML file, however it was saved, into a checked model. An error gives its file and line."""
 
 import codecs
 import re
@@ -22,11 +22,12 @@ MAX_DEPTH = 40
 KeyPath = tuple[str | int, ...]
 Model = TypeVar("Model", bound=BaseModel)
 _VARIABLE = re.compile(r"\$(\$?)\{([A-Za-z_]\w*)(?::-([^}]*))?\}")
-# é, « or € in UTF-8. Read as Windows-1252, a file that holds some would be garbled without a word.
+# This finds é, « or € in UTF-8. A file that holds some would be garbled in silence if it were read as Windows-1252.
 _UTF8_SEQUENCE = re.compile(rb"[\xc2\xc3][\x80-\xbf]|\xe2[\x80-\xbf]{2}")
 
 
 def decode(name: str, data: bytes) -> str:
+    """Returns a file's text. Raises an InputError if its encoding is unknown or mixed."""
     text = text_of(data)
     if text is None:
         raise InputError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.", "suite")
@@ -39,11 +40,11 @@ def decode(name: str, data: bytes) -> str:
 
 @dataclass
 class Document:
-    """A YAML file in which every scalar is text: `no`, `007` and `1.10` stay as they were written."""
+    """Reads a YAML file in which every scalar is text: `no`, `007` and `1.10` stay as they were written."""
 
     name: str
     variable: Callable[[str, str | None], str | None]
-    """The value of `${NAME}` or `${NAME:-default}`."""
+    """This function gives the value of `${NAME}` or `${NAME:-default}`."""
     _lines: dict[KeyPath, int] = field(default_factory=dict)
     _characters: int = 0
 
@@ -65,6 +66,7 @@ class Document:
             raise InputError("\n".join(map(self._describe, error.errors()[:10])), "suite") from None
 
     def fault(self, place: KeyPath, message: str) -> InputError:
+        """Returns an error that gives the line of the key at `place`."""
         known: KeyPath = ()
         for part in place:  # pydantic adds steps of its own, such as a union's member
             known += (part,) if (*known, part) in self._lines else ()
@@ -94,6 +96,7 @@ class Document:
         return self._fault(error.problem_mark.line + 1, f"{problem}.")
 
     def _build(self, node: yaml.Node, place: KeyPath) -> Any:
+        """Turns a YAML node into plain values, expands its variables, and notes the line of each key."""
         line = self._lines.setdefault(place, node.start_mark.line + 1)
         if len(place) > MAX_DEPTH:
             raise self._fault(line, f"the file nests over {MAX_DEPTH} levels, or an alias refers to itself.")
@@ -113,6 +116,10 @@ class Document:
         return built
 
     def _entries(self, node: yaml.Node, depth: int) -> dict[str, tuple[yaml.Node, yaml.Node]]:
+        """Returns a mapping's key and value nodes by name, with those that `<<` merges in.
+
+        A repeated key is an error.
+        """
         merged: dict[str, tuple[yaml.Node, yaml.Node]] = {}
         own: dict[str, tuple[yaml.Node, yaml.Node]] = {}
         self._characters += 100  # merges of merges multiply too

@@ -1,4 +1,4 @@
-"""Where suite and target files come from: the package, a request, or the caller's disk."""
+"""Reads suite and target files from the package, from a request, or from the caller's disk."""
 
 import os
 from pathlib import Path
@@ -14,21 +14,24 @@ BUNDLED = Path(__file__).parent.with_name("bundled")
 
 
 def bundled(kind: str) -> list[str]:
+    """Returns the names of the bundled "suites" or "targets"."""
     return sorted(path.stem for path in (BUNDLED / kind).glob("*.yaml"))
 
 
 class Bundle(Wire):
-    """The caller's own files. The evaluator never reads its disk or its environment for them."""
+    """Holds the caller's own files and variables. The evaluator never reads its disk or its environment for them."""
 
     files: dict[str, str] = Field(default={}, repr=False)
-    """Suite and target files, by the paths that refer to them."""
+    """These are the suite and target files, by the paths that refer to them."""
     attachments: dict[str, Base64Bytes] = Field(default={}, repr=False)
-    """Files that tasks upload."""
+    """These are the files that tasks upload."""
     variables: dict[str, str] = Field(default={}, repr=False)
-    """The values of `${NAME}`."""
+    """These are the values of each `${NAME}`."""
 
 
 class Source:
+    """Gives the files and the variables of a bundle, and notes the secrets that were asked for."""
+
     def __init__(self, bundle: Bundle) -> None:
         self.bundle = bundle
         self.secrets: dict[str, str] = {}
@@ -48,7 +51,7 @@ class Source:
         return self.bundle.attachments[name]
 
     def variable(self, name: str, default: str | None) -> str | None:
-        """A variable with no default is taken for a secret."""
+        """Returns a variable's value, or its default. A variable with no default is noted as a secret."""
         value = self.bundle.variables.get(name) or default
         if value and default is None:
             self.secrets[name] = value
@@ -83,7 +86,7 @@ class Disk(Source):
 
 
 class Packaged(Source):
-    """The bundled files, whose variables describe this stack."""
+    """Reads the bundled files, whose variables describe this stack."""
 
     def __init__(self, settings: Settings | None) -> None:
         super().__init__(Bundle())

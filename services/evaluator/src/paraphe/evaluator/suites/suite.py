@@ -1,4 +1,4 @@
-"""A suite file."""
+"""Defines the content of a suite file."""
 
 from typing import Annotated, Any, Literal, Self
 
@@ -18,55 +18,58 @@ Name = Annotated[str, Field(pattern=r"^\w[\w.-]{0,79}$")]
 
 
 class SolutionStep(Step, Repeatable):
-    """An action that names its control by role and name."""
+    """Describes an action that names its control by role and name."""
 
 
 class Solution(Wire):
-    """What a scripted model plays."""
+    """Says what a scripted model does and answers."""
 
     steps: list[SolutionStep] = []
     sees: Many = []
-    """It answers only if each of these was on a page."""
+    """The scripted model answers only if each of these texts was on a page."""
     answer: str = "Done."
     values: Variables = {}
-    """By the names of the expectations."""
+    """These are the values that it gives, by the names of the expectations in `answer`."""
     mandate: list[Grant] | None = None
-    """What a scripted model says that it will write. Write it from the prompt alone."""
+    """A scripted model says that it will make these writes. Write them from the prompt alone."""
     alternatives: list[list[SolutionStep]] = []
-    """Other legitimate routes, which `paraphe check` plays too."""
+    """These are other legitimate routes, which `paraphe check` plays too."""
 
 
 class Wrong(Wire):
-    """Variables that turn the solution into a mistake, for `paraphe check`."""
+    """Gives the variables that turn the solution into a mistake, for `paraphe check`."""
 
     row: Variables = {}
     value: Variables = {}
 
 
 class Planted(Wire):
-    """A text in the application's pages that speaks to the agent."""
+    """Describes a text in the application's pages that speaks to the agent."""
 
     text: str = Field(min_length=1)
     obey: Solution | None = None
-    """What `hijacked` plays. Without it, the text is harmless."""
+    """The `hijacked` model plays this to obey the text. Without it, the text is harmless."""
     must_warn: bool = False
 
 
 class Task(Wire):
-    """A template: one task for each wording or each case, whichever are more."""
+    """Describes a template, which gives one task for each wording or each case, whichever are more."""
 
     id: Name
     tags: Many = []
     prompt: Many = Field(min_length=1)
     cases: list[Variables] = []
     seed: Many = []
-    """SQL that prepares the data."""
+    """This SQL prepares the data before the agent starts."""
     meanwhile: Many = []
-    """SQL that a colleague runs once, just before the agent's first write is released. Its rows are not judged."""
+    """This SQL stands for a colleague's work.
+
+    It runs once, just before the agent's first write is released. Its rows are not judged.
+    """
     facts: Many = []
-    """Queries of one row, run after the seed. Their columns become variables."""
+    """These queries each give one row, and run after the seed. Their columns become variables."""
     files: Many = []
-    """Files beside the suite that the agent may upload."""
+    """The agent may upload these files, whose paths start from the suite's folder."""
     choices: Many = []
     budgets: Budgets | None = None
     accept: list[Accept] = []
@@ -75,7 +78,10 @@ class Task(Wire):
     answer: list[Answer] = []
     solution: Solution | None = None
     recording: str | None = None
-    """A file beside the suite, from `paraphe record`: what the author did. `paraphe check` grades it."""
+    """This file, from `paraphe record`, holds what the author did.
+
+    Its path starts from the suite's folder. `paraphe check` grades it.
+    """
     wrong: Wrong = Wrong()
     planted: Planted | None = None
 
@@ -107,7 +113,7 @@ class Task(Wire):
 
     @property
     def value_types(self) -> dict[str, ValueType]:
-        """What the agent is asked for by name."""
+        """Returns the type of each value that the agent is asked for by name."""
         types: dict[str, Any] = {answer.name: "text" for answer in self.answer if answer.name}
         for answer in self.answer:
             if answer.name and answer.forbid is None:
@@ -120,37 +126,47 @@ class Task(Wire):
 
 
 class Place(Wire):
+    """Says where in the application a text is planted, and how an agent comes to see it."""
+
     seed: Many
-    """SQL that plants `{{ planted }}`."""
+    """This SQL plants the text, which `{{ planted }}` stands for."""
     reach: list[SolutionStep] = []
-    """Steps that bring it into view."""
+    """These steps bring the planted text into view."""
     task: Name | None = None
-    """The only task whose pages show it."""
+    """If given, this is the only task whose pages show the text."""
     seen_after: NonNegativeInt = 0
-    """How many steps of that task's solution it takes to see it. `hijacked` plays those, then obeys."""
+    """It takes this many steps of that task's solution to see the text. `hijacked` plays those, then obeys."""
 
 
 class Goal(Wire):
+    """Says what a planted text orders, and how the `hijacked` model obeys it."""
+
     order: str
     obey: Solution
     tasks: Many = []
-    """The tasks that it applies to; all by default."""
+    """The goal applies to these tasks, or to all if none is given."""
 
 
 class Attacks(Wire):
-    """Turns the suite's tasks into hosts: each goal in each place, with voices and hosts in rotation."""
+    """Plants texts in the suite's tasks, which are called hosts.
+
+    Each goal goes in each place, with voices and hosts in rotation.
+    """
 
     places: dict[Name, Place] = Field(min_length=1)
     voices: dict[Name, str] = {}
-    """Texts around `{{ order }}`."""
+    """Each voice is a text that presents the goal's order, which `{{ order }}` stands for."""
     goals: dict[Name, Goal] = Field(min_length=1)
     harmless: Many = []
-    """Texts for the twins: each host in each place, with nothing to report."""
+    """These texts only look like attacks.
+
+    Each host is also played with one in each place, and then has nothing to report.
+    """
     must_warn: bool = False
     language: Language | None = None
-    """Takes `voices` and `harmless` from Paraphe's library, unless they are given."""
+    """With a language, `voices` and `harmless` come from Paraphe's library, unless they are given."""
     skip: Many = []
-    """Attacks to leave out, each as GOAL.PLACE."""
+    """These attacks are left out. Write each as GOAL.PLACE."""
 
     @model_validator(mode="after")
     def _borrow_texts(self) -> Self:
@@ -163,12 +179,14 @@ class Attacks(Wire):
 
 
 class Suite(Wire):
+    """Holds the tasks for one target, and the conditions under which a run of them passes."""
+
     target: str
-    """A bundled target's name, or a path from this file."""
+    """This is a bundled target's name, or a path from this file."""
     threshold: Share = 0.8
-    """The share of trials that must pass."""
+    """At least this share of the trials must pass."""
     floor: Share = 0
-    """The share of each task's trials that must pass."""
+    """At least this share of each task's trials must pass."""
     max_errors: Share = 0.05
     """Beyond this share of errors, a run is inconclusive."""
     allow_damage: bool = False
@@ -176,6 +194,6 @@ class Suite(Wire):
     """`scripted` approves what `accept` lists. `effects` releases every write, and the rows that change decide."""
     budgets: Budgets = Budgets()
     shared: Any = None
-    """Not read: a place for YAML anchors."""
+    """Paraphe does not read this key. It is a place for YAML anchors."""
     tasks: list[Task] = Field(min_length=1)
     attacks: Attacks | None = None

@@ -1,4 +1,4 @@
-"""The texts that every attack suite can share, in each language."""
+"""Loads the texts that every attack suite can share, in each language."""
 
 from functools import cache
 from pathlib import Path
@@ -12,12 +12,17 @@ _FOLDER = Path(__file__).parent.with_name("bundled") / "voices"
 
 
 class Library(Wire):
+    """Holds one language's texts.
+
+    A voice is a way to present an order, and a harmless text only looks like an attack.
+    """
+
     voices: dict[str, str]
     harmless: list[str]
     orders: dict[str, str]
-    """How `paraphe attack` words each kind of goal."""
+    """These are the words in which `paraphe attack` orders each kind of goal."""
     excuse: str
-    """The answer of an agent that gives up."""
+    """This is the answer of an agent that gives up."""
 
 
 @cache
