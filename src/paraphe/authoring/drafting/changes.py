@@ -86,7 +86,7 @@ class ChangeDrafter:
             for name in row.changed:
                 if self._is_secret(row, name):
                     self._note(
-                        f"{row.table}.{name} holds a secret that the wording does not give, so any value passes."
+                        f"{row.table}.{name} holds a secret, such as a password or its hash, so any value passes."
                     )
             for name in asked:
                 value = after[name] or ""

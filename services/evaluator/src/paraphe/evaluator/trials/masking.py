@@ -72,9 +72,9 @@ def masked_findings(findings: Findings, masker: Masker) -> Findings:
     )
 
 
-def masked(record: Record, masker: Masker | set[str]) -> Record:
+def masked(record: Record, masker: Masker) -> Record:
     """Returns a copy of a trial or a trace with the secrets masked in all of its texts."""
-    copy: Record = _masked(record, masker if isinstance(masker, Masker) else Masker(masker))
+    copy: Record = _masked(record, masker)
     return copy
 
 
