@@ -19,6 +19,7 @@ def ask(stack, **request):
     return stack.task([finish("ok")], exhibit={"text": "page"}, **request)
 
 
+@pytest.mark.acceptance
 def test_the_six_demo_tasks_pass_through_the_gemini_sdk(stack):
     run = stack.run(model=GEMINI, jobs=3)
     assert [(trial["task"], trial["gaps"]) for trial in run["trials"] if trial["verdict"] != "pass"] == []
@@ -100,13 +101,15 @@ def test_a_provider_that_hangs_is_an_error(stack):
     assert (state["status"], state["cause"]) == ("error", "provider")
 
 
-@pytest.mark.parametrize(
-    ("key", "model", "cause"),
-    [("other", GEMINI, "GEMINI_API_KEY was refused"), (standin.KEY, "gemini-9", "is unknown")],
-)
-def test_a_wrong_key_or_model_stops_the_run_at_once(stack, key, model, cause):
-    stack.model.key = key
-    run = stack.run(model=model)
+def test_an_unknown_model_is_a_wrong_setting(stack):
+    state, _ = ask(stack, model="gemini-9")
+    assert (state["cause"], len(stack.model.received)) == ("configuration", 1)
+    assert "is unknown" in state["message"]
+
+
+def test_a_wrong_key_stops_the_run_at_once(stack):
+    stack.model.key, cause = "other", "GEMINI_API_KEY was refused"
+    run = stack.run(model=GEMINI)
     assert [trial["verdict"] for trial in run["trials"]] == ["error", *[None] * 5]
     assert run["verdict"] == "inconclusive" and cause in run["reasons"][0] and len(stack.model.received) == 1
 

@@ -131,8 +131,9 @@ def test_each_dialect_gets_through_a_task_and_any_change_is_told(stack, model, c
 def test_a_change_shows_in_the_run_and_never_overrides_an_option(stack):
     assert "does not think" in stack.trial(model="openai:gpt-5.6", tasks=["recherche"])["advice"][0]
     stack.model.reset()
-    run = stack.run(model="openai:gpt-5.6", model_options={"thinking_level": "high"})
-    assert "/v1/responses" in run["stopped"]
+    options = {"thinking_level": "high"}
+    state, _ = stack.task(LOOKS, model="openai:gpt-5.6", model_options=options, exhibit={"text": "page"})
+    assert state["cause"] == "configuration" and "/v1/responses" in state["message"]
     assert [body["reasoning_effort"] for body in sent(stack.model)] == ["high"]
 
 
@@ -169,6 +170,7 @@ def test_truncation_is_told_from_the_counts(counts, noticed):
     assert found == noticed.split()
 
 
+@pytest.mark.acceptance
 def test_a_run_whose_every_request_is_refused_stops(stack):
     stack.model.faults = [dialects.error(400, "No.")] * 6
     run = stack.run(model="openai:local")
@@ -176,6 +178,7 @@ def test_a_run_whose_every_request_is_refused_stops(stack):
     assert "No." in run["stopped"]
 
 
+@pytest.mark.acceptance
 def test_refusals_do_not_stop_a_run_that_has_a_result(stack):
     stack.model.faults = [None] + [error(400, "INVALID_ARGUMENT", "No.")] * 3
     run = stack.run(model="gemini-3.5-flash", tasks=["recherche"], repeat=4)

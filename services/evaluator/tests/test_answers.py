@@ -4,7 +4,7 @@ from decimal import Decimal
 import pytest
 from babel.dates import format_date
 from babel.numbers import format_currency
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from paraphe.evaluator.grading.answers import check_answer
@@ -189,7 +189,15 @@ def test_a_date_matches_itself_and_gives_no_number(day, locale, style):
     assert not passes({"number": str(day.day)}, answer)
 
 
-@given(st.text() | st.text("0123456789 ,.:/-€hun\n"))
-def test_no_answer_breaks_the_matchers(answer):
-    expected = [Answer(**case[0]) for case in CASES]
-    assert check_answer(expected, answer)
+# Many cases share an expectation, and reading an answer for it once is enough.
+EXPECTATIONS = list({repr(case[0]): Answer(**case[0]) for case in CASES}.values())
+
+
+@pytest.mark.parametrize("examples", [15, pytest.param(100, marks=pytest.mark.acceptance)])
+def test_no_answer_breaks_the_matchers(examples):
+    @settings(max_examples=examples)
+    @given(st.text() | st.text("0123456789 ,.:/-€hun\n"))
+    def check(answer):
+        assert check_answer(EXPECTATIONS, answer)
+
+    check()
