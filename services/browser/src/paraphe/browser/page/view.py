@@ -12,13 +12,13 @@ BUDGET = 3_600
 """A part holds at most this many tokens."""
 # Tokenizers cut a text into longer pieces than these, so their count is an upper estimate that needs no vocabulary.
 _PIECES = re.compile(r" ?[A-Z]?[a-z]{1,4}|[0-9]{1,3}| ?[^ 0-9]| ")
+_WIDE_CHARACTER = re.compile("[^\0-\u2fff]")  # A Chinese character or an emoji may take three tokens.
 _LONGEST_ROW = BUDGET // 3
 _LONGEST_MATCH = 2 * BUDGET
 
 
 def _estimated_tokens(text: str) -> int:
-    wide = 0 if text.isascii() else 2 * sum(char > "\u2fff" for char in text)
-    return len(_PIECES.findall(text)) + wide + 1
+    return len(_PIECES.findall(text)) + 2 * len(_WIDE_CHARACTER.findall(text)) + 1
 
 
 def _short_rows(rows: list[TreeLine]) -> Iterator[TreeLine]:
