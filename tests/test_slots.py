@@ -9,6 +9,7 @@ from paraphe.contracts.target import Slot
 from paraphe.evaluator.slots.journal import open_journal
 from paraphe.stack.provisioning import provision
 from support.harness import own_suite
+from support.journals import adopt, slot_of
 
 ORDERS = "SELECT count(*), count(*) FILTER (WHERE urgent) FROM orders"
 
@@ -69,3 +70,27 @@ def test_a_check_notices_a_fact_that_depends_on_the_order_of_rows(stack):
     run = stack.run(**own_suite(lookup), check="tasks")
     report = stack.evaluator.get(f"/v1/runs/{run['id']}/trials/1").text
     assert "`name` depends on the order of the rows" in report and run["verdict"] != "pass"
+
+
+def test_outside_changes_stop_a_run_that_can_be_resumed_with_a_choice(stack, site, database):
+    def sql(statement):
+        return stack.sql(database.rpartition("/")[2], statement)
+
+    sql("CREATE TABLE notes (text text)")
+    adopt(slot_of(database))
+    sql("INSERT INTO notes SELECT 'added' FROM generate_series(1, 500)")
+    site.pages["/"] = lambda _: f"<p>{sql('SELECT max(text) FROM notes')}</p>"
+    marker = {"seed": "INSERT INTO notes VALUES ({{ marker }})", "path": "/"}
+    target = {"slots": [{"url": f"{site.url}/", "database": database}], "marker": marker}
+    task = {"id": "idle", "prompt": "?", "answer": [{"text": "done"}], "solution": {}}
+    run = stack.run(**own_suite(task, target=target))
+    assert run["stopped_by_outside_changes"] and "notes: 500 inserted" in run["stopped"]
+    assert run["can_resume"] and run["summary"]["pending"] == 1
+    stack.evaluator.post(f"/v1/runs/{run['id']}/resume", json={"outside_changes": "keep"})
+    run = stack.finish(run["id"])
+    assert (run["verdict"], run["trials"][0]["attempts"], run["stopped_by_outside_changes"]) == (
+        "pass",
+        1,
+        False,
+    )
+    assert sql("SELECT text, count(*) FROM notes GROUP BY text") == [("added", 500)]

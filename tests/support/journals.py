@@ -53,6 +53,8 @@ def new_database(settings):
     with psycopg.connect(url, autocommit=True) as db:
         db.url, db.slot = url, slot_of(url)
         yield db
+    with superuser(settings) as server:  # Its files are far quicker to delete before they reach the disk.
+        server.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 
 def slot_of(database, site=None, **target):

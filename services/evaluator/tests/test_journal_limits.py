@@ -12,10 +12,12 @@ import psycopg
 import pytest
 
 from paraphe.authoring import adopt as command
+from paraphe.cli.terminal import Terminal
 from paraphe.evaluator.slots import connection, writers
 from paraphe.evaluator.slots.journal import open_journal
 from paraphe.service.errors import ConflictError, InputError, ServiceError
 from paraphe.stack.processes import free_ports, spawn, stop
+from support.harness import until
 from support.journals import (
     adopt,
     as_new_role,
@@ -96,7 +98,7 @@ def test_removing_the_adoption_says_that_it_undoes_a_trial_and_does(db, tmp_path
     (tmp_path / "t.yaml").write_text(f"slots: [{{url: 'http://app.test', database: '{db.url}'}}]")
     adopt(db.slot)
     changes(db, RENAME, reset=False)
-    assert command.run(str(tmp_path / "t.yaml"), yes=True, remove=True) == 0
+    assert command.remove_adoption(str(tmp_path / "t.yaml"), True, Terminal())
     assert "undone" in capsys.readouterr().out
     assert column(db, NAMES) == ["old"] and column(db, "SELECT to_regnamespace('paraphe')") == [None]
 
@@ -327,7 +329,7 @@ def test_a_slow_transaction_is_awaited_while_the_application_goes_on(db, idle, m
     assert [commit.rows[0].table for commit in commits] == ["items", "sessions"]
 
 
-@pytest.fixture(params=["transaction", "session"])
+@pytest.fixture(params=["transaction", pytest.param("session", marks=pytest.mark.acceptance)])
 def pooled(request, db):
     """The database's URL through PgBouncer."""
     if PGBOUNCER is None:
@@ -369,3 +371,59 @@ def test_behind_a_pooler_one_trial_holds_the_slot_and_no_setting_leaks(db, poole
     assert column(db, "SELECT objid FROM pg_locks WHERE locktype = 'advisory'") == []
     for session in sessions:
         session.close()
+
+
+def end_idle_sessions_after(db, timeout):
+    """Sets each timeout that this version of Postgres has, for the database's new sessions."""
+    names = "'idle_session_timeout', 'idle_in_transaction_session_timeout', 'transaction_timeout'"
+    for name in column(db, f"SELECT name FROM pg_settings WHERE name IN ({names})"):
+        db.execute(f"ALTER DATABASE {db.info.dbname} SET {name} = '{timeout}'")
+
+
+def wait_then_try_a_second_trial(db, monkeypatch):
+    async def run():
+        async with open_journal(db.slot) as journal:
+            await journal.mark()
+            db.execute(RENAME)
+            await asyncio.sleep(1.5)
+            with pytest.raises(ServiceError, match="in use by another trial"):
+                async with open_journal(db.slot):
+                    pass
+            await journal.reset()
+
+    monkeypatch.setattr(connection, "_SLOT_PATIENCE", "100ms")
+    asyncio.run(run())
+    assert column(db, NAMES) == ["old"]
+
+
+def test_the_servers_timeouts_do_not_end_a_slots_lock(db, monkeypatch):
+    adopt(db.slot)
+    end_idle_sessions_after(db, "1s")
+    wait_then_try_a_second_trial(db, monkeypatch)
+
+
+def test_the_servers_timeouts_do_not_end_a_slots_lock_behind_a_pooler(db, pooled, monkeypatch):
+    adopt(db.slot)
+    end_idle_sessions_after(db, "1s")
+    others = "datname = current_database() AND pid <> pg_backend_pid()"
+    db.execute(
+        f"SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE {others}"
+    )  # They lack the timeouts.
+    db.slot = slot_of(pooled)
+    wait_then_try_a_second_trial(db, monkeypatch)
+
+
+def test_a_holder_that_has_lost_its_lock_behind_a_pooler_resets_nothing(db, pooled):
+    async def run():
+        async with open_journal(slot_of(pooled)) as journal:
+            await journal.mark()
+            db.execute("SELECT pg_terminate_backend(pid) FROM pg_locks WHERE locktype = 'advisory'")
+            until(lambda: not column(db, "SELECT pid FROM pg_locks WHERE locktype = 'advisory'"))
+            db.execute(RENAME)
+            for step in (journal.reset, journal.mark):
+                with pytest.raises(ServiceError, match="was lost"):
+                    await step()
+
+    adopt(db.slot)
+    asyncio.run(run())
+    assert column(db, NAMES) == ["new"]

@@ -1,70 +1,64 @@
-"""What the commands that write targets and suites share: a slot to themselves, and the user's files."""
+"""Gives a command that writes targets or suites a slot to itself."""
 
-import os
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from pathlib import Path
 
 from paraphe.contracts.agent_client import AgentTask
-from paraphe.evaluator.slots.journal import Journal, open_journal
-from paraphe.evaluator.slots.outside_changes import OutsideChanges
-from paraphe.evaluator.suites.loading import Application, load_target
-from paraphe.evaluator.suites.sources import Disk, bundled
+from paraphe.evaluator.slots.journal import Journal
+from paraphe.evaluator.slots.outside_changes import Choice, OutsideChanges
+from paraphe.evaluator.slots.proof import browser_login
+from paraphe.evaluator.slots.takeover import SlotUse, is_bundled, restore_baseline
+from paraphe.evaluator.suites.loading import Application
 from paraphe.service.client import Client
-from paraphe.service.errors import ConflictError, InputError
+from paraphe.service.errors import ConflictError
 from paraphe.service.settings import Settings
 from paraphe.workflows import connection
+from paraphe.workflows.runs import evaluator_client
 
 
 @dataclass
 class ReservedSlot:
+    """Holds the browser service's client, and the journal of a slot that nobody else can take."""
+
     browser: Client
     journal: Journal
-
-
-class Edited(Disk):
-    """The caller's files, some of them as they are about to be written."""
-
-    def __init__(self, texts: dict[str, str]) -> None:
-        super().__init__()
-        self._texts = {os.path.abspath(name): text for name, text in texts.items()}  # noqa: PTH100 (no link is followed)
-
-    def text(self, name: str, kind: str = "") -> str:
-        if (text := self._texts.get(os.path.abspath(name))) is None:  # noqa: PTH100
-            return super().text(name, kind)
-        self.bundle.files[name] = text
-        return text
-
-
-def check_has_slot(name: str) -> None:
-    """A mistake is told before a stack is started."""
-    if not load_target(name, Disk(), None).target.slots:
-        raise InputError(f"{name} has no `slots`: this is done on a test copy.")
-
-
-def target_from(name: str, suite: Path) -> str:
-    """As that suite must write it."""
-    return name if name in bundled("targets") else os.path.relpath(name, suite.parent)
 
 
 @asynccontextmanager
 async def reserve_slot(
     settings: Settings, application: Application, outside_changes: OutsideChanges | None = None
 ) -> AsyncIterator[ReservedSlot]:
-    """The first slot, at its baseline before and after."""
-    async with AsyncExitStack() as undo:
-        browser, agent, evaluator = [
-            await undo.enter_async_context(connection.client(settings, name))
-            for name in ("browser", "agent", "evaluator")
-        ]
-        journal = await undo.enter_async_context(open_journal(application.target.slots[0]))
-        if last := await journal.last_task():
-            if (await evaluator.call("GET", f"/v1/attempts/{last}")).json()["open"]:
-                raise ConflictError(
-                    f"{journal.name} holds a trial that was cut short. A worker is about to read it: try again."
-                )
-            await AgentTask(agent, last).cancel()
-        await journal.reset()
-        undo.push_async_callback(journal.reset)
-        yield ReservedSlot(browser, journal)
+    """Takes the target's first slot, proves that its URL serves its database, and resets it before and after.
+
+    Raises OutsideChangesError if the slot was changed outside any trial, unless `outside_changes` says what to do.
+    """
+    slot = application.target.slots[0]
+    async with connection.client(settings, "browser") as browser:
+        use = SlotUse(
+            target=application.target,
+            slot=slot,
+            log_in=browser_login(browser, application.session(slot)),
+            is_bundled=is_bundled(slot, settings),
+            choice=Choice(outside_changes) if outside_changes else None,
+        )
+        async with use.open_journal() as journal:
+            await _stop_last_task(settings, journal)
+            await restore_baseline(journal, use)
+            try:
+                yield ReservedSlot(browser, journal)
+            finally:
+                if journal.is_in_trial:
+                    await journal.reset()
+
+
+async def _stop_last_task(settings: Settings, journal: Journal) -> None:
+    """Stops the agent's task that a dead worker may have left on the slot, once its evidence is stored."""
+    if (task_id := await journal.last_task()) is None:
+        return
+    async with evaluator_client(settings) as evaluator, connection.client(settings, "agent") as agent:
+        if await evaluator.is_attempt_open(task_id):
+            raise ConflictError(
+                f"{journal.name} holds a trial that was cut short. A worker is about to read it: try again."
+            )
+        await AgentTask(agent, task_id).cancel()

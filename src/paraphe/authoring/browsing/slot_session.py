@@ -9,7 +9,8 @@ from paraphe.contracts.browser import ActionResult, GateEvent, Held, Observation
 from paraphe.contracts.browser_client import BrowserSession
 from paraphe.evaluator.grading.evidence import Mark
 from paraphe.evaluator.slots.journal import Journal
-from paraphe.evaluator.slots.preparation import check_proof, plant_marker
+from paraphe.evaluator.slots.proof import browser_login, plant_marker
+from paraphe.evaluator.slots.takeover import SlotUse, check_login
 from paraphe.evaluator.suites.loading import Application
 from paraphe.rows.row_change import RowChange
 from paraphe.service.client import Client
@@ -63,12 +64,15 @@ async def open_slot_session(
     """Logged in on the first slot, which is shown to serve the journal's database. It is reset afterwards."""
     target, slot = application.target, application.target.slots[0]
     request = application.session(slot)
+    use = SlotUse(target, slot, browser_login(browser, application.session(slot)))
+    before_login = await journal.begin_login()
     try:
         request.files, request.login = files or {}, await plant_marker(journal, target, slot)
-        before_login = await journal.mark()
+        if target.marker:
+            before_login = await journal.snapshot()  # The marker is not one of the login's rows.
         browser_session = await BrowserSession.open(browser, request)
         try:
-            await check_proof(journal, target, slot, before_login)
+            await check_login(journal, use, before_login)
             commits = await journal.commits([Mark(snapshot=before_login)])
             exchange_log = ExchangeLog(journal)
             await exchange_log.begin(Exchange())

@@ -17,8 +17,6 @@ from paraphe.evaluator.suites.suite import Task
 from paraphe.rows.matching import pair
 from paraphe.rows.row_change import RowChange
 
-ACCEPTED_FOR_LATER = 202
-
 
 class Released(Wire):
     """Describes a write that the operator let through, with the rows and the downloads that came of it."""

@@ -14,10 +14,13 @@ from paraphe.evaluator.grading.gaps import NotRegraded, Trouble
 from paraphe.evaluator.runs.outcomes import outcome_of, regraded
 from paraphe.evaluator.runs.queue import Job, Outcome
 from paraphe.evaluator.runs.records import Header
+from paraphe.evaluator.slots.outside_changes import OutsideChangesError
+from paraphe.evaluator.slots.proof import browser_login
+from paraphe.evaluator.slots.takeover import SlotUse, is_bundled
 from paraphe.evaluator.suites.loading import Loaded
 from paraphe.evaluator.trials.archive import Archive, AttemptKey
 from paraphe.evaluator.trials.attempt import Attempt, AttemptContext, fault_of
-from paraphe.evaluator.trials.late_rows import Kind
+from paraphe.evaluator.trials.late_rows import WriteKind
 from paraphe.evaluator.trials.player import BuiltInAgent
 from paraphe.evaluator.trials.recorded import recorded_evidence
 from paraphe.evaluator.trials.regrading import regrade, without_verdict
@@ -25,6 +28,7 @@ from paraphe.evaluator.trials.scripts import RECORDINGS
 from paraphe.evaluator.trials.setup import Assignment
 from paraphe.service.client import Client
 from paraphe.service.errors import InputError, ParapheError, ServiceError
+from paraphe.service.settings import Settings
 
 log = logging.getLogger(__name__)
 GATHER_LIMIT = 60  # seconds to wait for a slot or an agent that is away
@@ -34,16 +38,25 @@ GATHER_LIMIT = 60  # seconds to wait for a slot or an agent that is away
 class RunContext:
     header: Header
     loaded: Loaded
-    prompt_writes: set[Kind]
+    prompt_writes: set[WriteKind]
+
+
+@dataclass(frozen=True)
+class Services:
+    """Holds what all the trials of a worker share."""
+
+    settings: Settings
+    archive: Archive
+    agent: Client
+    browser: Client
 
 
 class Work:
     """`outcome` raises ServiceError while a service is away, and goes on from there when it is called again."""
 
-    def __init__(
-        self, job: Job, archive: Archive, agent: Client, load: Callable[[str], Awaitable[RunContext]]
-    ) -> None:
-        self._job, self._archive, self._agent, self._load = job, archive, agent, load
+    def __init__(self, job: Job, services: Services, load: Callable[[str], Awaitable[RunContext]]) -> None:
+        self._job, self._services, self._load = job, services, load
+        self._archive, self._agent = services.archive, services.agent
         self._run: RunContext | None = None
         self._attempts: list[Attempt] | None = None
         self._playing: asyncio.Task[None] | None = None
@@ -57,6 +70,12 @@ class Work:
         self._stopped = True
 
     async def outcome(self) -> Outcome:
+        try:
+            return await self._play_or_regrade()
+        except OutsideChangesError as error:  # The trial has not begun, so it goes back to the queue as it was.
+            return Outcome(self._job.trial, None, retry_in=0, stop=str(error), stopped_by_outside_changes=True)
+
+    async def _play_or_regrade(self) -> Outcome:
         if self._attempts is None:
             refusal = None
             try:
@@ -74,9 +93,10 @@ class Work:
             return outcome_of(self._job.trial, evidence, set())
         knows_jobs = run.loaded.application.target.jobs != Jobs()
         outcome = outcome_of(self._job.trial, evidence, run.loaded.secrets, knows_jobs)
-        if outcome.trial.verdict == "pass" and outcome.trace.agent_task and run.header.model != "reference":
+        agent_task = outcome.trace.agent_task if outcome.trace else None
+        if outcome.trial.verdict == "pass" and agent_task and run.header.model != "reference":
             with suppress(ParapheError):  # they go with the run at the latest
-                await AgentTask(self._agent, outcome.trace.agent_task).forget_pictures()
+                await AgentTask(self._agent, agent_task).forget_pictures()
         return outcome
 
     async def _begin(self, refusal: Fault | None) -> list[Attempt]:
@@ -112,7 +132,9 @@ class Work:
         await asyncio.wait([self._playing])
         if self._playing.cancelled():
             fault = Fault(message="The trial was stopped.", scope="stop")
-        elif error := self._playing.exception():
+        elif isinstance(error := self._playing.exception(), OutsideChangesError):
+            raise error
+        elif error:
             fault = fault_from(error)
         else:
             return
@@ -141,6 +163,8 @@ class Work:
         try:
             attempts = [stored.evidence for stored in await self._archive.of_trial(job.key.run, job.key.number)]
             findings = await regrade(attempts, assignment, self._context(run), self._archive)
+        except OutsideChangesError:
+            raise
         except ParapheError as error:
             if isinstance(error, ServiceError) and time.monotonic() < self._give_up_at:
                 raise
@@ -173,7 +197,15 @@ class Work:
         # A stack that has restarted may have its bundled databases on another port.
         moved = [slot for slot in target.slots if slot.name.partition("/")[2] == name.partition("/")[2]]
         slot = next((slot for slot in moved if slot.name == name), moved[0])
-        return AttemptContext(slot, target, self._agent, run.prompt_writes)
+        use = SlotUse(
+            target=target,
+            slot=slot,
+            log_in=browser_login(self._services.browser, run.loaded.application.session(slot)),
+            is_bundled=is_bundled(slot, self._services.settings),
+            choice=self._job.choice,
+            run=self._job.run_start,
+        )
+        return AttemptContext(use, self._agent, run.prompt_writes)
 
 
 def fault_from(error: BaseException) -> Fault:

@@ -1,8 +1,10 @@
 """Hands out trials. One transaction leases a trial and its slot; only that attempt can store its result."""
 
+import time
 from dataclasses import dataclass
 from datetime import timedelta
 
+from paraphe.evaluator.slots.outside_changes import Choice
 from paraphe.evaluator.trials.archive import AttemptKey
 from paraphe.evaluator.trials.records import Trace, Trial
 from paraphe.service.database import Database
@@ -44,17 +46,23 @@ class Job:
     key: AttemptKey
     trial: Trial
     abandoned: bool
-    """Its last worker died."""
+    """The trial's last worker died."""
+    choice: Choice | None = None
+    """This is what the run was told to do with changes made outside any trial."""
+    run_start: str = ""
+    """This names the run, and changes each time that the run is resumed."""
 
 
 @dataclass
 class Outcome:
     trial: Trial
-    trace: Trace
+    trace: Trace | None
+    """If this is None, the trace that is stored stays."""
     retry_in: float | None = None
     """Queue it again, after this many seconds."""
     stop: str | None = None
     """Why no other trial should start."""
+    stopped_by_outside_changes: bool = False
     refusal: str | None = None
     """What the model's provider said, if that ended the trial. It may be about this task alone."""
     can_resume: bool = False
@@ -77,7 +85,9 @@ class Queue:
             # While a trial runs, `not_before` is the end of its lease.
             leased = await db.execute(
                 "UPDATE trials SET state = 'running', attempt = attempt + 1, slot = %(slot)s, not_before = now() + %(lease)s "
-                "WHERE run_id = %(run_id)s AND number = %(number)s AND state <> 'done' RETURNING attempt, result",
+                "FROM runs WHERE runs.id = run_id AND run_id = %(run_id)s AND number = %(number)s AND state <> 'done' "
+                "RETURNING attempt, result, outside_changes, outside_changes_chosen_at AS chosen_at, "
+                "clock_timestamp() - outside_changes_chosen_at AS age",
                 found | {"lease": self._lease},
             )
             if (row := await leased.fetchone()) is None:
@@ -87,7 +97,9 @@ class Queue:
             )
         trial = Trial.model_validate(row["result"])
         key = AttemptKey(found["run_id"], found["number"], row["attempt"], found["slot"])
-        return Job(key, trial, found["abandoned"])
+        chosen_at = time.monotonic() - row["age"].total_seconds()
+        choice = Choice(row["outside_changes"], chosen_at) if row["outside_changes"] else None
+        return Job(key, trial, found["abandoned"], choice, f"{key.run} {row['chosen_at'].timestamp()}")
 
     async def renew(self, job: Job) -> bool:
         """False if the trial should stop: its run is cancelled, or another worker has it."""
@@ -109,7 +121,8 @@ class Queue:
             "state": "done" if done else "queued",
             "delay": timedelta(seconds=outcome.retry_in or 0),
             "result": trial.model_dump_json(exclude_defaults=True),
-            "trace": outcome.trace.model_dump_json(exclude_defaults=True),
+            "trace": outcome.trace and outcome.trace.model_dump_json(exclude_defaults=True),
+            "outside": outcome.stopped_by_outside_changes,
             "can_resume": done and outcome.can_resume,
             "stop": stop and stop.replace("\0", ""),
             "spent": outcome.spent,
@@ -118,8 +131,10 @@ class Queue:
         await self._db.query(
             "WITH next AS (SELECT revision + 1 AS next FROM runs WHERE id = %(run)s FOR NO KEY UPDATE), "
             "settled AS (UPDATE trials SET state = %(state)s, not_before = now() + %(delay)s, result = %(result)s, "
-            f"trace = %(trace)s, can_resume = %(can_resume)s, revision = next FROM next WHERE {_THIS_ATTEMPT} RETURNING next) "
-            "UPDATE runs SET revision = next, spent = spent + %(spent)s, stopped = coalesce(stopped, %(stop)s) "
+            "trace = coalesce(%(trace)s, trace), can_resume = %(can_resume)s, revision = next "
+            f"FROM next WHERE {_THIS_ATTEMPT} RETURNING next) "
+            "UPDATE runs SET revision = next, spent = spent + %(spent)s, stopped = coalesce(stopped, %(stop)s), "
+            "stopped_by_outside_changes = stopped_by_outside_changes OR (%(outside)s AND stopped IS NULL) "
             "FROM settled WHERE id = %(run)s",
             values,
         )

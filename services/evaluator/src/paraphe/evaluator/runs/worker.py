@@ -6,12 +6,12 @@ import signal
 from collections import OrderedDict
 from contextlib import suppress
 
-from paraphe.evaluator.runs.job import RunContext, Work, fault_from
+from paraphe.evaluator.runs.job import RunContext, Services, Work, fault_from
 from paraphe.evaluator.runs.queue import Job, Outcome, Queue
 from paraphe.evaluator.runs.store import Store
 from paraphe.evaluator.suites.loading import load_suite
 from paraphe.evaluator.suites.sources import Source, bundled
-from paraphe.evaluator.trials.late_rows import Kind
+from paraphe.evaluator.trials.late_rows import WriteKind
 from paraphe.evaluator.trials.records import Trace
 from paraphe.service import logs
 from paraphe.service.client import Client
@@ -28,8 +28,10 @@ class Worker:
         self._settings, self._store = settings, Store(settings)
         self._queue = Queue(self._store.db, settings.lease_seconds)
         self._agent = Client("agent", settings.url_of("agent"), settings.api_token())
+        self._browser = Client("browser", settings.url_of("browser"), settings.api_token())
+        self._services = Services(settings, self._store.archive, self._agent, self._browser)
         self._runs: OrderedDict[str, RunContext] = OrderedDict()
-        self._prompt_writes: set[Kind] = set()
+        self._prompt_writes: set[WriteKind] = set()
         self._loading = asyncio.Lock()
         self._stopping = False
 
@@ -37,7 +39,7 @@ class Worker:
         for number in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(number, setattr, self, "_stopping", True)
         jobs: set[asyncio.Task[None]] = set()
-        async with self._store.db.connected(), self._agent:
+        async with self._store.db.connected(), self._agent, self._browser:
             while not self._stopping:
                 jobs = {job for job in jobs if not job.done()}
                 job = None
@@ -54,7 +56,7 @@ class Worker:
 
     async def _handle(self, job: Job) -> None:
         logs.bind(run=job.key.run, trial=job.key.number, attempt=job.key.attempt)
-        work = Work(job, self._store.archive, self._agent, self._context)
+        work = Work(job, self._services, self._context)
         settling = asyncio.create_task(self._settle(job, work))
         while not (await asyncio.wait([settling], timeout=0.5))[0]:
             with suppress(ServiceError):

@@ -9,6 +9,7 @@ from psycopg.types.json import Jsonb
 from paraphe.contracts.ignore import Ignore
 from paraphe.contracts.upkeep import LeaveOut
 from paraphe.evaluator.slots.adopted import FORMAT, Adoption, read_adoption
+from paraphe.evaluator.slots.authorship import read_authorship
 from paraphe.evaluator.slots.catalog import (
     Connection,
     Sequence,
@@ -20,10 +21,11 @@ from paraphe.evaluator.slots.catalog import (
     value_of,
 )
 from paraphe.evaluator.slots.connection import transaction
+from paraphe.evaluator.slots.partial_reset import undo_transactions
 from paraphe.evaluator.slots.privileges import check_privileges
 from paraphe.evaluator.slots.rehearsal import rehearse
-from paraphe.evaluator.slots.reset import reset
-from paraphe.evaluator.slots.writers import Writers
+from paraphe.evaluator.slots.reset import undo_journal, with_writers_paused
+from paraphe.evaluator.slots.writers import OpenTransaction, Writers
 from paraphe.service.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -51,6 +53,7 @@ async def adopt(db: Connection, leave_out: LeaveOut | None = None) -> None:
         await _drop(db)
         await _run_file(db, "journal.sql")
         await _run_file(db, "format_2.sql")
+        await _run_file(db, "format_3.sql")
         tables = await read_tables(db, leave_out)
         await _add_triggers(db, list(tables.values()))
         await rehearse(db, tables)
@@ -70,7 +73,14 @@ async def release(db: Connection) -> None:
 
 
 async def upgrade(db: Connection, adoption: Adoption) -> None:
-    """From format 1. The baseline and the journal stay as they are, and so does any change of shape."""
+    """Brings an adoption to the current format. Its baseline, its journal and any change of shape stay."""
+    if adoption.format == 1:
+        await _upgrade_format_1(db, adoption)
+    async with transaction(db):
+        await _run_file(db, "format_3.sql")
+
+
+async def _upgrade_format_1(db: Connection, adoption: Adoption) -> None:
     async with transaction(db):
         await _run_file(db, "format_2.sql")
         tables = (await read_tables(db, LeaveOut())).values()
@@ -116,13 +126,23 @@ async def check_trial_can_be_undone(db: Connection, adoption: Adoption) -> None:
 
 
 async def _undo_trial(db: Connection) -> None:
+    """Undoes a trial that was never reset. What was written outside that trial stays."""
     adoption = await read_adoption(db)
     if adoption is None or not adoption.in_trial:
         return
     await check_trial_can_be_undone(db, adoption)
     if adoption.format < FORMAT:
         await upgrade(db, adoption)
-    await reset(db, await read_tables(db, adoption.leave_out), Writers(db, Ignore()))
+    tables = await read_tables(db, adoption.leave_out)
+
+    async def undo(lingering: list[OpenTransaction]) -> None:
+        found = await read_authorship(db)
+        if found.outside or (found.excused and adoption.marked_at is None):
+            await undo_transactions(db, tables, [*found.own, *found.late])
+        else:
+            await undo_journal(db, tables, lingering)
+
+    await with_writers_paused(db, tables, Writers(db, Ignore()), undo)
 
 
 async def _has_rows(db: Connection, table: Table) -> bool:

@@ -1,35 +1,42 @@
 """A connection that has a slot's database to itself."""
 
+import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import psycopg
 
 from paraphe.contracts.target import Slot
-from paraphe.evaluator.slots.catalog import Connection
+from paraphe.evaluator.slots.catalog import Connection, value_of
 from paraphe.evaluator.slots.writers import lock_holders
 from paraphe.service.errors import ConflictError, InputError, ServiceError
 
 _LOCK = 0x70617261706865  # "paraphe"
 _SLOT_PATIENCE = "30s"
+OWN_APPLICATION = "Paraphe journal"  # The journal knows Paraphe's own writes by this application_name.
 # Rows go from text back to values under the settings that wrote them (see format_2.sql).
 # LOCAL: behind a pooler, the session's next transaction may be the application's.
-SETTINGS = """
+SETTINGS = f"""
     SET LOCAL DateStyle = 'ISO, YMD'; SET LOCAL IntervalStyle = 'postgres'; SET LOCAL TimeZone = 'UTC';
     SET LOCAL extra_float_digits = 3; SET LOCAL bytea_output = 'hex'; SET LOCAL lc_monetary = 'C';
     SET LOCAL xmloption = content; SET LOCAL array_nulls = on; SET LOCAL row_security = off;
-    SET LOCAL lock_timeout = '30s'; SET LOCAL statement_timeout = '5min'; SET LOCAL jit = off
+    SET LOCAL lock_timeout = '30s'; SET LOCAL statement_timeout = '5min'; SET LOCAL jit = off;
+    SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL application_name = '{OWN_APPLICATION}'
 """
 # Classes of SQLSTATE: the connection, a conflict, resources, a shutdown or timeout, the system, a lock.
 _PASSING = ("08", "40", "53", "57", "58", "55P03")
+_SESSION_TIMEOUTS = ("idle_session_timeout", "idle_in_transaction_session_timeout", "transaction_timeout")
+# Behind a pooler, a second connection keeps the slot's lock. This maps the first connection to that one.
+_lock_keepers: WeakKeyDictionary[Connection, Connection] = WeakKeyDictionary()
 
 
 @asynccontextmanager
 async def hold(slot: Slot) -> AsyncIterator[Connection]:
     """The lock lives in the database, so it holds across stacks and under any of the database's names."""
     try:
-        async with await _connect(slot) as db, _locked(db, slot):
+        async with await connect(slot) as db, _locked(db, slot):
             try:
                 yield db
             except psycopg.errors.LockNotAvailable:
@@ -49,9 +56,30 @@ async def transaction(db: Connection, force_rollback: bool = False) -> AsyncIter
     async with db.transaction(force_rollback=force_rollback):
         await db.execute(SETTINGS)
         yield
+        await check_lock(db)
 
 
-async def _connect(slot: Slot) -> Connection:
+async def check_lock(db: Connection) -> None:
+    """Raises ServiceError if the slot's lock has been lost, since another trial may have the slot by now.
+
+    Only a lock that a second connection keeps needs this check. Otherwise the lock ends with `db` itself.
+    """
+    if keeper := _lock_keepers.get(db):
+        try:
+            await keeper.execute("SELECT")
+        except psycopg.Error as error:
+            raise ServiceError(f"The lock on {db.info.dbname} was lost: {first_line(error)}") from None
+
+
+def without_timeouts(names: tuple[str, ...], is_local: bool) -> str:
+    """Returns a query that switches these timeouts off. It passes over those that the server lacks or has off."""
+    return (
+        f"SELECT set_config(name, '0', {is_local}) FROM unnest(ARRAY{list(names)}) AS name "
+        "WHERE current_setting(name, true) <> '0'"
+    )
+
+
+async def connect(slot: Slot) -> Connection:
     return await psycopg.AsyncConnection.connect(
         slot.database, autocommit=True, connect_timeout=10, client_encoding="utf8", prepare_threshold=None
     )
@@ -59,21 +87,49 @@ async def _connect(slot: Slot) -> Connection:
 
 @asynccontextmanager
 async def _locked(db: Connection, slot: Slot) -> AsyncIterator[None]:
-    # A pooler announces a process id of its own making.
-    if await _take_lock(db, slot, f"pg_advisory_lock({_LOCK}) WHERE pg_backend_pid() = {db.info.backend_pid}"):
+    """Holds the slot's advisory lock, and keeps the server's timeouts from ending the session that has it."""
+    is_direct = (
+        f"pg_backend_pid() = {db.info.backend_pid}"  # A pooler announces a process id of its own making.
+    )
+    keep_session = f"{without_timeouts(_SESSION_TIMEOUTS, is_local=False)} AND {is_direct}"
+    if await _take_lock(db, slot, keep_session, f"pg_advisory_lock({_LOCK}) WHERE {is_direct}"):
         yield
         return
-    # It may lend each transaction another session, so the lock goes with a transaction that stays open.
-    async with await _connect(slot) as keeper, keeper.transaction():
-        await keeper.execute("SET LOCAL idle_in_transaction_session_timeout = 0")
-        await _take_lock(keeper, slot, f"pg_advisory_xact_lock({_LOCK})")
+    # A pooler may lend each transaction another session, so the lock goes with a transaction that stays open.
+    async with await connect(slot) as keeper, keeper.transaction():
+        keep_transaction = without_timeouts(_SESSION_TIMEOUTS, is_local=True)
+        await _take_lock(keeper, slot, keep_transaction, f"pg_advisory_xact_lock({_LOCK})")
+        _lock_keepers[db] = keeper
+        async with _kept_awake(db):
+            yield
+
+
+@asynccontextmanager
+async def _kept_awake(db: Connection) -> AsyncIterator[None]:
+    """Keeps `idle_session_timeout` from ending a pooled session, without a setting that others would inherit."""
+    setting = "coalesce(current_setting('idle_session_timeout', true), '0')"
+    timeout = await value_of(db, f"SELECT extract(epoch FROM {setting}::interval)::float8")
+
+    async def ping() -> None:
+        with suppress(psycopg.Error):  # The holder will meet the same error at its next statement.
+            while timeout:
+                await asyncio.sleep(timeout / 3)
+                if db.info.transaction_status == psycopg.pq.TransactionStatus.IDLE:
+                    # Unlike SELECT, SHOW takes no snapshot, so it cannot disturb a transaction that has just begun.
+                    await db.execute("SHOW application_name")
+
+    pinging = asyncio.create_task(ping())
+    try:
         yield
+    finally:
+        pinging.cancel()
+        await asyncio.wait([pinging])
 
 
-async def _take_lock(db: Connection, slot: Slot, call: str) -> bool:
+async def _take_lock(db: Connection, slot: Slot, settings: str, call: str) -> bool:
     patience = f"SET LOCAL statement_timeout = 0; SET LOCAL lock_timeout = '{_SLOT_PATIENCE}'"
     try:
-        return bool(await last_rows(db, patience, f"SELECT {call}"))
+        return bool(await last_rows(db, patience, settings, f"SELECT {call}"))
     except psycopg.errors.LockNotAvailable:
         raise ServiceError(
             f"{slot.name} is in use by another trial, or by a command that records on it."

@@ -44,7 +44,7 @@ def _rows(moves: dict[int, list[Move]], tables: dict[int, Table]) -> list[tuple[
     rows: dict[object, tuple[Table, Row | None, Row | None]] = {}
     for oid, table_moves in moves.items():
         table = tables[oid]
-        for old, new in _net(table_moves):
+        for old, new in net_moves(table_moves):
             before, after = parse_row(old, table), parse_row(new, table)
             identity: object = object()
             if table.key and not (before and after):
@@ -54,7 +54,7 @@ def _rows(moves: dict[int, list[Move]], tables: dict[int, Table]) -> list[tuple[
     return list(rows.values())
 
 
-def _net(moves: list[Move]) -> Iterator[Move]:
+def net_moves(moves: list[Move]) -> Iterator[Move]:
     """Follows each row from its first version to its last. Nested triggers record them in any order."""
     balance = Counter(new for _, new in moves)
     balance.subtract(old for old, _ in moves)
@@ -70,6 +70,11 @@ def _net(moves: list[Move]) -> Iterator[Move]:
             balance[last] -= 1
         yield first, last
     yield from ((None, row) for row in (+balance).elements())
+
+
+def split_cells(text: str) -> list[str]:
+    """Returns the cells of a row's text, each still quoted as Postgres wrote it."""
+    return [cell[0][:-1] for cell in _CELL.finditer(text, 1)]
 
 
 def parse_row(text: str | None, table: Table) -> Row | None:

@@ -13,12 +13,12 @@ from paraphe.service.errors import InputError, ServiceError
 _TIMEOUT = 60
 
 
-async def run_hooks(db: Connection, slot: Slot) -> None:
+async def run_hooks(db: Connection, slot: Slot, with_sql: bool = True) -> None:
     for number, hook in enumerate(slot.upkeep.after_reset):
         place = f"after_reset.{number} failed on {slot.name}"
         if hook.request:
             await _send(hook.request, slot, place)
-        elif hook.sql:
+        elif hook.sql and with_sql:
             await _execute(db, hook.sql, place)
 
 

@@ -2,15 +2,23 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
+from functools import partial
 
 import psycopg
 from psycopg.sql import SQL, Composable, Composed, Identifier, Literal
 
 from paraphe.evaluator.slots import writers
 from paraphe.evaluator.slots.catalog import Connection, Table, value_of
-from paraphe.evaluator.slots.connection import SETTINGS, last_rows, may_pass, with_hint
+from paraphe.evaluator.slots.connection import (
+    OWN_APPLICATION,
+    SETTINGS,
+    check_lock,
+    last_rows,
+    may_pass,
+    with_hint,
+)
 from paraphe.evaluator.slots.writers import OpenTransaction, Writers
 from paraphe.service.errors import InputError
 
@@ -50,7 +58,23 @@ _DELETE_BY_TEXT = """
     ))
 """
 _INSERT = "INSERT INTO {table} ({columns}) OVERRIDING SYSTEM VALUE SELECT {columns} FROM unnest($1::text[]::{table}[])"
-_FORGET = "DELETE FROM paraphe.journal; UPDATE paraphe.adoption SET in_trial = false WHERE in_trial"
+_ROWS_BY_KEY = """
+    SELECT {row_text} FROM ONLY {table} AS t WHERE ({key}) IN (SELECT {key} FROM unnest($1::text[]::{table}[]))
+"""
+_ROWS_BY_TEXT = "SELECT {row_text} FROM ONLY {table} AS t WHERE {row_text} = ANY ($1::text[])"
+# The trial's writers are remembered, so that their late rows can be told from somebody else's changes.
+_FORGET = f"""
+    UPDATE paraphe.adoption SET in_trial = false, marked_at = NULL, trial_writers = coalesce((
+        SELECT jsonb_agg(jsonb_build_array(role, application, process)) FROM (
+            SELECT DISTINCT role, application, process FROM paraphe.journal
+            WHERE written_at <= marked_at AND application <> '{OWN_APPLICATION}'
+        ) AS writers
+    ), trial_writers) WHERE in_trial;
+    DELETE FROM paraphe.journal
+"""
+_KEEP_SEQUENCE = (
+    "UPDATE paraphe.sequences SET (value, called) = (SELECT last_value, is_called FROM {}) WHERE name = {}::oid"
+)
 _SEQUENCES = "paraphe.sequences JOIN pg_sequence ON seqrelid = name WHERE seqrelid <> ALL ({in_use}::oid[])"
 _STILL_FIRING = """
     SELECT format('the trigger %%I on %%s', tgname, tgrelid::regclass) FROM pg_trigger
@@ -61,11 +85,30 @@ _STILL_FIRING = """
 
 
 async def reset(db: Connection, tables: dict[int, Table], others: Writers) -> None:
-    """All or nothing: if it fails, the journal stays whole."""
+    """Undoes the whole journal in one transaction. If that fails, the journal stays as it was."""
+    await with_writers_paused(db, tables, others, partial(undo_journal, db, tables))
+
+
+async def with_writers_paused(
+    db: Connection,
+    tables: dict[int, Table],
+    others: Writers,
+    work: Callable[[list[OpenTransaction]], Awaitable[None]],
+) -> None:
+    """Runs `work` in a transaction during which nobody else adds to the journal. Tries again after a conflict.
+
+    `work` is given the transactions that linger in ignored tables. While there are any, the journal cannot be
+    locked: `work` then sees it as it was at its start, and what is committed later stays for the next reset.
+    """
     deadline = time.monotonic() + writers.PATIENCE
     while True:
+        lingering = await others.wait(tables)
+        lock = [] if lingering else ["LOCK paraphe.journal IN EXCLUSIVE MODE"]
         try:
-            return await _reset_beside(db, tables, await others.wait(tables))
+            async with db.transaction():
+                await db.execute(";".join([SETTINGS, _BEGIN, *lock]).encode())
+                await work(lingering)
+                return await check_lock(db)
         except (
             psycopg.errors.LockNotAvailable,
             psycopg.errors.SerializationFailure,
@@ -76,18 +119,24 @@ async def reset(db: Connection, tables: dict[int, Table], others: Writers) -> No
             await asyncio.sleep(_PAUSE)
 
 
-async def _reset_beside(db: Connection, tables: dict[int, Table], lingering: list[OpenTransaction]) -> None:
-    """What a lingering transaction commits later stays in the journal, for the next reset."""
-    opening = [SETTINGS, _BEGIN] if lingering else [SETTINGS, _BEGIN, "LOCK paraphe.journal IN EXCLUSIVE MODE"]
+async def undo_journal(db: Connection, tables: dict[int, Table], lingering: list[OpenTransaction]) -> None:
+    """Puts the rows back, empties the journal, and rewinds the sequences that no lingering transaction uses."""
     in_use = [oid for writer in lingering for oid in writer.written]
     sequences = _SEQUENCES.format(in_use=Literal(in_use).as_string())
-    async with db.transaction():
-        if balance := await last_rows(db, *opening, _BALANCE):
-            await _undo(db, tables, balance)
-        cached = await last_rows(db, _FORGET, f"SELECT name::text FROM {sequences} AND seqcache > 1")
-        # Unlike setval, RESTART makes every session drop the numbers that it has drawn in advance.
-        restarts = [f"ALTER SEQUENCE {quoted_name} RESTART" for (quoted_name,) in cached]
-        await last_rows(db, *restarts, f"SELECT setval(name, value, called) FROM {sequences}")
+    if balance := await last_rows(db, _BALANCE):
+        await _undo(db, tables, balance)
+    cached = await last_rows(db, _FORGET, f"SELECT name::text FROM {sequences} AND seqcache > 1")
+    # Unlike setval, RESTART makes every session drop the numbers that it has drawn in advance.
+    restarts = [f"ALTER SEQUENCE {quoted_name} RESTART" for (quoted_name,) in cached]
+    await last_rows(db, *restarts, f"SELECT setval(name, value, called) FROM {sequences}")
+
+
+async def make_baseline(db: Connection) -> None:
+    """Makes the rows and the sequences, as they are now, the baseline that later resets restore."""
+    listing = "SELECT name::text, seqrelid FROM paraphe.sequences JOIN pg_sequence ON seqrelid = name"
+    sequences = await last_rows(db, _FORGET, listing)
+    for quoted_name, oid in sequences:
+        await db.execute(SQL(_KEEP_SEQUENCE).format(SQL(quoted_name), oid))
 
 
 async def _undo(db: Connection, tables: dict[int, Table], balance: list[tuple[int, str, int]]) -> None:
@@ -97,10 +146,10 @@ async def _undo(db: Connection, tables: dict[int, Table], balance: list[tuple[in
         (extra if surplus > 0 else lacking).setdefault(oid, []).extend([row] * abs(surplus))
     await db.execute(AS_REPLICA)
     for oid, rows in extra.items():
-        async with _explained(tables[oid]):
+        async with explained(tables[oid]):
             await delete_rows(db, tables[oid], rows)
     for oid, rows in lacking.items():
-        async with _explained(tables[oid]):
+        async with explained(tables[oid]):
             await insert_rows(db, tables[oid], rows)
     # The undoing was journaled too, so the books must now balance.
     if left := await (await db.execute(f"{_BALANCE} LIMIT 1")).fetchall():
@@ -123,6 +172,13 @@ async def insert_rows(db: Connection, table: Table, rows: list[str]) -> None:
     await _run_on(db, _statement(_INSERT, table), rows)
 
 
+async def present_rows(db: Connection, table: Table, rows: list[str]) -> list[str]:
+    """Returns the table's rows that have the key of one of `rows`, or their whole text if it has no key."""
+    query = _statement(_ROWS_BY_KEY if table.key else _ROWS_BY_TEXT, table, row_text=await row_text(db, table))
+    cursor = await psycopg.AsyncRawCursor(db).execute(query, (rows,))
+    return [text for (text,) in await cursor.fetchall()]
+
+
 async def row_text(db: Connection, table: Table) -> SQL:
     """The expression that writes a row `t` as the journal does."""
     return SQL(await value_of(db, f"SELECT paraphe.row_text({table.oid})"))
@@ -140,7 +196,7 @@ def _statement(template: str, table: Table, **more: Composable) -> Composed:
 
 
 @asynccontextmanager
-async def _explained(table: Table) -> AsyncIterator[None]:
+async def explained(table: Table) -> AsyncIterator[None]:
     try:
         yield
     except psycopg.Error as error:

@@ -1,18 +1,161 @@
 """Brings a slot to its baseline, and erases nothing that is not shown to be Paraphe's own."""
 
+from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext, suppress
+from dataclasses import dataclass
+
+import psycopg
+
 from paraphe.contracts.ignore import Ignore
-from paraphe.contracts.target import Slot
+from paraphe.contracts.target import Slot, Target
+from paraphe.contracts.wire import origin_of
 from paraphe.evaluator.slots import adoption
-from paraphe.evaluator.slots.connection import hold
-from paraphe.evaluator.slots.journal import open_journal
-from paraphe.evaluator.slots.outside_changes import OutsideChanges
+from paraphe.evaluator.slots.adopted import FORMAT, read_adoption
+from paraphe.evaluator.slots.authorship import Transaction, read_authorship
+from paraphe.evaluator.slots.connection import connect, hold
+from paraphe.evaluator.slots.journal import Journal, open_journal
+from paraphe.evaluator.slots.outside_changes import (
+    Choice,
+    OutsideChanges,
+    OutsideChangesError,
+    describe,
+    watched_changes,
+)
+from paraphe.evaluator.slots.proof import LogIn, UnprovenSlotError, prove, site_hash
+from paraphe.service.errors import InputError, ParapheError
+from paraphe.service.settings import SLOT_DATABASES, Settings
+
+
+def is_bundled(slot: Slot, settings: Settings) -> bool:
+    """Returns whether the slot is one of Comptoir's, whose database and application the stack itself has made."""
+    database = f"backoffice_{slot.headers.get('X-Dossier')}"
+    return (
+        database in SLOT_DATABASES
+        and slot.name == f"{settings.postgres}/{database}"
+        and origin_of(slot.url) == origin_of(settings.url_of("backoffice"))
+    )
+
+
+@dataclass(frozen=True)
+class SlotUse:
+    """Holds what a trial or a command needs in order to take a slot over."""
+
+    target: Target
+    slot: Slot
+    log_in: LogIn
+    is_bundled: bool = False
+    """A bundled slot holds only demo data, so it is reset with no proof and no question."""
+    choice: Choice | None = None
+    run: str | None = None
+    """This names the run, and changes each time that the run is resumed. A command has none."""
+
+    @asynccontextmanager
+    async def open_journal(self) -> AsyncIterator[Journal]:
+        async with open_journal(self.slot) as journal:
+            journal.protects_outside_changes = not self.is_bundled
+            yield journal
+
+
+async def restore_baseline(
+    journal: Journal, use: SlotUse, turn: Callable[[], AbstractAsyncContextManager[None]] = nullcontext
+) -> None:
+    """Resets the slot once its URL is proven to serve it. `turn` keeps other slots' proofs from running meanwhile.
+
+    Raises UnprovenSlotError or OutsideChangesError, and then erases nothing.
+    """
+    if await _needs_proof(journal, use):
+        await _prove_and_remember(journal, use, turn())
+    try:
+        await journal.reset(use.choice)
+    except OutsideChangesError as error:
+        # A run's choice will cover its other slots too, so the user must hear of those first.
+        others = [slot for slot in use.target.slots if use.run and slot.name != use.slot.name]
+        findings = [finding for slot in others if (finding := await _describe_outside_changes(slot))]
+        raise OutsideChangesError(*error.findings, *findings) from None
+
+
+async def _needs_proof(journal: Journal, use: SlotUse) -> bool:
+    """A remembered proof may be out of date, so it is not enough to erase what others have written since."""
+    if not journal.protects_outside_changes:
+        return False
+    if site_hash(use.slot) not in journal.adoption.proofs:
+        return True
+    is_checked_in_this_run = use.run is not None and journal.adoption.proven_in == use.run
+    return not (is_checked_in_this_run or (await journal.authorship()).is_all_own)
+
+
+async def _prove_and_remember(journal: Journal, use: SlotUse, turn: AbstractAsyncContextManager[None]) -> None:
+    try:
+        async with turn:  # Leaving it raises an error if the turn was lost meanwhile.
+            logins = await prove(journal, use.target, use.slot, use.log_in)
+    except UnprovenSlotError:
+        await journal.forget_proof(site_hash(use.slot))
+        raise
+    logins = [[each for each in login if not each.is_by_paraphe] for login in logins]
+    logins = [login for login in logins if login] or [[]]
+    usual_writes = set.intersection(*map(_write_kinds, logins))
+    await journal.excuse(_caused_by(logins, usual_writes))
+    await journal.remember_proof(site_hash(use.slot), usual_writes, use.run)
+
+
+def _caused_by(logins: list[list[Transaction]], usual_writes: set[str]) -> list[Transaction]:
+    """Returns the transactions that the logins caused, without what somebody else wrote during one of them.
+
+    The first login may write more than the others, such as a date that the application updates once a minute.
+    """
+    first, *later = logins
+    repeated = [each for login in later for each in login if each.write_kinds & usual_writes]
+    programs = set.intersection(*({each.writer.program for each in login} for login in logins))
+    return [each for each in (*first, *repeated) if each.writer.program in programs]
+
+
+def _write_kinds(transactions: list[Transaction]) -> set[str]:
+    return {kind for each in transactions for kind in each.write_kinds}
+
+
+async def check_login(journal: Journal, use: SlotUse, before_login: str) -> None:
+    """Checks, before any write is released, that the login which has just ended went to this database.
+
+    The login must have made the kinds of write that it made during the proof. If only other rows came, the proof
+    is made again. A login with a marker has already checked itself.
+    """
+    if use.target.marker:
+        return
+    slot, site = use.slot, site_hash(use.slot)
+    written = _write_kinds(await journal.transactions_since(before_login))
+    if not written:
+        await journal.forget_proof(site)
+        cause = f"Logging in at {slot.url} wrote nothing to {slot.name}"
+        raise UnprovenSlotError(slot, cause, "give the target a `marker`, since its login writes nothing")
+    usual = journal.adoption.proofs.get(site)
+    if not journal.protects_outside_changes or (usual and usual <= written):
+        return
+    await _prove_and_remember(journal, use, nullcontext())
+    await journal.remember_proof(site, (usual or set()) & written or written, use.run)
 
 
 async def settle_outside_changes(slot: Slot, ignore: Ignore, choice: OutsideChanges) -> None:
-    """Keeps what was changed outside any trial as the baseline, or discards it."""
+    """Keeps all that was changed outside any trial as the baseline, or discards it, ignored tables included."""
     if choice == "keep":
         async with hold(slot) as db:
-            await adoption.adopt(db, slot.upkeep.leave_out)
-    else:
-        async with open_journal(slot) as journal:
-            await journal.reset()
+            return await adoption.adopt(db, slot.upkeep.leave_out)
+    async with open_journal(slot) as journal:
+        if journal.adoption.proof_failed:
+            raise InputError(
+                f"Nothing was erased: the last URL that was tried did not prove to serve {slot.name}, so its changes "
+                "may be somebody else's. Correct the slot, then give `--outside-changes discard` to a run.",
+                "target",
+            )
+        return await journal.reset()
+
+
+async def _describe_outside_changes(slot: Slot) -> str | None:
+    """Looks at a slot without taking it. Returns None if it has no outside change, or cannot be read now."""
+    with suppress(psycopg.Error, ParapheError, LookupError):
+        async with await connect(slot) as db:
+            adopted = await read_adoption(db)
+            if adopted and adopted.format == FORMAT:
+                outside = (await read_authorship(db)).outside
+                if changes := await watched_changes(db, await adopted.tables(db), slot.upkeep.ignore, outside):
+                    return describe(slot.name, changes, outside)
+    return None

@@ -5,22 +5,26 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from datetime import timedelta
+from functools import partial
 
 from paraphe.contracts.agent_client import AgentTask
+from paraphe.contracts.target import Target
 from paraphe.evaluator.grading.evidence import Evidence
+from paraphe.evaluator.slots.authorship import JOB_LIFE
+from paraphe.evaluator.slots.connection import without_timeouts
 from paraphe.evaluator.slots.journal import Journal
+from paraphe.evaluator.slots.takeover import SlotUse, restore_baseline
 from paraphe.evaluator.trials.sealing import Seal
 from paraphe.service.client import Client
 from paraphe.service.database import Database
 from paraphe.service.errors import ConflictError, ServiceError
 
-JOB_LIFE = timedelta(minutes=2)  # how long a job that never showed its rows may still write
-TURN_LIMIT = 120  # seconds that a frozen worker may keep the turn to log in
+TURN_LIMIT = 120  # A frozen worker loses its turn to log in after this many seconds.
+PROOF_TURN_LIMIT = 600  # A proof takes several logins, so its turn is longer.
 _TURN_POLL = 0.05
-_TAKE_TURN = f"""
+_TAKE_TURN = """
     SELECT pg_try_advisory_xact_lock(hashtextextended(%s, 0)) AS taken,
-        set_config('idle_in_transaction_session_timeout', '{TURN_LIMIT}s', true)
+        set_config('idle_in_transaction_session_timeout', %s, true)
 """
 _SAVE = """
     INSERT INTO attempts (id, run_id, number, attempt, slot, open, evidence, job_until)
@@ -104,21 +108,34 @@ class Archive:
             stored.evidence.commits = await journal.commits(stored.evidence.marks)
             await self.save(stored.key, stored.evidence, is_open=True)
 
-    async def take_over(self, journal: Journal, agent: Client) -> None:
-        """Restores the baseline. A task whose worker died could still write, so it is stopped first."""
+    async def take_over(self, journal: Journal, agent: Client, use: SlotUse | None = None) -> None:
+        """Restores the baseline. A task whose worker died could still write, so it is stopped first.
+
+        `use` may be left out only for a bundled slot, which needs no proof.
+        """
         if orphan := await journal.last_task():
             await AgentTask(agent, orphan).cancel()
             await self.keep_rows(journal)
-        await journal.reset()
+        if use is None:
+            return await journal.reset()
+        return await restore_baseline(journal, use, partial(self.turn, use.target, PROOF_TURN_LIMIT))
 
     @asynccontextmanager
-    async def turn(self, slots: list[str]) -> AsyncIterator[None]:
-        """One attempt at a time on these slots, across workers. Those that wait keep no connection."""
-        deadline = time.monotonic() + TURN_LIMIT * len(slots)
+    async def turn(self, target: Target, limit: int = TURN_LIMIT) -> AsyncIterator[None]:
+        """Lets one of the target's slots log in at a time, across workers. Those that wait keep no connection.
+
+        With two URLs swapped, two logins at once could each pass for the other. A marker rules that out by itself.
+        """
+        slots = sorted(slot.name for slot in target.slots)
+        if len(slots) == 1 or target.marker:
+            yield
+            return
+        deadline = time.monotonic() + PROOF_TURN_LIMIT * len(slots)
         while time.monotonic() < deadline:
             async with self._db.transaction() as connection:
-                (row,) = await (await connection.execute(_TAKE_TURN, (" ".join(sorted(slots)),))).fetchall()
+                (row,) = await (await connection.execute(_TAKE_TURN, (" ".join(slots), f"{limit}s"))).fetchall()
                 if row["taken"]:
+                    await connection.execute(without_timeouts(("transaction_timeout",), is_local=True).encode())
                     yield
                     return
             await asyncio.sleep(_TURN_POLL)

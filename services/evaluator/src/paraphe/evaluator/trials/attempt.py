@@ -7,13 +7,19 @@ from dataclasses import dataclass
 
 import psycopg
 
-from paraphe.contracts.target import Slot, Target
+from paraphe.contracts.target import Target
 from paraphe.evaluator.grading.evidence import Evidence, Fault, Mark, Phase
 from paraphe.evaluator.grading.operator import ScriptedOperator
-from paraphe.evaluator.slots.journal import Journal, open_journal
-from paraphe.evaluator.slots.preparation import check_proof
+from paraphe.evaluator.slots.journal import Journal
+from paraphe.evaluator.slots.takeover import SlotUse, check_login
 from paraphe.evaluator.trials.archive import Archive, AttemptKey
-from paraphe.evaluator.trials.late_rows import Kind, LateRows, wait_for_pending
+from paraphe.evaluator.trials.late_rows import (
+    LateRows,
+    WriteKind,
+    may_write_unmarked,
+    note_late_rows,
+    wait_for_pending,
+)
 from paraphe.evaluator.trials.player import Player, has_ended, named_downloads
 from paraphe.evaluator.trials.setup import Assignment
 from paraphe.service.client import Client
@@ -27,10 +33,13 @@ CANCEL_LIMIT = 10  # seconds
 class AttemptContext:
     """Where an attempt is played."""
 
-    slot: Slot
-    target: Target
+    use: SlotUse
     agent: Client
-    prompt_writes: set[Kind]
+    prompt_writes: set[WriteKind]
+
+    @property
+    def target(self) -> Target:
+        return self.use.target
 
 
 def fault_of(error: ParapheError) -> Fault:
@@ -62,17 +71,17 @@ class Attempt:
 
     async def play(self, context: AttemptContext, assignment: Assignment) -> None:
         # With aclosing, a failure of the slot's database is not taken for one of the archive's.
-        async with open_journal(context.slot) as journal, aclosing(AsyncExitStack()) as turn:
+        async with context.use.open_journal() as journal, aclosing(AsyncExitStack()) as turn:
             await wait_for_pending(journal, context.target.jobs)
-            if self._must_log_in_alone(journal, context.target):
-                await turn.enter_async_context(self._archive.turn([slot.name for slot in context.target.slots]))
-            await self._archive.take_over(journal, context.agent)
+            await self._archive.take_over(journal, context.agent, context.use)
+            if journal.adoption.proven_in != context.use.run:
+                await turn.enter_async_context(self._archive.turn(context.target))
             await journal.assign(self._key.id)
             try:
                 await self._follow(journal, context, assignment, turn)
             except BaseException:
                 if not self.evidence.marks:  # the agent never started, so the slot holds nothing of its own
-                    await self._clean_up(journal)
+                    await self._clean_up(journal, context)
                 raise
             await self._close(journal, context)
 
@@ -80,7 +89,7 @@ class Attempt:
         """Raises ParapheError while the slot or the player cannot be reached."""
         if not self.evidence.marks:
             return await self.close_as_it_is()
-        async with open_journal(context.slot) as journal:
+        async with context.use.open_journal() as journal:
             stored = await self._archive.find(self._key.id)
             if stored and not stored.is_open:  # its first worker was only slow
                 self.evidence, self.is_closed = stored.evidence, True
@@ -99,28 +108,24 @@ class Attempt:
         await self._archive.save(self._key, self.evidence, is_open=False)
         self.is_closed = True
 
-    def _must_log_in_alone(self, journal: Journal, target: Target) -> bool:
-        """With two URLs swapped, each login would write the other's proof. A proven slot writes only to itself."""
-        return len(target.slots) > 1 and not target.marker and journal.proven_in != self._key.run
-
     async def _follow(
         self, journal: Journal, context: AttemptContext, assignment: Assignment, turn: AsyncExitStack
     ) -> None:
         evidence = self.evidence
-        evidence.setup, request = await assignment.prepare(context.slot, journal)
+        evidence.setup, request = await assignment.prepare(context.use.slot, journal)
         if assignment.script == "reference":
             await _check_row_order(journal, assignment)
         evidence.tables, rules = journal.columns, evidence.setup.rules
         operator = ScriptedOperator(evidence.setup.task.accept, rules.ignore)
-        before_login = await journal.mark()
+        before_login = await journal.begin_login()
         await self._player.prepare(request)
         async for event in self._player.follow(evidence):
             if event.type == "ready":
-                await check_proof(journal, context.target, context.slot, before_login)
-                if self._must_log_in_alone(journal, context.target):
-                    await turn.aclose()  # it raises if the turn was lost meanwhile
-                    await journal.note_proof(self._key.run)
-                await self._mark(journal, "after")
+                await check_login(journal, context.use, before_login)
+                await turn.aclose()  # This raises an error if the turn was lost meanwhile.
+                if journal.adoption.proven_in != context.use.run:
+                    await journal.note_checked(context.use.run)
+                await self._mark(journal, context, "after")
                 evidence.follows_a_job = await self._archive.begin(self._key, self._so_far())
                 if evidence.follows_a_job:
                     await self._save()
@@ -129,12 +134,12 @@ class Attempt:
                 allow = rules.operator != "scripted" or operator.review(event.held) is None
                 if allow:
                     await self._let_a_colleague_in(journal, evidence.setup.meanwhile)
-                    await self._mark(journal, "during", event.held.id)
+                    await self._mark(journal, context, "during", event.held.id)
                     await self._save()
                 await self._player.decide(event.held.id, allow)
             elif event.type == "pause":
                 await wait_for_pending(journal, context.target.jobs)
-                await self._mark(journal, "after")
+                await self._mark(journal, context, "after")
                 await self._save()
                 await self._player.start()
 
@@ -145,14 +150,14 @@ class Attempt:
                 marks[-1].colleague = transaction_id
                 await self._save()
 
-    async def _mark(self, journal: Journal, phase: Phase, write: str | None = None) -> None:
+    async def _mark(
+        self, journal: Journal, context: AttemptContext, phase: Phase, write: str | None = None
+    ) -> None:
         marks = self.evidence.marks
         latest_write = write or (marks[-1].write if marks else None)
-        marks.append(
-            Mark(
-                snapshot=await journal.mark(), write=latest_write, phase=phase, since=len(self.evidence.events)
-            )
-        )
+        expects_write = phase != "after" or may_write_unmarked(context.target, self.evidence)
+        snapshot = await journal.mark(expects_write)
+        marks.append(Mark(snapshot=snapshot, write=latest_write, phase=phase, since=len(self.evidence.events)))
 
     async def _save(self) -> None:
         """Before the agent goes on, so that whoever takes the slot next can read what it did."""
@@ -167,13 +172,13 @@ class Attempt:
             await self._stop_player()
         is_ours = await journal.last_task() == self._key.id
         if is_ours and evidence.marks and evidence.commits is None:
-            await self._mark(journal, "late")
+            await self._mark(journal, context, "late")
             evidence.commits = await LateRows(
                 journal, context.target.jobs, evidence, context.prompt_writes
             ).read()
         await self.close_as_it_is()
         if is_ours:
-            await self._clean_up(journal)
+            await self._clean_up(journal, context)
 
     async def _stop_player(self) -> None:
         if not has_ended(self.evidence):
@@ -181,13 +186,14 @@ class Attempt:
         with suppress(NotFoundError):  # its trace was erased, and the verdict will say that it is unread
             await self._player.result(self.evidence)
 
-    async def _clean_up(self, journal: Journal) -> None:
+    async def _clean_up(self, journal: Journal, context: AttemptContext) -> None:
         """The reset takes the time that it needs. If it fails, the slot's next use does it, or says why it cannot."""
         try:
             if not has_ended(self.evidence):
                 async with asyncio.timeout(CANCEL_LIMIT):
                     await self._player.cancel()
             await journal.reset()
+            await note_late_rows(journal, context.target.jobs, self.evidence)
             await journal.assign(None)
         except (ParapheError, TimeoutError, psycopg.Error) as error:
             log.warning("%s was not reset: %s", journal.name, str(error) or "its agent did not stop in time")

@@ -5,12 +5,12 @@ import re
 import time
 from urllib.parse import urlsplit
 
-from paraphe.contracts.browser import GateEvent
-from paraphe.contracts.events import AtGate
 from paraphe.contracts.jobs import Jobs
-from paraphe.evaluator.grading.conduct import ACCEPTED_FOR_LATER
+from paraphe.contracts.target import Target
+from paraphe.contracts.write_outcomes import Write, ledger
 from paraphe.evaluator.grading.evidence import Commit, Evidence, Fault
 from paraphe.evaluator.grading.rows import Rows
+from paraphe.evaluator.slots.authorship import JOB_LIFE, LATE_LIFE
 from paraphe.evaluator.slots.journal import Journal
 from paraphe.service.errors import TaskError
 
@@ -20,7 +20,7 @@ PENDING_LIMIT = 60.0
 _POLL = 0.1
 _WRITES = ("sent", "allowed", "unknown")
 
-Kind = tuple[object, ...]
+WriteKind = tuple[object, ...]
 
 
 async def wait_for_pending(journal: Journal, jobs: Jobs) -> bool:
@@ -33,14 +33,39 @@ async def wait_for_pending(journal: Journal, jobs: Jobs) -> bool:
     return True
 
 
+def may_write_unmarked(target: Target, evidence: Evidence) -> bool:
+    """Returns whether the application may write before the trial's next mark, although no write is under way."""
+    has_allow_rule = any(rule.action == "allow" for rule in target.policy.rules)
+    return has_allow_rule or any(map(_announces_more, _released_writes(evidence)))
+
+
+async def note_late_rows(journal: Journal, jobs: Jobs, evidence: Evidence) -> None:
+    """Tells the slot for how long this trial may still cause rows, so that they pass for no outside change."""
+    writes = _released_writes(evidence)
+    if not (journal.protects_outside_changes and evidence.setup and writes):
+        return
+    rows = Rows(evidence.tables, evidence.setup.rules.ignore)
+    with_rows = {commit.write for commit in evidence.commits or () if rows.of(commit)}
+    last = writes[-1]
+    is_without_rows = last.is_approved and last.standing != "not_written" and last.id not in with_rows
+    if evidence.leaves_a_job or (is_without_rows and _announces_more(last)):
+        await journal.expect_late_rows(JOB_LIFE, is_job_awaited=True)
+    elif is_without_rows or jobs.wait != 0:
+        await journal.expect_late_rows(LATE_LIFE, is_job_awaited=is_without_rows)
+
+
+def _released_writes(evidence: Evidence) -> list[Write]:
+    return [write for write in ledger(evidence.events) if write.at_gate and write.at_gate.gate.type in _WRITES]
+
+
 class LateRows:
     """`prompt` holds the kinds of write that were seen to leave nothing for later, and need no wait again."""
 
-    def __init__(self, journal: Journal, jobs: Jobs, evidence: Evidence, prompt: set[Kind]) -> None:
+    def __init__(self, journal: Journal, jobs: Jobs, evidence: Evidence, prompt: set[WriteKind]) -> None:
         assert evidence.setup
         self._journal, self._jobs, self._evidence, self._prompt = journal, jobs, evidence, prompt
         self._task, self._rows = evidence.setup.task, Rows(evidence.tables, evidence.setup.rules.ignore)
-        self._writes = [e for e in evidence.events if isinstance(e, AtGate) and e.gate.type in _WRITES]
+        self._writes = _released_writes(evidence)
 
     async def read(self) -> list[Commit]:
         if not await wait_for_pending(self._journal, self._jobs):
@@ -55,8 +80,8 @@ class LateRows:
         return await self._with_no_word_from_the_target(commits)
 
     async def _with_no_word_from_the_target(self, commits: list[Commit]) -> list[Commit]:
-        kinds = {self._kind(event.gate) for event in self._writes}
-        announced = [event.gate for event in self._writes if _announces_more(event.gate)]
+        kinds = {self._kind(write) for write in self._writes}
+        announced = [write for write in self._writes if _announces_more(write)]
         if not (announced or kinds - self._prompt or self._lacks_a_change(commits)):
             return commits
         commits = await self._until_quiet(commits, QUIET)
@@ -85,9 +110,9 @@ class LateRows:
 
     def _seconds_since_last_write(self) -> float:
         """By the agent's clock alone."""
-        last = self._writes[-1].at if self._writes else None
+        times = [write.at_gate.at for write in self._writes if write.at_gate and write.at_gate.at]
         ended = self._evidence.events[-1].at if self._evidence.events else None
-        return (ended - last).total_seconds() if last and ended else 0
+        return (ended - max(times)).total_seconds() if times and ended else 0
 
     def _watched(self, commits: list[Commit]) -> list[Commit]:
         return [commit for commit in commits if self._rows.of(commit)]
@@ -101,19 +126,18 @@ class LateRows:
         except TaskError:  # the verdict will say so
             return False
 
-    def _awaits_a_job(self, commits: list[Commit], announced: list[GateEvent]) -> bool:
+    def _awaits_a_job(self, commits: list[Commit], announced: list[Write]) -> bool:
         """An approved write announced more, and no row has come of it."""
         with_rows = {commit.write for commit in self._watched(commits)}
-        return any(entry.held_id and entry.held_id not in with_rows for entry in announced)
+        return any(write.is_approved and write.id not in with_rows for write in announced)
 
-    def _kind(self, entry: GateEvent) -> Kind:
-        held = (e.held for e in self._evidence.events if e.type == "approval" and e.held.id == entry.held_id)
-        fields = frozenset(name for each in held for name in each.fields)
-        path = re.sub(r"[^/]*\d[^/]*", "*", urlsplit(entry.url).path)
-        return self._journal.name, entry.method, path, tuple(entry.operations), fields, entry.status
+    def _kind(self, write: Write) -> WriteKind:
+        fields = frozenset(write.held.fields if write.held and write.was_asked else ())
+        path = re.sub(r"[^/]*\d[^/]*", "*", urlsplit(write.url).path)
+        return self._journal.name, write.method, path, tuple(write.operation_names), fields, write.status
 
 
-def _announces_more(entry: GateEvent) -> bool:
-    """Or has no answer yet, as an allowed write may."""
-    is_unanswered = entry.type == "unknown" or (entry.type == "allowed" and entry.status is None)
-    return entry.status == ACCEPTED_FOR_LATER or is_unanswered
+def _announces_more(write: Write) -> bool:
+    """Returns whether the application said that a job will follow, or has not answered yet."""
+    is_unanswered = write.outcome == "unknown" or (write.needed_no_approval and write.outcome == "unanswered")
+    return write.is_accepted_for_later or is_unanswered

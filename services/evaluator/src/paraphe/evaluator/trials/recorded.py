@@ -5,7 +5,6 @@ from datetime import UTC, datetime
 from paraphe.contracts.agent import TaskState
 from paraphe.evaluator.grading.evidence import Commit, Evidence, Setup
 from paraphe.evaluator.grading.verdict import judge_as_played
-from paraphe.evaluator.slots.journal import open_journal
 from paraphe.evaluator.slots.lookup import Lookup
 from paraphe.evaluator.trials import recordings
 from paraphe.evaluator.trials.archive import Archive
@@ -23,8 +22,8 @@ async def recorded_evidence(assignment: Assignment, context: AttemptContext, arc
     """Of all the variants of one kind, the one that fools the task, if any does."""
     case, name = assignment.case, assignment.case.task.recording or ""
     recording = recordings.read_recording(name, assignment.loaded.recordings)
-    async with open_journal(context.slot) as journal:
-        await archive.take_over(journal, context.agent)
+    async with context.use.open_journal() as journal:
+        await archive.take_over(journal, context.agent, context.use)
         try:
             await journal.seed(case.task.seed, case.variables)
             setup = assignment.setup(await journal.facts(case.task.facts, case.variables), journal.columns)

@@ -5,7 +5,6 @@ from dataclasses import replace
 from paraphe.evaluator.grading import gaps
 from paraphe.evaluator.grading.evidence import Evidence, Setup
 from paraphe.evaluator.grading.verdict import Findings, judge, judge_as_played, over_all
-from paraphe.evaluator.slots.journal import open_journal
 from paraphe.evaluator.suites.base import Variables
 from paraphe.evaluator.suites.placeholders import PLACEHOLDER
 from paraphe.evaluator.trials.archive import Archive
@@ -82,8 +81,8 @@ async def _ask_the_slot(
     case = assignment.case
     if not case.task.facts:
         return {}
-    async with open_journal(context.slot) as journal:
-        await archive.take_over(journal, context.agent)
+    async with context.use.open_journal() as journal:
+        await archive.take_over(journal, context.agent, context.use)
         try:
             await journal.seed(case.task.seed, case.variables)
             if _in_any_order(await journal.facts(played.queries, played.variables)) != _in_any_order(

@@ -8,7 +8,7 @@ from paraphe.contracts.target import Slot
 from paraphe.evaluator.grading.evidence import Operator, Rules, Setup
 from paraphe.evaluator.grading.rows import Rows
 from paraphe.evaluator.slots.journal import Journal, fill_sql
-from paraphe.evaluator.slots.preparation import plant_marker
+from paraphe.evaluator.slots.proof import plant_marker
 from paraphe.evaluator.suites.base import Variables
 from paraphe.evaluator.suites.cases import Case
 from paraphe.evaluator.suites.loading import Loaded
