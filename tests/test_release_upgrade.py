@@ -103,3 +103,24 @@ def test_recordings_pass_their_check_on_a_database_that_a_dead_worker_left(stack
         [(task, agent) for task in tasks for agent in ("reference", "recorded")],
     )
     assert rows(database, STOCKS) == BASELINE
+
+
+def test_an_adopted_database_runs_although_an_ignored_table_was_written_since(stack, application, database):
+    restore_stockroom(database, "adopted")
+    application.database = database
+    rows(database, "INSERT INTO sessions VALUES ('left-over', 'bob') RETURNING token")
+    run = stack.run(**stockroom_suite(application.url, database))
+    assert (run["verdict"], rows(database, STOCKS)) == ("pass", BASELINE)
+
+
+def test_rows_that_format_2_journaled_outside_any_trial_stop_a_run_and_can_be_kept(
+    stack, application, database
+):
+    restore_stockroom(database, "adopted")
+    application.database = database
+    rows(database, "INSERT INTO items (name, unit, stock) VALUES ('Screws', 'box', 5) RETURNING id")
+    with_screws = [*BASELINE, ("Screws", 5)]
+    run = stack.run(**stockroom_suite(application.url, database), tasks=["set-stock-hinges-25"])
+    assert (run["stopped_by_outside_changes"], rows(database, STOCKS)) == (True, with_screws)
+    run = resume(stack, run["id"], outside_changes="keep")
+    assert (run["verdict"], rows(database, STOCKS)) == ("pass", with_screws)
