@@ -22,9 +22,10 @@ class Wire(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, data: Any) -> Any:
+        fields = cls.model_fields  # this property is slow, and a large page has thousands of elements
         for key in data if isinstance(data, dict) else ():
-            if key not in cls.model_fields:
-                context = {"key": visible(str(key)), "hint": suggest(str(key), cls.model_fields)}
+            if key not in fields:
+                context = {"key": visible(str(key)), "hint": suggest(str(key), fields)}
                 raise PydanticCustomError("unknown_key", "unknown key `{key}`. {hint}", context)
         return data
 
