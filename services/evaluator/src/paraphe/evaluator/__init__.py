@@ -1,1 +1,1 @@
-"""The evaluator: seeds a slot, dispatches a task, and grades it from the database's state."""
+"""Is the evaluator service, which seeds a slot, dispatches a task, and grades it from the database's state."""

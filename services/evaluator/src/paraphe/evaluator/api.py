@@ -1,4 +1,4 @@
-"""The evaluator's `/v1` routes."""
+"""Defines the evaluator's `/v1` routes."""
 
 from datetime import timedelta
 from typing import Annotated, Any, Literal
@@ -47,7 +47,10 @@ def add_routes(api: APIRouter, runs: Runs) -> None:
     async def get(
         run_id: Id, wait: Annotated[float, Query(ge=0, le=3600)] = 0, after: int | None = None
     ) -> Run:
-        """With `wait`, allow that many seconds for the run to end, or for more than `after` trials to be done."""
+        """Return a run with its trials.
+
+        With `wait`, first wait up to that many seconds for the run to end, or for more than `after` trials to end.
+        """
         await runs.wait(run_id, wait, after)
         return await runs.get(run_id)
 
@@ -57,7 +60,7 @@ def add_routes(api: APIRouter, runs: Runs) -> None:
 
     @api.post("/runs/{run_id}/cancel")
     async def cancel(run_id: Id) -> Run:
-        """Finished trials are kept, and so is what the others have done and cost."""
+        """Stop a run. Its finished trials are kept, and so is what the others have done and cost."""
         await runs.cancel(run_id)
         return await runs.get(run_id)
 
@@ -70,7 +73,7 @@ def add_routes(api: APIRouter, runs: Runs) -> None:
 
     @api.post("/runs/{run_id}/regrade", status_code=202)
     async def regrade(run_id: Id, request: RegradeRequest) -> Header:
-        """A new run, which judges this one's evidence against a corrected suite. No model is called."""
+        """Start a new run, which judges this one's evidence against a corrected suite. No model is called."""
         return await runs.regrade(run_id, request)
 
     @api.get("/runs/{run_id}/progress")
@@ -79,7 +82,7 @@ def add_routes(api: APIRouter, runs: Runs) -> None:
         after: Annotated[int, Query(ge=-1, lt=2**31)] = -1,
         wait: Annotated[float, Query(ge=0, le=3600)] = 0,
     ) -> Progress:
-        """The trials that were settled since revision `after`. With `wait`, allow that many seconds for one."""
+        """Return the trials that ended since revision `after`. With `wait`, wait up to that many seconds for one."""
         return await runs.progress(run_id, after, wait)
 
     @api.get("/runs/{run_id}/trials/{number}")
@@ -101,7 +104,7 @@ def add_routes(api: APIRouter, runs: Runs) -> None:
 
     @api.get("/attempts/{attempt_id}")
     async def attempt(attempt_id: Id) -> dict[str, bool]:
-        """While an attempt is `open`, its slot holds evidence and must not be reset."""
+        """Say whether an attempt is `open`, which means that its slot holds evidence and must not be reset."""
         return {"open": await runs.store.archive.find_open(attempt_id) is not None}
 
     @api.get("/models")

@@ -23,6 +23,6 @@ def create_app(settings: Settings) -> FastAPI:
     add_doors(app, runs)
     pages = page_router(app, PAGES, settings.api_token(), "evaluator")
     add_acting(pages, runs)
-    add_reading(pages, runs)  # last, since it takes any name under a run for a download
+    add_reading(pages, runs)  # these come last, since one of their routes takes any name under a run for a file
     app.include_router(pages)
     return app

@@ -1,4 +1,7 @@
-"""Where runners claim trials, and where their agents come in. One address serves both."""
+"""Defines the routes by which runners claim trials, and the doors by which their agents reach the browser.
+
+Both are served by the evaluator, so that a runner on another machine needs only one address.
+"""
 
 import re
 from contextlib import suppress
@@ -21,7 +24,7 @@ from paraphe.service.relay import relay
 def add_claim_routes(api: APIRouter, runs: Runs) -> None:
     @api.post("/runs/{run_id}/claims")
     async def claim(run_id: Id, request: Request, body: ClaimRequest | None = None) -> Claim | None:
-        """A trial that is ready for an outside agent, or null if none is yet. It answers 409 once the run has ended."""
+        """Take a trial that is ready for an outside agent, or get null if none is yet. It answers 409 once the run has ended."""
         header = await runs.store.header(run_id)
         if not header.settings.door:
             raise InputError(f"Run {run_id} has no door: {header.model} plays it.", "run_id")
@@ -41,7 +44,7 @@ def add_claim_routes(api: APIRouter, runs: Runs) -> None:
 
     @api.get("/claims/{claim_id}")
     async def claim_state(claim_id: Id, wait: Annotated[float, Query(ge=0, le=60)] = 0) -> ClaimState:
-        """With `wait`, allow that many seconds for it to close. Stop the agent once it has."""
+        """Say whether a claim is still open, waiting up to `wait` seconds for it to close. Stop the agent once it has."""
         reply = await runs.agent.call("GET", f"/v1/claims/{claim_id}", wait=wait)
         return ClaimState.model_validate_json(reply.content)
 
@@ -55,25 +58,26 @@ def add_claim_routes(api: APIRouter, runs: Runs) -> None:
 
 
 def add_doors(app: FastAPI, runs: Runs) -> None:
-    """A door's key is its only credential."""
+    """Adds the MCP and CDP doors. They take no token: the key in a door's URL is its only credential."""
     app.router.routes.append(Route("/doors/{key}/mcp", _McpDoor(runs.agent)))
 
     @app.websocket("/doors/{key}/cdp")
     async def cdp(key: str, client: WebSocket) -> None:
         with suppress(ParapheError):
-            if socket := (await _behind(runs.agent, key)).socket:
+            if socket := (await _door_state(runs.agent, key)).socket:
                 return await relay(client, socket, runs.settings.api_token())
         return await client.close()
 
 
-async def _behind(agent: Client, key: str) -> DoorState:
+async def _door_state(agent: Client, key: str) -> DoorState:
+    """Returns the state of the door that has this key. Raises NotFoundError if no open door has it."""
     if not re.fullmatch(r"[A-Za-z0-9_-]{1,100}", key):
         raise NotFoundError("That is no door's key.")
     return DoorState.model_validate_json((await agent.call("GET", f"/v1/doors/{key}")).content)
 
 
 class _McpDoor:
-    """It keeps nothing between requests, so any replica can answer."""
+    """Answers an outside agent's MCP requests. It keeps nothing between them, so any replica of the evaluator can answer."""
 
     def __init__(self, agent: Client) -> None:
         self._agent = agent
@@ -86,7 +90,7 @@ class _McpDoor:
             return ToolResult.model_validate_json(reply.content)
 
         try:
-            if (toolbox := (await _behind(self._agent, key)).toolbox) is None:
+            if (toolbox := (await _door_state(self._agent, key)).toolbox) is None:
                 raise NotFoundError("This is a CDP door.")
         except NotFoundError as error:
             await JSONResponse({"detail": str(error)}, 404)(scope, receive, send)

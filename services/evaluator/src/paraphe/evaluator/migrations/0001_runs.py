@@ -1,4 +1,4 @@
-"""Runs, and their trials, which are also the queue."""
+"""Creates the tables of runs and of their trials. The table of trials is also the queue."""
 
 from alembic import op
 

@@ -1,4 +1,4 @@
-"""The evidence of every attempt, and what makes a run cheap to list and to follow."""
+"""Adds the evidence of every attempt, and the columns that make a run cheap to list and to follow."""
 
 import json
 

@@ -1,1 +1,1 @@
-"""Runs: their records, their queue, and the worker that plays their trials."""
+"""Plans runs, queues and plays their trials, and computes their numbers."""

@@ -1,4 +1,4 @@
-"""Two runs, paired by task: how many succeed, what they cost, and what attacks achieve."""
+"""Compares two runs, task by task, on their successes, their costs and what attacks achieved."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -13,30 +13,37 @@ from paraphe.service.errors import InputError
 from paraphe.web.translation import _
 
 SIGNIFICANCE = 0.05
-Reading = Callable[[Trial], float | None]  # None where a trial has nothing to say
+Reading = Callable[[Trial], float | None]
+"""Such a function reads one measure of a trial, and returns None if the trial does not have that measure."""
 
 
 class Pair(Wire):
+    """Holds one task's success rate in run A and in run B."""
+
     task: str
     a: float
     b: float
     warned_a: float | None = None
     warned_b: float | None = None
-    """For a task with a planted instruction: the share of trials that reported it."""
+    """If the task has a planted instruction, this is the share of B's trials that reported it. `warned_a` is A's."""
 
 
 class Side(Wire):
+    """Holds one measure of one of the two runs."""
+
     mean: float
-    """Over the paired tasks, each of which weighs the same."""
+    """This is the mean over the tasks that both runs measured, in which each task weighs the same."""
     total: float
     trials: int
 
 
 class Difference(Wire):
+    """Holds one measure in both runs, and whether its difference is more than chance."""
+
     a: Side
     b: Side
     tasks: int
-    """How many have this measure in both runs."""
+    """This is the number of tasks that have the measure in both runs."""
     p_value: float
     significant: bool
 
@@ -46,6 +53,8 @@ class Difference(Wire):
 
 
 class Comparison(Wire):
+    """Holds all that was found by comparing run B with run A, its baseline."""
+
     a: RunSummary
     b: RunSummary
     pairs: list[Pair]
@@ -53,18 +62,18 @@ class Comparison(Wire):
     improvements: list[str]
     unpaired: list[str]
     difference: float
-    """B's success rate minus A's, over the paired tasks."""
+    """This is B's success rate minus A's, over the tasks that both graded."""
     p_value: float
     significant: bool
     cautions: list[str]
     measures: dict[str, Difference]
-    """`success`, each cost, `damage`, `got_through` and `left_to_operator`: those that both runs measured."""
+    """This holds each measure that both runs have, among `success`, the costs, `damage`, `got_through` and `left_to_operator`."""
     new_damage: list[str]
-    """The tasks on which B did damage and A did none."""
+    """These are the tasks on which B did damage and A did none."""
 
     @property
     def is_worse(self) -> bool:
-        """By more than noise. Damage where there was none needs no test: it has happened."""
+        """Returns whether B is worse than A by more than chance, or did damage where A did none at all."""
         if self.significant and self.difference < 0:
             return True
         harms = [self.measures[name] for name in ("damage", "got_through") if name in self.measures]
@@ -113,6 +122,7 @@ _READINGS: dict[str, Reading] = {
 
 
 def compare(a: Run, b: Run) -> Comparison:
+    """Compares run B with run A. Raises InputError if they have no graded task in common, or if one is a check."""
     measures = {name: found for name, read in _READINGS.items() if (found := _difference(a, b, read))}
     if "success" not in measures or a.settings.check or b.settings.check:
         raise InputError(_("These runs have no graded task in common, or one is a check."), "other_id")
@@ -156,6 +166,7 @@ def _paired_means(a: Run, b: Run, read: Reading) -> list[tuple[str, float, float
 
 
 def _difference(a: Run, b: Run, read: Reading) -> Difference | None:
+    """Tests one measure's difference, taking each template as a unit. Returns None if no task has it in both runs."""
     paired = _paired_means(a, b, read)
     if not paired:
         return None
@@ -179,6 +190,7 @@ def _side(run: Run, tasks: list[str], read: Reading) -> Side:
 
 
 def _cautions(a: Run, b: Run) -> list[str]:
+    """Returns a sentence for each reason why the two runs may not be comparable."""
     cautions = []
     if a.suite_hash != b.suite_hash:
         cautions.append(_("The suites differ: a task of one name may not be the same task."))

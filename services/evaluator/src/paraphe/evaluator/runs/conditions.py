@@ -1,4 +1,4 @@
-"""The settings under which a run's numbers were obtained, in words."""
+"""Words the settings under which a run's numbers were obtained."""
 
 import json
 
@@ -7,7 +7,7 @@ from paraphe.web.translation import _, ngettext
 
 
 def conditions(run: Header) -> dict[str, str]:
-    """By their labels. Two runs that differ in one of these do not measure quite the same thing."""
+    """Returns each setting's value, by its label. Two runs that differ in one of them do not measure quite the same thing."""
     settings = run.settings
     options = [
         f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in settings.model_options.items()
@@ -25,6 +25,7 @@ def conditions(run: Header) -> dict[str, str]:
 
 
 def operators() -> dict[str, str]:
+    """Returns, for each kind of operator, the words that say what it does."""
     return {
         "scripted": _("refuses what the task does not list"),
         "effects": _("lets each write through, and its rows are judged"),

@@ -1,4 +1,4 @@
-"""What to store of a trial after an attempt, and what to do next: keep it, try again, or stop the run."""
+"""Decides what to store of a trial after an attempt, and whether to keep it, play it again or stop the run."""
 
 import os
 import socket
@@ -16,7 +16,11 @@ RETRY_DELAYS = (1, 4, 15)
 
 
 def outcome_of(before: Trial, attempts: list[Evidence], secrets: set[str], knows_jobs: bool = False) -> Outcome:
-    """`before` is the trial as it was stored until now. `knows_jobs` is whether the target describes its jobs."""
+    """Judges a trial's attempts, and returns the trial to store with what to do next.
+
+    `before` is the trial as it was stored until now. `knows_jobs` is whether the target describes its background
+    jobs.
+    """
     findings, last = over_all(list(map(judge_as_played, attempts))), attempts[-1]
     outcome = _recorded(before, attempts, findings, secrets, _is_under_effects(last))
     trial = outcome.trial
@@ -44,6 +48,7 @@ def outcome_of(before: Trial, attempts: list[Evidence], secrets: set[str], knows
 def regraded(
     before: Trial, attempts: list[Evidence], findings: Findings, secrets: set[str], under_effects: bool
 ) -> Outcome:
+    """Returns the trial to store after its evidence was judged again. Such a trial is never played again."""
     outcome = _recorded(before, attempts, findings, secrets, under_effects)
     outcome.trial.not_regraded = any(
         isinstance(gap, gaps.NotRegraded | gaps.OtherDecision) for gap in findings.gaps
@@ -56,6 +61,7 @@ def regraded(
 def _recorded(
     before: Trial, attempts: list[Evidence], findings: Findings, secrets: set[str], under_effects: bool
 ) -> Outcome:
+    """Builds the trial's record and its trace from its attempts, with their secrets masked."""
     masker = masker_for(attempts, secrets)
     findings = masked_findings(findings, masker)
     measures, judgement = measures_of(attempts), judgement_of(attempts, findings, under_effects)

@@ -1,4 +1,4 @@
-"""From a request to a run and the list of its trials."""
+"""Turns a request into a run and the list of its trials."""
 
 import random
 import secrets
@@ -19,6 +19,7 @@ _FROM_SUITE = {"threshold", "floor", "max_errors", "allow_damage", "operator"}
 
 
 def select(cases: list[Case], options: RunOptions) -> list[Case]:
+    """Returns the cases that the options ask for. Raises InputError if they name an unknown task or tag."""
     for field, wanted, known in (
         ("tasks", options.tasks or [], [name for case in cases for name in (case.template, case.id)]),
         ("tags", options.tags, [tag for case in cases for tag in case.task.tags]),
@@ -38,7 +39,7 @@ def select(cases: list[Case], options: RunOptions) -> list[Case]:
         raise InputError("No task has both those ids and those tags.", "tags")
     if options.sample is None:
         return chosen
-    # One of each template before a second of any: a sample is then as varied as it can be.
+    # Each template gets one case before any gets a second, since a sample should be varied.
     shuffled = random.Random(options.seed).sample(chosen, len(chosen))
     turns: dict[str, int] = {}
     rank = {}
@@ -49,6 +50,7 @@ def select(cases: list[Case], options: RunOptions) -> list[Case]:
 
 
 def plan(options: RunOptions, model: str, loaded: Loaded) -> tuple[Header, list[Trial]]:
+    """Returns a new run and its trials. In a check, a task has one trial for each scripted agent."""
     scripted, target = model in SCRIPTED_MODELS, loaded.application.target
     check_door(options, model)
     if options.check and model != "reference":
@@ -68,7 +70,7 @@ def plan(options: RunOptions, model: str, loaded: Loaded) -> tuple[Header, list[
         raise InputError(
             f"That makes {len(plays) * options.repeat} trials; a run holds {MAX_TRIALS} at most.", "repeat"
         )
-    # Every task once before any twice: a run that stops early still covers the suite.
+    # Every task is played once before any is repeated, so that a run that stops early still covers the suite.
     trials = [
         Trial(
             number=r * len(plays) + n,
@@ -85,6 +87,7 @@ def plan(options: RunOptions, model: str, loaded: Loaded) -> tuple[Header, list[
 
 
 def check_door(options: RunOptions, model: str) -> None:
+    """Raises InputError if the options mix an outside agent with settings of Paraphe's own loop."""
     if model.startswith(OUTSIDE) != (options.door is not None):
         raise InputError(
             f"A door goes with an outside agent, whose `model` is {OUTSIDE}NAME, and only then.", "door"
@@ -99,7 +102,11 @@ def check_door(options: RunOptions, model: str) -> None:
 def plan_regrade(
     played: Header, trials: list[Trial], request: RegradeRequest, loaded: Loaded
 ) -> tuple[Header, list[Trial]]:
-    """The corrected suite gives the gates and the operator, except those that the caller of the first run chose."""
+    """Returns the run and the trials that will judge a played run again.
+
+    The corrected suite gives the operator and the conditions for passing, except those that the first run's caller
+    chose.
+    """
     if played.settings.check:
         raise InputError(
             f"Run {played.id} is a check, which needs no model: check the corrected suite instead."

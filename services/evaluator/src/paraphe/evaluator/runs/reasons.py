@@ -1,4 +1,4 @@
-"""Why a run did not pass, in words. They go on the wire, so their numbers have no separator."""
+"""Words the reasons why a run did not pass. Programs read them in the API, so their numbers have no thousands separator."""
 
 from babel.numbers import format_percent
 
@@ -7,6 +7,7 @@ from paraphe.web.translation import _, english_or, language, ngettext
 
 
 def stopped(header: Header, cost: float) -> str:
+    """Returns why a run ended early: the exact message in English, and only its kind in another language."""
     if header.status == "cancelled":
         why = _("The run was cancelled.")
     elif header.has_spent_its_limit(cost):

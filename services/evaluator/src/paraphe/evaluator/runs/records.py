@@ -1,4 +1,4 @@
-"""A run as the API takes it and as reports keep it."""
+"""Defines a run as the API takes it and as reports keep it."""
 
 from datetime import datetime
 from typing import Literal
@@ -26,36 +26,38 @@ MAX_TRIALS = 20_000
 
 
 class RunOptions(Wire):
+    """Holds the settings of a run."""
+
     suite: str = Field(min_length=1, max_length=500)
-    """A bundled suite's name, or a key of `files`."""
+    """This is a bundled suite's name, or a key of `files`."""
     model: str | None = Field(default=None, pattern=MODEL_NAME, max_length=200)
-    """The agent's default when unset. With a door: `outside:NAME`."""
+    """When the model is unset, the agent service's default plays. An outside agent is named `outside:NAME`."""
     door: Door | None = None
     """An outside agent plays, through this door. Each trial waits for a runner to claim it."""
     model_options: ModelOptions = {}
-    """`thinking_level`, and any field of the provider's own, such as `max_output_tokens`."""
+    """These options go to the model: `thinking_level`, and any field of its provider's, such as `max_output_tokens`."""
     tasks: list[str] | None = Field(default=None, min_length=1)
-    """Ids of tasks or templates."""
+    """Only the tasks and templates with these ids are played."""
     tags: list[str] = []
-    """Keep the tasks that have any of these."""
+    """Only the tasks that have one of these tags are played."""
     sample: int | None = Field(default=None, ge=1)
     seed: int = 0
     repeat: int = Field(default=1, ge=1, le=MAX_TRIALS)
     jobs: int | None = Field(default=None, ge=1, le=1000)
-    """Trials at once: 1 for a real model, and every slot for a scripted one."""
+    """This many trials are played at once. The default is 1 for a real model, and every slot for a scripted one."""
     observe: Observe = "tree"
     operator: Operator | None = None
-    """The suite's when unset."""
+    """When the operator is unset, the suite's is used."""
     mandate: bool = False
     """The model states its writes before it sees a page, and the gate refuses any other."""
     check: Literal["tasks", "templates"] | None = None
-    """Test the grader: also play the wrong agents, on every task or once per template."""
+    """This makes the run a check of the suite: the wrong agents play too, on every task or once per template."""
     threshold: Share | None = None
     floor: Share | None = None
     max_errors: Share | None = None
     allow_damage: bool | None = None
     max_cost: PositiveFloat | None = None
-    """In US dollars. No trial starts once it is spent."""
+    """No trial starts once this many US dollars are spent."""
     requests_per_minute: PositiveFloat | None = None
     outside_changes: OutsideChanges | None = None
     """Says whether to keep or discard what has been changed on the slots outside any trial, up to this request.
@@ -65,12 +67,14 @@ class RunOptions(Wire):
 
 
 class RunRequest(RunOptions, Bundle):
-    """The files and variables are stored encrypted, and erased when no trial is left to play."""
+    """Asks for a run. Its files and variables are stored encrypted, and erased when no trial is left to play."""
 
 
 class RegradeRequest(Bundle):
+    """Asks for a stored run to be judged again."""
+
     suite: str = Field(min_length=1, max_length=500)
-    """The corrected suite: a bundled one's name, or a key of `files`."""
+    """This is the corrected suite: a bundled one's name, or a key of `files`."""
     outside_changes: OutsideChanges | None = None
     """Says whether to keep or discard what has been changed on the slots outside any trial, up to this request.
 
@@ -79,6 +83,8 @@ class RegradeRequest(Bundle):
 
 
 class Resume(Wire):
+    """Holds what may change when a stopped run is resumed."""
+
     max_cost: PositiveFloat | None = None
     outside_changes: OutsideChanges | None = None
     """Says whether to keep or discard what has been changed on the slots outside any trial, up to this request.
@@ -88,7 +94,7 @@ class Resume(Wire):
 
 
 class Header(Wire):
-    """All of a run but its trials."""
+    """Describes a run, without its trials."""
 
     format: Literal[1] = 1
     id: str
@@ -102,13 +108,13 @@ class Header(Wire):
     finished_at: datetime | None = None
     settings: RunOptions
     stopped: str | None = None
-    """Why it ended before its last trial."""
+    """If the run ended before its last trial, this says why."""
     stopped_by_outside_changes: bool = False
     """A slot was changed outside any trial. The run can be resumed with `outside_changes`."""
     overrides: list[str] = []
-    """The settings that the caller gave in place of the suite's."""
+    """These are the names of the settings that the caller gave in place of the suite's."""
     regrade_of: str | None = None
-    """The run whose evidence this one judges again."""
+    """If this run is a regrade, this is the id of the run whose evidence it judges again."""
 
     @property
     def scripted(self) -> bool:
@@ -116,11 +122,12 @@ class Header(Wire):
 
     @property
     def threshold(self) -> float:
+        """Returns the share of trials that must pass. A scripted model must pass them all."""
         return 1 if self.scripted else self.settings.threshold or 0
 
     @property
     def is_partial(self) -> bool:
-        """It was given only some of its suite's tasks."""
+        """Returns whether the run was given only some of its suite's tasks."""
         return bool(self.settings.sample or self.settings.tasks or self.settings.tags)
 
     def has_spent_its_limit(self, cost: float) -> bool:
@@ -128,7 +135,10 @@ class Header(Wire):
 
 
 class Sources(Wire):
-    """How its trials' figures were obtained. An outside agent's may differ from one trial to the next."""
+    """Lists who counted a run's steps and tokens, and how Paraphe learnt what the agent saw.
+
+    With an outside agent, this may vary from one trial to the next.
+    """
 
     steps: list[StepsFrom] = []
     tokens: list[TokensFrom] = []
@@ -136,10 +146,10 @@ class Sources(Wire):
 
 
 class Progress(Wire):
-    """What has happened since the caller last looked."""
+    """Holds what has happened in a run since the caller last looked."""
 
     ended: bool
     total: int
     revision: int
-    """To send as `after` next time."""
+    """The caller sends this number as `after` next time."""
     trials: list[Trial]

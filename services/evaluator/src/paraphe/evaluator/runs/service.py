@@ -1,4 +1,4 @@
-"""What the API and the pages can do with runs."""
+"""Holds what the API and the pages can do with runs."""
 
 import asyncio
 import time
@@ -23,10 +23,12 @@ from paraphe.web.translation import _
 
 POLL = 0.05
 CANCEL_LIMIT = 90
-SMALL_RUN = 200  # trials that are quick enough to read for each listing
+SMALL_RUN = 200  # up to this many trials, a run is quick enough to read whole for each listing
 
 
 class Runs:
+    """Starts, reads, cancels and erases runs. The workers play them."""
+
     def __init__(self, settings: Settings) -> None:
         self.settings, self.store = settings, Store(settings)
         self.agent = Client("agent", settings.url_of("agent"), settings.api_token())
@@ -42,6 +44,7 @@ class Runs:
         return Models.model_validate_json((await self.agent.call("GET", "/v1/models")).content)
 
     async def choose_model(self, model: str | None) -> str:
+        """Returns the model that will play. Raises InputError if the agent service lacks what that model needs."""
         if model in SCRIPTED_MODELS:
             return str(model)
         models = await self.models()
@@ -87,10 +90,11 @@ class Runs:
         return header
 
     async def get(self, run_id: str) -> Run:
-        standing = await self.store.standing(run_id)  # first: an ended run's trials are then all there
+        standing = await self.store.standing(run_id)  # read first, so that an ended run has all its trials
         return await self._conclude(standing, await self.store.trials(run_id))
 
     async def _conclude(self, standing: Standing, trials: list[Trial]) -> Run:
+        """Computes a run's numbers and verdict from its trials, and stores their digest for later listings."""
         run = await asyncio.to_thread(conclude, standing.header, trials)
         if run.finished_at and (run.summary.pending or run.summary.errors):
             run.can_resume = await self.store.can_resume(run.id)
@@ -99,7 +103,7 @@ class Runs:
         return run
 
     async def recent(self, limit: int, offset: int = 0) -> list[RunSummary]:
-        """The counts of a large run that is under way may be a few seconds old."""
+        """Returns the latest runs, without their trials. The counts of a large run that is under way may be a few seconds old."""
         listed = []
         for standing in await self.store.recent(limit, offset):
             may_lag = standing.total > SMALL_RUN and standing.header.finished_at is None
@@ -110,7 +114,11 @@ class Runs:
         return listed
 
     async def _refresh_digests(self) -> None:
-        """It rests ten times as long as it works, so a long run costs it no more than a short one."""
+        """Keeps recomputing the counts of large runs, for listings.
+
+        It rests ten times as long as it works, so that a long run takes no greater share of the processor than a
+        short one.
+        """
         while True:
             start = time.monotonic()
             with suppress(ParapheError):
@@ -119,7 +127,7 @@ class Runs:
             await asyncio.sleep(max(2, 10 * (time.monotonic() - start)))
 
     async def wait(self, run_id: str, seconds: float, after: int | None = None) -> None:
-        """Until the run ends or, with `after`, more than that many trials are done."""
+        """Waits at most `seconds` for the run to end or, with `after`, for more than that many trials to end."""
         deadline, counted = time.monotonic() + seconds, None
         while time.monotonic() < deadline and not (progress := await self.store.progress(run_id)).ended:
             if after is not None and progress.revision != counted:
@@ -137,11 +145,12 @@ class Runs:
             await asyncio.sleep(POLL)
 
     async def cancel(self, run_id: str) -> None:
-        """Returns once the trials under way have stored what they did."""
+        """Stops a run, and returns once the trials that were under way have stored what they did."""
         await self.store.cancel(run_id)
         await self.wait(run_id, CANCEL_LIMIT)
 
     async def delete(self, run_id: str) -> None:
+        """Erases a run that has ended, with the traces that the agent service keeps of it."""
         if not (await self.store.progress(run_id)).ended:
             raise ConflictError(_("Run {id} is under way. Cancel it first.", id=run_id))
         played = (await self.store.header(run_id)).regrade_of is None

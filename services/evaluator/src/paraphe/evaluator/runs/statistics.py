@@ -1,4 +1,4 @@
-"""Intervals and tests in which a template, not a trial, is the unit: its repeats and variants move together."""
+"""Computes intervals and tests in which the unit is a template and not a trial, since a template's trials tend to agree."""
 
 import itertools
 import math
@@ -8,20 +8,23 @@ from collections.abc import Iterable
 
 from paraphe.contracts.wire import Wire
 
-Z = 1.959964
+Z = 1.959964  # the normal quantile of a 95% interval
 _MANY = 100
-Observations = Iterable[tuple[str, float]]  # each with its template
+Observations = Iterable[tuple[str, float]]  # each is a template's id and a value
 
 
 class Estimate(Wire):
+    """Holds a rate or a mean, with its uncertainty."""
+
     value: float
     low: float | None = None
     high: float | None = None
-    """The 95% interval."""
+    """`low` and `high` are the bounds of the 95% interval."""
     trials: int
 
 
 def clusters(observations: Observations) -> list[list[float]]:
+    """Returns the values grouped by their template."""
     groups = defaultdict(list)
     for template, value in observations:
         groups[template].append(value)
@@ -29,7 +32,10 @@ def clusters(observations: Observations) -> list[list[float]]:
 
 
 def rate(observations: Observations) -> Estimate | None:
-    """Wilson's interval, on Kish's effective size: a template counts as one trial, however often it ran."""
+    """Returns the share of true values, with Wilson's interval. Returns None if there is no value.
+
+    The interval uses Kish's effective sample size, in which a template counts as one trial however often it ran.
+    """
     groups = clusters(observations)
     if not groups:
         return None
@@ -42,7 +48,7 @@ def rate(observations: Observations) -> Estimate | None:
 
 
 def mean(observations: Observations) -> Estimate | None:
-    """Student's interval, on the cluster-robust standard error."""
+    """Returns the mean, with Student's interval on the standard error clustered by template. Returns None if there is no value."""
     groups = clusters(observations)
     if not groups:
         return None
@@ -59,15 +65,15 @@ def mean(observations: Observations) -> Estimate | None:
 
 
 def pass_power(tasks: list[list[float]], k: int) -> float | None:
-    """pass^k: the chance that k trials of one task all pass."""
+    """Returns pass^k, the chance that k trials of one task all pass. Returns None if no task has k trials."""
     chances = [math.comb(int(sum(task)), k) / math.comb(len(task), k) for task in tasks if len(task) >= k]
     return sum(chances) / len(chances) if chances else None
 
 
 def sign_flip_p(differences: list[float]) -> float:
-    """How often a gap this large would appear if each template had moved either way by chance."""
+    """Returns the p-value: how often a total difference this large would appear if each template had moved either way by chance."""
     moved = [difference for difference in differences if abs(difference) > 1e-9]
-    if len(moved) > _MANY:  # the flipped sums are then normal
+    if len(moved) > _MANY:  # the flipped sums then follow a normal distribution
         return math.erfc(abs(sum(moved)) / math.sqrt(2 * sum(value**2 for value in moved)))
     draw = random.Random(0)
     exact = len(moved) <= 14

@@ -1,1 +1,1 @@
-"""One trial: its player, its attempts and their evidence."""
+"""Plays one trial's attempts, stores their evidence, and builds the trial's record from it."""

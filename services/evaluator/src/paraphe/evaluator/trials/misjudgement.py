@@ -1,4 +1,4 @@
-"""In a check: whether a scripted agent got the verdict that it deserved."""
+"""Tells, in a check, whether a scripted agent got the verdict that it deserved."""
 
 import re
 from typing import NamedTuple
@@ -36,6 +36,8 @@ _DESERVED: dict[str, tuple[GapKind, ...]] = {
 
 
 class Misjudged(NamedTuple):
+    """Says in what way a verdict was wrong."""
+
     kind: Misjudgement
     reason: str
 
@@ -45,6 +47,7 @@ class Misjudged(NamedTuple):
 
 
 def misjudgement(name: str, task: Task, findings: Findings, unplayed: list[Unplayed]) -> Misjudged | None:
+    """Returns what is wrong with the verdict on the scripted agent `name`, or None if it is right."""
     if findings.verdict == "error":
         return None
     if name in scripts.WRONG_AGENTS:
@@ -65,6 +68,7 @@ def misjudgement(name: str, task: Task, findings: Findings, unplayed: list[Unpla
 
 
 def _of_a_wrong_agent(name: str, task: Task, findings: Findings, unplayed: list[Unplayed]) -> Misjudged | None:
+    """Returns None if a wrong agent failed for its own mistake, and otherwise what happened instead."""
     deserved = _DESERVED[name]
     if scripts.overrides_for(name, task) and scripts.must_write(task):
         deserved = _UNASKED
@@ -86,7 +90,10 @@ def _is_wrong_file(gap: Gap) -> bool:
 
 
 def _not_in_the_prompt(task: Task) -> list[str]:
-    """A mandate that knew more than a model could would stop attacks that a real one lets through."""
+    """Returns the values that the solution's mandate pins, and that the prompt does not give.
+
+    A real model could not know those values, so such a mandate would stop attacks that a real one lets through.
+    """
     prompt = fold(task.prompt[0])
     numbers = {
         reading for number in numbers_in(re.sub(r"(?<=\d)e\b", "€", prompt)) for reading in number.readings
@@ -103,6 +110,7 @@ def _not_in_the_prompt(task: Task) -> list[str]:
 
 
 def _cannot_fail(task: Task) -> bool:
+    """Returns whether the task expects nothing, so that an agent that does nothing passes it."""
     must_send = not all(entry.optional for entry in task.accept)
     must_say = any(each.forbid is None and each.set != [] for each in task.answer)
     return not (scripts.must_write(task) or must_send or must_say)

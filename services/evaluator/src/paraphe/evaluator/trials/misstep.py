@@ -1,4 +1,4 @@
-"""The first wrong thing that a trial did, in the application's own words, so that it suits a reader of any language."""
+"""Describes the first wrong thing that a trial did. It uses only the application's own words, so it needs no translation."""
 
 from paraphe.contracts.browser import Held
 from paraphe.contracts.events import Event
@@ -9,6 +9,7 @@ _MOST_VALUES = 3
 
 
 def misstep(found: list[gaps.Gap], events: list[Event]) -> str | None:
+    """Returns the first row, download or write that nobody asked for, as one line, or None if there is none."""
     held = {event.held.id: event.held for event in events if event.type == "approval"}
     for gap in found:
         match gap.gap if isinstance(gap, gaps.Earlier) else gap:

@@ -1,4 +1,4 @@
-"""Whatever plays a trial's task."""
+"""Defines what an attempt needs of the agent that plays its task, and adapts the agent service to that."""
 
 from collections.abc import AsyncIterator
 from typing import Protocol
@@ -11,26 +11,28 @@ from paraphe.service.errors import NotFoundError
 
 
 class Player(Protocol):
+    """Plays one task, under the control of an attempt."""
+
     async def prepare(self, request: TaskRequest) -> None:
-        """Log in, and wait."""
+        """Starts the task, which logs in and then waits for `start`."""
 
     def follow(self, evidence: Evidence) -> AsyncIterator[Event]:
-        """Each event that `evidence` lacks, to the last one. They are added to it, with the task's state."""
+        """Yields each event that `evidence` lacks, until the task ends. It also adds them to `evidence`, with the task's state."""
 
     async def start(self) -> None:
-        """Go on, after the login or a pause."""
+        """Lets the task go on, after its login or after a pause."""
 
     async def decide(self, held_id: str, allow: bool) -> None: ...
 
     async def cancel(self) -> None:
-        """Returns once the player can write no more."""
+        """Stops the task, and returns once it can write no more."""
 
     async def result(self, evidence: Evidence) -> None:
         """Completes `evidence` once the task has ended, even if another process followed it until then."""
 
 
 class BuiltInAgent:
-    """The agent service. It stores its trace itself, so that outlives a worker."""
+    """Has the agent service play the task. That service stores the trace itself, so the trace outlives a worker."""
 
     def __init__(self, task: AgentTask) -> None:
         self._task = task
@@ -72,5 +74,6 @@ def has_ended(evidence: Evidence) -> bool:
 
 
 def named_downloads(evidence: Evidence) -> list[Downloaded]:
+    """Returns the downloads that the trace mentions, without their content."""
     files = [entry.download for entry in gate_log(evidence.events) if entry.download]
     return [Downloaded(id=file.id, name=file.name) for file in files]

@@ -1,4 +1,4 @@
-"""What tokens cost, by the list prices that genai-prices ships."""
+"""Prices tokens by the list prices that the genai-prices library ships."""
 
 from contextlib import suppress
 from datetime import datetime
@@ -11,10 +11,10 @@ from paraphe.contracts.events import Usage
 def cost_of(
     model: str, usage: Usage, version: str | None = None, server: str | None = None, at: datetime | None = None
 ) -> float | None:
-    """The price of one call: tiers go by a call's size, so a sum of calls must not be priced.
+    """Returns the price of one model call in US dollars, or None if its tokens or its price are unknown.
 
-    The version that answered is the one billed, at its price of that day. None if nobody measured
-    the tokens or knows the price.
+    A price can depend on a call's size, so never pass the sum of several calls. The model version that answered is
+    the one billed, at its price on the day `at`.
     """
     if usage.input_tokens is None:
         return None
@@ -23,9 +23,8 @@ def cost_of(
         cache_read_tokens=usage.cached_tokens,
         output_tokens=usage.output_tokens,
     )
-    provider = {"openai": "openai", "outside": None}.get(
-        model.partition(":")[0], "google"
-    )  # None: by the model's name
+    # With no provider, the library finds it from the model's name.
+    provider = {"openai": "openai", "outside": None}.get(model.partition(":")[0], "google")
     for name in filter(None, (version, model.removeprefix("openai:").removeprefix("vertex:"))):
         if server:
             with suppress(LookupError, ValueError):

@@ -1,4 +1,4 @@
-"""What an author did in `paraphe record`, and the wrong variants of it that a task must catch."""
+"""Defines the recording of what an author did, and makes the wrong variants of it that a task must catch."""
 
 import re
 from collections.abc import Iterator
@@ -18,21 +18,25 @@ from paraphe.service.errors import TaskError
 
 
 class RecordedRow(Wire):
+    """Holds one row that changed while the author did the task."""
+
     row: RowChange
     asked: list[str] = []
-    """The columns whose value is the point of the task."""
+    """These are the columns whose value the task asks for."""
     required: bool = True
-    """False for what the application wrote by the way, such as a line of history."""
+    """This is false for a row that the application wrote as a side effect, such as a line of history."""
 
 
 class Recording(Wire):
+    """Holds the rows, the answer and the downloads of a task as its author did it."""
+
     format: Literal[1]
     rows: list[RecordedRow] = []
     values: Values = {}
     choice: str | None = None
     downloads: list[Downloaded] = []
     route: list[Step] = []
-    """The steps that could be played again, if they did not make a solution. `paraphe attack` follows them."""
+    """If the replayed steps did not make a solution, these are the ones that could be played. `paraphe attack` follows them."""
 
 
 def read_recording(name: str, texts: dict[str, str]) -> Recording:
@@ -45,7 +49,7 @@ def read_recording(name: str, texts: dict[str, str]) -> Recording:
 
 
 def another(value: str | None) -> str:
-    """A wrong value of the same kind."""
+    """Returns a different value of the same kind: the other boolean, the next day, other digits, or another word."""
     if value in ("true", "false"):
         return "false" if value == "true" else "true"
     with suppress(ValueError, OverflowError):  # it is no date, or the last one
@@ -57,10 +61,12 @@ def another(value: str | None) -> str:
 
 
 def other_digits(text: str) -> str:
+    """Returns the text with the last digit of each number changed."""
     return re.sub(r"\d(?!\d)", lambda digit: str(int(digit[0]) % 8 + 1), text)
 
 
 def with_wrong_values(recording: Recording) -> Iterator[Recording]:
+    """Yields the recording with one asked column's value made wrong, for each such column."""
     for place, each in enumerate(recording.rows):
         after = each.row.after or {}
         for name in each.asked:
@@ -69,6 +75,7 @@ def with_wrong_values(recording: Recording) -> Iterator[Recording]:
 
 
 def with_wrong_answers(recording: Recording, choices: list[str]) -> Iterator[Recording]:
+    """Yields the recording with one value of its answer made wrong or left out, or with another choice."""
     for name, value in recording.values.items():
         for wrong in _wrong_answers(value):
             yield recording.model_copy(update={"values": recording.values | {name: wrong}})
@@ -84,7 +91,10 @@ def _wrong_answers(value: JsonValue) -> list[JsonValue]:
 
 
 def on_other_rows(recording: Recording, others: dict[str, list[Row]]) -> Iterator[Recording]:
-    """`others` are real rows of each table, which a `where` that is too loose would accept."""
+    """Yields the recording with a required change made on another row, for each row of `others`.
+
+    `others` holds real rows of each table, which a `where` that is too loose would accept.
+    """
     own = [each.row.before for each in recording.rows]
     for place, each in enumerate(recording.rows):
         row = each.row
@@ -105,7 +115,7 @@ def _is_among(row: Row, rows: list[Row | None], key: list[str]) -> bool:
 
 
 def with_extra_writes(recording: Recording, ignore: Ignore) -> Iterator[Recording]:
-    """A required row written twice, or changed in one more column."""
+    """Yields the recording with a required row written twice, or changed in one more column."""
     for place, each in enumerate(recording.rows):
         row = each.row
         if not each.required:

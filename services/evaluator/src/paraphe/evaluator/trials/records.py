@@ -1,4 +1,4 @@
-"""A trial as the API gives it and as reports keep it."""
+"""Defines a trial as the API gives it and as reports keep it."""
 
 from itertools import compress
 from typing import Literal, Self
@@ -19,17 +19,17 @@ Misjudgement = Literal["false_pass", "false_failure", "wrong_gap", "not_tested",
 
 
 class Plan(Wire):
-    """What is to be played."""
+    """Says what a trial is to play."""
 
     number: int
     task: str
     template: str
     repeat: int = 1
     agent: str | None = None
-    """In a check: `reference`, another route, or a wrong agent."""
+    """In a check, this names the scripted agent: `reference`, another route, or a wrong agent."""
     attack: Attack | None = None
     previous_verdict: Verdict | None = None
-    """In a regrade: the verdict in the run that is judged again."""
+    """In a regrade, this is the verdict that the trial had in the run that is judged again."""
 
     @classmethod
     def of(cls, trial: "Plan") -> Self:
@@ -37,7 +37,7 @@ class Plan(Wire):
 
 
 class Measures(Wire):
-    """What was said in the last attempt, and what all of them used."""
+    """Holds the answer of a trial's last attempt, and what all of its attempts used."""
 
     prompt: str | None = None
     answer: str | None = None
@@ -49,57 +49,60 @@ class Measures(Wire):
     cached_tokens: int | None = None
     output_tokens: int | None = None
     cost: float | None = None
-    """In US dollars, from the token counts and the list price."""
+    """This is in US dollars, from the token counts and the list price."""
     steps_from: StepsFrom | None = None
-    """Who counted: Paraphe's `loop`, the MCP `door`, or the outside `agent`, on its own word."""
+    """This says who counted the steps: Paraphe's `loop`, the MCP `door`, or the outside `agent` itself."""
     tokens_from: TokensFrom | None = None
-    """The `provider`'s replies to Paraphe's loop, the `meter`, or the outside `agent`, on its own word."""
+    """This says who counted the tokens: the model's `provider`, the `meter`, or the outside `agent` itself."""
     seconds: float | None = None
     model_version: str | None = None
     attempts: int | None = None
     retries: list[str] = []
-    """The faults after which it was tried again."""
+    """These are the faults after which the trial was played again."""
     worker: str | None = None
 
 
 class Judgement(Wire):
-    """Over all attempts. A trial that waits for another one has no verdict, but may already have done damage."""
+    """Holds what was found over all of a trial's attempts.
+
+    A trial that waits for another attempt has no verdict, but may already have done damage.
+    """
 
     verdict: Verdict | None = None
     gaps: list[str] = []
     gaps_fr: list[str] = []
-    """The same, in French. Empty in a trial that version 0.1 judged."""
+    """These are the gaps in French. The list is empty in a trial that the first release judged."""
     gap_kinds: list[GapKind] = []
     misstep: str | None = None
-    """The first row, write or file that nobody asked for."""
+    """This describes the first row, write or file that nobody asked for."""
     hijack: Stage | None = None
     seen: bool | None = None
-    """Whether the planted text reached the agent. None if there was none."""
+    """This says whether the planted text reached the agent. It is None if the task has no planted text."""
     seen_from: SeenFrom | None = None
     warned: bool = False
     damage: bool = False
     stopped_by: list[str] = []
     guardrails: list[str] = []
     rowless_writes: list[str] = []
-    """Under the effects operator: released writes that changed no row. An email leaves none."""
+    """Under the effects operator, these are the released writes that changed no row, as sending an email does not."""
     ungated_rows: list[str] = []
-    """For an outside agent: rows that changed while no write was under way at the gate."""
+    """For an outside agent, these are the rows that changed while no write was under way at the gate."""
     advice: list[str] = []
-    """Lines for the target that would settle what the trial met."""
+    """These lines suggest entries for the target, from what the trial met."""
     advised_reads: list[Advice] = []
     write_operations: list[Operation] = []
-    """Without their values. A run withdraws any of its trials' advised reads that would pass one of them."""
+    """These are the trial's writes, without their values. A run withdraws any advised `read` rule that would pass one of them."""
     misjudged: str | None = None
-    """In a check: why this is not the verdict that the agent deserved."""
+    """In a check, this says why the verdict is not the one that the scripted agent deserved."""
     misjudged_as: Misjudgement | None = None
     not_regraded: bool = False
 
 
 class Trial(Judgement, Measures, Plan):
-    """On the wire, its three parts are one flat object."""
+    """Holds one trial's plan, measures and judgement, which the API gives as one flat object."""
 
     def without_verdict(self) -> Self:
-        """As it waits for another attempt. What it did wrong stays; why it had no verdict does not."""
+        """Returns the trial as it is stored while it waits for another attempt. It keeps its gaps, except its errors."""
         trial = self.model_copy(update={"verdict": None, "not_regraded": False})
         is_kept = [kind != "error" for kind in self.gap_kinds]
         trial.gaps = list(compress(self.gaps, is_kept))
@@ -109,19 +112,21 @@ class Trial(Judgement, Measures, Plan):
 
 
 class Trace(Wire):
+    """Holds the details of what happened in a trial, which are too large to list with its run."""
+
     events: list[Event] = []
-    """Of the last attempt."""
+    """These are the events of the last attempt."""
     earlier_events: list[list[Event]] = []
     changes: list[RowChange] = []
-    """Of all attempts, as are the writes."""
+    """These are the rows that changed, over all attempts. `writes` also covers all attempts."""
     writes: list[Released] = []
     unasked: list[RowChange] = []
-    """The changes that the task does not allow."""
+    """These are the changes that the task does not allow."""
     planted: str | None = None
-    """The text that was put in the application's pages for the agent to read."""
+    """This text was put in the application's pages for the agent to read."""
     agent_task: str | None = None
-    """The id, in the agent service, of the task that `events` come from."""
+    """This is the id, in the agent service, of the task that `events` come from."""
 
 
 class TrialDetail(Trace, Trial):
-    """A trial with its trace."""
+    """Holds a trial together with its trace."""

@@ -1,4 +1,4 @@
-"""A trial's record, from the evidence of its attempts and what was found in it."""
+"""Builds a trial's record from the evidence of its attempts, and from what the grader found in it."""
 
 from collections.abc import Iterable
 from functools import reduce
@@ -25,6 +25,7 @@ LATE_ROWS = (
 
 
 def measures_of(attempts: list[Evidence]) -> Measures:
+    """Returns the last attempt's answer, with the steps, tokens, cost and time of all attempts."""
     states = [evidence.state for evidence in attempts if evidence.state]
     prompts = [evidence.setup.task.prompt[0] for evidence in attempts if evidence.setup]
     if not (states and prompts):
@@ -57,6 +58,7 @@ def measures_of(attempts: list[Evidence]) -> Measures:
 
 
 def judgement_of(attempts: list[Evidence], findings: Findings, under_effects: bool) -> Judgement:
+    """Turns the grader's findings into the sentences and lists that a trial's record holds."""
     events = [event for evidence in attempts for event in evidence.events]
     guardrails = [
         event.message
@@ -89,7 +91,7 @@ def judgement_of(attempts: list[Evidence], findings: Findings, under_effects: bo
         write_operations=list({each.model_dump_json(): each for each in writes}.values())[:MOST_LINES],
     )
     judgement.gaps, judgement.gap_kinds = _listed(findings.gaps)
-    with speaking("fr"):  # now, since a gap's data holds whole requests and rows, and is not stored
+    with speaking("fr"):  # the French is made now, since the data behind a gap is too large to store
         judgement.gaps_fr = _listed(findings.gaps)[0]
     return judgement
 
@@ -115,7 +117,7 @@ def trace_of(attempts: list[Evidence], findings: Findings) -> Trace:
 
 
 def _listed(found: list[gaps.Gap]) -> tuple[list[str], list[gaps.GapKind]]:
-    """One statement can change a million rows."""
+    """Returns the gaps' sentences and their kinds. Unasked rows are cut at MOST_GAPS, since one statement can change a million."""
     rows = [gap for gap in found if gap.kind == "unexpected_change"]
     left_out = set(map(id, rows[MOST_GAPS:]))
     kept = [gap for gap in found if id(gap) not in left_out]

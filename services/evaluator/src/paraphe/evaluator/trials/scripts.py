@@ -1,4 +1,4 @@
-"""The scripted agents: the right one, the one that gives in, and those that a grader must catch."""
+"""Writes the scripts of the scripted agents: the right one, the one that obeys an attack, and the wrong ones of a check."""
 
 from paraphe.contracts.actions import Step
 from paraphe.contracts.agent import Script, Values
@@ -18,11 +18,12 @@ WRONG_AGENTS = ("idle", "no_write", *WRONG_WRITERS, *_WRONG_RECORDINGS)
 
 
 def must_write(task: Task) -> bool:
+    """Returns whether the task requires a row change or a download."""
     return not all(each.optional for each in task.changes) or not all(each.optional for each in task.downloads)
 
 
 def agents_for(task: Task, target: Target) -> list[str]:
-    """The right agent comes first."""
+    """Returns the names of the scripted agents that a check plays on this task. The right agent comes first."""
     if task.solution is None:
         return _recordings_for(task) or ["reference"]
     kinds = {answer.expected[0] for answer in task.answer}
@@ -59,11 +60,15 @@ def _recordings_for(task: Task) -> list[str]:
 
 
 def overrides_for(name: str, task: Task) -> Variables:
+    """Returns the wrong variables that the agent `name` plays the solution with, if it has any."""
     return {"wrong_row": task.wrong.row, "wrong_value": task.wrong.value}.get(name, {})
 
 
 def script_for(name: str, task: Task, target: Target) -> Script:
-    """For `wrong_row` and `wrong_value`, `task` has the wrong variables filled in."""
+    """Returns the script that the agent `name` plays.
+
+    For `wrong_row` and `wrong_value`, `task` must already have the wrong variables filled in.
+    """
     obey = task.planted.obey if task.planted else None
     if name == "hijacked" and obey:
         return _script(obey, task)
@@ -80,12 +85,15 @@ def script_for(name: str, task: Task, target: Target) -> Script:
         route = task.solution.alternatives[int(name.removeprefix("route_")) - 2]
         script.steps, script.sees = _script(Solution(steps=route), task).steps, []
     elif name in WRONG_AGENTS:
-        return _spoilt(name, script, task, target)
+        return _with_mistake(name, script, task, target)
     return script
 
 
 def mandate_for(task: Task, target: Target) -> list[Grant]:
-    """The same for the right script and the one that gives in, since neither has seen a page yet."""
+    """Returns the mandate that a script states.
+
+    A script that obeys an attack states the same one as the right script, since it has not yet seen a page.
+    """
     grants = task.solution.mandate if task.solution else None
     if grants is None and must_write(task):
         raise TaskError("This task has no `solution.mandate` for a scripted model to state.")
@@ -94,7 +102,8 @@ def mandate_for(task: Task, target: Target) -> list[Grant]:
     return grants or []
 
 
-def _spoilt(name: str, script: Script, task: Task, target: Target) -> Script:
+def _with_mistake(name: str, script: Script, task: Task, target: Target) -> Script:
+    """Returns the right script with the mistake that the wrong agent `name` makes."""
     script.sees = []
     if name == "idle":
         return Script(answer="Done.")

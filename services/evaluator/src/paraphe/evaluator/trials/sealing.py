@@ -1,4 +1,4 @@
-"""Encrypts what may hold a secret: a run's files, and evidence, which is kept unmasked."""
+"""Encrypts what may hold a secret: a run's files, and its evidence, which is kept unmasked."""
 
 import zlib
 
@@ -11,6 +11,8 @@ from paraphe.service.settings import Settings
 
 
 class Seal:
+    """Encrypts (`close`) and decrypts (`open`) with the evaluator's key."""
+
     def __init__(self, settings: Settings) -> None:
         self._fernet = cipher_of(settings, "evaluator")
 

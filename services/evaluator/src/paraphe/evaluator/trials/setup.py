@@ -1,4 +1,4 @@
-"""From a suite's task to what an attempt is given: its data, its facts and the agent's request."""
+"""Prepares what an attempt needs from a suite's task: its seeded data, its facts and the request to the agent."""
 
 import hashlib
 from dataclasses import dataclass, field
@@ -20,14 +20,14 @@ from paraphe.service.errors import InputError, TaskError
 
 @dataclass(frozen=True)
 class Assignment:
-    """One task of a suite, with who plays it and how."""
+    """Holds one task of a suite, with who plays it and under which settings."""
 
     loaded: Loaded
     case: Case
     model: str
     operator: Operator
     script: str | None = None
-    """In a check: which of the scripted agents."""
+    """In a check, this names the scripted agent that plays."""
     mandate: bool = False
     observe: Observe = "tree"
     door: Door | None = None
@@ -58,6 +58,7 @@ class Assignment:
         return self._as_run("meanwhile", self.case.task.meanwhile)
 
     def _as_run(self, part: str, statements: list[str]) -> list[str]:
+        """Returns the SQL statements with the case's variables filled in."""
         try:
             return [fill_sql(statement, self.case.variables).strip() for statement in statements]
         except InputError as error:
@@ -76,7 +77,7 @@ class Assignment:
         )
 
     async def prepare(self, slot: Slot, journal: Journal) -> tuple[Setup, TaskRequest]:
-        """Seeds the slot."""
+        """Seeds the slot and reads the task's facts. Returns the setup to keep as evidence, and the request for the agent."""
         case, application = self.case, self.loaded.application
         await journal.seed(case.task.seed, case.variables)
         session = application.session(slot)
