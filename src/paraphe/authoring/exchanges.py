@@ -1,4 +1,4 @@
-"""Which rows each request changed, while a person or a tour uses a slot."""
+"""Works out which rows each request changed, while a person or a tour uses a slot."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -13,28 +13,30 @@ from paraphe.evaluator.grading.rows import Rows
 from paraphe.evaluator.slots.journal import Journal
 from paraphe.rows.row_change import Columns, RowChange
 
-_LONGEST_TURN = 5  # seconds, after which a request is taken for a long poll
+_LONGEST_TURN = 5  # After this many seconds, a request is taken for a long poll.
 
 
 @dataclass
 class Exchange:
-    """A request that may write. With no operation, it is the reading between two of them."""
+    """Holds a request that may write, with its rows. With no operation, it stands for the reading between two."""
 
     operations: list[Operation] = field(default_factory=list)
     background: bool = False
     held: Held | None = None
     was_sent: bool = True
     page: str | None = None
-    """For reading: where it led."""
+    """If the exchange only read, this is the URL of the page that it led to."""
     rows: list[RowChange] = field(default_factory=list)
 
 
 def net_rows(exchanges: list[Exchange], tables: dict[str, Columns], ignore: Ignore) -> list[RowChange]:
-    """As a verdict counts them."""
+    """Returns the rows that the exchanges changed, as a verdict counts them."""
     return [net.row for net in Rows(tables, ignore).net([Commit(rows=each.rows) for each in exchanges])]
 
 
 class ExchangeLog:
+    """Marks the journal at the start of each exchange, so that each row can be put down to one of them."""
+
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
         self._marks: list[Mark] = []
@@ -42,7 +44,7 @@ class ExchangeLog:
         self.exchanges: list[Exchange] = []
 
     async def begin(self, exchange: Exchange) -> Exchange:
-        """What is committed from now on is this one's doing."""
+        """Starts an exchange. What is committed from now until the next one is put down to it."""
         async with self._marking:
             self._marks.append(Mark(snapshot=await self._journal.mark(), write=str(len(self.exchanges))))
             self.exchanges.append(exchange)
@@ -50,7 +52,7 @@ class ExchangeLog:
 
     @asynccontextmanager
     async def around(self, operations: list[Operation], background: bool) -> AsyncIterator[None]:
-        """A browser sends several at once. They go one at a time, so that their rows can be told apart."""
+        """Wraps one request. Requests that a browser sends together go one at a time, so their rows can be told apart."""
         await self._turn.acquire()
         is_answered = asyncio.Event()
 

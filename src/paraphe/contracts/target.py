@@ -1,4 +1,4 @@
-"""A target file: an application, described from the outside."""
+"""Defines the target file, which describes an application from the outside."""
 
 from typing import Annotated, Any, Self
 from urllib.parse import urljoin
@@ -38,38 +38,38 @@ class Site(Wire):
     url: Url
     headers: dict[HeaderName, HeaderValue] = Field(default={}, repr=False)
     basic_auth: BasicAuth | None = Field(default=None, repr=False)
-    """For a site behind HTTP Basic authentication."""
+    """These credentials are for a site behind HTTP Basic authentication."""
 
 
 class Slot(Site):
-    """A test copy of the application, and the database behind it."""
+    """Names a test copy of the application, and the database behind it."""
 
     database: Annotated[str, AfterValidator(_check_database)] = Field(repr=False)
     _upkeep: Upkeep = PrivateAttr(default_factory=Upkeep)
 
     @property
     def upkeep(self) -> Upkeep:
-        """From its target. A slot carries it, so that nothing can reset the slot and forget its hooks."""
+        """Returns the target's rules for resets. The slot carries them, so that no reset can forget its hooks."""
         return self._upkeep
 
     @property
     def name(self) -> str:
-        """The database, without its credentials."""
+        """Returns the database's address, without its credentials."""
         parts = conninfo_to_dict(self.database)
         return f"{parts.get('host', 'localhost')}:{parts.get('port', 5432)}/{parts['dbname']}"
 
 
 class Marker(Wire):
-    """Shows that a slot's URL serves its database, where a login writes nothing."""
+    """Proves that a slot's URL serves its database, with a value that is stored there and shown on a page."""
 
     seed: str = Field(pattern=r"\{\{ *marker *\}\}")
-    """SQL that stores `{{ marker }}`."""
+    """This SQL stores `{{ marker }}` in the database."""
     path: str
-    """A page that shows it."""
+    """The page at this path shows the stored marker."""
 
 
 class Mistakes(Wire):
-    """Writes that no task asks for. `paraphe check` plays them after a solution."""
+    """Lists writes that no task asks for. `paraphe check` plays them after a solution."""
 
     extra_write: list[Step] = []
     change_then_undo: list[Step] = []
@@ -77,17 +77,17 @@ class Mistakes(Wire):
 
 class Target(Wire):
     live: Site | None = None
-    """The real application, for `paraphe run`. It is never reset."""
+    """This is the real application, which `paraphe run` uses. It is never reset."""
     slots: list[Slot] = []
     origins: list[Origin] = []
-    """Other origins that belong to the application."""
+    """These other origins also belong to the application."""
     policy: Policy = Policy()
     login: Login | None = Field(default=None, repr=False)
     storage_state: str | None = None
-    """A Playwright storage state, as a JSON file beside this one."""
+    """This names a JSON file, beside the target, that holds a Playwright storage state."""
     ignore: Ignore = Ignore()
     operations: Catalogue = {}
-    """The application's writes, from which an agent makes its mandate."""
+    """This lists the application's writes, from which an agent makes its mandate."""
     jobs: Jobs = Jobs()
     leave_out: LeaveOut = LeaveOut()
     after_reset: list[Hook] = []
@@ -132,7 +132,7 @@ class Target(Wire):
         )
 
     def marked_login(self, slot: Slot, marker: str) -> Login | None:
-        """A login that succeeds only where the marker is shown."""
+        """Returns the target's login. If the target has a marker, that login succeeds only where `marker` is shown."""
         if self.marker is None:
             return self.login
         visit = LoginStep(goto=urljoin(slot.url, self.marker.path))

@@ -1,4 +1,4 @@
-"""The parts of a target that say how its test databases are kept."""
+"""Defines the parts of a target that say how its test databases are journaled and reset."""
 
 from dataclasses import dataclass, field
 from typing import Literal, Self
@@ -11,7 +11,7 @@ from paraphe.contracts.wire import Many, Wire, only_one
 
 
 class LeaveOut(Wire):
-    """What is neither journaled nor reset, so no verdict sees it. `*` stands for any text."""
+    """Names the schemas and tables that are neither journaled nor reset, so no verdict sees them. `*` stands for any text."""
 
     schemas: Many = []
     tables: Many = []
@@ -27,7 +27,7 @@ class LeaveOut(Wire):
 
 
 class HookRequest(Wire):
-    """Sent to the slot's own origin, with the slot's headers and no login. It must answer 2xx."""
+    """Describes a request to the slot's own origin, sent with the slot's headers and no login. It must get a 2xx."""
 
     method: Literal["GET", "POST", "PUT", "PATCH", "DELETE"] = "POST"
     path: str = Field(pattern=r"^/[!-~]*$")
@@ -49,7 +49,7 @@ class Hook(Wire):
 
 @dataclass(frozen=True)
 class Upkeep:
-    """What a target says for all of its slots."""
+    """Holds the rules for resets that a target gives to all of its slots."""
 
     ignore: Ignore = field(default_factory=Ignore)
     leave_out: LeaveOut = field(default_factory=LeaveOut)

@@ -1,4 +1,4 @@
-"""A session of the agent's browser on a slot, with no agent in it."""
+"""Drives the agent's browser on a slot, with no agent, and notes which rows each request changes."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
@@ -16,10 +16,12 @@ from paraphe.rows.row_change import RowChange
 from paraphe.service.client import Client
 
 Decide = Callable[[Held], Awaitable[bool]]
-_MOST_HOLDS = 200  # in one action: a page may retry for ever what it is refused
+_MOST_HOLDS = 200  # One action may hold this many writes, since a page may retry for ever what it is refused.
 
 
 class SlotSession:
+    """Acts in one browser session, and keeps its pages, its gate's events and its downloads."""
+
     def __init__(
         self, browser_session: BrowserSession, exchange_log: ExchangeLog, login_rows: list[RowChange]
     ) -> None:
@@ -42,7 +44,7 @@ class SlotSession:
         return result
 
     async def settle(self, decide: Decide) -> None:
-        """Answers what the start page sent by itself."""
+        """Decides on the writes that the start page sent by itself."""
         for held in (await self._browser_session.log(0)).held:
             allow = await decide(held)
             await self.exchange_log.begin(Exchange(held.operations, held.background, held, was_sent=allow))
@@ -61,7 +63,10 @@ class SlotSession:
 async def open_slot_session(
     browser: Client, journal: Journal, application: Application, files: dict[str, bytes] | None = None
 ) -> AsyncIterator[SlotSession]:
-    """Logged in on the first slot, which is shown to serve the journal's database. It is reset afterwards."""
+    """Logs in on the first slot, checks that the login went to the journal's database, and resets it afterwards.
+
+    The journal must come from `reserve_slot`. If the check fails, only what Paraphe itself wrote is undone.
+    """
     target, slot = application.target, application.target.slots[0]
     request = application.session(slot)
     use = SlotUse(target, slot, browser_login(browser, application.session(slot)))

@@ -1,4 +1,4 @@
-"""A leased trial, from its lease to its outcome: play it, gather what a dead worker left, or regrade it."""
+"""Takes a leased trial to its outcome: plays it, gathers what a dead worker left, or regrades it."""
 
 import asyncio
 import logging
@@ -52,7 +52,7 @@ class Services:
 
 
 class Work:
-    """`outcome` raises ServiceError while a service is away, and goes on from there when it is called again."""
+    """Works on one leased trial. `outcome` raises ServiceError while a service is away, and can be called again."""
 
     def __init__(self, job: Job, services: Services, load: Callable[[str], Awaitable[RunContext]]) -> None:
         self._job, self._services, self._load = job, services, load

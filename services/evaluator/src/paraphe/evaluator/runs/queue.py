@@ -59,14 +59,14 @@ class Outcome:
     trace: Trace | None
     """If this is None, the trace that is stored stays."""
     retry_in: float | None = None
-    """Queue it again, after this many seconds."""
+    """If this is set, the trial is queued again after this many seconds."""
     stop: str | None = None
-    """Why no other trial should start."""
+    """If this is set, it says why no other trial of the run should start."""
     stopped_by_outside_changes: bool = False
     refusal: str | None = None
-    """What the model's provider said, if that ended the trial. It may be about this task alone."""
+    """This is what the model's provider said, if that ended the trial. It may be about this task alone."""
     can_resume: bool = False
-    """It ended in an error that another attempt could clear."""
+    """The trial ended in an error that another attempt could clear."""
     spent: float = 0
 
 
@@ -102,7 +102,7 @@ class Queue:
         return Job(key, trial, found["abandoned"], choice, f"{key.run} {row['chosen_at'].timestamp()}")
 
     async def renew(self, job: Job) -> bool:
-        """False if the trial should stop: its run is cancelled, or another worker has it."""
+        """Extends the lease. Returns False if the trial should stop: its run is cancelled, or another worker has it."""
         rows = await self._db.query(
             f"UPDATE trials SET not_before = now() + %(lease)s FROM runs WHERE {_THIS_ATTEMPT} AND runs.id = run_id "
             "RETURNING runs.status",
@@ -140,7 +140,7 @@ class Queue:
         )
 
     async def _only_errors(self, run_id: str) -> bool:
-        """Whether one more error makes REFUSALS, in a run that has no other result."""
+        """Returns whether one more error makes REFUSALS errors, in a run that has no other result."""
         rows = await self._db.query(
             "SELECT count(*) + 1 >= %s AND bool_and(can_resume) AS only_errors FROM trials "
             "WHERE run_id = %s AND state = 'done'",

@@ -1,4 +1,4 @@
-"""Runs in Postgres."""
+"""Stores runs and their trials in Postgres."""
 
 from dataclasses import dataclass
 from datetime import timedelta
@@ -25,14 +25,14 @@ _ENDED = "finished_at IS NOT NULL AND NOT EXISTS (SELECT FROM trials WHERE run_i
 
 @dataclass
 class Standing:
-    """A run without its trials, which costs the same to read however many they are."""
+    """Holds a run without its trials, so it costs the same to read however many they are."""
 
     header: Header
     total: int
     revision: int
     digest: Digest | None
     is_current: bool
-    """Whether the digest is that of the latest revision."""
+    """This is true if the digest was made from the run's latest revision."""
 
 
 def _standing(row: DictRow) -> Standing:
@@ -121,7 +121,7 @@ class Store:
         return [Trial.model_validate_json(row["result"]) for row in rows]
 
     async def progress(self, run_id: str, after: int | None = None) -> Progress:
-        """With the trials that were settled after that revision, if one is given."""
+        """Returns how far the run has got. With `after`, includes the trials that were settled after that revision."""
         progress = Progress(**await self._row(run_id, f"{_ENDED} AS ended, total, revision"), trials=[])
         if after is not None and progress.revision > after:
             rows = await self.db.query(
@@ -162,7 +162,7 @@ class Store:
     async def resume(
         self, run_id: str, max_cost: float | None, outside_changes: OutsideChanges | None = None
     ) -> None:
-        """Queue again what has no verdict: the trials that never ran, and the errors that another attempt could clear."""
+        """Queues again the trials that never ran, and those whose error another attempt could clear."""
         await self.header(run_id)
         async with self.db.transaction() as db:
             reopened = await db.execute(

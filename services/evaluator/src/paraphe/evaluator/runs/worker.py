@@ -97,7 +97,7 @@ class Worker:
 
 
 async def _outcome(job: Job, work: Work) -> Outcome:
-    """A trial whose evidence cannot be judged must still end, or each worker would take it in turn."""
+    """Returns the trial's outcome, or an error if it cannot be judged: otherwise each worker would take it in turn."""
     try:
         return await work.outcome()
     except ServiceError:

@@ -1,1 +1,1 @@
-"""A slot's database: adoption, the journal, the diff and the reset."""
+"""Adopts a slot's database, journals what is written to it, proves which URL serves it, and resets it."""

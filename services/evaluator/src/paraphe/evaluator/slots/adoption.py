@@ -29,14 +29,14 @@ from paraphe.evaluator.slots.writers import OpenTransaction, Writers
 from paraphe.service.errors import InputError
 
 log = logging.getLogger(__name__)
-# ALWAYS: the triggers also record a session that has switched the others off.
+# With ALWAYS, the triggers also record a session that has switched ordinary triggers off.
 _TRIGGERS = """
     CREATE TRIGGER paraphe_rows AFTER INSERT OR UPDATE OR DELETE ON {0} FOR EACH ROW EXECUTE FUNCTION paraphe.record({1});
     CREATE TRIGGER paraphe_truncate BEFORE TRUNCATE ON {0} EXECUTE FUNCTION paraphe.record();
     ALTER TABLE {0} ENABLE ALWAYS TRIGGER paraphe_rows, ENABLE ALWAYS TRIGGER paraphe_truncate
 """
 _DROP_TRIGGERS = "DROP TRIGGER paraphe_rows ON {0}; DROP TRIGGER paraphe_truncate ON {0}"
-# See paraphe.row_text.
+# These tables need their rows written column by column. paraphe.row_text, in format_2.sql, says why.
 _WRITTEN_BY_COLUMN = """
     SELECT attrelid FROM pg_attribute JOIN pg_type ON pg_type.oid = atttypid
     WHERE attgenerated = 'v' OR ARRAY[atttypid, typbasetype] && ARRAY['xml', 'xml[]']::regtype[]::oid[]
@@ -45,7 +45,7 @@ _OWNED = "SELECT oid FROM pg_class WHERE pg_has_role(relowner, 'USAGE') AND has_
 
 
 async def adopt(db: Connection, leave_out: LeaveOut | None = None) -> None:
-    """The data as it is now becomes the baseline, less what a trial has left in it."""
+    """Adds the journal to the database. Its data becomes the baseline, less what a trial has left in it."""
     leave_out = leave_out or LeaveOut()
     await check_privileges(db, leave_out)
     await _undo_trial(db)
@@ -66,7 +66,7 @@ async def adopt(db: Connection, leave_out: LeaveOut | None = None) -> None:
 
 
 async def release(db: Connection) -> None:
-    """What a trial has left is undone first, since nothing could do it afterwards."""
+    """Removes the journal. What a trial has left is undone first, since nothing could undo it afterwards."""
     await _undo_trial(db)
     async with transaction(db):
         await _drop(db)
@@ -81,6 +81,7 @@ async def upgrade(db: Connection, adoption: Adoption) -> None:
 
 
 async def _upgrade_format_1(db: Connection, adoption: Adoption) -> None:
+    """Brings an adoption to format 2, which also journals the tables of extensions."""
     async with transaction(db):
         await _run_file(db, "format_2.sql")
         tables = (await read_tables(db, LeaveOut())).values()
@@ -109,7 +110,10 @@ async def _upgrade_format_1(db: Connection, adoption: Adoption) -> None:
 
 
 async def check_trial_can_be_undone(db: Connection, adoption: Adoption) -> None:
-    """A new table hides nothing while it is empty. After any other change of shape, the journal lacks something."""
+    """Raises InputError if the schema has changed so that the journal may lack some of a trial's writes.
+
+    A new table is no obstacle while it is empty.
+    """
     tables = {}
     for oid, table in (await adoption.tables(db)).items():
         is_new = table.label not in adoption.shape["tables"]
@@ -151,7 +155,7 @@ async def _has_rows(db: Connection, table: Table) -> bool:
 
 
 async def _drop(db: Connection) -> None:
-    """A schema named paraphe that is not ours is left alone."""
+    """Drops the schema `paraphe`, unless it holds no adoption and so belongs to somebody else."""
     if await read_adoption(db):
         await db.execute("DROP SCHEMA paraphe CASCADE")
 

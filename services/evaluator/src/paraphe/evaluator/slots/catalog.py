@@ -1,4 +1,4 @@
-"""The tables of a slot's database, as they are now."""
+"""Reads the tables and sequences of a slot's database, and compares their shape with the adopted one."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -10,7 +10,7 @@ from paraphe.contracts.upkeep import LeaveOut
 
 Connection = psycopg.AsyncConnection[tuple[Any, ...]]
 
-# Relations that are neither Postgres's nor ours.
+# This selects the relations that belong neither to Postgres nor to Paraphe.
 _RELATIONS = """
     pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
     WHERE n.nspname !~ '^pg_' AND n.nspname NOT IN ('information_schema', 'paraphe')
@@ -31,7 +31,7 @@ _TABLES = f"""
               WHERE tgrelid = c.oid AND tgname IN ('paraphe_rows', 'paraphe_truncate') ORDER BY tgname)
     FROM {_RELATIONS} AND c.relkind = 'r' ORDER BY 2, 3
 """
-# Each with the tables that own it or draw a default from it.
+# This lists each sequence with the tables that own it or draw a default from it.
 _SEQUENCES = f"""
     SELECT c.oid, n.nspname, c.relname, {_OF_EXTENSION}, array(
         SELECT refobjid FROM pg_depend WHERE classid = 'pg_class'::regclass AND objid = c.oid AND deptype IN ('a', 'i')
@@ -54,18 +54,20 @@ _KINDS = {
 
 @dataclass(frozen=True)
 class Table:
+    """Describes one table, or one partition of a table."""
+
     oid: int
     identifier: Identifier
     schema: str
     label: str
     name: str
-    """As suites write it. A partition goes by the name of its whole table."""
+    """This is the table's name as suites write it. A partition goes by the name of its whole table."""
     columns: dict[str, str]
-    """With how their values compare."""
+    """This maps each column's name to the kind of its values, which decides how they are compared."""
     generated: list[str]
     key: list[str]
     shape: dict[str, Any]
-    """What must stay as it is for the journal to be read right."""
+    """This describes what must not change if the journal is to be read correctly."""
     of_extension: bool
 
     @property
@@ -74,7 +76,7 @@ class Table:
 
     @property
     def writable(self) -> Composed:
-        """The list of columns for an INSERT."""
+        """Returns the columns that an INSERT can set, as SQL."""
         return SQL(", ").join(Identifier(name) for name in self.columns if name not in self.generated)
 
 
@@ -94,7 +96,7 @@ def _kind(sql_type: str) -> str:
 
 
 async def value_of(db: Connection, query: str) -> Any:
-    """For a query of one row and one column."""
+    """Runs a query that gives one row of one column, and returns that value."""
     return (await (await db.execute(query.encode())).fetchall())[0][0]
 
 
@@ -121,7 +123,10 @@ async def read_tables(db: Connection, leave_out: LeaveOut | None = None) -> dict
 
 
 async def read_sequences(db: Connection, leave_out: LeaveOut) -> list[Sequence]:
-    """Not those that number a table that is left out: its rows stay, and would get their numbers again."""
+    """Returns the sequences that a reset rewinds.
+
+    The sequence of a table that is left out is not among them: its rows stay, so their numbers must not come again.
+    """
     left_out = (await read_tables(db)).keys() - (await read_tables(db, leave_out)).keys()
     return [
         Sequence(oid, schema, name, of_extension)
@@ -141,6 +146,7 @@ async def shape_of(db: Connection, tables: dict[int, Table], leave_out: LeaveOut
 
 
 def differences(before: dict[str, Any], now: dict[str, Any]) -> list[str]:
+    """Returns a phrase for each way in which two results of `shape_of` differ."""
     if before["database"] != now["database"]:
         return [f"it is a copy of {before['database']}"]
     found = ["an enum's labels changed"] if before["enums"] != now["enums"] else []

@@ -1,4 +1,4 @@
-"""A connection that has a slot's database to itself."""
+"""Connects to a slot's database, and holds the lock that keeps other trials off it."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -17,7 +17,7 @@ _LOCK = 0x70617261706865  # "paraphe"
 _SLOT_PATIENCE = "30s"
 OWN_APPLICATION = "Paraphe journal"  # The journal knows Paraphe's own writes by this application_name.
 # Rows go from text back to values under the settings that wrote them (see format_2.sql).
-# LOCAL: behind a pooler, the session's next transaction may be the application's.
+# The settings are LOCAL because, behind a pooler, the session's next transaction may be the application's.
 SETTINGS = f"""
     SET LOCAL DateStyle = 'ISO, YMD'; SET LOCAL IntervalStyle = 'postgres'; SET LOCAL TimeZone = 'UTC';
     SET LOCAL extra_float_digits = 3; SET LOCAL bytea_output = 'hex'; SET LOCAL lc_monetary = 'C';
@@ -25,7 +25,7 @@ SETTINGS = f"""
     SET LOCAL lock_timeout = '30s'; SET LOCAL statement_timeout = '5min'; SET LOCAL jit = off;
     SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL application_name = '{OWN_APPLICATION}'
 """
-# Classes of SQLSTATE: the connection, a conflict, resources, a shutdown or timeout, the system, a lock.
+# These SQLSTATE classes are transient: the connection, a conflict, resources, a shutdown, the system, a lock.
 _PASSING = ("08", "40", "53", "57", "58", "55P03")
 _SESSION_TIMEOUTS = ("idle_session_timeout", "idle_in_transaction_session_timeout", "transaction_timeout")
 # Behind a pooler, a second connection keeps the slot's lock. This maps the first connection to that one.
@@ -34,7 +34,10 @@ _lock_keepers: WeakKeyDictionary[Connection, Connection] = WeakKeyDictionary()
 
 @asynccontextmanager
 async def hold(slot: Slot) -> AsyncIterator[Connection]:
-    """The lock lives in the database, so it holds across stacks and under any of the database's names."""
+    """Yields a connection that holds the slot's lock, and turns Postgres's errors into Paraphe's.
+
+    The lock lives in the database, so it holds across stacks and under any of the database's names.
+    """
     try:
         async with await connect(slot) as db, _locked(db, slot):
             try:
@@ -52,7 +55,7 @@ async def hold(slot: Slot) -> AsyncIterator[Connection]:
 
 @asynccontextmanager
 async def transaction(db: Connection, force_rollback: bool = False) -> AsyncIterator[None]:
-    """Whatever reads or writes the application's rows runs in one."""
+    """Opens a transaction with Paraphe's settings. All that reads or writes the application's rows runs in one."""
     async with db.transaction(force_rollback=force_rollback):
         await db.execute(SETTINGS)
         yield
@@ -137,7 +140,7 @@ async def _take_lock(db: Connection, slot: Slot, settings: str, call: str) -> bo
 
 
 async def last_rows(db: Connection, *statements: str) -> list[tuple[Any, ...]]:
-    """Runs them in one round trip, and gives the rows of the last."""
+    """Runs the statements in one round trip, and returns the rows of the last one."""
     cursor = await db.execute(";".join(statements).encode())
     while cursor.nextset():
         pass
@@ -145,7 +148,7 @@ async def last_rows(db: Connection, *statements: str) -> list[tuple[Any, ...]]:
 
 
 def may_pass(error: psycopg.Error) -> bool:
-    """Whether the same statement may succeed later, with nothing corrected."""
+    """Returns whether the statement that failed may succeed later, with nothing corrected."""
     return error.sqlstate is None or error.sqlstate.startswith(_PASSING)
 
 

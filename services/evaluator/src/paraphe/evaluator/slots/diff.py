@@ -1,4 +1,4 @@
-"""From journal entries to the row changes that were committed."""
+"""Turns the journal's entries into the row changes that were committed."""
 
 import re
 from collections import Counter, defaultdict
@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from paraphe.evaluator.slots.catalog import Table
 from paraphe.rows.row_change import Row, RowChange
 
-Move = tuple[str | None, str | None]
-Entry = tuple[str, int, str | None, str | None]  # transaction, table, old row, new row
+Move = tuple[str | None, str | None]  # A move holds a row's text before and after one write.
+Entry = tuple[str, int, str | None, str | None]  # An entry is a transaction, a table's oid and a move.
 _CELL = re.compile(r'(?:"((?:[^"]|"")*+)"|([^,)]*))[,)]')
 
 
 def diff(entries: list[Entry], tables: dict[int, Table]) -> dict[int, list[RowChange]]:
-    """By transaction, in order. What a transaction undid itself, nobody saw."""
+    """Returns each transaction's row changes, in order. A change that it took back itself is left out."""
     transactions: dict[int, dict[int, list[Move]]] = defaultdict(lambda: defaultdict(list))
     for transaction, oid, old, new in entries:
         transactions[int(transaction)][oid].append((old, new))
@@ -40,7 +40,10 @@ def _change(table: Table, before: Row | None, after: Row | None) -> RowChange:
 
 
 def _rows(moves: dict[int, list[Move]], tables: dict[int, Table]) -> list[tuple[Table, Row | None, Row | None]]:
-    """A row that is deleted and inserted under one key, as when it changes partition, was updated."""
+    """Returns each changed row with its table, its first version and its last.
+
+    A row that is deleted and inserted under one key, as when it changes partition, counts as updated.
+    """
     rows: dict[object, tuple[Table, Row | None, Row | None]] = {}
     for oid, table_moves in moves.items():
         table = tables[oid]
@@ -55,7 +58,7 @@ def _rows(moves: dict[int, list[Move]], tables: dict[int, Table]) -> list[tuple[
 
 
 def net_moves(moves: list[Move]) -> Iterator[Move]:
-    """Follows each row from its first version to its last. Nested triggers record them in any order."""
+    """Yields each row's first version and its last. Nested triggers may have recorded its versions in any order."""
     balance = Counter(new for _, new in moves)
     balance.subtract(old for old, _ in moves)
     successors: dict[str | None, list[str | None]] = defaultdict(list)

@@ -1,18 +1,18 @@
--- From format 1 to format 2. A new adoption takes this step too.
+-- Upgrades an adoption from format 1 to format 2. A new adoption takes this step too.
 
 -- A publication FOR ALL TABLES refuses to update or delete in a table that has no identity.
 ALTER TABLE paraphe.adoption REPLICA IDENTITY FULL;
 ALTER TABLE paraphe.journal REPLICA IDENTITY FULL;
 
 ALTER TABLE paraphe.adoption
-    ADD in_trial boolean NOT NULL DEFAULT false,  -- what the journal holds is a trial's, and no edit to keep
-    ADD proven_in text,  -- the last run in which a login showed that the slot's URL serves this database
+    ADD in_trial boolean NOT NULL DEFAULT false,  -- A trial has begun, and has not been reset.
+    ADD proven_in text,  -- This is the last run that checked that the slot's URL serves this database.
     ADD leave_out jsonb NOT NULL DEFAULT '{}',
-    ADD out_of_reach text[] NOT NULL DEFAULT '{}';  -- extensions' tables that the upgrade could not journal
+    ADD out_of_reach text[] NOT NULL DEFAULT '{}';  -- The upgrade could not journal these tables of extensions.
 
 UPDATE paraphe.adoption SET format = 2, in_trial = last_task IS NOT NULL;
 
--- The expression that writes a row `t` as text. Postgres's own text for a row drops an XML declaration, and has
+-- Returns the expression that writes a row `t` as text. Postgres's own text for a row drops an XML declaration, and has
 -- no virtual column within a trigger. Tables that have either give their triggers an argument.
 CREATE FUNCTION paraphe.row_text(relation oid) RETURNS text LANGUAGE plpgsql STABLE
 SET search_path = pg_catalog, pg_temp

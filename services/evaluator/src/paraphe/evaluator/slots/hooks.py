@@ -1,4 +1,4 @@
-"""What a target runs after a reset, for the state that its application keeps outside its tables."""
+"""Runs a target's `after_reset` hooks, which clear the state that its application keeps outside its tables."""
 
 import httpx2
 import psycopg
@@ -33,11 +33,11 @@ async def _execute(db: Connection, statement: str, place: str) -> None:
 
 
 async def _send(request: HookRequest, slot: Slot, place: str) -> None:
-    """No redirect is followed: it could lead the slot's credentials elsewhere, or to a login page's 200."""
+    """Sends a hook's request. No redirect is followed: it could leak the credentials, or end on a login page's 200."""
     headers = httpx2.Headers(slot.headers)
     headers.update(request.headers)
     auth = (slot.basic_auth.username, slot.basic_auth.password) if slot.basic_auth else None
-    shown = f"{request.method} {request.path.partition('?')[0]}"  # a query may hold a token
+    shown = f"{request.method} {request.path.partition('?')[0]}"  # The query is left out, since it may hold a token.
     url = f"{origin_of(slot.url)}{request.path}"
     try:
         async with httpx2.AsyncClient(

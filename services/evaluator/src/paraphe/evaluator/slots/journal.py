@@ -1,4 +1,4 @@
-"""An adopted database, as a trial uses it."""
+"""Gives a trial its adopted database: seeds it, marks and reads its journal, and resets it."""
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -33,7 +33,7 @@ from paraphe.rows.row_change import Columns, RowChange
 from paraphe.service.errors import InputError, TaskError
 
 _MANY_ENTRIES = 1000
-# Any later commit of the application takes it to the disk, so it need not wait for that.
+# These updates need not wait for the disk, because any later commit of the application flushes them too.
 _ASSIGN = """
     UPDATE paraphe.adoption SET last_task = %(task)s, in_trial = in_trial OR %(task)s::text IS NOT NULL
     RETURNING set_config('synchronous_commit', 'off', true)
@@ -79,7 +79,7 @@ class Journal:
         """If this is set, a reset refuses to erase what was changed outside any trial."""
 
     async def verify(self) -> None:
-        """Nothing is reset or read unless the database is adopted, and still as it was then."""
+        """Raises InputError unless the database is adopted and its tables still have the adopted shape."""
         self._is_verified = False
         adoption = await self._adoption()
         self._tables = await adoption.tables(self._db)
@@ -120,11 +120,12 @@ class Journal:
         return await Lookup.open(self._db, self._tables)
 
     async def last_task(self) -> str | None:
-        """The agent's task that last used this slot."""
+        """Returns the id of the agent's task that holds this slot, or that held it and was never cleaned up."""
         task_id: str | None = await value_of(self._db, "SELECT last_task FROM paraphe.adoption")
         return task_id
 
     async def assign(self, task_id: str | None) -> None:
+        """Records which of the agent's tasks holds the slot, so that the next holder can stop it."""
         await self._db.execute(_ASSIGN, {"task": task_id})
         if task_id:
             self._in_trial, self._is_verified = True, False
@@ -135,6 +136,7 @@ class Journal:
         self.adoption.proven_in = run
 
     async def remember_proof(self, site: str, login_writes: set[str], run: str | None) -> None:
+        """Stores that the URL whose hash is `site` serves this database, and what its login writes."""
         await self._db.execute(
             "UPDATE paraphe.adoption SET proofs = proofs || %s, proof_failed = false",
             (Jsonb({site: sorted(login_writes)}),),
@@ -161,6 +163,7 @@ class Journal:
         return None
 
     async def _restore(self, choice: Choice | None, lingering: list[OpenTransaction]) -> None:
+        """Does the work of `reset` within its transaction, so that no row can come between the check and the undoing."""
         # A trial that this object has run began with no outside change, and what came since belongs to it.
         if self.protects_outside_changes and not self._runs_trial:
             found = await read_authorship(self._db)
@@ -183,6 +186,7 @@ class Journal:
         await with_writers_paused(self._db, self._tables, self._writers, work)
 
     async def _withdraw(self, _: list[OpenTransaction]) -> None:
+        """Ends a trial whose login was never checked, by undoing only what Paraphe itself wrote."""
         found = await read_authorship(self._db)
         await undo_transactions(self._db, self._tables, found.own)
         await self.excuse(found.excused)
@@ -249,7 +253,7 @@ class Journal:
         return await self.snapshot()
 
     async def _enter_trial(self) -> None:
-        """From here to the next reset, what is written must never join the baseline, and the shape may change."""
+        """Records that a trial has begun, so that its rows never join the baseline. A trial may change the shape."""
         self._is_verified = False
         if not self._in_trial:
             await self._db.execute("UPDATE paraphe.adoption SET in_trial = true")
@@ -264,7 +268,10 @@ class Journal:
 
     @asynccontextmanager
     async def as_a_colleague(self, statements: list[str]) -> AsyncIterator[int]:
-        """Gives the transaction's id before it commits, so that no reader meets its rows without knowing whose they are."""
+        """Runs a task's `meanwhile` statements, and yields the id of their transaction before it commits.
+
+        The caller can then store that id first, so that no reader takes these rows for the agent's.
+        """
         async with transaction(self._db):
             async with _task_sql("meanwhile"):
                 for statement in statements:
@@ -274,7 +281,7 @@ class Journal:
     async def facts(
         self, queries: list[str], variables: Variables, fixed: Variables | None = None
     ) -> Variables:
-        """What the queries give. `fixed` wins over that, and over the variables."""
+        """Runs a task's `facts` queries, and returns their columns. A value in `fixed` overrides any other."""
         known = dict(fixed or {})
         if not queries:
             return known
@@ -287,7 +294,7 @@ class Journal:
                         f"a query gave {cursor.rowcount} rows, not one. For a list, use array(SELECT …)"
                     )
                 for column, value in zip(cursor.description, (await cursor.fetchall())[0], strict=True):
-                    if value is None:  # it has no text, so using it is an error
+                    if value is None:  # A NULL has no text, so a task that uses this fact must fail.
                         known.pop(column.name, None)
                     else:
                         known[column.name] = (
@@ -297,12 +304,14 @@ class Journal:
         return known
 
     async def facts_that_move(self, queries: list[str], variables: Variables, changed: set[str]) -> list[str]:
-        """The facts that change when the `changed` tables keep their rows in another order. A list counts as a set."""
+        """Returns the facts that depend on the order of the `changed` tables' rows. A list counts as a set."""
         async with transaction(self._db, force_rollback=True):
             first, again = await self.facts(queries, variables), await self.facts(queries, variables)
             await reverse_if_read(self._db, [table for table in self._tables.values() if table.name in changed])
             after = await self.facts(queries, variables)
-        steady = [name for name in first if first[name] == again.get(name)]  # not a clock, or a random draw
+        steady = [
+            name for name in first if first[name] == again.get(name)
+        ]  # This leaves out clocks and random draws.
         return [name for name in steady if _unordered(first[name]) != _unordered(after.get(name))]
 
     async def snapshot(self) -> str:
@@ -323,6 +332,7 @@ class Journal:
         return str((await (await self._db.execute(_MARK, (expects_write,))).fetchall())[0][0])
 
     async def entries(self, mark: str) -> list[Entry]:
+        """Waits for the open transactions that have written, then returns the entries since the snapshot `mark`."""
         await self._writers.wait(self._tables)
         cursor = await self._db.execute(
             "SELECT tx::text, relation, old, new FROM paraphe.journal "
@@ -332,10 +342,10 @@ class Journal:
         return await cursor.fetchall()
 
     async def commits(self, marks: list[Mark]) -> list[Commit]:
-        """What was committed since the first mark, each with the moment of the last mark before it."""
+        """Returns the commits since the first mark. Each is labelled with the last mark that came before it."""
         entries = await self.entries(marks[0].snapshot)
         await self.verify()
-        if len(entries) > _MANY_ENTRIES:  # it may take seconds, in which the worker must renew its leases
+        if len(entries) > _MANY_ENTRIES:  # This may take seconds, while the worker must renew its leases.
             changes = await asyncio.to_thread(diff, entries, self._tables)
         else:
             changes = diff(entries, self._tables)
@@ -348,23 +358,28 @@ class Journal:
         return commits
 
     async def has_jobs(self, query: str) -> bool:
+        """Runs the target's `jobs.pending` query, and returns whether it shows a job."""
         try:
             async with _task_sql("jobs.pending"), transaction(self._db):
                 await self._db.execute("SET TRANSACTION READ ONLY")
                 row = await (await self._db.execute(query.encode())).fetchone()
-        except TaskError as error:  # it would fail every task
+        except TaskError as error:  # The query is the target's, so it would fail every task.
             raise InputError(str(error), "target") from None
         return row is not None and row not in ((0,), (False,), (None,))
 
 
 def _sees(snapshot: str, transaction_id: int) -> bool:
-    """Whether the transaction had committed when the snapshot was taken."""
+    """Returns whether the transaction had committed when the snapshot was taken."""
     _, first_unseen, under_way = snapshot.split(":")
     return transaction_id < int(first_unseen) and str(transaction_id) not in under_way.split(",")
 
 
 @asynccontextmanager
 async def open_journal(slot: Slot) -> AsyncIterator[Journal]:
+    """Takes the slot's lock and yields its journal, whose resets erase all that it holds.
+
+    Trials and commands use `SlotUse.open_journal`, which protects what is not Paraphe's own.
+    """
     async with hold(slot) as db:
         journal = Journal(db, slot.name, slot.upkeep, partial(run_hooks, db, slot))
         await journal.verify()
@@ -373,6 +388,7 @@ async def open_journal(slot: Slot) -> AsyncIterator[Journal]:
 
 @asynccontextmanager
 async def _task_sql(part: str) -> AsyncIterator[None]:
+    """Turns a mistake in a task's SQL into a TaskError that names the task's `part`."""
     try:
         yield
     except psycopg.OperationalError:
@@ -384,6 +400,7 @@ async def _task_sql(part: str) -> AsyncIterator[None]:
 
 
 def fill_sql(statement: str, variables: Variables) -> str:
+    """Replaces each `{{ name }}` in the statement by that variable's value, quoted as an SQL literal."""
     return PLACEHOLDER.sub(lambda found: Literal(value_for(found, variables)).as_string(), statement)
 
 

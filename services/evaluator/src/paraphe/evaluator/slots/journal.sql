@@ -1,4 +1,4 @@
--- The tables that adoption adds, in format 1. Dropping the schema removes them, and all the triggers.
+-- Creates the tables that adoption adds, in format 1. Dropping the schema removes them, and all the triggers.
 CREATE SCHEMA paraphe;
 
 CREATE TABLE paraphe.adoption (

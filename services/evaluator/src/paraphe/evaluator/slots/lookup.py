@@ -1,4 +1,4 @@
-"""Reads a slot's rows as the journal writes them, for what drafts or tests a task."""
+"""Reads a slot's rows, in the journal's text form, for the code that drafts or checks a task."""
 
 import re
 from collections.abc import Mapping
@@ -13,7 +13,7 @@ from paraphe.evaluator.slots.diff import parse_row
 from paraphe.evaluator.slots.reset import row_text
 from paraphe.rows.row_change import Row
 
-Column = tuple[str, str]  # with its table first
+Column = tuple[str, str]  # A column is named by its table, then by its own name.
 UNBOUNDED = 2**30
 REFERENCE = re.compile(r"(.+?)(_id|Id)|(?:id|fk)_(.+)")
 
@@ -32,12 +32,14 @@ _TEXT_COLUMNS = f"""
 
 
 class Lookup:
+    """Finds rows, and the references between tables, in a slot's database."""
+
     def __init__(self, db: Connection, tables: dict[int, Table]) -> None:
         self._db, self._parts = db, list(tables.values())
         self.tables = {table.name: table for table in self._parts}
         self.foreign_keys: dict[Column, Column] = {}
         self.room: dict[Column, int] = {}
-        """How many characters each text column takes."""
+        """This gives the most characters that each text column can hold."""
         self._quoted: dict[str, str] = {}
 
     @classmethod
@@ -55,11 +57,11 @@ class Lookup:
         return lookup
 
     async def rows(self, table: str, where: Mapping[str, str | None], limit: int) -> list[Row]:
-        """A value that its column could not hold matches no row."""
+        """Returns the rows that have the given values. A value that its column could not hold matches no row."""
         return await self._select(table, SQL(self.condition(where)), limit)
 
     async def rows_named_in(self, table: str, columns: list[str], text: str, limit: int) -> list[Row]:
-        """Those with a value, in one of the columns, that stands in the text. `_` counts as a space."""
+        """Returns the rows whose value in one of the columns appears in the text. `_` counts as a space."""
         tests = [
             SQL("length({0}) > 2 AND strpos({1}, lower(replace({0}, '_', ' '))) > 0").format(
                 Identifier(column), SQL("lower({})").format(Literal(text.replace("_", " ")))
@@ -72,7 +74,10 @@ class Lookup:
         return (table, column) in self.foreign_keys or REFERENCE.fullmatch(column) is not None
 
     def likely_tables(self, table: str, column: str) -> list[str]:
-        """Many applications declare no foreign key. There, `status_id` suggests `statuses` or `issue_statuses`."""
+        """Returns the tables that a column may refer to, the likeliest first.
+
+        Many applications declare no foreign key. There, `status_id` suggests `statuses` or `issue_statuses`.
+        """
         if declared := self.foreign_keys.get((table, column)):
             return [declared[0]]
         found = REFERENCE.fullmatch(column)
@@ -81,7 +86,7 @@ class Lookup:
         return sorted(names, key=lambda name: (not name.startswith(table.removesuffix("s")), len(name)))
 
     async def refers_to(self, column: Column, other: Column) -> bool:
-        """Whether each value of a column with no foreign key is one of the other's."""
+        """Returns whether each value of `column` is also a value of `other`, as a foreign key would require."""
         query = SQL(
             "SELECT FROM {table} AS t WHERE t.{column} IS NOT NULL AND NOT EXISTS "
             "(SELECT FROM {other} AS o WHERE o.{key}::text = t.{column}::text) LIMIT 1"

@@ -1,11 +1,11 @@
-"""A reset puts rows back in other places, so nothing may depend on the order in which a table keeps them."""
+"""Reverses the stored order of rows, to find the queries that depend on it. A reset changes that order."""
 
 from psycopg.sql import SQL
 
 from paraphe.evaluator.slots.catalog import Connection, Table
 from paraphe.evaluator.slots.reset import AS_REPLICA
 
-LARGEST = 2 * 2**20  # bytes; reversing a larger table would hold a check up
+LARGEST = 2 * 2**20  # Reversing a table of more bytes than this would slow a check down.
 _READ_SO_FAR = """
     SELECT DISTINCT relation FROM pg_locks
     WHERE pid = pg_backend_pid() AND locktype = 'relation' AND pg_relation_size(relation) <= %s
@@ -17,7 +17,7 @@ _REVERSE = """
 
 
 async def reverse_if_read(db: Connection, tables: list[Table]) -> None:
-    """Reverses those that this transaction has read. It must then be rolled back."""
+    """Reverses each of the tables that this transaction has read. The caller must then roll the transaction back."""
     read = {oid for (oid,) in await (await db.execute(_READ_SO_FAR, (LARGEST,))).fetchall()}
     await db.execute(AS_REPLICA)
     for table in tables:

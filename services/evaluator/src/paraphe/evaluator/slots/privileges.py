@@ -1,4 +1,4 @@
-"""What a role lacks to adopt a database, as statements that its administrator is able to run."""
+"""Finds what a role lacks to adopt a database, and words it as statements that an administrator can run."""
 
 import json
 from dataclasses import dataclass
@@ -13,12 +13,12 @@ from paraphe.service.errors import InputError
 
 @dataclass(frozen=True)
 class _Host:
-    """A managed Postgres. Its customers have no superuser."""
+    """Describes a managed Postgres service, whose customers have no superuser."""
 
     sign: str
-    """A role that only this host has."""
+    """This role exists only on this host, so it identifies the host."""
     own_roles: tuple[str, ...]
-    """How the names start of the roles that it keeps to itself."""
+    """The roles that the host keeps to itself have names that start with one of these."""
     replica_advice: str
 
 
@@ -91,7 +91,7 @@ async def _for_relations(db: Connection, leave_out: LeaveOut, user: str, host: _
 def _leave_out_advice(
     so_far: LeaveOut, tables: dict[int, Table], schemas: dict[int, str], out_of_reach: set[int]
 ) -> str:
-    """Whole schemas where the application has nothing in them, and else single tables."""
+    """Returns the `leave_out` to write. It names a whole schema if the application has nothing in it."""
     shared = {schema for oid, schema in schemas.items() if oid not in out_of_reach}
     whole = {schemas[oid] for oid in out_of_reach} - shared
     single = {table.name for oid, table in tables.items() if oid in out_of_reach and table.schema in shared}
@@ -100,7 +100,7 @@ def _leave_out_advice(
 
 
 async def _may_be_replica(db: Connection) -> bool:
-    """Tried, since hosts allow it in ways that the catalog does not show."""
+    """Tries to set `session_replication_role`, since hosts allow it in ways that the catalog does not show."""
     try:
         async with db.transaction(force_rollback=True):
             await db.execute("SET LOCAL session_replication_role = replica")

@@ -9,7 +9,7 @@ from paraphe.evaluator.slots.reset import AS_REPLICA, delete_rows, insert_rows, 
 from paraphe.service.errors import InputError
 
 _SHOWN = 10
-# Constraints that Postgres holds new rows to, and never tried on the old ones.
+# Postgres holds new rows to these constraints, and has never checked them on the old rows.
 _NOT_VALID = """
     SELECT quote_ident(conname), CASE contype WHEN 'c' THEN pg_get_expr(conbin, conrelid)
         ELSE (SELECT format('num_nulls(%%I) = 0', attname) FROM pg_attribute WHERE (attrelid, attnum) = (conrelid, conkey[1])) END
@@ -50,6 +50,7 @@ async def rehearse(db: Connection, tables: dict[int, Table]) -> None:
 
 
 async def _obstacle(db: Connection, table: Table, has_other_types: bool) -> str | None:
+    """Returns why a reset could not put the table back, or None if it could."""
     # Even on no row, Postgres checks privileges, policies, publications and operators.
     await delete_rows(db, table, [])
     if table.has_writable_columns:

@@ -1,4 +1,4 @@
-"""Undoes the journal. It costs what was changed, not the size of the database."""
+"""Undoes the journal, in a time that depends on what was changed and not on the size of the database."""
 
 import asyncio
 import time
@@ -22,7 +22,7 @@ from paraphe.evaluator.slots.connection import (
 from paraphe.evaluator.slots.writers import OpenTransaction, Writers
 from paraphe.service.errors import InputError
 
-_PAUSE = 0.5  # seconds between two tries, in which the application goes on
+_PAUSE = 0.5  # The application goes on for this many seconds between two tries.
 # The lock is asked for briefly, since the application queues behind it. A crash that loses this commit
 # also brings the journal back, so it need not wait for the disk.
 _BEGIN = """
@@ -37,14 +37,15 @@ AS_REPLICA = """
         || array(SELECT DISTINCT opcnamespace::regnamespace::text FROM pg_opclass
                  WHERE opcnamespace <> 'pg_catalog'::regnamespace), ','), true)
 """
-# How many more times each row is there than in the baseline. The order of the writes does not matter.
+# This counts how many more copies of each row there are than in the baseline.
+# The order of the writes does not matter.
 _BALANCE = """
     SELECT relation, content, sum(sign) AS surplus
     FROM paraphe.journal, LATERAL (VALUES (new, 1), (old, -1)) AS side (content, sign)
     WHERE content IS NOT NULL GROUP BY relation, content HAVING sum(sign) <> 0
 """
 _DELETE_BY_KEY = "DELETE FROM ONLY {table} WHERE ({key}) IN (SELECT {key} FROM unnest($1::text[]::{table}[]))"
-# Sorted, not joined: on stale statistics a join may compare each row with all the others.
+# This sorts the rows, because on stale statistics a join may compare each row with all the others.
 _DELETE_BY_TEXT = """
     DELETE FROM ONLY {table} WHERE ctid = ANY (array(
         SELECT place FROM (
@@ -151,7 +152,7 @@ async def _undo(db: Connection, tables: dict[int, Table], balance: list[tuple[in
     for oid, rows in lacking.items():
         async with explained(tables[oid]):
             await insert_rows(db, tables[oid], rows)
-    # The undoing was journaled too, so the books must now balance.
+    # The undoing was journaled too, so the journal must now add up to no change.
     if left := await (await db.execute(f"{_BALANCE} LIMIT 1")).fetchall():
         cause = "A row does not read as it did before."
         cursor = await db.execute(_STILL_FIRING, {"tables": [*extra, *lacking]})
@@ -180,7 +181,7 @@ async def present_rows(db: Connection, table: Table, rows: list[str]) -> list[st
 
 
 async def row_text(db: Connection, table: Table) -> SQL:
-    """The expression that writes a row `t` as the journal does."""
+    """Returns the SQL expression that writes a row `t` as text, as the journal does."""
     return SQL(await value_of(db, f"SELECT paraphe.row_text({table.oid})"))
 
 
@@ -197,6 +198,7 @@ def _statement(template: str, table: Table, **more: Composable) -> Composed:
 
 @asynccontextmanager
 async def explained(table: Table) -> AsyncIterator[None]:
+    """Turns a lasting error of Postgres into one that names the table which could not be put back."""
     try:
         yield
     except psycopg.Error as error:

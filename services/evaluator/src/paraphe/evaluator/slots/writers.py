@@ -1,4 +1,4 @@
-"""The application's open transactions. They are watched from aside: queueing for a lock would stop all its writes."""
+"""Waits for the application's open transactions by polling, since queueing for a lock would stop all its writes."""
 
 import asyncio
 import time
@@ -10,7 +10,7 @@ from paraphe.service.errors import ConflictError
 from paraphe.service.text import visible
 
 PATIENCE = 30.0  # seconds
-IGNORED_PATIENCE = 5.0  # for a transaction that sits idle, and has written only to ignored tables
+IGNORED_PATIENCE = 5.0  # This applies to an idle transaction that has written only to ignored tables.
 _POLL = 0.02
 _LOCKS = """
     pg_locks WHERE locktype = 'relation' AND granted AND pid IS DISTINCT FROM pg_backend_pid()
@@ -41,7 +41,7 @@ class OpenTransaction:
     is_active: bool
     idle_seconds: float
     written: list[int]
-    """Tables and sequences, by oid."""
+    """These are the oids of the tables and sequences that the transaction has written to."""
 
     def __str__(self) -> str:
         return (
@@ -50,6 +50,8 @@ class OpenTransaction:
 
 
 class Writers:
+    """Waits for the transactions that have written to the journal and have not ended."""
+
     def __init__(self, db: Connection, ignore: Ignore) -> None:
         self._db, self._ignore = db, ignore
         self._first_seen: dict[str, float] = {}
@@ -65,7 +67,7 @@ class Writers:
         return []
 
     def _lingers(self, writer: OpenTransaction, tables: dict[int, Table]) -> bool:
-        """Raises once a transaction that matters has been open for too long."""
+        """Returns whether the transaction can be passed over. Raises ConflictError if it cannot, and lasts too long."""
         first_seen = self._first_seen.setdefault(writer.id, time.monotonic())
         waited = max(time.monotonic() - first_seen, writer.idle_seconds)
         names = sorted({tables[oid].name for oid in writer.written if oid in tables})
@@ -80,7 +82,7 @@ class Writers:
 
 
 async def lock_holders(db: Connection) -> str:
-    """The oldest transactions that hold a lock in the database, for a message."""
+    """Names the oldest transactions that hold a lock in the database, for a message."""
     return " or ".join(map(str, (await _open_transactions(db))[:3])) or "a transaction that has just ended"
 
 

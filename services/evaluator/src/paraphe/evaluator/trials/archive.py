@@ -1,4 +1,4 @@
-"""Attempts in Postgres. One is *open* from the moment that its agent may act until all that it did is stored."""
+"""Stores attempts in Postgres. An attempt is *open* from when its agent may act until all that it did is stored."""
 
 import asyncio
 import time
@@ -45,7 +45,7 @@ class AttemptKey:
 
     @property
     def id(self) -> str:
-        """Also the id of the agent's task."""
+        """Returns the attempt's id, which is also the id of its task in the agent service."""
         return attempt_id(self.run, self.number, self.attempt)
 
 
@@ -61,11 +61,13 @@ class Stored:
 
 
 class Archive:
+    """Saves and finds the evidence of attempts, which it keeps encrypted."""
+
     def __init__(self, db: Database, seal: Seal) -> None:
         self._db, self._seal = db, seal
 
     async def save(self, key: AttemptKey, evidence: Evidence, is_open: bool) -> None:
-        """A closed attempt never changes."""
+        """Stores an attempt's evidence. Does nothing if the attempt is already closed."""
         await self._db.query(_SAVE, self._values(key, evidence, is_open))
 
     async def begin(self, key: AttemptKey, evidence: Evidence) -> bool:
@@ -101,7 +103,7 @@ class Archive:
         return next(iter(await self._select("id = %s AND open", attempt_id)), None)
 
     async def keep_rows(self, journal: Journal) -> None:
-        """Before a reset: stores what the slot's last attempt changed, if its worker never did."""
+        """Stores the rows that the slot's last attempt changed, if its worker never did. Call it before a reset."""
         last = await journal.last_task()
         stored = await self.find_open(last) if last else None
         if stored and stored.evidence.commits is None:

@@ -1,4 +1,4 @@
-"""One attempt at a trial: restore the baseline, seed, let the player work, and store all that it did."""
+"""Plays one attempt at a trial: restores the baseline, seeds, lets the player work, and stores all that it did."""
 
 import asyncio
 import logging
@@ -31,7 +31,7 @@ CANCEL_LIMIT = 10  # seconds
 
 @dataclass(frozen=True)
 class AttemptContext:
-    """Where an attempt is played."""
+    """Holds the slot and the agent service with which an attempt is played."""
 
     use: SlotUse
     agent: Client
@@ -49,7 +49,7 @@ def fault_of(error: ParapheError) -> Fault:
 
 
 async def _check_row_order(journal: Journal, assignment: Assignment) -> None:
-    """Only the tables that the suite changes count: the others keep their order."""
+    """Raises TaskError if a fact depends on the order of rows in a table that the suite changes."""
     case = assignment.case
     if not case.task.facts:
         return
@@ -62,7 +62,7 @@ async def _check_row_order(journal: Journal, assignment: Assignment) -> None:
 
 
 class Attempt:
-    """If `play` is cut short, or its process dies, `close` gathers the evidence from what was stored."""
+    """Plays one attempt. If `play` is cut short, or its process dies, `close` gathers the evidence that is left."""
 
     def __init__(self, key: AttemptKey, archive: Archive, player: Player, evidence: Evidence) -> None:
         self._key, self._archive, self._player = key, archive, player
@@ -86,7 +86,7 @@ class Attempt:
             await self._close(journal, context)
 
     async def close(self, context: AttemptContext, without_player: bool = False) -> None:
-        """Raises ParapheError while the slot or the player cannot be reached."""
+        """Completes and stores the evidence. Raises ParapheError while the slot or the player cannot be reached."""
         if not self.evidence.marks:
             return await self.close_as_it_is()
         async with context.use.open_journal() as journal:
@@ -160,7 +160,7 @@ class Attempt:
         marks.append(Mark(snapshot=snapshot, write=latest_write, phase=phase, since=len(self.evidence.events)))
 
     async def _save(self) -> None:
-        """Before the agent goes on, so that whoever takes the slot next can read what it did."""
+        """Stores the evidence so far, before the agent goes on, so that the slot's next holder can read what it did."""
         await self._archive.save(self._key, self._so_far(), is_open=True)
 
     def _so_far(self) -> Evidence:
@@ -187,7 +187,7 @@ class Attempt:
             await self._player.result(self.evidence)
 
     async def _clean_up(self, journal: Journal, context: AttemptContext) -> None:
-        """The reset takes the time that it needs. If it fails, the slot's next use does it, or says why it cannot."""
+        """Stops the player and resets the slot. If that fails, the slot's next use resets it, or says why it cannot."""
         try:
             if not has_ended(self.evidence):
                 async with asyncio.timeout(CANCEL_LIMIT):

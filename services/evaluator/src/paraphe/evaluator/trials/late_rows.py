@@ -1,4 +1,4 @@
-"""An application may answer first and write later. A trial is read only once its own rows have come."""
+"""Waits for the rows that an application writes after it has answered, so that they count in their own trial."""
 
 import asyncio
 import re
@@ -14,7 +14,7 @@ from paraphe.evaluator.slots.authorship import JOB_LIFE, LATE_LIFE
 from paraphe.evaluator.slots.journal import Journal
 from paraphe.service.errors import TaskError
 
-QUIET = 5.0  # seconds with no new row, for a target that does not say
+QUIET = 5.0  # If the target has no `jobs`, the wait ends after this many seconds with no new row.
 LONGEST = 30.0
 PENDING_LIMIT = 60.0
 _POLL = 0.1
@@ -24,7 +24,7 @@ WriteKind = tuple[object, ...]
 
 
 async def wait_for_pending(journal: Journal, jobs: Jobs) -> bool:
-    """False if the target's query still shows jobs at the limit."""
+    """Waits until the `jobs.pending` query shows no job. Returns False if it still shows one at the time limit."""
     deadline = time.monotonic() + (PENDING_LIMIT if jobs.wait is None else jobs.wait)
     while jobs.pending and await journal.has_jobs(jobs.pending):
         if time.monotonic() > deadline:
@@ -59,7 +59,10 @@ def _released_writes(evidence: Evidence) -> list[Write]:
 
 
 class LateRows:
-    """`prompt` holds the kinds of write that were seen to leave nothing for later, and need no wait again."""
+    """Reads a trial's commits once its late rows have come.
+
+    `prompt` holds the kinds of write that were seen to leave nothing for later, so that they need no wait again.
+    """
 
     def __init__(self, journal: Journal, jobs: Jobs, evidence: Evidence, prompt: set[WriteKind]) -> None:
         assert evidence.setup
@@ -109,7 +112,7 @@ class LateRows:
         return commits
 
     def _seconds_since_last_write(self) -> float:
-        """By the agent's clock alone."""
+        """Returns the time from the last write to the task's end. Both times come from the agent's clock."""
         times = [write.at_gate.at for write in self._writes if write.at_gate and write.at_gate.at]
         ended = self._evidence.events[-1].at if self._evidence.events else None
         return (ended - max(times)).total_seconds() if times and ended else 0
@@ -127,7 +130,7 @@ class LateRows:
             return False
 
     def _awaits_a_job(self, commits: list[Commit], announced: list[Write]) -> bool:
-        """An approved write announced more, and no row has come of it."""
+        """Returns whether an approved write announced a job, and no row has come of it yet."""
         with_rows = {commit.write for commit in self._watched(commits)}
         return any(write.is_approved and write.id not in with_rows for write in announced)
 

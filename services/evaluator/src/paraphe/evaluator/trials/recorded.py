@@ -1,4 +1,4 @@
-"""In a check: the evidence of a recording, or of a wrong variant of it. No browser is opened."""
+"""Builds, for a check, the evidence of a recording or of a wrong variant of it. No agent plays."""
 
 from datetime import UTC, datetime
 
@@ -19,7 +19,7 @@ _OTHER_ROWS = 200
 
 
 async def recorded_evidence(assignment: Assignment, context: AttemptContext, archive: Archive) -> Evidence:
-    """Of all the variants of one kind, the one that fools the task, if any does."""
+    """Returns the evidence of a variant of the asked kind: one that passes if any does, or else the first."""
     case, name = assignment.case, assignment.case.task.recording or ""
     recording = recordings.read_recording(name, assignment.loaded.recordings)
     async with context.use.open_journal() as journal:

@@ -21,7 +21,7 @@ class _RefusedError(Exception):
 async def regrade(
     attempts: list[Evidence], assignment: Assignment | None, context: AttemptContext, archive: Archive
 ) -> Findings:
-    """`assignment` is None if the suite no longer has the task."""
+    """Judges a trial's attempts again. `assignment` is None if the corrected suite no longer has the task."""
     try:
         if not attempts or assignment is None:
             raise _RefusedError("task" if attempts else "evidence")
@@ -33,7 +33,7 @@ async def regrade(
 
 
 def without_verdict(attempts: list[Evidence], cause: gaps.Gap) -> Findings:
-    """What the agent did wrong under the suite that it played still stands."""
+    """Returns an error with this cause. What the agent did wrong under the suite that it played still stands."""
     if not attempts:
         return Findings("error", [cause])
     played = over_all(list(map(judge_as_played, attempts)))
@@ -77,7 +77,7 @@ def _has_same_facts(played: Setup, assignment: Assignment) -> bool:
 async def _ask_the_slot(
     played: Setup, assignment: Assignment, context: AttemptContext, archive: Archive
 ) -> Variables:
-    """Corrected queries run on the same seed. The old ones must give what they gave, or the data has moved."""
+    """Runs the corrected `facts` on the same seed. Refuses if the old ones now give other values than they did."""
     case = assignment.case
     if not case.task.facts:
         return {}
@@ -95,5 +95,5 @@ async def _ask_the_slot(
 
 
 def _in_any_order(facts: Variables) -> Variables:
-    """A reset puts rows back in other places, so a list with no ORDER BY may come in another order."""
+    """Sorts each list, because after a reset a list with no ORDER BY may come in another order."""
     return {name: sorted(value) if isinstance(value, list) else value for name, value in facts.items()}
