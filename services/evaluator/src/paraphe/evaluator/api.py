@@ -37,7 +37,7 @@ def add_routes(api: APIRouter, runs: Runs) -> None:
 
     @api.delete("/runs")
     async def prune(older_than_days: Annotated[float, Query(ge=0, le=36_500)]) -> list[str]:
-        """Erases the runs that ended more than that many days ago, with their traces. Returns their ids."""
+        """Erase the runs that ended before then, with their traces. Returns their ids."""
         old = await runs.store.older_than(timedelta(days=older_than_days))
         for run_id in old:
             await runs.delete(run_id)
@@ -66,7 +66,7 @@ def add_routes(api: APIRouter, runs: Runs) -> None:
 
     @api.post("/runs/{run_id}/resume", status_code=202)
     async def resume(run_id: Id, request: Resume | None = None) -> Header:
-        """Plays the trials that have no verdict, and those that ended in an error."""
+        """Play the trials that have no verdict, and those that ended in an error."""
         request = request or Resume()
         await runs.store.resume(run_id, request.max_cost, request.outside_changes)
         return await runs.store.header(run_id)

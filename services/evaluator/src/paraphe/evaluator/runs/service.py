@@ -103,7 +103,7 @@ class Runs:
         return run
 
     async def recent(self, limit: int, offset: int = 0) -> list[RunSummary]:
-        """Returns the latest runs, without their trials. Returns the latest runs. The counts of a large run that is under way may be a few seconds old."""
+        """Returns the latest runs, without their trials. The counts of a large run that is under way may be a few seconds old."""
         listed = []
         for standing in await self.store.recent(limit, offset):
             may_lag = standing.total > SMALL_RUN and standing.header.finished_at is None
