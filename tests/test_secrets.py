@@ -24,6 +24,7 @@ JWT = "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.dBjftJeZ4CVP-mB92K27uhbUJU1p1r_wW1gF
 
 
 SECRET_NAMES = (
+    "pwd_user password_clear mot_de_passe_clair "
     "pwd PWD user_pwd userPwd user[pwd] user_pass newpassword password_digest password1 mot_de_passe mdp salt pin "
     "resetToken X-Api-Key otp_secret session_key"
 )
@@ -43,7 +44,7 @@ def test_a_secret_name_masks_even_a_short_value(name):
         ("token_count", "120000"),
         ("must_change_passwd", "false"),
         ("passwd_changed_on", "2026-11-04 10:30:00"),
-        ("password_policy", "strict"),
+        ("prior_authorization", "approved"),
         ("project_key", "WEBSHOP-2026-000123"),
         ("idempotency_key", UUID),
         ("owner", UUID),
@@ -154,3 +155,11 @@ def test_a_variable_is_written_by_its_name():
 def test_the_gate_exempts_no_field_for_a_name_that_only_reports_mask(name):
     assert Masker().mask("abcdef", name) == MASK
     assert not Secrets([]).is_declared(name) and not Secrets([]).is_secret(name)
+
+
+@pytest.mark.parametrize(
+    "environment",
+    [{"API_KEY_PROD": "sk-a1b2c3"}, {"API_KEY": "sk-a1b2c3\r"}, {"API_KEYS": "sk-zzzzzz,sk-a1b2c3"}],
+)
+def test_a_key_is_found_however_its_variable_is_named_or_written(environment):
+    assert Masker(secrets_in_environment(environment)).mask("It is sk-a1b2c3.") == f"It is {MASK}."

@@ -209,3 +209,45 @@ def test_a_recorded_task_holds_no_secret_and_can_still_pass_and_fail(database, a
         assert "solution" not in drafted.task and drafted.recording.route == [Step(click="New")]
 
     asyncio.run(record_all())
+
+
+@pytest.mark.parametrize(
+    ("wording", "statement", "expected"),
+    [
+        (
+            "Approve Ann's claim.",
+            "UPDATE claims SET prior_authorization = 'approved'",
+            "prior_authorization: approved",
+        ),
+        ("Move Ann to Delhi.", "UPDATE claims SET pin = '110001'", "pin: 110001"),
+        ("Take Ann's claim.", "UPDATE claims SET owner = 'jsmith'", "owner: jsmith"),
+        ("Add Eve.", "INSERT INTO claims (name, owner) VALUES ('Eve', 'supportdesk')", "pattern: .+desk"),
+        ("Restock the large one.", "UPDATE products SET stock = 9 WHERE sku LIKE 'Mac%'", "sku: MacBookPro16"),
+    ],
+)
+def test_data_that_only_resembles_a_secret_is_still_checked(database, wording, statement, expected):
+    schema = """
+        CREATE TABLE claims (id serial PRIMARY KEY, name text, prior_authorization text, pin text, owner text);
+        INSERT INTO claims VALUES (DEFAULT, 'Ann', 'pending', '560001', 'nobody');
+        CREATE TABLE products (sku text PRIMARY KEY, stock int);
+        INSERT INTO products VALUES ('MacBookPro16-M3Max-36GB-1000GB', 3), ('Cable', 3);
+    """
+    target = """
+        slots: [{url: "http://app.test/", database: "postgresql://support:support@host/shop"}]
+        login: {steps: [{type: Name, text: "${USER}"}, {type: Password, text: "${PASSWORD}"}]}
+    """
+    bundle = Bundle(files={"t": target}, variables={"USER": "jsmith", "PASSWORD": "login-word"})
+    application, slot = load_target("t", Source(bundle), None), Slot(url="http://app.test/", database=database)
+
+    async def record():
+        async with hold(slot) as db:
+            await db.execute(schema)
+            await adoption.adopt(db, slot.upkeep.leave_out)
+        async with open_journal(slot) as journal:
+            shown = await demonstrate(journal, database, wording, statement)
+            drafted = await draft(shown, await journal.lookup(), Ignore(), Budgets(), False, application)
+            return to_yaml(drafted.task), await verdicts_of(drafted, journal)
+
+    task, verdicts = asyncio.run(record())
+    assert expected in task
+    assert verdicts.pop("right") == {"pass"} and set().union(*verdicts.values()) == {"fail"}

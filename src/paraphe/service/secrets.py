@@ -32,8 +32,22 @@ _SECRET_ENDINGS = (
     *(f"{use}key" for use in ("api", "access", "auth", "encryption", "otp", "private", "secret", "session")),
 )
 # These end ordinary words too, as in "compass" or "basalt", so they count only as whole words.
-_SECRET_WORDS = {"pass", "mdp", "pin", "salt", "otp", "totp", "jeton", "cvv", "cvc", "authorization", "cookie"}
-_AMBIGUOUS_WORDS = {"key", "keys", "hash", "digest", "session", "sid", "nonce", "auth", "credentials"}
+_SECRET_WORDS = {"mdp", "salt", "otp", "totp", "cvv", "cvc"}
+# These usually name a secret, but a business may also sell a pass, and a PIN may be a postcode.
+_LIKELY_WORDS = {"pass", "pin", "jeton", "cookie"}
+_PASSWORD_ANYWHERE = re.compile(r"password|passwd|motdepasse")
+_AMBIGUOUS_WORDS = {
+    "key",
+    "keys",
+    "hash",
+    "digest",
+    "session",
+    "sid",
+    "nonce",
+    "auth",
+    "authorization",
+    "credentials",
+}
 # These say in which form a value is kept, and not what it is: `password_hash` is a password.
 _FORM_WORDS = {"hash", "digest", "encrypted", "plain", "value", "old", "new", "confirm", "confirmation"}
 _REFERENCE_WORDS = {"id", "ids", "uuid", "guid", "ref", "reference"}
@@ -81,11 +95,16 @@ def is_token_like(value: str) -> bool:
 
 def is_secret_name(name: str) -> bool:
     """Returns whether a column, a field, a label or a variable with this name holds a secret, whatever its value."""
-    return _meaning_of(name) == "secret"
+    return _meaning_of(name) in ("secret", "likely")
+
+
+def is_likely_secret_name(name: str) -> bool:
+    """Returns whether a name only suggests a secret, as `pin` and `password_policy` do."""
+    return _meaning_of(name) == "likely"
 
 
 @lru_cache(maxsize=4096)
-def _meaning_of(name: str) -> Literal["secret", "ambiguous", "reference", "ordinary"]:
+def _meaning_of(name: str) -> Literal["secret", "likely", "ambiguous", "reference", "ordinary"]:
     """Classifies a name by its last word: `reset_token` is a token, and `token_count` is a count."""
     words = [word.lower() for word in _WORD.findall(name)]
     noun = list(words)
@@ -97,6 +116,8 @@ def _meaning_of(name: str) -> Literal["secret", "ambiguous", "reference", "ordin
         return "secret"
     if noun[-1] in _REFERENCE_WORDS:
         return "ambiguous" if noun[-2:] == ["session", "id"] else "reference"
+    if noun[-1] in _LIKELY_WORDS or "pwd" in words or _PASSWORD_ANYWHERE.search("".join(words)):
+        return "likely"
     has_secret_word = _EXEMPT_FIELD.search(name) or any(word.endswith(_SECRET_ENDINGS) for word in words)
     return "ambiguous" if has_secret_word or _AMBIGUOUS_WORDS & {words[-1], noun[-1]} else "ordinary"
 
@@ -137,7 +158,7 @@ def _is_secret_by_name(name: str, value: str) -> bool:
     meaning = _meaning_of(name)
     if meaning in ("reference", "ordinary") or ANY_MASK.fullmatch(value) or _FLAG_OR_DATE.fullmatch(value):
         return False
-    return meaning == "secret" or (value[0] not in "{[" and _mixes_letters_and_digits(value))
+    return is_secret_name(name) or (value[0] not in "{[" and _mixes_letters_and_digits(value))
 
 
 def _spellings(value: str) -> set[str]:
@@ -167,10 +188,13 @@ def secrets_in_environment(environment: Mapping[str, str]) -> set[str]:
     """Returns the secrets among a process's variables. A variable such as `MY_KEY` counts, whatever its value."""
     found = set()
     for name, value in environment.items():
-        is_named = _meaning_of(name) in ("secret", "ambiguous") or name.upper().endswith("KEY")
+        has_key_in_name = re.search(r"KEYS?(?![A-Z])", name.upper()) is not None
+        is_named = has_key_in_name or _meaning_of(name) in ("secret", "likely", "ambiguous")
         # `PWD` is the working directory, and some variables name the file that holds a key.
         if is_named and not _FLAG_OR_DATE.fullmatch(value) and not _is_a_path(value):
-            found.add(value)
+            found |= {value, *map(str.strip, value.split(","))} - {
+                ""
+            }  # it may list several keys, or end in a line break
         found |= {match[1] or match[2] for match in _CREDENTIALS.finditer(value)}
     return found
 
@@ -330,11 +354,16 @@ class Masker:
         return "".join([*parts, text[done:]])
 
     def _known_in(self, text: str) -> Iterator[tuple[int, int]]:
-        endings: Iterable[str] = self._spellings
-        if len(self._spellings) > min(_FEW_SECRETS, len(text)):
-            endings = self._spellings.keys() & {text[n : n + SHORTEST_SECRET] for n in range(len(text))}
-        for ending in endings:
-            for spelling in self._spellings[ending] if ending in text else ():
+        if len(self._spellings) > min(
+            _FEW_SECRETS, len(text)
+        ):  # one pass over the text beats one for each secret
+            for end in range(SHORTEST_SECRET, len(text) + 1):
+                for spelling in self._spellings.get(text[end - SHORTEST_SECRET : end], ()):
+                    if text.endswith(spelling, 0, end):
+                        yield end - len(spelling), end
+            return
+        for ending, spellings in self._spellings.items():
+            for spelling in spellings if ending in text else ():
                 start = -1
                 while (start := text.find(spelling, start + 1)) >= 0:
                     yield start, start + len(spelling)
@@ -367,7 +396,7 @@ def _secret_parameters_in(text: str) -> Iterator[tuple[int, int]]:
     read_up_to = 0  # no value is read twice, so a page of nothing but `pwd=` takes no longer than another
     for parameter in _PARAMETER.finditer(text):
         name = unquote_plus(parameter[1])
-        if parameter.start() >= read_up_to and _meaning_of(name) in ("secret", "ambiguous"):
+        if parameter.start() >= read_up_to and _meaning_of(name) in ("secret", "likely", "ambiguous"):
             value = _PARAMETER_VALUE.match(text, parameter.end())
             assert value, "an empty value matches too"
             read_up_to = value.end()

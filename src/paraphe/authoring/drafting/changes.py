@@ -13,7 +13,7 @@ from paraphe.contracts.ignore import Ignore
 from paraphe.evaluator.slots.lookup import Lookup
 from paraphe.evaluator.trials.recordings import RecordedRow
 from paraphe.rows.row_change import RowChange
-from paraphe.service.secrets import ANY_MASK
+from paraphe.service.secrets import ANY_MASK, is_likely_secret_name
 
 _WORD = re.compile(r"[^\W\d]{1,40}")
 _FREE_TEXT = re.compile(r"notes?|comments?|body|text|message|content")
@@ -88,6 +88,10 @@ class ChangeDrafter:
                     self._note(
                         f"{row.table}.{name} holds a secret, such as a password or its hash, so any value passes."
                     )
+                elif is_likely_secret_name(name):
+                    self._note(
+                        f"{row.table}.{name} is pinned in clear. If it is a secret, write `{{any: true}}` there."
+                    )
             for name in asked:
                 value = after[name] or ""
                 is_text = (row.table, name) in self._lookup.room and (" " in value or value in self._typed)
@@ -100,7 +104,7 @@ class ChangeDrafter:
         after, values = row.after or {}, {name: await self._value(row, name) for name in given}
         rest = [name for name in self._watched(row) if name not in given]
         # The application's defaults are pinned too, or an agent could set anything beside what was asked.
-        values |= {name: after[name] for name in rest if self._is_a_default(row, name)}
+        values |= {name: self._expected(row, name) for name in rest if self._is_a_default(row, name)}
         if loose := [
             name for name in rest if after[name] and name not in values and not self._is_generated(row, name)
         ]:
@@ -126,7 +130,9 @@ class ChangeDrafter:
         names = self._watched(rows[0])
         common = [name for name in names if all((row.after or {})[name] == first[name] for row in rows)]
         references = [name for name in common if first[name] and self._lookup.is_reference(table, name)]
-        values = {name: first[name] for name in references if not self._is_generated(rows[0], name)}
+        values = {
+            name: self._expected(rows[0], name) for name in references if not self._is_generated(rows[0], name)
+        }
         empty = [name for name in common if not first[name] and _FREE_TEXT.fullmatch(name)]
         self._add_optional(table, values or {next(iter(first)): ANY}, empty)
         self._draft.rows += [RecordedRow(row=row, required=False) for row in rows]
@@ -141,7 +147,9 @@ class ChangeDrafter:
         """
         after = row.after or {}
         if texts := [name for name in given if _FREE_TEXT.fullmatch(name)]:
-            values = {name: after[name] for name in given if self._lookup.is_reference(row.table, name)}
+            values = {
+                name: self._expected(row, name) for name in given if self._lookup.is_reference(row.table, name)
+            }
             self._add_optional(row.table, values or {next(iter(after)): ANY}, texts)
 
     def _add_optional(self, table: str, values: dict[str, Any], empty: list[str]) -> None:
@@ -168,7 +176,7 @@ class ChangeDrafter:
         """Returns what the task expects of a column: a value, a placeholder, or a looser test."""
         value = (row.after or {})[name]
         if value and self._masked(row, name) != value:
-            return expectation(self._masked(row, name))
+            return self._expected(row, name)
         if value and "\n" in value and (row.table, name) in self._lookup.room:
             return {"lines": value.replace("\r\n", "\n").split("\n")}
         return self._namer.placeholder_for(name, value, await self._namer.referent(row.table, name, value))
@@ -206,6 +214,10 @@ class ChangeDrafter:
     def _masked(self, row: RowChange, name: str) -> str:
         """Returns a column's new value with its secrets masked."""
         return self._namer.masker.mask_row(row.table, row.after or {})[name] or ""
+
+    def _expected(self, row: RowChange, name: str) -> Any:
+        """Returns a column's new value as the task may hold it, with any text allowed where a secret stands."""
+        return expectation(self._masked(row, name))
 
     def _is_secret(self, row: RowChange, name: str) -> bool:
         """Returns whether the whole of a column's new value is a secret, which the task must not hold."""

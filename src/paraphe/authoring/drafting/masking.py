@@ -9,25 +9,33 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from paraphe.authoring.drafting import incidental
 from paraphe.authoring.drafting.wording import Wording
 from paraphe.authoring.yaml_editing import InlineList, Variable, written_steps
 from paraphe.contracts.actions import Step
 from paraphe.evaluator.slots.lookup import Lookup
 from paraphe.rows.row_change import RowChange
 from paraphe.service.encoding import text_of
-from paraphe.service.secrets import ANY_MASK, MASK, Masker, with_variable_names
+from paraphe.service.secrets import ANY_MASK, MASK, Masker, is_likely_secret_name, with_variable_names
 
 ANY = {"any": True}
 
 
 def masker_for(rows: list[RowChange], wording: Wording, lookup: Lookup, secrets: Iterable[str] = ()) -> Masker:
-    """Returns a masker that knows `secrets` and those of the rows. It keeps foreign keys, and what the wording gives."""
+    """Returns a masker that knows `secrets` and those of the rows. It keeps foreign keys, and what the wording gives.
+
+    A masked value passes whatever it is, so a name that only suggests a secret does not mask what an update sets.
+    """
     masker = Masker(secrets, asked=wording.text)
     versions = [(row.table, values) for row in rows for values in (row.before, row.after) if values]
     for table, values in versions:
         masker.learn_row(table, values)
         for column, value in values.items():
             if value and ((table, column) in lookup.foreign_keys or wording.gives(value)):
+                masker.keep(value)
+    for row in rows:
+        for column in filter(is_likely_secret_name, row.changed):
+            if (value := (row.after or {})[column]) and not incidental.is_generated(value):
                 masker.keep(value)
     return masker
 

@@ -103,12 +103,19 @@ class Namer:
         return f"{{{{ {name} }}}}"
 
     async def _identity(self, table: str, row: Row) -> Row:
-        """Returns the row's key, or the whole row if the table has none. Other columns stand in for a secret one."""
+        """Returns the row's key, or the whole row if the table has none.
+
+        Other columns stand in for a key that looks secret, but only if they single the row out too.
+        """
         identity = {name: row[name] for name in self._lookup.tables[table].key} or row
         readable = self._readable(table, row)
         if identity.keys() <= readable.keys():
             return identity
-        return await self._singling_out(table, row, list(readable)) or readable or identity
+        if stand_ins := await self._singling_out(table, row, list(readable)):
+            return stand_ins
+        for value in filter(None, identity.values()):  # the task holds the key, so its recording must too
+            self.masker.keep(value)
+        return identity
 
     def _readable(self, table: str, row: Row) -> Row:
         """Returns the columns of a row that hold no secret."""

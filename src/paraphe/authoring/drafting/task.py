@@ -88,7 +88,9 @@ async def draft(
     `budgets` are the suite's. `lookup` must see the baseline. `application` tells the target's own secrets.
     """
     wording, answers = Wording(demonstration.prompt), demonstration.answers
-    masker = _masker_of(demonstration, wording, lookup, application.secrets if application else set())
+    masker = _masker_of(
+        demonstration, wording, lookup, application.secrets - application.login_names if application else set()
+    )
     downloads = [(name, masked_file(content, masker)) for name, content in demonstration.downloads]
     namer = Namer(lookup, wording, masker)
     changes = await ChangeDrafter(demonstration.rows, demonstration.typed, namer, lookup, ignore).draft()

@@ -52,6 +52,13 @@ class Application:
                 found.add(value)
         return found - {""}
 
+    @property
+    def login_names(self) -> set[str]:
+        """Returns what the login types apart from its credentials, such as the user's name, which rows may hold as data."""
+        login = self.target.login
+        typed = {step.text for step in login.steps if step.text} if login else set()
+        return typed - set(_credentials_of(login))
+
     def session(self, site: Site | None) -> SessionRequest:
         return self.target.session(site, self.state)
 
