@@ -70,13 +70,22 @@ def test_nor_does_a_new_page_that_redraws_the_form(visit, site):
 )
 def test_a_field_that_a_script_fills_only_to_ask_for_a_redraw_is_unchanged(visit, action, then):
     ask = "fetch('/redraw', {method: 'POST', body: new URLSearchParams(new FormData(this.form))})"
-    script = f"signal.value = this.name; {ask}.then(() => {then})"
+    script = f"signal.value = this.id; {ask}.then(() => {then})"
     fields = "<input type=hidden name=signal>" + STATUS.format(script, "", "")
     tab = visit(form(fields), policy={"rules": [{"action": action, "path": "/redraw"}]})
     if tab.act(select="Status", option="Rejected")["held"]:
         tab.release(True)
     held = tab.act(click="Save")["held"]
     assert held["unchanged"] == ["signal", "title"] and changes(held) == [("Status", "New", "Rejected", ["6"])]
+
+
+def test_a_save_that_would_undo_what_a_button_sent_is_a_change(visit):
+    close = "fetch('/close', {method: 'POST', body: new URLSearchParams({status: 'closed'})})"
+    fields = f'<input type=hidden name=status value=open><button type=button onclick="{close}">Close</button>'
+    tab = visit(form(fields), policy={"rules": [{"action": "allow", "path": "/close"}]})
+    tab.act(click="Close")
+    held = tab.act(click="Save")["held"]
+    assert held["unchanged"] == ["title"] and changes(held) == [("status", "closed", "open", ["open"])]
 
 
 @pytest.mark.parametrize("status", [200, 422])

@@ -6,25 +6,27 @@ from paraphe.browser.gate.changes import Trigger, changes_in, unchanged_in
 from paraphe.browser.gate.memory import Entry, Memory
 from paraphe.browser.gate.view import ControlView, FieldView, FormView, PageView
 
-FIRST = {"status": "new", "owner": "ada", "signal": ""}
+FIRST = {"status": "new", "owner": "ada", "signal": "", "state": "open", "note": "", "urgent": ""}
+KINDS = {"status": "list", "owner": "list", "signal": "hidden", "state": "hidden", "urgent": "box"}
 
 
 class Form:
     """Plays a page with one form against the gate's memory. Its markup always agrees with its values."""
 
     def __init__(self):
-        self.memory, self.values, self.drawings = Memory(), dict(FIRST), 0
+        self.memory, self.values, self.control = Memory(), dict(FIRST), None
 
     def field(self, name):
-        return FieldView(values=[self.values.get(name, "")], element_id=f"{name} {self.drawings}")
+        return FieldView(kind=KINDS.get(name, "text"), values=[self.values.get(name, "")])
 
     def act_on(self, name=None):
         """Shows the page to the memory, as before an action on a field or, with no name, on a button."""
+        self.control = None if name is None else ControlView(name=name, id=f"id_{name}", field=self.field(name))
         view = PageView(
             forms=[FormView(key="form", fields={each: self.field(each) for each in self.values})],
             form="form",
             defaults=self.request(),
-            control=None if name is None else ControlView(name=name, field=self.field(name)),
+            control=self.control,
         )
         return Trigger(view=view, form=self.memory.observe(view), entries=self.memory.entries)
 
@@ -37,12 +39,11 @@ class Form:
     def request(self, **set_by_script):
         return {name: [value] for name, value in (self.values | set_by_script).items()}
 
-    def send(self, is_allowed=True, **set_by_script):
-        self.memory.note_write(self.request(**set_by_script), is_allowed)
+    def send(self, **set_by_script):
+        self.memory.note_write(self.request(**set_by_script), self.control)
 
     def redraw(self, **values):
         self.values |= values
-        self.drawings += 1
 
     def save(self):
         """Returns the old and new value of each field that does not count as unchanged."""
@@ -57,27 +58,58 @@ def form():
     return Form()
 
 
-@pytest.mark.parametrize("is_allowed", [True, False])
-def test_a_redraw_leaves_its_signal_unchanged_and_the_echoed_choice_changed(form, is_allowed):
+@pytest.mark.parametrize("prefix", ["", "id_"], ids=["by name", "by id"])
+def test_a_redraw_leaves_its_signal_unchanged_and_the_echoed_choice_changed(form, prefix):
     for name, value in (("status", "done"), ("owner", "bob")):
         form.enter(name, value)
-        form.send(is_allowed, signal=name)
-        form.redraw()
+        form.send(signal=prefix + name)
     assert form.save() == {"status": ("new", "done"), "owner": ("ada", "bob")}
 
 
-def test_a_signal_that_a_script_clears_after_an_allowed_write_is_unchanged(form):
+@pytest.mark.parametrize(("name", "value"), [("state", "closed"), ("signal", "closed"), ("signal", "status")])
+def test_saving_a_stale_form_would_undo_what_a_button_sent(form, name, value):
+    form.enter("status", "new")
+    form.act_on()
+    form.send(**{name: value})
+    assert form.save() == {name: (value, FIRST[name])}
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        pytest.param("signal", "19.90", id="a price"),
+        pytest.param("signal", "done", id="the choice"),
+        pytest.param("signal", "owner", id="the name of another list"),
+        pytest.param("state", "status", id="the field had a value"),
+        pytest.param("note", "status", id="the field is shown"),
+    ],
+)
+def test_saving_a_stale_form_would_undo_what_a_choice_made_a_script_send(form, name, value):
+    form.enter("status", "done")
+    form.send(**{name: value})
+    assert form.save() == {"status": ("new", "done"), name: (value, FIRST[name])}
+
+
+@pytest.mark.parametrize("name", ["urgent", "note"])
+def test_the_name_of_a_box_or_a_text_field_may_be_data(form, name):
+    form.enter(name, "1")
+    form.send(signal=name)
+    assert form.save()["signal"] == (name, "")
+
+
+def test_the_name_of_a_list_is_data_if_it_is_also_an_option(form):
+    form.enter("status", "status")
+    form.control.field.words = {"status": "Status"}
+    form.send(signal="status")
+    assert form.save()["signal"] == ("status", "")
+
+
+def test_a_signal_does_not_hide_a_value_that_was_sent_before_it(form):
+    form.act_on()
+    form.send(signal="closed")
     form.enter("status", "done")
     form.send(signal="status")
-    assert form.save() == {"status": ("new", "done")}
-
-
-def test_a_form_that_is_stale_after_an_approved_write_would_undo_it(form):
-    form.act_on()
-    form.send(is_allowed=False, owner="bob")
-    assert form.save() == {"owner": ("bob", "ada")}
-    form.send(owner="eve")
-    assert form.save() == {"owner": ("eve", "ada")}
+    assert form.save()["signal"] == ("closed", "")
 
 
 def test_a_signal_that_is_saved_with_its_new_value_is_a_change(form):
@@ -95,7 +127,6 @@ def test_a_copy_of_the_agents_entry_is_a_change_even_once_the_page_has_reset_it(
     form = Form()
     form.enter("", "bob")
     form.send(owner="bob")
-    form.redraw()
     assert form.save() == {"owner": ("bob", "ada")}
 
 
@@ -109,15 +140,12 @@ def test_another_field_that_a_redraw_resets_is_a_change(form):
 def test_a_choice_by_keyboard_that_was_sent_and_then_reset_is_a_change(form):
     form.act_on("status")
     form.send(status="done")
-    form.redraw()
     assert form.save() == {"status": ("done", "new")}
 
 
-@pytest.mark.parametrize("is_allowed", [True, False])
-def test_a_value_that_was_sent_and_then_changed_back_is_a_change(form, is_allowed):
+def test_a_value_that_was_sent_and_then_changed_back_is_a_change(form):
     form.enter("status", "done")
-    form.send(is_allowed, signal="status")
-    form.redraw()
+    form.send(signal="status")
     form.enter("status", "new")
     assert form.save() == {"status": ("done", "new")}
 
@@ -137,5 +165,4 @@ def test_a_value_that_is_changed_back_is_unchanged_if_no_write_left_another(form
         form.enter("status", value)
         if is_sent:
             form.send(signal="status")
-            form.redraw()
     assert form.save() == {}

@@ -153,7 +153,7 @@ class Gate:
                 await self._confirm(gated, chromium)
             case "confirm" | "allow":
                 may_poll = not request.is_document and not self._is_the_login(gated)
-                await self._write(gated, chromium, is_allowed=True, may_poll=may_poll)
+                await self._write(gated, chromium, may_poll=may_poll)
 
     async def _confirm(self, gated: GatedRequest, chromium: Connection | Socket) -> None:
         """Handles a write that needs approval. It is sent if the operator approves it or a signed mandate pins it."""
@@ -171,7 +171,7 @@ class Gate:
             is_released = await self._hold(hold)
         if is_released:
             self._sent.add(fingerprint)
-            await self._write(gated, chromium, is_allowed=False)
+            await self._write(gated, chromium)
         if self._mandate and (not is_released or gated.status in _TURNED_DOWN):
             self._mandate.give_back(hold.mandate_result)
         if not is_released:
@@ -215,12 +215,10 @@ class Gate:
                 )
         return False
 
-    async def _write(
-        self, gated: GatedRequest, chromium: Connection | Socket, is_allowed: bool, may_poll: bool = False
-    ) -> None:
-        """Sends a write, and tells the memory of forms about it. `is_allowed` is true if it needed no approval."""
+    async def _write(self, gated: GatedRequest, chromium: Connection | Socket, may_poll: bool = False) -> None:
+        """Sends a write, and tells the memory of forms about it."""
         sent = values_by_name(fields_of(gated.request, gated.charset))
-        self.memory.note_write(self.trigger.view.without_submitter(sent), is_allowed)
+        self.memory.note_write(self.trigger.view.without_submitter(sent), self.trigger.view.control)
         if gated.request.is_document:
             # A redirection after a write shows what was stored, and is no redraw.
             self.trigger.is_entry = False

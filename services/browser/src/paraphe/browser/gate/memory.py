@@ -6,22 +6,11 @@ The page itself cannot be asked, because a redrawn form presents the agent's cho
 from dataclasses import dataclass, field
 from decimal import Decimal, InvalidOperation
 
-from paraphe.browser.gate.view import FieldView, FormView, PageView, Values
+from paraphe.browser.gate.view import ControlView, FieldView, FormView, PageView, Values
 from paraphe.contracts.operations import Pairs
 
 _MOST_DOCUMENTS = 20
 _MOST_ENTRIES = 50
-
-
-@dataclass
-class SentValue:
-    """Records what a write sent for a field, when that may have replaced the value that was first seen."""
-
-    values: list[str]
-    element_id: str
-    """This identifies the field's element at the time of the write."""
-    is_allowed: bool
-    """It is true if `allow` rules passed every such write, so that nobody had to approve one."""
 
 
 @dataclass
@@ -32,20 +21,14 @@ class FormMemory:
     """This is the address of the page on which the form was first seen."""
     first: dict[str, FieldView] = field(default_factory=dict)
     latest: dict[str, FieldView] = field(default_factory=dict)
-    written: dict[str, SentValue] = field(default_factory=dict)
+    written: Values = field(default_factory=dict)
     """This holds what was last sent for each field that a write has changed."""
     edited: set[str] = field(default_factory=set)
     """These are the fields in which the agent typed, chose or ticked."""
-    touched: set[str] = field(default_factory=set)
-    """These are the fields that the agent may have changed, be it through a script of the page.
-
-    The agent acted on them, or a write carried one of its entries in them, or they were seen with a new value.
-    """
 
     def observe(self, form: FormView) -> None:
         """Records the form as it is now. A field that was seen before keeps its first value."""
         self.first, self.latest = form.fields | self.first, form.fields
-        self.touched |= {name for name, seen in form.fields.items() if seen.values != self.first[name].values}
 
     def is_redrawn_as(self, form: FormView) -> bool:
         """Returns whether a form that has just appeared is this one, showing what the agent entered."""
@@ -59,33 +42,21 @@ class FormMemory:
         }
         return always_sent <= sent.keys() and (not sent or bool(sent.keys() & self.latest.keys()))
 
-    def note_write(self, sent: Values, is_allowed: bool) -> None:
-        """Records what a write sends for each field that it changes, or that an earlier write changed."""
+    def note_write(self, sent: Values, control: ControlView | None) -> None:
+        """Records what a write sends for each field that it changes, or that an earlier write changed.
+
+        `control` is the field of the latest action, or None if that action was on no field.
+        """
         for name in self.fields_in(sent):
-            values, earlier = sent.get(name, []), self.written.get(name)
-            if earlier or values != self.first[name].values:
-                element_id = self.latest.get(name, self.first[name]).element_id
-                were_all_allowed = is_allowed and (earlier is None or earlier.is_allowed)
-                self.written[name] = SentValue(values, element_id, were_all_allowed)
+            values, first = sent.get(name, []), self.first[name]
+            if control and _only_names_the_list(first, values, control):
+                continue
+            if values != first.values or name in self.written:
+                self.written[name] = values
 
     def stored_values(self, name: str) -> list[str]:
         """Returns what the application may now hold for a field: what a write last sent, or else its first value."""
-        if name not in self.written or self._was_set_for_one_request(name):
-            return self.first[name].values
-        return self.written[name].values
-
-    def _was_set_for_one_request(self, name: str) -> bool:
-        """Returns whether a field's written value was the page's own signal, and no change by the agent.
-
-        A script may fill a field to tell the server what to redraw. The field then has its first value
-        again before the agent's next action. A write that needed approval probably stored what it sent,
-        so after one the page must also have drawn the field anew: otherwise the form may just be stale.
-        """
-        if name in self.touched:
-            return False
-        sent = self.written[name]
-        is_drawn_anew = name in self.latest and self.latest[name].element_id != sent.element_id
-        return sent.is_allowed or is_drawn_anew
+        return self.written.get(name, self.first[name].values)
 
     def fields_in(self, sent: Values) -> list[str]:
         """Returns the form's fields that a request sets, including the boxes and lists that it empties by omission."""
@@ -99,6 +70,18 @@ class FormMemory:
         """Returns the old value to show for a change. It is the first value, unless the change goes back to that one."""
         first = self.first[name].values
         return self.stored_values(name) if sent == first else first
+
+
+def _only_names_the_list(first: FieldView, sent: list[str], control: ControlView) -> bool:
+    """Returns whether an empty hidden field is sent with the name or id of the list in which the agent is choosing.
+
+    This is how a script tells the server which list asks for a redraw. Any other value may be data that the
+    application stores: a price that follows from the choice, the choice itself, or the name of a ticked box.
+    """
+    if first.kind != "hidden" or any(first.values) or control.field.kind != "list":
+        return False
+    list_names = {control.name, control.id} - {"", *control.field.words}
+    return len(sent) == 1 and sent[0] in list_names
 
 
 @dataclass
@@ -158,8 +141,6 @@ class Memory:
             del self._documents[next(iter(self._documents))]
         self._observe_forms(view, self._current.forms)
         self._form = self._current.forms.get(view.form) if view.form else None
-        if self._form and view.control:
-            self._form.touched.add(view.control.name)
         return self._form
 
     def _observe_forms(self, view: PageView, known: dict[str, FormMemory]) -> None:
@@ -202,13 +183,11 @@ class Memory:
                 entry.field = earlier.field
         entries[:] = [*entries, entry][-_MOST_ENTRIES:]
 
-    def note_write(self, sent: Values, is_allowed: bool) -> None:
-        """Records a write that is being sent. `is_allowed` is true if it needed no approval."""
-        entry_fields = {name for entry in self.entries if (name := entry.find_request_field(sent))}
+    def note_write(self, sent: Values, control: ControlView | None) -> None:
+        """Records a write that is being sent. `control` is the field of the latest action, if it was on one."""
         if self._form:
-            self._form.touched |= entry_fields
-            self._form.note_write(sent, is_allowed)
-        if entry_fields:
+            self._form.note_write(sent, control)
+        if any(entry.find_request_field(sent) for entry in self.entries):
             for entry in self.entries:
                 entry.is_written = True
 

@@ -35,13 +35,6 @@
     return [typeof field.value === "string" ? field.value : field.innerText ?? ""];
   }
 
-  // Returns an id that an element keeps for as long as it exists, and that no element of another page has.
-  function idOf(element) {
-    const known = (window[Symbol.for("paraphe.fields")] ??= { ids: new WeakMap(), count: 0 });
-    if (!known.ids.has(element)) known.ids.set(element, `${performance.timeOrigin} ${++known.count}`);
-    return known.ids.get(element);
-  }
-
   // Describes the controls that share a name as one field.
   // The label and the words of every choice are read only for the form that the action is in.
   function viewOf(controls, inHand) {
@@ -60,7 +53,7 @@
       kind = "boxes";
       label = shorten(boxes[0].closest("fieldset")?.querySelector("legend")?.textContent);
     }
-    return { kind, label, words, values: controls.flatMap(valuesOf), element_id: idOf(controls[0]) };
+    return { kind, label, words, values: controls.flatMap(valuesOf) };
   }
 
   function readFields(form) {
@@ -105,7 +98,7 @@
   function readControl() {
     const isField = el.matches("input, select, textarea") ? !BUTTONS.includes(el.type) : el.isContentEditable;
     if (!isField || el.type === "password") return null;
-    return { name: attribute(el, "name"), field: viewOf([el], true) };
+    return { name: attribute(el, "name"), id: attribute(el, "id"), field: viewOf([el], true) };
   }
 
   // Returns the nearest heading above the control, preceded by its parent headings.
