@@ -13,6 +13,7 @@ from pydantic import ValidationError
 from paraphe.browser.gate import forwarding, proxy
 from paraphe.browser.gate.gate import Gate
 from paraphe.browser.gate.upstream import Route
+from paraphe.browser.gate.view import FieldView, FormView, PageView
 from paraphe.contracts.browser import SessionRequest
 from paraphe.service.secrets import Secrets
 from paraphe.service.settings import Settings
@@ -147,3 +148,24 @@ def test_a_long_poll_is_logged_and_not_waited_for(action, logged, site, monkeypa
         return gate.events
 
     assert not any(event.is_fault for event in asyncio.run(poll()))
+
+
+def test_an_allowed_write_is_remembered_although_its_action_is_reported_late(site):
+    view = PageView(forms=[FormView(key="f", fields={"status": FieldView(values=["open"])})], form="f")
+    session = SessionRequest(
+        start_url=site.url, allowed_origins=[site.url], policy={"rules": [{"action": "allow"}]}
+    )
+
+    async def close_issue():
+        gate = Gate(session, Secrets([]), Route.of(Settings()), 60, 60)
+
+        async def report_action():
+            gate.memory.observe(view)
+
+        gate.update_trigger = report_action
+        async with httpx2.AsyncClient(proxy=await gate.start(), trust_env=False, timeout=60) as client:
+            await client.post(f"{site.url}/close", data={"status": "closed"})
+        await gate.stop()
+        return gate.memory.observe(view)
+
+    assert asyncio.run(close_issue()).stored_values("status") == ["closed"]

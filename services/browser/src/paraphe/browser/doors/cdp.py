@@ -56,7 +56,7 @@ class CdpDoor:
         for tab in blank_tabs:  # A client takes the first tab that it finds.
             await tab.close()
         await self._take_over_downloads()
-        self._gate.before_describing = self._catch_up
+        self._gate.update_trigger = self._catch_up
         return start_page
 
     async def _take_over_downloads(self) -> None:

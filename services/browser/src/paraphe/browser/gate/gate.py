@@ -70,8 +70,8 @@ class Gate:
         self.trigger = Trigger()
         self.memory = Memory()
         self.logging_in = False
-        self.before_describing: Callable[[], Awaitable[None]] | None = None
-        """This hook runs before a write is described, so that the code which maintains `trigger` can update it."""
+        self.update_trigger: Callable[[], Awaitable[None]] | None = None
+        """This hook brings `trigger` up to date. It runs before a write is described or remembered."""
         self.may_pass = asyncio.Event()
         """New requests wait while this event is cleared."""
         self.may_pass.set()
@@ -152,14 +152,17 @@ class Gate:
             case "confirm" if not self.logging_in:
                 await self._confirm(gated, chromium)
             case "confirm" | "allow":
+                if self.update_trigger:
+                    await self.update_trigger()
+                    await self.may_pass.wait()  # Requests may have been paused meanwhile.
                 may_poll = not request.is_document and not self._is_the_login(gated)
                 await self._write(gated, chromium, may_poll=may_poll)
 
     async def _confirm(self, gated: GatedRequest, chromium: Connection | Socket) -> None:
         """Handles a write that needs approval. It is sent if the operator approves it or a signed mandate pins it."""
         request = gated.request
-        if self.before_describing:
-            await self.before_describing()
+        if self.update_trigger:
+            await self.update_trigger()
         fields = [(name, value) for name, value in fields_of(request) if not is_form_token(name)]
         fingerprint = hashlib.sha256(repr((request.method, request.url, fields)).encode()).digest()
         hold = Hold(gated, describe(gated, self.trigger, self._secrets, repeat=fingerprint in self._sent))
