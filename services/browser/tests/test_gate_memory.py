@@ -15,9 +15,12 @@ class Form:
 
     def __init__(self):
         self.memory, self.values, self.control = Memory(), dict(FIRST), None
+        self.drawing = 0
 
     def field(self, name):
-        return FieldView(kind=KINDS.get(name, "text"), values=[self.values.get(name, "")])
+        return FieldView(
+            kind=KINDS.get(name, "text"), values=[self.values.get(name, "")], element_id=str(self.drawing)
+        )
 
     def act_on(self, name=None):
         """Shows the page to the memory, as before an action on a field or, with no name, on a button."""
@@ -39,11 +42,12 @@ class Form:
     def request(self, **set_by_script):
         return {name: [value] for name, value in (self.values | set_by_script).items()}
 
-    def send(self, **set_by_script):
-        self.memory.note_write(self.request(**set_by_script), self.control)
+    def send(self, is_allowed=True, **set_by_script):
+        self.memory.note_write(self.request(**set_by_script), self.control, is_allowed)
 
     def redraw(self, **values):
         self.values |= values
+        self.drawing += 1
 
     def save(self):
         """Returns the old and new value of each field that does not count as unchanged."""
@@ -64,6 +68,33 @@ def test_a_redraw_leaves_its_signal_unchanged_and_the_echoed_choice_changed(form
         form.enter(name, value)
         form.send(signal=prefix + name)
     assert form.save() == {"status": ("new", "done"), "owner": ("ada", "bob")}
+
+
+@pytest.mark.parametrize("entry", ["status", "note", "urgent"])
+@pytest.mark.parametrize("signal", ["signal", "state"])
+def test_any_signal_is_unchanged_once_the_application_has_drawn_its_first_value_again(form, entry, signal):
+    form.enter(entry, "done")
+    form.send(**{signal: "refresh"})
+    form.redraw()
+    assert list(form.save()) == [entry]
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "is_allowed", "by_button"),
+    [
+        pytest.param("signal", "done", True, False, id="the agent's value"),
+        pytest.param("signal", "x", False, False, id="an approved write"),
+        pytest.param("signal", "x", True, True, id="a button's write"),
+        pytest.param("note", "x", True, False, id="a field that is shown"),
+    ],
+)
+def test_a_redraw_excuses_nothing_but_a_signal(form, name, value, is_allowed, by_button):
+    form.enter("status", "done")
+    if by_button:
+        form.act_on()
+    form.send(is_allowed, **{name: value})
+    form.redraw()
+    assert form.save()[name] == (value, "")
 
 
 @pytest.mark.parametrize(("name", "value"), [("state", "closed"), ("signal", "closed"), ("signal", "status")])

@@ -156,7 +156,7 @@ class Gate:
                     await self.update_trigger()
                     await self.may_pass.wait()  # Requests may have been paused meanwhile.
                 may_poll = not request.is_document and not self._is_the_login(gated)
-                await self._write(gated, chromium, may_poll=may_poll)
+                await self._write(gated, chromium, is_allowed=True, may_poll=may_poll)
 
     async def _confirm(self, gated: GatedRequest, chromium: Connection | Socket) -> None:
         """Handles a write that needs approval. It is sent if the operator approves it or a signed mandate pins it."""
@@ -218,10 +218,16 @@ class Gate:
                 )
         return False
 
-    async def _write(self, gated: GatedRequest, chromium: Connection | Socket, may_poll: bool = False) -> None:
-        """Sends a write, and tells the memory of forms about it."""
+    async def _write(
+        self,
+        gated: GatedRequest,
+        chromium: Connection | Socket,
+        is_allowed: bool = False,
+        may_poll: bool = False,
+    ) -> None:
+        """Sends a write, and tells the memory of forms about it. `is_allowed` is true if it needed no approval."""
         sent = values_by_name(fields_of(gated.request, gated.charset))
-        self.memory.note_write(self.trigger.view.without_submitter(sent), self.trigger.view.control)
+        self.memory.note_write(self.trigger.view.without_submitter(sent), self.trigger.view.control, is_allowed)
         if gated.request.is_document:
             # A redirection after a write shows what was stored, and is no redraw.
             self.trigger.is_entry = False

@@ -25,10 +25,20 @@ class FormMemory:
     """This holds what was last sent for each field that a write has changed."""
     edited: set[str] = field(default_factory=set)
     """These are the fields in which the agent typed, chose or ticked."""
+    signals: dict[str, str] = field(default_factory=dict)
+    """These hidden fields may have been set only to ask for a redraw. Each has its element's id at that time."""
 
     def observe(self, form: FormView) -> None:
-        """Records the form as it is now. A field that was seen before keeps its first value."""
+        """Records the form as it is now. A field that was seen before keeps its first value.
+
+        If the page has drawn a signal's field anew with its first value, the application did not keep the signal.
+        """
         self.first, self.latest = form.fields | self.first, form.fields
+        for name, seen in form.fields.items():
+            if name in self.signals and seen.element_id != self.signals[name]:
+                del self.signals[name]
+                if seen.values == self.first[name].values:
+                    del self.written[name]
 
     def is_redrawn_as(self, form: FormView) -> bool:
         """Returns whether a form that has just appeared is this one, showing what the agent entered."""
@@ -42,17 +52,24 @@ class FormMemory:
         }
         return always_sent <= sent.keys() and (not sent or bool(sent.keys() & self.latest.keys()))
 
-    def note_write(self, sent: Values, control: ControlView | None) -> None:
+    def note_write(self, sent: Values, control: ControlView | None, possible_signals: set[str]) -> None:
         """Records what a write sends for each field that it changes, or that an earlier write changed.
 
         `control` is the field of the latest action, or None if that action was on no field.
+        `possible_signals` are the fields that a script may have set only for this request.
         """
         for name in self.fields_in(sent):
             values, first = sent.get(name, []), self.first[name]
             if control and _only_names_the_list(first, values, control):
                 continue
-            if values != first.values or name in self.written:
-                self.written[name] = values
+            if values == first.values and name not in self.written:
+                continue
+            has_only_signals = name not in self.written or name in self.signals
+            if first.kind == "hidden" and name in possible_signals and has_only_signals:
+                self.signals[name] = self.latest.get(name, first).element_id
+            else:
+                self.signals.pop(name, None)
+            self.written[name] = values
 
     def stored_values(self, name: str) -> list[str]:
         """Returns what the application may now hold for a field: what a write last sent, or else its first value."""
@@ -183,10 +200,16 @@ class Memory:
                 entry.field = earlier.field
         entries[:] = [*entries, entry][-_MOST_ENTRIES:]
 
-    def note_write(self, sent: Values, control: ControlView | None) -> None:
-        """Records a write that is being sent. `control` is the field of the latest action, if it was on one."""
+    def note_write(self, sent: Values, control: ControlView | None, is_allowed: bool) -> None:
+        """Records a write that is being sent. `control` is the field of the latest action, if it was on one.
+
+        Only a write that follows an entry and that an `allow` rule passes can be a request for a redraw.
+        Even in such a write, a value that the agent entered is never a signal.
+        """
         if self._form:
-            self._form.note_write(sent, control)
+            entered = {entry.value for entry in self.entries}
+            from_the_page = {name for name, values in sent.items() if entered.isdisjoint(values)}
+            self._form.note_write(sent, control, from_the_page if control and is_allowed else set())
         if any(entry.find_request_field(sent) for entry in self.entries):
             for entry in self.entries:
                 entry.is_written = True

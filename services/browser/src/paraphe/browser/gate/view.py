@@ -20,6 +20,8 @@ class FieldView(BaseModel):
     values: list[str] = []
     words: dict[str, str] = {}
     """This maps each value to what a person reads for it: an option's text, or a box's label."""
+    element_id: str = ""
+    """This identifies the field's first element. It changes when the page draws the field anew."""
 
     def in_words(self, values: list[str]) -> str:
         """Returns values as a person reads them on the page."""

@@ -35,6 +35,13 @@
     return [typeof field.value === "string" ? field.value : field.innerText ?? ""];
   }
 
+  // Returns an id that an element keeps for as long as it exists, and that no element of another page has.
+  function idOf(element) {
+    const known = (window[Symbol.for("paraphe.fields")] ??= { ids: new WeakMap(), count: 0 });
+    if (!known.ids.has(element)) known.ids.set(element, `${performance.timeOrigin} ${++known.count}`);
+    return known.ids.get(element);
+  }
+
   // Describes the controls that share a name as one field.
   // The label and the words of every choice are read only for the form that the action is in.
   function viewOf(controls, inHand) {
@@ -53,7 +60,7 @@
       kind = "boxes";
       label = shorten(boxes[0].closest("fieldset")?.querySelector("legend")?.textContent);
     }
-    return { kind, label, words, values: controls.flatMap(valuesOf) };
+    return { kind, label, words, values: controls.flatMap(valuesOf), element_id: idOf(controls[0]) };
   }
 
   function readFields(form) {
