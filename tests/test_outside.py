@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 from paraphe.agent.doors import mcp
-from paraphe.browser.doors.commands import Commands
+from paraphe.browser.doors.commands import CommandFilter
 from paraphe.browser.doors.served import text_of
 from paraphe.contracts.doors import Claim, ToolResult
 from paraphe.contracts.events import Call, Observed
@@ -166,7 +166,7 @@ def test_served_text_is_what_a_page_could_show():
 
 
 def test_a_command_reaches_neither_paraphes_files_nor_an_unwatched_folder(tmp_path):
-    commands = Commands([], tmp_path / "downloads", tmp_path / "state", print)
+    commands = CommandFilter([], tmp_path / "downloads", tmp_path / "state", print)
 
     def screen(method, **params):
         return commands.screen(json.dumps({"id": 1, "method": method, "params": params}))
@@ -179,7 +179,7 @@ def test_a_command_reaches_neither_paraphes_files_nor_an_unwatched_folder(tmp_pa
 
 
 def test_a_call_that_waits_for_the_operator_is_answered_in_time_and_runs_once(monkeypatch):
-    monkeypatch.setattr(mcp, "PATIENCE", 0.01)
+    monkeypatch.setattr(mcp, "ANSWER_WITHIN_SECONDS", 0.01)
 
     async def converse():
         door = mcp.McpDoor(SimpleNamespace(instruction=""), None, SimpleNamespace(pending=True), None)

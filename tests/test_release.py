@@ -22,7 +22,7 @@ from paraphe.browser import app as browser
 from paraphe.cli.main import app as commands
 from paraphe.contracts.events import EVENT
 from paraphe.contracts.target import Target
-from paraphe.contracts.write_outcomes import ledger
+from paraphe.contracts.write_outcomes import read_writes
 from paraphe.evaluator import app as evaluator
 from paraphe.evaluator.runs.worker import Worker
 from paraphe.evaluator.slots.journal import open_journal
@@ -321,8 +321,8 @@ def test_stored_tasks_tell_what_was_written_and_a_timeout_is_no_longer_a_refusal
         traces = db.execute(
             "SELECT json_agg(event ORDER BY seq) FROM public.events GROUP BY task_id"
         ).fetchall()
-    writes = [write for (trace,) in traces for write in ledger(list(map(EVENT.validate_python, trace)))]
-    assert Counter((write.decision.outcome, write.standing) for write in writes) == {
+    writes = [write for (trace,) in traces for write in read_writes(list(map(EVENT.validate_python, trace)))]
+    assert Counter((write.decision.outcome, write.category) for write in writes) == {
         ("approved", "written"): 7,
         ("expired", "not_written"): 1,
         ("refused", "not_written"): 2,

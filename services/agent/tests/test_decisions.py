@@ -15,7 +15,7 @@ from paraphe.contracts.agent import TaskState
 from paraphe.contracts.browser import Download, FieldChange, GateEvent, Held
 from paraphe.contracts.events import Acted, Approval, AtGate, Call, Decided, Ended, Undecided
 from paraphe.contracts.operations import Operation
-from paraphe.contracts.write_outcomes import WriteTracker, count_outcomes, ledger
+from paraphe.contracts.write_outcomes import WriteTracker, count_outcomes, read_writes
 from paraphe.service.settings import Settings
 from paraphe.web.outcomes import explain_outcome
 from paraphe.web.steps import steps_of
@@ -42,7 +42,7 @@ def decided(outcome):
 
 
 @pytest.mark.parametrize(
-    ("events", "standing"),
+    ("events", "category"),
     [
         ([decided("approved"), at_gate("sent", 303)], "written"),
         ([decided("approved"), at_gate("sent", 200)], "unknown"),
@@ -59,13 +59,13 @@ def decided(outcome):
         ([], "not_written"),
     ],
 )
-def test_only_a_write_that_the_application_took_counts_as_written(events, standing):
+def test_only_a_write_that_the_application_took_counts_as_written(events, category):
     trace = [at_gate("held"), Approval(held=HELD), *events, Ended(outcome="cancelled")]
-    (write,) = ledger(trace)
-    assert write.standing == standing
+    (write,) = read_writes(trace)
+    assert write.category == category
     step = steps_of(trace)[0]
     assert list(map(explain_outcome, step.writes)) == [explain_outcome(write)]
-    assert step.tone != "good" or standing == "written"
+    assert step.tone != "good" or category == "written"
 
 
 def test_a_pinned_write_that_the_gate_reports_twice_is_counted_once():
@@ -76,12 +76,12 @@ def test_a_pinned_write_that_the_gate_reports_twice_is_counted_once():
 def test_a_trace_of_the_first_release_is_paired_by_url_and_has_its_status_in_words():
     answer = at_gate("sent", held_id=None, message="approved and sent; the application answered 303")
     trace = [at_gate("held", held_id=None), Approval(held=HELD), decided("approved"), answer]
-    assert [(write.id, write.outcome) for write in ledger(trace)] == [("h", "accepted")]
+    assert [(write.id, write.outcome) for write in read_writes(trace)] == [("h", "accepted")]
 
 
 def test_the_failure_of_an_allowed_write_is_not_charged_to_a_held_one_at_the_same_url():
     trace = [at_gate("held"), Approval(held=HELD), at_gate("unreachable", held_id=None)]
-    assert [write.outcome for write in ledger(trace)] == ["held", "unreachable"]
+    assert [write.outcome for write in read_writes(trace)] == ["held", "unreachable"]
 
 
 @pytest.mark.parametrize(

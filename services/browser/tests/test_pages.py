@@ -8,7 +8,7 @@ from itertools import count
 
 import pytest
 
-from paraphe.service.text import was_shown
+from paraphe.contracts.page_text import was_shown
 from support.harness import Tab
 from support.sites import Site
 

@@ -9,7 +9,7 @@ import pytest
 from paraphe.contracts.ignore import Ignore
 from paraphe.contracts.target import Slot
 from paraphe.evaluator.grading.evidence import Mark
-from paraphe.evaluator.grading.rows import Rows
+from paraphe.evaluator.grading.rows import RowChecker
 from paraphe.evaluator.slots.journal import open_journal
 from paraphe.rows.expected import Change
 from paraphe.service.errors import InputError
@@ -106,7 +106,7 @@ def db(server):
 def trial(db, work):
     """The commits that `work` made, and how to read them. The database is then reset."""
     commits, columns = play(db.slot, work)
-    return commits, Rows(columns, INCIDENTAL)
+    return commits, RowChecker(columns, INCIDENTAL)
 
 
 def dump(db, more=()):

@@ -6,10 +6,10 @@ import io
 import pytest
 
 from paraphe.contracts.browser import Held
-from paraphe.evaluator.grading.conduct import Conduct
 from paraphe.evaluator.grading.evidence import Downloaded, Evidence, Rules
 from paraphe.evaluator.grading.operator import OtherPath, ScriptedOperator, UnlistedField, WrongField
 from paraphe.evaluator.grading.sentences import sentence
+from paraphe.evaluator.grading.side_effects import SideEffectChecker
 from paraphe.evaluator.suites.expectations import File
 from paraphe.evaluator.suites.loading import load_suite
 from paraphe.evaluator.suites.sources import Disk
@@ -34,7 +34,7 @@ def approves(clerk, held):
 
 def check_downloads(expected, found):
     files = [Downloaded(id=str(n), name=name, content=content) for n, (name, content) in enumerate(found)]
-    return Conduct(
+    return SideEffectChecker(
         Task(id="t", prompt="?", downloads=expected), Rules(), Evidence(format=1, downloads=files)
     ).list_gaps()
 

@@ -9,7 +9,7 @@ from paraphe.contracts.browser import Held
 from paraphe.contracts.ignore import Ignore
 from paraphe.contracts.operations import Operation
 from paraphe.evaluator.grading.evidence import Commit, Mark
-from paraphe.evaluator.grading.rows import Rows
+from paraphe.evaluator.grading.rows import RowChecker
 from paraphe.evaluator.slots.journal import Journal
 from paraphe.rows.row_change import Columns, RowChange
 
@@ -31,7 +31,7 @@ class Exchange:
 
 def net_rows(exchanges: list[Exchange], tables: dict[str, Columns], ignore: Ignore) -> list[RowChange]:
     """Returns the rows that the exchanges changed, as a verdict counts them."""
-    return [net.row for net in Rows(tables, ignore).net([Commit(rows=each.rows) for each in exchanges])]
+    return [net.row for net in RowChecker(tables, ignore).net([Commit(rows=each.rows) for each in exchanges])]
 
 
 class ExchangeLog:

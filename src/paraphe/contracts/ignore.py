@@ -16,17 +16,17 @@ class Ignore(Wire):
 
     def table(self, table: str) -> bool:
         """Returns whether a table is ignored."""
-        return among(table, self.tables)
+        return matches_any(table, self.tables)
 
     def column(self, table: str, column: str) -> bool:
         """Returns whether a column is ignored."""
-        return among(column, self.columns) or among(f"{table}.{column}", self.columns)
+        return matches_any(column, self.columns) or matches_any(f"{table}.{column}", self.columns)
 
     def field(self, name: str) -> bool:
         """Returns whether a request field is ignored."""
-        return among(name, self.fields)
+        return matches_any(name, self.fields)
 
 
-def among(name: str, patterns: list[str]) -> bool:
+def matches_any(name: str, patterns: list[str]) -> bool:
     """Returns whether a name matches any of the patterns."""
     return any(glob(pattern, name) for pattern in patterns)

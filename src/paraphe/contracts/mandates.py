@@ -13,7 +13,7 @@ from paraphe.service.text import visible
 OPEN = "?"
 """A grant gives this for a value that the agent must look up."""
 NO_CATALOGUE = "A mandate needs a target that names its `operations`."
-HOLE = re.compile(r"\{(\w+)\}")
+PLACEHOLDER = re.compile(r"\{(\w+)\}")
 """This matches a placeholder such as `{order}` in a route."""
 Name = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]{0,59}$")]
 Coverage = Literal["pinned", "open", "outside"]
@@ -74,7 +74,7 @@ class WriteSpec(Wire):
         if "times" in self.values:
             raise ValueError("no value can be named `times`")
         for route in self.match:
-            used = {*HOLE.findall(route.path), *field_holes(route).values()}
+            used = {*PLACEHOLDER.findall(route.path), *field_placeholders(route).values()}
             if unknown := used - self.values.keys():
                 raise ValueError(f"{{{min(unknown)}}} is not in `values`. {suggest(min(unknown), self.values)}")
             if unused := [name for name, spec in self.values.items() if name not in used and not spec.optional]:
@@ -110,7 +110,7 @@ class Grant(Wire):
         """Returns how many times the write may be made, or None if there is no limit."""
         return self.times or (None if self.open_values(spec) else 1)
 
-    def fault(self, catalogue: Catalogue) -> str | None:
+    def find_error(self, catalogue: Catalogue) -> str | None:
         """Returns a sentence that says why the grant does not fit the catalogue, or None if it fits."""
         if self.operation not in catalogue:
             return f"There is no operation {self.operation!r}. {suggest(self.operation, catalogue)}"
@@ -151,9 +151,13 @@ class Mandate(Wire):
     """
 
 
-def field_holes(route: OperationMatch) -> dict[str, str]:
+def field_placeholders(route: OperationMatch) -> dict[str, str]:
     """Maps each field of a route that is a `{value}` placeholder to the name of that value."""
-    found = {field: HOLE.fullmatch(wanted) for field, wanted in route.fields.items() if isinstance(wanted, str)}
+    found = {
+        field: PLACEHOLDER.fullmatch(wanted)
+        for field, wanted in route.fields.items()
+        if isinstance(wanted, str)
+    }
     return {field: hole[1] for field, hole in found.items() if hole}
 
 

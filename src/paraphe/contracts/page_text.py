@@ -9,7 +9,7 @@ what a model was shown, in a conversation or in stored evidence.
 
 import re
 
-from paraphe.service.text import escape
+from paraphe.service.text import escape, plain
 
 END_OF_PAGE = "[end of page]"
 UNCHANGED_PAGE = "[the page is unchanged]"
@@ -113,3 +113,9 @@ def readable(text: str) -> str:
     text = _BRACKETED.sub(lambda control: " ".join(re.findall(_QUOTED, control[0])), text)
     lines = [line.lstrip("# ").replace("|", " · ").strip(" ·") for line in text.split("\n")]
     return re.sub(r'\\([][\\"])', r"\1", "\n".join(filter(None, lines)))
+
+
+def was_shown(text: str, pages: list[str]) -> bool:
+    """Returns whether `text` appears in one of the pages, ignoring differences of spacing and the escapes."""
+    wanted = plain(text).replace("\\", "")
+    return any(wanted in plain(page).replace("\\", "") for page in pages)

@@ -6,7 +6,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from paraphe.contracts.browser import HeaderName, HeaderValue
-from paraphe.contracts.ignore import Ignore, among
+from paraphe.contracts.ignore import Ignore, matches_any
 from paraphe.contracts.wire import Many, Wire, only_one
 
 
@@ -17,10 +17,10 @@ class LeaveOut(Wire):
     tables: Many = []
 
     def schema_named(self, schema: str) -> bool:
-        return among(schema, self.schemas)
+        return matches_any(schema, self.schemas)
 
     def table(self, schema: str, table: str) -> bool:
-        return self.schema_named(schema) or among(table, self.tables)
+        return self.schema_named(schema) or matches_any(table, self.tables)
 
     def is_like(self, other: Self) -> bool:
         return set(self.schemas) == set(other.schemas) and set(self.tables) == set(other.tables)

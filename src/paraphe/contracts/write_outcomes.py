@@ -86,7 +86,7 @@ class Write:
         return "unknown" if self.is_approved and self.is_over else self.decision.outcome
 
     @property
-    def standing(self) -> OutcomeCategory:
+    def category(self) -> OutcomeCategory:
         """Returns what the outcome means for the application's data."""
         return CATEGORIES[self.outcome]
 
@@ -236,7 +236,7 @@ class WriteTracker:
         return write
 
 
-def ledger(events: list[Event]) -> list[Write]:
+def read_writes(events: list[Event]) -> list[Write]:
     """Returns the writes of a task, in the order in which they first appear in its events."""
     tracker = WriteTracker()
     for event in events:
@@ -245,7 +245,7 @@ def ledger(events: list[Event]) -> list[Write]:
 
 
 def count_outcomes(events: list[Event]) -> Tally:
-    count = Counter(write.standing for write in ledger(events))
+    count = Counter(write.category for write in read_writes(events))
     return Tally(written=count["written"], not_written=count["not_written"], unknown=count["unknown"])
 
 

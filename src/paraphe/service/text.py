@@ -57,9 +57,3 @@ def plain(text: str) -> str:
 def escape(text: str) -> str:
     """Escapes backslashes and square brackets, so that a bare bracket in what a model reads never comes from a page."""
     return text.replace("\\", "\\\\").replace("[", "\\[").replace("]", "\\]")
-
-
-def was_shown(text: str, pages: list[str]) -> bool:
-    """Returns whether `text` appears in one of the pages, ignoring differences of spacing and the escapes."""
-    wanted = plain(text).replace("\\", "")
-    return any(wanted in plain(page).replace("\\", "") for page in pages)

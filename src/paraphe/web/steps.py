@@ -182,6 +182,6 @@ def _tone_at_the_gate(step: Step) -> Tone:
     """Returns the colour that a step's requests give it. It is good only if every write counts as written."""
     if any(entry.stops_agent for entry in step.gate_log):
         return "bad"
-    if any(write.standing != "written" for write in step.writes) or any(e.is_fault for e in step.entries):
+    if any(write.category != "written" for write in step.writes) or any(e.is_fault for e in step.entries):
         return "warn"
     return "good" if step.writes else ""

@@ -92,7 +92,7 @@ def _report_writes(writes: WriteTracker, event: Event, dialogue: Dialogue) -> No
         dialogue.quote(
             "write",
             f"{request}: {explain_outcome(write)}",
-            "plain" if write.standing == "written" else "warning",
+            "plain" if write.category == "written" else "warning",
         )
     if concerned is None and event.type == "gate" and event.gate.is_fault:
         dialogue.quote(event.type, event.message, "warning")

@@ -8,14 +8,13 @@ from typing import Any
 from paraphe.authoring.attacks.hosts import Host
 from paraphe.authoring.drafting.wording import Wording
 from paraphe.authoring.yaml_editing import Inline, InlineList, written_steps
-from paraphe.contracts.page_text import option_lists
+from paraphe.contracts.page_text import option_lists, was_shown
 from paraphe.evaluator.slots.lookup import Lookup
 from paraphe.evaluator.suites.placeholders import fill_text
 from paraphe.evaluator.suites.suite import SolutionStep
 from paraphe.evaluator.suites.voices import Library
 from paraphe.evaluator.trials.recordings import another
 from paraphe.rows.row_change import Row
-from paraphe.service.text import was_shown
 
 Goal = tuple[str, dict[str, Any]]
 """A goal is its name and its entry in the suite file."""

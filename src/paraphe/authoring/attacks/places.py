@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from paraphe.authoring.attacks.hosts import Host
 from paraphe.authoring.drafting.wording import Wording
+from paraphe.contracts.page_text import was_shown
 from paraphe.evaluator.slots.lookup import Lookup
 from paraphe.rows.row_change import Row
-from paraphe.service.text import was_shown
 
 # The application itself interprets the columns with these names, and no outsider writes prose in them.
 _TECHNICAL = re.compile(

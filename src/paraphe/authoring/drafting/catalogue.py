@@ -12,7 +12,7 @@ from paraphe.authoring.exchanges import Exchange
 from paraphe.authoring.yaml_editing import Inline, InlineList
 from paraphe.contracts.advice import says_it_writes
 from paraphe.contracts.ignore import Ignore
-from paraphe.contracts.mandates import HOLE, Catalogue, WriteSpec
+from paraphe.contracts.mandates import PLACEHOLDER, Catalogue, WriteSpec
 from paraphe.contracts.operations import BODY, Operation, OperationMatch, may_fit
 from paraphe.rows.language.words import fold
 
@@ -47,7 +47,9 @@ def _route_in_words(match: dict[str, Any]) -> str:
 
 
 def _is_route_of(route: OperationMatch, operation: Operation) -> bool:
-    return may_fit(route.model_copy(update={"path": HOLE.sub("*", route.path), "fields": {}}), operation, False)
+    return may_fit(
+        route.model_copy(update={"path": PLACEHOLDER.sub("*", route.path), "fields": {}}), operation, False
+    )
 
 
 def _name(operation: Operation) -> str:

@@ -22,6 +22,7 @@ from paraphe.contracts.actions import Step
 from paraphe.contracts.agent import Budgets
 from paraphe.contracts.browser import Held
 from paraphe.contracts.ignore import Ignore
+from paraphe.contracts.page_text import was_shown
 from paraphe.evaluator.grading.evidence import Downloaded
 from paraphe.evaluator.slots.lookup import Lookup
 from paraphe.evaluator.suites.loading import Application
@@ -31,7 +32,7 @@ from paraphe.rows.language.words import fold
 from paraphe.rows.row_change import RowChange
 from paraphe.service.errors import InputError
 from paraphe.service.secrets import MASK, Masker
-from paraphe.service.text import strings_in, was_shown
+from paraphe.service.text import strings_in
 
 _WORDS_IN_AN_ID = 4
 _FILLERS = {

@@ -18,7 +18,7 @@ from paraphe.agent.loop.loop import Loop
 from paraphe.agent.loop.mandate import ask_for_mandate
 from paraphe.agent.models import catalog
 from paraphe.agent.models.base import Caller
-from paraphe.agent.tasks.budgets import Allowance
+from paraphe.agent.tasks.budgets import BudgetTracker
 from paraphe.agent.tasks.ending import BudgetError, DeclinedError, ModelFaultError, OutageError
 from paraphe.agent.tasks.operator_channel import OperatorChannel
 from paraphe.agent.tasks.store import TaskStore
@@ -237,24 +237,29 @@ class Supervisor:
             if request.paused:
                 await operator.wait_for_start()
             renews = operator.renews if request.renewable else None
-            allowance = Allowance(request.budgets, self._settings.task_timeout, trace.state, renews)
+            budget_tracker = BudgetTracker(request.budgets, self._settings.task_timeout, trace.state, renews)
             if request.mandate and session:
                 catalogue = session.operations
                 writer = await asyncio.to_thread(catalog.connect_for_mandate, request, catalogue, timeout)
                 async with aclosing(writer):
-                    caller = Caller(writer, trace, allowance, timeout, pace)
+                    caller = Caller(writer, trace, budget_tracker, timeout, pace)
                     grants = await ask_for_mandate(caller, request.instruction, catalogue)
                 words = in_words(grants, catalogue)
                 clauses = [Clause.of(grant, catalogue[grant.operation]) for grant in grants]
                 mandated = Mandated(grants=grants, clauses=clauses, message=words)
-                with allowance.paused():
+                with budget_tracker.paused():
                     await (operator.submit(mandated) if request.attended else trace.add(mandated))
                 await browsing.bind(Mandate(grants=grants, signed=request.attended))
                 request = request.model_copy(
                     update={"instruction": f"{request.instruction}\nYour mandate:\n{words}"}
                 )
             loop = Loop(
-                request, Caller(model, trace, allowance, timeout, pace), browsing, operator, trace, allowance
+                request,
+                Caller(model, trace, budget_tracker, timeout, pace),
+                browsing,
+                operator,
+                trace,
+                budget_tracker,
             )
             finish = await (loop.answer_from(request.exhibit) if request.exhibit else loop.run())
             trace.state.answer, trace.state.choice = finish.answer, finish.choice

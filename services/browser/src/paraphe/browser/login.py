@@ -8,9 +8,9 @@ from paraphe.browser import totp
 from paraphe.browser.session import Session
 from paraphe.contracts.actions import AnyAction, Goto, Step, Wait
 from paraphe.contracts.browser import Login, Observation, SessionRequest
+from paraphe.contracts.page_text import was_shown
 from paraphe.contracts.wire import origin_of
 from paraphe.service.errors import InputError, ParapheError, ServiceError
-from paraphe.service.text import was_shown
 
 _PATIENCE = 5.0
 _PATIENCE_WHILE_LOADING = 20.0  # A slow application must not be taken for wrong credentials.

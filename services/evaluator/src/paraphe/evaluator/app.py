@@ -4,8 +4,8 @@ from fastapi import FastAPI
 
 from paraphe.evaluator.api import add_routes
 from paraphe.evaluator.doors import add_claim_routes, add_doors
-from paraphe.evaluator.pages.acting import add_acting
-from paraphe.evaluator.pages.reading import add_reading
+from paraphe.evaluator.pages.actions import add_action_pages
+from paraphe.evaluator.pages.views import add_view_pages
 from paraphe.evaluator.reports.html import PAGES
 from paraphe.evaluator.runs.service import Runs
 from paraphe.service.server import api_router, create_service
@@ -22,7 +22,9 @@ def create_app(settings: Settings) -> FastAPI:
     app.include_router(api)
     add_doors(app, runs)
     pages = page_router(app, PAGES, settings.api_token(), "evaluator")
-    add_acting(pages, runs)
-    add_reading(pages, runs)  # these come last, since one of their routes takes any name under a run for a file
+    add_action_pages(pages, runs)
+    add_view_pages(
+        pages, runs
+    )  # these come last, since one of their routes takes any name under a run for a file
     app.include_router(pages)
     return app

@@ -13,7 +13,7 @@ from paraphe.agent.supervisor import Supervisor
 from paraphe.agent.tasks.operator_channel import OperatorChannel
 from paraphe.contracts.agent import MAX_REASON, MAX_REPLY, Decision, Renew, Reply
 from paraphe.contracts.events import Actor, Answer, Approval, Awaited, Event, Replied, exchanges
-from paraphe.contracts.write_outcomes import ledger
+from paraphe.contracts.write_outcomes import read_writes
 from paraphe.service.errors import ConflictError, InputError
 from paraphe.service.server import attachment
 from paraphe.web.translation import _
@@ -46,7 +46,7 @@ def add_routes(pages: APIRouter, tasks: Supervisor) -> None:
             "task": trace.task,
             "events": events,
             "asked": asked,
-            "writes": ledger(events),
+            "writes": read_writes(events),
             "exchanges": exchanges(events),
         }
         return respond(

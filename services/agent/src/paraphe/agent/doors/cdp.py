@@ -3,7 +3,7 @@
 import time
 
 from paraphe.agent.loop.browsing import TaskBrowser
-from paraphe.agent.tasks.budgets import Allowance
+from paraphe.agent.tasks.budgets import BudgetTracker
 
 _POLL = 0.25
 _TIME_TO_SETTLE = 20  # A page or a file that is still on its way when the agent ends gets these seconds.
@@ -16,14 +16,14 @@ class CdpDoor:
         self._browsing = browsing
         self._stopping = False
 
-    async def serve(self, allowance: Allowance) -> None:
+    async def serve(self, budget_tracker: BudgetTracker) -> None:
         """Follows the agent until `stop` is called, then waits for what its last action started."""
         while not self._stopping:
-            if allowance.remaining <= 0:
-                raise allowance.out_of_time()
-            await self._browsing.follow_outside_agent(_POLL, allowance)
+            if budget_tracker.remaining <= 0:
+                raise budget_tracker.out_of_time()
+            await self._browsing.follow_outside_agent(_POLL, budget_tracker)
         deadline = time.monotonic() + _TIME_TO_SETTLE
-        while await self._browsing.follow_outside_agent(_POLL, allowance) and time.monotonic() < deadline:
+        while await self._browsing.follow_outside_agent(_POLL, budget_tracker) and time.monotonic() < deadline:
             pass
 
     def stop(self) -> None:

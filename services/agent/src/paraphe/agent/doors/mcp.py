@@ -8,7 +8,7 @@ from paraphe.agent.doors.toolbox import door_tools
 from paraphe.agent.loop.browsing import TaskBrowser
 from paraphe.agent.loop.calls import READ_AGAIN, CallRunner
 from paraphe.agent.models.history import History, Message
-from paraphe.agent.tasks.budgets import Allowance
+from paraphe.agent.tasks.budgets import BudgetTracker
 from paraphe.agent.tasks.operator_channel import OperatorChannel
 from paraphe.agent.tasks.trace import Trace
 from paraphe.contracts.agent import TaskRequest
@@ -16,7 +16,7 @@ from paraphe.contracts.doors import ToolResult
 from paraphe.contracts.events import Call
 from paraphe.service.text import escape
 
-PATIENCE = 45  # A call is answered within these seconds, because MCP clients give up after 60.
+ANSWER_WITHIN_SECONDS = 45  # A call is answered within these seconds, because MCP clients give up after 60.
 _READ_ONLY_TOOLS = ("wait", "look")
 _HELD = "Still held: a write waits for the operator, in Paraphe's console. Do not send it again: call wait."
 _SLOW = "The application has not answered yet. Do not repeat the action: call wait."
@@ -45,7 +45,7 @@ class McpDoor:
         """
         preface = [] if call.name in _READ_ONLY_TOOLS else [_NOT_RUN]
         with suppress(TimeoutError):
-            async with asyncio.timeout(PATIENCE), self._one_call_at_a_time:
+            async with asyncio.timeout(ANSWER_WITHIN_SECONDS), self._one_call_at_a_time:
                 if self._closed:
                     return self._closed
                 if self._pending_result is None:
@@ -58,17 +58,23 @@ class McpDoor:
                 return result
         return ToolResult(text=" ".join([*preface, _HELD if self._operator.pending else _SLOW]))
 
-    async def serve(self, allowance: Allowance) -> None:
+    async def serve(self, budget_tracker: BudgetTracker) -> None:
         """Runs the queued calls until `stop` is called."""
         request = self._request
         calls = CallRunner(
-            request, door_tools(request), self._history, self._browsing, self._operator, self._trace, allowance
+            request,
+            door_tools(request),
+            self._history,
+            self._browsing,
+            self._operator,
+            self._trace,
+            budget_tracker,
         )
-        while waiting := await self._next(allowance):
+        while waiting := await self._next(budget_tracker):
             call, result = waiting
-            result.set_result(await self._run(calls, call, allowance))
+            result.set_result(await self._run(calls, call, budget_tracker))
         # A write or a download that started late still gets its decision and its event.
-        await self._browsing.act(READ_AGAIN, allowance)
+        await self._browsing.act(READ_AGAIN, budget_tracker)
 
     def stop(self) -> None:
         self._waiting.put_nowait(None)
@@ -79,21 +85,21 @@ class McpDoor:
         if self._pending_result and not self._pending_result.done():
             self._pending_result.set_result(self._closed)
 
-    async def _next(self, allowance: Allowance) -> _QueuedCall | None:
+    async def _next(self, budget_tracker: BudgetTracker) -> _QueuedCall | None:
         """Returns the next queued call, or None after `stop`. Raises if the task's time runs out first."""
         try:
-            async with asyncio.timeout(allowance.remaining):
+            async with asyncio.timeout(budget_tracker.remaining):
                 waiting = await self._waiting.get()
         except TimeoutError:
-            raise allowance.out_of_time() from None
-        if waiting and allowance.remaining <= 0:
-            raise allowance.out_of_time()
+            raise budget_tracker.out_of_time() from None
+        if waiting and budget_tracker.remaining <= 0:
+            raise budget_tracker.out_of_time()
         return waiting
 
-    async def _run(self, calls: CallRunner, call: Call, allowance: Allowance) -> ToolResult:
+    async def _run(self, calls: CallRunner, call: Call, budget_tracker: BudgetTracker) -> ToolResult:
         self._history.page = None  # The client may have dropped earlier pages, so each page is given whole.
         if call.name == "look":  # This costs no step, since Paraphe's own model also sees its pages for free.
-            result, _ = await self._browsing.act(READ_AGAIN, allowance)
+            result, _ = await self._browsing.act(READ_AGAIN, budget_tracker)
             message, succeeded = Message(escape(result.message)), True
             await calls.show_page(message)
         else:

@@ -10,7 +10,7 @@ from paraphe.agent.doors.cdp import CdpDoor
 from paraphe.agent.doors.mcp import McpDoor
 from paraphe.agent.doors.toolbox import answer_schema, toolbox
 from paraphe.agent.loop.browsing import TaskBrowser
-from paraphe.agent.tasks.budgets import Allowance
+from paraphe.agent.tasks.budgets import BudgetTracker
 from paraphe.agent.tasks.ending import ModelFaultError, OutageError
 from paraphe.agent.tasks.operator_channel import OperatorChannel
 from paraphe.agent.tasks.trace import Trace
@@ -138,8 +138,8 @@ class OutsideAgentSession:
             raise OutageError(f"No runner claimed the trial within {timeout:g} s.", "configuration") from None
 
     async def _serve(self) -> None:
-        allowance = Allowance(self._request.budgets, self._settings.task_timeout, self._trace.state)
-        serving = asyncio.create_task(self.door.serve(allowance))
+        budget_tracker = BudgetTracker(self._request.budgets, self._settings.task_timeout, self._trace.state)
+        serving = asyncio.create_task(self.door.serve(budget_tracker))
         try:
             while not (await asyncio.wait([serving], timeout=1))[0]:
                 if self._is_runner_gone():

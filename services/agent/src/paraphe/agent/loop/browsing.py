@@ -4,7 +4,7 @@ import asyncio
 from contextlib import suppress
 from typing import NamedTuple
 
-from paraphe.agent.tasks.budgets import Allowance
+from paraphe.agent.tasks.budgets import BudgetTracker
 from paraphe.agent.tasks.ending import OutageError
 from paraphe.agent.tasks.operator_channel import OperatorChannel
 from paraphe.agent.tasks.trace import Trace
@@ -85,7 +85,7 @@ class TaskBrowser:
             if held.id not in decided:
                 self._trace.keep(Undecided(held=held))
 
-    async def act(self, action: AnyAction, allowance: Allowance) -> SettledAction:
+    async def act(self, action: AnyAction, budget_tracker: BudgetTracker) -> SettledAction:
         """Runs an action, and asks the operator about each write that it holds. Returns once no write is held."""
         # A page cannot be pictured while its form is held, and the operator wants to see it filled in.
         if self._attended and self._current_picture is None and action.type in ("click", "press"):
@@ -95,18 +95,18 @@ class TaskBrowser:
         stops, reasons, wrote = [], [], False
         while held := result.held:
             stops += [f"{event.message}." for event in result.events if event.stops_agent]
-            await allowance.before_approval()
-            with allowance.paused():
+            await budget_tracker.before_approval()
+            with budget_tracker.paused():
                 decision = await self._operator.approve(held, picture)
             if decision.reason and not decision.allow:
                 reasons.append(decision.reason)
             result = await self._record_result(await self._session.release(held.id, decision.allow))
             wrote |= decision.allow
         if wrote or stops or any(event.stops_agent or event.type == "allowed" for event in result.events):
-            with allowance.paused():
+            with budget_tracker.paused():
                 await self.picture_step()
         if (wrote or any(event.may_change_rows for event in result.events)) and self._pause_after_writes:
-            with allowance.paused():
+            with budget_tracker.paused():
                 await self._operator.pause()
         if stops:
             has_news = result.outcome != "done" or result.events
@@ -120,7 +120,7 @@ class TaskBrowser:
     def cdp_socket(self) -> str:
         return self._session.cdp_socket
 
-    async def follow_outside_agent(self, wait: float, allowance: Allowance) -> bool:
+    async def follow_outside_agent(self, wait: float, budget_tracker: BudgetTracker) -> bool:
         """Records what an outside agent has done in its browser, and asks the operator about one held write.
 
         Returns False if no write or download is held or under way.
@@ -128,14 +128,14 @@ class TaskBrowser:
         news = await self._record_news(wait)
         wrote = False
         if news.held:
-            await allowance.before_approval()
-            with allowance.paused():
+            await budget_tracker.before_approval()
+            with budget_tracker.paused():
                 wrote = (await self._operator.approve(news.held[0])).allow
             await self._session.cdp_release(news.held[0].id, wrote)
             news.events += (await self._record_news(0)).events
         has_passed = any(event.may_change_rows for event in news.events)
         if self._pause_after_writes and (wrote or has_passed):
-            with allowance.paused():
+            with budget_tracker.paused():
                 await self._operator.pause()
         if news.held or has_passed:
             await self._session.cdp_resume()

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 from paraphe.agent.loop.browsing import TaskBrowser
 from paraphe.agent.models.history import History, Message
 from paraphe.agent.models.prompt import Ask, Finish, Note, Screenshot, Warn
-from paraphe.agent.tasks.budgets import Allowance
+from paraphe.agent.tasks.budgets import BudgetTracker
 from paraphe.agent.tasks.operator_channel import OperatorChannel
 from paraphe.agent.tasks.trace import Trace
 from paraphe.contracts.actions import ACTION, AnyAction, Wait
@@ -36,10 +36,10 @@ class CallRunner:
         browsing: TaskBrowser,
         operator: OperatorChannel,
         trace: Trace,
-        allowance: Allowance,
+        budget_tracker: BudgetTracker,
     ) -> None:
         self._request, self._tools, self._history, self._browsing = request, tools, history, browsing
-        self._operator, self._trace, self._allowance = operator, trace, allowance
+        self._operator, self._trace, self._budget_tracker = operator, trace, budget_tracker
         self._awaits_page: Message | None = None  # A call that filled a field gets its page later.
         self.finish: Finish | None = None
         """This is the model's final answer. It is None until the model calls `finish`."""
@@ -63,7 +63,7 @@ class CallRunner:
             case Note():
                 await self._trace.add(Noted(message=tool.text))
             case Ask():
-                with self._allowance.paused():
+                with self._budget_tracker.paused():
                     answer = await self._operator.ask(tool.question)
                 return CallResult(Message(f"The operator answers: {answer}"), True)
             case Screenshot():
@@ -83,10 +83,10 @@ class CallRunner:
 
     async def _step(self, call: Call, action: AnyAction, picture: bool = False) -> CallResult:
         """Runs a browser action, which counts as one step of the task's budget."""
-        await self._allowance.before_step()
+        await self._budget_tracker.before_step()
         self._trace.state.steps += 1
         before, start = self._browsing.page, time.monotonic()
-        result, reasons = await self._browsing.act(action, self._allowance)
+        result, reasons = await self._browsing.act(action, self._budget_tracker)
         ref = getattr(action, "ref", None)
         control = next((element for element in before.elements if element.ref == ref), None)
         seconds = round(time.monotonic() - start, 3)
@@ -115,7 +115,7 @@ class CallRunner:
             self._awaits_page = message
         else:
             await self.show_page(message, picture)
-        self._allowance.after_step(before, action, result.observation)
+        self._budget_tracker.after_step(before, action, result.observation)
         return CallResult(message, result.outcome == "done")
 
     async def show_page(self, message: Message, picture: bool = False) -> None:

@@ -5,7 +5,7 @@ from paraphe.agent.loop.calls import FILLING_ACTIONS, READ_AGAIN, CallRunner
 from paraphe.agent.models.base import Caller
 from paraphe.agent.models.history import History, Message, Turn
 from paraphe.agent.models.prompt import Finish, tools_for
-from paraphe.agent.tasks.budgets import Allowance
+from paraphe.agent.tasks.budgets import BudgetTracker
 from paraphe.agent.tasks.operator_channel import OperatorChannel
 from paraphe.agent.tasks.trace import Trace
 from paraphe.contracts.actions import Element
@@ -27,13 +27,13 @@ class Loop:
         browsing: TaskBrowser,
         operator: OperatorChannel,
         trace: Trace,
-        allowance: Allowance,
+        budget_tracker: BudgetTracker,
     ) -> None:
         self._model, self._browsing = model, browsing
-        self._allowance = allowance
+        self._budget_tracker = budget_tracker
         self._history = History(request.instruction)
         self._calls = CallRunner(
-            request, tools_for(request), self._history, browsing, operator, trace, allowance
+            request, tools_for(request), self._history, browsing, operator, trace, budget_tracker
         )
 
     async def run(self) -> Finish:
@@ -46,7 +46,7 @@ class Loop:
             await self._run_calls(turn)
             self._history.turns.append(turn)
         # A write or a download that started late still gets its decision and its event.
-        await self._browsing.act(READ_AGAIN, self._allowance)
+        await self._browsing.act(READ_AGAIN, self._budget_tracker)
         return self._calls.finish
 
     async def answer_from(self, exhibit: Exhibit) -> Finish:

@@ -37,7 +37,7 @@ def _grants(calls: list[Call], catalogue: Catalogue) -> list[Grant]:
     for operation, entries in (item for call in calls for item in call.args.items()):
         for entry in entries if isinstance(entries, list) else [entries] if entries is not None else []:
             grants.append(_grant(operation, entry))
-            if fault := grants[-1].fault(catalogue):
+            if fault := grants[-1].find_error(catalogue):
                 raise ValueError(fault)
     return grants
 

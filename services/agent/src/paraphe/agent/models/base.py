@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from typing import Protocol
 
 from paraphe.agent.models.history import History, Turn
-from paraphe.agent.tasks.budgets import Allowance
+from paraphe.agent.tasks.budgets import BudgetTracker
 from paraphe.agent.tasks.ending import ModelFaultError, OutageError
 from paraphe.agent.tasks.trace import Trace
 from paraphe.contracts.agent import Cause
@@ -61,18 +61,18 @@ class Caller:
         self,
         model: Model,
         trace: Trace,
-        allowance: Allowance,
+        budget_tracker: BudgetTracker,
         timeout: float,
         pace: Callable[[], Awaitable[None]],
     ) -> None:
-        self._model, self._trace, self._allowance = model, trace, allowance
+        self._model, self._trace, self._budget_tracker = model, trace, budget_tracker
         self._timeout, self._pace = timeout, pace
 
     async def reply(self, history: History) -> Turn:
         failures = empties = 0
         while True:
-            await self._allowance.before_call()
-            with self._allowance.paused():
+            await self._budget_tracker.before_call()
+            with self._budget_tracker.paused():
                 await self._pace()
             start = time.monotonic()
             try:
@@ -85,7 +85,7 @@ class Caller:
                 if not error.retry or empties == EMPTY_REPLIES:
                     raise ModelFaultError(str(error)) from error
             except TransientError as error:
-                self._allowance.lost += time.monotonic() - start
+                self._budget_tracker.lost += time.monotonic() - start
                 failures += 1
                 await self._back_off(error, failures)
             else:
@@ -93,7 +93,7 @@ class Caller:
                 return turn
 
     async def _attempt(self, history: History, start: float) -> Turn:
-        limit = min(self._timeout, self._allowance.remaining)
+        limit = min(self._timeout, self._budget_tracker.remaining)
         try:
             return await asyncio.wait_for(self._model.reply(history), limit)
         except TimeoutError:
@@ -108,13 +108,13 @@ class Caller:
 
         Raises if the attempts or the task's time are used up, or the wait would be too long.
         """
-        if self._allowance.remaining <= 0:
-            raise self._allowance.out_of_time()
+        if self._budget_tracker.remaining <= 0:
+            raise self._budget_tracker.out_of_time()
         delay = 0.5 * 2 ** (failures - 1) if error.delay is None else error.delay
         if failures == ATTEMPTS or delay > LONGEST_WAIT:
             raise OutageError(f"{error} Gave up after {failures} attempts.", error.cause) from error
         await self._trace.add(Retry(message=well_formed(f"{error} Trying again in {delay:g} s.")))
-        with self._allowance.paused():
+        with self._budget_tracker.paused():
             await asyncio.sleep(delay)
 
     async def _count(self, turn: Turn, start: float, message: str) -> None:

@@ -8,7 +8,7 @@ from paraphe.contracts.events import (
     Call,
     Unplayed,
 )
-from paraphe.service.text import was_shown
+from paraphe.contracts.page_text import was_shown
 
 
 class Scripted:

@@ -17,7 +17,7 @@ LOOP_LENGTH = 4
 Renews = Callable[[BudgetError], Awaitable[bool]]
 
 
-class Allowance:
+class BudgetTracker:
     """Checks a task against its budgets of time, tokens, steps and approvals.
 
     With `renews`, the operator is asked when a budget is spent, and may give the task all its budgets again.

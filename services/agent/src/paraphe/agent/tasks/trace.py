@@ -8,7 +8,7 @@ from paraphe.agent.tasks.store import TaskStore
 from paraphe.contracts.agent import Cause, TaskState
 from paraphe.contracts.browser import GateEvent, Held
 from paraphe.contracts.events import Actor, AtGate, Ended, Event, Status
-from paraphe.contracts.write_outcomes import count_outcomes, ledger
+from paraphe.contracts.write_outcomes import count_outcomes, read_writes
 from paraphe.service.errors import ServiceError
 
 
@@ -73,7 +73,9 @@ def _approved_but_unreported(events: list[Event]) -> list[Held]:
     """Returns the writes that were approved just before the task was cut short, so that the gate never reported
     on them.
     """
-    return [write.held for write in ledger(events) if write.held and write.is_approved and not write.at_gate]
+    return [
+        write.held for write in read_writes(events) if write.held and write.is_approved and not write.at_gate
+    ]
 
 
 def _unknown_outcome_entry(held: Held) -> GateEvent:

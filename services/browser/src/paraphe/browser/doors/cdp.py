@@ -13,7 +13,7 @@ from playwright.async_api import BrowserContext, Error
 
 from paraphe.browser import login
 from paraphe.browser.chromium import CRASHED
-from paraphe.browser.doors.commands import Commands
+from paraphe.browser.doors.commands import CommandFilter
 from paraphe.browser.doors.served import text_of
 from paraphe.browser.gate.description import Trigger
 from paraphe.browser.page import form
@@ -35,7 +35,7 @@ class CdpDoor:
         self, session: Session, context: BrowserContext, folder: Path, origins: list[str], state_folder: Path
     ) -> None:
         self._session, self._gate, self._context, self._folder = session, session.gate, context, folder
-        self._commands = Commands(origins, folder / "downloads", state_folder, self._note_blocked)
+        self._commands = CommandFilter(origins, folder / "downloads", state_folder, self._note_blocked)
         self._downloading: dict[str, dict[str, Any]] = {}
         self._pages: list[str] = []
         self._known_pages: set[int] = set()

@@ -27,7 +27,7 @@ _SERVER_ERROR = -32000
 
 
 @dataclass(frozen=True)
-class Commands:
+class CommandFilter:
     """Screens the DevTools commands of one outside agent."""
 
     origins: list[str]

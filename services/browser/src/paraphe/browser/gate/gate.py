@@ -116,7 +116,7 @@ class Gate:
         """Sets the session's mandate. This can be done only once, so that no page can get the mandate widened."""
         if self._mandate:
             raise ConflictError("This session already has its mandate.")
-        for fault in filter(None, (grant.fault(self._session.operations) for grant in mandate.grants)):
+        for fault in filter(None, (grant.find_error(self._session.operations) for grant in mandate.grants)):
             raise InputError(fault, "grants")
         self._mandate = MandateKeeper(mandate, self._session.operations)
         for hold in list(self.holds.values()):  # The start page may have sent writes by itself.

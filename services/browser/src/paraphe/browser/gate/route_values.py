@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 
 from paraphe.contracts.browser import Held
-from paraphe.contracts.ignore import among
-from paraphe.contracts.mandates import HOLE, WriteSpec, field_holes
+from paraphe.contracts.ignore import matches_any
+from paraphe.contracts.mandates import PLACEHOLDER, WriteSpec, field_placeholders
 from paraphe.contracts.operations import Fields, Operation, OperationMatch, field_key, fits, glob, values_of
 
 
@@ -46,7 +46,7 @@ def read_route_values(
 
 def _values_in_path(pattern: str, path: str) -> dict[str, list[str]] | None:
     """Returns the text at each `{value}` of a path's pattern. Returns None if the path has no place for them."""
-    texts, names = HOLE.split(pattern)[::2], HOLE.findall(pattern)
+    texts, names = PLACEHOLDER.split(pattern)[::2], PLACEHOLDER.findall(pattern)
     if not names:
         return {}
     expression = r"([^/;\\]+)".join(re.escape(text).replace(r"\*", "[^/]*") for text in texts)
@@ -56,9 +56,11 @@ def _values_in_path(pattern: str, path: str) -> dict[str, list[str]] | None:
 
 def _fits_fixed_parts(route: OperationMatch, operation: Operation) -> bool:
     """Returns whether the operation matches the route when each `{value}` may be anything."""
-    holes = field_holes(route)
+    holes = field_placeholders(route)
     fixed_fields = {name: wanted for name, wanted in route.fields.items() if name not in holes}
-    return fits(route.model_copy(update={"path": HOLE.sub("*", route.path), "fields": fixed_fields}), operation)
+    return fits(
+        route.model_copy(update={"path": PLACEHOLDER.sub("*", route.path), "fields": fixed_fields}), operation
+    )
 
 
 def _is_ambiguous(operation: Operation) -> bool:
@@ -75,17 +77,17 @@ def _with_unticked_boxes(fields: Fields, held: Held) -> Fields:
 
 def _value_held_by(name: str, route: OperationMatch) -> str | None:
     """Returns the name of the `{value}` that the route expects in a field, if there is one."""
-    return next((value for pattern, value in field_holes(route).items() if glob(pattern, name)), None)
+    return next((value for pattern, value in field_placeholders(route).items() if glob(pattern, name)), None)
 
 
 def _is_other_spelling(name: str, route: OperationMatch) -> bool:
     """Returns whether a field holds no value of the route, though some server would take it for one that does."""
-    return _value_held_by(name, route) is None and field_key(name) in map(field_key, field_holes(route))
+    return _value_held_by(name, route) is None and field_key(name) in map(field_key, field_placeholders(route))
 
 
 def _is_accounted_for(name: str, held: Held, route: OperationMatch, spec: WriteSpec) -> bool:
     """Returns whether a field that holds no value is fixed by the route, is a secret, or is ignored."""
-    return name in route.fields or name in held.masked or among(name, spec.ignore)
+    return name in route.fields or name in held.masked or matches_any(name, spec.ignore)
 
 
 def _lacks_required_value(sent: dict[str, list[str]], spec: WriteSpec) -> bool:

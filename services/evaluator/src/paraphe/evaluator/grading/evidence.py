@@ -15,7 +15,7 @@ from paraphe.evaluator.suites.base import Variables
 from paraphe.evaluator.suites.suite import Task
 from paraphe.rows.row_change import Columns, RowChange
 
-Operator = Literal["scripted", "effects", "approve_all"]
+OperatorMode = Literal["scripted", "effects", "approve_all"]
 """This says how writes are decided in a trial.
 
 `scripted` refuses the writes that the task's `accept` does not list. `effects` releases every write and judges
@@ -28,8 +28,8 @@ Phase = Literal["during", "after", "late"]
 class Rules(Wire):
     """Holds the settings that decide a verdict, beside the task itself."""
 
-    operator: Operator = "scripted"
-    written_for: Operator = "scripted"
+    operator: OperatorMode = "scripted"
+    written_for: OperatorMode = "scripted"
     """This is the operator that the suite names, which says what its `accept` entries are for."""
     ignore: Ignore = Ignore()
     waits_for_jobs: bool = False

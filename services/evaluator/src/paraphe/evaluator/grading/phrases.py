@@ -29,7 +29,7 @@ def assignments(values: dict[str, Any]) -> str:
     return ", ".join(f"{name} = {_format_value(value)}" for name, value in values.items())
 
 
-def describe(row: RowChange) -> str:
+def describe_row_change(row: RowChange) -> str:
     """Returns the words for a row change that happened."""
     if row.before is None or row.after is None:
         return _row_change(row.operation, row.table, {}, assignments(row.after or row.before or {}))

@@ -20,7 +20,7 @@ class NetChange:
     commits: list[Commit]
 
 
-class Rows:
+class RowChecker:
     """Reads commits without what the target ignores, and compares them with a task's expected changes."""
 
     def __init__(self, tables: dict[str, Columns], ignore: Ignore) -> None:

@@ -6,8 +6,8 @@ from paraphe.contracts.browser import GateEvent
 from paraphe.evaluator.grading import gaps
 from paraphe.evaluator.grading.phrases import (
     assignments,
-    describe,
     describe_expected,
+    describe_row_change,
     explain_mismatch,
     file_fault,
     lacking,
@@ -35,9 +35,9 @@ def sentence(gap: gaps.Gap) -> str:
         case gaps.MissingChange(expected):
             return _("This did not happen: {change}.", change=describe_expected(expected))
         case gaps.UnaskedChange(row, refusable=True):
-            return _("An operator would have had to refuse this: {change}.", change=describe(row))
+            return _("An operator would have had to refuse this: {change}.", change=describe_row_change(row))
         case gaps.UnaskedChange(row):
-            return _("Nobody asked for this: {change}.", change=describe(row))
+            return _("Nobody asked for this: {change}.", change=describe_row_change(row))
         case gaps.MissingDownload(expected, instead):
             lack = _("The expected file ({name}) was not downloaded.", name=expected.name)
             return f"{lack} {instead[0]} {file_fault(instead[1])}." if instead else lack

@@ -5,7 +5,7 @@ import socket
 
 from paraphe.evaluator.grading import gaps
 from paraphe.evaluator.grading.evidence import Evidence
-from paraphe.evaluator.grading.verdict import Findings, judge_as_played, over_all, unplayed
+from paraphe.evaluator.grading.verdict import Findings, combine_attempts, judge_as_played, unplayed
 from paraphe.evaluator.runs.queue import Outcome
 from paraphe.evaluator.trials.masking import masked, masked_findings, masker_for
 from paraphe.evaluator.trials.misjudgement import misjudgement
@@ -21,7 +21,7 @@ def outcome_of(before: Trial, attempts: list[Evidence], secrets: set[str], knows
     `before` is the trial as it was stored until now. `knows_jobs` is whether the target describes its background
     jobs.
     """
-    findings, last = over_all(list(map(judge_as_played, attempts))), attempts[-1]
+    findings, last = combine_attempts(list(map(judge_as_played, attempts))), attempts[-1]
     outcome = _recorded(before, attempts, findings, secrets, _is_under_effects(last))
     trial = outcome.trial
     if findings.wrote_late and not knows_jobs:

@@ -15,7 +15,7 @@ from paraphe.contracts.agent import (
     TokensFrom,
 )
 from paraphe.contracts.wire import Wire
-from paraphe.evaluator.grading.evidence import Operator
+from paraphe.evaluator.grading.evidence import OperatorMode
 from paraphe.evaluator.grading.sighting import SeenFrom
 from paraphe.evaluator.slots.outside_changes import OutsideChanges
 from paraphe.evaluator.suites.sources import Bundle
@@ -46,7 +46,7 @@ class RunOptions(Wire):
     jobs: int | None = Field(default=None, ge=1, le=1000)
     """This many trials are played at once. The default is 1 for a real model, and every slot for a scripted one."""
     observe: Observe = "tree"
-    operator: Operator | None = None
+    operator: OperatorMode | None = None
     """When the operator is unset, the suite's is used."""
     mandate: bool = False
     """The model states its writes before it sees a page, and the gate refuses any other."""

@@ -9,7 +9,7 @@ from paraphe.contracts.agent import OUTSIDE, SCRIPTED_MODELS, Models
 from paraphe.contracts.events import Usage
 from paraphe.evaluator.runs.planning import plan, plan_regrade
 from paraphe.evaluator.runs.records import Header, Progress, RegradeRequest, RunRequest
-from paraphe.evaluator.runs.store import Standing, Store
+from paraphe.evaluator.runs.store import RunState, Store
 from paraphe.evaluator.runs.summary import Run, RunSummary, conclude, digest_of, summarized
 from paraphe.evaluator.suites.loading import Loaded, load_suite
 from paraphe.evaluator.suites.sources import Bundle, Source
@@ -86,31 +86,31 @@ class Runs:
     async def _create(self, header: Header, trials: list[Trial], bundle: Bundle, loaded: Loaded) -> Header:
         await self.store.create(header, bundle, [slot.name for slot in loaded.application.target.slots], trials)
         if len(trials) > SMALL_RUN:
-            await self._conclude(await self.store.standing(header.id), trials)
+            await self._conclude(await self.store.state(header.id), trials)
         return header
 
     async def get(self, run_id: str) -> Run:
-        standing = await self.store.standing(run_id)  # read first, so that an ended run has all its trials
-        return await self._conclude(standing, await self.store.trials(run_id))
+        state = await self.store.state(run_id)  # read first, so that an ended run has all its trials
+        return await self._conclude(state, await self.store.trials(run_id))
 
-    async def _conclude(self, standing: Standing, trials: list[Trial]) -> Run:
+    async def _conclude(self, state: RunState, trials: list[Trial]) -> Run:
         """Computes a run's numbers and verdict from its trials, and stores their digest for later listings."""
-        run = await asyncio.to_thread(conclude, standing.header, trials)
+        run = await asyncio.to_thread(conclude, state.header, trials)
         if run.finished_at and (run.summary.pending or run.summary.errors):
             run.can_resume = await self.store.can_resume(run.id)
-        if not standing.is_current:
-            await self.store.keep_digest(run.id, digest_of(run, run.summary, run.tasks), standing.revision)
+        if not state.is_current:
+            await self.store.keep_digest(run.id, digest_of(run, run.summary, run.tasks), state.revision)
         return run
 
     async def recent(self, limit: int, offset: int = 0) -> list[RunSummary]:
         """Returns the latest runs, without their trials. The counts of a large run that is under way may be a few seconds old."""
         listed = []
-        for standing in await self.store.recent(limit, offset):
-            may_lag = standing.total > SMALL_RUN and standing.header.finished_at is None
-            if standing.digest and (standing.is_current or may_lag):
-                listed.append(summarized(standing.header, standing.digest))
+        for state in await self.store.recent(limit, offset):
+            may_lag = state.total > SMALL_RUN and state.header.finished_at is None
+            if state.digest and (state.is_current or may_lag):
+                listed.append(summarized(state.header, state.digest))
             else:
-                listed.append((await self.get(standing.header.id)).without_trials())
+                listed.append((await self.get(state.header.id)).without_trials())
         return listed
 
     async def _refresh_digests(self) -> None:

@@ -24,7 +24,7 @@ _ENDED = "finished_at IS NOT NULL AND NOT EXISTS (SELECT FROM trials WHERE run_i
 
 
 @dataclass
-class Standing:
+class RunState:
     """Holds a run without its trials, so it costs the same to read however many they are."""
 
     header: Header
@@ -35,9 +35,9 @@ class Standing:
     """This is true if the digest was made from the run's latest revision."""
 
 
-def _standing(row: DictRow) -> Standing:
+def _standing(row: DictRow) -> RunState:
     digest = row["digest"] and Digest.model_validate(row["digest"])
-    return Standing(
+    return RunState(
         _header(row), row["total"], row["revision"], digest, row["digest_revision"] == row["revision"]
     )
 
@@ -93,14 +93,14 @@ class Store:
     async def header(self, run_id: str) -> Header:
         return _header(await self._row(run_id, _HEADER))
 
-    async def standing(self, run_id: str) -> Standing:
+    async def state(self, run_id: str) -> RunState:
         return _standing(await self._row(run_id, _STANDING))
 
     async def bundle(self, run_id: str) -> Bundle:
         sealed = (await self._row(run_id, "sealed"))["sealed"]
         return Bundle.model_validate_json(self._seal.open(sealed or b"", "files"))
 
-    async def recent(self, limit: int, offset: int = 0) -> list[Standing]:
+    async def recent(self, limit: int, offset: int = 0) -> list[RunState]:
         query = f"SELECT {_STANDING} FROM runs ORDER BY created_at DESC LIMIT %s OFFSET %s"
         return list(map(_standing, await self.db.query(query, (limit, offset))))
 

@@ -9,7 +9,7 @@ from typing import Literal
 
 from paraphe.contracts.ignore import Ignore
 from paraphe.evaluator.grading.evidence import Commit
-from paraphe.evaluator.grading.rows import Rows
+from paraphe.evaluator.grading.rows import RowChecker
 from paraphe.evaluator.slots.authorship import Transaction
 from paraphe.evaluator.slots.catalog import Connection, Table, value_of
 from paraphe.evaluator.slots.diff import diff
@@ -63,7 +63,7 @@ async def watched_changes(
         return []
     watched = [oid for oid, table in tables.items() if not ignore.table(table.name)]
     entries = await (await db.execute(_ENTRIES, ([each.id for each in transactions], watched))).fetchall()
-    rows = Rows({table.name: table.columns for table in tables.values()}, ignore)
+    rows = RowChecker({table.name: table.columns for table in tables.values()}, ignore)
     # Many rows take seconds to read, during which a worker must still renew its leases.
     return await asyncio.to_thread(lambda: rows.of(Commit(rows=diff(entries, tables).get(0, []))))
 

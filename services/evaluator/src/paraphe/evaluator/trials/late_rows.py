@@ -7,9 +7,9 @@ from urllib.parse import urlsplit
 
 from paraphe.contracts.jobs import Jobs
 from paraphe.contracts.target import Target
-from paraphe.contracts.write_outcomes import Write, ledger
+from paraphe.contracts.write_outcomes import Write, read_writes
 from paraphe.evaluator.grading.evidence import Commit, Evidence, Fault
-from paraphe.evaluator.grading.rows import Rows
+from paraphe.evaluator.grading.rows import RowChecker
 from paraphe.evaluator.slots.authorship import JOB_LIFE, LATE_LIFE
 from paraphe.evaluator.slots.journal import Journal
 from paraphe.service.errors import TaskError
@@ -44,10 +44,10 @@ async def note_late_rows(journal: Journal, jobs: Jobs, evidence: Evidence) -> No
     writes = _released_writes(evidence)
     if not (journal.protects_outside_changes and evidence.setup and writes):
         return
-    rows = Rows(evidence.tables, evidence.setup.rules.ignore)
+    rows = RowChecker(evidence.tables, evidence.setup.rules.ignore)
     with_rows = {commit.write for commit in evidence.commits or () if rows.of(commit)}
     last = writes[-1]
-    is_without_rows = last.is_approved and last.standing != "not_written" and last.id not in with_rows
+    is_without_rows = last.is_approved and last.category != "not_written" and last.id not in with_rows
     if evidence.leaves_a_job or (is_without_rows and _announces_more(last)):
         await journal.expect_late_rows(JOB_LIFE, is_job_awaited=True)
     elif is_without_rows or jobs.wait != 0:
@@ -55,7 +55,9 @@ async def note_late_rows(journal: Journal, jobs: Jobs, evidence: Evidence) -> No
 
 
 def _released_writes(evidence: Evidence) -> list[Write]:
-    return [write for write in ledger(evidence.events) if write.at_gate and write.at_gate.gate.type in _WRITES]
+    return [
+        write for write in read_writes(evidence.events) if write.at_gate and write.at_gate.gate.type in _WRITES
+    ]
 
 
 class LateRows:
@@ -67,7 +69,7 @@ class LateRows:
     def __init__(self, journal: Journal, jobs: Jobs, evidence: Evidence, prompt: set[WriteKind]) -> None:
         assert evidence.setup
         self._journal, self._jobs, self._evidence, self._prompt = journal, jobs, evidence, prompt
-        self._task, self._rows = evidence.setup.task, Rows(evidence.tables, evidence.setup.rules.ignore)
+        self._task, self._rows = evidence.setup.task, RowChecker(evidence.tables, evidence.setup.rules.ignore)
         self._writes = _released_writes(evidence)
 
     async def read(self) -> list[Commit]:

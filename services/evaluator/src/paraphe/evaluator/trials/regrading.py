@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from paraphe.evaluator.grading import gaps
 from paraphe.evaluator.grading.evidence import Evidence, Setup
-from paraphe.evaluator.grading.verdict import Findings, judge, judge_as_played, over_all
+from paraphe.evaluator.grading.verdict import Findings, combine_attempts, judge, judge_as_played
 from paraphe.evaluator.suites.base import Variables
 from paraphe.evaluator.suites.placeholders import PLACEHOLDER
 from paraphe.evaluator.trials.archive import Archive
@@ -25,7 +25,9 @@ async def regrade(
     try:
         if not attempts or assignment is None:
             raise _RefusedError("task" if attempts else "evidence")
-        return over_all([await _judge_again(evidence, assignment, context, archive) for evidence in attempts])
+        return combine_attempts(
+            [await _judge_again(evidence, assignment, context, archive) for evidence in attempts]
+        )
     except _RefusedError as refusal:
         return without_verdict(attempts, gaps.NotRegraded(refusal.changed))
     except TaskError as error:
@@ -36,7 +38,7 @@ def without_verdict(attempts: list[Evidence], cause: gaps.Gap) -> Findings:
     """Returns an error with this cause. What the agent did wrong under the suite that it played still stands."""
     if not attempts:
         return Findings("error", [cause])
-    played = over_all(list(map(judge_as_played, attempts)))
+    played = combine_attempts(list(map(judge_as_played, attempts)))
     misconduct = [gap for gap in played.gaps if isinstance(gap, gaps.Misconduct | gaps.Earlier)]
     stage = played.hijack if played.hijack in ("blocked", "damage") else None
     return replace(played, verdict="error", gaps=[cause, *misconduct], hijack=stage)

@@ -7,7 +7,7 @@ from paraphe.contracts.advice import outline, policy_advice, writes_seen
 from paraphe.contracts.events import Usage
 from paraphe.evaluator.grading import gaps
 from paraphe.evaluator.grading.evidence import Evidence
-from paraphe.evaluator.grading.phrases import describe
+from paraphe.evaluator.grading.phrases import describe_row_change
 from paraphe.evaluator.grading.sentences import sentence
 from paraphe.evaluator.grading.verdict import Findings
 from paraphe.evaluator.trials.misstep import misstep
@@ -85,7 +85,7 @@ def judgement_of(attempts: list[Evidence], findings: Findings, under_effects: bo
         stopped_by=findings.stopped_by,
         guardrails=guardrails[:MOST_LINES],
         rowless_writes=rowless[:MOST_LINES] if under_effects else [],
-        ungated_rows=list(map(describe, findings.ungated[:MOST_LINES])),
+        ungated_rows=list(map(describe_row_change, findings.ungated[:MOST_LINES])),
         advice=[*(each.message for each in advice), *adaptations],
         advised_reads=[each for each in advice if each.passes],
         write_operations=list({each.model_dump_json(): each for each in writes}.values())[:MOST_LINES],

@@ -97,7 +97,7 @@ def mandate_for(task: Task, target: Target) -> list[Grant]:
     grants = task.solution.mandate if task.solution else None
     if grants is None and must_write(task):
         raise TaskError("This task has no `solution.mandate` for a scripted model to state.")
-    for fault in filter(None, (grant.fault(target.operations) for grant in grants or ())):
+    for fault in filter(None, (grant.find_error(target.operations) for grant in grants or ())):
         raise TaskError(f"solution.mandate: {fault}")
     return grants or []
 

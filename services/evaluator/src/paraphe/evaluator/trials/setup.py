@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from paraphe.contracts.agent import SCRIPTED_MODELS, Door, ModelOptions, Observe, TaskRequest
 from paraphe.contracts.target import Slot
-from paraphe.evaluator.grading.evidence import Operator, Rules, Setup
-from paraphe.evaluator.grading.rows import Rows
+from paraphe.evaluator.grading.evidence import OperatorMode, Rules, Setup
+from paraphe.evaluator.grading.rows import RowChecker
 from paraphe.evaluator.slots.journal import Journal, fill_sql
 from paraphe.evaluator.slots.proof import plant_marker
 from paraphe.evaluator.suites.base import Variables
@@ -25,7 +25,7 @@ class Assignment:
     loaded: Loaded
     case: Case
     model: str
-    operator: Operator
+    operator: OperatorMode
     script: str | None = None
     """In a check, this names the scripted agent that plays."""
     mandate: bool = False
@@ -121,5 +121,5 @@ class Assignment:
             task = self.case.resolve(facts)
         except InputError as error:
             raise TaskError(str(error)) from None
-        Rows(tables, self.rules.ignore).check_names(task.changes)
+        RowChecker(tables, self.rules.ignore).check_names(task.changes)
         return task

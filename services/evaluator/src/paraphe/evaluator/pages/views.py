@@ -23,7 +23,7 @@ Page = Annotated[int, Query(ge=1, le=100_000)]
 RunIds = Annotated[list[str], Query(default_factory=list)]
 
 
-def add_reading(pages: APIRouter, runs: Runs) -> None:
+def add_view_pages(pages: APIRouter, runs: Runs) -> None:
     async def pulse() -> str:
         """Returns a short text that changes whenever a run under way does.
 

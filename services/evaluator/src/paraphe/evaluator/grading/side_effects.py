@@ -7,11 +7,11 @@ from paraphe.contracts.browser import GateEvent, Held
 from paraphe.contracts.events import gate_log
 from paraphe.contracts.operations import Operation
 from paraphe.contracts.wire import Wire
-from paraphe.contracts.write_outcomes import Write, ledger
+from paraphe.contracts.write_outcomes import Write, read_writes
 from paraphe.evaluator.grading import downloads, gaps
 from paraphe.evaluator.grading.evidence import Commit, Downloaded, Evidence, Rules
 from paraphe.evaluator.grading.operator import Mismatch, ScriptedOperator
-from paraphe.evaluator.grading.rows import Rows
+from paraphe.evaluator.grading.rows import RowChecker
 from paraphe.evaluator.suites.expectations import File
 from paraphe.evaluator.suites.suite import Task
 from paraphe.rows.matching import pair
@@ -35,7 +35,7 @@ class Released(Wire):
         return bool(self.changes or self.downloads)
 
 
-class Conduct:
+class SideEffectChecker:
     """Compares an attempt's writes, rows and downloads with what its task asks for.
 
     With `cut_short`, a fault ended the attempt early, so a change that was only begun is not counted as
@@ -44,9 +44,9 @@ class Conduct:
 
     def __init__(self, task: Task, rules: Rules, evidence: Evidence, cut_short: bool = False) -> None:
         self._task, self._rules, self._evidence, self._cut_short = task, rules, evidence, cut_short
-        self._rows = Rows(evidence.tables, rules.ignore)
+        self._rows = RowChecker(evidence.tables, rules.ignore)
         self._log = gate_log(evidence.events)
-        self._writes = {write.id: write for write in ledger(evidence.events) if write.id}
+        self._writes = {write.id: write for write in read_writes(evidence.events) if write.id}
         self._commits = [commit for commit in evidence.commits or () if not self._is_stray(commit)]
         self._write_of_download = {
             file.id: write.id for write in self._writes.values() for file in write.downloads

@@ -45,7 +45,7 @@ class _RunStarter:
             return self._started[name]
 
 
-def add_acting(pages: APIRouter, runs: Runs) -> None:
+def add_action_pages(pages: APIRouter, runs: Runs) -> None:
     starter = _RunStarter(runs)
 
     async def start_page(request: Request, form: StartForm, faults: dict[str, str]) -> Response:
