@@ -1,9 +1,4 @@
-"""Is Paraphe's public Python interface, which docs/python.md describes. No other module is public.
-
-with connect() as client:
-    run = client.evaluate("demo", model="reference")
-print(run.verdict)
-"""
+"""Offers Paraphe's public Python interface, which docs/python.md describes. No other module is public."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

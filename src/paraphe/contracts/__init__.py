@@ -1,1 +1,1 @@
-"""What crosses a boundary: the wire models and clients of each API, the actions and the target."""
+"""Defines what passes between services: each API's requests, replies and client, the actions, and the target."""

@@ -126,7 +126,7 @@ class Wait(_Action):
     type: Literal["wait"] = "wait"
     text: str | None = None
     seconds: float | None = Field(default=None, ge=0, le=15)
-    """At most. With 0, the page is only read again."""
+    """The action waits at most this long. With 0, the page is only read again."""
 
 
 AnyAction = (

@@ -26,7 +26,7 @@ _FREE_QUOTA = (
 
 
 class Evaluation:
-    """Is the workflow behind `paraphe eval`, `paraphe check` and `client.evaluate`.
+    """Plays one run for `paraphe eval`, `paraphe check` and `client.evaluate`.
 
     Creating it checks the options and reads the suite, so that a mistake is reported before a stack is started.
     """

@@ -1,1 +1,1 @@
-"""Is the evaluator service, which seeds a slot, dispatches a task, and grades it from the database's state."""
+"""The evaluator service seeds a slot, dispatches a task, and grades it from the database's state."""

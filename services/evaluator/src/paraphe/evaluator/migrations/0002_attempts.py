@@ -39,7 +39,10 @@ def upgrade() -> None:
 
 
 def _name_misjudgements() -> None:
-    """Their kind was only in their sentence. Done here, since Postgres reads no JSON that holds a NUL."""
+    """Gives each misjudged trial its kind, which only its sentence held.
+
+    This is done in Python, since Postgres reads no JSON that holds a NUL.
+    """
     db = op.get_bind()
     found = db.execute(
         text("""SELECT run_id, number, result FROM trials WHERE result::text LIKE '%"misjudged"%'""")
