@@ -2,6 +2,7 @@
 
 import ast
 import asyncio
+import os
 import resource
 from contextlib import contextmanager
 from pathlib import Path
@@ -65,8 +66,17 @@ def test_a_replaced_file_keeps_its_link_its_permissions_and_the_given_line_ends(
 
 
 def test_a_folder_is_not_replaced(tmp_path):
-    with pytest.raises(InputError, match="not a regular file"):
+    with pytest.raises(InputError, match="Is a directory"):
         replace_file(tmp_path, "text")
+
+
+def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
+    pipe, report = tmp_path / "junit.xml", tmp_path / "report.json"
+    os.mkfifo(pipe)
+    with os.fdopen(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
+        replace_files({pipe: "<tests/>", report: "{}"})
+        assert reader.read() == b"<tests/>"
+    assert pipe.is_fifo() and report.read_text() == "{}"
 
 
 def test_no_workflow_writes_a_file_in_place():

@@ -19,13 +19,18 @@ def replace_files(contents: Mapping[Path, str | bytes]) -> None:
     """Creates or replaces each file in one step. A text is written as UTF-8, with its own line ends.
 
     Every new content is on the disk before the first file is replaced, so a full disk changes none of them.
-    A symbolic link is followed, and a file that exists keeps its permissions.
+    A symbolic link is followed, and a file that exists keeps its permissions. A device or a pipe, such as
+    `/dev/stdout`, has no content to lose and is simply written to.
     """
     drafts: dict[Path, Path] = {}
     try:
         for path, content in contents.items():
-            drafts[path] = path.resolve().with_name(f".paraphe-{secrets.token_hex(6)}.tmp")
-            _write_draft(drafts[path], content.encode() if isinstance(content, str) else content, path)
+            data = content.encode() if isinstance(content, str) else content
+            if path.exists() and not path.is_file():
+                path.write_bytes(data)
+            else:
+                drafts[path] = path.resolve().with_name(f".paraphe-{secrets.token_hex(6)}.tmp")
+                _write_draft(drafts[path], data, path)
         for path, draft in drafts.items():
             draft.replace(path.resolve())
     except OSError as error:
@@ -39,8 +44,6 @@ def replace_files(contents: Mapping[Path, str | bytes]) -> None:
 def _write_draft(draft: Path, content: bytes, original: Path) -> None:
     """Writes the file that will take the original's place, with the original's owner and permissions."""
     status = original.stat() if original.exists() else None
-    if status and not original.is_file():
-        raise OSError(errno.EINVAL, "It is not a regular file")
     if status and not os.access(original, os.W_OK):  # a rename would replace even a read-only file
         raise OSError(errno.EACCES, os.strerror(errno.EACCES))
     with draft.open("xb") as file:
