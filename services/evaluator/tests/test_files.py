@@ -2,7 +2,7 @@ import pytest
 
 from paraphe.evaluator.runs.planning import select
 from paraphe.evaluator.runs.records import RunOptions
-from paraphe.evaluator.slots.journal import fill_sql
+from paraphe.evaluator.slots.task_sql import fill_sql
 from paraphe.evaluator.suites.loading import load_suite
 from paraphe.evaluator.suites.placeholders import fill_text
 from paraphe.evaluator.suites.reading import decode

@@ -6,31 +6,28 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from datetime import timedelta
 from functools import partial
 
-import psycopg
-from psycopg.sql import Literal
 from psycopg.types.json import Jsonb
 
 from paraphe.contracts.target import Slot
 from paraphe.contracts.upkeep import Upkeep
 from paraphe.evaluator.grading.evidence import Commit, Mark
+from paraphe.evaluator.slots import task_sql
 from paraphe.evaluator.slots.adopted import FORMAT, Adoption, read_adoption
 from paraphe.evaluator.slots.adoption import upgrade
 from paraphe.evaluator.slots.authorship import Authorship, Transaction, read_authorship, read_transactions
 from paraphe.evaluator.slots.catalog import Connection, Table, differences, shape_of, value_of
-from paraphe.evaluator.slots.connection import check_lock, first_line, hold, transaction
+from paraphe.evaluator.slots.connection import check_lock, hold, transaction
 from paraphe.evaluator.slots.diff import Entry, diff
 from paraphe.evaluator.slots.hooks import run_hooks
 from paraphe.evaluator.slots.lookup import Lookup
-from paraphe.evaluator.slots.order import reverse_if_read
 from paraphe.evaluator.slots.outside_changes import Choice, OutsideChangesError, describe, watched_changes
 from paraphe.evaluator.slots.partial_reset import excuse, undo_transactions
 from paraphe.evaluator.slots.reset import make_baseline, undo_journal, with_writers_paused
 from paraphe.evaluator.slots.table_locks import tables_locked
 from paraphe.evaluator.slots.writers import OpenTransaction, Writers
 from paraphe.evaluator.suites.base import Variables
-from paraphe.evaluator.suites.placeholders import PLACEHOLDER, value_for
 from paraphe.rows.row_change import Columns, RowChange
-from paraphe.service.errors import InputError, TaskError
+from paraphe.service.errors import InputError
 
 _MANY_ENTRIES = 1000
 # These updates need not wait for the disk, because any later commit of the application flushes them too.
@@ -262,9 +259,9 @@ class Journal:
     async def seed(self, statements: list[str], variables: Variables) -> None:
         if statements:
             await self._enter_trial()
-            async with _task_sql("seed"), transaction(self._db):
+            async with task_sql.errors_named("seed"), transaction(self._db):
                 for statement in statements:
-                    await self._db.execute(fill_sql(statement, variables).encode())
+                    await self._db.execute(task_sql.fill_sql(statement, variables).encode())
 
     @asynccontextmanager
     async def as_a_colleague(self, statements: list[str]) -> AsyncIterator[int]:
@@ -273,7 +270,7 @@ class Journal:
         The caller can then store that id first, so that no reader takes these rows for the agent's.
         """
         async with transaction(self._db):
-            async with _task_sql("meanwhile"):
+            async with task_sql.errors_named("meanwhile"):
                 for statement in statements:
                     await self._db.execute(statement.encode())
             yield int(await value_of(self._db, "SELECT pg_current_xact_id()::text"))
@@ -281,38 +278,11 @@ class Journal:
     async def facts(
         self, queries: list[str], variables: Variables, fixed: Variables | None = None
     ) -> Variables:
-        """Runs a task's `facts` queries, and returns their columns. A value in `fixed` overrides any other."""
-        known = dict(fixed or {})
-        if not queries:
-            return known
-        async with _task_sql("facts"), transaction(self._db):
-            await self._db.execute("SET TRANSACTION READ ONLY")
-            for query in queries:
-                cursor = await self._db.execute(fill_sql(query, variables | known).encode())
-                if cursor.rowcount != 1 or cursor.description is None:
-                    raise InputError(
-                        f"a query gave {cursor.rowcount} rows, not one. For a list, use array(SELECT …)"
-                    )
-                for column, value in zip(cursor.description, (await cursor.fetchall())[0], strict=True):
-                    if value is None:  # A NULL has no text, so a task that uses this fact must fail.
-                        known.pop(column.name, None)
-                    else:
-                        known[column.name] = (
-                            list(map(_text, value)) if isinstance(value, list) else _text(value)
-                        )
-                known |= fixed or {}
-        return known
+        return await task_sql.read_facts(self._db, queries, variables, fixed)
 
     async def facts_that_move(self, queries: list[str], variables: Variables, changed: set[str]) -> list[str]:
-        """Returns the facts that depend on the order of the `changed` tables' rows. A list counts as a set."""
-        async with transaction(self._db, force_rollback=True):
-            first, again = await self.facts(queries, variables), await self.facts(queries, variables)
-            await reverse_if_read(self._db, [table for table in self._tables.values() if table.name in changed])
-            after = await self.facts(queries, variables)
-        steady = [
-            name for name in first if first[name] == again.get(name)
-        ]  # This leaves out clocks and random draws.
-        return [name for name in steady if _unordered(first[name]) != _unordered(after.get(name))]
+        tables = [table for table in self._tables.values() if table.name in changed]
+        return await task_sql.facts_that_move(self._db, queries, variables, tables)
 
     async def snapshot(self) -> str:
         """Returns a snapshot of the database, with which the later entries of the journal can be picked out."""
@@ -358,14 +328,7 @@ class Journal:
         return commits
 
     async def has_jobs(self, query: str) -> bool:
-        """Runs the target's `jobs.pending` query, and returns whether it shows a job."""
-        try:
-            async with _task_sql("jobs.pending"), transaction(self._db):
-                await self._db.execute("SET TRANSACTION READ ONLY")
-                row = await (await self._db.execute(query.encode())).fetchone()
-        except TaskError as error:  # The query is the target's, so it would fail every task.
-            raise InputError(str(error), "target") from None
-        return row is not None and row not in ((0,), (False,), (None,))
+        return await task_sql.has_jobs(self._db, query)
 
 
 def _sees(snapshot: str, transaction_id: int) -> bool:
@@ -384,29 +347,3 @@ async def open_journal(slot: Slot) -> AsyncIterator[Journal]:
         journal = Journal(db, slot.name, slot.upkeep, partial(run_hooks, db, slot))
         await journal.verify()
         yield journal
-
-
-@asynccontextmanager
-async def _task_sql(part: str) -> AsyncIterator[None]:
-    """Turns a mistake in a task's SQL into a TaskError that names the task's `part`."""
-    try:
-        yield
-    except psycopg.OperationalError:
-        raise
-    except psycopg.Error as error:
-        raise TaskError(f"{part}: {first_line(error)}") from None
-    except InputError as error:
-        raise TaskError(f"{part}: {error}") from None
-
-
-def fill_sql(statement: str, variables: Variables) -> str:
-    """Replaces each `{{ name }}` in the statement by that variable's value, quoted as an SQL literal."""
-    return PLACEHOLDER.sub(lambda found: Literal(value_for(found, variables)).as_string(), statement)
-
-
-def _unordered(fact: str | list[str] | None) -> str | list[str] | None:
-    return sorted(fact) if isinstance(fact, list) else fact
-
-
-def _text(value: object) -> str:
-    return str(value).lower() if isinstance(value, bool) else str(value)
