@@ -65,8 +65,11 @@ def database(stack):
 
 
 @pytest.fixture(scope="module")
-def ungated():
-    """Gives a Chromium with no gate. It lasts for one module only, since Playwright holds the event loop meanwhile."""
+def ungated(shared_stack):
+    """Gives a Chromium with no gate. It lasts for one module only, since Playwright holds the event loop meanwhile.
+
+    For the same reason, the shared stack is started first: its set-up needs that loop.
+    """
     with harness.bare_chromium() as browser:
         yield browser
 
