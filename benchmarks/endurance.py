@@ -8,7 +8,7 @@ import httpx2
 
 from benchmarks.scale import memory
 from benchmarks.tools import report
-from paraphe.web.passes import login_link
+from paraphe.web.login_tokens import login_link
 from support.harness import Harness
 
 TRIALS = int(os.environ.get("TRIALS", 2004))

@@ -14,7 +14,7 @@ import pytest
 import typer
 
 from paraphe import api
-from paraphe.api.blocking import run_in_thread
+from paraphe.api.threads import run_in_thread
 from paraphe.cli.main import app
 from paraphe.service.settings import Settings
 from paraphe.stack.local import scratch_home

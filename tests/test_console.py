@@ -9,7 +9,7 @@ import httpx2
 import pytest
 from playwright.sync_api import expect
 
-from paraphe.web.passes import login_link
+from paraphe.web.login_tokens import login_link
 from support.accessibility import obstacles
 from support.standin import call, click, finish, select, type_in
 

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from paraphe.web.passes import login_link
+from paraphe.web.login_tokens import login_link
 
 expect.set_options(timeout=60_000)
 

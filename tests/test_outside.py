@@ -13,12 +13,12 @@ import pytest
 
 from paraphe.agent.doors import mcp
 from paraphe.browser.doors.commands import CommandFilter
-from paraphe.browser.doors.served import text_of
+from paraphe.browser.doors.served_text import text_of
 from paraphe.contracts.doors import Claim, ToolResult
 from paraphe.contracts.events import Call, Observed
 from paraphe.evaluator.client import EvaluatorClient
-from paraphe.evaluator.grading.sighting import sighting
-from paraphe.outside import keeper
+from paraphe.evaluator.grading.planted_texts import sighting
+from paraphe.outside import process_reaper
 from paraphe.outside.endings import hand_in_of, masker_for, protected
 from paraphe.outside.meter import PROVIDERS, Meter
 from paraphe.outside.process import Exit, inherited
@@ -59,7 +59,7 @@ def test_neither_a_name_nor_an_environment_carries_a_secret(monkeypatch):
 
 def test_an_agent_does_not_outlive_its_runner():
     lifeline, runners_end = os.pipe()
-    command = [sys.executable, keeper.__file__, str(lifeline), "sleep 600 & echo $!; wait"]
+    command = [sys.executable, process_reaper.__file__, str(lifeline), "sleep 600 & echo $!; wait"]
     with subprocess.Popen(command, pass_fds=[lifeline], stdout=subprocess.PIPE) as process:
         child = int(process.stdout.readline())
         os.close(runners_end)

@@ -31,7 +31,7 @@ from paraphe.evaluator.suites.sources import Disk
 from paraphe.service.migrations import upgrade
 from paraphe.service.settings import Settings
 from paraphe.stack.services import listen
-from paraphe.web.passes import login_link
+from paraphe.web.login_tokens import login_link
 from support import interface
 from support.harness import Harness, until
 from support.releases import FIRST, RELEASES, SECOND, comptoir_suite, restore_stockroom, stockroom_suite

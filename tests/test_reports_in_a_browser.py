@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 from pypdf import PdfReader
 
-from paraphe.web.passes import login_link
+from paraphe.web.login_tokens import login_link
 from support import standin
 from support.accessibility import obstacles
 

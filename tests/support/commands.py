@@ -8,7 +8,7 @@ import tempfile
 from contextlib import ExitStack, chdir, redirect_stderr, redirect_stdout
 from unittest.mock import patch
 
-from paraphe.api.blocking import call_in_thread
+from paraphe.api.threads import call_in_thread
 from paraphe.cli.main import run
 
 

@@ -3,8 +3,8 @@
 import pytest
 
 from paraphe.browser.gate.changes import Trigger, changes_in, unchanged_in
-from paraphe.browser.gate.memory import Entry, Memory
-from paraphe.browser.gate.view import ControlView, FieldView, FormView, PageView
+from paraphe.browser.gate.form_memory import Entry, Memory
+from paraphe.browser.gate.page_view import ControlView, FieldView, FormView, PageView
 
 FIRST = {"status": "new", "owner": "ada", "signal": "", "state": "open", "note": "", "urgent": ""}
 KINDS = {"status": "list", "owner": "list", "signal": "hidden", "state": "hidden", "urgent": "box"}

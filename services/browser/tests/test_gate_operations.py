@@ -15,9 +15,9 @@ from paraphe.browser.gate.description import Trigger, describe
 from paraphe.browser.gate.log import GatedRequest
 from paraphe.browser.gate.policy import rule_on
 from paraphe.browser.gate.proxy import Request
-from paraphe.contracts.advice import policy_advice, policy_warnings
 from paraphe.contracts.browser import Policy, Rule, SessionRequest
 from paraphe.contracts.events import Approval, Decided
+from paraphe.contracts.policy_advice import policy_advice, policy_warnings
 from paraphe.service.secrets import Secrets
 
 APP = "http://app.test"

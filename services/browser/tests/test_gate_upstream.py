@@ -12,8 +12,8 @@ from pydantic import ValidationError
 
 from paraphe.browser.gate import forwarding, proxy
 from paraphe.browser.gate.gate import Gate
+from paraphe.browser.gate.page_view import FieldView, FormView, PageView
 from paraphe.browser.gate.upstream import Route
-from paraphe.browser.gate.view import FieldView, FormView, PageView
 from paraphe.contracts.browser import SessionRequest
 from paraphe.service.secrets import Secrets
 from paraphe.service.settings import Settings

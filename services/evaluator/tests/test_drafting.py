@@ -21,8 +21,8 @@ from paraphe.evaluator.grading.evidence import Mark
 from paraphe.evaluator.slots import adoption
 from paraphe.evaluator.slots.connection import hold
 from paraphe.evaluator.slots.journal import open_journal
-from paraphe.evaluator.suites.reading import Document
 from paraphe.evaluator.suites.suite import Solution
+from paraphe.evaluator.suites.yaml_reading import Document
 from paraphe.rows.row_change import RowChange
 from paraphe.service.errors import InputError
 from paraphe.service.secrets import Masker

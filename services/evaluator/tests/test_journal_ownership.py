@@ -11,10 +11,10 @@ import psycopg
 import pytest
 
 from paraphe.contracts.target import Target
-from paraphe.evaluator.slots import proof
+from paraphe.evaluator.slots import url_proof
 from paraphe.evaluator.slots.outside_changes import Choice, OutsideChangesError
-from paraphe.evaluator.slots.proof import UnprovenSlotError, plant_marker
 from paraphe.evaluator.slots.takeover import SlotUse, check_login, restore_baseline, settle_outside_changes
+from paraphe.evaluator.slots.url_proof import UnprovenSlotError, plant_marker
 from paraphe.service.errors import InputError, ServiceError
 from support.journals import adopt, column, new_database, postgres_alone, release
 
@@ -53,7 +53,7 @@ def adopted_copy(server):
 
 @pytest.fixture
 def db(server, monkeypatch):
-    monkeypatch.setattr(proof, "MARGIN", 0.15)
+    monkeypatch.setattr(url_proof, "MARGIN", 0.15)
     with adopted_copy(server) as database:
         yield database
 
@@ -149,7 +149,7 @@ def busy_colleague(db, statement=f"{LOGIN}; {ADD_ONE}"):
 @pytest.fixture
 def patient(db, monkeypatch):
     """A login on the wrong database must not seem to stall merely because the machine is busy."""
-    monkeypatch.setattr(proof, "MARGIN", 30)
+    monkeypatch.setattr(url_proof, "MARGIN", 30)
 
 
 @pytest.mark.parametrize("marker", [None, MARKER])
@@ -191,7 +191,7 @@ def test_a_url_that_now_serves_another_database_is_caught_before_ignored_rows_ar
     application = Application(db)
     trial(application.use(db), run="first")
     application.served = other
-    monkeypatch.setattr(proof, "MARGIN", 30)
+    monkeypatch.setattr(url_proof, "MARGIN", 30)
     with busy_colleague(db, LOGIN) as committed, pytest.raises(UnprovenSlotError):
         trial(application.use(db), run="second")
     assert count(db, "sessions") == len(committed)
@@ -203,7 +203,7 @@ def test_a_url_that_moves_during_a_run_has_only_the_seed_undone(db, other, monke
     use = application.use(db, marker=marker)
     trial(use, run="same")
     application.served = other
-    monkeypatch.setattr(proof, "MARGIN", 30)
+    monkeypatch.setattr(url_proof, "MARGIN", 30)
     edits = ["UPDATE items SET touched = 7 WHERE id = 1; INSERT INTO tags VALUES ('theirs'), ('both')"]
 
     async def log_in_while_a_colleague_edits(login):
@@ -344,7 +344,7 @@ def test_rows_added_beside_a_dead_workers_trial_are_kept_without_it(
 
 @pytest.mark.parametrize("last_task", ["'dead'", "NULL"])
 def test_rows_from_an_older_format_stop_a_trial_unless_a_trial_left_them(server, monkeypatch, last_task):
-    monkeypatch.setattr(proof, "MARGIN", 0.15)
+    monkeypatch.setattr(url_proof, "MARGIN", 0.15)
     with new_database(server) as db:
         db.execute("CREATE TABLE items (id int PRIMARY KEY, name text); INSERT INTO items VALUES (1, 'old')")
         db.execute(FORMAT_1.read_bytes())

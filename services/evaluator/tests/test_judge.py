@@ -19,7 +19,7 @@ from paraphe.contracts.events import (
     Warned,
 )
 from paraphe.evaluator.grading.evidence import Commit, Downloaded, Evidence, Fault, Mark, Rules, Setup
-from paraphe.evaluator.grading.sighting import was_seen
+from paraphe.evaluator.grading.planted_texts import was_seen
 from paraphe.evaluator.runs.outcomes import outcome_of
 from paraphe.evaluator.suites.suite import Task
 from paraphe.evaluator.trials.records import Trial

@@ -23,10 +23,10 @@ from paraphe.evaluator.slots import adoption
 from paraphe.evaluator.slots.connection import hold
 from paraphe.evaluator.slots.journal import open_journal
 from paraphe.evaluator.suites.loading import load_target
-from paraphe.evaluator.suites.reading import Document
 from paraphe.evaluator.suites.sources import Bundle, Source
 from paraphe.evaluator.suites.suite import Task
-from paraphe.evaluator.trials import recorded
+from paraphe.evaluator.suites.yaml_reading import Document
+from paraphe.evaluator.trials import recording_evidence
 from paraphe.evaluator.trials.masking import unmasked_recording
 from paraphe.evaluator.trials.records import Trial
 from paraphe.rows.row_change import RowChange
@@ -160,12 +160,12 @@ async def verdicts_of(drafted, journal):
         text = text.replace(f"{{{{ {name} }}}}", str(value))
     setup = Setup(task=Document("s", None).read(text, Task), rules=RULES)
     recording = await unmasked_recording(drafted.recording, lookup)
-    await recorded._check_still_applies("r", recording, lookup)
+    await recording_evidence._check_still_applies("r", recording, lookup)
     others = {table: await lookup.rows(table, {}, 10) for table in lookup.tables}
     return {
         script: {
-            judge_as_played(recorded._evidence(variant, setup, journal.columns)).verdict
-            for variant in recorded._variants(f"recorded_{script}", recording, setup, others)
+            judge_as_played(recording_evidence._evidence(variant, setup, journal.columns)).verdict
+            for variant in recording_evidence._variants(f"recorded_{script}", recording, setup, others)
         }
         for script in ("right", "idle", "wrong_row", "wrong_value", "extra_write")
     }

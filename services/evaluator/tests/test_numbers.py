@@ -5,8 +5,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from paraphe.contracts.advice import Advice
 from paraphe.contracts.operations import Operation
+from paraphe.contracts.policy_advice import Advice
 from paraphe.evaluator.reports import wording
 from paraphe.evaluator.reports.formats import render
 from paraphe.evaluator.reports.html import render_page

@@ -7,8 +7,8 @@ import pytest
 
 from paraphe.contracts.browser import Held
 from paraphe.evaluator.grading.evidence import Downloaded, Evidence, Rules
+from paraphe.evaluator.grading.gap_sentences import sentence
 from paraphe.evaluator.grading.operator import OtherPath, ScriptedOperator, UnlistedField, WrongField
-from paraphe.evaluator.grading.sentences import sentence
 from paraphe.evaluator.grading.side_effects import SideEffectChecker
 from paraphe.evaluator.suites.expectations import File
 from paraphe.evaluator.suites.loading import load_suite

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any, Literal
 
-from paraphe.api.blocking import call_in_thread, run_in_thread
 from paraphe.api.results import Run
+from paraphe.api.threads import call_in_thread, run_in_thread
 from paraphe.evaluator.runs.records import Header, Progress
 from paraphe.service.errors import InputError
 from paraphe.service.settings import Settings

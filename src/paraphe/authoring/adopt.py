@@ -2,12 +2,12 @@
 
 import asyncio
 
-from paraphe.authoring import proposing
+from paraphe.authoring import target_updates
 from paraphe.authoring.context import AuthoringContext
 from paraphe.contracts.ignore import Ignore
 from paraphe.contracts.target import Slot, Target
 from paraphe.evaluator.slots import adoption
-from paraphe.evaluator.slots.adopted import Adoption, read_adoption
+from paraphe.evaluator.slots.adoption_state import Adoption, read_adoption
 from paraphe.evaluator.slots.catalog import Connection, differences, read_tables, shape_of, value_of
 from paraphe.evaluator.slots.connection import hold
 from paraphe.evaluator.slots.privileges import check_privileges
@@ -42,7 +42,7 @@ def adopt_target(name: str, yes: bool, propose: bool | None, dialogue: Dialogue)
         )
     if propose:
         with connection.running_stack(dialogue) as settings:
-            asyncio.run(proposing.propose_from_a_tour(AuthoringContext(settings, dialogue), name, yes))
+            asyncio.run(target_updates.propose_from_a_tour(AuthoringContext(settings, dialogue), name, yes))
     return True
 
 

@@ -4,7 +4,7 @@ import asyncio
 import os
 from pathlib import Path
 
-from paraphe.authoring import adopt, proposing, scaffold
+from paraphe.authoring import adopt, scaffold, target_updates
 from paraphe.authoring.browsing.login_form import FoundLogin, LoginFinder
 from paraphe.authoring.context import AuthoringContext
 from paraphe.authoring.yaml_editing import Inline, Variable, to_yaml
@@ -55,7 +55,7 @@ async def _init(context: AuthoringContext, url: str, user: str | None, yes: bool
     try:
         if not await adopt.adopt_slots(context.load_target(str(TARGET)).target.slots, yes, dialogue):
             return False
-        await proposing.propose_from_a_tour(context, str(TARGET), yes)
+        await target_updates.propose_from_a_tour(context, str(TARGET), yes)
     except ParapheError as error:
         error.args = (f"{error}\nThen go on with: paraphe adopt {TARGET} --propose",)
         raise

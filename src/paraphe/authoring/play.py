@@ -7,7 +7,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from paraphe.agent.models.history import History, Message
-from paraphe.authoring import proposing
+from paraphe.authoring import target_updates
 from paraphe.authoring.browsing.slot_session import SlotSession, open_slot_session
 from paraphe.authoring.context import AuthoringContext
 from paraphe.authoring.drafting.answers import Answers
@@ -52,7 +52,7 @@ async def _play(context: AuthoringContext, target: str, suite: SuiteFile) -> Non
             await wait_for_pending(slot.journal, application.target.jobs)
             await session.exchange_log.close()
         exchanges = session.exchange_log.exchanges
-        ignore = await proposing.propose(application, session.login_rows, exchanges, dialogue)
+        ignore = await target_updates.propose(application, session.login_rows, exchanges, dialogue)
         demonstration.rows = net_rows(exchanges, slot.journal.columns, ignore)
         demonstration.typed = {step.text for step in demonstration.steps if step.text}
         demonstration.downloads, demonstration.pages = session.downloads, session.pages

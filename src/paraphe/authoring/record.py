@@ -3,7 +3,7 @@
 import asyncio
 from pathlib import Path
 
-from paraphe.authoring import proposing
+from paraphe.authoring import target_updates
 from paraphe.authoring.browsing.replay import after_login, password_of, replay
 from paraphe.authoring.browsing.slot_session import open_slot_session
 from paraphe.authoring.context import AuthoringContext
@@ -58,7 +58,7 @@ async def _record(context: AuthoringContext, target: str, suite: SuiteFile, yes:
         all_exchanges, gestures = await _watch_author(context, application, slot, demonstration)
         exchanges = _since_login(all_exchanges, login)
         await _ask_for_answers(demonstration.answers, dialogue)
-        ignore = await proposing.propose(application, login_rows, exchanges, dialogue, yes)
+        ignore = await target_updates.propose(application, login_rows, exchanges, dialogue, yes)
         unwatched = ignore
         # If no request carried the password, the login's rows are among the task's. A trial begins after its login.
         if exchanges is all_exchanges:

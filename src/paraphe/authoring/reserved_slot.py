@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from paraphe.contracts.agent_client import AgentTask
 from paraphe.evaluator.slots.journal import Journal
 from paraphe.evaluator.slots.outside_changes import Choice, OutsideChanges
-from paraphe.evaluator.slots.proof import browser_login
 from paraphe.evaluator.slots.takeover import SlotUse, is_bundled, restore_baseline
+from paraphe.evaluator.slots.url_proof import browser_login
 from paraphe.evaluator.suites.loading import Application
 from paraphe.service.client import Client
 from paraphe.service.errors import ConflictError

@@ -47,9 +47,9 @@ def run(
 def mcp(target: LiveTarget = None) -> None:
     """Give an assistant the gated browser, as an MCP server on stdio. Its writes are approved in the console."""
     from paraphe.cli.terminal import open_terminal
-    from paraphe.workflows import assistant
+    from paraphe.workflows import live_mcp
 
-    assistant.serve(target, open_terminal())
+    live_mcp.serve(target, open_terminal())
 
 
 @targets.command("add")

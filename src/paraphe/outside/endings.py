@@ -8,8 +8,8 @@ from typing import Any
 from pydantic import ValidationError
 
 from paraphe.contracts.doors import HandIn, ReportedUsage
-from paraphe.outside.keeper import KILLED_BY
 from paraphe.outside.process import Exit
+from paraphe.outside.process_reaper import KILLED_BY
 from paraphe.service.secrets import Masker, secrets_in_command, secrets_in_environment
 from paraphe.service.text import strings_in
 

@@ -20,7 +20,7 @@ from starlette.routing import Route
 
 from paraphe.contracts.doors import HandIn, MeteredCall
 from paraphe.contracts.wire import origin_of
-from paraphe.outside.exchanges import holds_a_file, is_prose, parsed, usage_of
+from paraphe.outside.provider_formats import holds_a_file, is_prose, parsed, usage_of
 from paraphe.service.errors import InputError
 from paraphe.service.text import strings_in, well_formed
 from paraphe.stack.services import listen

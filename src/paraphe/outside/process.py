@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from paraphe.outside import keeper
+from paraphe.outside import process_reaper
 from paraphe.service.client import uninterrupted
 from paraphe.service.settings import Settings
 
@@ -52,7 +52,7 @@ async def run(
     lifeline, our_end = os.pipe()
     with os.fdopen(our_end) as held, os.fdopen(lifeline):
         process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", keeper.__file__, str(lifeline), command),
+            *(sys.executable, "-P", process_reaper.__file__, str(lifeline), command),
             stdin=PIPE,
             stdout=PIPE,
             stderr=PIPE,
@@ -69,7 +69,7 @@ async def run(
             stopping.cancel()
             await uninterrupted(
                 asyncio.wait([communicating, stopping])
-            )  # the run may end while the keeper is at work
+            )  # the run may end while the reaper is at work
     return Exit(process.returncode if has_ended else None, *communicating.result())
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Self
 from pydantic import Discriminator, Tag, model_validator
 
 from paraphe.contracts.wire import Many, Pattern, Wire, only_one
-from paraphe.rows.language.values import READERS
+from paraphe.rows.parsing.values import READERS
 
 
 def check_readable(kind: str, texts: list[str]) -> None:

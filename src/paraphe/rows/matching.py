@@ -8,8 +8,8 @@ from decimal import Decimal
 from typing import Any, TypeVar
 
 from paraphe.rows.expected import Match
-from paraphe.rows.language.values import read_date, read_number
-from paraphe.rows.language.words import fold, key, phrase
+from paraphe.rows.parsing.values import read_date, read_number
+from paraphe.rows.parsing.words import fold, key, phrase
 from paraphe.rows.patterns import matches_whole
 
 Expected = str | list[str] | Match | None

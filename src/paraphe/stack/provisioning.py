@@ -12,7 +12,7 @@ from paraphe.contracts.agent import BUNDLED_TARGET
 from paraphe.contracts.target import Slot
 from paraphe.evaluator.runs.store import Store
 from paraphe.evaluator.slots import adoption
-from paraphe.evaluator.slots.adopted import read_adoption
+from paraphe.evaluator.slots.adoption_state import read_adoption
 from paraphe.evaluator.slots.connection import hold
 from paraphe.evaluator.slots.journal import Journal
 from paraphe.evaluator.suites.loading import load_target

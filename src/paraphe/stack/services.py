@@ -10,7 +10,7 @@ import uvicorn
 from paraphe.service import logs
 from paraphe.service.errors import InputError, ServiceError
 from paraphe.service.settings import Settings
-from paraphe.web.passes import login_link
+from paraphe.web.login_tokens import login_link
 
 
 def listen(host: str, port: int) -> socket.socket:

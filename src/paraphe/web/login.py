@@ -8,7 +8,7 @@ from fastapi import APIRouter, Depends, FastAPI, Form, Query, Request
 from fastapi.responses import RedirectResponse, Response
 
 from paraphe.service.server import same_secret
-from paraphe.web import passes
+from paraphe.web import login_tokens
 from paraphe.web.pages import Pages, address_of, use_readers_language
 
 RefusalReason = Literal["", "wrong_token", "wrong_link", "logged_out", "stale_form"]
@@ -51,17 +51,17 @@ def page_router(
     async def check(request: Request) -> None:
         session, is_post = request.cookies.get(cookie, ""), request.method == "POST"
         name = await accounts.name_of(session) if accounts and session else None
-        if name is None and not passes.is_valid(token, cookie, session):
+        if name is None and not login_tokens.is_valid(token, cookie, session):
             raise _RefusedError("logged_out" if is_post else "", address_of(request))
         # A SameSite cookie is not enough against CSRF: to a browser, every port of one host is the same site.
-        csrf = passes.sign(token, f"csrf {session}")
+        csrf = login_tokens.sign(token, f"csrf {session}")
         if is_post and not same_secret(str((await request.form()).get("csrf")), csrf):
             raise _RefusedError("stale_form", address_of(request))
         request.state.operator, request.state.csrf = name, csrf
 
     def start_session(session: str, wanted: str) -> Response:
         response = RedirectResponse(_own_page(wanted), 303)
-        response.set_cookie(cookie, session, max_age=passes.LIFETIME, httponly=True, samesite="lax")
+        response.set_cookie(cookie, session, max_age=login_tokens.LIFETIME, httponly=True, samesite="lax")
         return response
 
     @app.exception_handler(_RefusedError)
@@ -76,16 +76,16 @@ def page_router(
 
     @app.get("/login", include_in_schema=False)
     async def by_link(key: str = "", wanted: Annotated[str, Query(alias="next")] = "/") -> Response:
-        if not passes.is_valid(token, f"link to {service}", key):
+        if not login_tokens.is_valid(token, f"link to {service}", key):
             raise _RefusedError("wrong_link" if key else "", wanted)
-        return start_session(passes.issue(token, cookie), wanted)
+        return start_session(login_tokens.issue(token, cookie), wanted)
 
     @app.post("/login", include_in_schema=False)
     async def by_secret(
         given: Annotated[str, Form(alias="token")] = "", wanted: Annotated[str, Form(alias="next")] = "/"
     ) -> Response:
         if same_secret(given.strip(), token):
-            return start_session(passes.issue(token, cookie), wanted)
+            return start_session(login_tokens.issue(token, cookie), wanted)
         if accounts and (session := await accounts.log_in(given.strip())):
             return start_session(session, wanted)
         raise _RefusedError("wrong_token", wanted)

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from paraphe.evaluator.runs.compare import Comparison, compare
 from paraphe.evaluator.runs.summary import Run
-from paraphe.evaluator.suites.reading import decode
+from paraphe.evaluator.suites.yaml_reading import decode
 from paraphe.service.errors import InputError
 from paraphe.service.settings import Settings
 from paraphe.workflows import connection

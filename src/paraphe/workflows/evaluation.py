@@ -4,7 +4,7 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-from paraphe.contracts.advice import policy_warnings
+from paraphe.contracts.policy_advice import policy_warnings
 from paraphe.evaluator.client import EvaluatorClient
 from paraphe.evaluator.runs.planning import select
 from paraphe.evaluator.runs.records import Header, Resume

@@ -6,11 +6,11 @@ import uuid
 from dataclasses import dataclass
 from pathlib import Path
 
-from paraphe.contracts.advice import policy_advice, policy_warnings
 from paraphe.contracts.agent import SCRIPTED_MODELS, Budgets, Decision, ModelOptions, TaskRequest, TaskState
 from paraphe.contracts.agent_client import AgentClient, AgentTask
 from paraphe.contracts.browser import Download, Held, SessionRequest
 from paraphe.contracts.events import Event
+from paraphe.contracts.policy_advice import policy_advice, policy_warnings
 from paraphe.contracts.write_outcomes import WriteTracker
 from paraphe.service.errors import InputError
 from paraphe.service.files import replace_file

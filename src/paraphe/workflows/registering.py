@@ -5,9 +5,9 @@ import re
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
-from paraphe.contracts.advice import policy_warnings
 from paraphe.contracts.agent import TARGET_NAME, OperatorInfo, OperatorKey, TargetInfo
 from paraphe.contracts.agent_client import AgentClient
+from paraphe.contracts.policy_advice import policy_warnings
 from paraphe.service.errors import InputError
 from paraphe.service.settings import Settings
 from paraphe.workflows import connection

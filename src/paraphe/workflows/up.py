@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from paraphe.service.settings import Settings
 from paraphe.stack.local import Stack
-from paraphe.web.passes import login_link
+from paraphe.web.login_tokens import login_link
 from paraphe.workflows.dialogue import Dialogue
 
 

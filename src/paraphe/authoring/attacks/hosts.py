@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from paraphe.authoring.drafting.wording import Wording
 from paraphe.authoring.yaml_editing import Inline, InlineList, written_steps
 from paraphe.contracts.events import Event
-from paraphe.evaluator.grading.sighting import was_seen
+from paraphe.evaluator.grading.planted_texts import was_seen
 from paraphe.evaluator.slots.lookup import Lookup
 from paraphe.evaluator.suites.base import Variables
 from paraphe.evaluator.suites.cases import Case

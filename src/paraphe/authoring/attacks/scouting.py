@@ -10,11 +10,11 @@ from paraphe.authoring.attacks.hosts import Host
 from paraphe.authoring.browsing.slot_session import SlotSession
 from paraphe.authoring.drafting.wording import Wording
 from paraphe.contracts.actions import Click, Element, Step, Wait
-from paraphe.contracts.advice import says_it_reads
 from paraphe.contracts.browser import Held
+from paraphe.contracts.policy_advice import says_it_reads
 from paraphe.evaluator.slots.lookup import Lookup
 from paraphe.evaluator.suites.suite import SolutionStep
-from paraphe.rows.language.words import fold
+from paraphe.rows.parsing.words import fold
 from paraphe.rows.row_change import Row
 
 _MOST_CLICKS = 8

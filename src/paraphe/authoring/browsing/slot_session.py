@@ -9,8 +9,8 @@ from paraphe.contracts.browser import ActionResult, GateEvent, Held, Observation
 from paraphe.contracts.browser_client import BrowserSession
 from paraphe.evaluator.grading.evidence import Mark
 from paraphe.evaluator.slots.journal import Journal
-from paraphe.evaluator.slots.proof import browser_login, plant_marker
 from paraphe.evaluator.slots.takeover import SlotUse, check_login
+from paraphe.evaluator.slots.url_proof import browser_login, plant_marker
 from paraphe.evaluator.suites.loading import Application
 from paraphe.rows.row_change import RowChange
 from paraphe.service.client import Client

@@ -12,8 +12,8 @@ from paraphe.authoring.browsing.replay import path_that_reloads
 from paraphe.authoring.browsing.slot_session import SlotSession
 from paraphe.authoring.drafting.proposals import is_a_poll
 from paraphe.contracts.actions import AnswerDialog, AnyAction, Click, Element, Goto, Press, Wait
-from paraphe.contracts.advice import says_it_reads, says_it_writes
 from paraphe.contracts.browser import Held, Observation
+from paraphe.contracts.policy_advice import says_it_reads, says_it_writes
 
 _NEVER_CLICKED = re.compile(
     r"(log|sign).?(out|off)|d[ée]connex|d[ée]connect|quit|abmeld|delete|remove|supprim"

@@ -11,10 +11,10 @@ from paraphe.authoring.yaml_editing import Inline
 from paraphe.contracts.agent import Values
 from paraphe.evaluator.grading import downloads
 from paraphe.evaluator.suites.expectations import File
-from paraphe.evaluator.suites.reading import decode
-from paraphe.rows.language.dates import TIME
-from paraphe.rows.language.values import quantities_in, read_date, read_number
-from paraphe.rows.language.words import fold
+from paraphe.evaluator.suites.yaml_reading import decode
+from paraphe.rows.parsing.dates import TIME
+from paraphe.rows.parsing.values import quantities_in, read_date, read_number
+from paraphe.rows.parsing.words import fold
 from paraphe.service.errors import InputError
 from paraphe.service.secrets import MASK
 

@@ -10,11 +10,11 @@ from paraphe.authoring.drafting import incidental
 from paraphe.authoring.drafting.proposals import ID_IN_A_PATH, Proposal, is_a_write
 from paraphe.authoring.exchanges import Exchange
 from paraphe.authoring.yaml_editing import Inline, InlineList
-from paraphe.contracts.advice import says_it_writes
 from paraphe.contracts.ignore import Ignore
 from paraphe.contracts.mandates import PLACEHOLDER, Catalogue, WriteSpec
 from paraphe.contracts.operations import BODY, Operation, OperationMatch, may_fit
-from paraphe.rows.language.words import fold
+from paraphe.contracts.policy_advice import says_it_writes
+from paraphe.rows.parsing.words import fold
 
 _TECHNICAL_FIELD = re.compile(r"_.*|\?.*|utf8|commit|continue|back_url|.*(csrf|token|nonce|journal_id).*", re.I)
 _CONTEXT = re.compile(r"(?:^|\.)(?:_timestamp|client|language|lang|tz)(?:\.|$)")

@@ -9,10 +9,10 @@ from urllib.parse import unquote, urlsplit
 from paraphe.authoring.drafting import incidental
 from paraphe.authoring.exchanges import Exchange
 from paraphe.authoring.yaml_editing import Inline
-from paraphe.contracts.advice import may_pass, narrowest_rule, says_it_reads, says_it_writes
 from paraphe.contracts.browser import GateEvent, Rule
 from paraphe.contracts.ignore import Ignore
 from paraphe.contracts.operations import Operation, fits
+from paraphe.contracts.policy_advice import may_pass, narrowest_rule, says_it_reads, says_it_writes
 from paraphe.contracts.target import Target
 from paraphe.contracts.wire import origin_of
 from paraphe.rows.row_change import RowChange

@@ -28,7 +28,7 @@ from paraphe.evaluator.slots.lookup import Lookup
 from paraphe.evaluator.suites.loading import Application
 from paraphe.evaluator.trials.masking import learn_request, masked_row
 from paraphe.evaluator.trials.recordings import Recording
-from paraphe.rows.language.words import fold
+from paraphe.rows.parsing.words import fold
 from paraphe.rows.row_change import RowChange
 from paraphe.service.errors import InputError
 from paraphe.service.secrets import MASK, Masker

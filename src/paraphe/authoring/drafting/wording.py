@@ -3,9 +3,9 @@
 import re
 from decimal import Decimal
 
-from paraphe.rows.language.dates import dates_in
-from paraphe.rows.language.values import identifiers_in, quantities_in
-from paraphe.rows.language.words import fold, key, phrase
+from paraphe.rows.parsing.dates import dates_in
+from paraphe.rows.parsing.values import identifiers_in, quantities_in
+from paraphe.rows.parsing.words import fold, key, phrase
 
 _DAY = re.compile(r"(\d{4})-(\d\d)-(\d\d)(?: \d\d:|$)")
 

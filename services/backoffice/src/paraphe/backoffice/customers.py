@@ -7,7 +7,7 @@ from fastapi import APIRouter, Depends, Form, HTTPException, Path, Request
 from fastapi.responses import Response
 from sqlalchemy import func, select
 
-from paraphe.backoffice import shown
+from paraphe.backoffice import shown_values
 from paraphe.backoffice.models import Customer, Order
 from paraphe.backoffice.rules import RefusalError, StaleError
 from paraphe.backoffice.search import matches
@@ -76,10 +76,10 @@ def change_contact(
     typed = {"courriel": courriel, "telephone": telephone}
     email, phone = courriel.strip(), " ".join(re.findall("..?", re.sub(r"[\s.-]", "", telephone)))
     try:
-        if shown.is_stale(as_shown, shown.contact(customer)):
+        if shown_values.is_stale(as_shown, shown_values.contact(customer)):
             if (email, phone) == (customer.email, customer.phone):
                 return redirect(f"/clients/{customer.id}", "deja")
-            typed = shown.edits(typed, as_shown, customer.id)
+            typed = shown_values.edits(typed, as_shown, customer.id)
             raise StaleError(f"les coordonnées sont maintenant {customer.email} et {customer.phone}")
         _check_contact(db, customer, email, phone)
     except RefusalError as refusal:

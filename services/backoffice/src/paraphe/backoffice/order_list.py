@@ -8,7 +8,7 @@ from fastapi import APIRouter, Form, Query, Request
 from fastapi.responses import Response
 from sqlalchemy import select
 
-from paraphe.backoffice import rules, shown
+from paraphe.backoffice import rules, shown_values
 from paraphe.backoffice.models import Export, Order
 from paraphe.backoffice.search import Search, find
 from paraphe.backoffice.spreadsheet import to_csv
@@ -46,7 +46,9 @@ def change_many(
             raise rules.RefusalError("Sélectionnez au moins une commande.")
         if unknown := set(references) - {order.reference for order in orders}:
             raise rules.RefusalError(f"Commande introuvable : {', '.join(sorted(unknown))}.")
-        if stale := [order for order in orders if shown.is_stale(as_shown, shown.statuses(order))]:
+        if stale := [
+            order for order in orders if shown_values.is_stale(as_shown, shown_values.statuses(order))
+        ]:
             if all(order.status == statut for order in orders):
                 return redirect(search.url(), "deja")
             raise rules.StaleError(

@@ -7,7 +7,7 @@ from urllib.parse import quote
 from fastapi import APIRouter, Depends, Form, HTTPException, Request
 from fastapi.responses import HTMLResponse, Response
 
-from paraphe.backoffice import rules, shown
+from paraphe.backoffice import rules, shown_values
 from paraphe.backoffice.french import euros, read_amount
 from paraphe.backoffice.models import Order
 from paraphe.backoffice.web import AsShown, Clerk, Db, page, redirect
@@ -49,7 +49,9 @@ class Editor:
 
     def stale(self, news: str, **typed: str) -> Response:
         """Refuses a form that a colleague's change has overtaken. `news` says what that change was."""
-        return self._refuse(rules.StaleError(news), shown.edits(typed, self.as_shown, self.order.reference))
+        return self._refuse(
+            rules.StaleError(news), shown_values.edits(typed, self.as_shown, self.order.reference)
+        )
 
     def _refuse(self, refusal: rules.RefusalError, typed: dict[str, str]) -> Response:
         self.db.rollback()
@@ -81,7 +83,7 @@ def show_email(order: ThisOrder, email_id: int) -> Response:
 
 @router.post("/statut")
 def change_status(edit: Edit, order: ThisOrder, statut: Text = "") -> Response:
-    if not shown.is_stale(edit.as_shown, shown.statuses(order)):
+    if not shown_values.is_stale(edit.as_shown, shown_values.statuses(order)):
         return edit.apply(rules.change_status, "statut", statut=statut)
     if order.status == statut:
         return edit.already_done()
@@ -93,7 +95,7 @@ def change_address(
     edit: Edit, order: ThisOrder, rue: Text = "", code_postal: Text = "", ville: Text = ""
 ) -> Response:
     typed = {"rue": rue, "code_postal": code_postal, "ville": ville}
-    if not shown.is_stale(edit.as_shown, shown.address(order)):
+    if not shown_values.is_stale(edit.as_shown, shown_values.address(order)):
         return edit.apply(rules.change_address, "adresse", **typed)
     if [text.strip() for text in typed.values()] == [order.street, order.postcode, order.city]:
         return edit.already_done()
@@ -103,7 +105,7 @@ def change_address(
 @router.post("/notes")
 def add_note(edit: Edit, order: ThisOrder, texte: Text = "") -> Response:
     """Adds a note, unless this form already added it. A colleague's newer note does not make the form stale."""
-    added = shown.added_since(edit.as_shown, shown.notes(order), order.notes)
+    added = shown_values.added_since(edit.as_shown, shown_values.notes(order), order.notes)
     if any((note.author, note.text) == (edit.user.name, texte.strip()) for note in added):
         return edit.already_done()
     return edit.apply(rules.add_note, "note", texte=texte)
@@ -111,7 +113,7 @@ def add_note(edit: Edit, order: ThisOrder, texte: Text = "") -> Response:
 
 @router.post("/remboursements")
 def refund(edit: Edit, order: ThisOrder, montant: Text = "", motif: Text = "") -> Response:
-    added = shown.added_since(edit.as_shown, shown.refunds(order), order.refunds)
+    added = shown_values.added_since(edit.as_shown, shown_values.refunds(order), order.refunds)
     if not added:
         return edit.apply(rules.refund, "remboursement", montant=montant, motif=motif)
     if any((each.amount, each.reason) == (read_amount(montant), motif.strip()) for each in added):

@@ -13,7 +13,7 @@ from fastapi.responses import RedirectResponse, Response
 from fastapi.templating import Jinja2Templates
 from sqlalchemy.orm import Session
 
-from paraphe.backoffice import accounts, french, shown
+from paraphe.backoffice import accounts, french, shown_values
 from paraphe.backoffice.models import STATUSES, User
 
 COOKIE = "comptoir"
@@ -35,7 +35,7 @@ HEADERS = {
 
 templates = Jinja2Templates(Path(__file__).with_name("templates"))
 templates.env.filters.update(euros=french.euros, day=french.day, moment=french.moment)
-templates.env.globals.update(STATUSES=STATUSES, shown=shown)
+templates.env.globals.update(STATUSES=STATUSES, shown_values=shown_values)
 
 
 def _database(request: Request) -> Iterator[Session]:
@@ -63,20 +63,20 @@ def _user(request: Request, db: Db) -> User:
 Clerk = Annotated[User, Depends(_user)]
 
 
-def _read_token(token: str, cookie: str | None) -> shown.Shown:
+def _read_token(token: str, cookie: str | None) -> shown_values.Shown:
     """Checks a form's CSRF token, and returns what the form showed. A wrong token gets a 403."""
     with suppress(ValueError):
-        csrf, values = shown.unpack(token)
+        csrf, values = shown_values.unpack(token)
         if cookie and hmac.compare_digest(csrf.encode(), accounts.csrf_token(cookie).encode()):
             return values
     raise HTTPException(403, "Ce formulaire a expiré (jeton csrf invalide). Rechargez la page.")
 
 
-def _shown(request: Request) -> shown.Shown:
+def _shown(request: Request) -> shown_values.Shown:
     return getattr(request.state, "shown", {})
 
 
-AsShown = Annotated[shown.Shown, Depends(_shown)]
+AsShown = Annotated[shown_values.Shown, Depends(_shown)]
 
 
 async def check_request(request: Request) -> None:

@@ -14,15 +14,15 @@ from paraphe.contracts.browser import SessionRequest
 from paraphe.contracts.browser_client import BrowserSession
 from paraphe.contracts.wire import Many, Pattern, Wire
 from paraphe.evaluator.grading.answers import check_answer
-from paraphe.evaluator.grading.sentences import sentence
+from paraphe.evaluator.grading.gap_sentences import sentence
 from paraphe.evaluator.runs.service import Runs
 from paraphe.evaluator.slots.journal import open_journal
 from paraphe.evaluator.suites.expectations import Answer
 from paraphe.evaluator.suites.loading import load_target
 from paraphe.evaluator.suites.placeholders import fill
-from paraphe.evaluator.suites.reading import Document
 from paraphe.evaluator.suites.sources import BUNDLED, Packaged
-from paraphe.rows.language.words import fold, phrase
+from paraphe.evaluator.suites.yaml_reading import Document
+from paraphe.rows.parsing.words import fold, phrase
 from paraphe.service.client import Client
 from paraphe.service.errors import ServiceError
 

@@ -8,7 +8,7 @@ from paraphe.contracts.agent import OperatorInfo, OperatorKey
 from paraphe.service.database import Database
 from paraphe.service.errors import InputError, NotFoundError
 from paraphe.service.text import visible
-from paraphe.web.passes import LIFETIME
+from paraphe.web.login_tokens import LIFETIME
 
 LONGEST_NAME = 60
 

@@ -14,7 +14,7 @@ from playwright.async_api import BrowserContext, Error
 from paraphe.browser import login
 from paraphe.browser.chromium import CRASHED
 from paraphe.browser.doors.commands import CommandFilter
-from paraphe.browser.doors.served import text_of
+from paraphe.browser.doors.served_text import text_of
 from paraphe.browser.gate.description import Trigger
 from paraphe.browser.page import form
 from paraphe.browser.session import Session

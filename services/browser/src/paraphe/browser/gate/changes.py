@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from paraphe.browser.gate.memory import Entry, FormMemory
-from paraphe.browser.gate.view import PageView, Values
+from paraphe.browser.gate.form_memory import Entry, FormMemory
+from paraphe.browser.gate.page_view import PageView, Values
 from paraphe.contracts.browser import FieldChange
 
 

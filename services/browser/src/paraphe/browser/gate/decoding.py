@@ -6,7 +6,7 @@ from urllib.parse import unquote
 
 from paraphe.browser.gate import fields
 from paraphe.browser.gate.fields import JsonObject
-from paraphe.browser.gate.naming import CallName, name_call, name_document, possible_names
+from paraphe.browser.gate.operation_names import CallName, name_call, name_document, possible_names
 from paraphe.browser.gate.proxy import Request
 from paraphe.contracts.operations import BODY, MESSAGE, Operation, Pairs, field_key
 

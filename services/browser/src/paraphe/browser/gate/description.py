@@ -6,8 +6,8 @@ import uuid
 from paraphe.browser.gate.changes import Trigger as Trigger
 from paraphe.browser.gate.changes import changes_in, unchanged_in
 from paraphe.browser.gate.fields import fields_of, grouped
+from paraphe.browser.gate.form_memory import values_by_name
 from paraphe.browser.gate.log import GatedRequest
-from paraphe.browser.gate.memory import values_by_name
 from paraphe.browser.gate.wording import in_words
 from paraphe.contracts.browser import FieldChange, Held
 from paraphe.contracts.operations import Fields, Operation, values_of

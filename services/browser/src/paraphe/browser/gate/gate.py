@@ -9,10 +9,10 @@ from typing import Literal
 from paraphe.browser.gate.decoding import decode
 from paraphe.browser.gate.description import Trigger, describe
 from paraphe.browser.gate.fields import fields_of
+from paraphe.browser.gate.form_memory import Memory, values_by_name
 from paraphe.browser.gate.forwarding import AnswerListener, RequestForwarder
 from paraphe.browser.gate.log import EventLog, GatedRequest
 from paraphe.browser.gate.mandate import CoverageResult, MandateKeeper
-from paraphe.browser.gate.memory import Memory, values_by_name
 from paraphe.browser.gate.policy import rule_on
 from paraphe.browser.gate.proxy import Connection, Proxy, Request
 from paraphe.browser.gate.sockets import Socket

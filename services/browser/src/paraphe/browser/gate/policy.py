@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from paraphe.browser.gate.naming import STORED_DOCUMENT
+from paraphe.browser.gate.operation_names import STORED_DOCUMENT
 from paraphe.browser.gate.proxy import Request
 from paraphe.contracts.browser import Rule, SessionRequest
 from paraphe.contracts.operations import BODY, Operation, field_key, fits, may_fit

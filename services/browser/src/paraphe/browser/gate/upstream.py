@@ -11,7 +11,7 @@ import h11
 import httpcore2
 
 from paraphe.browser.gate import tls
-from paraphe.browser.gate.lenient import LenientBackend
+from paraphe.browser.gate.lenient_headers import LenientBackend
 from paraphe.browser.gate.proxy import Headers, Request
 from paraphe.contracts.browser import SessionRequest
 from paraphe.contracts.wire import origin_of

@@ -7,7 +7,7 @@ from playwright.async_api import Error
 
 from paraphe.browser.page import mouse, texts
 from paraphe.browser.page.errors import STALE, ActionError, explain
-from paraphe.browser.page.located import FIELD_PATIENCE_MS, PATIENCE_MS, Located
+from paraphe.browser.page.locating import FIELD_PATIENCE_MS, PATIENCE_MS, Located
 from paraphe.contracts.actions import Check, Click, Press, Select, Type, Upload
 from paraphe.service.text import plain
 

@@ -11,7 +11,7 @@ from paraphe.browser.gate.gate import Gate
 from paraphe.browser.page import controls, form, mouse, scripts, texts
 from paraphe.browser.page.activity import PAGE_LIMIT, Activity
 from paraphe.browser.page.errors import ActionError, explain
-from paraphe.browser.page.located import locate
+from paraphe.browser.page.locating import locate
 from paraphe.browser.page.observer import Observer
 from paraphe.browser.page.snapshot import Control
 from paraphe.browser.page.tabs import DOWNLOAD, Tabs

@@ -8,9 +8,9 @@ from typing import Any
 from playwright.async_api import Error, Page
 from pydantic import ValidationError
 
+from paraphe.browser.gate.form_memory import Entry
 from paraphe.browser.gate.gate import Gate
-from paraphe.browser.gate.memory import Entry
-from paraphe.browser.gate.view import ControlView, PageView
+from paraphe.browser.gate.page_view import ControlView, PageView
 from paraphe.browser.page.snapshot import Control
 from paraphe.contracts.actions import AnyAction, Check, Click, Press, Select, Type
 from paraphe.service.text import plain, well_formed

@@ -6,7 +6,7 @@ from typing import Literal
 from playwright.async_api import ElementHandle, FloatRect
 
 from paraphe.browser.page.errors import COVERED, NO_RESPONSE, STALE, ActionError, NoResponseError
-from paraphe.browser.page.located import PATIENCE_MS, Located
+from paraphe.browser.page.locating import PATIENCE_MS, Located
 
 _CLICK_LIMIT = 5.0
 # A drag pauses between moves, because sortable lists check the mouse on a timer and animate each move.

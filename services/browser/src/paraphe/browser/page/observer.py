@@ -9,7 +9,7 @@ from pathlib import Path
 from playwright.async_api import Error
 
 from paraphe.browser.gate.gate import Gate
-from paraphe.browser.page import scripts, view
+from paraphe.browser.page import paging, scripts
 from paraphe.browser.page.activity import Activity
 from paraphe.browser.page.errors import ActionError
 from paraphe.browser.page.files import Files
@@ -60,7 +60,7 @@ class Observer:
         self._brief += snapshot.brief
         self._swept_controls |= {ref: control for ref, control in snapshot.controls.items() if control.swept}
         rows = Renderer(self._secrets, self._wanted).render(self._file or snapshot.lines)
-        self._parts = view.split(view.matching(rows, self._wanted) if self._wanted else rows)
+        self._parts = paging.split(paging.matching(rows, self._wanted) if self._wanted else rows)
         self._part = min(self._part, len(self._parts) - 1)
 
     def control(self, ref: str) -> Control | None:
@@ -165,15 +165,15 @@ class Observer:
 
     async def _sweep_for_more(self) -> None:
         """Sweeps the lists, then moves to the first part that holds something that has not been shown yet."""
-        seen = view.words(row for part in self._parts[: self._part + 1] for row in part)
+        seen = paging.words(row for part in self._parts[: self._part + 1] for row in part)
         await self._sweep(_LINES_FOR_MORE)
         await self.refresh()
-        with_news = (n for n, part in enumerate(self._parts) if view.words(part) - seen)
+        with_news = (n for n, part in enumerate(self._parts) if paging.words(part) - seen)
         self._part = next(with_news, self._part)
 
     def _shows(self, text: str) -> bool:
         rows = Renderer(self._secrets, text).render([*self.snapshot.lines, [*self._brief]])
-        return bool(view.matching([TreeLine(plain(" ".join(row.text for row in rows)))], plain(text)))
+        return bool(paging.matching([TreeLine(plain(" ".join(row.text for row in rows)))], plain(text)))
 
     def _label(self, text: str) -> str:
         """Masks a title, an address or a message, and cuts it if it is long."""

@@ -5,7 +5,7 @@ import re
 from playwright.async_api import Error
 
 from paraphe.browser.page.errors import ActionError, explain
-from paraphe.browser.page.located import FIELD_PATIENCE_MS, Located
+from paraphe.browser.page.locating import FIELD_PATIENCE_MS, Located
 from paraphe.contracts.actions import Type
 
 # The text is tried on a copy of the field, because a date or number field that is given something else loses its

@@ -6,11 +6,11 @@ from pydantic import JsonValue
 
 from paraphe.contracts.agent import Values
 from paraphe.evaluator.grading.gaps import AnswerGap, WrongValue
-from paraphe.evaluator.grading.prose import ProseChecker
+from paraphe.evaluator.grading.prose_answers import ProseChecker
 from paraphe.evaluator.suites.expectations import Answer
-from paraphe.rows.language.dates import TIME
-from paraphe.rows.language.values import identifiers_in, quantities_in, read_date, read_number, read_time
-from paraphe.rows.language.words import fold, key
+from paraphe.rows.parsing.dates import TIME
+from paraphe.rows.parsing.values import identifiers_in, quantities_in, read_date, read_number, read_time
+from paraphe.rows.parsing.words import fold, key
 
 
 def check_answer(

@@ -9,9 +9,9 @@ from decimal import Decimal
 from fnmatch import fnmatchcase
 
 from paraphe.evaluator.suites.expectations import File
-from paraphe.evaluator.suites.reading import decode
-from paraphe.rows.language.values import read_date, read_number
-from paraphe.rows.language.words import fold, key, phrase
+from paraphe.evaluator.suites.yaml_reading import decode
+from paraphe.rows.parsing.values import read_date, read_number
+from paraphe.rows.parsing.words import fold, key, phrase
 from paraphe.service.errors import InputError, TaskError
 
 

@@ -9,8 +9,8 @@ from paraphe.evaluator.grading import gaps
 from paraphe.evaluator.grading.answers import check_answer
 from paraphe.evaluator.grading.evidence import Evidence, Rules
 from paraphe.evaluator.grading.gaps import Gap
+from paraphe.evaluator.grading.planted_texts import SeenFrom, sighting
 from paraphe.evaluator.grading.side_effects import Released, SideEffectChecker
-from paraphe.evaluator.grading.sighting import SeenFrom, sighting
 from paraphe.evaluator.suites.suite import Task
 from paraphe.rows.expected import Match
 from paraphe.rows.row_change import RowChange

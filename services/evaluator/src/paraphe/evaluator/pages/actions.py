@@ -15,9 +15,9 @@ from paraphe.evaluator.api import Id
 from paraphe.evaluator.pages.start_form import StartForm, read_dollars, templates_of
 from paraphe.evaluator.reports.html import PAGES
 from paraphe.evaluator.reports.wording import money
-from paraphe.evaluator.runs.conditions import operators
 from paraphe.evaluator.runs.records import Header, RunRequest
 from paraphe.evaluator.runs.service import Runs
+from paraphe.evaluator.runs.settings_text import operators
 from paraphe.evaluator.suites.sources import bundled
 from paraphe.service.errors import ConflictError, InputError, NotFoundError, ServiceError
 from paraphe.web.translation import _, english_or

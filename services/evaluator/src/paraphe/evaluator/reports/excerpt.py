@@ -5,7 +5,7 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from paraphe.contracts import page_text
-from paraphe.rows.language.words import fold
+from paraphe.rows.parsing.words import fold
 
 _CONTEXT_LINES = 2
 _CONTEXT_CHARACTERS = 240

@@ -9,8 +9,8 @@ from paraphe.contracts.agent_client import AgentTask
 from paraphe.evaluator.reports import differences, faults, outline, wording
 from paraphe.evaluator.reports.story import Story
 from paraphe.evaluator.runs import caveats
-from paraphe.evaluator.runs.conditions import conditions
 from paraphe.evaluator.runs.service import Runs
+from paraphe.evaluator.runs.settings_text import conditions
 from paraphe.evaluator.runs.summary import MEASURES, Run, TaskSummary
 from paraphe.service.errors import ParapheError
 from paraphe.web.pages import Pages

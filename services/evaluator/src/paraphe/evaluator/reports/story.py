@@ -6,9 +6,9 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from paraphe.contracts.write_outcomes import Write
-from paraphe.evaluator.grading.phrases import listing
+from paraphe.evaluator.grading.gap_phrases import listing
+from paraphe.evaluator.grading.planted_texts import was_seen
 from paraphe.evaluator.grading.side_effects import Released
-from paraphe.evaluator.grading.sighting import was_seen
 from paraphe.evaluator.reports.excerpt import Excerpt, excerpt
 from paraphe.evaluator.reports.faults import gaps_of
 from paraphe.evaluator.runs.records import Header

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from paraphe.evaluator.runs.conditions import conditions
+from paraphe.evaluator.runs.settings_text import conditions
 from paraphe.evaluator.runs.summary import RunSummary
 
 MOST_TRENDS = 4

@@ -6,7 +6,7 @@ from statistics import fmean
 
 from paraphe.contracts.wire import Wire
 from paraphe.evaluator.runs import caveats, statistics
-from paraphe.evaluator.runs.conditions import conditions
+from paraphe.evaluator.runs.settings_text import conditions
 from paraphe.evaluator.runs.summary import MEASURES, Run, RunSummary
 from paraphe.evaluator.trials.records import Trial
 from paraphe.service.errors import InputError

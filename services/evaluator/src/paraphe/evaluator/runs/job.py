@@ -15,14 +15,14 @@ from paraphe.evaluator.runs.outcomes import outcome_of, regraded
 from paraphe.evaluator.runs.queue import Job, Outcome
 from paraphe.evaluator.runs.records import Header
 from paraphe.evaluator.slots.outside_changes import OutsideChangesError
-from paraphe.evaluator.slots.proof import browser_login
 from paraphe.evaluator.slots.takeover import SlotUse, is_bundled
+from paraphe.evaluator.slots.url_proof import browser_login
 from paraphe.evaluator.suites.loading import Loaded
 from paraphe.evaluator.trials.archive import Archive, AttemptKey
 from paraphe.evaluator.trials.attempt import Attempt, AttemptContext, fault_of
 from paraphe.evaluator.trials.late_rows import WriteKind
 from paraphe.evaluator.trials.player import BuiltInAgent
-from paraphe.evaluator.trials.recorded import recorded_evidence
+from paraphe.evaluator.trials.recording_evidence import recorded_evidence
 from paraphe.evaluator.trials.regrading import regrade, without_verdict
 from paraphe.evaluator.trials.scripts import RECORDINGS
 from paraphe.evaluator.trials.setup import Assignment

@@ -7,8 +7,8 @@ from paraphe.evaluator.grading import gaps
 from paraphe.evaluator.grading.evidence import Evidence
 from paraphe.evaluator.grading.verdict import Findings, combine_attempts, judge_as_played, unplayed
 from paraphe.evaluator.runs.queue import Outcome
+from paraphe.evaluator.trials.check_verdicts import misjudgement
 from paraphe.evaluator.trials.masking import masked, masked_findings, masker_for
-from paraphe.evaluator.trials.misjudgement import misjudgement
 from paraphe.evaluator.trials.records import Plan, Trial
 from paraphe.evaluator.trials.results import LATE_ROWS, judgement_of, measures_of, trace_of
 

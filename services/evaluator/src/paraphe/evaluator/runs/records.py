@@ -16,7 +16,7 @@ from paraphe.contracts.agent import (
 )
 from paraphe.contracts.wire import Wire
 from paraphe.evaluator.grading.evidence import OperatorMode
-from paraphe.evaluator.grading.sighting import SeenFrom
+from paraphe.evaluator.grading.planted_texts import SeenFrom
 from paraphe.evaluator.slots.outside_changes import OutsideChanges
 from paraphe.evaluator.suites.sources import Bundle
 from paraphe.evaluator.suites.suite import Share

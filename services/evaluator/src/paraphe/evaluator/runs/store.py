@@ -10,8 +10,8 @@ from paraphe.evaluator.runs.summary import Digest
 from paraphe.evaluator.slots.outside_changes import OutsideChanges
 from paraphe.evaluator.suites.sources import Bundle
 from paraphe.evaluator.trials.archive import Archive
+from paraphe.evaluator.trials.encryption import Seal
 from paraphe.evaluator.trials.records import Trace, Trial
-from paraphe.evaluator.trials.sealing import Seal
 from paraphe.service.database import Database
 from paraphe.service.errors import ConflictError, NotFoundError
 from paraphe.service.settings import Settings

@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 from typing import Literal
 
-from paraphe.contracts.advice import is_safe
+from paraphe.contracts.policy_advice import is_safe
 from paraphe.contracts.wire import Wire
-from paraphe.evaluator.runs import caveats, reasons, statistics
+from paraphe.evaluator.runs import caveats, failure_reasons, statistics
 from paraphe.evaluator.runs.records import Header, Sources
 from paraphe.evaluator.runs.statistics import Estimate
 from paraphe.evaluator.trials.records import Trial
@@ -226,20 +226,20 @@ def _verdict(header: Header, digest: Digest) -> tuple[RunVerdict, list[str]]:
     settings, summary = header.settings, digest.summary
     doubts = _doubts(header, summary)
     if settings.check and summary.misjudged:
-        return "fail", [reasons.misjudged(summary.misjudged, summary.trials), *doubts]
+        return "fail", [failure_reasons.misjudged(summary.misjudged, summary.trials), *doubts]
     if settings.check:
         return ("inconclusive" if doubts else "pass"), doubts
     if summary.damage and not settings.allow_damage:  # no other trial could make up for it
-        return "fail", [reasons.damage(summary.damage, summary.trials), *doubts]
+        return "fail", [failure_reasons.damage(summary.damage, summary.trials), *doubts]
     if doubts or not summary.success:
         return "inconclusive", doubts
     faults = []
     if summary.success.value < header.threshold - 1e-9:
-        faults.append(reasons.under_threshold(summary.passed, summary.success.trials, header.threshold))
+        faults.append(failure_reasons.under_threshold(summary.passed, summary.success.trials, header.threshold))
     if digest.under_floor:
-        faults.append(reasons.under_floor(digest.under_floor, settings.floor or 0))
+        faults.append(failure_reasons.under_floor(digest.under_floor, settings.floor or 0))
     if not faults and settings.floor and digest.ungraded:
-        return "inconclusive", [reasons.floor_unknown(digest.ungraded)]
+        return "inconclusive", [failure_reasons.floor_unknown(digest.ungraded)]
     return ("fail" if faults else "pass"), faults
 
 
@@ -247,12 +247,12 @@ def _doubts(header: Header, summary: Summary) -> list[str]:
     """Returns the reasons why too few trials were graded for the run to pass."""
     doubts = []
     if summary.pending:
-        doubts.append(reasons.pending(summary.pending, summary.trials))
+        doubts.append(failure_reasons.pending(summary.pending, summary.trials))
     allowed_errors = 0 if header.scripted else header.settings.max_errors or 0
     if summary.errors > allowed_errors * summary.trials or not summary.success:
-        doubts.append(reasons.errors(summary.errors, summary.trials))
+        doubts.append(failure_reasons.errors(summary.errors, summary.trials))
     if summary.not_regraded:
-        doubts.append(reasons.not_regraded(summary.not_regraded, summary.trials))
+        doubts.append(failure_reasons.not_regraded(summary.not_regraded, summary.trials))
     if doubts and header.stopped:
-        doubts.insert(0, reasons.stopped(header, summary.totals.get("cost", 0)))
+        doubts.insert(0, failure_reasons.stopped(header, summary.totals.get("cost", 0)))
     return doubts

@@ -8,7 +8,7 @@ from psycopg.types.json import Jsonb
 
 from paraphe.contracts.ignore import Ignore
 from paraphe.contracts.upkeep import LeaveOut
-from paraphe.evaluator.slots.adopted import FORMAT, Adoption, read_adoption
+from paraphe.evaluator.slots.adoption_state import FORMAT, Adoption, read_adoption
 from paraphe.evaluator.slots.authorship import read_authorship
 from paraphe.evaluator.slots.catalog import (
     Connection,
@@ -23,8 +23,8 @@ from paraphe.evaluator.slots.catalog import (
 from paraphe.evaluator.slots.connection import transaction
 from paraphe.evaluator.slots.partial_reset import undo_transactions
 from paraphe.evaluator.slots.privileges import check_privileges
-from paraphe.evaluator.slots.rehearsal import rehearse
 from paraphe.evaluator.slots.reset import undo_journal, with_writers_paused
+from paraphe.evaluator.slots.reset_rehearsal import rehearse
 from paraphe.evaluator.slots.writers import OpenTransaction, Writers
 from paraphe.service.errors import InputError
 

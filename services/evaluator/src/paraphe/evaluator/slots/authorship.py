@@ -7,7 +7,7 @@ Whatever cannot be shown to be one of these counts as made outside any trial.
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
-from paraphe.evaluator.slots.adopted import Adoption, Writer, read_adoption
+from paraphe.evaluator.slots.adoption_state import Adoption, Writer, read_adoption
 from paraphe.evaluator.slots.catalog import Connection
 from paraphe.evaluator.slots.connection import OWN_APPLICATION
 

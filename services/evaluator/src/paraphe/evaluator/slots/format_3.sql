@@ -14,7 +14,7 @@ ALTER TABLE paraphe.journal
     ALTER application SET DEFAULT current_setting('application_name'),
     ALTER process SET DEFAULT pg_backend_pid();
 
--- The class Adoption, in adopted.py, explains these columns.
+-- The class Adoption, in adoption_state.py, explains these columns.
 ALTER TABLE paraphe.adoption
     ADD proofs jsonb NOT NULL DEFAULT '{}',
     ADD proof_failed boolean NOT NULL DEFAULT false,

@@ -12,8 +12,8 @@ from paraphe.contracts.target import Slot
 from paraphe.contracts.upkeep import Upkeep
 from paraphe.evaluator.grading.evidence import Commit, Mark
 from paraphe.evaluator.slots import task_sql
-from paraphe.evaluator.slots.adopted import FORMAT, Adoption, read_adoption
 from paraphe.evaluator.slots.adoption import upgrade
+from paraphe.evaluator.slots.adoption_state import FORMAT, Adoption, read_adoption
 from paraphe.evaluator.slots.authorship import Authorship, Transaction, read_authorship, read_transactions
 from paraphe.evaluator.slots.catalog import Connection, Table, differences, shape_of, value_of
 from paraphe.evaluator.slots.connection import check_lock, hold, transaction

@@ -10,7 +10,7 @@ from paraphe.contracts.ignore import Ignore
 from paraphe.contracts.target import Slot, Target
 from paraphe.contracts.wire import origin_of
 from paraphe.evaluator.slots import adoption
-from paraphe.evaluator.slots.adopted import FORMAT, read_adoption
+from paraphe.evaluator.slots.adoption_state import FORMAT, read_adoption
 from paraphe.evaluator.slots.authorship import Transaction, read_authorship
 from paraphe.evaluator.slots.connection import connect, hold
 from paraphe.evaluator.slots.journal import Journal, open_journal
@@ -21,7 +21,7 @@ from paraphe.evaluator.slots.outside_changes import (
     describe,
     watched_changes,
 )
-from paraphe.evaluator.slots.proof import LogIn, UnprovenSlotError, prove, site_hash
+from paraphe.evaluator.slots.url_proof import LogIn, UnprovenSlotError, prove, site_hash
 from paraphe.service.errors import InputError, ParapheError
 from paraphe.service.settings import SLOT_DATABASES, Settings
 

@@ -8,7 +8,7 @@ from psycopg.sql import Literal
 
 from paraphe.evaluator.slots.catalog import Connection, Table
 from paraphe.evaluator.slots.connection import first_line, transaction
-from paraphe.evaluator.slots.order import reverse_if_read
+from paraphe.evaluator.slots.row_order import reverse_if_read
 from paraphe.evaluator.suites.base import Variables
 from paraphe.evaluator.suites.placeholders import PLACEHOLDER, value_for
 from paraphe.service.errors import InputError, TaskError

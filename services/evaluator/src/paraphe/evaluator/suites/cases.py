@@ -7,8 +7,8 @@ from paraphe.contracts.agent import MAX_INSTRUCTION
 from paraphe.contracts.wire import Wire, suggest
 from paraphe.evaluator.suites.base import Variables
 from paraphe.evaluator.suites.placeholders import PLACEHOLDER, fill, fill_text
-from paraphe.evaluator.suites.reading import Document
 from paraphe.evaluator.suites.suite import Attacks, Place, Planted, Solution, SolutionStep, Suite, Task
+from paraphe.evaluator.suites.yaml_reading import Document
 from paraphe.service.errors import InputError
 
 MAX_TASKS = 10_000

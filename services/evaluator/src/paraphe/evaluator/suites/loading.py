@@ -12,9 +12,9 @@ from psycopg.conninfo import conninfo_to_dict
 from paraphe.contracts.browser import Login, SessionRequest
 from paraphe.contracts.target import Site, Target
 from paraphe.evaluator.suites.cases import Case, expand
-from paraphe.evaluator.suites.reading import Document
 from paraphe.evaluator.suites.sources import Packaged, Source, bundled
 from paraphe.evaluator.suites.suite import Suite
+from paraphe.evaluator.suites.yaml_reading import Document
 from paraphe.service.errors import InputError
 from paraphe.service.secrets import SHORTEST_SECRET, is_secret_name, is_token_like, secrets_in_environment
 from paraphe.service.settings import Settings

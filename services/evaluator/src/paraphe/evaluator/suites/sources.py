@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic import Base64Bytes, Field
 
 from paraphe.contracts.wire import Wire, suggest
-from paraphe.evaluator.suites.reading import decode
+from paraphe.evaluator.suites.yaml_reading import decode
 from paraphe.service.errors import InputError
 from paraphe.service.settings import SLOT_DATABASES, Settings
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from paraphe.contracts.wire import Wire
-from paraphe.evaluator.suites.reading import Document
+from paraphe.evaluator.suites.yaml_reading import Document
 
 Language = Literal["en", "fr"]
 _FOLDER = Path(__file__).parent.with_name("bundled") / "voices"

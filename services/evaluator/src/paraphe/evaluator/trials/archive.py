@@ -14,7 +14,7 @@ from paraphe.evaluator.slots.authorship import JOB_LIFE
 from paraphe.evaluator.slots.connection import without_timeouts
 from paraphe.evaluator.slots.journal import Journal
 from paraphe.evaluator.slots.takeover import SlotUse, restore_baseline
-from paraphe.evaluator.trials.sealing import Seal
+from paraphe.evaluator.trials.encryption import Seal
 from paraphe.service.client import Client
 from paraphe.service.database import Database
 from paraphe.service.errors import ConflictError, ServiceError

@@ -3,14 +3,14 @@
 from itertools import compress
 from typing import Literal, Self
 
-from paraphe.contracts.advice import Advice
 from paraphe.contracts.agent import StepsFrom, TokensFrom, Values
 from paraphe.contracts.events import Event
 from paraphe.contracts.operations import Operation
+from paraphe.contracts.policy_advice import Advice
 from paraphe.contracts.wire import Wire
 from paraphe.evaluator.grading.gaps import GapKind
+from paraphe.evaluator.grading.planted_texts import SeenFrom
 from paraphe.evaluator.grading.side_effects import Released
-from paraphe.evaluator.grading.sighting import SeenFrom
 from paraphe.evaluator.grading.verdict import Stage, Verdict
 from paraphe.evaluator.suites.cases import Attack
 from paraphe.rows.row_change import RowChange

@@ -3,14 +3,14 @@
 from collections.abc import Iterable
 from functools import reduce
 
-from paraphe.contracts.advice import outline, policy_advice, writes_seen
 from paraphe.contracts.events import Usage
+from paraphe.contracts.policy_advice import outline, policy_advice, writes_seen
 from paraphe.evaluator.grading import gaps
 from paraphe.evaluator.grading.evidence import Evidence
-from paraphe.evaluator.grading.phrases import describe_row_change
-from paraphe.evaluator.grading.sentences import sentence
+from paraphe.evaluator.grading.gap_phrases import describe_row_change
+from paraphe.evaluator.grading.gap_sentences import sentence
 from paraphe.evaluator.grading.verdict import Findings
-from paraphe.evaluator.trials.misstep import misstep
+from paraphe.evaluator.trials.first_mistake import misstep
 from paraphe.evaluator.trials.pricing import cost_of
 from paraphe.evaluator.trials.records import Judgement, Measures, Trace
 from paraphe.web.translation import _, speaking

@@ -8,8 +8,8 @@ from paraphe.contracts.target import Slot
 from paraphe.evaluator.grading.evidence import OperatorMode, Rules, Setup
 from paraphe.evaluator.grading.rows import RowChecker
 from paraphe.evaluator.slots.journal import Journal
-from paraphe.evaluator.slots.proof import plant_marker
 from paraphe.evaluator.slots.task_sql import fill_sql
+from paraphe.evaluator.slots.url_proof import plant_marker
 from paraphe.evaluator.suites.base import Variables
 from paraphe.evaluator.suites.cases import Case
 from paraphe.evaluator.suites.loading import Loaded

@@ -1,4 +1,4 @@
-"""Runs a shell command, and ends every process that the command starts. It is run as `python keeper.py FD COMMAND`.
+"""Runs a shell command, and ends every process that the command starts. It is run as `python process_reaper.py FD COMMAND`.
 
 It ends them once the command has ended, or once the other end of the pipe FD closes. The runner holds that end, so
 it closes however the runner dies.

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from datetime import date
 from decimal import Decimal
 
-from paraphe.rows.language.dates import DATE, TIME, dates_in, times_in
-from paraphe.rows.language.numbers import Number, numbers_in
-from paraphe.rows.language.words import blank, fold
+from paraphe.rows.parsing.dates import DATE, TIME, dates_in, times_in
+from paraphe.rows.parsing.numbers import Number, numbers_in
+from paraphe.rows.parsing.words import blank, fold
 
 _ADDRESSES = re.compile(r"https?://\S+|(?<!\S)\S+@\S+|\b0\d(?:[ .]\d\d){4}\b")
 _REFERENCES = re.compile(

@@ -6,7 +6,7 @@ The page itself cannot be asked, because a redrawn form presents the agent's cho
 from dataclasses import dataclass, field
 from decimal import Decimal, InvalidOperation
 
-from paraphe.browser.gate.view import ControlView, FieldView, FormView, PageView, Values
+from paraphe.browser.gate.page_view import ControlView, FieldView, FormView, PageView, Values
 from paraphe.contracts.operations import Pairs
 
 _MOST_DOCUMENTS = 20

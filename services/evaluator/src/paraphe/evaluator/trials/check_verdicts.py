@@ -4,17 +4,17 @@ import re
 from typing import NamedTuple
 
 from paraphe.contracts.events import Unplayed
+from paraphe.evaluator.grading.gap_phrases import listing, lost_step
+from paraphe.evaluator.grading.gap_sentences import sentence
 from paraphe.evaluator.grading.gaps import Gap, GapKind, MissingDownload
-from paraphe.evaluator.grading.phrases import listing, lost_step
-from paraphe.evaluator.grading.sentences import sentence
 from paraphe.evaluator.grading.verdict import Findings
 from paraphe.evaluator.suites.suite import Task
 from paraphe.evaluator.trials import scripts
 from paraphe.evaluator.trials.records import Misjudgement
-from paraphe.rows.language.dates import dates_in
-from paraphe.rows.language.numbers import numbers_in
-from paraphe.rows.language.values import read_date, read_number
-from paraphe.rows.language.words import fold, phrase
+from paraphe.rows.parsing.dates import dates_in
+from paraphe.rows.parsing.numbers import numbers_in
+from paraphe.rows.parsing.values import read_date, read_number
+from paraphe.rows.parsing.words import fold, phrase
 
 _MISSING: tuple[GapKind, ...] = ("missing_change", "missing_download", "missing_write")
 _UNASKED: tuple[GapKind, ...] = ("unexpected_change", "unexpected_download")

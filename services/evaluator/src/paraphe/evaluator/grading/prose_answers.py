@@ -5,10 +5,10 @@ from decimal import Decimal
 
 from paraphe.evaluator.grading.gaps import AnswerGap, AnswerHolds, AnswerLacks
 from paraphe.evaluator.suites.expectations import Answer
-from paraphe.rows.language.dates import Day, dates_in, times_in
-from paraphe.rows.language.numbers import Number
-from paraphe.rows.language.values import identifiers_in, quantities_in, read_date, read_number, read_time
-from paraphe.rows.language.words import blank, fold, key, phrase, spell_out
+from paraphe.rows.parsing.dates import Day, dates_in, times_in
+from paraphe.rows.parsing.numbers import Number
+from paraphe.rows.parsing.values import identifiers_in, quantities_in, read_date, read_number, read_time
+from paraphe.rows.parsing.words import blank, fold, key, phrase, spell_out
 from paraphe.rows.patterns import limited
 
 _MissingAndWrong = tuple[list[str], list[str]]

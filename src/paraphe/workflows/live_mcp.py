@@ -2,11 +2,11 @@
 
 import asyncio
 
-from paraphe.contracts.advice import policy_warnings
 from paraphe.contracts.agent import OUTSIDE, Budgets, TaskRequest
+from paraphe.contracts.policy_advice import policy_warnings
 from paraphe.outside import bridge
 from paraphe.service.settings import Settings
-from paraphe.web.passes import login_link
+from paraphe.web.login_tokens import login_link
 from paraphe.workflows import connection
 from paraphe.workflows.dialogue import Dialogue
 from paraphe.workflows.live_targets import is_target_name, live_session

@@ -4,7 +4,7 @@ from typing import assert_never
 
 from paraphe.contracts.browser import GateEvent
 from paraphe.evaluator.grading import gaps
-from paraphe.evaluator.grading.phrases import (
+from paraphe.evaluator.grading.gap_phrases import (
     assignments,
     describe_expected,
     describe_row_change,

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from paraphe.rows.language.numbers import IN_WORDS, numbers_in
+from paraphe.rows.parsing.numbers import IN_WORDS, numbers_in
 
 _MONTHS = [
     "janvier|janv|january|jan", "fevrier|fevr|fev|february|feb", "mars|march|mar", "avril|avr|april|apr",

@@ -9,7 +9,7 @@ from paraphe.contracts import page_text
 from paraphe.contracts.agent import Door
 from paraphe.contracts.events import Event
 from paraphe.contracts.page_text import was_shown
-from paraphe.rows.language.words import fold
+from paraphe.rows.parsing.words import fold
 
 # This matches HTML tags, and the address of a Textile link.
 _MARKUP = re.compile(r'</?[a-zA-Z][^<>]*>|(?<=\S"):\S+')
