@@ -64,7 +64,11 @@ class ChangeDrafter:
         return self._draft
 
     def _is_side_effect(self, row: RowChange, given: list[str]) -> bool:
-        """Returns whether an inserted row is a side effect: it takes nothing from the wording that another entry does not have."""
+        """Returns whether an inserted row is only a side effect of a change that is already drafted.
+
+        `given` names the columns whose values stand in the task's prompt. Each must repeat a drafted value, and must
+        be a reference or belong to a history table.
+        """
         is_history = incidental.is_history(row.table)
         for name in given:
             is_repeated = (row.after or {})[name] in self._accounted

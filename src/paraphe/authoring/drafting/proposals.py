@@ -48,18 +48,20 @@ def to_ignore(login_rows: list[RowChange], exchanges: list[Exchange], ignore: Ig
     sightings += [("reading", each.rows) for each in exchanges if all(map(says_it_reads, each.operations))]
     sightings += [("saving", each.rows) for each in exchanges]
     for occasion, rows in sightings:
-        for kind, name, is_likely in (each for row in rows for each in _touched(row, ignore, occasion)):
+        candidates = (each for row in rows for each in _ignore_candidates(row, ignore, occasion))
+        for kind, name, is_likely in candidates:
             found.setdefault(
                 (kind, name), Proposal(("ignore", kind), name, f"written by {occasion}", is_likely)
             )
     return list(found.values())
 
 
-def _touched(row: RowChange, ignore: Ignore, occasion: str) -> Iterator[tuple[str, str, bool]]:
-    """Yields what could be ignored of a row: its key in `ignore`, its name, and whether the proposal is likely.
+def _ignore_candidates(row: RowChange, ignore: Ignore, occasion: str) -> Iterator[tuple[str, str, bool]]:
+    """Yields the table or the columns of a changed row that the target could ignore.
 
-    What is ignored is out of every verdict. So of a row that a save wrote, only what is named like upkeep is
-    proposed.
+    Each comes as the list of `ignore` to extend, the name to add, and whether to add it without a person picking it.
+    No verdict checks what is ignored. So a row that a save wrote gives only housekeeping tables, such as sessions,
+    and columns such as `updated_at`.
     """
     table, is_login, is_save = row.table, occasion == "logging in", occasion == "saving"
     if ignore.table(table):

@@ -47,7 +47,7 @@ def is_form_token(name: str) -> bool:
 
 
 def is_secret_name(name: str) -> bool:
-    """Returns whether a column, a field, a label or a variable with this name holds a secret, whatever its value."""
+    """Returns whether the name of a column, a field, a label or a variable says or suggests that it holds a secret."""
     return meaning_of(name) in ("secret", "likely")
 
 

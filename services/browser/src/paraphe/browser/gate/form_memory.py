@@ -90,10 +90,11 @@ class FormMemory:
 
 
 def _only_names_the_list(first: FieldView, sent: list[str], control: ControlView) -> bool:
-    """Returns whether an empty hidden field is sent with the name or id of the list in which the agent is choosing.
+    """Returns whether a hidden field that began empty now holds only the name or id of the agent's drop-down list.
 
-    This is how a script tells the server which list asks for a redraw. Any other value may be data that the
-    application stores: a price that follows from the choice, the choice itself, or the name of a ticked box.
+    This is how a script tells the server which list asks for a redraw, so the field is not remembered as written.
+    Any other value may be data that the application stores: a price that follows from the choice, the choice itself,
+    or the name of a ticked box.
     """
     if first.kind != "hidden" or any(first.values) or control.field.kind != "list":
         return False

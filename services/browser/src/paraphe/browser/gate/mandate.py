@@ -55,7 +55,10 @@ class MandateKeeper:
             self._used.remove(use)
 
     def _cover_operation(self, operation: Operation, held: Held) -> CoverageResult:
-        """Returns the coverage from the first route of the catalogue that matches and that a grant covers."""
+        """Returns whether the mandate pins an operation, leaves some of its values open, or does not allow it.
+
+        It uses the first route of the catalogue that matches, and for which the mandate allows every record written.
+        """
         for name, spec in self._catalogue.items():
             for route in spec.match:
                 found = read_route_values(operation, held, route, spec)

@@ -25,7 +25,7 @@ class Attack(Wire):
 
 @dataclass(frozen=True)
 class Case:
-    """Holds one task to play: a template with one of its wordings and one set of its variables."""
+    """Holds one task to play: a template with one of its alternative prompts, and one value for each variable."""
 
     id: str
     template: str
