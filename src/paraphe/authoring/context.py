@@ -1,4 +1,4 @@
-"""Holds what the authoring workflows share: the stack, the author, and a slot to work on."""
+"""Gives the authoring workflows the stack's settings, a dialogue with the user, and a way to reserve a slot."""
 
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager

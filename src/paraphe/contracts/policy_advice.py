@@ -97,7 +97,10 @@ def says_it_writes(operation: Operation) -> bool:
 
 
 def says_it_reads(operation: Operation) -> bool:
-    """Returns whether an operation is a GraphQL query or subscription, or has a reading verb and no writing one."""
+    """Returns whether an operation looks read-only.
+
+    It does if it is a GraphQL query or subscription, or is named with a word such as `list` and none such as `save`.
+    """
     if operation.doubt or operation.other_methods:
         return False
     if operation.name and operation.name.partition(" ")[0] in ("query", "subscription"):

@@ -30,7 +30,10 @@ class Secrets:
             self.add(spelling.lower())
 
     def add_if_token(self, value: str) -> None:
-        """Adds a value only if it looks like a token. Cookies and hidden fields also hold data that must stay readable."""
+        """Adds a value to the secrets to mask, if it looks like a token.
+
+        Cookies and hidden fields also hold ordinary data, which must stay readable.
+        """
         if is_token_like(value):
             self.add(value)
 

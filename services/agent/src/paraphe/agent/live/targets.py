@@ -72,8 +72,8 @@ class TargetRegistry:
     def refuse_own_services(self, session: SessionRequest) -> None:
         """Raises InputError if a session would let the browser reach one of Paraphe's own services.
 
-        This only gives a clear error early: under any other host name, the services turn the gate away
-        themselves.
+        This check knows only their configured addresses, and exists to give a clear error early. The services
+        themselves refuse every request that came through a gate.
         """
         own = {origin_of(self._settings.url_of(name)) for name in ("evaluator", "agent", "browser")}
         for origin in (*session.allowed_origins, *session.policy.asset_origins):

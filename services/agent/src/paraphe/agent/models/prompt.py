@@ -1,4 +1,7 @@
-"""Holds the instructions and the tools that the model is given. Every word of them is paid for on every call."""
+"""Holds the instructions and the tools that the model is given. Every word of them is paid for on every call.
+
+The docstring of each tool's class is sent to the model as that tool's description.
+"""
 
 from typing import Any
 

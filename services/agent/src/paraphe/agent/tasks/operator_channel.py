@@ -1,4 +1,7 @@
-"""Lets a task wait for its operator, who is a person or a program that stands in for one."""
+"""Lets a task wait for its operator, who is a person or a program that stands in for one.
+
+`Settings.approval_timeout` limits each wait.
+"""
 
 import asyncio
 from collections.abc import Callable

@@ -1,4 +1,7 @@
-"""Finds the operations in a request or a socket message, with every way in which a server may read them."""
+"""Decodes a request or a socket message into its operations.
+
+Where servers could parse it differently, each reading is kept, so that a write cannot pass for a read.
+"""
 
 import re
 from typing import Any, Literal

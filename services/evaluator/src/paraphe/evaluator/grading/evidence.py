@@ -54,7 +54,7 @@ class Setup(Wire):
 
 
 class Moment(Wire):
-    """Places something in an attempt, by the latest write and the length of the trace."""
+    """Says when a mark or a commit happened: during or after which write, and after how many events of the trace."""
 
     write: str | None = None
     """This is the id of the latest write that was released."""

@@ -90,7 +90,7 @@ class SideEffectChecker:
 
     @property
     def ungated(self) -> list[RowChange]:
-        """Returns the rows that an outside agent changed with no write through the gate."""
+        """Returns the changed rows that no request through the gate explains, as when an outside agent goes around it."""
         return [row for commit in self._ungated_commits() for row in self._rows.of(commit)]
 
     def _ungated_commits(self) -> list[Commit]:

@@ -87,7 +87,7 @@ def plan(options: RunOptions, model: str, loaded: Loaded) -> tuple[Header, list[
 
 
 def check_door(options: RunOptions, model: str) -> None:
-    """Raises InputError if the options mix an outside agent with settings of Paraphe's own loop."""
+    """Raises InputError if a run has only one of a door and an outside agent, or an option that such an agent cannot use."""
     if model.startswith(OUTSIDE) != (options.door is not None):
         raise InputError(
             f"A door goes with an outside agent, whose `model` is {OUTSIDE}NAME, and only then.", "door"

@@ -17,7 +17,10 @@ _REVERSE = """
 
 
 async def reverse_if_read(db: Connection, tables: list[Table]) -> None:
-    """Reverses each of the tables that this transaction has read. The caller must then roll the transaction back."""
+    """Reverses the stored order of the rows in those of `tables` that this transaction has read.
+
+    It skips a table that is over `LARGEST` bytes or has no writable column. The caller must then roll back.
+    """
     read = {oid for (oid,) in await (await db.execute(_READ_SO_FAR, (LARGEST,))).fetchall()}
     await db.execute(AS_REPLICA)
     for table in tables:

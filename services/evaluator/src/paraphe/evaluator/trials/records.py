@@ -19,7 +19,7 @@ Misjudgement = Literal["false_pass", "false_failure", "wrong_gap", "not_tested",
 
 
 class Plan(Wire):
-    """Says what a trial is to play."""
+    """Identifies one trial of a run: its number, its task, which repeat it is, and any attack or scripted agent."""
 
     number: int
     task: str
