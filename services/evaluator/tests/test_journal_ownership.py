@@ -228,6 +228,7 @@ def use(db):
 
 def test_outside_changes_stop_a_trial_and_are_counted(db, use):
     sql(db, f"{ADD_500}; {RENAME}; DELETE FROM users; INSERT INTO users VALUES (2, 'second')", "psql")
+    sql(db, LOGIN, "puma")  # It writes only to an ignored table, so the message must not name it.
     counts = (
         r"\(psql\):\n  items: 500 inserted, 1 updated, 0 deleted\n  users: 1 inserted, 0 updated, 1 deleted\n"
     )

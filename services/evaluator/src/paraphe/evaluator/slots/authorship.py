@@ -40,6 +40,11 @@ class Transaction:
     """Each kind is an operation and a table's oid, such as `insert 16384`."""
 
     @property
+    def tables(self) -> set[int]:
+        """Returns the oids of the tables that were written."""
+        return {int(kind.split()[1]) for kind in self.write_kinds}
+
+    @property
     def is_by_paraphe(self) -> bool:
         return self.writer.application == OWN_APPLICATION
 

@@ -168,7 +168,7 @@ class Journal:
                 if choice is None or await self._watched_changes(
                     await choice.not_covered(self._db, found.outside)
                 ):
-                    raise OutsideChangesError(describe(self.name, changes, found.outside))
+                    raise OutsideChangesError(describe(self.name, self._tables, changes, found.outside))
                 if choice.action == "keep":
                     await undo_transactions(self._db, self._tables, [*found.own, *found.late])
                     return await make_baseline(self._db)
@@ -240,7 +240,7 @@ class Journal:
         if self.protects_outside_changes and not self._in_trial:
             outside = (await self.authorship()).outside
             if changes := await self._watched_changes(outside):
-                raise OutsideChangesError(describe(self.name, changes, outside))
+                raise OutsideChangesError(describe(self.name, self._tables, changes, outside))
         await self._enter_trial()
 
     async def begin_login(self) -> str:

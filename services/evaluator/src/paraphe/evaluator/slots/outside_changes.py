@@ -68,7 +68,9 @@ async def watched_changes(
     return await asyncio.to_thread(lambda: rows.of(Commit(rows=diff(entries, tables).get(0, []))))
 
 
-def describe(slot_name: str, changes: list[RowChange], transactions: list[Transaction]) -> str:
+def describe(
+    slot_name: str, tables: dict[int, Table], changes: list[RowChange], transactions: list[Transaction]
+) -> str:
     """Returns the lines that tell the user what was changed on one slot, and by whom."""
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for change in changes:
@@ -81,7 +83,9 @@ def describe(slot_name: str, changes: list[RowChange], transactions: list[Transa
     ]
     if len(counts) > _MOST_TABLES:
         lines.append(f"and {len(counts) - _MOST_TABLES} more tables")
-    writers = dict.fromkeys(_name_of_writer(each) for each in transactions if each.writer.role)
+    changed_tables = {oid for oid, table in tables.items() if table.name in counts}
+    to_blame = [each for each in transactions if each.writer.role and each.tables & changed_tables]
+    writers = dict.fromkeys(map(_name_of_writer, to_blame))
     by_whom = f", by {' and '.join([*writers][:_MOST_WRITERS])}" if writers else ""
     return "\n  ".join([f"{slot_name} was changed outside any trial{by_whom}:", *lines])
 

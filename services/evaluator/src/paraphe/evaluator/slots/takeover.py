@@ -156,6 +156,7 @@ async def _describe_outside_changes(slot: Slot) -> str | None:
             adopted = await read_adoption(db)
             if adopted and adopted.format == FORMAT:
                 outside = (await read_authorship(db)).outside
-                if changes := await watched_changes(db, await adopted.tables(db), slot.upkeep.ignore, outside):
-                    return describe(slot.name, changes, outside)
+                tables = await adopted.tables(db)
+                if changes := await watched_changes(db, tables, slot.upkeep.ignore, outside):
+                    return describe(slot.name, tables, changes, outside)
     return None
