@@ -40,6 +40,11 @@ def test_the_gates(tasks, options, verdict):
     assert run_of(tasks, **options).verdict == verdict
 
 
+def test_a_run_that_never_began_gives_no_errors_as_a_reason():
+    assert run_of("- -").reasons == ["2 of 2 trials did not run."]
+    assert run_of("E -", max_errors=1).reasons[-1] == "1 of 2 trials ended in an error."
+
+
 def test_a_run_withdraws_advice_that_would_pass_another_trials_write():
     search, count = (Operation(method="POST", sent_as="POST", path=path) for path in ("/search", "/count"))
     run = run_of("P P")
