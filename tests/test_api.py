@@ -35,8 +35,13 @@ def client(stack):
 
 def cancelled_run(stack):
     """Returns the id of a run that was stopped before its only trial had a verdict."""
-    run_id = stack.start(tasks=["statut"])
-    assert stack.evaluator.post(f"/v1/runs/{run_id}/cancel").json()["can_resume"]
+    worker = stack.stack.processes["worker"]
+    worker.send_signal(signal.SIGSTOP)  # Otherwise it may finish the trial before it sees the cancellation.
+    try:
+        run_id = stack.start(tasks=["statut"])
+        assert stack.evaluator.post(f"/v1/runs/{run_id}/cancel").json()["can_resume"]
+    finally:
+        worker.send_signal(signal.SIGCONT)
     return run_id
 
 
