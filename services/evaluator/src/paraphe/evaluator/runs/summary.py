@@ -249,8 +249,8 @@ def _doubts(header: Header, summary: Summary) -> list[str]:
     if summary.pending:
         doubts.append(failure_reasons.pending(summary.pending, summary.trials))
     allowed_errors = 0 if header.scripted else header.settings.max_errors or 0
-    has_only_errors = not summary.success and (summary.errors or not summary.pending)
-    if summary.errors > allowed_errors * summary.trials or has_only_errors:
+    is_only_unplayed = summary.pending > 0 and summary.errors == 0
+    if summary.errors > allowed_errors * summary.trials or (not summary.success and not is_only_unplayed):
         doubts.append(failure_reasons.errors(summary.errors, summary.trials))
     if summary.not_regraded:
         doubts.append(failure_reasons.not_regraded(summary.not_regraded, summary.trials))
