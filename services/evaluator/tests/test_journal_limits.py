@@ -373,11 +373,13 @@ def test_behind_a_pooler_one_trial_holds_the_slot_and_no_setting_leaks(db, poole
         session.close()
 
 
-def end_idle_sessions_after(db, timeout):
-    """Sets each timeout that this version of Postgres has, for the database's new sessions."""
+@pytest.fixture
+def short_timeouts(db):
+    """Adopts the database, and sets each timeout that this version of Postgres has for its new sessions."""
+    adopt(db.slot)
     names = "'idle_session_timeout', 'idle_in_transaction_session_timeout', 'transaction_timeout'"
     for name in column(db, f"SELECT name FROM pg_settings WHERE name IN ({names})"):
-        db.execute(f"ALTER DATABASE {db.info.dbname} SET {name} = '{timeout}'")
+        db.execute(f"ALTER DATABASE {db.info.dbname} SET {name} = '2s'")
 
 
 def wait_then_try_a_second_trial(db, monkeypatch):
@@ -385,7 +387,7 @@ def wait_then_try_a_second_trial(db, monkeypatch):
         async with open_journal(db.slot) as journal:
             await journal.mark()
             db.execute(RENAME)
-            await asyncio.sleep(1.5)
+            await asyncio.sleep(2.5)
             with pytest.raises(ServiceError, match="in use by another trial"):
                 async with open_journal(db.slot):
                     pass
@@ -396,19 +398,12 @@ def wait_then_try_a_second_trial(db, monkeypatch):
     assert column(db, NAMES) == ["old"]
 
 
-def test_the_servers_timeouts_do_not_end_a_slots_lock(db, monkeypatch):
-    adopt(db.slot)
-    end_idle_sessions_after(db, "1s")
+def test_the_servers_timeouts_do_not_end_a_slots_lock(db, short_timeouts, monkeypatch):
     wait_then_try_a_second_trial(db, monkeypatch)
 
 
-def test_the_servers_timeouts_do_not_end_a_slots_lock_behind_a_pooler(db, pooled, monkeypatch):
-    adopt(db.slot)
-    end_idle_sessions_after(db, "1s")
-    others = "datname = current_database() AND pid <> pg_backend_pid()"
-    db.execute(
-        f"SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE {others}"
-    )  # They lack the timeouts.
+def test_the_servers_timeouts_do_not_end_a_slots_lock_behind_a_pooler(db, short_timeouts, pooled, monkeypatch):
+    """`short_timeouts` comes before `pooled`, so that each of the pooler's sessions has the timeouts."""
     db.slot = slot_of(pooled)
     wait_then_try_a_second_trial(db, monkeypatch)
 
