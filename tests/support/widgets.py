@@ -17,7 +17,10 @@ LIBRARIES = [
     "ag-grid-community@36.3.0",
     "codemirror@5.65.21",
     "flatpickr@4.6.13",
+    "jquery@3.7.1",
     "quill@2.0.3",
+    "select2@4.0.13",
+    "select2-next@npm:select2@4.1.0-rc.0",
     "sortablejs@1.15.7",
     "tabulator-tables@6.7.1",
 ]

@@ -33,7 +33,7 @@ def test_a_control_knows_its_table_row_column_value_and_states(visit):
         "<select aria-label=Tags multiple><option selected>a, b<option selected>c</select>"
         "<input aria-label=Key type=password value=abc>"
     )
-    table, row = {"table": "Order | Quantity"}, {"row": "A-[1] | 3"}
+    table, row = {"table": "Order | Quantity"}, {"row": "A-[1] | 3", "row_names": ["A-[1]", "3"]}
     assert [
         {key: each[key] for key in each.keys() - {"ref", "former_name"}} for each in tab.page["elements"]
     ] == [

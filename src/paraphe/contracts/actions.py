@@ -1,20 +1,17 @@
-"""Defines the actions that can be taken in a page, the page's elements, and the steps of a script.
+"""Defines the actions that can be taken in a page, and the steps of a script.
 
 The docstrings of the actions are sent to the model as the descriptions of its tools.
 """
 
-from contextlib import suppress
-from itertools import chain
-from operator import not_
 from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, TypeAdapter, model_validator
 
+from paraphe.contracts.addresses import Address, address_of
+from paraphe.contracts.elements import LONGEST_DETAIL as LONGEST_DETAIL
+from paraphe.contracts.elements import Element as Element
 from paraphe.contracts.wire import Wire, only_one
-from paraphe.service.text import plain
 
-LONGEST_DETAIL = 160
-"""An element's value, table, row and column are cut to at most this many characters, since traces store elements."""
 How = Literal["double", "right", "hover"]
 
 
@@ -150,35 +147,6 @@ ACTION: TypeAdapter[AnyAction] = TypeAdapter(Action)
 ACTIONS: dict[str, type[BaseModel]] = {kind.model_fields["type"].default: kind for kind in get_args(AnyAction)}
 
 
-def _is_none(value: object) -> bool:
-    return value is None
-
-
-class Element(Wire):
-    """Describes one control of a page.
-
-    Secrets are masked as they are in the tree, but nothing is escaped. A value, table, row or column that is too long
-    is cut, and ends with "…". A field that does not apply is left out of the JSON.
-    """
-
-    ref: str
-    role: str
-    name: str
-    """The name is empty if the control has none, or if the tree leaves the control out, as it does behind a dialog."""
-    former_name: str | None = Field(default=None, exclude_if=_is_none)
-    """This is the name that version 0.1 gave the control, if it differs. It is empty if there was no name or no ref."""
-    value: str | None = Field(default=None, exclude_if=_is_none)
-    """This is what the field holds, with one line for each chosen option or file. A password has no value."""
-    states: list[str] = Field(default_factory=list, exclude_if=not_)
-    """These words qualify the control, such as `password`, `checked`, `disabled` or `double-click`."""
-    table: str | None = Field(default=None, exclude_if=_is_none)
-    """This is the text of the header of the control's table, or of its first row if the table has no header."""
-    row: str | None = Field(default=None, exclude_if=_is_none)
-    """This is the text of the control's row, with " | " between cells. A control in a header has no row."""
-    column: str | None = Field(default=None, exclude_if=_is_none)
-    """This is the title that the table's header gives to the control's column."""
-
-
 _ON_A_CONTROL = ("click", "type", "select", "check", "upload", "drag")
 _ARGUMENT_OF = {"goto": "url", "press": "key", "find": "text", "dialog": "accept", "tab": "number"}
 _VERBS = (*_ON_A_CONTROL, *_ARGUMENT_OF, "back", "more", "wait")
@@ -213,8 +181,12 @@ class Step(Wire):
     to: str | None = None
     """With `drag`, this is the name of the control or area to drop on."""
     role: str | None = None
+    row: str | None = None
+    """This is a text of the control's table row, list item or card. Several texts are joined with " | "."""
+    section: str | None = None
+    """This is the heading, the legend or the dialog's title that the control stands under."""
     nth: NonNegativeInt | None = None
-    """When several controls have the name, this chooses one of them, counting from 0."""
+    """When several controls still have the name, this chooses one of them, counting from 0."""
     to_nth: NonNegativeInt | None = None
     """When several controls have the name in `to`, this chooses one of them, counting from 0."""
 
@@ -228,6 +200,8 @@ class Step(Wire):
             raise ValueError(f"`{verb}` takes no `{extra.pop()}`")
         if self.to_nth is not None and verb != "drag":
             raise ValueError(f"`{verb}` takes no `to_nth`")
+        if verb not in _ON_A_CONTROL and (self.row is not None or self.section is not None):
+            raise ValueError(f"`{verb}` names no control, so it takes no `row` or `section`")
         return self
 
     def _arguments(self) -> dict[str, Any]:
@@ -243,13 +217,14 @@ class Step(Wire):
             return cls.model_validate(
                 {action.type: arguments.pop(_ARGUMENT_OF.get(action.type, ""), True)} | arguments
             )
-        control = _with_ref(getattr(action, "ref", ""), elements)
-        namesakes = [each for each in elements if each.name == control.name]
-        role = control.role if any(each.role != control.role for each in namesakes) else None
-        name, nth = _name_and_nth(control, role, elements)
+        if isinstance(action, Check) and action.checked:
+            del arguments["checked"]
+        address = address_of(_with_ref(getattr(action, "ref", ""), elements), action.type, elements)
         if isinstance(action, Drag):
-            arguments["to"], arguments["to_nth"] = _name_and_nth(_with_ref(action.to, elements), None, elements)
-        return cls.model_validate({action.type: name, "role": role, "nth": nth} | arguments)
+            destination = address_of(_with_ref(action.to, elements), "drag", elements, by_name_alone=True)
+            arguments["to"], arguments["to_nth"] = destination.name, destination.nth
+        choosers = {"role": address.role, "row": address.row, "section": address.section, "nth": address.nth}
+        return cls.model_validate({action.type: address.name} | choosers | arguments)
 
     def resolve(self, elements: list[Element]) -> AnyAction:
         """Returns the step's action on a page with these elements.
@@ -261,9 +236,10 @@ class Step(Wire):
         if verb in _ARGUMENT_OF:
             arguments[_ARGUMENT_OF[verb]] = value
         elif verb in _ON_A_CONTROL:
-            arguments["ref"] = _named(value, self.role, self.nth, elements).ref
+            address = Address(value, self.role, self.row, self.section, self.nth)
+            arguments["ref"] = address.find(verb, elements).ref
         if self.to is not None:
-            arguments["to"] = _named(self.to, None, self.to_nth, elements).ref
+            arguments["to"] = Address(self.to, nth=self.to_nth).find(verb, elements).ref
         return ACTION.validate_python({"type": verb, **arguments})
 
     def can_resolve(self, elements: list[Element]) -> bool:
@@ -284,42 +260,8 @@ class Gesture(Wire):
     password: bool = False
     """This is true if the person typed a password. Its text is not kept."""
     may_be_needless: bool = False
-    """This is true for a hover, which matters only if the next control is hidden without it."""
+    """This is true for a hover or a click in a field, which matters only if the next control is hidden without it."""
 
 
 def _with_ref(ref: str, elements: list[Element]) -> Element:
     return next(each for each in elements if each.ref == str(ref).strip("[] "))
-
-
-def _former_name(element: Element) -> str:
-    return element.name if element.former_name is None else element.former_name
-
-
-def _named(name: str, role: str | None, nth: int | None, elements: list[Element]) -> Element:
-    """Returns the one element with this name, or raises LookupError.
-
-    The names of version 0.1 are tried first, so that a step written for that version still reaches the same control.
-    """
-    candidates = [each for each in elements if role in (None, each.role)]
-    now = [each for each in candidates if each.name == plain(name)]
-    formerly = [each for each in candidates if _former_name(each) == plain(name)] if plain(name) else []
-    if nth is not None:
-        newcomers = [each for each in now if each not in formerly]
-        now, formerly = now[nth : nth + 1], [*formerly, *newcomers][nth : nth + 1]
-    if len(formerly) == 1 and (formerly[0].name or len(now) != 1):
-        return formerly[0]
-    if len(now) != 1:
-        raise LookupError(f"the page has {len(now or formerly)} {role or 'control'}s named {name!r}")
-    return now[0]
-
-
-def _name_and_nth(control: Element, role: str | None, elements: list[Element]) -> tuple[str, int | None]:
-    """Returns the name and the `nth` with which a step reaches `control`."""
-    twins = [each for each in elements if each.name == control.name and role in (None, each.role)]
-    usual = control.name, twins.index(control) if len(twins) > 1 else None
-    others = ((name, nth) for name in (control.name, _former_name(control)) for nth in range(len(elements)))
-    for name, nth in chain([usual], others):
-        with suppress(LookupError):
-            if _named(name, role, nth, elements) == control:
-                return name, nth
-    return usual

@@ -49,6 +49,10 @@ class Rewriter:
         start = head.end() if head else 0
         return body[:start] + self._script + body[start:]
 
+    def unmirrored(self, content: bytes) -> bytes:
+        """Returns a text that a page built as it would be without the mirror. Other content is left as it is."""
+        return content if b"\0" in content else content.replace(self._address, self._origin)
+
     def _mirrored(self, text: bytes) -> bytes:
         """Replaces the slot's origin by the mirror's address, also where the slashes are escaped, as JSON often does."""
         for slash in (b"/", rb"\/"):

@@ -2,20 +2,20 @@
 
 import re
 from collections.abc import AsyncIterator, Callable
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import replace
 from email.message import Message
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 import httpcore2
-from pydantic import ValidationError
 
 from paraphe.browser.gate import upstream
 from paraphe.browser.gate.decoding import decode
 from paraphe.browser.gate.policy import rule_on
 from paraphe.browser.gate.proxy import Connection, Proxy, Request
 from paraphe.browser.gate.sockets import Socket
+from paraphe.browser.mirror.gestures import gesture_of
 from paraphe.browser.mirror.rewriting import Rewriter
 from paraphe.browser.page import scripts
 from paraphe.browser.page.observer import WATCH
@@ -31,9 +31,8 @@ AroundWrite = Callable[[list[Operation], bool], AbstractAsyncContextManager[None
 It is given the request's operations, and whether a script sent the request.
 """
 _OWN_PATH = "/.paraphe/recorder.js"
-_SCRIPT = ";\n".join(
-    [WATCH.read_text("utf-8"), scripts.READER, Path(__file__).with_name("recorder.js").read_text("utf-8")]
-)
+_RECORDER = [Path(__file__).with_name(name).read_text("utf-8") for name in ("recorder.js", "downloads.js")]
+_SCRIPT = ";\n".join([WATCH.read_text("utf-8"), scripts.READER, *_RECORDER])
 _EMBEDDED = {"image", "font", "style", "script", "video", "audio"}
 _SHOWN_TYPES = re.compile(r"text/(html|plain|xml)|image/|application/(xhtml|xml|json)|$")
 
@@ -48,6 +47,7 @@ class Mirror:
         self.gestures: list[Gesture] = []
         self.downloads: list[tuple[str, bytes]] = []
         """This holds the name and the content of each downloaded file."""
+        self._fetched: list[tuple[str, bytes]] = []  # A script fetched these downloads, and may yet save them.
 
     @asynccontextmanager
     async def serving(self) -> AsyncIterator[str]:
@@ -66,7 +66,7 @@ class Mirror:
         is_foreign = request.header("origin") not in ("", "null", self._address)
         if is_foreign or request.header("host") != urlsplit(self._address).netloc:
             return await browser.answer(403, f"Open {self._address}")
-        if request.target == _OWN_PATH:
+        if request.target.partition("?")[0] == _OWN_PATH:
             return await self._talk_to_recorder(request, browser)
         request = replace(request, headers=self._rewriter.toward_slot(request.headers))
         operations = decode(request)
@@ -84,14 +84,23 @@ class Mirror:
             return await browser.answer(502, upstream.why_unanswered(error))
 
     async def _talk_to_recorder(self, request: Request, browser: Connection) -> None:
-        """Serves recorder.js on a GET. Any other request is that script's report of a gesture."""
+        """Serves recorder.js on a GET. Any other request is that script's report of a gesture or of a file."""
         if request.method == "GET":
             return await _send(
                 browser, request, 200, [(b"content-type", b"text/javascript; charset=utf-8")], _SCRIPT.encode()
             )
-        with suppress(ValidationError):  # A step is then missing, which the replay of the steps will show.
-            self.gestures.append(Gesture.model_validate_json(request.body))
+        if name := request.target.partition("?download=")[2]:
+            self._keep_saved_file(unquote(name), self._rewriter.unmirrored(request.body))
+        elif gesture := gesture_of(request.body):
+            self.gestures.append(gesture)
         return await browser.answer(204)
+
+    def _keep_saved_file(self, name: str, content: bytes) -> None:
+        """Keeps a file that a page saved by itself. If the page had fetched it first, it is still one download."""
+        if fetched := next((each for each in self._fetched if each[1] == content), None):
+            self._fetched.remove(fetched)
+            self.downloads.remove(fetched)
+        self.downloads.append((name, content))
 
     async def _relay(self, request: Request, browser: Connection, is_write: bool) -> None:
         async with self._upstream.send(request, is_write, None) as response:
@@ -111,6 +120,7 @@ class Mirror:
         )
         if response.status == 200 and (is_attached or (request.is_document and not _SHOWN_TYPES.match(kind))):
             self.downloads.append((head.get_filename() or urlsplit(request.url).path.rpartition("/")[2], body))
+            self._fetched += [] if request.is_document else self.downloads[-1:]
         else:
             body = self._rewriter.body(body, kind, request.is_document)
         return await _send(

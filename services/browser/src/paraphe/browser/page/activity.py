@@ -13,6 +13,7 @@ PAGE_LIMIT = 20.0
 FETCH_LIMIT = 5.0
 _ANNOUNCED_LIMIT = 1.0
 _NEW_FRAME_LIMIT = 2.0
+_DOWNLOAD_LIMIT = 3.0
 # watch.js follows a script's own requests (fetch and xhr), since it knows what caused each. Requests of the other
 # types in this list may never end.
 _NOT_FOLLOWED = ("fetch", "xhr", "eventsource", "websocket", "media", "ping")
@@ -30,6 +31,8 @@ class Activity:
         self._navigating: set[object] = set()
         self.started = 0
         self.requests = 0
+        self.downloads = 0
+        """This many downloads have begun since the current action did."""
         self.navigations: set[str] = set()
         """These are the URLs that pages, popups and downloads tried to open. A frame's first load is not included."""
         context.on("request", self._on_request)
@@ -70,6 +73,11 @@ class Activity:
 
     def new_action(self) -> None:
         self._seen.clear()
+        self.downloads = 0
+
+    async def downloads_begun(self, count: int) -> None:
+        """Waits briefly for the downloads that a page has asked for to begin."""
+        await self.until(lambda: self.downloads >= count, _DOWNLOAD_LIMIT)
 
     def resume(self) -> None:
         """Restarts the time limits of pending requests, since a wait for the operator is not the application's delay."""

@@ -137,6 +137,7 @@ class Renderer:
             cell.row_control = fields
         if control.get("unlisted"):
             return
+        fields |= self._address(control, name)
         values = (
             [self._masked_value(value) for value in control["value"]] if any(control.get("value", ())) else []
         )
@@ -163,6 +164,17 @@ class Renderer:
             parts.append(self._options(int(control["ref"]), control["options"]))
         cell.texts.append(f"[{' '.join(parts)}]")
         cell.words.append(plain(fields.get("value", "")) or shown or (name if is_named else ""))
+
+    def _address(self, control: dict[str, Any], name: str) -> dict[str, Any]:
+        """Returns the fields of a control's element that a step may use to find it, besides its name and role."""
+        literal_name = self._masked(control.get("literalName", name))
+        literal_role = control.get("literalRole", control["role"])
+        return {
+            "literal_name": None if literal_name == name else literal_name,
+            "literal_role": None if literal_role == control["role"] else _keyword(literal_role),
+            "row_names": [self._masked(text) for text in control.get("rowNames", ())],
+            "section": _shortened(self._masked(control.get("section", ""))) or None,
+        }
 
     def _elements_in_table(self, cells: list[_Cell], is_header: bool) -> list[Element]:
         """Returns the elements of one row, each with its table, row and column. A header starts a new table."""

@@ -50,6 +50,7 @@ class Settler:
                 await self._activity.until(lambda: not self._gate.unsettled)
                 deadline = None
                 continue
+            await self._activity.downloads_begun(snapshot.downloads)
             snapshot.brief[:0] = discarded.brief
             snapshot.missed |= discarded.missed
             if started == self._activity.started or left <= 0:

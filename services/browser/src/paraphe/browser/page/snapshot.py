@@ -46,6 +46,8 @@ class Snapshot:
     """These messages appeared and then disappeared since the last reading."""
     missed: bool = False
     """This is true if the page moved under the last click, so that the click was not made."""
+    downloads: int = 0
+    """The page has asked for this many downloads since the last reading."""
     has_dialog: bool = False
     """This is true if the page shows an element whose role is `dialog` or `alertdialog`."""
 
@@ -92,6 +94,7 @@ class Reader:
         self.long_polls |= set(found["polls"]["open"])
         snapshot.brief += map(str, found["brief"])
         snapshot.missed |= bool(found["missed"])
+        snapshot.downloads += int(found["downloads"])
         if found["unread"]:
             snapshot.unread.append(frame)
         children = {}

@@ -134,6 +134,7 @@ class Tabs:
             self._activity.begin(_POPUP)
 
     async def _on_download(self, download: Download) -> None:
+        self._activity.downloads += 1
         self._activity.begin(download, PAGE_LIMIT)
         self._activity.end(DOWNLOAD)
         try:

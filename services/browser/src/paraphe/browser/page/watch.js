@@ -3,9 +3,13 @@
 // on the network, so each piece of work is recorded here with its cause.
 (() => {
   const LONGEST_DELAY = 1000;
+  const LONGEST_HURRIED = 1500;
   const SHORTEST_POLL = 20;
   const TIMERS_LIMIT = 2500;
   const NOTICEABLE = 300;
+  const DRAIN_LIMIT = 250;
+  const BLANK_LIMIT = 3000;
+  const CONTENT = "input,button,select,textarea,a[href],iframe,frame,canvas";
   const LONG_POLL_TIMEOUT = 300_000;
   // A hop is one very short timer. Promise libraries use one for each step, so even a long run of them is real work. A
   // frame counts as several hops, so that a run of forty frames is taken for an endless animation.
@@ -24,8 +28,10 @@
   let acted = false;
   let wake = () => {};
   let waitedForLoad = false;
+  let waitedForContent = false;
   let lastAnswer = 0;
   const work = new Map(); // This holds the timers, frames and requests that have not ended.
+  const hurried = new Map(); // This holds the timers that the reader's own events started, to be run early.
   // These sets hold endpoints. `polled` ones are called by an endless loop, `answered` ones answered when nobody was
   // waiting any more, and `prompt` ones answered in time.
   const polled = new Set();
@@ -46,6 +52,7 @@
   }
 
   function end(key) {
+    hurried.delete(key);
     if (work.delete(key)) wake();
   }
 
@@ -60,12 +67,14 @@
 
   function schedule(start, callback, delay, rest) {
     const cause = causeOfTimer(callback, delay);
-    const id = start(function (...args) {
-      if (delay >= NOTICEABLE && !cause.endless) watch.beforeTimer();
+    function fire(...args) {
+      if (delay >= NOTICEABLE && !cause.endless && !cause.hurried) watch.beforeTimer();
       enter({ ...cause });
       if (start === repeat) cause.endless = true;
       try { callback.apply(this, args); } finally { end(id); }
-    }, delay, ...rest);
+    }
+    const id = start(fire, delay, ...rest);
+    if (cause.hurried && start === set && delay <= LONGEST_HURRIED) hurried.set(id, () => fire.apply(window, rest));
     // An interval that starts with the page is taken for a clock, and is not waited for. One that an action starts may
     // be watching a field.
     const isClock = start === repeat && !acted;
@@ -94,7 +103,7 @@
     const parent = running ?? newCause();
     const endpoint = String(url).split("?")[0];
     const endless = parent.endless || parent.requests > MOST_REQUESTS || isLongPoll;
-    const cause = { ...parent, hops: 0, requests: parent.requests + 1, endless };
+    const cause = { ...parent, hops: 0, requests: parent.requests + 1, endless, hurried: false };
     // An endless loop may also be a queue that sends what an action asked for, so its first request counts.
     const ignored = isLongPoll || (endless && polled.has(endpoint));
     if (endless) polled.add(endpoint);
@@ -164,6 +173,12 @@
     return listen.call(target, type, ...rest);
   };
 
+  // The browser reports a download some time after the click on its link, which a script may make and drop at once.
+  let downloads = 0;
+  if (window.navigation instanceof EventTarget) {
+    listen.call(window.navigation, "navigate", (event) => (downloads += event.downloadRequest !== null));
+  }
+
   const sentinels = new WeakSet();
   const observe = IntersectionObserver.prototype.observe;
   IntersectionObserver.prototype.observe = function (el) {
@@ -186,6 +201,26 @@
   // Waits for the next drawing and the task after it, which is when frameworks render. The wait is limited, because an
   // iframe that is out of sight is never drawn.
   const drawn = () => until((done) => nextFrame(() => set(done)), window === top ? 1000 : 50);
+
+  // Waits until the browser has run the tasks that it has queued. Nothing announces some of them, such as the end of an
+  // `import()` of a module that is already loaded, and a drawing may overtake them.
+  const postTask = window.scheduler?.postTask.bind(window.scheduler);
+  const drained = () => until((done) => postTask(done, { priority: "background" }), DRAIN_LIMIT);
+
+  // Waits, once, while a new page shows nothing. Its scripts may be waiting for something that is not followed here,
+  // such as a worker or the browser's storage.
+  async function filled() {
+    const isBlank = () => document.body && !document.body.innerText.trim() && !document.querySelector(CONTENT) && !hasShadowRoot();
+    const hasShadowRoot = () => [...document.body.querySelectorAll("*")].some((el) => el.shadowRoot);
+    if (window !== top || acted || waitedForContent || !isBlank()) return;
+    const end = performance.now() + BLANK_LIMIT;
+    while (isBlank() && performance.now() < end) {
+      if ([...work.values()].some((item) => !item.ignored)) return;
+      await until(() => {}, 30);
+    }
+    waitedForContent = true;
+    await drawn();
+  }
 
   // Returns whether an animation ends soon and moves or reveals something. Colours fade on every click, and are not
   // worth waiting for.
@@ -221,6 +256,8 @@
     do {
       while (awaited().length && timeLeft() > 0) await until((done) => (wake = done), timeLeft());
       await drawn();
+      await drained();
+      if (!hasty) await filled();
       const animations = hasty ? [] : [...document.getAnimations(), ...scripted];
       const moving = animations.filter(isRevealing).map((animation) => animation.finished);
       if (moving.length) await until((done) => Promise.allSettled(moving).then(() => set(done)), 700);
@@ -243,8 +280,28 @@
     quiet,
     drawn,
     beforeTimer: () => {},
+    // Makes the timers that the running code starts wait for `runHurriedTimers`, if that comes before their time.
+    hurry: () => enter({ ...newCause(), hurried: true }),
+    runHurriedTimers() {
+      for (const [id, fire] of [...hurried]) {
+        if (!hurried.has(id)) continue;
+        clear(id);
+        try { fire(); } catch (error) { reportError(error); }
+      }
+    },
+    nextTask: () => new Promise((done) => {
+      const { port1, port2 } = new MessageChannel();
+      port1.onmessage = () => done(port1.close());
+      port2.postMessage(null);
+    }),
     giveUp: () => work.forEach(abandon),
     begin() { acted = true; running = null; },
+    // Returns how many downloads the page has asked for since the last call.
+    takeDownloads() {
+      const count = downloads;
+      downloads = 0;
+      return count;
+    },
     // Returns the endpoints of the requests that nobody waits for: those still open, and those that have answered.
     polls() {
       const open = [...work.values()].filter((item) => item.ignored && item.endpoint).map((item) => item.endpoint);

@@ -3,16 +3,19 @@ const MOUSE_EVENTS = ["pointerdown", "mousedown", "pointerup", "mouseup", "click
 let missed = false;
 let stopGuarding = () => {};
 
-// Returns a point at which the mouse reaches `el`, if possible outside the controls inside it. Returns null if `el` is
-// covered.
+// Returns a point at which the mouse reaches `el`, if possible outside whatever takes clicks inside it. Returns null if
+// `el` is covered.
 function pointOn(el) {
   const isRow = el.localName === "tr" || roleAttribute(el) === "row";
+  const holdsControls = !roleOf(el) && Boolean(findInside(el, (each) => isBox(roleOf(each))) || (isRow && findInside(el, roleOf)));
   const boxes = [...(isRow ? unwrappedCells(el) : []), el].flatMap((each) => [...each.getClientRects()]);
   const edges = boxes.map(({ left, top, bottom }) => ({ left, right: left + 8, top, bottom }));
   const points = [...boxes, ...edges].map(middleOf).filter(Boolean).map((point) => ({ ...point, hit: elementAt(point.x, point.y) }));
   const reaching = points.filter(({ hit }) => isHitOn(el, hit));
-  const isOnInnerControl = ({ hit }) => holds(el, hit) && findAround(hit, (each) => each === el || roleOf(each)) !== el;
-  const point = reaching.find((each) => !isOnInnerControl(each)) ?? reaching[0];
+  const outside = (test) => reaching.find(({ hit }) => !holds(el, hit) || findAround(hit, (each) => each === el || test(each)) === el);
+  const holdsBox = (each) => isCell(each) && findInside(each, (inner) => isBox(roleOf(inner)));
+  const takesClicks = (each) => roleOf(each) || each.control || listensFor(each, "click") || holdsBox(each);
+  const point = (holdsControls && outside(takesClicks)) || outside(roleOf) || reaching[0];
   return point ? { x: point.x, y: point.y } : null;
 }
 
@@ -26,9 +29,12 @@ function bringIntoView(el) {
 }
 
 // Returns the element to click. A restyled checkbox lies under the drawing in its label, so a person clicks the label.
+// A read-only field may leave its clicks to the box around it.
 function clickTarget(el) {
   bringIntoView(el);
-  if (pointOn(el) || !/^(checkbox|radio)$/.test(el.type)) return el;
+  if (pointOn(el)) return el;
+  if (el.readOnly) return findAround(el, (each) => getComputedStyle(each).pointerEvents !== "none") ?? el;
+  if (!/^(checkbox|radio)$/.test(el.type)) return el;
   return [...el.labels].find((label) => isShown(label) && pointOn(label)) ?? el;
 }
 

@@ -84,14 +84,17 @@ function hintsOf(el, name) {
   return Object.entries(hints).filter(([, text]) => text && squeeze(text) !== name);
 }
 
+// Returns whether a box that is not an <input> is ticked. Some say so with the attribute of a toggle button.
+const isTicked = (el) => (el.ariaChecked ?? (isBox(roleAttribute(el)) && el.ariaPressed)) === "true";
+
 function statesOf(el) {
   const states = [];
   if (el.matches(":disabled") || el.ariaDisabled === "true") states.push("disabled");
   if (el.readOnly || el.ariaReadOnly === "true") states.push("readonly");
   if (el.ariaInvalid === "true") states.push("invalid");
-  if (!isField(el) && el.ariaChecked === "true") states.push("checked");
+  if (!isField(el) && isTicked(el)) states.push("checked");
   if (!isField(el) && el.ariaChecked === "mixed") states.push("mixed");
-  if (el.ariaSelected === "true" || el.ariaPressed === "true") states.push("selected");
+  if (el.ariaSelected === "true" || (el.ariaPressed === "true" && !isTicked(el))) states.push("selected");
   const expanded = el.localName === "summary" ? String(el.parentElement?.open) : el.ariaExpanded;
   if (expanded) states.push(expanded === "true" ? "expanded" : "collapsed");
   return states;

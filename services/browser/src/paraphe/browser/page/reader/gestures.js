@@ -60,25 +60,48 @@ function* styleRules(sheet) {
   }
 }
 
-const revealingRules = new WeakMap();
+const hoverRules = new WeakMap();
 
-// Returns the selectors, such as `tr:hover .actions`, that show an element while the mouse is on another one.
-function revealingSelectors(sheet) {
+// Returns a sheet's selectors that show an element while the mouse is on another one, such as `tr:hover .actions`
+// (`revealing`), and those that give a pointer only under the mouse (`pointing`).
+function hoverSelectors(sheet) {
   let count = 0;
   try { count = sheet.cssRules.length; } catch { /* A sheet from another origin cannot be read. */ }
-  if (revealingRules.get(sheet)?.count !== count) {
+  if (hoverRules.get(sheet)?.count !== count) {
     const reveals = ({ style }) => (style.display && style.display !== "none") || style.visibility === "visible";
-    const rules = [...styleRules(sheet)].filter((rule) => rule.selectorText.includes(":hover") && reveals(rule));
-    const selectors = rules.flatMap((rule) => rule.selectorText.split(/,(?![^(]*\))/));
-    revealingRules.set(sheet, { count, selectors: selectors.filter((selector) => /:hover.*[ >+~]/.test(selector)) });
+    const rules = [...styleRules(sheet)].filter((rule) => rule.selectorText.includes(":hover"));
+    const selectorsOf = (test) => rules.filter(test).flatMap((rule) => rule.selectorText.split(/,(?![^(]*\))/));
+    const revealing = selectorsOf(reveals).filter((selector) => /:hover.*[ >+~]/.test(selector));
+    const pointing = selectorsOf(({ style }) => style.cursor === "pointer").filter((selector) => selector.includes(":hover"));
+    hoverRules.set(sheet, { count, revealing, pointing });
   }
-  return revealingRules.get(sheet).selectors;
+  return hoverRules.get(sheet);
+}
+
+const hoverSelectorsIn = (root, kind) => [...root.styleSheets, ...root.adoptedStyleSheets].flatMap((sheet) => hoverSelectors(sheet)[kind]);
+
+// Returns whether a rule gives `el` a pointer while the mouse is on it, wherever the mouse is now.
+function pointsOnHover(el, page) {
+  return page.pointingSelectors.some((selector) => {
+    try { return el.matches(selector.replaceAll(":hover", "")); } catch { return false; }
+  });
+}
+
+// Returns whether `el` is a row, a list item or a card that takes clicks although it also holds controls, such as a box
+// to tick.
+function opensOnClick(el, page) {
+  const isRow = el.localName === "tr" || roleAttribute(el) === "row";
+  if (isRow) return listensFor(el, "click") || [el, el.lastElementChild].some((each) => each && pointsOnHover(each, page));
+  if (!listensFor(el, "click") || isRoot(el) || isCell(el) || isContainer(el) || findInside(el, (each) => isEntry(each) && !isBox(roleOf(each)))) return false;
+  const isItem = isListItem(el) || hasTwin(el) || Boolean(findInside(el, (each) => isBox(roleOf(each))));
+  const hasOwnText = (each) => !roleOf(each) && each.localName !== "label" && childrenOf(each).some((child) => (isText(child) ? child.data.trim() : isElement(child) && hasOwnText(child)));
+  return isItem && hasOwnText(el);
 }
 
 // Returns the elements that reveal something hidden while the mouse is on them.
 function hoverHosts(root) {
   const hosts = [];
-  for (const selector of [...root.styleSheets, ...root.adoptedStyleSheets].flatMap(revealingSelectors)) {
+  for (const selector of hoverSelectorsIn(root, "revealing")) {
     const hostSelector = selector.slice(0, selector.indexOf(":hover"));
     try {
       for (const el of root.querySelectorAll(selector.replaceAll(":hover", ""))) {

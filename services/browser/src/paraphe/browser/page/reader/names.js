@@ -63,10 +63,14 @@ function embeddedValue(el) {
   return el.type === "password" ? "" : el.value;
 }
 
+function labelInside(el) {
+  const labelled = findInside(el, (inner) => inner.matches("[alt]:not([alt='']),[aria-label],[title]:not([title=''])"));
+  return labelled && (labelled.getAttribute("alt") || labelled.ariaLabel || labelled.getAttribute("title"));
+}
+
 // Returns a substitute name for an icon or for a field with no label.
 function fallbackName(el) {
-  const labelled = findInside(el, (inner) => inner.matches("[alt]:not([alt='']),[aria-label],[title]:not([title=''])"));
-  const label = labelled && (labelled.getAttribute("alt") || labelled.ariaLabel || labelled.getAttribute("title"));
+  const label = labelInside(el);
   if (label) return squeeze(label);
   const icon = isField(el) ? "" : iconIn(el);
   if (icon) return `icon ${icon}`;
@@ -88,17 +92,27 @@ function isPainted(el) {
   });
 }
 
-// Returns words that tell the icon in `el` from other icons, or "" if there is no icon.
-function iconIn(el) {
+function iconElementIn(el) {
   const isIcon = (each) => isShown(each) && (each.matches("svg,img[src],i[class]") || isPainted(each));
-  const icon = findInside(el, isIcon) ?? (isIcon(el) ? el : null);
-  if (!icon) return "";
+  return findInside(el, isIcon) ?? (isIcon(el) ? el : null);
+}
+
+const sourceOf = (icon) => icon.getAttribute("src") ?? icon.querySelector("use")?.href.baseVal ?? "";
+
+// Returns what the icon in `el` is called by its attributes, its title, its symbol or its file.
+function iconIdentifier(icon, el) {
   const symbol = squeeze((generatedText(icon, "::before") + generatedText(icon, "::after")).replace(ICON_GLYPHS, ""));
-  const source = icon.getAttribute("src") ?? icon.querySelector("use")?.href.baseVal ?? "";
   const host = icon.getRootNode().host;
   const attributes = [...icon.attributes, ...(host && holds(el, host) ? host.attributes : [])];
   const given = attributes.find(({ name }) => /^(title|name|icon|data-(icon|testid))$/.test(name))?.value;
-  const said = given || icon.querySelector("title")?.textContent || symbol || fileIn(source);
+  return given || icon.querySelector("title")?.textContent || symbol || fileIn(sourceOf(icon));
+}
+
+// Returns words that tell the icon in `el` from other icons, or "" if there is no icon.
+function iconIn(el) {
+  const icon = iconElementIn(el);
+  if (!icon) return "";
+  const [said, source] = [iconIdentifier(icon, el), sourceOf(icon)];
   const classes = squeeze(icon.getAttribute("class") || parentOf(icon).getAttribute("class")).slice(0, 60);
   if (said || (classes && !icon.matches("svg,img"))) return squeeze(said || classes);
   // Drawings often share their class or have none, so they are told apart by a digest of their shape. A blob's address

@@ -13,6 +13,7 @@ function walkPage() {
     backdrop: modal ? null : findBackdrop(),
     focused: focusedElement(),
     hoverHosts: new Set(hoverHosts(document)),
+    pointingSelectors: hoverSelectorsIn(document, "pointing"),
     keyFields: new Map(editors),
     columns: new Set(), // These are the classes of the elements that hold something draggable.
     hasDraggable: false,
@@ -24,9 +25,22 @@ function walkPage() {
   return { page, lines };
 }
 
-// Reads the frame, and gives a ref to each control that has none, counting from `nextRef`.
-function read(nextRef) {
-  const { page, lines } = walkPage();
+// Returns the pieces of each line as Python gets them. `refOf` numbers a control, and `frameOf` a frame.
+function publish({ page, lines }, refOf, frameOf) {
+  const explain = explainer(lines);
+  const isWanted = (piece) => (piece.unlisted ? piece.formerName : piece.role !== "area" || page.hasDraggable);
+  const published = (piece) => {
+    if (piece.frame) return frameOf(piece);
+    if (!piece.target) return piece;
+    const control = explain(piece);
+    return { ...control, ref: refOf(control), target: undefined, spot: undefined, swept: piece.spot && true };
+  };
+  return lines.map((line) => piecesOf(line).filter(isWanted).map(published));
+}
+
+// Reads a walk of the frame, and gives a ref to each control that has none, counting from `nextRef`.
+function read(walked, nextRef) {
+  const { page } = walked;
   Object.assign(memory, { page, elements: new Map(), frames: [] });
 
   const refOf = (control) => {
@@ -45,12 +59,7 @@ function read(nextRef) {
     memory.elements.set(known.ref, control.target);
     return known.ref;
   };
-  const isWanted = (piece) => (piece.unlisted ? piece.formerName : piece.role !== "area" || page.hasDraggable);
-  const publish = (piece) => {
-    if (piece.frame) return { frame: memory.frames.push(piece.frame) - 1, text: piece.text };
-    return piece.target ? { ...piece, ref: refOf(piece), target: undefined, spot: undefined, swept: piece.spot && true } : piece;
-  };
-  const published = lines.map((line) => piecesOf(line).filter(isWanted).map(publish));
+  const published = publish(walked, refOf, (piece) => ({ frame: memory.frames.push(piece.frame) - 1, text: piece.text }));
   memory.nextRef = nextRef;
   return {
     title: document.title,
@@ -60,12 +69,13 @@ function read(nextRef) {
     unread: page.lists.length + page.lazyLists.length + page.editors.length > 0,
     brief: takeBriefMessages(),
     missed: takeMiss(),
+    downloads: watch?.takeDownloads() ?? 0,
     polls: watch?.polls() ?? { open: [], answered: [] },
     nextRef,
   };
 }
 
-const isChecked = (el) => (isField(el.control ?? el) ? (el.control ?? el).checked : el.ariaChecked === "true");
+const isChecked = (el) => (isField(el.control ?? el) ? (el.control ?? el).checked : isTicked(el));
 
 function begin() {
   watch?.begin();
@@ -91,7 +101,9 @@ const COMMANDS = {
       sweeps.clear();
       wholeTexts.clear();
     }
-    return toJson(read(Math.max(nextRef, memory.nextRef)));
+    const walked = walkPage();
+    await learnTooltips(notePurposes(walked.lines));
+    return call === memory.calls ? toJson(read(walked, Math.max(nextRef, memory.nextRef))) : "null";
   },
   sweep: (limits) => memory.page && sweepPage(memory.page, limits),
   async prepare({ ref, withAim }) {
@@ -141,7 +153,13 @@ const COMMANDS = {
     el.dispatchEvent(new Event("change", { bubbles: true }));
     return true;
   },
-  controls: () => walkPage().lines.flatMap((line) => piecesOf(line)).filter(isListed),
+  learnTooltips: () => learnTooltips(notePurposes(walkPage().lines)),
+  // Returns the page's lines, and the DOM element of each listed control, at the index that is its ref.
+  survey() {
+    const targets = [];
+    const lines = publish(walkPage(), (control) => targets.push(control.unlisted ? null : control.target) - 1, () => "");
+    return { lines, targets };
+  },
   frameIndex: (el) => memory.frames.indexOf(el),
   refOf: (el) => memory.known.get(el)?.ref,
   textIn: (el) => (editorOf(el) ? wholeText(el) : el.isContentEditable ? editableText(el) : String(el.value ?? el.innerText)),

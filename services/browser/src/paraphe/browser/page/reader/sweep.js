@@ -25,6 +25,7 @@ async function linesAt(list, top, left, previous) {
     await scrollList(list, top, left, true);
     lines = drawnRows(list, list.context);
   }
+  notePurposes(lines);
   for (const line of lines) {
     const spot = { list, top, left, words: wordsOf(line), y: line.y };
     piecesOf(line).filter((piece) => piece.target).forEach((control, nth) => (control.spot = { ...spot, nth }));

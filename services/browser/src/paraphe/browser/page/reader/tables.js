@@ -43,8 +43,8 @@ function readRow(row, cellElements, context) {
     }
   }
   fillSpanned();
-  const isHeading = (el) => el.localName === "th" || roleAttribute(el) === "columnheader";
-  const isHeader = cellElements.some(isHeading) && cellElements.every((el) => isHeading(el) || !el.textContent.trim());
+  const isTitle = (el) => el.localName === "th" || roleAttribute(el) === "columnheader";
+  const isHeader = cellElements.some(isTitle) && cellElements.every((el) => isTitle(el) || !el.textContent.trim());
   return { pieces: [], cells, isHeader, index: Number(row.ariaRowIndex) || undefined, node: row, covered: context.covered };
 }
 

@@ -59,7 +59,11 @@ function readElement(el, style, context, out) {
   inner.inList = delegated.length > 0 && isList(el);
   inner.sorted = sortsChildren(el);
   if (own.includes("draggable") && parentOf(el).className) context.page.columns.add(parentOf(el).className);
-  if (own.length) return readClickable(el, style, { gestures: own, formerName }, inner, out);
+  const opens = !context.muted && !own.includes("click") && opensOnClick(el, context.page);
+  // The cells of such a row may show a pointer while the mouse is on it, which makes no control of them.
+  if (opens && el.lastElementChild && pointsOnHover(el.lastElementChild, context.page)) inner.cursor = "pointer";
+  if (own.length) return readClickable(el, style, { gestures: opens ? [...own, "click"] : own, formerName }, inner, out);
+  if (opens) return readOpeningItem(el, style, formerName, inner, out);
   if (formerName) out.add({ role: "clickable", name: "", states: [], target: el, formerName, unlisted: true });
   const isArea = takesDrops(el) || context.page.columns.has(el.className);
   if (isArea && !(el.localName === "tbody" && el.childElementCount)) out.add(dropArea(el));
@@ -143,6 +147,18 @@ function readClickable(el, style, { gestures, formerName }, context, out) {
   control.name ||= context.page.backdrop && fillsWindow(el) ? "outside the dialog" : fallbackName(el);
   // A blank element that takes no click is a scroll bar or the edge of a column.
   control.unlisted = control.guessed && !gestures.includes("click") && !iconIn(el);
+}
+
+// Writes a row, a list item or a card that opens on a click, apart from the controls that it holds.
+function readOpeningItem(el, style, formerName, context, out) {
+  const control = { role: "clickable", name: givenName(el), states: statesOf(el), target: el, formerName, isNew: true };
+  const cells = cellsOf(el, style, context);
+  if (cells.length) {
+    const row = readRow(el, cells, context);
+    return row.isHeader ? out.addLine(row) : readClickableRow(row, control, ["click"], out);
+  }
+  out.add(Object.assign(control, { isRow: true, nameless: !control.name }));
+  readContent(el, style, context, out);
 }
 
 function readClickableRow(row, control, gestures, out) {
