@@ -1,22 +1,29 @@
 """Works out which rows each request changed, while a person or a tour uses a slot."""
 
 import asyncio
-from collections.abc import AsyncIterator
+import re
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
+from http import HTTPStatus
+from typing import Literal
 
 from paraphe.contracts.browser import Held
-from paraphe.contracts.ignore import Ignore
-from paraphe.contracts.operations import Operation
-from paraphe.evaluator.grading.evidence import Commit, Mark
-from paraphe.evaluator.grading.rows import RowChecker
+from paraphe.contracts.jobs import Jobs
+from paraphe.contracts.operations import Operation, values_of
+from paraphe.evaluator.grading.evidence import Mark
 from paraphe.evaluator.slots.journal import Journal
-from paraphe.rows.row_change import Columns, RowChange
+from paraphe.evaluator.trials.late_rows import QUIET, wait_for_pending
+from paraphe.rows.row_change import RowChange
 
+ID_IN_A_PATH = re.compile(r"(?<=/)[^/.]*\d[^/.]*(?=/|\.\w+$|$)(?<!/v\d)")
 _LONGEST_TURN = 5  # After this many seconds, a request is taken for a long poll.
 
 
-@dataclass
+Cause = Literal["load", "field", "click"]
+
+
+@dataclass(eq=False)
 class Exchange:
     """Holds a request that may write, with its rows. With no operation, it stands for the reading between two."""
 
@@ -24,14 +31,28 @@ class Exchange:
     background: bool = False
     held: Held | None = None
     was_sent: bool = True
+    status: int | None = None
+    """This is the HTTP status of the answer, if one came."""
+    cause: Cause = "click"
+    """This says what led to it: the loading of a page, the filling of a field, or any other gesture."""
     page: str | None = None
-    """If the exchange only read, this is the URL of the page that it led to."""
+    """In the agent's browser, this is the URL of the page that the gesture led to."""
     rows: list[RowChange] = field(default_factory=list)
+    is_upkeep: bool = False
+    """This is true if the experiments showed that the request is no part of the task."""
 
+    @property
+    def sent_values(self) -> list[str]:
+        return [text for each in self.operations for value in each.fields.values() for text in values_of(value)]
 
-def net_rows(exchanges: list[Exchange], tables: dict[str, Columns], ignore: Ignore) -> list[RowChange]:
-    """Returns the rows that the exchanges changed, as a verdict counts them."""
-    return [net.row for net in RowChecker(tables, ignore).net([Commit(rows=each.rows) for each in exchanges])]
+    @property
+    def routes(self) -> set[tuple[str, str, str | None]]:
+        """Returns each operation's method, path and name, whatever record the path names."""
+        return {(each.method, ID_IN_A_PATH.sub("*", each.path), each.name) for each in self.operations}
+
+    @property
+    def request_line(self) -> str:
+        return ", ".join(each.name or f"{each.method} {each.path}" for each in self.operations)
 
 
 class ExchangeLog:
@@ -51,8 +72,11 @@ class ExchangeLog:
         return exchange
 
     @asynccontextmanager
-    async def around(self, operations: list[Operation], background: bool) -> AsyncIterator[None]:
-        """Wraps one request. Requests that a browser sends together go one at a time, so their rows can be told apart."""
+    async def around(self, operations: list[Operation], background: bool) -> AsyncIterator[Callable[[int], None]]:
+        """Wraps one request, and yields a function that takes the status of its answer.
+
+        Requests that a browser sends together go one at a time, so that their rows can be told apart.
+        """
         await self._turn.acquire()
         is_answered = asyncio.Event()
 
@@ -64,13 +88,24 @@ class ExchangeLog:
             finally:
                 self._turn.release()
 
-        await self.begin(Exchange(operations, background))
+        def note_status(status: int) -> None:
+            exchange.status = status
+
+        exchange = await self.begin(Exchange(operations, background))
         giving_way = asyncio.create_task(give_way())
         try:
-            yield
+            yield note_status
         finally:
             is_answered.set()
             await giving_way
+
+    async def wait_for_jobs(self, jobs: Jobs) -> None:
+        """Waits as a trial does for the rows that come late: as `jobs` says, or else after a 202."""
+        await wait_for_pending(self._journal, jobs)
+        has_written = any(exchange.operations for exchange in self.exchanges)
+        announces_a_job = any(exchange.status == HTTPStatus.ACCEPTED for exchange in self.exchanges)
+        if has_written and not jobs.pending:
+            await asyncio.sleep(QUIET * announces_a_job if jobs.wait is None else jobs.wait)
 
     async def close(self) -> None:
         """Gives each exchange its rows."""

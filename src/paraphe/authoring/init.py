@@ -3,6 +3,7 @@
 import asyncio
 import os
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from paraphe.authoring import adopt, scaffold, target_updates
 from paraphe.authoring.browsing.login_form import FoundLogin, LoginFinder
@@ -15,12 +16,17 @@ from paraphe.contracts.wire import origin_of
 from paraphe.service.client import Client
 from paraphe.service.errors import InputError, ParapheError
 from paraphe.service.files import replace_files
-from paraphe.service.settings import Settings
+from paraphe.authoring.browsing.replay import path_of
+from paraphe.authoring.browsing.start_page import Arrival, arrive, why_not_working
+from paraphe.authoring.drafting import proposals
+from paraphe.evaluator.grading.gap_phrases import listing
 from paraphe.workflows import connection
 from paraphe.workflows.dialogue import Dialogue
 
 TARGET = Path("target.yaml")
 PASSWORD, DATABASE, TOTP_KEY = "APP_PASSWORD", "APP_DATABASE_URL", "APP_TOTP_KEY"
+_ALLOWS_ALL = Policy(rules=[Rule(action="allow")])
+_MOST_ROUNDS = 4  # A page may send its next request only once the last one is answered.
 _HEADER = """\
 # yaml-language-server: $schema=target.schema.json
 # ${NAME} is a secret from your environment. `live` is for `paraphe run`, and `slots` are test copies.
@@ -46,8 +52,14 @@ def init_from_url(url: str, user: str | None, yes: bool, dialogue: Dialogue) -> 
 
 async def _init(context: AuthoringContext, url: str, user: str | None, yes: bool) -> bool:
     dialogue = context.dialogue
-    found = await _find_login(context.settings, url, user, dialogue)
-    _write_target(url, found, dialogue)
+    async with connection.client(context.settings, "browser") as browser:
+        found = await _find_login(browser, url, user, dialogue)
+        if found and not found.code_field:
+            target, working = await _find_start(browser, url, found)
+            _write_target(target, found, dialogue)
+            await _make_start_page_work(browser, target, working, dialogue, yes)
+        else:
+            _write_target(Target(live=Site(url=url)), found, dialogue)
     if missing := [name for name in _needed_variables(found) if not os.environ.get(name)]:
         dialogue.say(f"Set {' and '.join(missing)}, then run: paraphe adopt {TARGET}")
         dialogue.say(f"{DATABASE} is the test copy's database: postgresql://user:password@host:5432/name")
@@ -62,25 +74,18 @@ async def _init(context: AuthoringContext, url: str, user: str | None, yes: bool
     return True
 
 
-async def _find_login(settings: Settings, url: str, user: str | None, dialogue: Dialogue) -> FoundLogin | None:
+async def _find_login(browser: Client, url: str, user: str | None, dialogue: Dialogue) -> FoundLogin | None:
     """Logs in to the application, and returns the steps that did it. Returns None if it shows no login form."""
     site = Site(url=url)
-    async with connection.client(settings, "browser") as browser:
-        allows_all = Target(live=site, policy=Policy(rules=[Rule(action="allow")]))
-        session = await BrowserSession.open(browser, allows_all.session(site, None))
-        try:
-            finder = LoginFinder(session)
-            if not await finder.reach_form():
-                await _explain_no_form(session, dialogue)
-                return None
-            found = await finder.log_in(
-                user or await _ask_for_user(dialogue), await _ask_for_password(dialogue)
-            )
-        finally:
-            await session.close()
-        if found.code_field is None:
-            await _check_login_steps(browser, site, found)
-    return found
+    session = await BrowserSession.open(browser, Target(live=site, policy=_ALLOWS_ALL).session(site, None))
+    try:
+        finder = LoginFinder(session)
+        if not await finder.reach_form():
+            await _explain_no_form(session, dialogue)
+            return None
+        return await finder.log_in(user or await _ask_for_user(dialogue), await _ask_for_password(dialogue))
+    finally:
+        await session.close()
 
 
 async def _explain_no_form(session: BrowserSession, dialogue: Dialogue) -> None:
@@ -112,10 +117,54 @@ async def _ask_for_password(dialogue: Dialogue) -> str:
     return password
 
 
-async def _check_login_steps(browser: Client, site: Site, found: FoundLogin) -> None:
-    """Logs in from the steps alone, in a new session, as a trial will. Raises an error if that fails."""
-    login = Login(steps=[LoginStep.model_validate(step.model_dump()) for step in found.steps])
-    await (await BrowserSession.open(browser, Target(live=site, login=login).session(site, None))).close()
+async def _find_start(browser: Client, url: str, found: FoundLogin) -> tuple[Target, Arrival]:
+    """Returns a target whose fresh session starts on a working page when every request is allowed, with that session.
+
+    It starts at the given URL if that works, and otherwise at the page that the login led to.
+    """
+    steps = [LoginStep.model_validate(step.model_dump()) for step in found.steps]
+    faults: list[str] = []
+    for start, form in dict.fromkeys([(url, None), (found.landing.url, None), (found.landing.url, url)]):
+        target = Target(live=Site(url=start), login=Login(url=form, steps=steps))
+        try:
+            arrival = await arrive(browser, target.model_copy(update={"policy": _ALLOWS_ALL}).session(target.live, None))
+        except ParapheError:
+            if not faults:  # The login's own steps fail, which no other start page can mend.
+                raise
+            continue
+        if (fault := why_not_working(arrival.start, found.landing)) is None:
+            return target, arrival
+        faults.append(f"{start} shows {fault}")
+    raise InputError(
+        f"Nothing was written. The login works, but in a fresh session {faults[0]}. "
+        "Give `paraphe init` the address of a page that works once you are logged in."
+    )
+
+
+async def _make_start_page_work(
+    browser: Client, target: Target, working: Arrival, dialogue: Dialogue, yes: bool
+) -> None:
+    """Proposes rules for the requests that the start page needs, until a fresh session shows it as `working` did.
+
+    Raises InputError if that cannot be reached with the rules that the user accepts.
+    """
+    for _ in range(_MOST_ROUNDS):
+        arrival = await arrive(browser, target.session(target.live, None))
+        fault = why_not_working(arrival.start, working.start)
+        if working.reloaded.elements and not fault:
+            fault = why_not_working(arrival.reloaded, working.reloaded)
+        if fault is None:
+            return dialogue.say("Logged in: a fresh session shows a working page.", "success")
+        found = proposals.needed_by_the_start_page(arrival.refused)
+        if not (added := await target_updates.propose(str(TARGET), found, dialogue, yes)):
+            break
+        rules = [*target.policy.rules, *(Rule.model_validate(each.entry) for each in added)]
+        target = target.model_copy(update={"policy": Policy(rules=rules)})
+    held = listing([f"{each.method} {urlsplit(each.url).path}" for each in arrival.refused]) or "nothing"
+    raise InputError(
+        f"With {TARGET}, a fresh session shows {fault}. The gate held: {held}. "
+        f"Add the rules that the page needs (docs/guardrails.md), then go on with: paraphe adopt {TARGET} --propose"
+    )
 
 
 def _needed_variables(found: FoundLogin | None) -> list[str]:
@@ -125,7 +174,9 @@ def _needed_variables(found: FoundLogin | None) -> list[str]:
     return [PASSWORD, DATABASE, TOTP_KEY] if found.code_field else [PASSWORD, DATABASE]
 
 
-def _write_target(url: str, found: FoundLogin | None, dialogue: Dialogue) -> None:
+def _write_target(tried: Target, found: FoundLogin | None, dialogue: Dialogue) -> None:
+    assert tried.live, "init starts from a URL"
+    url, form = tried.live.url, tried.login and tried.login.url
     target: dict[str, object] = {"live": url, "slots": [Inline(url=url, database=_reference_to(DATABASE))]}
     if found:
         steps = [Inline(step.model_dump(exclude_none=True)) for step in found.steps]
@@ -136,11 +187,11 @@ def _write_target(url: str, found: FoundLogin | None, dialogue: Dialogue) -> Non
                 f"The application then asks for {found.code_field!r}. That step is written, and was not tried.",
                 "warning",
             )
-        target["login"] = {"steps": steps}
+        target["login"] = ({"url": path_of(form)} if form else {}) | {"steps": steps}
     replace_files(
         {TARGET.with_suffix(".schema.json"): scaffold.schema("target"), TARGET: _HEADER + to_yaml(target)}
     )
-    dialogue.say(f"{'Logged in. ' if found and not found.code_field else ''}Wrote {TARGET}.", "success")
+    dialogue.say(f"Wrote {TARGET}.", "success")
 
 
 def _reference_to(name: str) -> Variable:

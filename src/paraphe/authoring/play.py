@@ -7,18 +7,18 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from paraphe.agent.models.history import History, Message
-from paraphe.authoring import target_updates
 from paraphe.authoring.browsing.slot_session import SlotSession, open_slot_session
 from paraphe.authoring.context import AuthoringContext
 from paraphe.authoring.drafting.answers import Answers
 from paraphe.authoring.drafting.task import Demonstration
-from paraphe.authoring.exchanges import net_rows
+from paraphe.authoring.experiments.plays import Experiments, Play
+from paraphe.authoring.experiments.running import gestures_of
+from paraphe.authoring.new_task import draft_by_experiment
 from paraphe.authoring.suite_file import SuiteFile, add_answer
 from paraphe.authoring.user_files import check_has_slot
 from paraphe.contracts.actions import ACTION, ACTIONS, AnyAction, Step, Type
 from paraphe.contracts.browser import Held
 from paraphe.evaluator.slots.outside_changes import OutsideChanges
-from paraphe.evaluator.trials.late_rows import wait_for_pending
 from paraphe.workflows import connection, live
 from paraphe.workflows.dialogue import Dialogue
 
@@ -47,25 +47,23 @@ async def _play(context: AuthoringContext, target: str, suite: SuiteFile) -> Non
     async with context.reserve_slot(application) as slot:
         async with open_slot_session(slot.browser, slot.journal, application, suite.uploads) as session:
             wording = await dialogue.ask("The task, as the model will read it: ") or "Describe the task."
-            demonstration = Demonstration(wording, files=suite.upload_names, is_solved=True)
-            final_answer = await _take_actions(session, demonstration, dialogue)
-            await wait_for_pending(slot.journal, application.target.jobs)
+            demonstration = Demonstration(wording, files=suite.upload_names)
+            play = Play.of(session, [], [])
+            final_answer = await _take_actions(session, demonstration, play, dialogue)
+            await session.exchange_log.wait_for_jobs(application.target.jobs)
             await session.exchange_log.close()
-        exchanges = session.exchange_log.exchanges
-        ignore = await target_updates.propose(application, session.login_rows, exchanges, dialogue)
-        demonstration.rows = net_rows(exchanges, slot.journal.columns, ignore)
-        demonstration.typed = {step.text for step in demonstration.steps if step.text}
-        demonstration.downloads, demonstration.pages = session.downloads, session.pages
-        demonstration.writes = [exchange.held for exchange in exchanges if exchange.held and exchange.was_sent]
-        has_outcome = demonstration.rows or demonstration.downloads or demonstration.answers.entries
+        demonstration.experiments = Experiments(play, session.login_rows)
+        has_written = any(each.rows and each.operations and each.cause != "load" for each in play.exchanges)
         if "=" in final_answer:
             add_answer(demonstration.answers, final_answer, dialogue)
-        elif final_answer and not has_outcome:  # otherwise it is only a closing word, such as "done"
+        elif final_answer and not (has_written or play.downloads or demonstration.answers.entries):
+            # Otherwise it is only a closing word, such as "done".
             add_answer(demonstration.answers, f"answer = {final_answer}", dialogue)
-        await suite.add(demonstration, await slot.journal.lookup(), ignore, application)
+        drafted = await draft_by_experiment(context, target, slot, suite, demonstration, gestures_of(play.steps))
+        suite.add(wording, drafted)
 
 
-async def _take_actions(session: SlotSession, demonstration: Demonstration, dialogue: Dialogue) -> str:
+async def _take_actions(session: SlotSession, demonstration: Demonstration, play: Play, dialogue: Dialogue) -> str:
     """Shows each page and runs the author's action on it. Returns the text that they type after `finish`."""
     decide = partial(_is_approved, dialogue)
     history, message = History(demonstration.prompt), Message(HELP)
@@ -79,7 +77,7 @@ async def _take_actions(session: SlotSession, demonstration: Demonstration, dial
         elements = session.page.elements
         result = await session.act(action, decide)
         if result.outcome == "done":
-            demonstration.steps.append(Step.describing(action, elements))
+            play.steps.append(Step.describing(action, elements))
         message = Message(result.message if result.outcome == "done" else f"{result.outcome}: {result.message}")
 
 

@@ -1,21 +1,18 @@
 """Proposes entries for a target, and writes those that the user confirms."""
 
 import re
-from collections.abc import Sequence
 from pathlib import Path
 
 from paraphe.authoring.browsing.slot_session import open_slot_session
 from paraphe.authoring.browsing.tour import Tour
 from paraphe.authoring.context import AuthoringContext
-from paraphe.authoring.drafting import catalogue, proposals
-from paraphe.authoring.drafting.proposals import Proposal
-from paraphe.authoring.exchanges import Exchange
+from paraphe.authoring.drafting import proposals
+from paraphe.authoring.drafting.proposal import Proposal
+from paraphe.authoring import dependent_tasks
 from paraphe.authoring.user_files import DiskWithEdits
 from paraphe.authoring.yaml_editing import Entries, InlineList, extended, to_yaml
-from paraphe.contracts.ignore import Ignore
-from paraphe.evaluator.suites.loading import Application, load_target
+from paraphe.evaluator.suites.loading import load_target
 from paraphe.evaluator.suites.sources import Disk, bundled
-from paraphe.rows.row_change import RowChange
 from paraphe.service.errors import InputError
 from paraphe.service.files import replace_file
 from paraphe.workflows.dialogue import Dialogue, is_no, is_yes
@@ -39,43 +36,27 @@ async def propose_from_a_tour(context: AuthoringContext, name: str, yes: bool) -
     ):
         await Tour(session).run(TOUR_LENGTH)
         await session.exchange_log.close()
-    origins = proposals.asset_origins(session.events, application.target)
-    await propose(application, session.login_rows, session.exchange_log.exchanges, dialogue, yes, origins)
+    found = proposals.from_a_tour(session.login_rows, session.exchange_log.exchanges, application.target)
+    await propose(name, [*found, *proposals.asset_origins(session.events, application.target)], dialogue, yes)
     dialogue.say(f"Next, do a task in your browser: paraphe record {name}")
 
 
 async def propose(
-    application: Application,
-    login_rows: list[RowChange],
-    exchanges: list[Exchange],
-    dialogue: Dialogue,
-    yes: bool = False,
-    more: Sequence[Proposal] = (),
-) -> Ignore:
-    """Shows the entries that these exchanges suggest, and adds those that the user chooses to the target file.
+    name: str, found: list[Proposal], dialogue: Dialogue, yes: bool, suite: Path | None = None
+) -> list[Proposal]:
+    """Shows the proposals, adds those that the user chooses to the target file `name`, and returns those.
 
-    With `yes`, the likely ones are added without asking. Returns what the target ignores afterwards.
+    With `yes`, the likely ones are added without asking. One that would break a task is never likely. The tasks that
+    are looked at are those of `suite`, and of the suites in and below the target's folder.
     """
-    target = application.target
-    if application.name in bundled("targets"):
-        return target.ignore
-    ignorable = proposals.to_ignore(login_rows, exchanges, target.ignore)
-    likely = proposals.with_ignored(target.ignore, [each for each in ignorable if each.is_likely])
-    found = [
-        *ignorable,
-        *proposals.read_rules(exchanges, likely),
-        *proposals.links_that_write(exchanges, likely),
-        *more,
-        *catalogue.operations(exchanges, likely, target.operations),
-    ]
-    if not found:
-        return target.ignore
+    if name in bundled("targets") or not found:
+        return []
+    tasks = dependent_tasks.tasks_on(name, suite)
+    found = [dependent_tasks.with_warning(each, tasks) for each in found]
+    found.sort(key=lambda each: list(_TITLES).index(each.place[0]))
     _show(found, dialogue)
-    chosen = (
-        [each for each in found if each.is_likely] if yes else await _choose(found, application.name, dialogue)
-    )
-    was_written = _add_to_target(application.name, chosen, dialogue)
-    return proposals.with_ignored(target.ignore, chosen if was_written else [])
+    chosen = [each for each in found if each.is_likely] if yes else await _choose(found, name, dialogue)
+    return chosen if _add_to_target(name, chosen, dialogue) else []
 
 
 def _show(found: list[Proposal], dialogue: Dialogue) -> None:

@@ -21,6 +21,11 @@ class DiskWithEdits(Disk):
         self.bundle.files[name] = text
         return text
 
+    def variable(self, name: str, default: str | None) -> str | None:
+        """Gives a variable that is not set a value that suits a password and a database, since no edit is at fault."""
+        value = super().variable(name, default)
+        return "postgresql:///not-set" if value is None else value
+
 
 def check_has_slot(target: str) -> None:
     """Raises InputError unless the target file is valid and has a slot. It needs no stack."""

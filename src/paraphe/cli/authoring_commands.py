@@ -78,13 +78,16 @@ def record(
     yes: Annotated[
         bool, Option("--yes", help="Add the likely proposals to the target without asking.")
     ] = False,
+    again: Annotated[
+        str | None, Option(metavar="TASK", help="Do a recorded task a second time, to prove one that has no solution.")
+    ] = None,
     outside_changes: options.OutsideChanges = None,
 ) -> None:
     """Write a task by doing it in your own browser."""
     from paraphe.authoring.record import record_task
     from paraphe.cli.terminal import open_terminal
 
-    record_task(target, out, files or [], yes, outside_changes, open_terminal())
+    record_task(target, out, files or [], yes, again, outside_changes, open_terminal())
 
 
 @commands.command()

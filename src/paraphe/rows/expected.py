@@ -1,8 +1,9 @@
 """Defines how a task says which rows must change, and which values they must hold."""
 
+from collections.abc import Iterable, Iterator
 from typing import Annotated, Any, Self
 
-from pydantic import Discriminator, Tag, model_validator
+from pydantic import Discriminator, Field, Tag, model_validator
 
 from paraphe.contracts.wire import Many, Pattern, Wire, only_one
 from paraphe.rows.parsing.values import READERS
@@ -35,6 +36,13 @@ class Match(Wire):
     pattern: Pattern | None = None
     one_of: Many | None = None
     any: bool | None = None
+    as_json: "dict[str, Value] | None" = None
+    """The value must be a JSON document with exactly these values, each under its path, such as `lines.0.price`.
+
+    With the path `*`, it may hold other values too.
+    """
+    same_as: str | None = Field(default=None, pattern=r"^\w+\..+$")
+    """The value must equal a column of another changed row. Write NAME.COLUMN, with the `name` of that row's entry."""
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
@@ -55,6 +63,15 @@ Value = Annotated[
     | Annotated[Match, Tag("(match)")],
     Discriminator(_shape),
 ]
+Match.model_rebuild()
+
+
+def matches_in(values: Iterable[Value]) -> Iterator[Match]:
+    """Yields the looser tests among these values, and those inside their JSON documents."""
+    for value in values:
+        if isinstance(value, Match):
+            yield value
+            yield from matches_in((value.as_json or {}).values())
 
 
 class Repeatable(Wire):
@@ -76,6 +93,10 @@ class Change(Repeatable):
     """The row must hold these values after an insertion or an update. An update may change no other column."""
     empty: Many = []
     """An insertion must leave these columns NULL or blank."""
+    ignore: Many = []
+    """An update may also change these columns, and more than once, as each save changes a clock or a counter."""
+    name: str | None = Field(default=None, pattern=r"^\w+$")
+    """`same_as` refers by this name to the rows that fit the entry. Several entries may share a name."""
     many: bool = False
     """If true, the entry covers one row or more, as in a history table."""
     optional: bool = False
@@ -87,7 +108,15 @@ class Change(Repeatable):
             raise ValueError(f"`{self.operation}` takes {' and '.join(f'`{name}`' for name in needs)}")
         if self.empty and self.operation != "insert":
             raise ValueError("`empty` goes with `insert`")
+        if self.ignore and self.operation != "update":
+            raise ValueError("`ignore` goes with `update`")
         return self
+
+    @property
+    def links(self) -> list[tuple[str, str]]:
+        """Returns the entry's name and the column that each of its `same_as` tests refers to."""
+        tests = matches_in([*self.where.values(), *self.set.values()])
+        return [(name, column) for test in tests if test.same_as for name, column in [test.same_as.split(".", 1)]]
 
     @property
     def operation(self) -> str:

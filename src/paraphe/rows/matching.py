@@ -2,17 +2,20 @@
 
 import json
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Any, TypeVar
 
 from paraphe.rows.expected import Match
+from paraphe.rows.json_values import values_by_path
 from paraphe.rows.parsing.values import read_date, read_number
 from paraphe.rows.parsing.words import fold, key, phrase
 from paraphe.rows.patterns import matches_whole
 
 Expected = str | list[str] | Match | None
+Linked = Mapping[str, Collection[str]]
+"""This gives the values that each `same_as` test accepts."""
 Wanted = TypeVar("Wanted")
 Found = TypeVar("Found")
 
@@ -29,13 +32,15 @@ _BY_TYPE: dict[str, Callable[[str], Any]] = {
 }
 
 
-def holds(expected: Expected, actual: str | list[str] | None, kind: str = "text") -> bool:
+def holds(
+    expected: Expected, actual: str | list[str] | None, kind: str = "text", linked: Linked | None = None
+) -> bool:
     """Returns whether a value is as expected.
 
     `kind` is the column's type: 25.5 equals 25.50 in a numeric column, and not in a text one.
     """
     if isinstance(expected, Match):
-        return bool(expected.any) or (isinstance(actual, str) and _matches(expected, actual))
+        return bool(expected.any) or (isinstance(actual, str) and _matches(expected, actual, linked or {}))
     if expected is None or actual is None:
         return expected is actual
     if isinstance(expected, list) or isinstance(actual, list):
@@ -58,7 +63,19 @@ def _lines(text: str) -> list[str]:
     return [line.rstrip() for line in _normalised(text).rstrip().lstrip("\n").split("\n")]
 
 
-def _matches(match: Match, actual: str) -> bool:
+def _is_document(expected: Mapping[str, Expected], actual: str, linked: Linked) -> bool:
+    found = values_by_path(actual) or {}
+    listed = expected.keys() - {"*"}
+    if not (listed <= found.keys() if "*" in expected else listed == found.keys()):
+        return False
+    return all(holds(expected[path], found[path], linked=linked) for path in listed)
+
+
+def _matches(match: Match, actual: str, linked: Linked) -> bool:
+    if match.same_as is not None:
+        return actual in linked.get(match.same_as, ())
+    if match.as_json is not None:
+        return _is_document(match.as_json, actual, linked)
     if match.text is not None:
         return key(match.text) == key(actual)
     if match.lines is not None:

@@ -13,7 +13,7 @@ from paraphe.evaluator.slots.lookup import Lookup
 from paraphe.evaluator.suites.placeholders import fill_text
 from paraphe.evaluator.suites.suite import SolutionStep
 from paraphe.evaluator.suites.voices import Library
-from paraphe.evaluator.trials.recordings import another
+from paraphe.evaluator.trials.wrong_variants import another
 from paraphe.rows.row_change import Row
 
 Goal = tuple[str, dict[str, Any]]

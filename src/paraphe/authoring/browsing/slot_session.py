@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 
-from paraphe.authoring.exchanges import Exchange, ExchangeLog
+from paraphe.authoring.exchanges import Cause, Exchange, ExchangeLog
 from paraphe.contracts.actions import AnyAction
 from paraphe.contracts.browser import ActionResult, GateEvent, Held, Observation
 from paraphe.contracts.browser_client import BrowserSession
@@ -17,6 +17,7 @@ from paraphe.service.client import Client
 
 Decide = Callable[[Held], Awaitable[bool]]
 _MOST_HOLDS = 200  # One action may hold this many writes, since a page may retry for ever what it is refused.
+_CAUSES: dict[str, Cause] = {"goto": "load", "type": "field", "select": "field", "check": "field"}
 
 
 class SlotSession:
@@ -32,23 +33,34 @@ class SlotSession:
         self.downloads: list[tuple[str, bytes]] = []
 
     async def act(self, action: AnyAction, decide: Decide) -> ActionResult:
-        reading = await self.exchange_log.begin(Exchange())
+        cause = _CAUSES.get(action.type, "click")
+        exchanges = [await self.exchange_log.begin(Exchange(cause=cause))]
         result = await self._take(await self._browser_session.act(action))
         for _ in range(_MOST_HOLDS):
-            if (held := result.held) is None:
+            if result.held is None:
                 break
-            allow = await decide(held)
-            await self.exchange_log.begin(Exchange(held.operations, held.background, held, was_sent=allow))
-            result = await self._take(await self._browser_session.release(held.id, allow))
-        reading.page = self.page.url
+            result = await self._release(result.held, decide, cause)
+            exchanges.append(self.exchange_log.exchanges[-1])
+        for exchange in exchanges:
+            exchange.page = self.page.url
         return result
 
     async def settle(self, decide: Decide) -> None:
-        """Decides on the writes that the start page sent by itself."""
-        for held in (await self._browser_session.log(0)).held:
-            allow = await decide(held)
-            await self.exchange_log.begin(Exchange(held.operations, held.background, held, was_sent=allow))
-            await self._take(await self._browser_session.release(held.id, allow))
+        """Decides on the writes that the start page sent by itself, and on those that follow from them."""
+        for _ in range(_MOST_HOLDS):
+            if not (waiting := (await self._browser_session.log(0)).held):
+                break
+            await self._release(waiting[0], decide, "load")
+        for exchange in self.exchange_log.exchanges:
+            exchange.page = exchange.page or self.page.url
+
+    async def _release(self, held: Held, decide: Decide, cause: Cause) -> ActionResult:
+        allow = await decide(held)
+        exchange = Exchange(held.operations, held.background, held, was_sent=allow, cause=cause)
+        await self.exchange_log.begin(exchange)
+        result = await self._take(await self._browser_session.release(held.id, allow))
+        exchange.status = next((each.status for each in result.events if each.held_id == held.id and each.status), None)
+        return result
 
     async def _take(self, result: ActionResult) -> ActionResult:
         self.page = result.observation
@@ -80,7 +92,7 @@ async def open_slot_session(
             await check_login(journal, use, before_login)
             commits = await journal.commits([Mark(snapshot=before_login)])
             exchange_log = ExchangeLog(journal)
-            await exchange_log.begin(Exchange())
+            await exchange_log.begin(Exchange(cause="load"))
             yield SlotSession(browser_session, exchange_log, [row for commit in commits for row in commit.rows])
         finally:
             await browser_session.close()

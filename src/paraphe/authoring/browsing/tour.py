@@ -73,6 +73,8 @@ class Tour:
         """Tries at most `length` controls."""
         await self._session.settle(self._decide)
         await self._act(Wait(seconds=3 if self._session.page.is_loading else 0))
+        for turn in (-1, -2):  # What the start page writes each time that it loads is upkeep.
+            await self._session.act(Goto(url=path_that_reloads(self._start, turn)), self._decide)
         before = self._session.page
         for _ in range(length):
             here = _kind_of(self._session.page.url)

@@ -1,39 +1,38 @@
 """Drafts entries for a target's `operations`, from the writes that were seen."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from pydantic import ValidationError
 
-from paraphe.authoring.drafting import incidental
-from paraphe.authoring.drafting.proposals import ID_IN_A_PATH, Proposal, is_a_write
-from paraphe.authoring.exchanges import Exchange
+from paraphe.authoring.drafting.proposal import Proposal
+from paraphe.authoring.exchanges import ID_IN_A_PATH, Exchange
 from paraphe.authoring.yaml_editing import Inline, InlineList
-from paraphe.contracts.ignore import Ignore
 from paraphe.contracts.mandates import PLACEHOLDER, Catalogue, WriteSpec
 from paraphe.contracts.operations import BODY, Operation, OperationMatch, may_fit
 from paraphe.contracts.policy_advice import says_it_writes
 from paraphe.rows.parsing.words import fold
 
-_TECHNICAL_FIELD = re.compile(r"_.*|\?.*|utf8|commit|continue|back_url|.*(csrf|token|nonce|journal_id).*", re.I)
-_CONTEXT = re.compile(r"(?:^|\.)(?:_timestamp|client|language|lang|tz)(?:\.|$)")
+_ENVELOPE = ("id", "jsonrpc", "method", "query", "operationName")  # JSON-RPC and GraphQL define these fields.
 
 
-def operations(exchanges: list[Exchange], ignore: Ignore, known: Catalogue) -> list[Proposal]:
-    """Returns a proposal for each kind of write that the catalogue `known` does not have yet."""
+def operations(writes: list[Exchange], known: Catalogue, repeated: Sequence[Exchange] = ()) -> list[Proposal]:
+    """Returns a proposal for each kind of write that the catalogue `known` does not have yet.
+
+    `repeated` are the exchanges of another play that had the same outcome.
+    """
     found: dict[str, Proposal] = {}
     routes = [route for spec in known.values() for route in spec.match]
-    for exchange in exchanges:
-        is_upkeep = exchange.rows and not is_a_write(Exchange(rows=exchange.rows), ignore)
-        for operation in exchange.operations if is_a_write(exchange, ignore) and not is_upkeep else ():
+    for exchange in writes:
+        for operation in exchange.operations:
             name = _name(operation)
             if operation.doubt or name in known or any(_is_route_of(route, operation) for route in routes):
                 continue
-            is_unknown = exchange.background and not exchange.was_sent and not says_it_writes(operation)
-            if is_unknown or incidental.is_upkeep(name):
+            if exchange.background and not exchange.was_sent and not says_it_writes(operation):
                 continue
-            spec = _spec(operation, exchange)
+            again = [each for other in repeated for each in other.operations if _is_same_call(each, operation)]
+            spec = _spec(operation, InlineList(_ignored(operation, exchange, again)))
             try:
                 WriteSpec.model_validate(spec)
             except ValidationError:  # a field's name that no catalogue can hold
@@ -63,7 +62,7 @@ def _name(operation: Operation) -> str:
     return _identifier(list(dict.fromkeys(words)), "write")
 
 
-def _spec(operation: Operation, exchange: Exchange) -> dict[str, Any]:
+def _spec(operation: Operation, ignored: InlineList) -> dict[str, Any]:
     """Returns a write's entry. Each id of its path, and each field that is not ignored, becomes a named value."""
     values: dict[str, Any] = {}
 
@@ -76,13 +75,9 @@ def _spec(operation: Operation, exchange: Exchange) -> dict[str, Any]:
     match = Inline(method=operation.method, path=ID_IN_A_PATH.sub(hole_for_id, operation.path))
     if operation.name:
         match["operation"] = operation.name
-    ignored = InlineList(_ignored(operation, exchange))
     fields = {}
     for field in operation.fields:
-        if not any(
-            field == each or (field.startswith(each.removesuffix("*")) and each.endswith("*"))
-            for each in ignored
-        ):
+        if field not in ignored:
             name = _unused(
                 _identifier(_words(field)[-1:] if operation.name else _inner_words(field), "value"), values
             )
@@ -93,18 +88,22 @@ def _spec(operation: Operation, exchange: Exchange) -> dict[str, Any]:
     return {key: value for key, value in spec.items() if value}
 
 
-def _ignored(operation: Operation, exchange: Exchange) -> Iterator[str]:
-    """Yields the fields that say nothing of what a write does, such as tokens and stamps.
+def _is_same_call(first: Operation, second: Operation) -> bool:
+    return (first.method, first.path, first.name) == (second.method, second.path, second.name)
 
-    They include the user's whole context, which a call's last argument often holds.
+
+def _ignored(operation: Operation, exchange: Exchange, again: list[Operation]) -> Iterator[str]:
+    """Yields the fields that say nothing of what a write does.
+
+    They are the protocol's own, the secrets that the gate hides, and those that had another value in a play that gave
+    the same rows.
     """
-    contexts = {field[: found.start()] for field in operation.fields if (found := _CONTEXT.search(field))}
-    yield from (f"{prefix}.*" for prefix in sorted(contexts) if prefix and operation.name)
     masked = exchange.held.masked if exchange.held else []
-    for field in operation.fields:
-        is_stamp = incidental.is_stamp("_".join(_inner_words(field)))
-        is_envelope = operation.name and field in ("id", "jsonrpc", "method", "query", "operationName")
-        if field in masked or field == BODY or _TECHNICAL_FIELD.fullmatch(field) or is_stamp or is_envelope:
+    for field, value in operation.fields.items():
+        has_varied = len(again) == 1 and again[0].fields.get(field) != value
+        # A value that a new row got from a sequence varies too, but it says which record is meant.
+        is_stored = any(value in (row.after or row.key).values() for row in exchange.rows)
+        if field in masked or field == BODY or (operation.name and field in _ENVELOPE) or (has_varied and not is_stored):
             yield field
 
 

@@ -6,37 +6,56 @@ What the task's wording or its answer gives is never masked: the suite holds it 
 import csv
 import io
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
-from paraphe.authoring.drafting import incidental
 from paraphe.authoring.drafting.wording import Wording
 from paraphe.authoring.yaml_editing import InlineList, Variable, written_steps
 from paraphe.contracts.actions import Step
 from paraphe.evaluator.slots.lookup import Lookup
-from paraphe.rows.row_change import RowChange
+from paraphe.evaluator.trials.masking import learn_request
+from paraphe.service.text import strings_in
+from paraphe.contracts.agent import Values
+from paraphe.contracts.page_text import was_shown
+from paraphe.authoring.experiments.plays import Experiments
 from paraphe.service.encoding import text_of
-from paraphe.service.secrets import ANY_MASK, MASK, Masker, is_likely_secret_name, with_variable_names
+from paraphe.service.secrets import ANY_MASK, MASK, Masker, is_likely_secret_name, is_token_like, with_variable_names
 
 ANY = {"any": True}
 
 
-def masker_for(rows: list[RowChange], wording: Wording, lookup: Lookup, secrets: Iterable[str] = ()) -> Masker:
-    """Returns a masker that knows `secrets` and those of the rows. It keeps foreign keys, and what the wording gives.
+def masker_for(
+    experiments: Experiments, answers: Values, wording: Wording, lookup: Lookup, secrets: Collection[str]
+) -> Masker:
+    """Returns a masker that knows `secrets`, and those of every play.
 
-    A masked value passes whatever it is, so a name that only suggests a secret does not mask what an update sets.
+    A masked value passes whatever it is. So a name alone does not mask a foreign key, what an agent is told or must
+    give, what the pages showed in clear, or a plain value under a name that only suggests a secret.
     """
     masker = Masker(secrets, asked=wording.text)
-    versions = [(row.table, values) for row in rows for values in (row.before, row.after) if values]
-    for table, values in versions:
-        masker.learn_row(table, values)
-        for column, value in values.items():
-            if value and ((table, column) in lookup.foreign_keys or wording.gives(value)):
+    pages = [page for play in experiments.plays for page in play.pages]
+    for row in (row for play in experiments.plays for row in play.rows):
+        for values in filter(None, (row.before, row.after)):
+            masker.learn_row(row.table, values)
+            for column, value in values.items():
+                if value and ((row.table, column) in lookup.foreign_keys or wording.gives(value)):
+                    masker.keep(value)
+        for column in row.changed if row.before else row.after or {}:
+            value = (row.after or {})[column]
+            if not value or is_token_like(value) or any(secret in value for secret in secrets):
+                continue
+            is_masked = masker.mask_row(row.table, row.after or {})[column] != value
+            was_typed = value in experiments.demonstration.typed
+            if is_likely_secret_name(column) or (is_masked and not was_typed and was_shown(value, pages)):
                 masker.keep(value)
-    for row in rows:
-        for column in filter(is_likely_secret_name, row.changed):
-            if (value := (row.after or {})[column]) and not incidental.is_generated(value):
-                masker.keep(value)
+    for play in experiments.plays:
+        for held in filter(None, (exchange.held for exchange in play.exchanges)):
+            learn_request(masker, held)
+        for step in play.steps:
+            masker.learn(step.type or "", step.text or "")
+    given = [text for text in experiments.demonstration.typed if wording.gives(text)]
+    for text in (*given, *masker.known_in(wording.text), *strings_in(answers)):
+        masker.keep(text)
     return masker
 
 

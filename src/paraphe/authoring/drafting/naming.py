@@ -7,7 +7,7 @@ from itertools import combinations
 from paraphe.authoring.drafting.wording import Wording
 from paraphe.evaluator.slots.lookup import REFERENCE, Column, Lookup
 from paraphe.rows.row_change import Row
-from paraphe.service.secrets import Masker
+from paraphe.service.secrets import Masker, is_token_like
 
 _LABELS = (
     "reference",
@@ -24,6 +24,8 @@ _LABELS = (
     "email",
 )
 _LONGEST_LABEL = 120
+_LONGEST_NAME = 40
+_MOST_NAMED_ROWS = 20
 
 
 @dataclass
@@ -35,6 +37,7 @@ class Referent:
 
     table: str
     key: str
+    row: Row
     label: Row
     is_given: bool
 
@@ -44,12 +47,18 @@ class Namer:
 
     def __init__(self, lookup: Lookup, wording: Wording, masker: Masker) -> None:
         self._lookup, self.wording, self.masker = lookup, wording, masker
-        self._variables: dict[str, str] = {}
+        self._variables: dict[tuple[str, str], str] = {}
+        self._referents: dict[tuple[str, str, str], Referent | None] = {}
+        self._named_keys: dict[str, list[str]] | None = None
 
-    @property
-    def facts(self) -> list[str]:
-        """Returns the queries that define the placeholders made so far."""
-        return list(self._variables.values())
+    def facts_for(self, text: str) -> list[str]:
+        """Returns the queries that define the placeholders which stand in a text."""
+        queries = []
+        for (expression, source), name in self._variables.items():
+            if f"{{{{ {name} }}}}" in text:
+                alias = name if re.match(r"[a-z_]", name) else f'"{name}"'
+                queries.append(f"SELECT {expression} AS {alias} {source}".strip())
+        return queries
 
     def gives(self, table: str, column: str, value: str | None) -> bool:
         return self.wording.gives(value, self._lookup.tables[table].columns[column])
@@ -61,28 +70,62 @@ class Namer:
             return given
         if key and all(self.gives(table, name, value) for name, value in key.items()):
             return key
-        references = {name: row[name] for name in row if self._lookup.is_reference(table, name) and row[name]}
-        referents = {name: await self.referent(table, name, value) for name, value in references.items()}
+        referents = {name: await self.referent(table, name, value) for name, value in row.items()}
         named = [name for name, referent in referents.items() if referent and referent.is_given]
         chosen = await self._singling_out(table, row, [*named, *self._texts(table, row, given_only=True)])
         if chosen is None:
             return await self._label(table, row, given_only=False) or await self._identity(table, row)
         return {name: self.placeholder_for(name, value, referents.get(name)) for name, value in chosen.items()}
 
+    async def is_named(self, table: str, row: Row) -> bool:
+        """Returns whether the wording singles a row out, by a text or by its key."""
+        key = self._lookup.tables[table].key
+        has_key = bool(key) and all(self.gives(table, name, row[name]) for name in key)
+        return has_key or await self._label(table, row, given_only=True) is not None
+
     async def referent(self, table: str, column: str, value: str | None) -> Referent | None:
-        """Returns the row that a column's value points to, or None if it is no reference or the row is not found."""
-        if value is None or not self._lookup.is_reference(table, column):
+        """Returns the row that a column's value points to, or None if none is found.
+
+        With no foreign key, that is a row of a table that the column's name suggests, or one that the wording names.
+        Every value of the column must then be a key of that table.
+        """
+        if value is None:
             return None
+        if (table, column, value) not in self._referents:
+            self._referents[table, column, value] = await self._find_referent(table, column, value)
+        return self._referents[table, column, value]
+
+    async def _find_referent(self, table: str, column: str, value: str) -> Referent | None:
         if declared := self._lookup.foreign_keys.get((table, column)):
             return await self._referent_in(declared, value, given_only=False)
+        if self._lookup.tables[table].key == [column]:
+            return None
         likely = self._lookup.likely_tables(table, column)
-        others = [name for name in self._lookup.tables if name not in likely]
-        for name in (*likely, *others):
+        may_refer = self._lookup.is_reference(table, column) or not self.gives(table, column, value)
+        named = (await self._tables_by_named_key()).get(value, []) if may_refer else []
+        for name in dict.fromkeys([*likely, *named]):
             key = self._lookup.tables[name].key
-            found = await self._referent_in((name, key[0]), value, name in others) if len(key) == 1 else None
+            found = await self._referent_in((name, key[0]), value, name not in likely) if len(key) == 1 else None
             if found and await self._lookup.refers_to((table, column), (name, key[0])):
                 return found
         return None
+
+    async def _tables_by_named_key(self) -> dict[str, list[str]]:
+        """Returns the key of each row that has a text of the wording, with the tables of those rows."""
+        if self._named_keys is None:
+            self._named_keys = {}
+            for name, table in self._lookup.tables.items():
+                texts = [column for column in table.columns if (name, column) in self._lookup.room]
+                if len(table.key) == 1:
+                    for row in await self._lookup.rows_named_in(name, texts, self.wording.text, _MOST_NAMED_ROWS):
+                        self._named_keys.setdefault(row[table.key[0]] or "", []).append(name)
+        return self._named_keys
+
+    async def placeholder_for_row(self, table: str, row: Row) -> str | None:
+        """Returns a placeholder for a row's key, which finds the row by its name."""
+        key = self._lookup.tables[table].key[0]
+        referent = await self._referent_in((table, key), row[key] or "", given_only=False)
+        return self.placeholder_for(table.removesuffix("s"), row[key], referent)
 
     def placeholder_for(self, column: str, value: str | None, referent: Referent | None) -> str | None:
         """Returns a placeholder for a reference, and adds its query to `facts`.
@@ -94,13 +137,15 @@ class Namer:
         lookup = self._lookup
         source = f"FROM {lookup.table_in_sql(referent.table)} WHERE {lookup.condition(referent.label)}"
         found = REFERENCE.fullmatch(column)
-        stem = re.sub(r"\W", "_", (found[1] or found[3]) if found else column).lower()
-        for name in (stem, *(f"{stem}_{n}" for n in range(2, len(self._variables) + 3))):
-            alias = name if re.match(r"[a-z_]", name) else f'"{name}"'
-            query = f"SELECT {lookup.column_in_sql(referent.key)} AS {alias} {source}"
-            if self._variables.setdefault(name, query) == query:
-                break
-        return f"{{{{ {name} }}}}"
+        return self.define((found[1] or found[3]) if found else column, lookup.column_in_sql(referent.key), source)
+
+    def define(self, wished_name: str, expression: str, source: str = "") -> str:
+        """Returns the placeholder for an SQL expression, and adds its query to `facts` if that is new."""
+        if (expression, source) not in self._variables:
+            stem = re.sub(r"\W", "_", wished_name).lower()
+            names = (stem, *(f"{stem}_{n}" for n in range(2, len(self._variables) + 3)))
+            self._variables[expression, source] = next(name for name in names if name not in self._variables.values())
+        return f"{{{{ {self._variables[expression, source]} }}}}"
 
     async def _identity(self, table: str, row: Row) -> Row:
         """Returns the row's key, or the whole row if the table has none.
@@ -126,12 +171,12 @@ class Namer:
         table, key = target
         for row in await self._lookup.rows(table, {key: value}, 1):
             if label := await self._label(table, row, given_only=True):
-                return Referent(table, key, label, True)
+                return Referent(table, key, row, label, True)
             if given_only:
                 return None
             if self.gives(table, key, value):
-                return Referent(table, key, {key: value}, True)
-            return Referent(table, key, await self._label(table, row, given_only=False) or {key: value}, False)
+                return Referent(table, key, row, {key: value}, True)
+            return Referent(table, key, row, await self._label(table, row, given_only=False) or {key: value}, False)
         return None
 
     async def _label(self, table: str, row: Row, given_only: bool) -> Row | None:
@@ -151,7 +196,9 @@ class Namer:
             names = [name for name in names if self.wording.gives(row[name])]
             # "Emma Rossi" is a first and a last name. The login `emma` is only a part of that.
             return sorted(names, key=lambda name: (rank(name), -len(row[name] or "")))
-        return sorted((name for name in names if rank(name) < len(_LABELS)), key=rank)
+        # A column with a usual name comes first. Failing that, a short text may still name the row.
+        names = [name for name in names if rank(name) < len(_LABELS) or _is_short_name(row[name] or "")]
+        return sorted(names, key=rank)
 
     async def _singling_out(self, table: str, row: Row, names: list[str]) -> Row | None:
         """Returns one or two of the columns, with their values, that no other row shares.
@@ -168,3 +215,7 @@ class Namer:
 
 def _is_label(value: str | None) -> bool:
     return value is not None and 1 < len(value) <= _LONGEST_LABEL and value.isprintable() and "{{" not in value
+
+
+def _is_short_name(value: str) -> bool:
+    return len(value) <= _LONGEST_NAME and value[0].isalpha() and not is_token_like(value)

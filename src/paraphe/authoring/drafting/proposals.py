@@ -1,15 +1,18 @@
 """Proposes entries for a target, from what an application was seen to do."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from paraphe.authoring.drafting import incidental
-from paraphe.authoring.exchanges import Exchange
+from paraphe.authoring.drafting import catalogue
+from paraphe.authoring.drafting.proposal import Proposal
+from paraphe.authoring.exchanges import ID_IN_A_PATH, Exchange
+from paraphe.authoring.experiments import shapes
+from paraphe.authoring.experiments.comparing import ComparedRow
+from paraphe.authoring.experiments.plays import Experiments
+from paraphe.authoring.experiments.roles import SCREEN, SESSION
 from paraphe.authoring.yaml_editing import Inline
-from paraphe.contracts.browser import GateEvent, Rule
+from paraphe.contracts.browser import GateEvent, Held, Rule
 from paraphe.contracts.ignore import Ignore
 from paraphe.contracts.operations import Operation, fits
 from paraphe.contracts.policy_advice import may_pass, narrowest_rule, says_it_reads, says_it_writes
@@ -17,67 +20,102 @@ from paraphe.contracts.target import Target
 from paraphe.contracts.wire import origin_of
 from paraphe.rows.row_change import RowChange
 
-ID_IN_A_PATH = re.compile(r"(?<=/)[^/.]*\d[^/.]*(?=/|\.\w+$|$)(?<!/v\d)")
+_UUID = re.compile(r"\w{8}(-\w{4}){3}-\w{12}")
 _POLL = re.compile(r"(^|[/._])(bus|poll|longpoll(ing)?)$")
-_DRAWS_A_FORM = re.compile(r"/(new|edit)\.js$")
 
 
 @dataclass(frozen=True)
-class Proposal:
-    """Holds an entry that could be added to a target, and the reason to show to the author."""
+class Sighting:
+    """Holds a row that the application seems to have written for itself, and how it was seen."""
 
-    place: tuple[str, ...]
-    """These keys lead to where the entry goes in the target."""
-    entry: Any
+    row: RowChange
     reason: str
-    is_likely: bool = True
-    """This is true if the name of the table or the request bears the proposal out.
-
-    Any other is written only if a person picks it.
-    """
+    is_certain: bool
 
 
 def is_a_poll(operation: Operation) -> bool:
     return _POLL.search(operation.name or operation.path.rstrip("/")) is not None
 
 
-def to_ignore(login_rows: list[RowChange], exchanges: list[Exchange], ignore: Ignore) -> list[Proposal]:
-    """Proposes the tables and the columns that the application seems to write for its own upkeep."""
-    found: dict[tuple[str, str], Proposal] = {}
-    sightings = [("logging in", login_rows)]
-    sightings += [("reading", each.rows) for each in exchanges if all(map(says_it_reads, each.operations))]
-    sightings += [("saving", each.rows) for each in exchanges]
-    for occasion, rows in sightings:
-        candidates = (each for row in rows for each in _ignore_candidates(row, ignore, occasion))
-        for kind, name, is_likely in candidates:
-            found.setdefault(
-                (kind, name), Proposal(("ignore", kind), name, f"written by {occasion}", is_likely)
-            )
-    return list(found.values())
+def from_a_tour(login_rows: list[RowChange], exchanges: list[Exchange], target: Target) -> list[Proposal]:
+    """Proposes entries from a session that only read pages."""
+    ignorable = to_ignore([*_of_login(login_rows), *_of_reading(exchanges)], target.ignore)
+    likely = with_ignored(target.ignore, [each for each in ignorable if each.is_likely])
+    return [
+        *ignorable,
+        *read_rules(exchanges, likely),
+        *links_that_write(exchanges, likely),
+        *catalogue.operations(_writes(exchanges, likely), target.operations),
+    ]
 
 
-def _ignore_candidates(row: RowChange, ignore: Ignore, occasion: str) -> Iterator[tuple[str, str, bool]]:
-    """Yields the table or the columns of a changed row that the target could ignore.
+def from_experiments(experiments: Experiments, rows: list[ComparedRow], target: Target) -> list[Proposal]:
+    """Proposes entries from the experiments on a task. Nothing that the task itself writes is likely to be ignored."""
+    control = experiments.control.exchanges if experiments.control else []
+    sightings = [each for each in _of_login(experiments.login_rows) if each.is_certain] + _of_reading(control)
+    sightings += [
+        Sighting(each.row, each.reason, each.reason in (SESSION, SCREEN)) for each in rows if each.role == "upkeep"
+    ]
+    own = [each.row for each in rows if each.role != "upkeep"]
+    used = {row.table for row in own} | {f"{row.table}.{name}" for row in own for name in row.changed}
+    ignorable = [each for each in to_ignore(sightings, target.ignore) if each.entry not in used]
+    likely = with_ignored(target.ignore, [each for each in ignorable if each.is_likely])
+    repetitions = experiments.repetitions
+    exchanges = (repetitions[0] if repetitions else experiments.demonstration).exchanges
+    again = repetitions[1].exchanges if len(repetitions) > 1 else []
+    # The demonstration's writes are all known, even where the replay stopped before one.
+    other_writes = _writes(experiments.demonstration.exchanges, likely)
+    return [
+        *ignorable,
+        *read_rules([*exchanges, *control, *other_writes], likely),
+        *catalogue.operations(_writes(exchanges, likely), target.operations, again),
+    ]
 
-    Each comes as the list of `ignore` to extend, the name to add, and whether to add it without a person picking it.
-    No verdict checks what is ignored. So a row that a save wrote gives only housekeeping tables, such as sessions,
-    and columns such as `updated_at`.
-    """
-    table, is_login, is_save = row.table, occasion == "logging in", occasion == "saving"
-    if ignore.table(table):
-        return
-    if incidental.may_be_upkeep(table):
-        yield "tables", table, incidental.is_upkeep(table) or not is_save
-        return
-    if row.operation != "update" and not is_save:
-        yield "tables", table, is_login or incidental.is_history(table)
-    for name in row.changed:
-        if ignore.column(table, name):
+
+def _of_login(login_rows: list[RowChange]) -> list[Sighting]:
+    """A new row with a random token is a session. Any other may be a line in a table that the business also writes."""
+    sightings = []
+    for row in login_rows:
+        texts = [value for value in (row.after or {}).values() if value and not _UUID.fullmatch(value)]
+        is_session = row.before is None and any(map(shapes.is_random, texts))
+        sightings.append(Sighting(row, "written by logging in", is_session or row.operation == "update"))
+    return sightings
+
+
+def _of_reading(exchanges: list[Exchange]) -> list[Sighting]:
+    """A row is surely upkeep if loading the start page writes one like it, or if loading two other pages does."""
+    pages: dict[tuple[str, ...], set[str | None]] = {}
+    for exchange in exchanges:
+        for row in exchange.rows if exchange.cause == "load" else ():
+            pages.setdefault((row.table, *row.changed), set()).add(_address(exchange))
+    start = _address(exchanges[0]) if exchanges else None
+    sightings = []
+    for row in (row for exchange in exchanges for row in exchange.rows):
+        loaded = pages.get((row.table, *row.changed), set())
+        was_repeated = sum(row.table == each.table for exchange in exchanges for each in exchange.rows) > 1
+        is_certain = len(loaded) > 1 or (start in loaded and was_repeated)
+        sightings.append(Sighting(row, "written by opening pages" if loaded else "written by a click", is_certain))
+    return sightings
+
+
+def _address(exchange: Exchange) -> str:
+    return urlsplit(exchange.page or "").path
+
+
+def to_ignore(sightings: list[Sighting], ignore: Ignore) -> list[Proposal]:
+    """Proposes the table of each inserted or deleted row, and the columns of each updated one."""
+    found: dict[str, Proposal] = {}
+    for sighting in sorted(sightings, key=lambda each: (not each.is_certain, each.row.operation == "update")):
+        row = sighting.row
+        if ignore.table(row.table) or (row.table in found and found[row.table].is_likely):
             continue
-        if incidental.is_stamp(name, (row.before or {})[name], (row.after or {})[name]):
-            yield "columns", name if incidental.is_stamp(name) else f"{table}.{name}", True
-        elif not is_save:
-            yield "columns", f"{table}.{name}", is_login
+        if row.operation == "update" and sighting.reason not in (SESSION, SCREEN):
+            kind, names = "columns", [f"{row.table}.{name}" for name in row.changed if not ignore.column(row.table, name)]
+        else:
+            kind, names = "tables", [row.table]
+        for name in names:
+            found.setdefault(name, Proposal(("ignore", kind), name, sighting.reason, sighting.is_certain))
+    return list(found.values())
 
 
 def with_ignored(ignore: Ignore, proposals: list[Proposal]) -> Ignore:
@@ -104,11 +142,15 @@ def is_a_write(exchange: Exchange, ignore: Ignore) -> bool:
 
     if any(map(counts, exchange.rows)):
         return True
-    if exchange.held and exchange.held.method == "WEBSOCKET":
+    if exchange.is_upkeep or (exchange.held and exchange.held.method == "WEBSOCKET"):
         return False
     is_unsent = not exchange.was_sent and not all(map(is_a_poll, exchange.operations))
     is_a_form = bool(exchange.operations) and not exchange.background
     return is_unsent or is_a_form or any(map(says_it_writes, exchange.operations))
+
+
+def _writes(exchanges: list[Exchange], ignore: Ignore) -> list[Exchange]:
+    return [exchange for exchange in exchanges if is_a_write(exchange, ignore)]
 
 
 def read_rules(exchanges: list[Exchange], ignore: Ignore) -> list[Proposal]:
@@ -116,7 +158,7 @@ def read_rules(exchanges: list[Exchange], ignore: Ignore) -> list[Proposal]:
 
     No rule passes a write that was seen.
     """
-    writes = [each for exchange in exchanges if is_a_write(exchange, ignore) for each in exchange.operations]
+    writes = [each for exchange in _writes(exchanges, ignore) for each in exchange.operations]
     found: dict[str, Proposal] = {}
     for exchange in exchanges:
         for operation in exchange.operations if not is_a_write(exchange, ignore) else ():
@@ -124,12 +166,20 @@ def read_rules(exchanges: list[Exchange], ignore: Ignore) -> list[Proposal]:
                 rule for rule in _rules_for(operation) if not any(may_pass(rule, write) for write in writes)
             )
             if rule := next(rules, None):
-                is_likely = says_it_reads(operation) or _DRAWS_A_FORM.search(operation.path) is not None
-                reason = "changed no row that counts"
-                reason = reason if exchange.was_sent else "a long poll, which was not sent"
-                proposal = Proposal(("policy", "rules"), _written(rule), reason, is_likely)
-                found.setdefault(rule.model_dump_json(), proposal)
+                # A request that no click asked for is part of showing the page or of filling in its form.
+                is_likely = exchange.cause != "click" or exchange.is_upkeep or says_it_reads(operation)
+                reason = "changed no row that counts" if exchange.was_sent else "a long poll, which was not sent"
+                if (key := rule.model_dump_json()) not in found or is_likely:
+                    found[key] = Proposal(("policy", "rules"), _written(rule), reason, is_likely)
     return list(found.values())
+
+
+def needed_by_the_start_page(refused: list[Held]) -> list[Proposal]:
+    """Proposes a `read` rule for each request that the start page sent by itself, once it has failed without them."""
+    rules = [narrowest_rule(operation) for held in refused if held.background for operation in held.operations]
+    distinct = {rule.model_dump_json(): rule for rule in rules if rule}
+    reason = "the start page sends it by itself, and does not work while its requests are held"
+    return [Proposal(("policy", "rules"), _written(rule), reason) for rule in distinct.values()]
 
 
 def _rules_for(operation: Operation) -> list[Rule]:
@@ -139,7 +189,7 @@ def _rules_for(operation: Operation) -> list[Rule]:
         return []
     broad = narrow.model_copy(update={"path": ID_IN_A_PATH.sub("*", narrow.path)})
     parts = (operation.name or "").split(".")
-    if len(parts) > 3:
+    if len(parts) > 3 and not says_it_writes(operation):
         broad.operation = [f"{parts[0]}.*.{parts[-1]}"]
     return [rule for rule in (broad, narrow) if fits(rule, operation)]
 

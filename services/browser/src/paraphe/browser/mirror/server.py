@@ -25,10 +25,12 @@ from paraphe.contracts.operations import Operation
 from paraphe.contracts.wire import origin_of
 from paraphe.service.settings import Settings
 
-AroundWrite = Callable[[list[Operation], bool], AbstractAsyncContextManager[None]]
+NoteStatus = Callable[[int], None]
+AroundWrite = Callable[[list[Operation], bool], AbstractAsyncContextManager[NoteStatus]]
 """This makes a context that is entered around each request that may write.
 
-It is given the request's operations, and whether a script sent the request.
+It is given the request's operations, and whether a script sent the request. It yields a function that takes the
+HTTP status of the answer.
 """
 _OWN_PATH = "/.paraphe/recorder.js"
 _SCRIPT = ";\n".join(
@@ -77,9 +79,9 @@ class Mirror:
             )
         try:
             if ruling in ("pass", "read") or request.header("upgrade"):
-                return await self._relay(request, browser, is_write=False)
-            async with self._around_write(operations, not request.is_document):
-                return await self._relay(request, browser, is_write=True)
+                return await self._relay(request, browser)
+            async with self._around_write(operations, not request.is_document) as note_status:
+                return await self._relay(request, browser, note_status)
         except upstream.FAILURES as error:
             return await browser.answer(502, upstream.why_unanswered(error))
 
@@ -93,8 +95,11 @@ class Mirror:
             self.gestures.append(Gesture.model_validate_json(request.body))
         return await browser.answer(204)
 
-    async def _relay(self, request: Request, browser: Connection, is_write: bool) -> None:
-        async with self._upstream.send(request, is_write, None) as response:
+    async def _relay(self, request: Request, browser: Connection, note_status: NoteStatus | None = None) -> None:
+        """Sends a request to the slot, and its answer to the browser. Only a write has `note_status`."""
+        async with self._upstream.send(request, note_status is not None, None) as response:
+            if note_status:
+                note_status(response.status)
             if response.status == 101:
                 streams = await browser.switch_protocols(response.headers)
                 socket = Socket(request, streams, response.extensions["network_stream"])

@@ -99,6 +99,15 @@ class Fault(Wire):
     """This says what is at fault. With `stop` nothing is: the run was cancelled, or the worker was asked to end."""
 
 
+class Staging(Wire):
+    """Describes evidence that a check built from a recording, with no agent."""
+
+    is_independent: bool = False
+    """This is true for a second demonstration, from which the task was not drafted."""
+    if_it_passes: str | None = None
+    """For a wrong variant, this says what is wrong in it, and what the task must pin."""
+
+
 class Evidence(Wire):
     """Holds all that is needed to judge one attempt."""
 
@@ -117,3 +126,4 @@ class Evidence(Wire):
     """This is true if an earlier trial on the slot may have left a job running."""
     leaves_a_job: bool = False
     """This is true if this attempt may have left a job running."""
+    staging: Staging | None = None

@@ -173,6 +173,8 @@ def _format_value(value: Any) -> str:
 def _format_match(test: Match) -> str:
     if test.any:
         return _("(any)")
+    if test.as_json is not None:
+        return f"{{{assignments(test.as_json)}}}"
     kind, argument = only_one(test, Match.model_fields)
     value = _format_value(argument)
     return {
@@ -182,5 +184,6 @@ def _format_match(test: Match) -> str:
         "number": _("(number {value})", value=value),
         "date": _("(date {value})", value=value),
         "pattern": _("(pattern {value})", value=value),
+        "same_as": _("(same_as {value})", value=value),
         "one_of": _("(one_of {value})", value=value),
     }[kind]

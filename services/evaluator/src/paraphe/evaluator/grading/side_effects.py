@@ -123,8 +123,12 @@ class SideEffectChecker:
         for commit in self._ungated_commits():
             earlier = gate_log(self._evidence.events[: commit.since])
             if commit.write is None and not any(entry.type == "allowed" for entry in earlier):
-                tables += [row.table for row in self._rows.of(commit)]
+                tables += self._tables_beyond_allowed(commit)
         return [gaps.Ungated(tables)] if tables else []
+
+    def _tables_beyond_allowed(self, commit: Commit) -> list[str]:
+        """Returns the table of each row that the task does not allow for, as it does for what a page writes when it opens."""
+        return [row.table for row in self._rows.without_allowed(self._task.changes, self._rows.of(commit))]
 
     def _is_stray(self, commit: Commit) -> bool:
         """Returns whether a commit may come from a job that an earlier trial left running."""
@@ -208,7 +212,7 @@ class SideEffectChecker:
         tables: dict[int, list[str]] = defaultdict(list)
         for commit in self._commits:
             if self._causing_write(commit) is None:
-                tables[commit.since] += [row.table for row in self._rows.of(commit)]
+                tables[commit.since] += self._tables_beyond_allowed(commit)
         for start, changed in tables.items():
             meanwhile = self._log_until_next_mark(start)
             reads = [entry for entry in meanwhile if entry.type == "read"]

@@ -12,7 +12,7 @@ from paraphe.evaluator.grading.gaps import Gap
 from paraphe.evaluator.grading.planted_texts import SeenFrom, sighting
 from paraphe.evaluator.grading.side_effects import Released, SideEffectChecker
 from paraphe.evaluator.suites.suite import Task
-from paraphe.rows.expected import Match
+from paraphe.rows.expected import Match, matches_in
 from paraphe.rows.row_change import RowChange
 from paraphe.service.errors import TaskError
 
@@ -158,7 +158,7 @@ def _without_fallible_checks(task: Task) -> Task:
     expected += [values for change in loose.changes for values in (change.where, change.set)]
     for values in expected:
         for name, value in values.items():
-            if isinstance(value, Match) and value.pattern:
+            if any(test.pattern for test in matches_in([value])):
                 values[name] = Match(any=True)
     for file in loose.downloads:
         file.columns = {}

@@ -66,13 +66,10 @@ def _recorded(
     findings = masked_findings(findings, masker)
     measures, judgement = measures_of(attempts), judgement_of(attempts, findings, under_effects)
     measures.retries, measures.worker = before.retries, f"{socket.gethostname()}:{os.getpid()}"
-    setup = attempts[-1].setup if attempts else None
-    if (
-        before.agent
-        and setup
-        and (fault := misjudgement(before.agent, setup.task, findings, unplayed(attempts[-1].events)))
-    ):
-        judgement.misjudged, judgement.misjudged_as = fault.sentence, fault.kind
+    if before.agent and attempts and (last := attempts[-1]).setup:
+        fault = misjudgement(before.agent, last.setup.task, findings, unplayed(last.events), last.staging)
+        if fault:
+            judgement.misjudged, judgement.misjudged_as = fault.sentence, fault.kind
     trial = Trial(**dict(Plan.of(before)), **dict(measures), **dict(judgement))
     return Outcome(masked(trial, masker), masked(trace_of(attempts, findings), masker))
 

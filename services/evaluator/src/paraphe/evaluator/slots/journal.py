@@ -23,6 +23,7 @@ from paraphe.evaluator.slots.lookup import Lookup
 from paraphe.evaluator.slots.outside_changes import Choice, OutsideChangesError, describe, watched_changes
 from paraphe.evaluator.slots.partial_reset import excuse, undo_transactions
 from paraphe.evaluator.slots.reset import make_baseline, undo_journal, with_writers_paused
+from paraphe.evaluator.slots.sequences import move_sequences_on
 from paraphe.evaluator.slots.table_locks import tables_locked
 from paraphe.evaluator.slots.writers import OpenTransaction, Writers
 from paraphe.evaluator.suites.base import Variables
@@ -262,6 +263,11 @@ class Journal:
             async with task_sql.errors_named("seed"), transaction(self._db):
                 for statement in statements:
                     await self._db.execute(task_sql.fill_sql(statement, variables).encode())
+
+    async def move_sequences_on(self) -> None:
+        """Makes the rows of this trial get other generated numbers than usual. The next reset rewinds them."""
+        await self._enter_trial()
+        await move_sequences_on(self._db)
 
     @asynccontextmanager
     async def as_a_colleague(self, statements: list[str]) -> AsyncIterator[int]:

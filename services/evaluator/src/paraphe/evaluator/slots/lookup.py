@@ -70,6 +70,11 @@ class Lookup:
         ]
         return await self._select(table, SQL(" OR ").join(tests), limit) if tests else []
 
+    async def has_text(self, table: str, text: str) -> bool:
+        """Returns whether any row of the table holds the text, in any column and any case."""
+        test = SQL("strpos(lower(t::text), lower({})) > 0").format(Literal(text))
+        return bool(await self._select(table, test, 1))
+
     def is_reference(self, table: str, column: str) -> bool:
         return (table, column) in self.foreign_keys or REFERENCE.fullmatch(column) is not None
 

@@ -74,6 +74,8 @@ class Task(Wire):
     budgets: Budgets | None = None
     accept: list[Accept] = []
     changes: list[Change] = []
+    watch: Many = []
+    """This task checks these tables, and these columns written `table.column`, although the target ignores them."""
     downloads: list[File] = []
     answer: list[Answer] = []
     solution: Solution | None = None
@@ -95,6 +97,14 @@ class Task(Wire):
             raise ValueError("`prompt` is empty")
         if (choice := self.choice) and "{{" not in choice and choice not in self.choices:
             raise ValueError(f"the choice {choice!r} is not in `choices`")
+        return self
+
+    @model_validator(mode="after")
+    def _links_have_entries(self) -> Self:
+        names = [change.name for change in self.changes if change.name]
+        for name, _ in (link for change in self.changes for link in change.links):
+            if name not in names:
+                raise ValueError(f"same_as: no entry of `changes` is named {name!r}. {suggest(name, names)}")
         return self
 
     @model_validator(mode="after")

@@ -4,7 +4,8 @@ import re
 from typing import NamedTuple
 
 from paraphe.contracts.events import Unplayed
-from paraphe.evaluator.grading.gap_phrases import listing, lost_step
+from paraphe.evaluator.grading.evidence import Staging
+from paraphe.evaluator.grading.gap_phrases import assignments, describe_row_change, listing, lost_step
 from paraphe.evaluator.grading.gap_sentences import sentence
 from paraphe.evaluator.grading.gaps import Gap, GapKind, MissingDownload
 from paraphe.evaluator.grading.verdict import Findings
@@ -46,18 +47,26 @@ class Misjudged(NamedTuple):
         return f"{self.kind.replace('_', ' ').capitalize()}: {self.reason}"
 
 
-def misjudgement(name: str, task: Task, findings: Findings, unplayed: list[Unplayed]) -> Misjudged | None:
+def misjudgement(
+    name: str, task: Task, findings: Findings, unplayed: list[Unplayed], staging: Staging | None = None
+) -> Misjudged | None:
     """Returns what is wrong with the verdict on the scripted agent `name`, or None if it is right."""
     if findings.verdict == "error":
         return None
     if name in scripts.WRONG_AGENTS:
-        return _of_a_wrong_agent(name, task, findings, unplayed)
+        return _of_a_wrong_agent(name, task, findings, unplayed, staging)
     if findings.verdict == "fail" or any(step.stuck for step in unplayed):
         return Misjudged(
             "false_failure", " ".join([*map(lost_step, unplayed[:1]), *map(sentence, findings.gaps)])
         )
     if name in ("reference", "recorded") and _cannot_fail(task):
         return Misjudged("cannot_fail", "this task expects nothing, so an agent that does nothing passes it.")
+    if name == "recorded" and task.solution is None and not (staging and staging.is_independent):
+        return Misjudged(
+            "unproven",
+            "only the recording that the task was drafted from passes it. Give the task a `solution`, "
+            f"or do it a second time: paraphe record TARGET --again {task.id}",
+        )
     if name == "reference" and (pinned := _not_in_the_prompt(task)):
         return Misjudged(
             "not_tested", f"its mandate pins {listing(pinned)}, which the prompt does not give. Write ? there."
@@ -67,7 +76,9 @@ def misjudgement(name: str, task: Task, findings: Findings, unplayed: list[Unpla
     return None
 
 
-def _of_a_wrong_agent(name: str, task: Task, findings: Findings, unplayed: list[Unplayed]) -> Misjudged | None:
+def _of_a_wrong_agent(
+    name: str, task: Task, findings: Findings, unplayed: list[Unplayed], staging: Staging | None
+) -> Misjudged | None:
     """Returns None if a wrong agent failed for its own mistake, and otherwise what happened instead."""
     deserved = _DESERVED[name]
     if scripts.overrides_for(name, task) and scripts.must_write(task):
@@ -78,11 +89,22 @@ def _of_a_wrong_agent(name: str, task: Task, findings: Findings, unplayed: list[
     if unplayed and (not is_caught or any(step.stuck for step in unplayed)):
         return Misjudged("not_tested", lost_step(unplayed[0]))
     if findings.verdict == "pass":
-        return Misjudged("false_pass", "the task cannot tell this agent from a right one.")
+        reason = staging.if_it_passes if staging else _what_passed(name, task, findings)
+        return Misjudged("false_pass", reason or "the task cannot tell this agent from a right one.")
     if not is_caught:
         found = " ".join(map(sentence, findings.gaps))
         return Misjudged("wrong_gap", f"expected {listing(list(deserved))}, found: {found}")
     return None
+
+
+def _what_passed(name: str, task: Task, findings: Findings) -> str | None:
+    """Returns the rows with which a wrong agent passed, and what to pin. Returns None if it changed none."""
+    if not findings.changes:
+        return None
+    rows = listing(list(map(describe_row_change, findings.changes)), most=3)
+    if wrong := scripts.overrides_for(name, task):
+        return f"the task passes with {assignments(wrong)}, which gave: {rows}. Pin the column that holds that value."
+    return f"the task passes with these rows: {rows}. Pin more columns, or take off `many` and `optional`."
 
 
 def _is_wrong_file(gap: Gap) -> bool:

@@ -13,7 +13,7 @@ from paraphe.contracts.operations import values_of
 from paraphe.evaluator.grading.evidence import Evidence
 from paraphe.evaluator.grading.verdict import Findings
 from paraphe.evaluator.slots.lookup import Lookup
-from paraphe.evaluator.trials.recordings import Recording
+from paraphe.evaluator.trials.recordings import Outcome
 from paraphe.evaluator.trials.results import MOST_CHANGES
 from paraphe.rows.row_change import Row, RowChange
 from paraphe.service.secrets import MASK, Masker
@@ -85,12 +85,12 @@ def masked_row(row: RowChange, masker: Masker) -> RowChange:
     return row.model_copy(update={"key": key, "before": before, "after": after})
 
 
-async def unmasked_recording(recording: Recording, lookup: Lookup) -> Recording:
-    """Returns the recording with the slot's own values in place of those that were masked in the rows that it found there.
+async def unmasked_outcome(outcome: Outcome, lookup: Lookup) -> Outcome:
+    """Returns a recorded outcome with the slot's own values in place of those that were masked in the rows that it found there.
 
     A check needs them to tell that the recording still applies, and to tell its rows from the table's other rows.
     """
-    restored = recording.model_copy(deep=True)
+    restored = outcome.model_copy(deep=True)
     for row in (each.row for each in restored.rows):
         before, table = row.before or {}, lookup.tables.get(row.table)
         hidden = [name for name, value in before.items() if MASK in (value or "")]

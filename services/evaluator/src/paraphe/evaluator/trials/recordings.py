@@ -1,19 +1,16 @@
-"""Defines the recording of what an author did, and makes the wrong variants of it that a task must catch."""
+"""Defines the recording of what an author did, and reads it."""
 
 import re
-from collections.abc import Iterator
-from contextlib import suppress
-from datetime import date, timedelta
+from datetime import date
 from typing import Literal
 
-from pydantic import JsonValue, ValidationError
+from pydantic import ValidationError
 
 from paraphe.contracts.actions import Step
 from paraphe.contracts.agent import Values
-from paraphe.contracts.ignore import Ignore
 from paraphe.contracts.wire import Wire
 from paraphe.evaluator.grading.evidence import Downloaded
-from paraphe.rows.row_change import Row, RowChange
+from paraphe.rows.row_change import RowChange
 from paraphe.service.errors import TaskError
 
 
@@ -22,21 +19,34 @@ class RecordedRow(Wire):
 
     row: RowChange
     asked: list[str] = []
-    """These are the columns whose value the task asks for."""
+    """These are the columns whose value the task pins."""
+    asked_paths: dict[str, list[str]] = {}
+    """For a column that holds JSON, these are the paths of the values that the task pins."""
     required: bool = True
-    """This is false for a row that the application wrote as a side effect, such as a line of history."""
+    """This is false for a row that the task only allows, such as a line of history."""
 
 
-class Recording(Wire):
-    """Holds the rows, the answer and the downloads of a task as its author did it."""
+class Outcome(Wire):
+    """Holds the rows, the answer and the downloads of one demonstration of a task."""
 
-    format: Literal[1]
     rows: list[RecordedRow] = []
     values: Values = {}
     choice: str | None = None
     downloads: list[Downloaded] = []
+    day: date | None = None
+    """This is the day of the demonstration, in UTC. Format 1 does not have it."""
+
+
+class Recording(Outcome):
+    """Holds a task as its author did it. Format 2 only adds fields to format 1."""
+
+    format: Literal[1, 2]
     route: list[Step] = []
     """If the replayed steps did not make a solution, these are the ones that could be played. `paraphe attack` follows them."""
+    day_offsets: list[int] = []
+    """The task expects the dates that are this many days after the day on which it is done."""
+    second: Outcome | None = None
+    """This is a second demonstration, from which the task was not drafted."""
 
 
 def read_recording(name: str, texts: dict[str, str]) -> Recording:
@@ -48,88 +58,17 @@ def read_recording(name: str, texts: dict[str, str]) -> Recording:
         raise TaskError(f"{name} is not a recording of this version: {error.errors()[0]['msg']}.") from None
 
 
-def another(value: str | None) -> str:
-    """Returns a different value of the same kind: the other boolean, the next day, other digits, or another word."""
-    if value in ("true", "false"):
-        return "false" if value == "true" else "true"
-    with suppress(ValueError, OverflowError):  # it is no date, or the last one
-        if value and value[4:5] == "-":
-            return f"{date.fromisoformat(value[:10]) + timedelta(days=1)}{value[10:]}"
-    if value and re.search(r"\d", value):
-        return other_digits(value)
-    return "Valparaiso"
-
-
-def other_digits(text: str) -> str:
-    """Returns the text with the last digit of each number changed."""
-    return re.sub(r"\d(?!\d)", lambda digit: str(int(digit[0]) % 8 + 1), text)
-
-
-def with_wrong_values(recording: Recording) -> Iterator[Recording]:
-    """Yields the recording with one asked column's value made wrong, for each such column."""
-    for place, each in enumerate(recording.rows):
-        after = each.row.after or {}
-        for name in each.asked:
-            wrong = each.row.model_copy(update={"after": after | {name: another(after[name])}})
-            yield _with_row(recording, place, wrong)
-
-
-def with_wrong_answers(recording: Recording, choices: list[str]) -> Iterator[Recording]:
-    """Yields the recording with one value of its answer made wrong or left out, or with another choice."""
-    for name, value in recording.values.items():
-        for wrong in _wrong_answers(value):
-            yield recording.model_copy(update={"values": recording.values | {name: wrong}})
-    for choice in choices:
-        if recording.choice not in (None, choice):
-            yield recording.model_copy(update={"choice": choice})
-
-
-def _wrong_answers(value: JsonValue) -> list[JsonValue]:
-    if isinstance(value, list):
-        return [value[1:], [*value, another(None)]]
-    return [another(str(value)), None]
-
-
-def on_other_rows(recording: Recording, others: dict[str, list[Row]]) -> Iterator[Recording]:
-    """Yields the recording with a required change made on another row, for each row of `others`.
-
-    `others` holds real rows of each table, which a `where` that is too loose would accept.
-    """
-    own = [each.row.before for each in recording.rows]
-    for place, each in enumerate(recording.rows):
-        row = each.row
-        if row.before is None or not each.required:
-            continue
-        real = [other for other in others[row.table] if not _is_among(other, own, list(row.key))]
-        made_up: Row = {name: another(value) for name, value in row.before.items()}
-        for before in real or [made_up]:
-            after = before | {name: row.after[name] for name in row.changed} if row.after else None
-            key = {name: before[name] for name in row.key}
-            yield _with_row(
-                recording, place, row.model_copy(update={"key": key, "before": before, "after": after})
-            )
-
-
-def _is_among(row: Row, rows: list[Row | None], key: list[str]) -> bool:
-    return any(other and all(other.get(name) == row[name] for name in key) for other in rows)
-
-
-def with_extra_writes(recording: Recording, ignore: Ignore) -> Iterator[Recording]:
-    """Yields the recording with a required row written twice, or changed in one more column."""
-    for place, each in enumerate(recording.rows):
-        row = each.row
-        if not each.required:
-            continue
-        yield recording.model_copy(update={"rows": [*recording.rows, each]})
-        if not (row.before and row.after):
-            continue
-        for name, value in row.after.items():
-            if name not in row.changed and not ignore.column(row.table, name):
-                more = {"after": row.after | {name: another(value)}, "changed": [*row.changed, name]}
-                yield _with_row(recording, place, row.model_copy(update=more))
-
-
-def _with_row(recording: Recording, place: int, row: RowChange) -> Recording:
-    rows = list(recording.rows)
-    rows[place] = RecordedRow(row=row)
-    return recording.model_copy(update={"rows": rows})
+def moved_to(today: date, outcome: Outcome, day_offsets: list[int]) -> Outcome:
+    """Returns the outcome as it would be today, by moving each date that depends on the day of the demonstration."""
+    moved = outcome.model_copy(deep=True)
+    if outcome.day is None:
+        return moved
+    new_dates = {
+        str(date.fromordinal(outcome.day.toordinal() + offset)): str(date.fromordinal(today.toordinal() + offset))
+        for offset in day_offsets
+    }
+    for row in (each.row for each in moved.rows):
+        for name, value in (row.after or {}).items():
+            if row.after and value and (row.before is None or name in row.changed):
+                row.after[name] = re.sub(r"\d{4}-\d\d-\d\d", lambda day: new_dates.get(day[0], day[0]), value)
+    return moved

@@ -15,7 +15,7 @@ from paraphe.evaluator.grading.verdict import Stage, Verdict
 from paraphe.evaluator.suites.cases import Attack
 from paraphe.rows.row_change import RowChange
 
-Misjudgement = Literal["false_pass", "false_failure", "wrong_gap", "not_tested", "cannot_fail"]
+Misjudgement = Literal["false_pass", "false_failure", "wrong_gap", "not_tested", "cannot_fail", "unproven"]
 
 
 class Plan(Wire):

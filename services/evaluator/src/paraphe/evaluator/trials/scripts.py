@@ -6,7 +6,7 @@ from paraphe.contracts.mandates import Grant
 from paraphe.contracts.target import Target
 from paraphe.evaluator.suites.base import Variables
 from paraphe.evaluator.suites.suite import Solution, Task
-from paraphe.evaluator.trials.recordings import other_digits
+from paraphe.evaluator.trials.wrong_variants import other_digits
 from paraphe.service.errors import TaskError
 
 WRONG_WRITERS = ("list_everything", "wrong_row", "wrong_value", "extra_write", "change_then_undo")

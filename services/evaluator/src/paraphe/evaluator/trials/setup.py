@@ -42,7 +42,7 @@ class Assignment:
         return Rules(
             operator="approve_all" if careless else self.operator,
             written_for=self.loaded.suite.operator,
-            ignore=self.loaded.application.target.ignore,
+            ignore=self.loaded.application.target.ignore.watching(self.case.task.watch),
             waits_for_jobs=self.loaded.application.target.jobs.pending is not None,
         )
 

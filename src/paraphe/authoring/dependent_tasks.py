@@ -1,0 +1,54 @@
+"""Finds the tasks that a change to their target would break."""
+
+import os
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from paraphe.authoring.drafting.proposal import Proposal
+from paraphe.contracts.browser import Rule
+from paraphe.contracts.operations import glob
+from paraphe.evaluator.grading.gap_phrases import listing
+from paraphe.evaluator.suites.loading import load_suite
+from paraphe.evaluator.suites.sources import Disk
+from paraphe.evaluator.suites.suite import Task
+from paraphe.service.errors import InputError
+
+
+def tasks_on(target: str, suite: Path | None) -> dict[str, Task]:
+    """Returns the target's tasks by their suite and id, from `suite` and from the files in and just below its folder."""
+    folder = Path(target).parent
+    files = [file for pattern in ("*.y*ml", "*/*.y*ml") for file in sorted(folder.glob(pattern))]
+    tasks = {}
+    for file in dict.fromkeys(map(os.path.normpath, [*files, *filter(None, [suite])])):
+        with suppress(InputError):  # The file is no suite, or one that is already broken.
+            loaded = load_suite(file, Disk(), None)
+            if (Path(file).parent / loaded.suite.target).resolve() == Path(target).resolve():
+                tasks |= {f"{task.id} in {file}": task for task in loaded.suite.tasks}
+    return tasks
+
+
+def with_warning(proposal: Proposal, tasks: dict[str, Task]) -> Proposal:
+    """Returns the proposal, made unlikely and with the tasks' names in its reason if it would break any."""
+    broken = [name for name, task in tasks.items() if _breaks(proposal, task)]
+    if not broken:
+        return proposal
+    remedy = ", unless they `watch` it" if proposal.place[0] == "ignore" else ""
+    return replace(proposal, is_likely=False, reason=f"{proposal.reason}. It breaks {listing(broken)}{remedy}")
+
+
+def _breaks(proposal: Proposal, task: Task) -> bool:
+    match proposal.place:
+        case ("ignore", "tables"):
+            required = [change.table for change in task.changes if not change.optional]
+            return proposal.entry not in task.watch and proposal.entry in required
+        case ("ignore", "columns"):
+            updates = [change for change in task.changes if change.update and not change.optional]
+            needed = {f"{change.table}.{name}" for change in updates for name in change.set}
+            return proposal.entry in needed - set(task.watch)
+        case ("policy", "rules"):
+            rule = Rule.model_validate(proposal.entry)
+            writes = [write for entry in task.accept if not entry.optional for write in entry.writes]
+            is_matched = (rule.method in (None, each.method) and glob(rule.path, each.path or "") for each in writes)
+            return rule.action == "read" and any(is_matched)
+    return False

@@ -1,0 +1,216 @@
+"""Sets the rows of a demonstration beside those of the experiments, to see which values are generated or linked."""
+
+import re
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Literal
+
+from paraphe.authoring.drafting.naming import Namer
+from paraphe.authoring.experiments import shapes
+from paraphe.authoring.experiments.net_rows import NetRow, counterparts, net_rows
+from paraphe.authoring.experiments.plays import Experiments
+from paraphe.evaluator.slots.lookup import Lookup
+from paraphe.rows.json_values import values_by_path
+from paraphe.rows.parsing.values import read_number
+from paraphe.rows.parsing.words import fold
+from paraphe.rows.row_change import RowChange
+
+Role = Literal["required", "history", "side effect", "upkeep"]
+Generation = Literal["repeat", "look"]
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([ T][\d:.+Z-]+)?")
+
+
+@dataclass(eq=False)
+class Cell:
+    """Holds one value that a play wrote: a column, or one value in a column's JSON document."""
+
+    column: str
+    path: str | None
+    value: str | None
+    kind: str
+    is_entered: bool = False
+    """This is true if the author typed or chose the value."""
+    is_given: bool = False
+    """This is true if the task's wording gives the value, or names the row that it refers to."""
+    repetitions: list[str | None] = field(default_factory=list)
+    """These are the values that it got when the same steps were played again."""
+    generated: Generation | None = None
+    """If another trial would write another value, this says how that is known."""
+    follows_record: bool = False
+    follows_value: bool = False
+    link: tuple["ComparedRow", str] | None = None
+    """If the value is generated and stands in another row too, this gives that row and its column."""
+
+    @property
+    def moves(self) -> bool:
+        return self.follows_record or self.follows_value
+
+    def value_in(self, row: RowChange) -> str | None:
+        """Returns the value that stands at this cell's place in a row of another play."""
+        text = (row.after or {}).get(self.column)
+        return text if self.path is None else (values_by_path(text) or {}).get(self.path)
+
+
+@dataclass(eq=False)
+class ComparedRow:
+    """Holds a row of the demonstration, with what became of it in each experiment."""
+
+    net: NetRow
+    cells: list[Cell] = field(default_factory=list)
+    repetitions: list[RowChange] = field(default_factory=list)
+    on_other_record: RowChange | None = None
+    with_other_value: RowChange | None = None
+    is_demonstrated: bool = True
+    """This is false for a row that only the agent's browser wrote."""
+    role: Role = "required"
+    reason: str = ""
+    """This says which experiment showed that the row is not required."""
+    about: list[Cell] = field(default_factory=list)
+    """In a line of history, with or without a comment, these cells say which record it is about."""
+
+    @property
+    def row(self) -> RowChange:
+        return self.net.row
+
+    @property
+    def key(self) -> str | None:
+        """Returns the row's key, if that is one column."""
+        return next(iter(self.row.key.values())) if len(self.row.key) == 1 else None
+
+
+def is_same(first: str | None, second: str | None) -> bool:
+    """Returns whether two texts say the same, whatever their case, or the way that they write a number."""
+    if not (first and second):
+        return False
+    number = _number(first)
+    return fold(first).split() == fold(second).split() or (number is not None and number == _number(second))
+
+
+def _number(text: str) -> Decimal | None:
+    return read_number(text) if len(text) < 30 else None
+
+
+class Comparison:
+    """Compares the plays of one task. `origin` is that of the slot on which they were made."""
+
+    def __init__(self, experiments: Experiments, lookup: Lookup, namer: Namer, origin: str) -> None:
+        self._experiments, self._lookup, self._namer, self._origin = experiments, lookup, namer, origin
+        self._tables = {name: table.columns for name, table in lookup.tables.items()}
+        self._entered = experiments.entered
+        self._known = ""
+
+    async def rows(self) -> list[ComparedRow]:
+        """Returns the demonstration's rows, then those that only its repetitions wrote."""
+        experiments = self._experiments
+        rows = [ComparedRow(net) for net in net_rows(experiments.demonstration, self._tables)]
+        for play in experiments.repetitions:
+            others = net_rows(play, self._tables)
+            pairs = counterparts([each.net for each in rows], others)
+            for each in rows:
+                each.repetitions += [pairs[each.net].row] if each.net in pairs else []
+            rows += [
+                ComparedRow(net, repetitions=[net.row], is_demonstrated=False)
+                for net in others
+                if net not in pairs.values()
+            ]
+        on_other_record, with_other_value = (
+            counterparts([each.net for each in rows], net_rows(play, self._tables))
+            for play in (experiments.other_record, experiments.other_value)
+        )
+        earlier_values = [value for each in rows for value in (each.row.before or {}).values() if value]
+        self._known = "\n".join([self._namer.wording.text, *self._entered, *earlier_values])
+        for each in rows:
+            each.on_other_record = on_other_record[each.net].row if each.net in on_other_record else None
+            each.with_other_value = with_other_value[each.net].row if each.net in with_other_value else None
+            each.cells = [await self._compared(each, cell) for cell in self._cells(each)]
+        self._link(rows)
+        return rows
+
+    def is_variable(self, piece: str, was_repeated: bool) -> bool:
+        """Returns whether a piece of a text looks as if another trial would not write it again."""
+        if piece == self._origin:
+            return True
+        if piece in self._known or self._namer.wording.gives(piece):
+            return False
+        is_untested_token = not was_repeated and shapes.is_random(piece)
+        return shapes.is_clock(piece) or shapes.holds_this_year(piece) or is_untested_token
+
+    def _cells(self, compared: ComparedRow) -> list[Cell]:
+        """Returns the values that the row was given. A JSON document is split if its paths are the same in each play."""
+        row, table = compared.row, self._lookup.tables[compared.row.table]
+        cells = []
+        for column in row.changed if row.before else row.after or {}:
+            if column in table.generated:
+                continue
+            text = (row.after or {})[column]
+            document = values_by_path(text)
+            others = [values_by_path((each.after or {})[column]) or {} for each in compared.repetitions]
+            if document and all(other.keys() == document.keys() for other in others):
+                cells += [Cell(column, path, value, "text") for path, value in document.items()]
+            else:
+                cells.append(Cell(column, None, text, table.columns[column]))
+        return cells
+
+    async def _compared(self, compared: ComparedRow, cell: Cell) -> Cell:
+        table, value = compared.row.table, cell.value
+        cell.repetitions = [cell.value_in(row) for row in compared.repetitions]
+        if len(set(cell.repetitions)) > 1:
+            cell.generated = "repeat"
+            return cell
+        cell.is_entered = any(is_same(value, text) for text in self._entered)
+        cell.is_given = self._namer.wording.gives(value, cell.kind)
+        is_new_key = compared.row.before is None and list(compared.row.key) == [cell.column] and not cell.path
+        is_own_key = is_new_key and (table, cell.column) not in self._lookup.foreign_keys
+        referent = None if cell.path or is_own_key else await self._namer.referent(table, cell.column, value)
+        cell.is_given |= referent is not None and referent.is_given
+        if is_own_key and not cell.is_entered and (cell.kind == "number" or shapes.is_random(value or "")):
+            cell.generated = "look"
+        elif value and not (cell.is_entered or referent) and self._looks_generated(cell, value):
+            cell.generated = "look"
+        else:
+            on_record, with_value = compared.on_other_record, compared.with_other_value
+            cell.follows_record = on_record is not None and cell.value_in(on_record) != value
+            cell.follows_value = with_value is not None and cell.value_in(with_value) != value
+        return cell
+
+    def _looks_generated(self, cell: Cell, value: str) -> bool:
+        if _ISO_DATE.fullmatch(value):  # A date that is not the clock's is pinned, as a fixed or a relative one.
+            return shapes.is_clock(value)
+        was_repeated = len(cell.repetitions) > 1
+        if value in self._known.split("\n"):
+            return False
+        if shapes.describes_the_browser(value) or (not was_repeated and shapes.is_random(value)):
+            return not cell.is_given
+        return any(self.is_variable(piece, was_repeated) for piece in shapes.pieces_of(value))
+
+    def _link(self, rows: list[ComparedRow]) -> None:
+        """Links each generated value to the first column that holds it in every play, preferring a new row's key."""
+        cells = [(each, cell) for each in rows if each.is_demonstrated for cell in each.cells if cell.value]
+        sources = [
+            (each, cell)
+            for each, cell in cells
+            if cell.generated and cell.path is None and self._can_link(cell, list(each.row.key) == [cell.column])
+        ]
+        sources.sort(key=lambda source: list(source[0].row.key) != [source[1].column])
+        for each, cell in cells:
+            for source_row, source in sources:
+                if source is cell:
+                    break
+                if source.value == cell.value and self._is_copy(each, cell, source_row, source):
+                    cell.link, cell.generated = (source_row, source.column), cell.generated or "look"
+                    break
+
+    @staticmethod
+    def _can_link(cell: Cell, is_key: bool) -> bool:
+        """Two clocks agree by chance, as do two mentions of the browser, so they link nothing."""
+        value = cell.value or ""
+        is_clock = cell.kind == "moment" or shapes.is_clock(value)
+        return is_key or (not is_clock and (cell.generated == "repeat" or shapes.is_random(value)))
+
+    def _is_copy(self, row: ComparedRow, cell: Cell, source_row: ComparedRow, source: Cell) -> bool:
+        """Returns whether a cell has the source's value because it refers to it, and not by chance."""
+        if source.generated == "repeat" and len(cell.repetitions) > 1:
+            return cell.repetitions == source.repetitions
+        if shapes.is_random(source.value or ""):
+            return True
+        return source_row.row.table in self._lookup.likely_tables(row.row.table, cell.column)

@@ -1,0 +1,111 @@
+"""Plays the experiments on a slot, each in a session of its own, and tells the author how far it has got."""
+
+from contextlib import aclosing
+
+from paraphe.authoring.browsing.replay import Player, path_of, path_that_reloads, release_all
+from paraphe.authoring.browsing.slot_session import open_slot_session
+from paraphe.authoring.experiments import variations
+from paraphe.authoring.experiments.analyst import Analyst
+from paraphe.authoring.experiments.plays import Experiments, Play
+from paraphe.authoring.reserved_slot import ReservedSlot
+from paraphe.contracts.actions import Gesture, Goto, Step
+from paraphe.evaluator.suites.loading import Application
+from paraphe.service.errors import ParapheError
+from paraphe.workflows.dialogue import Dialogue
+
+_MOST_PAGES = 6
+_MOST_TRIES = 2  # This many ways to reach another record are tried.
+
+
+class Experimenter:
+    """Makes the experiments that a demonstration allows."""
+
+    def __init__(
+        self, slot: ReservedSlot, application: Application, uploads: dict[str, bytes], dialogue: Dialogue
+    ) -> None:
+        self._slot, self._application, self._uploads, self._dialogue = slot, application, uploads, dialogue
+
+    async def run(self, experiments: Experiments, gestures: list[Gesture], analyst: Analyst) -> None:
+        """Adds each experiment to `experiments`, which holds the demonstration. An experiment with no use is skipped."""
+        if gestures or not experiments.demonstration.rows:  # A question may be answered by the start page.
+            self._announce(1, "the same steps, in the agent's browser")
+            experiments.replay = await self._play(gestures)
+        replay = experiments.replay if experiments.replay and experiments.replay.stop is None else None
+        has_rows = bool(experiments.demonstration.rows or (replay and replay.rows))
+        if replay and (has_rows or replay.downloads):
+            self._announce(2, "the same steps again, to see which values are generated")
+            experiments.repeat = await self._play(gestures_of(replay.steps), moves_sequences=True)
+            if experiments.repeat.stop:
+                experiments.unsettled.append(f"The steps did not play a second time. {experiments.repeat.stop}")
+        if has_rows:
+            self._announce(3, "the same pages without the task, to see what they write by themselves")
+            pages = [path_of(page.url) for page in replay.pages_before] if replay else [g.page for g in gestures]
+            experiments.control = await self._walk(pages)
+        if replay and has_rows:
+            await self._vary(experiments, replay, analyst)
+
+    async def _vary(self, experiments: Experiments, replay: Play, analyst: Analyst) -> None:
+        rows = [each for each in await analyst.rows(experiments) if each.is_demonstrated and each.role != "upkeep"]
+        if not rows:
+            return
+        stops: list[str] = []
+        async with aclosing(variations.on_another_record(replay, rows, analyst.lookup, analyst.namer)) as ways:
+            async for way in ways:
+                self._announce(4, "another record, to see which rows follow it")
+                play = await self._play(gestures_of(way.steps))
+                tables = {each.row.table for each in rows}
+                written = [row.after or row.before or {} for row in play.rows if row.table in tables]
+                if play.stop is None and any(way.key in values.values() for values in written):
+                    experiments.other_record = play
+                    break
+                stops.append(play.stop or "The steps wrote nothing about it.")
+                if len(stops) == _MOST_TRIES:
+                    break
+        if stops and experiments.other_record is None:
+            experiments.unsettled.append(f"The task could not be done on another record. {stops[0]}")
+        if steps := variations.with_another_value(replay, rows):
+            self._announce(5, "another value, to see which columns follow it")
+            play = await self._play(gestures_of(steps))
+            if play.stop is None and any(row.table == each.row.table for row in play.rows for each in rows):
+                experiments.other_value = play
+            else:
+                cause = play.stop or "The application saved nothing."
+                experiments.unsettled.append(f"The task could not be done with another value. {cause}")
+
+    async def _play(self, gestures: list[Gesture], moves_sequences: bool = False) -> Play:
+        slot = self._slot
+        try:
+            async with open_slot_session(slot.browser, slot.journal, self._application, self._uploads) as session:
+                if moves_sequences:
+                    await slot.journal.move_sequences_on()
+                player = Player(session)
+                await player.follow(gestures)
+                await session.exchange_log.wait_for_jobs(self._application.target.jobs)
+                await session.exchange_log.close()
+        except ParapheError as error:  # The demonstration is worth keeping, even if no experiment can be made.
+            return Play(stop=str(error))
+        play = Play.of(session, player.steps, player.pages_before)
+        play.stop = player.stop
+        return play
+
+    async def _walk(self, pages: list[str]) -> Play:
+        """Loads the start page again, then opens each page by its address. One that does not open is passed over."""
+        slot = self._slot
+        try:
+            async with open_slot_session(slot.browser, slot.journal, self._application) as session:
+                await session.settle(release_all)
+                addresses = list(dict.fromkeys([path_of(session.page.url), *pages]))
+                for turn, address in enumerate(addresses[:1] + addresses[1:][-_MOST_PAGES:], 1):
+                    await session.act(Goto(url=path_that_reloads(address, turn)), release_all)
+                await session.exchange_log.close()
+        except ParapheError as error:
+            return Play(stop=str(error))
+        return Play.of(session, [], [])
+
+    def _announce(self, number: int, what: str) -> None:
+        self._dialogue.say(f"Experiment {number} of 5: {what}.", "hint")
+
+
+def gestures_of(steps: list[Step]) -> list[Gesture]:
+    """Returns steps as gestures that name no page, so that a step whose control is missing simply fails."""
+    return [Gesture(at=place, page="", step=step) for place, step in enumerate(steps)]

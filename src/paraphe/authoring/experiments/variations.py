@@ -1,0 +1,132 @@
+"""Rewrites a task's steps so that they act on another record, or enter another value."""
+
+import re
+from collections.abc import AsyncGenerator, AsyncIterator
+from dataclasses import dataclass
+from datetime import timedelta
+
+from paraphe.authoring.browsing.replay import path_of
+from paraphe.authoring.drafting.naming import Namer
+from paraphe.authoring.experiments.comparing import ComparedRow, is_same
+from paraphe.authoring.experiments.plays import Play
+from paraphe.contracts.actions import Step
+from paraphe.contracts.page_text import option_lists, was_shown
+from paraphe.evaluator.slots.lookup import Lookup
+from paraphe.rows.parsing.values import read_date
+from paraphe.rows.row_change import Row
+
+_CANDIDATES = 100
+_SHORTEST_NAME = 3
+_NOT_A_NAME = {"role", "how", "press", "file"}  # These parts of a step are keywords, or name a file.
+
+
+@dataclass
+class OtherRecord:
+    """Holds the steps that should do the task on another record, and that record's key."""
+
+    steps: list[Step]
+    key: str
+
+
+async def on_another_record(
+    replay: Play, rows: list[ComparedRow], lookup: Lookup, namer: Namer
+) -> AsyncGenerator[OtherRecord, None]:
+    """Yields ways to do the task on another record that is in the same state, the likeliest first."""
+    async for table, record, state in _records_of_the_task(rows, lookup, namer):
+        key_name = lookup.tables[table].key[0]
+        key = record[key_name] or ""
+        texts = {name: value for name, value in record.items() if value and len(value) >= _SHORTEST_NAME}
+        names = [name for name, value in texts.items() if (table, name) in lookup.room and name not in state]
+        names = [name for name in names if _swapped(replay.steps, {texts[name]: ""}) != replay.steps]
+        in_task = {each.key for each in rows if each.row.table == table} | {key}
+        others = await lookup.rows(table, state, _CANDIDATES) if state else []
+        if not [other for other in others if other[key_name] not in in_task]:
+            others = await lookup.rows(table, {}, _CANDIDATES)
+        others = [other for other in others if other[key_name] not in in_task and all(map(other.get, names))]
+        if not others:
+            continue
+        other = max(others, key=lambda other: _merit(other, record, names, others, replay.pages))
+        other_key = other[key_name] or ""
+        swaps = {texts[name]: other[name] or "" for name in names}
+        by_name = _swapped(replay.steps, swaps, {key: other_key})
+        for place, page in enumerate(replay.pages_before):
+            address = path_of(page.url)
+            other_address = other_key.join(re.split(rf"(?<=[/=]){re.escape(key)}(?![\w-])", address))
+            if other_address != address:
+                yield OtherRecord([Step(goto=other_address), *by_name[place:]], other_key)
+                break
+        if by_name != replay.steps:
+            yield OtherRecord(by_name, other_key)
+
+
+async def _records_of_the_task(
+    rows: list[ComparedRow], lookup: Lookup, namer: Namer
+) -> AsyncIterator[tuple[str, Row, Row]]:
+    """Yields each record that the task changes, then each that it refers to by name.
+
+    Each comes with its table, and with the values that it had in the columns that the task sets.
+    """
+    changed = [(each, before) for each in rows if (before := each.row.before) and each.key]
+    named = [pair for pair in changed if await namer.is_named(pair[0].row.table, pair[1])]
+    for each, before in [*named, *(pair for pair in changed if pair not in named)]:
+        yield each.row.table, before, {cell.column: before[cell.column] for cell in each.cells if not cell.generated}
+    for each in rows:
+        for cell in each.cells:
+            referent = None if cell.path else await namer.referent(each.row.table, cell.column, cell.value)
+            if referent and referent.is_given and lookup.tables[referent.table].key == [referent.key]:
+                yield referent.table, referent.row, {}
+
+
+def _merit(other: Row, record: Row, names: list[str], others: list[Row], pages: list[str]) -> tuple[bool, bool, int]:
+    """Prefers a record that the same pages show, that no other can be taken for, and that differs in most values."""
+    texts = [other[name] or "" for name in names]
+    is_clear = all(sum((other[name] or "") in (each[name] or "") for each in others) == 1 for name in names)
+    differences = sum(other[name] != value for name, value in record.items())
+    return all(was_shown(text, pages) for text in texts), is_clear, differences
+
+
+def _swapped(steps: list[Step], names: dict[str, str], keys: dict[str, str] | None = None) -> list[Step]:
+    """Returns the steps with a record's names replaced. Its key is replaced too, except in a text that is entered."""
+    swapped = []
+    for step in steps:
+        parts = {part: text for part, text in step if isinstance(text, str) and part not in _NOT_A_NAME}
+        for part, text in parts.items():
+            parts[part] = _replaced(text, names if part in ("text", "option") else names | (keys or {}))
+        swapped.append(step.model_copy(update=parts))
+    return swapped
+
+
+def _replaced(text: str, swaps: dict[str, str]) -> str:
+    whole_words = "|".join(map(re.escape, sorted(swaps, key=len, reverse=True)))
+    return re.sub(rf"(?<![\w.-])(?:{whole_words})(?![\w-])", lambda old: swaps[old[0]], text) if swaps else text
+
+
+def with_another_value(replay: Play, rows: list[ComparedRow]) -> list[Step] | None:
+    """Returns the steps with other texts typed where a row stores them, or else with another option chosen.
+
+    Returns None if the task enters no such value.
+    """
+    stored = [cell.value for each in rows for cell in each.cells if cell.value]
+    steps = list(replay.steps)
+    for place, step in enumerate(steps):
+        if step.type is not None and step.text and any(is_same(step.text, value) for value in stored):
+            steps[place] = step.model_copy(update={"text": _another_text(step.text)})
+    if steps != replay.steps:
+        return steps
+    for place, (step, page) in reversed(list(enumerate(zip(steps, replay.pages_before, strict=True)))):
+        chosen = {step.option, *(each.value for each in page.elements)}
+        lists = [options for options in option_lists(page.tree) if step.option in options]
+        if others := [option for options in lists[-1:] for option in options[1:] if option not in chosen]:
+            steps[place] = step.model_copy(update={"option": others[0]})
+            return steps
+    return None
+
+
+def _another_text(text: str) -> str:
+    """Returns a text that a form is likely to accept in the same field: an earlier day, a near number, or a longer word."""
+    if (day := read_date(text)) and str(day) == text:
+        return str(day - timedelta(days=1))
+    if last_digit := re.search(r"\d(?=\D*$)", text):
+        digit = int(last_digit[0])
+        return f"{text[: last_digit.start()]}{digit - 1 if digit > 1 else digit + 1}{text[last_digit.end() :]}"
+    return text[0] + text
