@@ -1,6 +1,8 @@
+import csv
+
 from django.contrib import admin
 from django.db.models import QuerySet
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 
 from shop.models import Product, Stock, Supplier
 
@@ -24,8 +26,17 @@ class ProductAdmin(admin.ModelAdmin):
     search_fields = ["sku", "name"]
     autocomplete_fields = ["supplier"]
     inlines = [StockInline]
-    actions = ["retire"]
+    actions = ["retire", "export"]
 
     @admin.action(description="Retire selected products")
     def retire(self, request: HttpRequest, products: QuerySet) -> None:
         self.message_user(request, f"{products.update(status='retired')} products retired.")
+
+    @admin.action(description="Export selected products as CSV")
+    def export(self, request: HttpRequest, products: QuerySet) -> HttpResponse:
+        reply = HttpResponse(
+            content_type="text/csv", headers={"Content-Disposition": 'attachment; filename="products.csv"'}
+        )
+        rows = products.values_list("sku", "name", "supplier__name", "price", "status")
+        csv.writer(reply).writerows([("SKU", "Name", "Supplier", "Price", "Status"), *rows])
+        return reply
