@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from paraphe.authoring.drafting import catalogue, proposals
-from paraphe.authoring.drafting.answers import Answers, expect_file
+from paraphe.authoring.drafting.answers import Answers
 from paraphe.authoring.drafting.changes import ChangeDrafter
 from paraphe.authoring.drafting.naming import Namer
 from paraphe.authoring.drafting.wording import Wording
@@ -126,11 +126,6 @@ def test_values_get_their_types_and_a_sentence_is_refused():
     ]
     with pytest.raises(InputError, match="without its sentence"):
         Answers().add("It is assigned to Ann, as far as I see")
-
-
-def test_a_csv_is_pinned_by_a_column_that_tells_its_rows_apart():
-    content = f"état;jour;réf\nok;{date.today()} 10:01;A-1\nok;{date.today()} 10:02;A-2\n".encode("cp1252")
-    assert expect_file("export 12.csv", content) == {"name": "*.csv", "columns": {"réf": ["A-1", "A-2"]}}
 
 
 @pytest.mark.parametrize(

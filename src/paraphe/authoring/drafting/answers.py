@@ -1,27 +1,18 @@
-"""Turns the values that an author gives, and the files that they downloaded, into what a task expects."""
+"""Turns the values that an author gives into what a task expects."""
 
-import csv
-import io
 import re
 from dataclasses import dataclass, field
-from pathlib import PurePath
 
-from paraphe.authoring.drafting import incidental
 from paraphe.authoring.yaml_editing import Inline
 from paraphe.contracts.agent import Values
-from paraphe.evaluator.grading import downloads
-from paraphe.evaluator.suites.expectations import File
-from paraphe.evaluator.suites.yaml_reading import decode
 from paraphe.rows.parsing.dates import TIME
 from paraphe.rows.parsing.values import quantities_in, read_date, read_number
 from paraphe.rows.parsing.words import fold
 from paraphe.service.errors import InputError
-from paraphe.service.secrets import MASK
 
 _NAMED = re.compile(r"([^\W\d][\w. -]{0,62}?) *= *(.+)", re.S)
 _YES_OR_NO = (["yes", "no"], ["oui", "non"])
 _LONGEST_VALUE = 6  # words
-_MOST_ROWS = 200
 
 
 @dataclass
@@ -67,28 +58,3 @@ def _kind(value: str) -> str:
     if read_number(value) is None or re.match(r"0\d", value):
         return "text"
     return "money" if any(number.currency for number in quantities_in(fold(value))) else "number"
-
-
-def expect_file(name: str, content: bytes) -> Inline:
-    """Returns the entry of `downloads` for a file.
-
-    A CSV is checked by a column that tells its rows apart. Another file may hold a date or a token, so only its
-    extension is checked.
-    """
-    entry = Inline(name=f"*{PurePath(name).suffix}")
-    if PurePath(name).suffix.lower() not in (".csv", ".tsv"):
-        return entry
-    try:
-        text = decode(name, content)
-    except InputError:
-        return entry
-    delimiter = max(",;\t|", key=text.partition("\n")[0].count)
-    header, *rows = [row for row in csv.reader(io.StringIO(text, newline=""), delimiter=delimiter) if row] or [
-        []
-    ]
-    for title, *cells in zip(header, *rows[: _MOST_ROWS + 1], strict=False):
-        is_telling = len(set(cells)) == len(rows) and not any(map(incidental.is_generated, cells))
-        is_readable = not any(MASK in cell for cell in cells)
-        if is_telling and is_readable and downloads.fault(File(columns={title: cells}), name, content) is None:
-            return Inline(entry, columns={title: cells})
-    return entry

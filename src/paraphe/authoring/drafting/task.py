@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from paraphe.authoring.drafting.answers import Answers, expect_file
+from paraphe.authoring.drafting.answers import Answers
 from paraphe.authoring.drafting.changes import ChangeDrafter
+from paraphe.authoring.drafting.exports import expect_file
 from paraphe.authoring.drafting.masking import (
     ANY,
     expectation,

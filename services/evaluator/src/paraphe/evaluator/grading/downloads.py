@@ -1,17 +1,16 @@
 """Checks whether a downloaded file is the expected one."""
 
-import csv
-import io
 import re
 from collections import Counter
 from dataclasses import dataclass
 from decimal import Decimal
 from fnmatch import fnmatchcase
 
+from paraphe.evaluator.grading.export_tables import read_table
 from paraphe.evaluator.suites.expectations import File
 from paraphe.evaluator.suites.yaml_reading import decode
 from paraphe.rows.parsing.values import read_date, read_number
-from paraphe.rows.parsing.words import fold, key, phrase
+from paraphe.rows.parsing.words import fold, phrase
 from paraphe.service.errors import InputError, TaskError
 
 
@@ -59,7 +58,15 @@ class OtherRows:
     extra: list[tuple[str, ...]]
 
 
-FileFault = OtherName | OtherSize | NotText | LacksText | NoHeader | OtherRows
+@dataclass
+class OtherRowCount:
+    """Says that the file does not have the expected number of rows."""
+
+    count: int
+    expected: int
+
+
+FileFault = OtherName | OtherSize | NotText | LacksText | NoHeader | OtherRows | OtherRowCount
 
 
 def fault(file: File, name: str, content: bytes | None) -> FileFault | None:
@@ -73,15 +80,13 @@ def fault(file: File, name: str, content: bytes | None) -> FileFault | None:
         return None
     if file.size is not None and file.size != len(content):
         return OtherSize(len(content), file.size)
-    if not (file.columns or file.contains):
-        return None
     try:
-        text = decode(name, content)
+        text = fold(decode(name, content)) if file.contains else ""
+        if lacking := [part for part in file.contains if not phrase(part).search(text)]:
+            return LacksText(lacking)
+        return _compare_rows(file, name, content) if file.columns or file.rows is not None else None
     except InputError as error:
         return NotText(str(error))
-    if lacking := [part for part in file.contains if not phrase(part).search(fold(text))]:
-        return LacksText(lacking)
-    return _compare_rows(file, text) if file.columns else None
 
 
 def is_another_file(found: FileFault) -> bool:
@@ -91,19 +96,25 @@ def is_another_file(found: FileFault) -> bool:
     """
     if isinstance(found, OtherRows):
         return len(found.extra) > len(found.missing)
+    if isinstance(found, OtherRowCount):
+        return found.count > found.expected
     return isinstance(found, OtherName | NoHeader | NotText)
 
 
-def _compare_rows(file: File, text: str) -> FileFault | None:
+def _compare_rows(file: File, name: str, content: bytes) -> FileFault | None:
     if len({len(values) for values in file.columns.values()}) > 1:
         raise TaskError("downloads: the lists in `columns` must be of one length.")
-    rows = read_columns(text, list(file.columns))
-    if rows is None:
-        return NoHeader(list(file.columns))
+    names = list(file.columns)
+    table = read_table(name, content, names)
+    if table is None:
+        return NoHeader(names) if names else OtherRowCount(0, file.rows) if file.rows else None
+    if file.rows is not None and file.rows != len(table.rows):
+        return OtherRowCount(len(table.rows), file.rows)
     wanted = list(zip(*file.columns.values(), strict=True))
-    missing, extra = (
-        _unmatched_rows(wanted, rows, file.month_first),
-        _unmatched_rows(rows, wanted, file.month_first),
+    # A task may list a line of totals, and need not.
+    missing = _unmatched_rows(wanted, table.cells(names, table.rows + table.footer), file.month_first)
+    extra = (
+        _unmatched_rows(table.cells(names, table.rows), wanted, file.month_first) if file.rows is None else []
     )
     return OtherRows(missing, extra) if missing or extra else None
 
@@ -120,25 +131,6 @@ def _unmatched_rows(
         if available[values] < 0:
             left.append(row)
     return left
-
-
-def read_columns(text: str, names: list[str]) -> list[tuple[str, ...]] | None:
-    """Returns the named columns of a CSV text, or None if no line names them all.
-
-    The delimiter is the one under which a line names them all. Lines above that header are taken for a title.
-    """
-    csv.field_size_limit(max(len(text), csv.field_size_limit()))
-    best: tuple[int, list[tuple[str, ...]]] | None = None
-    for delimiter in ";,\t|":
-        lines = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-        for line in lines:
-            header = [key(cell) for cell in line]
-            if all(key(name) in header for name in names):
-                indexes = [header.index(key(name)) for name in names]
-                body = (row + [""] * len(header) for row in lines if "".join(row).strip())
-                rows = [tuple(row[index].strip() for index in indexes) for row in body]
-                best = max(best or (0, []), (len(header), rows), key=lambda found: found[0])
-    return best[1] if best else None
 
 
 def _values(row: tuple[str, ...], month_first: bool) -> tuple[object, ...]:

@@ -144,6 +144,10 @@ def file_fault(fault: downloads.FileFault) -> str:
             return _("lacks {what}", what=listing(texts))
         case downloads.NoHeader(columns):
             return _("has no header with {columns}", columns=listing(columns))
+        case downloads.OtherRowCount(count, expected):
+            return ngettext(
+                "has {count} row, not {wanted}", "has {count} rows, not {wanted}", count, wanted=expected
+            )
         case downloads.OtherRows(missing, extra):
             lacks = _("lacks {what}", what=listing(list(map(" ".join, missing))))
             holds = _("also holds {what}", what=listing(list(map(" ".join, extra))))

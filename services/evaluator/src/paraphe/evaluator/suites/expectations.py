@@ -41,7 +41,9 @@ class File(Wire):
 
     name: str = "*"
     columns: dict[str, Many] = {}
-    """In a CSV, these columns must hold exactly these rows, in any order."""
+    """In a CSV, an Excel sheet or a JSON list, these columns must hold exactly these rows, in any order."""
+    rows: NonNegativeInt | None = None
+    """The file must have this many rows. `columns` may then give only some of them."""
     contains: Many = []
     size: NonNegativeInt | None = None
     month_first: bool = False
@@ -50,7 +52,7 @@ class File(Wire):
 
     @property
     def has_content(self) -> bool:
-        return bool(self.columns or self.contains) or self.size is not None
+        return bool(self.columns or self.contains) or self.size is not None or self.rows is not None
 
 
 class Answer(Wire):
