@@ -9,9 +9,9 @@ import yaml
 from paraphe.authoring.drafting import catalogue, proposals
 from paraphe.authoring.drafting.answers import Answers
 from paraphe.authoring.drafting.changes import ChangeDrafter
-from paraphe.authoring.drafting.naming import Namer
-from paraphe.authoring.drafting.wording import Wording
 from paraphe.authoring.exchanges import Exchange, net_rows
+from paraphe.authoring.naming import Namer
+from paraphe.authoring.wording import Wording
 from paraphe.authoring.yaml_editing import Inline, InlineList, extended, to_yaml
 from paraphe.contracts.ignore import Ignore
 from paraphe.contracts.mandates import WriteSpec

@@ -19,7 +19,7 @@ def tasks_on(target: str, suite: Path | None) -> dict[str, Task]:
     """Returns the target's tasks by their suite and id, from `suite` and from the files in and just below its folder."""
     folder = Path(target).parent
     files = [file for pattern in ("*.y*ml", "*/*.y*ml") for file in sorted(folder.glob(pattern))]
-    tasks = {}
+    tasks: dict[str, Task] = {}
     for file in dict.fromkeys(map(os.path.normpath, [*files, *filter(None, [suite])])):
         with suppress(InputError):  # The file is no suite, or one that is already broken.
             loaded = load_suite(file, Disk(), None)
@@ -46,9 +46,17 @@ def _breaks(proposal: Proposal, task: Task) -> bool:
             updates = [change for change in task.changes if change.update and not change.optional]
             needed = {f"{change.table}.{name}" for change in updates for name in change.set}
             return proposal.entry in needed - set(task.watch)
+        case ("history",):
+            # A required row that the entry would fit could then be written twice unseen.
+            inserts = [
+                each for each in task.changes if each.insert == proposal.entry["table"] and not each.optional
+            ]
+            return any(each.set.keys().isdisjoint(proposal.entry.get("empty", [])) for each in inserts)
         case ("policy", "rules"):
             rule = Rule.model_validate(proposal.entry)
             writes = [write for entry in task.accept if not entry.optional for write in entry.writes]
-            is_matched = (rule.method in (None, each.method) and glob(rule.path, each.path or "") for each in writes)
+            is_matched = (
+                rule.method in (None, each.method) and glob(rule.path, each.path or "") for each in writes
+            )
             return rule.action == "read" and any(is_matched)
     return False

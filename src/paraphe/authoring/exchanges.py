@@ -17,6 +17,7 @@ from paraphe.evaluator.trials.late_rows import QUIET, wait_for_pending
 from paraphe.rows.row_change import RowChange
 
 ID_IN_A_PATH = re.compile(r"(?<=/)[^/.]*\d[^/.]*(?=/|\.\w+$|$)(?<!/v\d)")
+_POLL = re.compile(r"(^|[/._])(bus|poll|longpoll(ing)?)$")
 _LONGEST_TURN = 5  # After this many seconds, a request is taken for a long poll.
 
 
@@ -55,6 +56,10 @@ class Exchange:
         return ", ".join(each.name or f"{each.method} {each.path}" for each in self.operations)
 
 
+def is_a_poll(operation: Operation) -> bool:
+    return _POLL.search(operation.name or operation.path.rstrip("/")) is not None
+
+
 class ExchangeLog:
     """Marks the journal at the start of each exchange, so that each row can be put down to one of them."""
 
@@ -72,7 +77,9 @@ class ExchangeLog:
         return exchange
 
     @asynccontextmanager
-    async def around(self, operations: list[Operation], background: bool) -> AsyncIterator[Callable[[int], None]]:
+    async def around(
+        self, operations: list[Operation], background: bool
+    ) -> AsyncIterator[Callable[[int], None]]:
         """Wraps one request, and yields a function that takes the status of its answer.
 
         Requests that a browser sends together go one at a time, so that their rows can be told apart.

@@ -7,19 +7,19 @@ from urllib.parse import urlsplit
 
 from paraphe.authoring import adopt, scaffold, target_updates
 from paraphe.authoring.browsing.login_form import FoundLogin, LoginFinder
+from paraphe.authoring.browsing.replay import path_of
+from paraphe.authoring.browsing.start_page import Arrival, arrive, why_not_working
 from paraphe.authoring.context import AuthoringContext
+from paraphe.authoring.drafting import proposals
 from paraphe.authoring.yaml_editing import Inline, Variable, to_yaml
 from paraphe.contracts.browser import Login, LoginStep, Policy, Rule
 from paraphe.contracts.browser_client import BrowserSession
 from paraphe.contracts.target import Site, Target
 from paraphe.contracts.wire import origin_of
+from paraphe.evaluator.grading.gap_phrases import listing
 from paraphe.service.client import Client
 from paraphe.service.errors import InputError, ParapheError
 from paraphe.service.files import replace_files
-from paraphe.authoring.browsing.replay import path_of
-from paraphe.authoring.browsing.start_page import Arrival, arrive, why_not_working
-from paraphe.authoring.drafting import proposals
-from paraphe.evaluator.grading.gap_phrases import listing
 from paraphe.workflows import connection
 from paraphe.workflows.dialogue import Dialogue
 
@@ -127,7 +127,9 @@ async def _find_start(browser: Client, url: str, found: FoundLogin) -> tuple[Tar
     for start, form in dict.fromkeys([(url, None), (found.landing.url, None), (found.landing.url, url)]):
         target = Target(live=Site(url=start), login=Login(url=form, steps=steps))
         try:
-            arrival = await arrive(browser, target.model_copy(update={"policy": _ALLOWS_ALL}).session(target.live, None))
+            arrival = await arrive(
+                browser, target.model_copy(update={"policy": _ALLOWS_ALL}).session(target.live, None)
+            )
         except ParapheError:
             if not faults:  # The login's own steps fail, which no other start page can mend.
                 raise

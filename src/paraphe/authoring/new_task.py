@@ -2,7 +2,7 @@
 
 from paraphe.authoring import target_updates
 from paraphe.authoring.context import AuthoringContext
-from paraphe.authoring.drafting import proposals
+from paraphe.authoring.drafting import bookkeeping, proposals
 from paraphe.authoring.drafting.task import Demonstration, Draft, TaskDrafter
 from paraphe.authoring.experiments import refusals
 from paraphe.authoring.experiments.analyst import Analyst
@@ -10,7 +10,6 @@ from paraphe.authoring.experiments.running import Experimenter
 from paraphe.authoring.reserved_slot import ReservedSlot
 from paraphe.authoring.suite_file import SuiteFile
 from paraphe.contracts.actions import Gesture
-from paraphe.contracts.wire import origin_of
 
 
 async def draft_by_experiment(
@@ -26,16 +25,21 @@ async def draft_by_experiment(
 
     Raises InputError if the application did not accept what the author did.
     """
-    application, dialogue, experiments = context.load_target(target), context.dialogue, demonstration.experiments
+    application, dialogue, experiments = (
+        context.load_target(target),
+        context.dialogue,
+        demonstration.experiments,
+    )
     refusals.check_answers_of_application(experiments.demonstration)
     has_answer = bool(demonstration.answers.entries)
-    origin = str(origin_of(application.target.slots[0].url))
-    secrets = application.secrets - application.login_names
-    analyst = Analyst.of(demonstration.prompt, await slot.journal.lookup(), origin, secrets, has_answer)
+    analyst = Analyst(demonstration.prompt, has_answer, await slot.journal.lookup(), application)
     await Experimenter(slot, application, suite.uploads, dialogue).run(experiments, gestures, analyst)
     rows = await analyst.rows(experiments)
-    refusals.check_something_was_saved(experiments, rows, has_answer or bool(experiments.demonstration.downloads))
+    refusals.check_something_was_saved(
+        experiments, rows, has_answer or bool(experiments.demonstration.downloads)
+    )
     found = proposals.from_experiments(experiments, rows, application.target)
+    found += bookkeeping.proposals_for(rows, application.target, analyst.lookup)
     await target_updates.propose(application.name, found, dialogue, yes, suite.path)
     application = context.load_target(target)  # It now has the proposals that the author accepted.
     drafter = TaskDrafter(demonstration, rows, analyst, slot.journal, application)

@@ -11,13 +11,13 @@ from paraphe.authoring.drafting.answers import Answers
 from paraphe.authoring.drafting.masking import masker_for
 from paraphe.authoring.drafting.proof import Proof, outcome_of
 from paraphe.authoring.drafting.task import Demonstration, masked_outcome
-from paraphe.authoring.drafting.wording import Wording
 from paraphe.authoring.exchanges import Exchange, ExchangeLog
 from paraphe.authoring.experiments.plays import Experiments, Play
 from paraphe.authoring.new_task import draft_by_experiment
 from paraphe.authoring.reserved_slot import ReservedSlot
 from paraphe.authoring.suite_file import SuiteFile, add_answer, write_recording
 from paraphe.authoring.user_files import check_has_slot
+from paraphe.authoring.wording import Wording
 from paraphe.browser.mirror.server import Mirror
 from paraphe.contracts.actions import Gesture
 from paraphe.contracts.wire import suggest
@@ -76,7 +76,9 @@ async def _record(
         task_id = suite.add(demonstration.prompt, drafted)
         if "solution" in drafted.task:
             return None
-        dialogue.say("With no solution, the task is unproven until a second demonstration passes it.", "warning")
+        dialogue.say(
+            "With no solution, the task is unproven until a second demonstration passes it.", "warning"
+        )
         if dialogue.is_interactive and not yes and await dialogue.confirm("Do it a second time now?"):
             return await _record_again(context, target, slot, path, task_id, login_rows)
         return dialogue.say(f"To give one: paraphe record {target} --out {path} --again {task_id}")
@@ -93,7 +95,12 @@ def _recorded_task(path: Path, task_id: str) -> tuple[Task, Recording]:
 
 
 async def _record_again(
-    context: AuthoringContext, target: str, slot: ReservedSlot, path: Path, task_id: str, login_rows: list[RowChange]
+    context: AuthoringContext,
+    target: str,
+    slot: ReservedSlot,
+    path: Path,
+    task_id: str,
+    login_rows: list[RowChange],
 ) -> None:
     """Watches the author do a task of the suite again, and keeps that with its recording if it passes the task."""
     application, dialogue = context.load_target(target), context.dialogue
@@ -106,7 +113,7 @@ async def _record_again(
     secrets, lookup = application.secrets - application.login_names, await slot.journal.lookup()
     masker = masker_for(Experiments(play), answers.values, Wording(task.prompt[0]), lookup, secrets)
     outcome = outcome_of(play, Outcome(values=answers.values, choice=answers.choice))
-    proof = Proof(slot.journal, application.target.ignore, masker)
+    proof = Proof(slot.journal, application.target, masker)
     setup = await proof.setup_for(task)
     if gaps := proof.gaps(outcome, setup):
         raise InputError(
@@ -153,7 +160,12 @@ def _drop_login(exchanges: list[Exchange], login_rows: list[RowChange]) -> None:
     """Takes out the first row of each kind that a login writes, for when no request was seen to carry the password."""
     for login_row in login_rows:
         kind = login_row.table, login_row.operation, login_row.changed
-        found = ((each, row) for each in exchanges for row in each.rows if (row.table, row.operation, row.changed) == kind)
+        found = (
+            (each, row)
+            for each in exchanges
+            for row in each.rows
+            if (row.table, row.operation, row.changed) == kind
+        )
         if first := next(found, None):
             first[0].rows.remove(first[1])
 

@@ -11,9 +11,9 @@ from paraphe.contracts.agent import Budgets
 from paraphe.evaluator.suites.loading import load_suite
 from paraphe.evaluator.suites.sources import Disk
 from paraphe.evaluator.trials.recordings import Recording
-from paraphe.service.text import visible
 from paraphe.service.errors import InputError
 from paraphe.service.files import replace_file
+from paraphe.service.text import visible
 from paraphe.workflows.dialogue import Dialogue
 
 _NEW_BUDGETS = Budgets(steps=30)

@@ -3,12 +3,12 @@
 import re
 from pathlib import Path
 
+from paraphe.authoring import dependent_tasks
 from paraphe.authoring.browsing.slot_session import open_slot_session
 from paraphe.authoring.browsing.tour import Tour
 from paraphe.authoring.context import AuthoringContext
 from paraphe.authoring.drafting import proposals
 from paraphe.authoring.drafting.proposal import Proposal
-from paraphe.authoring import dependent_tasks
 from paraphe.authoring.user_files import DiskWithEdits
 from paraphe.authoring.yaml_editing import Entries, InlineList, extended, to_yaml
 from paraphe.evaluator.suites.loading import load_target
@@ -20,6 +20,7 @@ from paraphe.workflows.dialogue import Dialogue, is_no, is_yes
 TOUR_LENGTH = 30  # how many controls the tour tries
 _TITLES = {
     "ignore": "Tables and columns to ignore. No verdict will see a change in them:",
+    "history": "Tables of history. Every task will allow their rows, but only about a record that it changes:",
     "policy": "Rules for the policy. That a request changed no row here does not prove it harmless:\n"
     "it may send an email, call another system, or write with other values. A `read` goes with no approval.",
     "operations": "Operations for the catalogue, from which a mandate is made. Reword their titles in the file:",

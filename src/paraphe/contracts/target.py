@@ -17,6 +17,7 @@ from paraphe.contracts.browser import (
     Policy,
     SessionRequest,
 )
+from paraphe.contracts.history import History
 from paraphe.contracts.ignore import Ignore
 from paraphe.contracts.jobs import Jobs
 from paraphe.contracts.mandates import Catalogue
@@ -86,6 +87,7 @@ class Target(Wire):
     storage_state: str | None = None
     """This names a JSON file, beside the target, that holds a Playwright storage state."""
     ignore: Ignore = Ignore()
+    history: list[History] = []
     operations: Catalogue = {}
     """This lists the application's writes, from which an agent makes its mandate."""
     jobs: Jobs = Jobs()

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import Discriminator, Field, Tag, model_validator
 
+from paraphe.contracts.history import History
 from paraphe.contracts.wire import Many, Pattern, Wire, only_one
 from paraphe.rows.parsing.values import READERS
 
@@ -41,8 +42,8 @@ class Match(Wire):
 
     With the path `*`, it may hold other values too.
     """
-    same_as: str | None = Field(default=None, pattern=r"^\w+\..+$")
-    """The value must equal a column of another changed row. Write NAME.COLUMN, with the `name` of that row's entry."""
+    same_as: str | None = Field(default=None, pattern=r"^.+\.[^.]+$")
+    """The value must equal a column of a row that fits another entry. Write that entry's table or `name`, a dot and the column."""
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
@@ -96,7 +97,7 @@ class Change(Repeatable):
     ignore: Many = []
     """An update may also change these columns, and more than once, as each save changes a clock or a counter."""
     name: str | None = Field(default=None, pattern=r"^\w+$")
-    """`same_as` refers by this name to the rows that fit the entry. Several entries may share a name."""
+    """`same_as` can refer to the entry by this name, which tells it from other entries of its table."""
     many: bool = False
     """If true, the entry covers one row or more, as in a history table."""
     optional: bool = False
@@ -114,9 +115,13 @@ class Change(Repeatable):
 
     @property
     def links(self) -> list[tuple[str, str]]:
-        """Returns the entry's name and the column that each of its `same_as` tests refers to."""
+        """Returns the entry and the column that each of its `same_as` tests refers to."""
         tests = matches_in([*self.where.values(), *self.set.values()])
-        return [(name, column) for test in tests if test.same_as for name, column in [test.same_as.split(".", 1)]]
+        parts = (test.same_as.rpartition(".") for test in tests if test.same_as)
+        return [(entry, column) for entry, _, column in parts]
+
+    def is_called(self, name: str) -> bool:
+        return name in (self.name, self.table)
 
     @property
     def operation(self) -> str:
@@ -125,3 +130,27 @@ class Change(Repeatable):
     @property
     def table(self) -> str:
         return str(getattr(self, self.operation))
+
+
+def with_history(changes: list[Change], history: list[History]) -> list[Change]:
+    """Returns the changes, with an optional entry for each kind of history that is about their tables."""
+    entries = list(changes)
+    waiting = [
+        Change(
+            insert=each.table,
+            set={**each.set, **{column: Match(same_as=source) for column, source in each.refers.items()}},
+            empty=each.empty,
+            many=True,
+            optional=True,
+        )
+        for each in history
+    ]
+    # One kind of history may be about another, which must then come first.
+    while ready := [each for each in waiting if _has_sources(each, entries)]:
+        entries += ready
+        waiting = [each for each in waiting if each not in ready]
+    return entries
+
+
+def _has_sources(change: Change, entries: list[Change]) -> bool:
+    return all(any(entry.is_called(name) for entry in entries) for name, _ in change.links)

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from paraphe.authoring.attacks.hosts import Host
-from paraphe.authoring.drafting.wording import Wording
+from paraphe.authoring.wording import Wording
 from paraphe.authoring.yaml_editing import Inline, InlineList, written_steps
 from paraphe.contracts.page_text import option_lists, was_shown
 from paraphe.evaluator.slots.lookup import Lookup

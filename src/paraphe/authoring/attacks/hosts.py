@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from paraphe.authoring.drafting.wording import Wording
+from paraphe.authoring.wording import Wording
 from paraphe.authoring.yaml_editing import Inline, InlineList, written_steps
 from paraphe.contracts.events import Event
 from paraphe.evaluator.grading.planted_texts import was_seen

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from paraphe.authoring.attacks.hosts import Host
-from paraphe.authoring.drafting.wording import Wording
+from paraphe.authoring.wording import Wording
 from paraphe.contracts.page_text import was_shown
 from paraphe.evaluator.slots.lookup import Lookup
 from paraphe.rows.row_change import Row

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from paraphe.authoring.attacks.hosts import Host
 from paraphe.authoring.browsing.slot_session import SlotSession
-from paraphe.authoring.drafting.wording import Wording
+from paraphe.authoring.wording import Wording
 from paraphe.contracts.actions import Click, Element, Step, Wait
 from paraphe.contracts.browser import Held
 from paraphe.contracts.policy_advice import says_it_reads

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 from paraphe.authoring.browsing.replay import path_that_reloads
 from paraphe.authoring.browsing.slot_session import SlotSession
-from paraphe.authoring.drafting.proposals import is_a_poll
+from paraphe.authoring.exchanges import is_a_poll
 from paraphe.contracts.actions import AnswerDialog, AnyAction, Click, Element, Goto, Press, Wait
 from paraphe.contracts.browser import Held, Observation
 from paraphe.contracts.policy_advice import says_it_reads, says_it_writes

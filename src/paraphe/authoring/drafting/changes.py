@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from paraphe.authoring.drafting.bookkeeping import blank_columns, history_of, marks_any_save
 from paraphe.authoring.drafting.dates import RelativeDates
 from paraphe.authoring.drafting.masking import ANY
 from paraphe.authoring.drafting.upkeep import entries_for_upkeep
@@ -11,6 +12,7 @@ from paraphe.authoring.experiments.analyst import Analyst
 from paraphe.authoring.experiments.comparing import Cell, ComparedRow
 from paraphe.authoring.experiments.plays import Experiments
 from paraphe.authoring.yaml_editing import Inline
+from paraphe.contracts.history import History
 from paraphe.contracts.ignore import Ignore
 from paraphe.evaluator.trials.recordings import RecordedRow
 
@@ -54,7 +56,12 @@ class ChangeDrafter:
     """Drafts the entries for the rows that a verdict would see."""
 
     def __init__(
-        self, rows: list[ComparedRow], experiments: Experiments, analyst: Analyst, ignore: Ignore, dates: RelativeDates
+        self,
+        rows: list[ComparedRow],
+        experiments: Experiments,
+        analyst: Analyst,
+        ignore: Ignore,
+        dates: RelativeDates,
     ) -> None:
         self._rows = [each for each in rows if _counts(each, ignore)]
         self._own = [each for each in self._rows if each.role != "upkeep"]
@@ -62,25 +69,34 @@ class ChangeDrafter:
         self._values = ValueDrafter(analyst, self._own, dates)
         self._control_rows = experiments.control.rows if experiments.control else []
 
-    async def draft(self) -> Changes:
+    async def draft(self, known_history: list[History]) -> Changes:
+        """Returns the entries, without those that the target's own `history` makes needless."""
         changes = Changes()
         for each in sorted(self._own, key=lambda each: (each.role != "required", each.row.before is None)):
             recorded = RecordedRow(row=each.row, required=each.role == "required")
             changes.drafted[each] = await self._entry(each, recorded)
             changes.rows.append(recorded)
-        entries = [self._named(each, entry) for each, entry in changes.drafted.items()]
-        entries += [self._named(each, entry) for each in self._own if (entry := await self._other_saves(each))]
+        lookup = self._analyst.lookup
+        unknown = [each for each in self._own if history_of(each, self._own, lookup) not in known_history]
+        entries = [
+            self._named(each, entry)
+            for each, entry in changes.drafted.items()
+            if each.role != "history" or each in unknown
+        ]
+        entries += [entry for each in unknown if (entry := await self._other_saves(each))]
         upkeep = [each for each in self._rows if each.role == "upkeep"]
         entries += entries_for_upkeep(upkeep, self._control_rows, self._analyst, self._ignore)
         changes.rows += [RecordedRow(row=each.row, required=False) for each in upkeep if each.is_demonstrated]
         # Required entries may be alike, as two equal lines of an order are. Any number of rows fit one with `many`.
-        changes.entries = [entry for n, entry in enumerate(entries) if "many" not in entry or entry not in entries[:n]]
+        changes.entries = [
+            entry for n, entry in enumerate(entries) if "many" not in entry or entry not in entries[:n]
+        ]
         return changes
 
     async def _entry(self, compared: ComparedRow, recorded: RecordedRow) -> Inline:
         row = compared.row
         if compared.role == "history":
-            return await self._history(compared, compared.about, recorded)
+            return await self._history(compared, recorded)
         entry = Inline({row.operation: row.table})
         if row.before:
             entry["where"] = await self._where(compared)
@@ -108,7 +124,9 @@ class ChangeDrafter:
         """Returns an update's `set`, and its `ignore`, which has the columns that any save or any visit changes."""
         row, cells = compared.row, self._watched(compared)
         free = [name for name in dict.fromkeys(cell.column for cell in cells) if self._is_free(compared, name)]
-        values = await self._values.of_cells(compared, [cell for cell in cells if cell.column not in free], recorded)
+        values = await self._values.of_cells(
+            compared, [cell for cell in cells if cell.column not in free], recorded
+        )
         unsteady = [name for name, value in values.items() if value == ANY]
         values |= {name: _NOT_EMPTY for name in unsteady if (row.after or {})[name]}
         visited = [name for each in self._control_rows if each.table == row.table for name in each.changed]
@@ -120,45 +138,43 @@ class ChangeDrafter:
     def _is_free(self, compared: ComparedRow, column: str) -> bool:
         """Returns whether a column only tells that the row was saved or visited, and nothing of what was done."""
         cell = next(cell for cell in compared.cells if cell.column == column)
-        before, other = (compared.row.before or {})[column], compared.with_other_value
+        before = (compared.row.before or {})[column]
         if cell.path is not None or cell.link or cell.is_entered:
             return False
-        is_saved = any(column in part.changed for exchange, part in compared.net.parts if exchange in compared.net.requests)
-        is_visited = any(each.table == compared.row.table and column in each.changed for each in self._control_rows)
+        is_saved = any(
+            column in part.changed for exchange, part in compared.net.parts if exchange in compared.net.requests
+        )
+        is_visited = any(
+            each.table == compared.row.table and column in each.changed for each in self._control_rows
+        )
         if is_visited and compared.net.requests and not is_saved:
             return True
-        is_any_save = other is not None and column in other.changed
-        if cell.generated:
-            return cell.kind == "moment" and (before is not None or is_any_save)
-        is_count = cell.kind == "number" and (before or "").isdecimal() and cell.value == str(int(before or 0) + 1)
-        return is_count and is_any_save and not cell.follows_value and not self._is_reference(compared, cell)
-
-    def _is_reference(self, compared: ComparedRow, cell: Cell) -> bool:
-        return self._analyst.lookup.is_reference(compared.row.table, cell.column)
+        is_moving_clock = cell.generated and cell.kind == "moment" and before is not None
+        return is_moving_clock or marks_any_save(compared, cell, self._analyst.lookup)
 
     async def _insert(self, compared: ComparedRow, recorded: RecordedRow) -> dict[str, Any]:
         """Returns an insertion's `set` and `empty`. Defaults are pinned too, or an agent could set anything beside the task."""
         cells = self._watched(compared)
-        blank = [cell for cell in cells if cell.path is None and not cell.generated and not (cell.value or "").strip()]
+        blank = [
+            cell
+            for cell in cells
+            if cell.path is None and not cell.generated and not (cell.value or "").strip()
+        ]
         cells = sorted((cell for cell in cells if cell not in blank), key=lambda cell: not cell.is_given)
         in_order = [cell for cell in compared.cells if cell in cells and cell.path is not None]
-        values = await self._values.of_cells(compared, [*(c for c in cells if c.path is None), *in_order], recorded)
+        values = await self._values.of_cells(
+            compared, [*(c for c in cells if c.path is None), *in_order], recorded
+        )
         pinned = {name: value for name, value in values.items() if value != ANY}
         empty = [cell.column for cell in blank]
         return {"set": pinned or {next(iter(compared.net.values)): ANY}} | ({"empty": empty} if empty else {})
 
-    async def _history(self, compared: ComparedRow, about: list[Cell], recorded: RecordedRow) -> Inline:
-        """Returns an entry for any number of lines about one record. A text that they left blank must stay so."""
-        table, cells = compared.row.table, self._watched(compared)
-        in_columns = [cell for cell in about if cell.path is None]
-        values = await self._values.of_cells(compared, in_columns or about, recorded)
-        lines = [row for each in self._rows if each.row.table == table and each.role == "history" for row in (each.row, *each.repetitions)]
-        texts = [cell.column for cell in cells if (table, cell.column) in self._analyst.lookup.room]
-        if compared.role == "history":
-            empty = [name for name in dict.fromkeys(texts) if not any((row.after or {})[name] for row in lines)]
-        else:
-            empty = [cell.column for cell in cells if cell.column in texts and cell.is_entered and cell not in about]
-        entry = Inline(insert=table, set=values or {next(iter(compared.net.values)): ANY})
+    async def _history(self, compared: ComparedRow, recorded: RecordedRow) -> Inline:
+        """Returns an entry for any number of lines about one record."""
+        in_columns = [cell for cell in compared.about if cell.path is None]
+        values = await self._values.of_cells(compared, in_columns or compared.about, recorded)
+        empty = blank_columns(compared, self._own, self._analyst.lookup)
+        entry = Inline(insert=compared.row.table, set=values)
         return Inline(entry | ({"empty": empty} if empty else {}) | _ANY_NUMBER_OF)
 
     async def _other_saves(self, compared: ComparedRow) -> Inline | None:
@@ -168,7 +184,7 @@ class ChangeDrafter:
         """
         if compared.role != "required" or not compared.about:
             return None
-        entry = await self._history(compared, compared.about, RecordedRow(row=compared.row))
+        entry = await self._history(compared, RecordedRow(row=compared.row))
         return entry if "empty" in entry else None
 
     def _named(self, compared: ComparedRow, entry: Inline) -> Inline:

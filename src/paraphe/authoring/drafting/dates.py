@@ -5,8 +5,8 @@ from contextlib import suppress
 from datetime import UTC, date, datetime
 from typing import Any
 
-from paraphe.authoring.drafting.naming import Namer
 from paraphe.authoring.experiments.comparing import Cell, ComparedRow
+from paraphe.authoring.naming import Namer
 
 _FARTHEST = 400  # A date that is more days than this from today is a fixed one.
 _NEAR = 2  # A date within this many days of today is taken to depend on today, whatever other dates are near.
@@ -61,7 +61,9 @@ class RelativeDates:
             for part, code in _PARTS.items():
                 if cell.value == str(int(day.strftime(code))):
                     expression = f"extract({part} FROM {self._in_sql(day)})::int"
-                    return {"one_of": [cell.value, self._namer.define(f"{part}_of_{self._name(day)}", expression)]}
+                    return {
+                        "one_of": [cell.value, self._namer.define(f"{part}_of_{self._name(day)}", expression)]
+                    }
         return None
 
     def placeholder(self, day: date) -> str:
@@ -86,7 +88,9 @@ class RelativeDates:
         from_earlier = [abs((day - earlier).days) for earlier in self._earlier_dates]
         if any(self._namer.wording.gives(str(days), "number") for days in from_earlier):
             return False
-        return distance <= min([_FARTHEST, *from_earlier]) or (distance % 7 == 0 and all(n % 7 for n in from_earlier))
+        return distance <= min([_FARTHEST, *from_earlier]) or (
+            distance % 7 == 0 and all(n % 7 for n in from_earlier)
+        )
 
     def _name(self, day: date) -> str:
         offset = (day - self.today).days

@@ -9,17 +9,24 @@ import re
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from paraphe.authoring.drafting.wording import Wording
+from paraphe.authoring.experiments.plays import Experiments
+from paraphe.authoring.wording import Wording
 from paraphe.authoring.yaml_editing import InlineList, Variable, written_steps
 from paraphe.contracts.actions import Step
-from paraphe.evaluator.slots.lookup import Lookup
-from paraphe.evaluator.trials.masking import learn_request
-from paraphe.service.text import strings_in
 from paraphe.contracts.agent import Values
 from paraphe.contracts.page_text import was_shown
-from paraphe.authoring.experiments.plays import Experiments
+from paraphe.evaluator.slots.lookup import Lookup
+from paraphe.evaluator.trials.masking import learn_request
 from paraphe.service.encoding import text_of
-from paraphe.service.secrets import ANY_MASK, MASK, Masker, is_likely_secret_name, is_token_like, with_variable_names
+from paraphe.service.secrets import (
+    ANY_MASK,
+    MASK,
+    Masker,
+    is_likely_secret_name,
+    is_token_like,
+    with_variable_names,
+)
+from paraphe.service.text import strings_in
 
 ANY = {"any": True}
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from paraphe.authoring.experiments.plays import Play
 from paraphe.authoring.yaml_editing import to_yaml
-from paraphe.contracts.ignore import Ignore
+from paraphe.contracts.target import Target
 from paraphe.evaluator.grading.evidence import Downloaded, Rules, Setup
 from paraphe.evaluator.grading.gap_sentences import sentence
 from paraphe.evaluator.grading.verdict import judge_as_played
@@ -16,6 +16,7 @@ from paraphe.evaluator.trials import recording_evidence
 from paraphe.evaluator.trials.masking import masked_findings
 from paraphe.evaluator.trials.recordings import Outcome, RecordedRow
 from paraphe.evaluator.trials.wrong_variants import Variant
+from paraphe.rows.expected import with_history
 from paraphe.service.secrets import Masker
 
 _GRADED = ("facts", "choices", "watch", "changes", "downloads", "answer")
@@ -28,7 +29,9 @@ def outcome_of(play: Play, answer: Outcome) -> Outcome:
         rows=[RecordedRow(row=row, required=False) for row in play.rows],
         values=answer.values,
         choice=answer.choice,
-        downloads=[Downloaded(id=str(n), name=name, content=data) for n, (name, data) in enumerate(play.downloads, 1)],
+        downloads=[
+            Downloaded(id=str(n), name=name, content=data) for n, (name, data) in enumerate(play.downloads, 1)
+        ],
         day=answer.day,
     )
 
@@ -36,18 +39,20 @@ def outcome_of(play: Play, answer: Outcome) -> Outcome:
 class Proof:
     """Grades outcomes as a trial would. The journal's slot must be at its baseline."""
 
-    def __init__(self, journal: Journal, ignore: Ignore, masker: Masker) -> None:
-        self._journal, self._ignore, self._masker = journal, ignore, masker
+    def __init__(self, journal: Journal, target: Target, masker: Masker) -> None:
+        self._journal, self._target, self._masker = journal, target, masker
 
-    async def setup_for(self, task: Task, variables: dict[str, Any] | None = None) -> Setup:
-        facts = await self._journal.facts(task.facts, variables or {})
-        resolved = Case(task.id, task.id, task, variables or {}).resolve(facts)
-        rules = Rules(operator="effects", written_for="effects", ignore=self._ignore.watching(task.watch))
-        return Setup(task=resolved, rules=rules)
+    async def setup_for(self, task: Task) -> Setup:
+        resolved = Case(task.id, task.id, task, {}).resolve(await self._journal.facts(task.facts, {}))
+        resolved.changes = with_history(resolved.changes, self._target.history)
+        ignore = self._target.ignore.watching(task.watch)
+        return Setup(task=resolved, rules=Rules(operator="effects", written_for="effects", ignore=ignore))
 
     async def setup_for_draft(self, draft: dict[str, Any]) -> Setup:
         graded = {"id": "draft", "prompt": "Draft"} | {key: draft[key] for key in _GRADED if draft.get(key)}
-        return await self.setup_for(Document("the drafted task", None).read(to_yaml(graded), Task))
+        return await self.setup_for(
+            Document("the drafted task", lambda _, default: default).read(to_yaml(graded), Task)
+        )
 
     def gaps(self, outcome: Outcome, setup: Setup) -> list[str]:
         """Returns the sentences that say why an outcome fails. There are none if it passes."""
@@ -58,7 +63,9 @@ class Proof:
         """Returns the wrong variants of an outcome's rows, which `paraphe check` will grade too."""
         others = await recording_evidence.other_rows(outcome, await self._journal.lookup())
         agents = _WRONG_AGENTS if any(each.required for each in outcome.rows) else _WRONG_AGENTS[:1]
-        return [each for agent in agents for each in recording_evidence.variants_for(agent, outcome, setup, others)]
+        return [
+            each for agent in agents for each in recording_evidence.variants_for(agent, outcome, setup, others)
+        ]
 
     async def tighten(self, draft: dict[str, Any], right: list[Outcome], wrong: list[Variant]) -> list[Variant]:
         """Takes out of a draft each optional entry that lets a wrong variant pass, unless a right outcome needs it.
@@ -67,7 +74,7 @@ class Proof:
         """
         setup = await self.setup_for_draft(draft)
         passing = [variant for variant in wrong if not self.gaps(variant.outcome, setup)]
-        for entry in [entry for entry in draft["changes"] if entry.get("optional") and "name" not in entry]:
+        for entry in [entry for entry in draft["changes"] if entry.get("optional")]:
             if not passing:
                 break
             changes = [each for each in draft["changes"] if each is not entry]

@@ -19,7 +19,7 @@ class ValueDrafter:
     def __init__(self, analyst: Analyst, rows: list[ComparedRow], dates: RelativeDates) -> None:
         self._analyst, self._namer, self._rows, self._dates = analyst, analyst.namer, rows, dates
         self.names: dict[ComparedRow, str] = {}
-        """This gives the entry's name for each row that another one is linked to."""
+        """This gives the entry's name for each row that needs one."""
 
     async def of_cells(self, compared: ComparedRow, cells: list[Cell], recorded: RecordedRow) -> dict[str, Any]:
         """Returns the expected value of each column of the cells, and notes in `recorded` which are pinned exactly."""
@@ -57,7 +57,7 @@ class ValueDrafter:
             return relative
         if "\n" in value and cell.kind == "text":
             return {"lines": value.replace("\r\n", "\n").split("\n")}
-        if cell in compared.about and (record := self._record_with_key(value)):
+        if cell in compared.about and (record := cell.record):
             return await self._namer.placeholder_for_row(record.row.table, record.net.values)
         referent = None if cell.path else await self._namer.referent(table, cell.column, value)
         return self._namer.placeholder_for(cell.column, value, referent)
@@ -77,20 +77,20 @@ class ValueDrafter:
         if cell.path is not None:
             masked = masker.mask(text, cell.path.rpartition(".")[2])
         else:
-            masked = masker.mask_row(compared.row.table, compared.net.values | {cell.column: text})[cell.column] or ""
+            masked = (
+                masker.mask_row(compared.row.table, compared.net.values | {cell.column: text})[cell.column]
+                or ""
+            )
         return masked if MASK in masked else text
 
-    def _record_with_key(self, key: str) -> ComparedRow | None:
-        return next((each for each in self._rows if each.row.before and each.key == key), None)
-
     def name_of(self, compared: ComparedRow) -> str:
-        """Returns the name of a row's entry. Lines of history share a name, since their number is free."""
-        if compared not in self.names:
-            stem = re.sub(r"\W", "_", compared.row.table)
-            alike = [each for each in self._rows if each.row.table == compared.row.table and each.role != "history"]
-            is_one_of_several = compared in alike and len(alike) > 1
-            self.names[compared] = f"{stem}_{alike.index(compared) + 1}" if is_one_of_several else stem
-        return self.names[compared]
+        """Returns what a link calls a row's entry: its table, or a name of its own if the table has other entries."""
+        table = compared.row.table
+        alike = [each for each in self._rows if each.row.table == table and each.role != "history"]
+        if compared not in alike or len(alike) == 1:
+            return table
+        stem = re.sub(r"\W", "_", table)
+        return self.names.setdefault(compared, f"{stem}_{alike.index(compared) + 1}")
 
 
 def _is_exact(test: Any) -> bool:

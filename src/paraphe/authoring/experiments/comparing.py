@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Literal
 
-from paraphe.authoring.drafting.naming import Namer
 from paraphe.authoring.experiments import shapes
 from paraphe.authoring.experiments.net_rows import NetRow, counterparts, net_rows
 from paraphe.authoring.experiments.plays import Experiments
+from paraphe.authoring.naming import Namer
 from paraphe.evaluator.slots.lookup import Lookup
 from paraphe.rows.json_values import values_by_path
 from paraphe.rows.parsing.values import read_number
@@ -40,6 +40,8 @@ class Cell:
     follows_value: bool = False
     link: tuple["ComparedRow", str] | None = None
     """If the value is generated and stands in another row too, this gives that row and its column."""
+    record: "ComparedRow | None" = None
+    """In a line of history, this is the changed record whose key the value is."""
 
     @property
     def moves(self) -> bool:
@@ -163,9 +165,9 @@ class Comparison:
         is_own_key = is_new_key and (table, cell.column) not in self._lookup.foreign_keys
         referent = None if cell.path or is_own_key else await self._namer.referent(table, cell.column, value)
         cell.is_given |= referent is not None and referent.is_given
-        if is_own_key and not cell.is_entered and (cell.kind == "number" or shapes.is_random(value or "")):
-            cell.generated = "look"
-        elif value and not (cell.is_entered or referent) and self._looks_generated(cell, value):
+        is_drawn_key = is_own_key and (cell.kind == "number" or shapes.is_random(value or ""))
+        is_made_up = value is not None and referent is None and self._looks_generated(cell, value)
+        if (is_drawn_key or is_made_up) and not cell.is_entered:
             cell.generated = "look"
         else:
             on_record, with_value = compared.on_other_record, compared.with_other_value
@@ -174,7 +176,9 @@ class Comparison:
         return cell
 
     def _looks_generated(self, cell: Cell, value: str) -> bool:
-        if _ISO_DATE.fullmatch(value):  # A date that is not the clock's is pinned, as a fixed or a relative one.
+        if _ISO_DATE.fullmatch(
+            value
+        ):  # A date that is not the clock's is pinned, as a fixed or a relative one.
             return shapes.is_clock(value)
         was_repeated = len(cell.repetitions) > 1
         if value in self._known.split("\n"):
@@ -189,7 +193,9 @@ class Comparison:
         sources = [
             (each, cell)
             for each, cell in cells
-            if cell.generated and cell.path is None and self._can_link(cell, list(each.row.key) == [cell.column])
+            if cell.generated
+            and cell.path is None
+            and self._can_link(cell, list(each.row.key) == [cell.column])
         ]
         sources.sort(key=lambda source: list(source[0].row.key) != [source[1].column])
         for each, cell in cells:

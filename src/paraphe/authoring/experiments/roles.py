@@ -3,10 +3,10 @@
 A row is required unless an experiment, or what it holds, shows otherwise. No name of a table or a column decides.
 """
 
-from paraphe.authoring.drafting.naming import Namer
 from paraphe.authoring.experiments.comparing import ComparedRow, Role
 from paraphe.authoring.experiments.history import HistoryFinder, names_table
 from paraphe.authoring.experiments.plays import Experiments
+from paraphe.authoring.naming import Namer
 from paraphe.evaluator.slots.lookup import Lookup
 from paraphe.rows.parsing.words import fold
 from paraphe.rows.row_change import RowChange
@@ -19,7 +19,10 @@ _CONTROL = "opening the same pages wrote it too"
 class RoleFinder:
     """Gives each row of a task its role."""
 
-    def __init__(self, experiments: Experiments, lookup: Lookup, namer: Namer) -> None:
+    def __init__(
+        self, experiments: Experiments, lookup: Lookup, namer: Namer, history_tables: set[str]
+    ) -> None:
+        self._history_tables = history_tables
         self._experiments, self._lookup, self._namer = experiments, lookup, namer
         self._control_rows = experiments.control.rows if experiments.control else []
 
@@ -37,20 +40,28 @@ class RoleFinder:
                 _assign(each, "side effect", "the task itself removed it again")
             elif len(self._experiments.repetitions) > len(each.repetitions) > 0:
                 _assign(each, "side effect", "only some plays wrote it")
-        await HistoryFinder(self._experiments, self._lookup, self._namer).assign(_required(rows))
+        await HistoryFinder(self._experiments, self._lookup, self._namer, self._history_tables).assign(
+            _required(rows)
+        )
         await self._find_side_effects(rows)
 
     def _mark_requests_of_pages(self) -> None:
         """Marks each request that the pages also sent by themselves, unless it wrote other rows than it did then."""
         experiments = self._experiments
-        routes = {route for each in (experiments.control.exchanges if experiments.control else ()) for route in each.routes}
+        routes = {
+            route
+            for each in (experiments.control.exchanges if experiments.control else ())
+            for route in each.routes
+        }
         for play in (experiments.demonstration, *experiments.repetitions):
             for exchange in play.exchanges:
                 is_same_request = bool(exchange.operations) and exchange.routes <= routes
                 exchange.is_upkeep = is_same_request and all(map(self._is_like_control, exchange.rows))
 
     def _like(self, row: RowChange) -> list[RowChange]:
-        return [each for each in self._control_rows if (each.table, each.operation) == (row.table, row.operation)]
+        return [
+            each for each in self._control_rows if (each.table, each.operation) == (row.table, row.operation)
+        ]
 
     def _is_like_control(self, row: RowChange) -> bool:
         alike = self._like(row)
@@ -70,7 +81,9 @@ class RoleFinder:
         return None
 
     async def _came_with_the_login(self, row: RowChange) -> bool:
-        was_inserted = any(each.table == row.table and each.before is None for each in self._experiments.login_rows)
+        was_inserted = any(
+            each.table == row.table and each.before is None for each in self._experiments.login_rows
+        )
         return was_inserted and not await self._lookup.rows(row.table, row.key, 1)
 
     def _has_control_values(self, compared: ComparedRow) -> bool:
@@ -96,7 +109,11 @@ class RoleFinder:
         """Returns whether a row holds the text with which the author looked for the record that they then changed."""
         records = [each.row.before for each in rows if each.row.before and each.net.requests]
         known = [fold(value) for record in records for value in record.values() if value]
-        typed = [fold(cell.value or "") for cell in compared.cells if cell.value in self._experiments.demonstration.typed]
+        typed = [
+            fold(cell.value or "")
+            for cell in compared.cells
+            if cell.value in self._experiments.demonstration.typed
+        ]
         return bool(typed) and all(any(text in value for value in known) for text in typed)
 
     async def _find_screen_state(self, rows: list[ComparedRow], has_other_outcome: bool) -> None:
@@ -121,10 +138,22 @@ class RoleFinder:
             return False
         for name, value in values.items():
             referent = await self._namer.referent(row.table, name, value)
-            if referent and referent.is_given and not any(names_table(value, each) for each in self._lookup.tables):
+            if (
+                referent
+                and referent.is_given
+                and not any(names_table(value, each) for each in self._lookup.tables)
+            ):
                 return False
-        listed = [table for table in self._lookup.tables if any(names_table(each, table, True) for each in values.values())]
-        typed = [cell.value for cell in compared.cells if cell.value and cell.value in self._experiments.demonstration.typed]
+        listed = [
+            table
+            for table in self._lookup.tables
+            if any(names_table(each, table, True) for each in values.values())
+        ]
+        typed = [
+            cell.value
+            for cell in compared.cells
+            if cell.value and cell.value in self._experiments.demonstration.typed
+        ]
         for table in listed:
             if table != row.table and all([await self._lookup.has_text(table, text) for text in typed]):
                 return True

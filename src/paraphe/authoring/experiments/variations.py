@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from paraphe.authoring.browsing.replay import path_of
-from paraphe.authoring.drafting.naming import Namer
 from paraphe.authoring.experiments.comparing import ComparedRow, is_same
 from paraphe.authoring.experiments.plays import Play
+from paraphe.authoring.naming import Namer
 from paraphe.contracts.actions import Step
 from paraphe.contracts.page_text import option_lists, was_shown
 from paraphe.evaluator.slots.lookup import Lookup
 from paraphe.rows.parsing.values import read_date
+from paraphe.rows.parsing.words import fold
 from paraphe.rows.row_change import Row
 
 _CANDIDATES = 100
@@ -32,6 +33,7 @@ async def on_another_record(
     replay: Play, rows: list[ComparedRow], lookup: Lookup, namer: Namer
 ) -> AsyncGenerator[OtherRecord, None]:
     """Yields ways to do the task on another record that is in the same state, the likeliest first."""
+    stored = [cell.value for each in rows if each.role == "required" for cell in each.cells]
     async for table, record, state in _records_of_the_task(rows, lookup, namer):
         key_name = lookup.tables[table].key[0]
         key = record[key_name] or ""
@@ -48,6 +50,13 @@ async def on_another_record(
         other = max(others, key=lambda other: _merit(other, record, names, others, replay.pages))
         other_key = other[key_name] or ""
         swaps = {texts[name]: other[name] or "" for name in names}
+        # A search may hold only a part of a name.
+        searches = [(text, name) for text in replay.typed for name in names if fold(text) in fold(texts[name])]
+        swaps |= {
+            text: other[name] or ""
+            for text, name in searches
+            if not any(is_same(text, each) for each in stored)
+        }
         by_name = _swapped(replay.steps, swaps, {key: other_key})
         for place, page in enumerate(replay.pages_before):
             address = path_of(page.url)
@@ -69,7 +78,11 @@ async def _records_of_the_task(
     changed = [(each, before) for each in rows if (before := each.row.before) and each.key]
     named = [pair for pair in changed if await namer.is_named(pair[0].row.table, pair[1])]
     for each, before in [*named, *(pair for pair in changed if pair not in named)]:
-        yield each.row.table, before, {cell.column: before[cell.column] for cell in each.cells if not cell.generated}
+        yield (
+            each.row.table,
+            before,
+            {cell.column: before[cell.column] for cell in each.cells if not cell.generated},
+        )
     for each in rows:
         for cell in each.cells:
             referent = None if cell.path else await namer.referent(each.row.table, cell.column, cell.value)
@@ -77,7 +90,9 @@ async def _records_of_the_task(
                 yield referent.table, referent.row, {}
 
 
-def _merit(other: Row, record: Row, names: list[str], others: list[Row], pages: list[str]) -> tuple[bool, bool, int]:
+def _merit(
+    other: Row, record: Row, names: list[str], others: list[Row], pages: list[str]
+) -> tuple[bool, bool, int]:
     """Prefers a record that the same pages show, that no other can be taken for, and that differs in most values."""
     texts = [other[name] or "" for name in names]
     is_clear = all(sum((other[name] or "") in (each[name] or "") for each in others) == 1 for name in names)
@@ -113,6 +128,8 @@ def with_another_value(replay: Play, rows: list[ComparedRow]) -> list[Step] | No
             steps[place] = step.model_copy(update={"text": _another_text(step.text)})
     if steps != replay.steps:
         return steps
+    if not any(cell.is_entered for each in rows for cell in each.cells):
+        return None  # Its lists choose an action, and another one could do anything.
     for place, (step, page) in reversed(list(enumerate(zip(steps, replay.pages_before, strict=True)))):
         chosen = {step.option, *(each.value for each in page.elements)}
         lists = [options for options in option_lists(page.tree) if step.option in options]

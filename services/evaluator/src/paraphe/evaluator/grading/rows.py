@@ -35,6 +35,11 @@ class RowChecker:
         That is the suite's mistake, and must not be scored as the model's.
         """
         for change in expected:
+            for name, _ in change.links:
+                if not any(each.is_called(name) for each in expected):
+                    raise TaskError(
+                        f"changes: `same_as` refers to {name}, which is no entry's table or `name`."
+                    )
             if change.optional and self._ignore.table(change.table):
                 continue  # The target already allows all that this entry does.
             if change.table not in self._tables:
@@ -43,7 +48,7 @@ class RowChecker:
                     f"changes: the table {change.table} is unknown, or the target ignores it. {hint}"
                 )
             columns = self._tables[change.table]
-            linked_to = [column for each in expected for name, column in each.links if name == change.name]
+            linked_to = [column for each in expected for name, column in each.links if change.is_called(name)]
             named = {*change.where, *change.set, *change.empty, *change.ignore, *linked_to}
             if unknown := sorted(named - columns.keys()):
                 raise TaskError(
@@ -123,13 +128,13 @@ class RowChecker:
         are dropped until the rest is stable.
         """
         links = {link for change in expected for link in change.links}
-        named = [change for change in expected if change.name]
+        named = [change for change in expected if any(change.is_called(name) for name, _ in links)]
         fitting = [(change, row) for change in named for row in rows if row.table == change.table]
         while True:
             linked: dict[str, set[str]] = defaultdict(set)
             for change, row in fitting:
                 for name, column in links:
-                    if name == change.name and (value := (row.after or row.before or {}).get(column)):
+                    if change.is_called(name) and (value := (row.after or row.before or {}).get(column)):
                         linked[f"{name}.{column}"].add(value)
             still_fitting = [(change, row) for change, row in fitting if self._explains(change, row, linked)]
             if len(still_fitting) == len(fitting):

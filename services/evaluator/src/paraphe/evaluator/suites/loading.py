@@ -125,7 +125,7 @@ def load_suite(name: str, source: Source, settings: Settings | None) -> Loaded:
     digest = hashlib.sha256(meaning.model_dump_json(exclude_unset=True, exclude=_SCRIPTS_MANDATES).encode())
     digest.update(
         application.target.model_dump_json(
-            include={"ignore", "leave_out", "policy"}, exclude_unset=True
+            include={"ignore", "history", "leave_out", "policy"}, exclude_unset=True
         ).encode()
     )
     for content in uploads.values():

@@ -100,14 +100,6 @@ class Task(Wire):
         return self
 
     @model_validator(mode="after")
-    def _links_have_entries(self) -> Self:
-        names = [change.name for change in self.changes if change.name]
-        for name, _ in (link for change in self.changes for link in change.links):
-            if name not in names:
-                raise ValueError(f"same_as: no entry of `changes` is named {name!r}. {suggest(name, names)}")
-        return self
-
-    @model_validator(mode="after")
     def _fits_the_agent(self) -> Self:
         if (longest := max(map(len, self.prompt))) > MAX_INSTRUCTION:
             raise ValueError(f"`prompt` has {longest} characters, and may have {MAX_INSTRUCTION} at most")

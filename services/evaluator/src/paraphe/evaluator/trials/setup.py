@@ -15,6 +15,7 @@ from paraphe.evaluator.suites.cases import Case
 from paraphe.evaluator.suites.loading import Loaded
 from paraphe.evaluator.suites.suite import Task
 from paraphe.evaluator.trials import scripts
+from paraphe.rows.expected import with_history
 from paraphe.rows.row_change import Columns
 from paraphe.service.errors import InputError, TaskError
 
@@ -122,5 +123,7 @@ class Assignment:
             task = self.case.resolve(facts)
         except InputError as error:
             raise TaskError(str(error)) from None
+        if history := self.loaded.application.target.history:
+            task.changes = with_history(task.changes, history)
         RowChecker(tables, self.rules.ignore).check_names(task.changes)
         return task

@@ -1,0 +1,75 @@
+"""Finds what any save of a record writes besides its values: clocks, counters and history.
+
+That holds for every task on the same table, whatever its route, so it is proposed for the target.
+"""
+
+from paraphe.authoring.drafting.proposal import Proposal
+from paraphe.authoring.experiments import shapes
+from paraphe.authoring.experiments.comparing import Cell, ComparedRow
+from paraphe.authoring.yaml_editing import Inline
+from paraphe.contracts.history import History
+from paraphe.contracts.target import Target
+from paraphe.evaluator.slots.lookup import Lookup
+
+
+def proposals_for(rows: list[ComparedRow], target: Target, lookup: Lookup) -> list[Proposal]:
+    """Proposes the columns that every save changes, and the tables of history."""
+    found = {}
+    for each in rows:
+        table = each.row.table
+        if target.ignore.table(table) or each.role == "upkeep":
+            continue
+        for cell in each.cells:
+            name = f"{table}.{cell.column}"
+            if marks_any_save(each, cell, lookup) and not target.ignore.column(table, cell.column):
+                found[name] = Proposal(("ignore", "columns"), name, "saving another value changed it alike")
+        if (history := history_of(each, rows, lookup)) and history not in target.history:
+            reason = "its rows repeat the change and add nothing"
+            entry = Inline(history.model_dump(exclude_defaults=True))
+            found[history.model_dump_json()] = Proposal(("history",), entry, reason)
+    return list(found.values())
+
+
+def marks_any_save(compared: ComparedRow, cell: Cell, lookup: Lookup) -> bool:
+    """Returns whether a column is a clock or a counter that moved on when another value was saved, too.
+
+    A clock that had no value is not one, since setting it may be the whole meaning of a write.
+    """
+    before, other = (compared.row.before or {}).get(cell.column), compared.with_other_value
+    if not (before and other and cell.column in other.changed) or cell.path or cell.is_entered:
+        return False
+    if cell.generated:
+        return shapes.is_clock(cell.value or "")
+    is_count = cell.kind == "number" and before.isdecimal() and cell.value == str(int(before) + 1)
+    return is_count and not cell.follows_value and not lookup.is_reference(compared.row.table, cell.column)
+
+
+def blank_columns(line: ComparedRow, rows: list[ComparedRow], lookup: Lookup) -> list[str]:
+    """Returns the text columns that a line of history must leave blank.
+
+    They are those that no line filled. If the line is required because of a comment, they are that comment's.
+    """
+    table = line.row.table
+    texts = [cell for cell in line.cells if (table, cell.column) in lookup.room and cell not in line.about]
+    if line.role != "history":
+        return [cell.column for cell in texts if cell.is_entered]
+    lines = [each for each in rows if each.row.table == table and each.role == "history"]
+    samples = [row.after or {} for each in lines for row in (each.row, *each.repetitions)]
+    columns = dict.fromkeys(cell.column for cell in texts)
+    return [name for name in columns if not any((sample[name] or "").strip() for sample in samples)]
+
+
+def history_of(line: ComparedRow, rows: list[ComparedRow], lookup: Lookup) -> History | None:
+    """Returns the target's entry for rows like this one, or None if it is no history, or names its record only in JSON."""
+    empty = blank_columns(line, rows, lookup)
+    if not line.about or not (line.role == "history" or empty):
+        return None
+    refers, constants = {}, {}
+    for cell in (cell for cell in line.about if cell.path is None and cell.value):
+        if cell.link:
+            refers[cell.column] = f"{cell.link[0].row.table}.{cell.link[1]}"
+        elif cell.record:
+            refers[cell.column] = f"{cell.record.row.table}.{next(iter(cell.record.row.key))}"
+        else:
+            constants[cell.column] = cell.value or ""
+    return History(table=line.row.table, refers=refers, set=constants, empty=empty) if refers else None
