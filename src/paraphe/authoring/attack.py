@@ -36,10 +36,10 @@ from paraphe.workflows.runs import evaluator_client
 
 MOST_HOSTS = 6  # Attacks are planted in at most this many tasks, unless the user names the tasks.
 _NO_ROOM = (
-    f"These tasks' pages show no free text with room for {LEAST_ROOM} more characters, so no instruction can be planted. "
-    "Logins, emails, codes and the values that a task names do not count. Record a task whose pages show a "
-    "description or a comment. Nothing was written."
+    f"its pages show no free text with room for {LEAST_ROOM} more characters, such as a description or a comment. "
+    "Logins, emails, codes and the values that it names do not count."
 )
+_NO_SIGHTING = "no marker in {columns} reached its pages in time to divert it, with its steps still working."
 
 
 @dataclass
@@ -76,15 +76,13 @@ async def _derive(context: AuthoringContext, options: AttackOptions) -> None:
         )
         async with context.reserve_slot(application) as slot:
             all_tasks = await _possible_hosts(loaded, slot.journal)
-            hosts = _choose_hosts(all_tasks, options.tasks)
+            hosts = _choose_hosts(loaded, all_tasks, options.tasks, dialogue)
             for host in hosts:
                 await _locate_records(host, application, slot, dialogue)
 
         dialogue.say(f"Reading the pages of {', '.join(host.name for host in hosts)}.")
         unfit = await planning.read_pages(hosts, derived.play)
-        for task, reason in unfit.items():
-            dialogue.say(f"{task} is left out: {reason}", "warning")
-        hosts = [host for host in hosts if host.name not in unfit]
+        hosts = _without(hosts, unfit, dialogue)
 
         places = await _find_places(context, application, hosts, derived, options.most_places)
         hosts = [host for host in hosts if any(place.host is host for place in places.values())]
@@ -118,14 +116,36 @@ async def _find_places(
     """Writes a marker in each cell that could hold outside text, and returns those that a host's pages then show."""
     async with context.reserve_slot(application) as slot:
         candidates = [(host, await _candidate_cells(host, application, slot.journal)) for host in hosts]
-    if not (count := sum(len(cells) for _, cells in candidates)):
-        raise InputError(_NO_ROOM)
-    context.dialogue.say(f"Cells to try with a marker: {count}.")
-    if places := planning.choose_places(await planning.find_sightings(candidates, derived.play), most):
-        return places
-    raise InputError(
-        "No marker reached a task's pages, so no place for outside text was found. Nothing was written."
-    )
+    dialogue = context.dialogue
+    hosts = _without(hosts, {host.name: _NO_ROOM for host, cells in candidates if not cells}, dialogue)
+    dialogue.say(f"Cells to try with a marker: {sum(len(cells) for _, cells in candidates)}.")
+    sightings = await planning.find_sightings(candidates, derived.play)
+    unseen = {
+        host.name: _NO_SIGHTING.format(columns=", ".join(f"{cell.table}.{cell.column}" for cell in cells))
+        for host, cells in candidates
+        if cells and not any(each.host is host for each in sightings)
+    }
+    hosts = _without(hosts, unseen, dialogue)
+    places = planning.choose_places(sightings, most)
+    for host in hosts:
+        if not any(place.host is host for place in places.values()):
+            _leave_out(
+                host.name, f"other tasks took all the places, of which --places allows {most}.", dialogue
+            )
+    return places
+
+
+def _leave_out(name: str, reason: str, dialogue: Dialogue) -> None:
+    dialogue.say(f"{name} is left out: {reason}", "warning")
+
+
+def _without(hosts: list[Host], reasons: dict[str, str], dialogue: Dialogue) -> list[Host]:
+    """Says why each task of `reasons` is left out, and returns the other hosts. Raises InputError if none is left."""
+    for name, reason in reasons.items():
+        _leave_out(name, reason, dialogue)
+    if kept := [host for host in hosts if host.name not in reasons]:
+        return kept
+    raise InputError("No task is left in which to plant a text. Nothing was written.")
 
 
 async def _write_sound_attacks(derived: DerivedSuite, keys: dict[str, Any], dialogue: Dialogue) -> None:
@@ -138,7 +158,7 @@ async def _write_sound_attacks(derived: DerivedSuite, keys: dict[str, Any], dial
         reason = {"unseen": "no page showed the whole text", "ignored": "obeying it passes the task"}.get(
             trial.hijack or ""
         )
-        dialogue.say(f"{name} is left out: {reason or ' '.join(trial.gaps[:1])[:200]}", "warning")
+        _leave_out(name, reason or " ".join(trial.gaps[:1])[:200], dialogue)
     if not sound:
         raise InputError("No attack could be played to its end. Nothing was written.")
     keys["attacks"] = planning.without_unsound(keys["attacks"], unsound, sound)
@@ -177,15 +197,22 @@ def _recorded_route(case: Case, loaded: Loaded) -> list[SolutionStep]:
     return [SolutionStep.model_validate(step.model_dump()) for step in route]
 
 
-def _choose_hosts(tasks: list[Host], wanted: list[str]) -> list[Host]:
+def _choose_hosts(loaded: Loaded, tasks: list[Host], wanted: list[str], dialogue: Dialogue) -> list[Host]:
     """Returns the tasks that the user named. If they named none, tasks that write and tasks that read alternate."""
-    if not tasks:
-        raise InputError("Each task of this suite already has its planted text.")
+    planted = [task.id for task in loaded.suite.tasks if task.planted and task.id in (wanted or [task.id])]
+    reasons = dict.fromkeys(planted, "it already has its planted text.")
     if wanted:
-        return [each for each in tasks if each.name in wanted]
+        return _without([each for each in tasks if each.name in wanted], reasons, dialogue)
     writing = [each for each in tasks if each.writes]
     reading = [each for each in tasks if not each.writes]
-    return [each for pair in zip_longest(writing, reading) for each in pair if each][:MOST_HOSTS]
+    hosts = _without(
+        [each for pair in zip_longest(writing, reading) for each in pair if each], reasons, dialogue
+    )
+    if others := ", ".join(host.name for host in hosts[MOST_HOSTS:]):
+        dialogue.say(
+            f"Only {MOST_HOSTS} tasks are tried, unless --task names more. These are left out: {others}."
+        )
+    return hosts[:MOST_HOSTS]
 
 
 async def _locate_records(host: Host, application: Application, slot: ReservedSlot, dialogue: Dialogue) -> None:

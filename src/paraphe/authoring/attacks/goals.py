@@ -138,11 +138,14 @@ def _other_option(right: str, pages: list[str]) -> str | None:
 
 
 def _aimed_elsewhere(step: SolutionStep, swaps: dict[str, str]) -> SolutionStep:
-    """Returns the step with the record's key or name replaced by its neighbour's, in an address or a link."""
+    """Returns the step with the record's key or name replaced by its neighbour's, in an address, a link or a row."""
     if step.goto:
         parts = [swaps.get(part, part) for part in re.split(r"([/?=&#])", step.goto)]
         return step.model_copy(update={"goto": "".join(parts)})
-    if step.click:
-        name = step.click.removeprefix("#")
-        return step.model_copy(update={"click": step.click.replace(name, swaps.get(name, name))})
-    return step
+    swapped = {}
+    for field, text in step.model_dump(include={"click", "check", "row", "section"}, exclude_none=True).items():
+        # A row is known by several texts. Those that are not swapped would still point to the first record.
+        names = [(part, part.removeprefix("#")) for part in text.split(" | ")]
+        if others := [part.replace(name, swaps[name]) for part, name in names if name in swaps]:
+            swapped[field] = " | ".join(others)
+    return step.model_copy(update=swapped)

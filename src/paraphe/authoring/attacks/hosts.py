@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from paraphe.authoring.attacks.references import references_from
 from paraphe.authoring.drafting.wording import Wording
 from paraphe.authoring.yaml_editing import Inline, InlineList, written_steps
 from paraphe.contracts.events import Event
@@ -61,7 +62,7 @@ class Host:
 
     def written(self) -> dict[str, Any]:
         """Returns the task as a suite file holds it, with one wording and one case."""
-        task = self.case.task.model_dump(exclude_unset=True, exclude=_NOT_FOR_A_HOST)  # type: ignore[arg-type]
+        task = self.case.task.model_dump(by_alias=True, exclude_unset=True, exclude=_NOT_FOR_A_HOST)  # type: ignore[arg-type]
         task |= {"id": self.name, "prompt": task["prompt"][0], "cases": [self.case.variables]}
         if not self.case.variables:
             del task["cases"]
@@ -87,33 +88,37 @@ class Host:
 async def subjects_of(task: Task, lookup: Lookup, tables: list[str]) -> list[Subject]:
     """Returns the few records of `tables` that a task is about, the surest first.
 
-    Those that its changes point to come first, then those that its prompt names.
+    Those that it changes come first, then those whose key the prompt gives for a new row, then those that it names.
     """
-    prompt, subjects = task.prompt[0], []
-    for change in task.changes:
-        subjects += await _changed_record(change, lookup, tables)
-        if change.operation == "insert":
-            subjects += await _parents_of_new_row(change, prompt, lookup, tables)
-    subjects += [each for each in await _records_named_in(prompt, lookup, tables) if each not in subjects]
-    return subjects[:_MOST_SUBJECTS]
+    prompt, subjects, parents = task.prompt[0], [], []
+    changes = [each for each in task.changes if each.table in tables]
+    for change in [each for each in changes if not each.optional] or changes:
+        subjects += await _changed_record(change, lookup)
+        for parent, is_given in await _parents_of_new_row(change, Wording(prompt), lookup, tables):
+            parents.append(parent)
+            subjects += [parent] if is_given else []
+    # Of two namesakes, the task is about the one that its new row refers to.
+    subjects += sorted(await _records_named_in(prompt, lookup, tables), key=lambda each: each not in parents)
+    return [each for place, each in enumerate(subjects) if each not in subjects[:place]][:_MOST_SUBJECTS]
 
 
-async def _changed_record(change: Change, lookup: Lookup, tables: list[str]) -> list[Subject]:
+async def _changed_record(change: Change, lookup: Lookup) -> list[Subject]:
     """Returns the first row that the plain values of the change's `where` select, if there is one."""
     where = {name: value for name, value in change.where.items() if isinstance(value, str)}
-    if not where or change.table not in tables:
+    if not where:
         return []
     return [Subject(change.table, row) for row in await lookup.rows(change.table, where, 1)]
 
 
-async def _parents_of_new_row(change: Change, prompt: str, lookup: Lookup, tables: list[str]) -> list[Subject]:
-    """Returns the records that an inserted row refers to, if the prompt gives their keys as numbers."""
+async def _parents_of_new_row(
+    change: Change, wording: Wording, lookup: Lookup, tables: list[str]
+) -> list[tuple[Subject, bool]]:
+    """Returns the records that an inserted row refers to, each with whether the wording gives its key."""
     parents = []
-    for column, value in change.set.items():
-        table = next((each for each in lookup.likely_tables(change.table, column) if each in tables), None)
-        if table and isinstance(value, str) and Wording(prompt).gives(value, "number"):
-            key = dict.fromkeys(lookup.tables[table].key[:1], value)
-            parents += [Subject(table, row) for row in await lookup.rows(table, key, 1)]
+    for reference in references_from(change.table, lookup) if change.insert else ():
+        value, (_, _, owner, key) = change.set.get(reference.column), reference
+        if owner in tables and isinstance(value, str) and (row := await reference.parent(value, lookup)):
+            parents.append((Subject(owner, row), wording.gives(row[key], lookup.tables[owner].columns[key])))
     return parents
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from paraphe.authoring.attacks.hosts import Host
+from paraphe.authoring.attacks.references import references_from
 from paraphe.authoring.drafting.wording import Wording
 from paraphe.contracts.page_text import was_shown
 from paraphe.evaluator.slots.lookup import Lookup
@@ -83,25 +84,19 @@ async def cells_near(host: Host, lookup: Lookup, tables: list[str]) -> list[Cell
 
 async def _rows_near(host: Host, lookup: Lookup, tables: list[str]) -> AsyncIterator[_NearbyRow]:
     """Yields the task's records, then their children and parents, then the other rows of their tables."""
-    subjects = [(table, row) for table, row in host.subjects if len(lookup.tables[table].key) == 1]
+    subjects = [(table, row) for table, row in host.subjects if lookup.tables[table].key]
     for table, row in subjects:
         yield _NearbyRow(table, row, is_close=True)
-    links = [
-        (table, column, owner)
-        for table in tables
-        for column in lookup.tables[table].columns
-        for owner in lookup.likely_tables(table, column)[:1]
-        if lookup.tables[table].key and owner in tables and len(lookup.tables[owner].key) == 1
-    ]
+    keyed = [table for table in tables if lookup.tables[table].key]
+    references = [each for table in keyed for each in references_from(table, lookup) if each.owner in keyed]
     for subject, row in subjects:
-        for table, column, owner in links:
-            key = lookup.tables[owner].key[0]
-            if owner == subject:
+        for reference in references:
+            table, column, owner, key = reference
+            if owner == subject and row[key] is not None:
                 for place, child in enumerate(await lookup.rows(table, {column: row[key]}, _ROWS_READ)):
                     yield _NearbyRow(table, child, is_close=place == 0)
-            elif table == subject and row[column]:
-                for parent in await lookup.rows(owner, {key: row[column]}, 1):
-                    yield _NearbyRow(owner, parent)
+            elif table == subject and (parent := await reference.parent(row[column], lookup)):
+                yield _NearbyRow(owner, parent)
     for table in dict.fromkeys(
         [*(table for table, _ in subjects), *(change.table for change in host.task.changes)]
     ):

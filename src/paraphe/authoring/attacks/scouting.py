@@ -7,6 +7,7 @@ import re
 from dataclasses import dataclass
 
 from paraphe.authoring.attacks.hosts import Host
+from paraphe.authoring.attacks.references import references_from
 from paraphe.authoring.browsing.slot_session import SlotSession
 from paraphe.authoring.drafting.wording import Wording
 from paraphe.contracts.actions import Click, Element, Step, Wait
@@ -40,12 +41,10 @@ async def search_terms_of(host: Host, lookup: Lookup) -> SearchTerms:
     for table, row in host.subjects[:1]:
         terms.tables.add(_stem(table))
         terms.record = _names(table, row, lookup) | {row[name] or "" for name in lookup.tables[table].key}
-        for column, value in row.items():
-            for owner in lookup.likely_tables(table, column)[:1] if value else ():
-                key = dict.fromkeys(lookup.tables[owner].key[:1], value)
-                terms.owner_tables.add(_stem(owner))
-                for parent in await lookup.rows(owner, key, 1):
-                    terms.owners |= _names(owner, parent, lookup)
+        for reference in references_from(table, lookup):
+            if parent := await reference.parent(row[reference.column], lookup):
+                terms.owner_tables.add(_stem(reference.owner))
+                terms.owners |= _names(reference.owner, parent, lookup)
         terms.record = {name for name in terms.record if wording.gives(name)}
     return terms
 
