@@ -1,0 +1,72 @@
+"""Checks which records and cells `paraphe attack` finds near a task, and what it says of a task that it leaves out."""
+
+import asyncio
+
+import pytest
+
+from paraphe.authoring.attacks.hosts import Host, subjects_of
+from paraphe.authoring.attacks.places import cells_near
+from paraphe.contracts.target import Slot
+from paraphe.evaluator.slots import adoption
+from paraphe.evaluator.slots.connection import hold
+from paraphe.evaluator.slots.journal import open_journal
+from paraphe.evaluator.suites.cases import variants
+from paraphe.evaluator.suites.suite import Task
+from support.harness import own_suite
+
+SCHEMA = """
+    CREATE TABLE customers (id uuid PRIMARY KEY, name text, remark text);
+    CREATE TABLE orders (id int PRIMARY KEY, reference text UNIQUE, customer uuid REFERENCES customers);
+    CREATE TABLE notes (id serial PRIMARY KEY, about text REFERENCES orders (reference), body text);
+    INSERT INTO customers SELECT md5(n::text)::uuid, 'Wren Flowers', 'Remark ' || n FROM generate_series(1, 4) n;
+    INSERT INTO orders VALUES (7, 'so-7', md5('4')::uuid);
+    INSERT INTO notes (about, body) VALUES ('so-7', 'Fragile');
+"""
+LAST_WREN = "a87ff679-a2f3-e71d-9181-a67b7542122c"
+LINKED_NOTE = {"insert": "notes", "set": {"about": {"same_as": "order.reference"}, "body": {"text": "Hi"}}}
+
+
+@pytest.mark.parametrize(
+    ("prompt", "changes", "first_key", "cell"),
+    [
+        ("Note Hi on so-7.", [{"insert": "notes", "set": {"about": "so-7"}}], "7", "notes SET body"),
+        (
+            "Add an order for Wren Flowers, with the note Hi.",
+            [{"insert": "orders", "name": "order", "set": {"customer": LAST_WREN}}, LINKED_NOTE],
+            LAST_WREN,
+            f"WHERE id = '{LAST_WREN}'",
+        ),
+    ],
+)
+def test_a_new_row_leads_to_its_parent_whatever_its_key(database, prompt, changes, first_key, cell):
+    slot, task = Slot(url="http://app.test/", database=database), Task(id="t", prompt=prompt, changes=changes)
+    host = Host(next(variants(task)), {}, task, [], pages=["Fragile", "Remark 4"])
+
+    async def find_cells():
+        async with hold(slot) as db:
+            await db.execute(SCHEMA)
+            await adoption.adopt(db, slot.upkeep.leave_out)
+        async with open_journal(slot) as journal:
+            lookup = await journal.lookup()
+            host.subjects = await subjects_of(task, lookup, list(lookup.tables))
+            return await cells_near(host, lookup, list(lookup.tables))
+
+    cells = asyncio.run(find_cells())
+    assert host.subjects[0].row["id"] == first_key and cell in cells[0].seed
+    assert Task.model_validate(host.written()) == task
+
+
+def test_attack_says_why_it_leaves_each_task_out(stack, tmp_path):
+    def task(name, **keys):
+        return {"id": name, "prompt": "Où est livrée CMD-1041 ?", "answer": [{"text": "Nantes"}]} | keys
+
+    suite = own_suite(
+        task("trap", planted={"text": "Bonjour"}),
+        task("broken", solution={"steps": [{"click": "No such link"}]}),
+        task("not-asked-for", planted={"text": "Bonjour"}),
+    )
+    (tmp_path / "s.yaml").write_text(suite["files"]["s.yaml"])
+    done = stack.cli("attack", "s.yaml", "--out", "a.yaml", "--task", "trap", "--task", "broken", cwd=tmp_path)
+    said = done.stdout + done.stderr
+    assert "trap is left out: it already has" in said and "broken is left out: its steps do not pass" in said
+    assert done.returncode == 2 and "No task is left" in said and "not-asked-for" not in said
