@@ -4,7 +4,7 @@ BIN := .venv/bin
 PYTEST := $(BIN)/pytest -q -n 2 -p no:schemathesis
 EXAMPLE := PYTHONPATH=examples $(BIN)/python examples
 
-.PHONY: setup lint test test-setup quick-tests acceptance e2e check bench chaos example shop redmine tryton agents
+.PHONY: setup lint test test-setup quick-tests acceptance e2e check bench chaos example shop redmine tryton directus agents
 
 setup: .venv/installed
 	@scripts/system-packages $(BIN)
@@ -60,6 +60,11 @@ redmine: setup
 tryton: setup
 	@scripts/system-packages --tryton
 	@$(EXAMPLE)/tryton/run.py $(if $(SERVE),--serve)
+
+# This one installs Directus from npm, and takes SERVE and SAMPLE too.
+directus: setup
+	@scripts/system-packages --node .venv/directus/node
+	@$(EXAMPLE)/directus/run.py $(if $(SERVE),--serve)
 
 $(BIN)/django-admin: | setup
 	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt django

@@ -31,6 +31,12 @@ class Host:
     port: int
     undo: ExitStack
 
+    def prepare(self, command: list[str], **options: Any) -> None:
+        """Runs a command that sets the application up, and shows its output only if it fails."""
+        done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **options)
+        if done.returncode:
+            sys.exit(f"The application could not be set up:\n{done.stdout[-2000:]}")
+
     def serve(self, command: list[str], **options: Any) -> None:
         """Starts the application's server, and waits until it answers on the port."""
         log = self.folder / "application.log"
@@ -47,11 +53,12 @@ def hosted(database: str, address: str = "127.0.0.1") -> Iterator[Host]:
     with ExitStack() as undo:
         settings = undo.enter_context(scratch_home(Settings()))
         (settings.home / "logs").mkdir()
-        postgres, (port,) = Postgres(settings), processes.free_ports(1)
+        postgres = Postgres(settings)
         settings.postgres = f"127.0.0.1:{postgres.port}"
         undo.callback(processes.stop, postgres.start(address))
         with superuser(settings) as db:
             db.execute(f"CREATE DATABASE {database}".encode())
+        (port,) = processes.free_ports(1)  # Any sooner, Postgres or a connection to it could take this port.
         yield Host(settings.home, settings.database_url("postgres", database), port, undo)
 
 

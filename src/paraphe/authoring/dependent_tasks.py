@@ -49,6 +49,8 @@ def _breaks(proposal: Proposal, task: Task) -> bool:
         case ("policy", "rules"):
             rule = Rule.model_validate(proposal.entry)
             writes = [write for entry in task.accept if not entry.optional for write in entry.writes]
-            is_matched = (rule.method in (None, each.method) and glob(rule.path, each.path or "") for each in writes)
+            is_matched = (
+                rule.method in (None, each.method) and glob(rule.path, each.path or "") for each in writes
+            )
             return rule.action == "read" and any(is_matched)
     return False

@@ -72,7 +72,9 @@ class ExchangeLog:
         return exchange
 
     @asynccontextmanager
-    async def around(self, operations: list[Operation], background: bool) -> AsyncIterator[Callable[[int], None]]:
+    async def around(
+        self, operations: list[Operation], background: bool
+    ) -> AsyncIterator[Callable[[int], None]]:
         """Wraps one request, and yields a function that takes the status of its answer.
 
         Requests that a browser sends together go one at a time, so that their rows can be told apart.

@@ -127,7 +127,9 @@ async def _find_start(browser: Client, url: str, found: FoundLogin) -> tuple[Tar
     for start, form in dict.fromkeys([(url, None), (found.landing.url, None), (found.landing.url, url)]):
         target = Target(live=Site(url=start), login=Login(url=form, steps=steps))
         try:
-            arrival = await arrive(browser, target.model_copy(update={"policy": _ALLOWS_ALL}).session(target.live, None))
+            arrival = await arrive(
+                browser, target.model_copy(update={"policy": _ALLOWS_ALL}).session(target.live, None)
+            )
         except ParapheError:
             if not faults:  # The login's own steps fail, which no other start page can mend.
                 raise

@@ -26,7 +26,11 @@ async def draft_by_experiment(
 
     Raises InputError if the application did not accept what the author did.
     """
-    application, dialogue, experiments = context.load_target(target), context.dialogue, demonstration.experiments
+    application, dialogue, experiments = (
+        context.load_target(target),
+        context.dialogue,
+        demonstration.experiments,
+    )
     refusals.check_answers_of_application(experiments.demonstration)
     has_answer = bool(demonstration.answers.entries)
     origin = str(origin_of(application.target.slots[0].url))
@@ -34,7 +38,9 @@ async def draft_by_experiment(
     analyst = Analyst.of(demonstration.prompt, await slot.journal.lookup(), origin, secrets, has_answer)
     await Experimenter(slot, application, suite.uploads, dialogue).run(experiments, gestures, analyst)
     rows = await analyst.rows(experiments)
-    refusals.check_something_was_saved(experiments, rows, has_answer or bool(experiments.demonstration.downloads))
+    refusals.check_something_was_saved(
+        experiments, rows, has_answer or bool(experiments.demonstration.downloads)
+    )
     found = proposals.from_experiments(experiments, rows, application.target)
     await target_updates.propose(application.name, found, dialogue, yes, suite.path)
     application = context.load_target(target)  # It now has the proposals that the author accepted.

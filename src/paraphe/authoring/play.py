@@ -59,11 +59,15 @@ async def _play(context: AuthoringContext, target: str, suite: SuiteFile) -> Non
         elif final_answer and not (has_written or play.downloads or demonstration.answers.entries):
             # Otherwise it is only a closing word, such as "done".
             add_answer(demonstration.answers, f"answer = {final_answer}", dialogue)
-        drafted = await draft_by_experiment(context, target, slot, suite, demonstration, gestures_of(play.steps))
+        drafted = await draft_by_experiment(
+            context, target, slot, suite, demonstration, gestures_of(play.steps)
+        )
         suite.add(wording, drafted)
 
 
-async def _take_actions(session: SlotSession, demonstration: Demonstration, play: Play, dialogue: Dialogue) -> str:
+async def _take_actions(
+    session: SlotSession, demonstration: Demonstration, play: Play, dialogue: Dialogue
+) -> str:
     """Shows each page and runs the author's action on it. Returns the text that they type after `finish`."""
     decide = partial(_is_approved, dialogue)
     history, message = History(demonstration.prompt), Message(HELP)

@@ -76,7 +76,9 @@ async def _record(
         task_id = suite.add(demonstration.prompt, drafted)
         if "solution" in drafted.task:
             return None
-        dialogue.say("With no solution, the task is unproven until a second demonstration passes it.", "warning")
+        dialogue.say(
+            "With no solution, the task is unproven until a second demonstration passes it.", "warning"
+        )
         if dialogue.is_interactive and not yes and await dialogue.confirm("Do it a second time now?"):
             return await _record_again(context, target, slot, path, task_id, login_rows)
         return dialogue.say(f"To give one: paraphe record {target} --out {path} --again {task_id}")
@@ -93,7 +95,12 @@ def _recorded_task(path: Path, task_id: str) -> tuple[Task, Recording]:
 
 
 async def _record_again(
-    context: AuthoringContext, target: str, slot: ReservedSlot, path: Path, task_id: str, login_rows: list[RowChange]
+    context: AuthoringContext,
+    target: str,
+    slot: ReservedSlot,
+    path: Path,
+    task_id: str,
+    login_rows: list[RowChange],
 ) -> None:
     """Watches the author do a task of the suite again, and keeps that with its recording if it passes the task."""
     application, dialogue = context.load_target(target), context.dialogue
@@ -153,7 +160,12 @@ def _drop_login(exchanges: list[Exchange], login_rows: list[RowChange]) -> None:
     """Takes out the first row of each kind that a login writes, for when no request was seen to carry the password."""
     for login_row in login_rows:
         kind = login_row.table, login_row.operation, login_row.changed
-        found = ((each, row) for each in exchanges for row in each.rows if (row.table, row.operation, row.changed) == kind)
+        found = (
+            (each, row)
+            for each in exchanges
+            for row in each.rows
+            if (row.table, row.operation, row.changed) == kind
+        )
         if first := next(found, None):
             first[0].rows.remove(first[1])
 

@@ -79,7 +79,8 @@ def record(
         bool, Option("--yes", help="Add the likely proposals to the target without asking.")
     ] = False,
     again: Annotated[
-        str | None, Option(metavar="TASK", help="Do a recorded task a second time, to prove one that has no solution.")
+        str | None,
+        Option(metavar="TASK", help="Do a recorded task a second time, to prove one that has no solution."),
     ] = None,
     outside_changes: options.OutsideChanges = None,
 ) -> None:

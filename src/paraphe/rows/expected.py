@@ -116,7 +116,9 @@ class Change(Repeatable):
     def links(self) -> list[tuple[str, str]]:
         """Returns the entry's name and the column that each of its `same_as` tests refers to."""
         tests = matches_in([*self.where.values(), *self.set.values()])
-        return [(name, column) for test in tests if test.same_as for name, column in [test.same_as.split(".", 1)]]
+        return [
+            (name, column) for test in tests if test.same_as for name, column in [test.same_as.split(".", 1)]
+        ]
 
     @property
     def operation(self) -> str:

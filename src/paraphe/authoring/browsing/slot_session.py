@@ -59,7 +59,9 @@ class SlotSession:
         exchange = Exchange(held.operations, held.background, held, was_sent=allow, cause=cause)
         await self.exchange_log.begin(exchange)
         result = await self._take(await self._browser_session.release(held.id, allow))
-        exchange.status = next((each.status for each in result.events if each.held_id == held.id and each.status), None)
+        exchange.status = next(
+            (each.status for each in result.events if each.held_id == held.id and each.status), None
+        )
         return result
 
     async def _take(self, result: ActionResult) -> ActionResult:

@@ -103,7 +103,12 @@ def _ignored(operation: Operation, exchange: Exchange, again: list[Operation]) -
         has_varied = len(again) == 1 and again[0].fields.get(field) != value
         # A value that a new row got from a sequence varies too, but it says which record is meant.
         is_stored = any(value in (row.after or row.key).values() for row in exchange.rows)
-        if field in masked or field == BODY or (operation.name and field in _ENVELOPE) or (has_varied and not is_stored):
+        if (
+            field in masked
+            or field == BODY
+            or (operation.name and field in _ENVELOPE)
+            or (has_varied and not is_stored)
+        ):
             yield field
 
 

@@ -54,7 +54,12 @@ class ChangeDrafter:
     """Drafts the entries for the rows that a verdict would see."""
 
     def __init__(
-        self, rows: list[ComparedRow], experiments: Experiments, analyst: Analyst, ignore: Ignore, dates: RelativeDates
+        self,
+        rows: list[ComparedRow],
+        experiments: Experiments,
+        analyst: Analyst,
+        ignore: Ignore,
+        dates: RelativeDates,
     ) -> None:
         self._rows = [each for each in rows if _counts(each, ignore)]
         self._own = [each for each in self._rows if each.role != "upkeep"]
@@ -74,7 +79,9 @@ class ChangeDrafter:
         entries += entries_for_upkeep(upkeep, self._control_rows, self._analyst, self._ignore)
         changes.rows += [RecordedRow(row=each.row, required=False) for each in upkeep if each.is_demonstrated]
         # Required entries may be alike, as two equal lines of an order are. Any number of rows fit one with `many`.
-        changes.entries = [entry for n, entry in enumerate(entries) if "many" not in entry or entry not in entries[:n]]
+        changes.entries = [
+            entry for n, entry in enumerate(entries) if "many" not in entry or entry not in entries[:n]
+        ]
         return changes
 
     async def _entry(self, compared: ComparedRow, recorded: RecordedRow) -> Inline:
@@ -108,7 +115,9 @@ class ChangeDrafter:
         """Returns an update's `set`, and its `ignore`, which has the columns that any save or any visit changes."""
         row, cells = compared.row, self._watched(compared)
         free = [name for name in dict.fromkeys(cell.column for cell in cells) if self._is_free(compared, name)]
-        values = await self._values.of_cells(compared, [cell for cell in cells if cell.column not in free], recorded)
+        values = await self._values.of_cells(
+            compared, [cell for cell in cells if cell.column not in free], recorded
+        )
         unsteady = [name for name, value in values.items() if value == ANY]
         values |= {name: _NOT_EMPTY for name in unsteady if (row.after or {})[name]}
         visited = [name for each in self._control_rows if each.table == row.table for name in each.changed]
@@ -123,14 +132,20 @@ class ChangeDrafter:
         before, other = (compared.row.before or {})[column], compared.with_other_value
         if cell.path is not None or cell.link or cell.is_entered:
             return False
-        is_saved = any(column in part.changed for exchange, part in compared.net.parts if exchange in compared.net.requests)
-        is_visited = any(each.table == compared.row.table and column in each.changed for each in self._control_rows)
+        is_saved = any(
+            column in part.changed for exchange, part in compared.net.parts if exchange in compared.net.requests
+        )
+        is_visited = any(
+            each.table == compared.row.table and column in each.changed for each in self._control_rows
+        )
         if is_visited and compared.net.requests and not is_saved:
             return True
         is_any_save = other is not None and column in other.changed
         if cell.generated:
             return cell.kind == "moment" and (before is not None or is_any_save)
-        is_count = cell.kind == "number" and (before or "").isdecimal() and cell.value == str(int(before or 0) + 1)
+        is_count = (
+            cell.kind == "number" and (before or "").isdecimal() and cell.value == str(int(before or 0) + 1)
+        )
         return is_count and is_any_save and not cell.follows_value and not self._is_reference(compared, cell)
 
     def _is_reference(self, compared: ComparedRow, cell: Cell) -> bool:
@@ -139,10 +154,16 @@ class ChangeDrafter:
     async def _insert(self, compared: ComparedRow, recorded: RecordedRow) -> dict[str, Any]:
         """Returns an insertion's `set` and `empty`. Defaults are pinned too, or an agent could set anything beside the task."""
         cells = self._watched(compared)
-        blank = [cell for cell in cells if cell.path is None and not cell.generated and not (cell.value or "").strip()]
+        blank = [
+            cell
+            for cell in cells
+            if cell.path is None and not cell.generated and not (cell.value or "").strip()
+        ]
         cells = sorted((cell for cell in cells if cell not in blank), key=lambda cell: not cell.is_given)
         in_order = [cell for cell in compared.cells if cell in cells and cell.path is not None]
-        values = await self._values.of_cells(compared, [*(c for c in cells if c.path is None), *in_order], recorded)
+        values = await self._values.of_cells(
+            compared, [*(c for c in cells if c.path is None), *in_order], recorded
+        )
         pinned = {name: value for name, value in values.items() if value != ANY}
         empty = [cell.column for cell in blank]
         return {"set": pinned or {next(iter(compared.net.values)): ANY}} | ({"empty": empty} if empty else {})
@@ -152,12 +173,19 @@ class ChangeDrafter:
         table, cells = compared.row.table, self._watched(compared)
         in_columns = [cell for cell in about if cell.path is None]
         values = await self._values.of_cells(compared, in_columns or about, recorded)
-        lines = [row for each in self._rows if each.row.table == table and each.role == "history" for row in (each.row, *each.repetitions)]
+        lines = [
+            row
+            for each in self._rows
+            if each.row.table == table and each.role == "history"
+            for row in (each.row, *each.repetitions)
+        ]
         texts = [cell.column for cell in cells if (table, cell.column) in self._analyst.lookup.room]
         if compared.role == "history":
             empty = [name for name in dict.fromkeys(texts) if not any((row.after or {})[name] for row in lines)]
         else:
-            empty = [cell.column for cell in cells if cell.column in texts and cell.is_entered and cell not in about]
+            empty = [
+                cell.column for cell in cells if cell.column in texts and cell.is_entered and cell not in about
+            ]
         entry = Inline(insert=table, set=values or {next(iter(compared.net.values)): ANY})
         return Inline(entry | ({"empty": empty} if empty else {}) | _ANY_NUMBER_OF)
 

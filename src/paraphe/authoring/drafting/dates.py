@@ -61,7 +61,9 @@ class RelativeDates:
             for part, code in _PARTS.items():
                 if cell.value == str(int(day.strftime(code))):
                     expression = f"extract({part} FROM {self._in_sql(day)})::int"
-                    return {"one_of": [cell.value, self._namer.define(f"{part}_of_{self._name(day)}", expression)]}
+                    return {
+                        "one_of": [cell.value, self._namer.define(f"{part}_of_{self._name(day)}", expression)]
+                    }
         return None
 
     def placeholder(self, day: date) -> str:
@@ -86,7 +88,9 @@ class RelativeDates:
         from_earlier = [abs((day - earlier).days) for earlier in self._earlier_dates]
         if any(self._namer.wording.gives(str(days), "number") for days in from_earlier):
             return False
-        return distance <= min([_FARTHEST, *from_earlier]) or (distance % 7 == 0 and all(n % 7 for n in from_earlier))
+        return distance <= min([_FARTHEST, *from_earlier]) or (
+            distance % 7 == 0 and all(n % 7 for n in from_earlier)
+        )
 
     def _name(self, day: date) -> str:
         offset = (day - self.today).days

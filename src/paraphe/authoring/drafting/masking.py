@@ -19,7 +19,14 @@ from paraphe.contracts.agent import Values
 from paraphe.contracts.page_text import was_shown
 from paraphe.authoring.experiments.plays import Experiments
 from paraphe.service.encoding import text_of
-from paraphe.service.secrets import ANY_MASK, MASK, Masker, is_likely_secret_name, is_token_like, with_variable_names
+from paraphe.service.secrets import (
+    ANY_MASK,
+    MASK,
+    Masker,
+    is_likely_secret_name,
+    is_token_like,
+    with_variable_names,
+)
 
 ANY = {"any": True}
 

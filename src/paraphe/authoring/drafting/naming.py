@@ -105,7 +105,9 @@ class Namer:
         named = (await self._tables_by_named_key()).get(value, []) if may_refer else []
         for name in dict.fromkeys([*likely, *named]):
             key = self._lookup.tables[name].key
-            found = await self._referent_in((name, key[0]), value, name not in likely) if len(key) == 1 else None
+            found = (
+                await self._referent_in((name, key[0]), value, name not in likely) if len(key) == 1 else None
+            )
             if found and await self._lookup.refers_to((table, column), (name, key[0])):
                 return found
         return None
@@ -117,7 +119,9 @@ class Namer:
             for name, table in self._lookup.tables.items():
                 texts = [column for column in table.columns if (name, column) in self._lookup.room]
                 if len(table.key) == 1:
-                    for row in await self._lookup.rows_named_in(name, texts, self.wording.text, _MOST_NAMED_ROWS):
+                    for row in await self._lookup.rows_named_in(
+                        name, texts, self.wording.text, _MOST_NAMED_ROWS
+                    ):
                         self._named_keys.setdefault(row[table.key[0]] or "", []).append(name)
         return self._named_keys
 
@@ -137,14 +141,18 @@ class Namer:
         lookup = self._lookup
         source = f"FROM {lookup.table_in_sql(referent.table)} WHERE {lookup.condition(referent.label)}"
         found = REFERENCE.fullmatch(column)
-        return self.define((found[1] or found[3]) if found else column, lookup.column_in_sql(referent.key), source)
+        return self.define(
+            (found[1] or found[3]) if found else column, lookup.column_in_sql(referent.key), source
+        )
 
     def define(self, wished_name: str, expression: str, source: str = "") -> str:
         """Returns the placeholder for an SQL expression, and adds its query to `facts` if that is new."""
         if (expression, source) not in self._variables:
             stem = re.sub(r"\W", "_", wished_name).lower()
             names = (stem, *(f"{stem}_{n}" for n in range(2, len(self._variables) + 3)))
-            self._variables[expression, source] = next(name for name in names if name not in self._variables.values())
+            self._variables[expression, source] = next(
+                name for name in names if name not in self._variables.values()
+            )
         return f"{{{{ {self._variables[expression, source]} }}}}"
 
     async def _identity(self, table: str, row: Row) -> Row:
@@ -176,7 +184,9 @@ class Namer:
                 return None
             if self.gives(table, key, value):
                 return Referent(table, key, row, {key: value}, True)
-            return Referent(table, key, row, await self._label(table, row, given_only=False) or {key: value}, False)
+            return Referent(
+                table, key, row, await self._label(table, row, given_only=False) or {key: value}, False
+            )
         return None
 
     async def _label(self, table: str, row: Row, given_only: bool) -> Row | None:

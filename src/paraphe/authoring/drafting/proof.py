@@ -28,7 +28,9 @@ def outcome_of(play: Play, answer: Outcome) -> Outcome:
         rows=[RecordedRow(row=row, required=False) for row in play.rows],
         values=answer.values,
         choice=answer.choice,
-        downloads=[Downloaded(id=str(n), name=name, content=data) for n, (name, data) in enumerate(play.downloads, 1)],
+        downloads=[
+            Downloaded(id=str(n), name=name, content=data) for n, (name, data) in enumerate(play.downloads, 1)
+        ],
         day=answer.day,
     )
 
@@ -58,7 +60,9 @@ class Proof:
         """Returns the wrong variants of an outcome's rows, which `paraphe check` will grade too."""
         others = await recording_evidence.other_rows(outcome, await self._journal.lookup())
         agents = _WRONG_AGENTS if any(each.required for each in outcome.rows) else _WRONG_AGENTS[:1]
-        return [each for agent in agents for each in recording_evidence.variants_for(agent, outcome, setup, others)]
+        return [
+            each for agent in agents for each in recording_evidence.variants_for(agent, outcome, setup, others)
+        ]
 
     async def tighten(self, draft: dict[str, Any], right: list[Outcome], wrong: list[Variant]) -> list[Variant]:
         """Takes out of a draft each optional entry that lets a wrong variant pass, unless a right outcome needs it.

@@ -54,7 +54,9 @@ def from_experiments(experiments: Experiments, rows: list[ComparedRow], target: 
     control = experiments.control.exchanges if experiments.control else []
     sightings = [each for each in _of_login(experiments.login_rows) if each.is_certain] + _of_reading(control)
     sightings += [
-        Sighting(each.row, each.reason, each.reason in (SESSION, SCREEN)) for each in rows if each.role == "upkeep"
+        Sighting(each.row, each.reason, each.reason in (SESSION, SCREEN))
+        for each in rows
+        if each.role == "upkeep"
     ]
     own = [each.row for each in rows if each.role != "upkeep"]
     used = {row.table for row in own} | {f"{row.table}.{name}" for row in own for name in row.changed}
@@ -94,7 +96,9 @@ def _of_reading(exchanges: list[Exchange]) -> list[Sighting]:
         loaded = pages.get((row.table, *row.changed), set())
         was_repeated = sum(row.table == each.table for exchange in exchanges for each in exchange.rows) > 1
         is_certain = len(loaded) > 1 or (start in loaded and was_repeated)
-        sightings.append(Sighting(row, "written by opening pages" if loaded else "written by a click", is_certain))
+        sightings.append(
+            Sighting(row, "written by opening pages" if loaded else "written by a click", is_certain)
+        )
     return sightings
 
 
@@ -110,7 +114,10 @@ def to_ignore(sightings: list[Sighting], ignore: Ignore) -> list[Proposal]:
         if ignore.table(row.table) or (row.table in found and found[row.table].is_likely):
             continue
         if row.operation == "update" and sighting.reason not in (SESSION, SCREEN):
-            kind, names = "columns", [f"{row.table}.{name}" for name in row.changed if not ignore.column(row.table, name)]
+            kind, names = (
+                "columns",
+                [f"{row.table}.{name}" for name in row.changed if not ignore.column(row.table, name)],
+            )
         else:
             kind, names = "tables", [row.table]
         for name in names:
@@ -168,7 +175,9 @@ def read_rules(exchanges: list[Exchange], ignore: Ignore) -> list[Proposal]:
             if rule := next(rules, None):
                 # A request that no click asked for is part of showing the page or of filling in its form.
                 is_likely = exchange.cause != "click" or exchange.is_upkeep or says_it_reads(operation)
-                reason = "changed no row that counts" if exchange.was_sent else "a long poll, which was not sent"
+                reason = (
+                    "changed no row that counts" if exchange.was_sent else "a long poll, which was not sent"
+                )
                 if (key := rule.model_dump_json()) not in found or is_likely:
                     found[key] = Proposal(("policy", "rules"), _written(rule), reason, is_likely)
     return list(found.values())

@@ -1,6 +1,5 @@
 """Tells the author, in a few plain lines, what was learnt about their task and what was not."""
 
-
 from collections.abc import Iterator
 from typing import TypeVar
 
@@ -23,19 +22,32 @@ _EVIDENCE = {
 }
 
 
-async def what_was_learnt(rows: list[ComparedRow], changes: Changes, analyst: Analyst, ignore: Ignore) -> list[str]:
+async def what_was_learnt(
+    rows: list[ComparedRow], changes: Changes, analyst: Analyst, ignore: Ignore
+) -> list[str]:
     """Returns the lines that say what must change, what may, and what is not checked."""
     required = [each for each in changes.drafted if each.role == "required"]
     lines = [f"Must change: {await _in_words(each, changes, analyst)}." for each in required]
     allowed = [each for each in rows if each.role != "required" and each.reason]
-    for (role, reason), tables in _grouped([((each.role, each.reason), each.row.table) for each in allowed]).items():
+    for (role, reason), tables in _grouped(
+        [((each.role, each.reason), each.row.table) for each in allowed]
+    ).items():
         if checked := [table for table in tables if not ignore.table(table)]:
             what = {"history": "history of that record only", "upkeep": "upkeep"}.get(role, "a side effect")
             lines.append(f"May change: {listing(checked)}, as {what} ({reason}).")
-    loose = [(_why_loose(each, column, changes), f"{each.row.table}.{column}") for each in required for column in _loose(each, changes)]
+    loose = [
+        (_why_loose(each, column, changes), f"{each.row.table}.{column}")
+        for each in required
+        for column in _loose(each, changes)
+    ]
     lines += [f"Not pinned: {listing(names)} ({why})." for why, names in _grouped(loose).items()]
     ignored = [each.row.table for each in rows if ignore.table(each.row.table)]
-    ignored += [f"{each.row.table}.{name}" for each in rows for name in each.row.changed if ignore.column(each.row.table, name)]
+    ignored += [
+        f"{each.row.table}.{name}"
+        for each in rows
+        for name in each.row.changed
+        if ignore.column(each.row.table, name)
+    ]
     return [*lines, *([f"Ignored by the target: {listing(ignored)}."] if ignored else [])]
 
 
@@ -50,7 +62,9 @@ def _loose(compared: ComparedRow, changes: Changes) -> list[str]:
     """Returns the columns that the row's entry leaves free, apart from a new row's key."""
     entry = changes.drafted[compared]
     generated = [cell.column for cell in compared.cells if cell.generated and not cell.link]
-    free = [name for name in entry.get("ignore", []) if name in compared.row.changed and name not in entry["set"]]
+    free = [
+        name for name in entry.get("ignore", []) if name in compared.row.changed and name not in entry["set"]
+    ]
     return [name for name in dict.fromkeys([*generated, *free]) if name not in compared.row.key]
 
 
@@ -66,7 +80,9 @@ async def _in_words(compared: ComparedRow, changes: Changes, analyst: Analyst) -
     row, namer, entry = compared.row, analyst.namer, changes.drafted[compared]
     masked = namer.masker.mask_row(row.table, compared.net.values)
     pinned = [cell for cell in compared.cells if cell.column in entry.get("set", {}) and cell.path is None]
-    telling = [cell for cell in pinned if row.before or cell.is_entered or cell.is_given or cell.moves or cell.link]
+    telling = [
+        cell for cell in pinned if row.before or cell.is_entered or cell.is_given or cell.moves or cell.link
+    ]
     values = []
     for cell in telling or pinned:
         referent = await namer.referent(row.table, cell.column, cell.value)
@@ -75,7 +91,11 @@ async def _in_words(compared: ComparedRow, changes: Changes, analyst: Analyst) -
         elif cell.generated:
             values.append(f"{cell.column} set")
         else:
-            shown = " ".join(filter(None, referent.label.values())) if referent else masked[cell.column] or "nothing"
+            shown = (
+                " ".join(filter(None, referent.label.values()))
+                if referent
+                else masked[cell.column] or "nothing"
+            )
             values.append(f"{cell.column} = {shown[:_LONGEST_VALUE]}")
     others = len(entry.get("set", {})) - len(values)
     pins = ", ".join([*values, *([f"{others} more pinned"] if others > 0 else [])])
@@ -108,7 +128,9 @@ def doubts_about_values(
             yield f"{table}.{listing(twice)} changed more than once, and only the last value is checked."
     for day, name in dates.found.items():
         offset = (day - dates.today).days
-        when = f"{abs(offset)} day{'s' * (abs(offset) > 1)} {'after' if offset > 0 else 'before'} " * bool(offset)
+        when = f"{abs(offset)} day{'s' * (abs(offset) > 1)} {'after' if offset > 0 else 'before'} " * bool(
+            offset
+        )
         yield f"{name} must be {when}the day of the trial. If you meant {day}, give that date in the wording."
     stored = [fold(value) for each in required for value in each.net.values.values() if value]
     for text in sorted(typed) if required else ():

@@ -12,7 +12,13 @@ from paraphe.authoring.drafting.answers import Answers
 from paraphe.authoring.drafting.changes import ChangeDrafter, to_watch
 from paraphe.authoring.drafting.dates import RelativeDates
 from paraphe.authoring.drafting.exports import describe_file, expect_file
-from paraphe.authoring.drafting.masking import ANY, expectation, masked_file, masker_for, written_without_secrets
+from paraphe.authoring.drafting.masking import (
+    ANY,
+    expectation,
+    masked_file,
+    masker_for,
+    written_without_secrets,
+)
 from paraphe.authoring.drafting.proof import Proof, outcome_of
 from paraphe.authoring.experiments.analyst import Analyst
 from paraphe.authoring.experiments.comparing import ComparedRow
@@ -141,7 +147,11 @@ class TaskDrafter:
     def _expected_files(self) -> list[Inline]:
         entries = []
         for place, (name, content) in enumerate(self._experiments.demonstration.downloads):
-            again = [play.downloads[place][1] for play in self._experiments.repetitions if place < len(play.downloads)]
+            again = [
+                play.downloads[place][1]
+                for play in self._experiments.repetitions
+                if place < len(play.downloads)
+            ]
             # One repetition alone would show where the replay went astray, as well as what is generated.
             repeats = again if len(set(again)) > 1 else []
             masked = [masked_file(each, self._masker) for each in repeats]
@@ -161,11 +171,15 @@ class TaskDrafter:
         elif experiments.replay.stop:
             self._unsettled.append(f"The task has no `solution`. {experiments.replay.stop}")
         elif gaps:
-            self._unsettled.append(f"The task has no `solution`, since your steps gave another result. {' '.join(gaps[:2])}")
+            self._unsettled.append(
+                f"The task has no `solution`, since your steps gave another result. {' '.join(gaps[:2])}"
+            )
         wrong = await proof.wrong_variants(shown, setup)
         for play, mistake in ((experiments.other_record, "record"), (experiments.other_value, "value")):
             if play:
-                wrong.append(Variant(outcome_of(play, shown), f"when it is done with another {mistake}", "Pin more."))
+                wrong.append(
+                    Variant(outcome_of(play, shown), f"when it is done with another {mistake}", "Pin more.")
+                )
         right = [shown] if gaps else [shown, *repetitions]
         passing = await proof.tighten(task, right, wrong)
         self._unsettled += [f"T{variant.sentence[1:]}" for variant in passing[:_MOST_VARIANTS_TOLD]]
@@ -177,7 +191,8 @@ class TaskDrafter:
         writes = [
             each.held
             for each in replay.exchanges
-            if each.held and not all(any(fits(rule, operation) for rule in passing) for operation in each.operations)
+            if each.held
+            and not all(any(fits(rule, operation) for rule in passing) for operation in each.operations)
         ]
         parts: dict[str, Any] = {
             "budgets": _larger_budgets(len(replay.steps), len(writes), budgets),
@@ -190,11 +205,21 @@ class TaskDrafter:
             )
             return parts
         if any(step.nth for step in replay.steps):
-            self._unsettled.append("The solution picks a control by its position (`nth`), which moves in a list with no order.")
+            self._unsettled.append(
+                "The solution picks a control by its position (`nth`), which moves in a list with no order."
+            )
         for step in steps:
-            step |= {part: new for part, text in step.items() if isinstance(text, str) and (new := self._dates.in_text(text)) != text}
-        if any(self._dates.offsets) and any(step.click == str(day.day) for step in replay.steps for day in self._dates.found):
-            self._unsettled.append("The solution picks a day in a calendar, so it passes today only. Type the date if you can.")
+            step |= {
+                part: new
+                for part, text in step.items()
+                if isinstance(text, str) and (new := self._dates.in_text(text)) != text
+            }
+        if any(self._dates.offsets) and any(
+            step.click == str(day.day) for step in replay.steps for day in self._dates.found
+        ):
+            self._unsettled.append(
+                "The solution picks a day in a calendar, so it passes today only. Type the date if you can."
+            )
         texts = [value for value in self._demonstration.answers.values.values() if isinstance(value, str)]
         seen = [text for text in texts if was_shown(text, replay.pages)]
         return parts | {"solution": {"steps": steps} | ({"sees": InlineList(seen)} if seen else {})}

@@ -45,7 +45,9 @@ def _shared_values(alike: list[RowChange], compared: list[ComparedRow], analyst:
     if alike[0].operation == "update" or any(each.reason == SCREEN for each in compared):
         return anything
     cells = [cell for each in compared for cell in each.cells]
-    unsteady = {cell.column for cell in cells if cell.generated or cell.moves or cell.is_entered or cell.is_given}
+    unsteady = {
+        cell.column for cell in cells if cell.generated or cell.moves or cell.is_entered or cell.is_given
+    }
     masked = analyst.namer.masker.mask_row(table, first)
     shared = {
         name: value

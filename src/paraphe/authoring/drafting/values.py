@@ -77,7 +77,10 @@ class ValueDrafter:
         if cell.path is not None:
             masked = masker.mask(text, cell.path.rpartition(".")[2])
         else:
-            masked = masker.mask_row(compared.row.table, compared.net.values | {cell.column: text})[cell.column] or ""
+            masked = (
+                masker.mask_row(compared.row.table, compared.net.values | {cell.column: text})[cell.column]
+                or ""
+            )
         return masked if MASK in masked else text
 
     def _record_with_key(self, key: str) -> ComparedRow | None:
@@ -87,7 +90,9 @@ class ValueDrafter:
         """Returns the name of a row's entry. Lines of history share a name, since their number is free."""
         if compared not in self.names:
             stem = re.sub(r"\W", "_", compared.row.table)
-            alike = [each for each in self._rows if each.row.table == compared.row.table and each.role != "history"]
+            alike = [
+                each for each in self._rows if each.row.table == compared.row.table and each.role != "history"
+            ]
             is_one_of_several = compared in alike and len(alike) > 1
             self.names[compared] = f"{stem}_{alike.index(compared) + 1}" if is_one_of_several else stem
         return self.names[compared]

@@ -174,7 +174,9 @@ class Comparison:
         return cell
 
     def _looks_generated(self, cell: Cell, value: str) -> bool:
-        if _ISO_DATE.fullmatch(value):  # A date that is not the clock's is pinned, as a fixed or a relative one.
+        if _ISO_DATE.fullmatch(
+            value
+        ):  # A date that is not the clock's is pinned, as a fixed or a relative one.
             return shapes.is_clock(value)
         was_repeated = len(cell.repetitions) > 1
         if value in self._known.split("\n"):
@@ -189,7 +191,9 @@ class Comparison:
         sources = [
             (each, cell)
             for each, cell in cells
-            if cell.generated and cell.path is None and self._can_link(cell, list(each.row.key) == [cell.column])
+            if cell.generated
+            and cell.path is None
+            and self._can_link(cell, list(each.row.key) == [cell.column])
         ]
         sources.sort(key=lambda source: list(source[0].row.key) != [source[1].column])
         for each, cell in cells:

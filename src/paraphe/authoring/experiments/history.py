@@ -61,7 +61,9 @@ class HistoryFinder:
     def _is_about(self, line: ComparedRow, record: ComparedRow) -> bool:
         """Returns whether a row points to a record of another table, by itself or through a new row that it is linked to."""
         lines = [line, *(cell.link[0] for cell in line.cells if cell.link)]
-        pointing = (self._points_to(cell, record) for each in lines if each is not record for cell in each.cells)
+        pointing = (
+            self._points_to(cell, record) for each in lines if each is not record for cell in each.cells
+        )
         return line.row.table != record.row.table and any(pointing)
 
     def _points_to(self, cell: Cell, record: ComparedRow) -> bool:
@@ -91,7 +93,9 @@ class HistoryFinder:
     def _is_label(self, cell: Cell, record: ComparedRow) -> bool:
         """Returns whether a cell holds a name by which the wording knows the record."""
         names = [value for value in _values_of(record.row) if not value.isdecimal()]
-        return cell.kind == "text" and any(self._namer.wording.gives(name) and _holds(cell.value, name) for name in names)
+        return cell.kind == "text" and any(
+            self._namer.wording.gives(name) and _holds(cell.value, name) for name in names
+        )
 
     async def _says_more(self, line: ComparedRow, records: list[ComparedRow], names_the_type: bool) -> bool:
         """Returns whether a row holds anything that depends on the task, beyond the records' keys and their change."""
@@ -106,13 +110,19 @@ class HistoryFinder:
                 continue
             if names_the_type and any(self._is_label(cell, record) for record in records):
                 continue
-            if _ADDRESS.search(cell.value) and not any(cell.value in _values_of(each.row) for each in snapshots):
+            if _ADDRESS.search(cell.value) and not any(
+                cell.value in _values_of(each.row) for each in snapshots
+            ):
                 return True
-            if not cell.generated and (cell.value in related or self._depends_on_task(line, cell, records, bool(snapshots))):
+            if not cell.generated and (
+                cell.value in related or self._depends_on_task(line, cell, records, bool(snapshots))
+            ):
                 return True
         return False
 
-    def _depends_on_task(self, line: ComparedRow, cell: Cell, records: list[ComparedRow], is_snapshot: bool) -> bool:
+    def _depends_on_task(
+        self, line: ComparedRow, cell: Cell, records: list[ComparedRow], is_snapshot: bool
+    ) -> bool:
         if cell.moves:
             # A snapshot may spell a value in its own way. A sentence about the change moves with the change.
             return not ((is_snapshot and cell.path) or any(_is_copy(cell, record) for record in records))
@@ -125,7 +135,12 @@ class HistoryFinder:
             for name, value in record.net.values.items():
                 # If the record's value changed in the experiment and the cell did not, they were equal by chance.
                 stayed = other is None or (other.after or other.before or {})[name] == value
-                if stayed and record.role == "required" and is_same(cell.value, value) and _is_data(record, name):
+                if (
+                    stayed
+                    and record.role == "required"
+                    and is_same(cell.value, value)
+                    and _is_data(record, name)
+                ):
                     return True
         return False
 
@@ -169,7 +184,9 @@ def _holds(text: str | None, part: str) -> bool:
 
 def _is_only_a_copy(cell: Cell, record: ComparedRow) -> bool:
     """Returns whether a cell is a changed value, kept as text. In a numeric column, it is an amount in its own right."""
-    return cell.kind in ("text", "json") and any(is_same(cell.value, value) for value in _changed_values(record))
+    return cell.kind in ("text", "json") and any(
+        is_same(cell.value, value) for value in _changed_values(record)
+    )
 
 
 def _is_copy(cell: Cell, record: ComparedRow) -> bool:

@@ -21,13 +21,19 @@ def check_answers_of_application(demonstration: Play) -> None:
     """
     exchanges = demonstration.exchanges
     for place, exchange in enumerate(exchanges):
-        was_made_good = any(each.routes == exchange.routes and not _has_failed(each) for each in exchanges[place:])
-        is_the_authors = not exchange.background or exchange.rows or demonstration.entered & {*exchange.sent_values}
+        was_made_good = any(
+            each.routes == exchange.routes and not _has_failed(each) for each in exchanges[place:]
+        )
+        is_the_authors = (
+            not exchange.background or exchange.rows or demonstration.entered & {*exchange.sent_values}
+        )
         if _has_failed(exchange) and is_the_authors and not was_made_good:
             raise InputError(f"No task was written, because {_answer_to(exchange)}.")
 
 
-def check_something_was_saved(experiments: Experiments, rows: list[ComparedRow], has_other_outcome: bool) -> None:
+def check_something_was_saved(
+    experiments: Experiments, rows: list[ComparedRow], has_other_outcome: bool
+) -> None:
     """Raises InputError if the demonstration has no outcome, or if what the author sent last was not stored."""
     demonstration = experiments.demonstration
     required = [each for each in rows if each.role == "required"]
@@ -35,7 +41,9 @@ def check_something_was_saved(experiments: Experiments, rows: list[ComparedRow],
     if has_other_outcome:
         return
     if not required:
-        failed = [each for each in requests if _has_failed(each)] or [each for each in requests if not each.background]
+        failed = [each for each in requests if _has_failed(each)] or [
+            each for each in requests if not each.background
+        ]
         cause = f": {_answer_to((failed or requests)[-1])}, and stored nothing" if requests else ""
         raise InputError(
             "No task was written, because no row changed that counts, no file was downloaded and no value was given"
@@ -75,7 +83,9 @@ def _what_the_page_said(replay: Play | None) -> str:
     """Quotes the first lines that the last step brought to the page, which usually say why a form was refused."""
     if replay is None or replay.stop or not replay.pages_before:
         return ""
-    before, after = (lines_of(without_any_ref(tree)) for tree in (replay.pages_before[-1].tree, replay.pages[-1]))
+    before, after = (
+        lines_of(without_any_ref(tree)) for tree in (replay.pages_before[-1].tree, replay.pages[-1])
+    )
     new = [text for line in after if line not in before and (text := readable(line))]
     quoted = "".join(f"\n  | {visible(line[:_LONGEST_LINE])}" for line in new[:_MOST_LINES])
     return f" The page then said:{quoted}" if quoted else ""

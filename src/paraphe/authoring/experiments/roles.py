@@ -43,14 +43,20 @@ class RoleFinder:
     def _mark_requests_of_pages(self) -> None:
         """Marks each request that the pages also sent by themselves, unless it wrote other rows than it did then."""
         experiments = self._experiments
-        routes = {route for each in (experiments.control.exchanges if experiments.control else ()) for route in each.routes}
+        routes = {
+            route
+            for each in (experiments.control.exchanges if experiments.control else ())
+            for route in each.routes
+        }
         for play in (experiments.demonstration, *experiments.repetitions):
             for exchange in play.exchanges:
                 is_same_request = bool(exchange.operations) and exchange.routes <= routes
                 exchange.is_upkeep = is_same_request and all(map(self._is_like_control, exchange.rows))
 
     def _like(self, row: RowChange) -> list[RowChange]:
-        return [each for each in self._control_rows if (each.table, each.operation) == (row.table, row.operation)]
+        return [
+            each for each in self._control_rows if (each.table, each.operation) == (row.table, row.operation)
+        ]
 
     def _is_like_control(self, row: RowChange) -> bool:
         alike = self._like(row)
@@ -70,7 +76,9 @@ class RoleFinder:
         return None
 
     async def _came_with_the_login(self, row: RowChange) -> bool:
-        was_inserted = any(each.table == row.table and each.before is None for each in self._experiments.login_rows)
+        was_inserted = any(
+            each.table == row.table and each.before is None for each in self._experiments.login_rows
+        )
         return was_inserted and not await self._lookup.rows(row.table, row.key, 1)
 
     def _has_control_values(self, compared: ComparedRow) -> bool:
@@ -96,7 +104,11 @@ class RoleFinder:
         """Returns whether a row holds the text with which the author looked for the record that they then changed."""
         records = [each.row.before for each in rows if each.row.before and each.net.requests]
         known = [fold(value) for record in records for value in record.values() if value]
-        typed = [fold(cell.value or "") for cell in compared.cells if cell.value in self._experiments.demonstration.typed]
+        typed = [
+            fold(cell.value or "")
+            for cell in compared.cells
+            if cell.value in self._experiments.demonstration.typed
+        ]
         return bool(typed) and all(any(text in value for value in known) for text in typed)
 
     async def _find_screen_state(self, rows: list[ComparedRow], has_other_outcome: bool) -> None:
@@ -121,10 +133,22 @@ class RoleFinder:
             return False
         for name, value in values.items():
             referent = await self._namer.referent(row.table, name, value)
-            if referent and referent.is_given and not any(names_table(value, each) for each in self._lookup.tables):
+            if (
+                referent
+                and referent.is_given
+                and not any(names_table(value, each) for each in self._lookup.tables)
+            ):
                 return False
-        listed = [table for table in self._lookup.tables if any(names_table(each, table, True) for each in values.values())]
-        typed = [cell.value for cell in compared.cells if cell.value and cell.value in self._experiments.demonstration.typed]
+        listed = [
+            table
+            for table in self._lookup.tables
+            if any(names_table(each, table, True) for each in values.values())
+        ]
+        typed = [
+            cell.value
+            for cell in compared.cells
+            if cell.value and cell.value in self._experiments.demonstration.typed
+        ]
         for table in listed:
             if table != row.table and all([await self._lookup.has_text(table, text) for text in typed]):
                 return True

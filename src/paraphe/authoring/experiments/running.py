@@ -39,13 +39,17 @@ class Experimenter:
                 experiments.unsettled.append(f"The steps did not play a second time. {experiments.repeat.stop}")
         if has_rows:
             self._announce(3, "the same pages without the task, to see what they write by themselves")
-            pages = [path_of(page.url) for page in replay.pages_before] if replay else [g.page for g in gestures]
+            pages = (
+                [path_of(page.url) for page in replay.pages_before] if replay else [g.page for g in gestures]
+            )
             experiments.control = await self._walk(pages)
         if replay and has_rows:
             await self._vary(experiments, replay, analyst)
 
     async def _vary(self, experiments: Experiments, replay: Play, analyst: Analyst) -> None:
-        rows = [each for each in await analyst.rows(experiments) if each.is_demonstrated and each.role != "upkeep"]
+        rows = [
+            each for each in await analyst.rows(experiments) if each.is_demonstrated and each.role != "upkeep"
+        ]
         if not rows:
             return
         stops: list[str] = []
@@ -75,7 +79,9 @@ class Experimenter:
     async def _play(self, gestures: list[Gesture], moves_sequences: bool = False) -> Play:
         slot = self._slot
         try:
-            async with open_slot_session(slot.browser, slot.journal, self._application, self._uploads) as session:
+            async with open_slot_session(
+                slot.browser, slot.journal, self._application, self._uploads
+            ) as session:
                 if moves_sequences:
                     await slot.journal.move_sequences_on()
                 player = Player(session)

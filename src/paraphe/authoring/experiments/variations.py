@@ -69,7 +69,11 @@ async def _records_of_the_task(
     changed = [(each, before) for each in rows if (before := each.row.before) and each.key]
     named = [pair for pair in changed if await namer.is_named(pair[0].row.table, pair[1])]
     for each, before in [*named, *(pair for pair in changed if pair not in named)]:
-        yield each.row.table, before, {cell.column: before[cell.column] for cell in each.cells if not cell.generated}
+        yield (
+            each.row.table,
+            before,
+            {cell.column: before[cell.column] for cell in each.cells if not cell.generated},
+        )
     for each in rows:
         for cell in each.cells:
             referent = None if cell.path else await namer.referent(each.row.table, cell.column, cell.value)
@@ -77,7 +81,9 @@ async def _records_of_the_task(
                 yield referent.table, referent.row, {}
 
 
-def _merit(other: Row, record: Row, names: list[str], others: list[Row], pages: list[str]) -> tuple[bool, bool, int]:
+def _merit(
+    other: Row, record: Row, names: list[str], others: list[Row], pages: list[str]
+) -> tuple[bool, bool, int]:
     """Prefers a record that the same pages show, that no other can be taken for, and that differs in most values."""
     texts = [other[name] or "" for name in names]
     is_clear = all(sum((other[name] or "") in (each[name] or "") for each in others) == 1 for name in names)

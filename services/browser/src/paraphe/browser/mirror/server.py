@@ -95,7 +95,9 @@ class Mirror:
             self.gestures.append(Gesture.model_validate_json(request.body))
         return await browser.answer(204)
 
-    async def _relay(self, request: Request, browser: Connection, note_status: NoteStatus | None = None) -> None:
+    async def _relay(
+        self, request: Request, browser: Connection, note_status: NoteStatus | None = None
+    ) -> None:
         """Sends a request to the slot, and its answer to the browser. Only a write has `note_status`."""
         async with self._upstream.send(request, note_status is not None, None) as response:
             if note_status:

@@ -53,7 +53,9 @@ async def recorded_evidence(assignment: Assignment, context: AttemptContext, arc
 
 async def other_rows(outcome: Outcome, lookup: Lookup) -> dict[str, list[Row]]:
     """Returns some rows of each table that the outcome changes."""
-    return {table: await lookup.rows(table, {}, _OTHER_ROWS) for table in {each.row.table for each in outcome.rows}}
+    return {
+        table: await lookup.rows(table, {}, _OTHER_ROWS) for table in {each.row.table for each in outcome.rows}
+    }
 
 
 async def check_still_applies(name: str, outcome: Outcome, lookup: Lookup) -> None:
@@ -75,7 +77,9 @@ def variants_for(script: str, outcome: Outcome, setup: Setup, others: dict[str, 
         case "recorded_wrong_row":
             return list(wrong_variants.on_other_rows(outcome, others))
         case "recorded_wrong_value":
-            no_rows = wrong_variants.with_nothing_done()._replace(outcome=outcome.model_copy(update={"rows": []}))
+            no_rows = wrong_variants.with_nothing_done()._replace(
+                outcome=outcome.model_copy(update={"rows": []})
+            )
             has_values = any(each.required and (each.asked or each.asked_paths) for each in outcome.rows)
             return [*([] if has_values else [no_rows]), *wrong_variants.with_wrong_values(outcome)]
         case "recorded_wrong_answer":

@@ -64,7 +64,9 @@ def moved_to(today: date, outcome: Outcome, day_offsets: list[int]) -> Outcome:
     if outcome.day is None:
         return moved
     new_dates = {
-        str(date.fromordinal(outcome.day.toordinal() + offset)): str(date.fromordinal(today.toordinal() + offset))
+        str(date.fromordinal(outcome.day.toordinal() + offset)): str(
+            date.fromordinal(today.toordinal() + offset)
+        )
         for offset in day_offsets
     }
     for row in (each.row for each in moved.rows):

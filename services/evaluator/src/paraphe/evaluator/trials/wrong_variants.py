@@ -109,7 +109,9 @@ def on_other_rows(outcome: Outcome, others: dict[str, list[Row]]) -> Iterator[Va
             after = before | {name: row.after[name] for name in row.changed} if row.after else None
             key = {name: before[name] for name in row.key}
             yield Variant(
-                _with_row(outcome, place, row.model_copy(update={"key": key, "before": before, "after": after})),
+                _with_row(
+                    outcome, place, row.model_copy(update={"key": key, "before": before, "after": after})
+                ),
                 f"when the {row.operation} is made on another row of {row.table} ({assignments(key)})",
                 f"Pin {assignments(row.key)} in the `where` of its entry for {row.table}.",
             )
