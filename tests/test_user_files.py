@@ -1,16 +1,15 @@
 """A user's file is replaced in one step, or left as it was."""
 
 import ast
-import asyncio
 import os
 import resource
 from contextlib import contextmanager
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
 from paraphe.authoring import suite_file
+from paraphe.authoring.drafting.task import Draft
 from paraphe.cli.terminal import Terminal
 from paraphe.evaluator.trials.recordings import Recording
 from paraphe.service.errors import InputError
@@ -30,12 +29,8 @@ def disk_that_takes(size):
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
 
 
-def test_a_suite_is_left_whole_and_the_task_is_shown_when_its_write_fails(tmp_path, monkeypatch, capsys):
-    async def draft(*_):
-        task = {"prompt": "Say 4", "answer": [{"number": "4"}]}
-        return SimpleNamespace(task=task, recording=Recording(format=1), notes=[])
-
-    monkeypatch.setattr(suite_file, "draft", draft)
+def test_a_suite_is_left_whole_and_the_task_is_shown_when_its_write_fails(tmp_path, capsys):
+    drafted = Draft({"prompt": "Say 4", "answer": [{"number": "4"}]}, Recording(format=2), [], [])
     path = tmp_path / "suite.yaml"
     text = f"# {'My notes. ' * 500}\ntarget: comptoir\ntasks:\n- {{id: mine, prompt: p, changes: []}}\n"
     path.write_text(text)
@@ -44,7 +39,7 @@ def test_a_suite_is_left_whole_and_the_task_is_shown_when_its_write_fails(tmp_pa
         pytest.raises(InputError, match=r"suite\.yaml could not be written, and is left"),
         disk_that_takes(1000),
     ):
-        asyncio.run(suite.add(SimpleNamespace(prompt="Say 4"), None, None, None))
+        suite.add("Say 4", drafted)
     assert path.read_text() == text and "prompt: Say 4" in capsys.readouterr().out
     assert {each.name for each in tmp_path.iterdir()} == {"suite.yaml", "recordings"}
 

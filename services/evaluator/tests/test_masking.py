@@ -4,32 +4,25 @@ import asyncio
 import json
 from datetime import UTC, datetime
 
-import psycopg
 import pytest
 
-from paraphe.authoring.drafting.task import Demonstration, draft
-from paraphe.authoring.exchanges import Exchange, net_rows
+from paraphe.authoring.experiments.plays import Experiments
 from paraphe.authoring.yaml_editing import to_yaml
 from paraphe.contracts.actions import Element, Step
-from paraphe.contracts.agent import Budgets, TaskState
+from paraphe.contracts.agent import TaskState
 from paraphe.contracts.browser import Held
 from paraphe.contracts.events import Acted, Approval, Call, Observed
-from paraphe.contracts.ignore import Ignore
-from paraphe.contracts.target import Slot
 from paraphe.evaluator.grading.evidence import Commit, Evidence, Mark, Rules, Setup
 from paraphe.evaluator.grading.verdict import judge_as_played
 from paraphe.evaluator.runs.outcomes import outcome_of
-from paraphe.evaluator.slots import adoption
-from paraphe.evaluator.slots.connection import hold
-from paraphe.evaluator.slots.journal import open_journal
 from paraphe.evaluator.suites.loading import load_target
 from paraphe.evaluator.suites.sources import Bundle, Source
 from paraphe.evaluator.suites.suite import Task
-from paraphe.evaluator.suites.yaml_reading import Document
 from paraphe.evaluator.trials import recording_evidence
-from paraphe.evaluator.trials.masking import unmasked_recording
+from paraphe.evaluator.trials.masking import unmasked_outcome
 from paraphe.evaluator.trials.records import Trial
 from paraphe.rows.row_change import RowChange
+from support.drafts import open_bench
 
 TOKEN = "9f86d081884c7d659a2feaa0c55ad015a3bf4f1b"
 SESSIONS = ["k3x9q2m7v1c8b5n4z6l0p2w9e7r3t1yu", "a1s8d3f6g2h9j4k7l5q0w2e8r1t6y3ui"]
@@ -144,68 +137,60 @@ DEMONSTRATIONS = {
 }
 
 
-async def demonstrate(journal, database, wording, statement):
-    mark = await journal.mark()
-    with psycopg.connect(database, autocommit=True) as connection:
-        connection.execute(statement)
-    written = [row for commit in await journal.commits([Mark(snapshot=mark)]) for row in commit.rows]
-    await journal.reset()
-    return Demonstration(wording, net_rows([Exchange(rows=written)], journal.columns, Ignore()))
-
-
-async def verdicts_of(drafted, journal):
+async def verdicts_of(drafted, bench):
     """Returns the verdicts that a check gives to each variant of a recording."""
-    text, lookup = to_yaml({"id": "t"} | drafted.task), await journal.lookup()
-    for name, value in (await journal.facts(Document("s", None).read(text, Task).facts, {})).items():
-        text = text.replace(f"{{{{ {name} }}}}", str(value))
-    setup = Setup(task=Document("s", None).read(text, Task), rules=RULES)
-    recording = await unmasked_recording(drafted.recording, lookup)
-    await recording_evidence._check_still_applies("r", recording, lookup)
-    others = {table: await lookup.rows(table, {}, 10) for table in lookup.tables}
+    setup, lookup = await bench.setup(drafted), await bench.journal.lookup()
+    outcome = await unmasked_outcome(drafted.recording, lookup)
+    await recording_evidence.check_still_applies("r", outcome, lookup)
+    others = await recording_evidence.other_rows(outcome, lookup)
+    outcomes = {
+        script: [
+            each.outcome
+            for each in recording_evidence.variants_for(f"recorded_{script}", outcome, setup, others)
+        ]
+        for script in ("idle", "wrong_row", "wrong_value", "extra_write")
+    }
     return {
         script: {
-            judge_as_played(recording_evidence._evidence(variant, setup, journal.columns)).verdict
-            for variant in recording_evidence._variants(f"recorded_{script}", recording, setup, others)
+            judge_as_played(recording_evidence.evidence_of(each, setup, bench.journal.columns)).verdict
+            for each in some
         }
-        for script in ("right", "idle", "wrong_row", "wrong_value", "extra_write")
+        for script, some in (outcomes | {"right": [outcome]}).items()
     }
 
 
 def test_a_recorded_task_holds_no_secret_and_can_still_pass_and_fail(database, application):
-    slot = Slot(url="http://app.test/", database=database)
-
     async def record_all():
-        async with hold(slot) as db:
-            await db.execute(SCHEMA)
-            await adoption.adopt(db, slot.upkeep.leave_out)
-        async with open_journal(slot) as journal:
+        async with open_bench(database, SCHEMA, application) as bench:
             for wording, statement in DEMONSTRATIONS.items():
-                demonstration = await demonstrate(journal, database, wording, statement)
-                drafted = await draft(
-                    demonstration, await journal.lookup(), Ignore(), Budgets(), False, application
-                )
-                kept = to_yaml(drafted.task) + drafted.recording.model_dump_json() + str(drafted.notes)
-                assert [secret for secret in SECRETS if secret in kept] == [], wording
-                verdicts = await verdicts_of(drafted, journal)
-                assert verdicts.pop("right") == {"pass"} and set().union(*verdicts.values()) == {"fail"}, (
-                    wording
-                )
-            await check_steps_and_files(journal)
+                for experiments in (
+                    Experiments(await bench.play([statement])),
+                    await bench.experiments([statement]),
+                ):
+                    drafted = await bench.draft(wording, experiments)
+                    kept = to_yaml(drafted.task) + drafted.recording.model_dump_json()
+                    kept += str(drafted.learnt + drafted.unsettled)
+                    assert [secret for secret in SECRETS if secret in kept] == [], wording
+                    verdicts = await verdicts_of(drafted, bench)
+                    assert verdicts.pop("right") == {"pass"}, wording
+                    assert set().union(*verdicts.values()) == {"fail"}, wording
+            await check_steps_and_files(bench)
 
-    async def check_steps_and_files(journal):
-        demonstration = await demonstrate(journal, database, "Add Eve.", DEMONSTRATIONS["Add Eve."])
-        demonstration.is_solved, demonstration.steps = True, [Step(type="Confirm", text="login-word")]
-        demonstration.writes = [
-            Held(id="1", method="POST", url="http://app/u", fields={"n": "Eve", "p": "made-up"})
-        ]
-        demonstration.downloads = [("users.csv", b"pwd;name\nold-word;Ann\nbob-word;Bob\n")]
-        drafted = await draft(demonstration, await journal.lookup(), Ignore(), Budgets(), True, application)
+    async def check_steps_and_files(bench):
+        experiments = await bench.experiments(
+            [DEMONSTRATIONS["Add Eve."]], [Step(type="Confirm", text="login-word")]
+        )
+        write = experiments.replay.exchanges[-1]
+        write.held = Held(id="1", method="POST", url="http://app/u", fields={"n": "Eve", "p": "made-up"})
+        for play in (experiments.demonstration, *experiments.repetitions):
+            play.downloads = [("users.csv", b"pwd;name\nold-word;Ann\nbob-word;Bob\n")]
+        drafted = await bench.draft("Add Eve.", experiments, with_accept=True)
         assert "text: '${APP_PASSWORD}'" in to_yaml(drafted.task)
         assert drafted.task["accept"][0]["fields"] == {"n": "Eve", "p": {"any": True}}
         assert drafted.task["downloads"][0]["columns"] == {"name": ["Ann", "Bob"]}
         assert b"-word" not in drafted.recording.downloads[0].content
-        demonstration.steps = [Step(click="New"), Step(type="Code", text="made-up"), Step(click="Save")]
-        drafted = await draft(demonstration, await journal.lookup(), Ignore(), Budgets(), True, application)
+        experiments.replay.steps = [Step(click="New"), Step(type="Code", text="made-up"), Step(click="Save")]
+        drafted = await bench.draft("Add Eve.", experiments, with_accept=True)
         assert "solution" not in drafted.task and drafted.recording.route == [Step(click="New")]
 
     asyncio.run(record_all())
@@ -237,16 +222,11 @@ def test_data_that_only_resembles_a_secret_is_still_checked(database, wording, s
         login: {steps: [{type: Name, text: "${USER}"}, {type: Password, text: "${PASSWORD}"}]}
     """
     bundle = Bundle(files={"t": target}, variables={"USER": "jsmith", "PASSWORD": "login-word"})
-    application, slot = load_target("t", Source(bundle), None), Slot(url="http://app.test/", database=database)
 
     async def record():
-        async with hold(slot) as db:
-            await db.execute(schema)
-            await adoption.adopt(db, slot.upkeep.leave_out)
-        async with open_journal(slot) as journal:
-            shown = await demonstrate(journal, database, wording, statement)
-            drafted = await draft(shown, await journal.lookup(), Ignore(), Budgets(), False, application)
-            return to_yaml(drafted.task), await verdicts_of(drafted, journal)
+        async with open_bench(database, schema, load_target("t", Source(bundle), None)) as bench:
+            drafted = await bench.draft(wording, Experiments(await bench.play([statement])))
+            return to_yaml(drafted.task), await verdicts_of(drafted, bench)
 
     task, verdicts = asyncio.run(record())
     assert expected in task

@@ -1,0 +1,302 @@
+"""Tests that the experiments, and no name, decide what a recorded task requires, allows and leaves free."""
+
+import asyncio
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from paraphe.authoring.drafting import bookkeeping
+from paraphe.authoring.experiments import shapes
+from paraphe.authoring.experiments.plays import Experiments
+from paraphe.contracts.actions import Step
+from paraphe.contracts.history import History
+from paraphe.contracts.ignore import Ignore
+from paraphe.evaluator.trials.recordings import moved_to
+from paraphe.service.errors import InputError
+from support.drafts import Request, open_bench
+from support.order_desk import MEANINGLESS, MISLEADING, OrderDesk
+
+
+@pytest.fixture(params=[MEANINGLESS, MISLEADING], ids=["meaningless", "misleading"])
+def desk(request, database):
+    desk = OrderDesk(database, request.param)
+    yield desk
+    desk.close()
+
+
+def send(desk, path, method="POST", **form):
+    fields = {desk.names.get(name, name): value for name, value in form.items()}
+
+    def work(db):
+        page = desk.respond(lambda text, *values: db.execute(desk.named(text), values), method, path, fields)
+        return 200 if isinstance(page, str) else page[0]
+
+    return Request(work, method, path, fields)
+
+
+def on_a_bench(test):
+    """Runs an asynchronous test with a bench on the desk's database."""
+
+    def run(desk):
+        async def with_bench():
+            async with open_bench(desk.database) as bench:
+                await test(desk, bench)
+
+        asyncio.run(with_bench())
+
+    run.__name__ = test.__name__
+    return run
+
+
+@on_a_bench
+async def test_a_payment_is_required_with_its_order_and_its_amount(desk, bench):
+    pay = send(desk, "/orders/1/pay")
+    for other_record in ([send(desk, "/orders/2/pay")], None):
+        task = await bench.draft(
+            "Mark K-71 as paid.", await bench.experiments([pay], other_record=other_record)
+        )
+        assert await bench.passes(task, pay)
+        for mistake in (
+            "UPDATE <payments> SET <amount> = 1200",
+            "UPDATE <payments> SET <order> = 2",
+            "DELETE FROM <payments>",
+        ):
+            assert not await bench.passes(task, pay, desk.named(mistake)), mistake
+        assert not await bench.passes(task, desk.named("UPDATE <orders> SET <status> = 'paid' WHERE <id> = 1"))
+        assert not await bench.passes(task, pay, pay)
+
+
+@on_a_bench
+async def test_a_row_that_a_page_makes_on_first_view_is_only_allowed(desk, bench):
+    look, pay = send(desk, "/options", "GET"), send(desk, "/orders/1/pay")
+    for control in ([look], []):
+        task = await bench.draft("Mark K-71 as paid.", await bench.experiments([look, pay], control=control))
+        assert await bench.passes(task, pay) and await bench.passes(task, look, pay)
+        assert not await bench.passes(task, pay, desk.named("INSERT INTO <settings> VALUES ('x', '99')"))
+
+
+async def price_experiments(desk, bench):
+    return await bench.experiments(
+        [send(desk, "/orders/1", amount="19.90")],
+        [Step(type="Amount", text="19.90")],
+        other_record=[send(desk, "/orders/2", amount="19.90")],
+        other_value=[send(desk, "/orders/1", amount="19.91")],
+    )
+
+
+@on_a_bench
+async def test_history_is_allowed_about_that_record_only(desk, bench):
+    save, prompt = send(desk, "/orders/1", amount="19.90"), "Set the amount of K-71 to 19.90."
+    experiments = await price_experiments(desk, bench)
+    in_the_task = await bench.draft(prompt, experiments)
+    target = bench.application.target
+    analyst, rows = await bench.analyse(prompt, experiments)
+    found = bookkeeping.proposals_for(rows, target, analyst.lookup)
+    columns = [each.entry for each in found if each.place == ("ignore", "columns")]
+    assert columns == [desk.named("<orders>.<saves>"), desk.named("<orders>.<saved>")]
+
+    async def check(task):
+        assert await bench.passes(task, save) and await bench.passes(task, save, save)
+        assert await bench.passes(task, desk.named("UPDATE <orders> SET <amount> = 19.9 WHERE <id> = 1"))
+        assert not await bench.passes(task, save, desk.named("UPDATE <revisions> SET <order> = 2"))
+        assert not await bench.passes(task, save, desk.named("UPDATE <revisions> SET <comment> = 'Pay me'"))
+        assert not await bench.passes(task, send(desk, "/orders/1", amount="199"))
+
+    await check(in_the_task)
+    target.ignore = Ignore(columns=columns)
+    target.history = [History(**each.entry) for each in found if each.place == ("history",)]
+    in_the_target = await bench.draft(prompt, experiments)
+    assert [entry.get("update") for entry in in_the_target.task["changes"]] == [desk.names["orders"]]
+    await check(in_the_target)
+
+
+@on_a_bench
+async def test_an_email_with_a_fresh_uuid_is_required_to_that_customer(desk, bench):
+    ship = send(desk, "/orders/1/ship")
+    for other_record in ([send(desk, "/orders/2/ship")], None):
+        experiments = await bench.experiments([ship], [Step(click="Ship")], other_record=other_record)
+        task = await bench.draft("Mark K-71 as shipped.", experiments)
+        assert "solution" in task.task and await bench.passes(task, ship)
+        for more in ('{"to": "birch@example.com"}', '{"cc": "birch@example.com"}'):
+            assert not await bench.passes(
+                task, ship, desk.named(f"UPDATE <emails> SET <payload> = <payload> || '{more}'")
+            )
+        assert not await bench.passes(
+            task, desk.named("UPDATE <orders> SET <status> = 'shipped' WHERE <id> = 1")
+        )
+
+
+@on_a_bench
+async def test_an_order_and_its_lines_must_refer_to_each_other(desk, bench):
+    customers = await (await bench.journal.lookup()).rows(desk.names["customers"], {}, 3)
+    key_of = {row[desk.names["name"]]: row[desk.names["id"]] for row in customers}
+    create = send(desk, "/new", customer=key_of["Birch"], Lamp="2", Desk="4")
+    steps = [Step(type="Lamps", text="2"), Step(type="Desks", text="4")]
+    task = await bench.draft(
+        "Order 2 of Lamp and 4 of Desk for Birch.", await bench.experiments([create], steps)
+    )
+    assert "'Birch'" in task.task["facts"] and key_of["Birch"] not in str(task.task)
+    assert await bench.passes(task, create)
+    assert not await bench.passes(
+        task, create, desk.named("UPDATE <lines> SET <order> = 1 WHERE <good> = 'Desk'")
+    )
+    assert not await bench.passes(task, send(desk, "/new", customer=key_of["Cedar"], Lamp="2", Desk="4"))
+    assert not await bench.passes(task, send(desk, "/new", customer=key_of["Birch"], Lamp="4", Desk="2"))
+
+
+@on_a_bench
+async def test_tomorrow_is_a_date_relative_to_the_day_of_the_trial(desk, bench):
+    today = datetime.now(UTC).date()
+
+    def due_in(days):
+        return send(desk, "/orders/1", amount="120.00", due=str(today + timedelta(days=days)))
+
+    steps = [Step(type="Due", text=f"{today + timedelta(days=1):%d/%m/%Y}")]
+    experiments = await bench.experiments([due_in(1)], steps)
+    task = await bench.draft("Make K-71 due tomorrow.", experiments)
+    assert task.task["changes"][0]["set"][desk.names["due"]] == "{{ tomorrow }}"
+    assert task.task["solution"]["steps"][0]["text"] == "{{ tomorrow_as_typed }}"
+    assert task.task["prompt"].endswith("(Today is {{ today }}.)") and "1 day after" in str(task.unsettled)
+    assert await bench.passes(task, due_in(1)) and not await bench.passes(task, due_in(2))
+    next_week = moved_to(today + timedelta(days=7), task.recording, task.recording.day_offsets)
+    assert next_week.rows[0].row.after[desk.names["due"]] == str(today + timedelta(days=8))
+    fixed = await bench.draft(f"Make K-71 due on {today + timedelta(days=1)}.", experiments)
+    assert "{{ tomorrow" not in str(fixed.task)
+
+
+@on_a_bench
+async def test_a_refused_form_or_a_crash_gives_no_task(desk, bench):
+    refused = await bench.experiments([send(desk, "/orders/1", amount="-5")], [Step(type="Amount", text="-5")])
+    with pytest.raises(
+        InputError, match="seems to have been refused: the application answered 200 to POST /orders/1"
+    ):
+        await bench.draft("Set the amount of K-71 to -5.", refused)
+    with pytest.raises(InputError, match="answered 500 to POST /orders/1/void"):
+        await bench.draft("Void K-71.", Experiments(await bench.play([send(desk, "/orders/1/void")])))
+
+
+@on_a_bench
+async def test_a_task_watches_the_ignored_table_that_it_writes(desk, bench):
+    bench.application.target.ignore = Ignore(tables=[desk.names["payments"]])
+    pay = send(desk, "/orders/1/pay")
+    task = await bench.draft(
+        "Mark K-71 as paid.", await bench.experiments([pay], other_record=[send(desk, "/orders/2/pay")])
+    )
+    assert task.task["watch"] == [desk.names["payments"]]
+    assert not await bench.passes(task, pay, desk.named("UPDATE <payments> SET <amount> = 1200"))
+
+
+@on_a_bench
+async def test_steps_that_give_another_result_are_no_solution(desk, bench):
+    experiments = await price_experiments(desk, bench)
+    experiments.demonstration = await bench.play([send(desk, "/orders/1", amount="77.00")])
+    task = await bench.draft("Set the amount of K-71 to 77.", experiments)
+    assert "solution" not in task.task and "another result" in task.unsettled[-1]
+    assert not await bench.passes(task, send(desk, "/orders/1", amount="19.90"))
+
+
+# As Rails leaves it, with no foreign key.
+TICKETS = """
+    CREATE TABLE people (id serial PRIMARY KEY, firstname text, lastname text);
+    CREATE TABLE ticket_statuses (id serial PRIMARY KEY, name text);
+    CREATE TABLE tickets (id serial PRIMARY KEY, subject text, status_id int DEFAULT 1, assigned_to_id int,
+        rank serial, deleted_at timestamptz, reason text, token text DEFAULT md5(random()::text));
+    CREATE TABLE archive (subject text, status_id int, rank int, token text, ticket_id int);
+    CREATE TABLE views (id serial PRIMARY KEY, list text, search text);
+    CREATE TABLE totals (name text PRIMARY KEY, count int);
+    INSERT INTO people VALUES (7, 'Ann', 'O''Neil'), (8, 'Ann', 'Roy');
+    INSERT INTO ticket_statuses (name) VALUES ('New'), ('Done');
+    INSERT INTO tickets (subject) VALUES ('Leak'), ('Leak'), ('Noise');
+"""
+
+
+def on_tickets(database, test):
+    async def with_bench():
+        async with open_bench(database, TICKETS) as bench:
+            await test(bench)
+
+    asyncio.run(with_bench())
+
+
+def test_a_draft_names_rows_as_a_person_would_even_with_no_replay(database):
+    cases = {
+        "Give the ticket Noise to Ann O'Neil.": (
+            "UPDATE tickets SET assigned_to_id = 7 WHERE id = 3",
+            "SELECT id AS assigned_to FROM people WHERE lastname = 'O''Neil'",
+            {
+                "update": "tickets",
+                "where": {"subject": "Noise"},
+                "set": {"assigned_to_id": "{{ assigned_to }}"},
+            },
+        ),
+        "Open a ticket Smoke.": (
+            "INSERT INTO tickets (subject) VALUES ('Smoke')",
+            "SELECT id AS status FROM ticket_statuses WHERE name = 'New'",
+            {
+                "insert": "tickets",
+                "set": {"subject": "Smoke", "status_id": "{{ status }}", "rank": "4"},
+                "empty": ["assigned_to_id", "deleted_at", "reason"],
+            },
+        ),
+    }
+
+    async def test(bench):
+        for prompt, (statement, fact, entry) in cases.items():
+            task = (await bench.draft(prompt, Experiments(await bench.play([statement])))).task
+            assert (task["facts"], task["changes"]) == (fact, [entry])
+
+    on_tickets(database, test)
+
+
+def test_a_clock_that_is_set_and_a_copy_in_an_archive_stay_required(database):
+    async def test(bench):
+        def binned(reason, clock="now()"):
+            return f"UPDATE tickets SET deleted_at = {clock}, reason = '{reason}' WHERE id = 3"
+
+        steps = [Step(type="Why", text="Spam")]
+        experiments = await bench.experiments([binned("Spam")], steps, other_value=[binned("Ham")])
+        task = await bench.draft("Bin Noise as Spam.", experiments)
+        assert await bench.passes(task, binned("Spam")) and not await bench.passes(task, binned("Spam", "NULL"))
+
+        delete = "DELETE FROM tickets WHERE id = 3"
+        archive = f"INSERT INTO archive SELECT subject, status_id, rank, token, id FROM tickets WHERE id = 3; {delete}"
+        task = await bench.draft("Archive Noise.", await bench.experiments([archive]))
+        assert await bench.passes(task, archive) and not await bench.passes(task, delete)
+
+    on_tickets(database, test)
+
+
+def test_a_saved_search_and_a_row_that_is_the_same_for_any_record_are_only_allowed(database):
+    async def test(bench):
+        def close(key):
+            return (
+                f"UPDATE tickets SET status_id = 2 WHERE id = {key}; INSERT INTO totals VALUES ('closings', 1)"
+            )
+
+        search = Request(
+            "INSERT INTO views (list, search) VALUES ('tickets', 'Noise')", path="/views", background=True
+        )
+        second_part = Request("INSERT INTO totals VALUES ('days', 1)", path="/end", background=True)
+        experiments = await bench.experiments(
+            [search, close(3), second_part],
+            [Step(type="Search", text="Noise")],
+            other_record=[close(1), second_part],
+        )
+        task = await bench.draft("Mark Noise as Done, then end the shift.", experiments)
+        assert await bench.passes(task, close(3).partition(";")[0], second_part)
+        assert not await bench.passes(task, search, close(3))
+
+    on_tickets(database, test)
+
+
+@pytest.mark.parametrize(
+    ("samples", "pattern"),
+    [
+        (["ORD-1041", "ORD-1178"], r"ORD-\d+"),
+        (["Hello Ann, code a81f", "Hello Ann, code 77c2"], "Hello Ann, code .+"),
+        (["To Ann: x y. Bye", "To Ann: z. Bye"], r"To Ann: .*\. Bye"),
+        (["a81f", "77c2"], None),
+    ],
+)
+def test_a_pattern_keeps_what_two_plays_share(samples, pattern):
+    assert shapes.pattern_for(samples, lambda _: False) == pattern
