@@ -19,10 +19,10 @@ SCHEMA = """
     CREATE TABLE orders (id int PRIMARY KEY, reference text UNIQUE, customer uuid REFERENCES customers);
     CREATE TABLE notes (id serial PRIMARY KEY, about text REFERENCES orders (reference), body text);
     INSERT INTO customers SELECT md5(n::text)::uuid, 'Wren Flowers', 'Remark ' || n FROM generate_series(1, 4) n;
-    INSERT INTO orders VALUES (7, 'so-7', md5('4')::uuid);
+    INSERT INTO orders VALUES (7, 'so-7', md5('3')::uuid);
     INSERT INTO notes (about, body) VALUES ('so-7', 'Fragile');
 """
-LAST_WREN = "a87ff679-a2f3-e71d-9181-a67b7542122c"
+LAST_WREN = "eccbc87e-4b5c-e2fe-2830-8fd9f2a7baf3"
 LINKED_NOTE = {"insert": "notes", "set": {"about": {"same_as": "order.reference"}, "body": {"text": "Hi"}}}
 
 
@@ -40,7 +40,7 @@ LINKED_NOTE = {"insert": "notes", "set": {"about": {"same_as": "order.reference"
 )
 def test_a_new_row_leads_to_its_parent_whatever_its_key(database, prompt, changes, first_key, cell):
     slot, task = Slot(url="http://app.test/", database=database), Task(id="t", prompt=prompt, changes=changes)
-    host = Host(next(variants(task)), {}, task, [], pages=["Fragile", "Remark 4"])
+    host = Host(next(variants(task)), {}, task, [], pages=["Fragile", "Remark 3"])
 
     async def find_cells():
         async with hold(slot) as db:

@@ -107,7 +107,8 @@ def _column(table: Table, title: str) -> list[str]:
 
 def _is_steady(title: str, cells: list[str], others: list[Table | None]) -> bool:
     """Returns whether a column can be written in a task, and would be the same in any trial."""
-    if is_secret_name(title) or not all(map(_can_be_pinned, {title, *cells})):
+    looked_at = {title, *_sample(cells), *_sample(cells, _MOST_ROWS)}
+    if is_secret_name(title) or not all(map(_can_be_pinned, looked_at)):
         return False
     return all(
         other and title in other.header and Counter(_column(other, title)) == Counter(cells) for other in others

@@ -6,7 +6,7 @@ import json
 import re
 import zipfile
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, time
 from decimal import Decimal
@@ -46,15 +46,19 @@ def read_table(name: str, content: bytes, columns: Sequence[str] = ()) -> Table 
     Raises InputError if the file is neither a text nor a workbook.
     """
     readings = [[[cell.strip() for cell in line] for line in lines] for lines in _readings(name, content)]
-    if columns:
-        headers = [(lines, place) for lines in readings for place in _lines_that_name(columns, lines)]
-        # A title may be the name of a column, and a wrong delimiter makes one cell of a whole line.
-        best = max(
-            headers, key=lambda each: (_filled(each[0][each[1]]) > 1, len(each[0][each[1]])), default=None
-        )
-        return _table_from(*best) if best else None
-    lines = max(readings, key=_regularity)
-    return _table_from(lines, _likely_header(lines)) if any(map(any, lines)) else None
+    readings.sort(key=_regularity, reverse=True)
+    if not columns:
+        return _table_from(readings[0], _likely_header(readings[0])) if any(map(any, readings[0])) else None
+    wanted, lone_title = {key(name) for name in columns}, None
+    for lines in readings:
+        for place, line in enumerate(lines):
+            if not wanted <= {key(cell) for cell in line}:
+                continue
+            if _filled(line) > 1:
+                return _table_from(lines, place)
+            # This is the header of a single column, unless it is a title that has the name of a column.
+            lone_title = lone_title or (lines, place)
+    return _table_from(*lone_title) if lone_title else None
 
 
 def _readings(name: str, content: bytes) -> list[list[Line]]:
@@ -120,16 +124,6 @@ def _flat(record: dict[str, object], prefix: str = "") -> dict[str, str]:
 
 def _filled(line: Line) -> int:
     return sum(map(bool, line))
-
-
-def _lines_that_name(columns: Sequence[str], lines: list[Line]) -> Iterator[int]:
-    """Yields the places of the lines that could be the header, up to the first that has several titles."""
-    wanted = {key(name) for name in columns}
-    for place, line in enumerate(lines):
-        if wanted <= {key(cell) for cell in line}:
-            yield place
-            if _filled(line) > 1:
-                return
 
 
 def _regularity(lines: list[Line]) -> tuple[int, int]:
