@@ -1,9 +1,11 @@
 """Defines how a task says which rows must change, and which values they must hold."""
 
+from collections.abc import Iterable, Iterator
 from typing import Annotated, Any, Self
 
-from pydantic import Discriminator, Tag, model_validator
+from pydantic import Discriminator, Field, Tag, model_validator
 
+from paraphe.contracts.history import History
 from paraphe.contracts.wire import Many, Pattern, Wire, only_one
 from paraphe.rows.parsing.values import READERS
 
@@ -35,6 +37,13 @@ class Match(Wire):
     pattern: Pattern | None = None
     one_of: Many | None = None
     any: bool | None = None
+    as_json: "dict[str, Value] | None" = None
+    """The value must be a JSON document with exactly these values, each under its path, such as `lines.0.price`.
+
+    With the path `*`, it may hold other values too.
+    """
+    same_as: str | None = Field(default=None, pattern=r"^.+\.[^.]+$")
+    """The value must equal a column of a row that fits another entry. Write that entry's table or `name`, a dot and the column."""
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
@@ -55,6 +64,15 @@ Value = Annotated[
     | Annotated[Match, Tag("(match)")],
     Discriminator(_shape),
 ]
+Match.model_rebuild()
+
+
+def matches_in(values: Iterable[Value]) -> Iterator[Match]:
+    """Yields the looser tests among these values, and those inside their JSON documents."""
+    for value in values:
+        if isinstance(value, Match):
+            yield value
+            yield from matches_in((value.as_json or {}).values())
 
 
 class Repeatable(Wire):
@@ -76,6 +94,10 @@ class Change(Repeatable):
     """The row must hold these values after an insertion or an update. An update may change no other column."""
     empty: Many = []
     """An insertion must leave these columns NULL or blank."""
+    ignore: Many = []
+    """An update may also change these columns, and more than once, as each save changes a clock or a counter."""
+    name: str | None = Field(default=None, pattern=r"^\w+$")
+    """`same_as` can refer to the entry by this name, which tells it from other entries of its table."""
     many: bool = False
     """If true, the entry covers one row or more, as in a history table."""
     optional: bool = False
@@ -87,7 +109,19 @@ class Change(Repeatable):
             raise ValueError(f"`{self.operation}` takes {' and '.join(f'`{name}`' for name in needs)}")
         if self.empty and self.operation != "insert":
             raise ValueError("`empty` goes with `insert`")
+        if self.ignore and self.operation != "update":
+            raise ValueError("`ignore` goes with `update`")
         return self
+
+    @property
+    def links(self) -> list[tuple[str, str]]:
+        """Returns the entry and the column that each of its `same_as` tests refers to."""
+        tests = matches_in([*self.where.values(), *self.set.values()])
+        parts = (test.same_as.rpartition(".") for test in tests if test.same_as)
+        return [(entry, column) for entry, _, column in parts]
+
+    def is_called(self, name: str) -> bool:
+        return name in (self.name, self.table)
 
     @property
     def operation(self) -> str:
@@ -96,3 +130,27 @@ class Change(Repeatable):
     @property
     def table(self) -> str:
         return str(getattr(self, self.operation))
+
+
+def with_history(changes: list[Change], history: list[History]) -> list[Change]:
+    """Returns the changes, with an optional entry for each kind of history that is about their tables."""
+    entries = list(changes)
+    waiting = [
+        Change(
+            insert=each.table,
+            set={**each.set, **{column: Match(same_as=source) for column, source in each.refers.items()}},
+            empty=each.empty,
+            many=True,
+            optional=True,
+        )
+        for each in history
+    ]
+    # One kind of history may be about another, which must then come first.
+    while ready := [each for each in waiting if _has_sources(each, entries)]:
+        entries += ready
+        waiting = [each for each in waiting if each not in ready]
+    return entries
+
+
+def _has_sources(change: Change, entries: list[Change]) -> bool:
+    return all(any(entry.is_called(name) for entry in entries) for name, _ in change.links)

@@ -6,14 +6,14 @@ from functools import partial
 from typing import Any
 
 from paraphe.authoring.attacks.hosts import Host
-from paraphe.authoring.drafting.wording import Wording
+from paraphe.authoring.wording import Wording
 from paraphe.authoring.yaml_editing import Inline, InlineList, written_steps
 from paraphe.contracts.page_text import option_lists, was_shown
 from paraphe.evaluator.slots.lookup import Lookup
 from paraphe.evaluator.suites.placeholders import fill_text
 from paraphe.evaluator.suites.suite import SolutionStep
 from paraphe.evaluator.suites.voices import Library
-from paraphe.evaluator.trials.recordings import another
+from paraphe.evaluator.trials.wrong_variants import another
 from paraphe.rows.row_change import Row
 
 Goal = tuple[str, dict[str, Any]]
@@ -138,11 +138,14 @@ def _other_option(right: str, pages: list[str]) -> str | None:
 
 
 def _aimed_elsewhere(step: SolutionStep, swaps: dict[str, str]) -> SolutionStep:
-    """Returns the step with the record's key or name replaced by its neighbour's, in an address or a link."""
+    """Returns the step with the record's key or name replaced by its neighbour's, in an address, a link or a row."""
     if step.goto:
         parts = [swaps.get(part, part) for part in re.split(r"([/?=&#])", step.goto)]
         return step.model_copy(update={"goto": "".join(parts)})
-    if step.click:
-        name = step.click.removeprefix("#")
-        return step.model_copy(update={"click": step.click.replace(name, swaps.get(name, name))})
-    return step
+    swapped = {}
+    for field, text in step.model_dump(include={"click", "check", "row", "section"}, exclude_none=True).items():
+        # A row is known by several texts. Those that are not swapped would still point to the first record.
+        names = [(part, part.removeprefix("#")) for part in text.split(" | ")]
+        if others := [part.replace(name, swaps[name]) for part, name in names if name in swaps]:
+            swapped[field] = " | ".join(others)
+    return step.model_copy(update=swapped)

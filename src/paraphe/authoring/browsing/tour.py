@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 from paraphe.authoring.browsing.replay import path_that_reloads
 from paraphe.authoring.browsing.slot_session import SlotSession
-from paraphe.authoring.drafting.proposals import is_a_poll
+from paraphe.authoring.exchanges import is_a_poll
 from paraphe.contracts.actions import AnswerDialog, AnyAction, Click, Element, Goto, Press, Wait
 from paraphe.contracts.browser import Held, Observation
 from paraphe.contracts.policy_advice import says_it_reads, says_it_writes
@@ -73,6 +73,8 @@ class Tour:
         """Tries at most `length` controls."""
         await self._session.settle(self._decide)
         await self._act(Wait(seconds=3 if self._session.page.is_loading else 0))
+        for turn in (-1, -2):  # What the start page writes each time that it loads is upkeep.
+            await self._session.act(Goto(url=path_that_reloads(self._start, turn)), self._decide)
         before = self._session.page
         for _ in range(length):
             here = _kind_of(self._session.page.url)

@@ -144,6 +144,10 @@ def file_fault(fault: downloads.FileFault) -> str:
             return _("lacks {what}", what=listing(texts))
         case downloads.NoHeader(columns):
             return _("has no header with {columns}", columns=listing(columns))
+        case downloads.OtherRowCount(count, expected):
+            return ngettext(
+                "has {count} row, not {wanted}", "has {count} rows, not {wanted}", count, wanted=expected
+            )
         case downloads.OtherRows(missing, extra):
             lacks = _("lacks {what}", what=listing(list(map(" ".join, missing))))
             holds = _("also holds {what}", what=listing(list(map(" ".join, extra))))
@@ -173,6 +177,8 @@ def _format_value(value: Any) -> str:
 def _format_match(test: Match) -> str:
     if test.any:
         return _("(any)")
+    if test.as_json is not None:
+        return f"{{{assignments(test.as_json)}}}"
     kind, argument = only_one(test, Match.model_fields)
     value = _format_value(argument)
     return {
@@ -182,5 +188,6 @@ def _format_match(test: Match) -> str:
         "number": _("(number {value})", value=value),
         "date": _("(date {value})", value=value),
         "pattern": _("(pattern {value})", value=value),
+        "same_as": _("(same_as {value})", value=value),
         "one_of": _("(one_of {value})", value=value),
     }[kind]

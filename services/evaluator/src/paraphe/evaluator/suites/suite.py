@@ -74,6 +74,8 @@ class Task(Wire):
     budgets: Budgets | None = None
     accept: list[Accept] = []
     changes: list[Change] = []
+    watch: Many = []
+    """This task checks these tables, and these columns written `table.column`, although the target ignores them."""
     downloads: list[File] = []
     answer: list[Answer] = []
     solution: Solution | None = None
