@@ -134,7 +134,7 @@ def test_a_proposal_that_would_break_a_task_says_so_and_needs_a_person(tmp_path,
         {"update": "orders", "where": {"id": "1"}, "set": {"status": "x"}},
     ]
     task = {"id": "pay", "prompt": "Pay", "changes": changes, "accept": [{"path": "/orders/1"}]}
-    (tmp_path / "target.yaml").write_text("live: http://app.test/")
+    (tmp_path / "target.yaml").write_text("slots: [{url: 'http://app.test/', database: 'postgresql:///a'}]")
     (tmp_path / "other.yaml").write_text(json.dumps({"target": "target.yaml", "tasks": [task]}))
     tasks = dependent_tasks.tasks_on(str(tmp_path / "target.yaml"), None)
     proposal = dependent_tasks.with_warning(Proposal(place, entry, "seen"), tasks)

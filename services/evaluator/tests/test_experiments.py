@@ -19,9 +19,8 @@ from support.order_desk import MEANINGLESS, MISLEADING, OrderDesk
 
 @pytest.fixture(params=[MEANINGLESS, MISLEADING], ids=["meaningless", "misleading"])
 def desk(request, database):
-    desk = OrderDesk(database, request.param)
-    yield desk
-    desk.close()
+    with OrderDesk(database, request.param) as desk:
+        yield desk
 
 
 def send(desk, path, method="POST", **form):

@@ -3,7 +3,6 @@
 import asyncio
 import os
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from paraphe.authoring import adopt, scaffold, target_updates
 from paraphe.authoring.browsing.login_form import FoundLogin, LoginFinder
@@ -11,6 +10,7 @@ from paraphe.authoring.browsing.replay import path_of
 from paraphe.authoring.browsing.start_page import Arrival, arrive, why_not_working
 from paraphe.authoring.context import AuthoringContext
 from paraphe.authoring.drafting import proposals
+from paraphe.authoring.exchanges import Exchange
 from paraphe.authoring.yaml_editing import Inline, Variable, to_yaml
 from paraphe.contracts.browser import Login, LoginStep, Policy, Rule
 from paraphe.contracts.browser_client import BrowserSession
@@ -26,7 +26,6 @@ from paraphe.workflows.dialogue import Dialogue
 TARGET = Path("target.yaml")
 PASSWORD, DATABASE, TOTP_KEY = "APP_PASSWORD", "APP_DATABASE_URL", "APP_TOTP_KEY"
 _ALLOWS_ALL = Policy(rules=[Rule(action="allow")])
-_MOST_ROUNDS = 4  # A page may send its next request only once the last one is answered.
 _HEADER = """\
 # yaml-language-server: $schema=target.schema.json
 # ${NAME} is a secret from your environment. `live` is for `paraphe run`, and `slots` are test copies.
@@ -118,7 +117,7 @@ async def _ask_for_password(dialogue: Dialogue) -> str:
 
 
 async def _find_start(browser: Client, url: str, found: FoundLogin) -> tuple[Target, Arrival]:
-    """Returns a target whose fresh session starts on a working page when every request is allowed, with that session.
+    """Returns a target whose fresh session starts on a working page when its requests are released, with that session.
 
     It starts at the given URL if that works, and otherwise at the page that the login led to.
     """
@@ -127,9 +126,7 @@ async def _find_start(browser: Client, url: str, found: FoundLogin) -> tuple[Tar
     for start, form in dict.fromkeys([(url, None), (found.landing.url, None), (found.landing.url, url)]):
         target = Target(live=Site(url=start), login=Login(url=form, steps=steps))
         try:
-            arrival = await arrive(
-                browser, target.model_copy(update={"policy": _ALLOWS_ALL}).session(target.live, None)
-            )
+            arrival = await arrive(browser, target.session(target.live, None), release=True)
         except ParapheError:
             if not faults:  # The login's own steps fail, which no other start page can mend.
                 raise
@@ -146,27 +143,34 @@ async def _find_start(browser: Client, url: str, found: FoundLogin) -> tuple[Tar
 async def _make_start_page_work(
     browser: Client, target: Target, working: Arrival, dialogue: Dialogue, yes: bool
 ) -> None:
-    """Proposes rules for the requests that the start page needs, until a fresh session shows it as `working` did.
+    """Checks that the start page works with no request released. If not, proposes rules for those that it sends.
 
-    Raises InputError if that cannot be reached with the rules that the user accepts.
+    Raises InputError if it still does not work with the rules that the user accepts.
     """
-    for _ in range(_MOST_ROUNDS):
-        arrival = await arrive(browser, target.session(target.live, None))
-        fault = why_not_working(arrival.start, working.start)
-        if working.reloaded.elements and not fault:
-            fault = why_not_working(arrival.reloaded, working.reloaded)
-        if fault is None:
-            return dialogue.say("Logged in: a fresh session shows a working page.", "success")
-        found = proposals.needed_by_the_start_page(arrival.refused)
-        if not (added := await target_updates.propose(str(TARGET), found, dialogue, yes)):
-            break
-        rules = [*target.policy.rules, *(Rule.model_validate(each.entry) for each in added)]
-        target = target.model_copy(update={"policy": Policy(rules=rules)})
-    held = listing([f"{each.method} {urlsplit(each.url).path}" for each in arrival.refused]) or "nothing"
-    raise InputError(
-        f"With {TARGET}, a fresh session shows {fault}. The gate held: {held}. "
-        f"Add the rules that the page needs (docs/guardrails.md), then go on with: paraphe adopt {TARGET} --propose"
-    )
+    fault = await _fault_of_a_fresh_session(browser, target, working) if working.held else None
+    if fault:
+        found = proposals.needed_by_the_start_page(working.held)
+        if added := await target_updates.propose(str(TARGET), found, dialogue, yes):
+            policy = Policy(rules=[Rule.model_validate(each.entry) for each in added])
+            fault = await _fault_of_a_fresh_session(
+                browser, target.model_copy(update={"policy": policy}), working
+            )
+    if fault:
+        raise InputError(
+            f"With {TARGET}, a fresh session shows {fault}. Add the rules that the page needs (docs/guardrails.md), "
+            f"then go on with: paraphe adopt {TARGET} --propose"
+        )
+    dialogue.say("Logged in: a fresh session shows a working page.", "success")
+
+
+async def _fault_of_a_fresh_session(browser: Client, target: Target, working: Arrival) -> str | None:
+    """Returns what a session shows instead of the pages of `working`, and what was held. Returns None if all is well."""
+    arrival = await arrive(browser, target.session(target.live, None), release=False)
+    fault = why_not_working(arrival.start, working.start)
+    if working.reloaded.elements and not fault:
+        fault = why_not_working(arrival.reloaded, working.reloaded)
+    held = [Exchange(each.operations).request_line for each in arrival.held]
+    return fault and f"{fault}, while the gate holds {listing(held) or 'nothing'}"
 
 
 def _needed_variables(found: FoundLogin | None) -> list[str]:

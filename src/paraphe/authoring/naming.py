@@ -70,7 +70,7 @@ class Namer:
             return given
         if key and all(self.gives(table, name, value) for name, value in key.items()):
             return key
-        referents = {name: await self.referent(table, name, value) for name, value in row.items()}
+        referents = {name: await self.referent(table, name, row) for name in row}
         named = [name for name, referent in referents.items() if referent and referent.is_given]
         chosen = await self._singling_out(table, row, [*named, *self._texts(table, row, given_only=True)])
         if chosen is None:
@@ -83,14 +83,17 @@ class Namer:
         has_key = bool(key) and all(self.gives(table, name, row[name]) for name in key)
         return has_key or await self._label(table, row, given_only=True) is not None
 
-    async def referent(self, table: str, column: str, value: str | None) -> Referent | None:
-        """Returns the row that a column's value points to, or None if none is found.
+    async def referent(self, table: str, column: str, row: Row) -> Referent | None:
+        """Returns the row that a column of `row` points to, or None if none is found.
 
         With no foreign key, that is a row of a table that the column's name suggests, or one that the wording names.
         Every value of the column must then be a key of that table.
         """
-        if value is None:
+        if (value := row[column]) is None:
             return None
+        is_shared = sum(other == value for other in row.values()) > 1
+        if is_shared and value.isdecimal() and not self._lookup.is_reference(table, column):
+            return None  # Small numbers are often equal by chance.
         if (table, column, value) not in self._referents:
             self._referents[table, column, value] = await self._find_referent(table, column, value)
         return self._referents[table, column, value]

@@ -4,11 +4,13 @@ import re
 from pathlib import Path
 
 from paraphe.authoring import dependent_tasks
+from paraphe.authoring.browsing.replay import path_of
 from paraphe.authoring.browsing.slot_session import open_slot_session
 from paraphe.authoring.browsing.tour import Tour
 from paraphe.authoring.context import AuthoringContext
 from paraphe.authoring.drafting import proposals
 from paraphe.authoring.drafting.proposal import Proposal
+from paraphe.authoring.experiments.running import open_pages
 from paraphe.authoring.user_files import DiskWithEdits
 from paraphe.authoring.yaml_editing import Entries, InlineList, extended, to_yaml
 from paraphe.evaluator.suites.loading import load_target
@@ -31,13 +33,17 @@ async def propose_from_a_tour(context: AuthoringContext, name: str, yes: bool) -
     """Reads some pages of a target's application, and proposes entries from what they sent and wrote."""
     application, dialogue = context.load_target(name), context.dialogue
     dialogue.say("Logging in and reading some pages. Forms are held, and not sent. It takes about a minute.")
-    async with (
-        context.reserve_slot(application) as slot,
-        open_slot_session(slot.browser, slot.journal, application) as session,
-    ):
-        await Tour(session).run(TOUR_LENGTH)
-        await session.exchange_log.close()
-    found = proposals.from_a_tour(session.login_rows, session.exchange_log.exchanges, application.target)
+    async with context.reserve_slot(application) as slot:
+        async with open_slot_session(slot.browser, slot.journal, application) as session:
+            await Tour(session).run(TOUR_LENGTH)
+            await session.exchange_log.close()
+        exchanges = session.exchange_log.exchanges
+        # A row that came with a click may be the link's doing, or the page's. Opening the page by its address tells.
+        if pages := [
+            path_of(each.page) for each in exchanges if each.rows and each.page and each.cause != "load"
+        ]:
+            exchanges += (await open_pages(slot, application, pages)).exchanges
+    found = proposals.from_a_tour(session.login_rows, exchanges, application.target)
     await propose(name, [*found, *proposals.asset_origins(session.events, application.target)], dialogue, yes)
     dialogue.say(f"Next, do a task in your browser: paraphe record {name}")
 

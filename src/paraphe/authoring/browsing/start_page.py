@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from paraphe.authoring.browsing.replay import path_that_reloads
+from paraphe.authoring.exchanges import is_a_poll
 from paraphe.contracts.actions import Goto, Wait
 from paraphe.contracts.browser import Held, Observation, SessionRequest
 from paraphe.contracts.browser_client import BrowserSession
@@ -10,7 +11,7 @@ from paraphe.contracts.page_text import readable
 from paraphe.service.client import Client
 
 _FEW_CONTROLS = 5
-_MOST_HOLDS = 30
+_MOST_HOLDS = 60
 
 
 @dataclass
@@ -19,25 +20,31 @@ class Arrival:
 
     start: Observation
     reloaded: Observation
-    refused: list[Held]
+    held: list[Held]
     """These are the requests that the page sent by itself and that no rule passes."""
 
 
-async def arrive(browser: Client, request: SessionRequest) -> Arrival:
-    """Logs in, then loads the start page again. Each request that the gate holds is refused."""
+async def arrive(browser: Client, request: SessionRequest, release: bool) -> Arrival:
+    """Logs in, then loads the start page again. Held requests are refused, unless `release` is true.
+
+    A long poll is never released, since it would not be answered.
+    """
     session = await BrowserSession.open(browser, request)
-    refused: list[Held] = []
+    held: list[Held] = []
 
     async def settled(page: Observation) -> Observation:
-        while len(refused) < _MOST_HOLDS and (waiting := (await session.log(0)).held):
-            refused.append(waiting[0])
-            page = (await session.release(waiting[0].id, False)).observation
+        for _ in range(_MOST_HOLDS):
+            if not (waiting := (await session.log(0)).held):
+                break
+            held.append(waiting[0])
+            is_released = release and not any(map(is_a_poll, waiting[0].operations))
+            page = (await session.release(waiting[0].id, is_released)).observation
         return (await session.act(Wait())).observation if page.is_loading else page
 
     try:
         start = await settled(session.start_page)
         reloading = await session.act(Goto(url=path_that_reloads(request.start_url)))
-        return Arrival(start, await settled(reloading.observation), refused)
+        return Arrival(start, await settled(reloading.observation), held)
     finally:
         await session.close()
 

@@ -72,4 +72,6 @@ def history_of(line: ComparedRow, rows: list[ComparedRow], lookup: Lookup) -> Hi
             refers[cell.column] = f"{cell.record.row.table}.{next(iter(cell.record.row.key))}"
         else:
             constants[cell.column] = cell.value or ""
-    return History(table=line.row.table, refers=refers, set=constants, empty=empty) if refers else None
+    if not refers or len(set(refers.values())) < len(refers):
+        return None  # Of two columns that hold one record's key, one may do so by chance.
+    return History(table=line.row.table, refers=refers, set=constants, empty=empty)

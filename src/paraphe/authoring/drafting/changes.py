@@ -38,7 +38,8 @@ def to_watch(rows: list[ComparedRow], ignore: Ignore) -> list[str]:
     for each in required:
         table = each.row.table
         asked = [cell for cell in each.cells if cell.follows_value or (cell.is_entered and cell.is_given)]
-        if ignore.table(table) and (asked or is_all_ignored or any(cell.moves for cell in each.cells)):
+        follows_the_task = bool(each.net.requests) and any(cell.moves for cell in each.cells)
+        if ignore.table(table) and (asked or is_all_ignored or follows_the_task):
             names.append(table)
         cells = each.cells if is_all_ignored and each.row.before else asked
         names += [f"{table}.{cell.column}" for cell in cells if ignore.column(table, cell.column)]

@@ -3,10 +3,9 @@
 What the task's wording or its answer gives is never masked: the suite holds it anyway, and the task must still pass.
 """
 
-import csv
-import io
 import re
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from typing import Any
 
 from paraphe.authoring.experiments.plays import Experiments
@@ -15,9 +14,11 @@ from paraphe.authoring.yaml_editing import InlineList, Variable, written_steps
 from paraphe.contracts.actions import Step
 from paraphe.contracts.agent import Values
 from paraphe.contracts.page_text import was_shown
+from paraphe.evaluator.grading.export_tables import read_table
 from paraphe.evaluator.slots.lookup import Lookup
 from paraphe.evaluator.trials.masking import learn_request
 from paraphe.service.encoding import text_of
+from paraphe.service.errors import InputError
 from paraphe.service.secrets import (
     ANY_MASK,
     MASK,
@@ -100,11 +101,10 @@ def masked_file(content: bytes, masker: Masker) -> bytes:
     text = text_of(content)
     if text is None:
         return content
-    delimiter = max(",;\t|", key=text.partition("\n")[0].count)
-    try:
-        for row in csv.DictReader(io.StringIO(text, newline=""), delimiter=delimiter):
-            masker.learn_row("", {title: cell for title, cell in row.items() if title})
-    except csv.Error:
-        pass  # it is no table, so only its values and their shapes can tell a secret
+    with suppress(InputError):  # If it is no table, only its values and their shapes can tell a secret.
+        if table := read_table("download.csv", content):
+            titles = list(filter(None, table.header))
+            for cells in table.cells(titles, table.rows):
+                masker.learn_row("", dict(zip(titles, cells, strict=True)))
     masked = masker.mask(text)
     return content if masked == text else masked.encode()

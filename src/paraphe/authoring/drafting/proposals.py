@@ -80,25 +80,24 @@ def _of_login(login_rows: list[RowChange]) -> list[Sighting]:
 
 
 def _of_reading(exchanges: list[Exchange]) -> list[Sighting]:
-    """A row is surely upkeep if loading the start page writes one like it, or if loading two other pages does."""
-    pages: dict[tuple[str, ...], set[str | None]] = {}
+    """A table is surely upkeep if the start page writes it each time that it loads, or if two kinds of page do."""
+    loads: dict[str, list[str]] = {}
     for exchange in exchanges:
-        for row in exchange.rows if exchange.cause == "load" else ():
-            pages.setdefault((row.table, *row.changed), set()).add(_address(exchange))
-    start = _address(exchanges[0]) if exchanges else None
+        for table in {row.table for row in exchange.rows if exchange.cause == "load"}:
+            loads.setdefault(table, []).append(_kind_of_page(exchange))
     sightings = []
-    for row in (row for exchange in exchanges for row in exchange.rows):
-        loaded = pages.get((row.table, *row.changed), set())
-        was_repeated = sum(row.table == each.table for exchange in exchanges for each in exchange.rows) > 1
-        is_certain = len(loaded) > 1 or (start in loaded and was_repeated)
-        sightings.append(
-            Sighting(row, "written by opening pages" if loaded else "written by a click", is_certain)
-        )
+    for exchange in exchanges:
+        for row in exchange.rows:
+            pages = loads.get(row.table, []) if exchange.cause == "load" else []
+            is_certain = len(set(pages)) > 1 or pages.count(_kind_of_page(exchanges[0])) > 1
+            sightings.append(
+                Sighting(row, "written by opening pages" if pages else "written by a click", is_certain)
+            )
     return sightings
 
 
-def _address(exchange: Exchange) -> str:
-    return urlsplit(exchange.page or "").path
+def _kind_of_page(exchange: Exchange) -> str:
+    return ID_IN_A_PATH.sub("*", urlsplit(exchange.page or "").path)
 
 
 def to_ignore(sightings: list[Sighting], ignore: Ignore) -> list[Proposal]:
@@ -178,11 +177,12 @@ def read_rules(exchanges: list[Exchange], ignore: Ignore) -> list[Proposal]:
     return list(found.values())
 
 
-def needed_by_the_start_page(refused: list[Held]) -> list[Proposal]:
-    """Proposes a `read` rule for each request that the start page sent by itself, once it has failed without them."""
-    rules = [narrowest_rule(operation) for held in refused if held.background for operation in held.operations]
-    distinct = {rule.model_dump_json(): rule for rule in rules if rule}
-    reason = "the start page sends it by itself, and does not work while its requests are held"
+def needed_by_the_start_page(held: list[Held]) -> list[Proposal]:
+    """Proposes a `read` rule for each request that the start page sends by itself, once it has failed without them."""
+    operations = [operation for each in held if each.background for operation in each.operations]
+    rules = [rule for operation in operations for rule in _rules_for(operation)[:1]]
+    distinct = {rule.model_dump_json(): rule for rule in rules}
+    reason = "the start page sends it by itself, and fails while its requests are held"
     return [Proposal(("policy", "rules"), _written(rule), reason) for rule in distinct.values()]
 
 

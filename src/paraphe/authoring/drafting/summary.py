@@ -22,12 +22,10 @@ _EVIDENCE = {
 }
 
 
-async def what_was_learnt(
-    rows: list[ComparedRow], changes: Changes, analyst: Analyst, ignore: Ignore
-) -> list[str]:
+def what_was_learnt(rows: list[ComparedRow], changes: Changes, analyst: Analyst, ignore: Ignore) -> list[str]:
     """Returns the lines that say what must change, what may, and what is not checked."""
     required = [each for each in changes.drafted if each.role == "required"]
-    lines = [f"Must change: {await _in_words(each, changes, analyst)}." for each in required]
+    lines = [f"Must change: {_in_words(each, changes, analyst)}." for each in required]
     allowed = [each for each in rows if each.role != "required" and each.reason]
     for (role, reason), tables in _grouped(
         [((each.role, each.reason), each.row.table) for each in allowed]
@@ -76,7 +74,7 @@ def _why_loose(compared: ComparedRow, column: str, changes: Changes) -> str:
     return ("only the part that " if is_partly_pinned else "it ") + _EVIDENCE[evidence[0]]
 
 
-async def _in_words(compared: ComparedRow, changes: Changes, analyst: Analyst) -> str:
+def _in_words(compared: ComparedRow, changes: Changes, analyst: Analyst) -> str:
     row, namer, entry = compared.row, analyst.namer, changes.drafted[compared]
     masked = namer.masker.mask_row(row.table, compared.net.values)
     pinned = [cell for cell in compared.cells if cell.column in entry.get("set", {}) and cell.path is None]
@@ -85,7 +83,7 @@ async def _in_words(compared: ComparedRow, changes: Changes, analyst: Analyst) -
     ]
     values = []
     for cell in telling or pinned:
-        referent = await namer.referent(row.table, cell.column, cell.value)
+        referent = cell.referent
         if cell.link:
             values.append(f"{cell.column} = that of the new row in {cell.link[0].row.table}")
         elif cell.generated:

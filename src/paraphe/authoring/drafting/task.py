@@ -131,7 +131,7 @@ class TaskDrafter:
             task["prompt"] += f" (Today is {self._dates.placeholder(self._dates.today)}.)"
         facts = analyst.namer.facts_for(to_yaml(task | {"facts": []}))
         task["facts"] = facts[0] if len(facts) == 1 else facts
-        learnt = await summary.what_was_learnt(self._rows, changes, analyst, ignore)
+        learnt = summary.what_was_learnt(self._rows, changes, analyst, ignore)
         learnt += [f"Checked although the target ignores it: {', '.join(watch)}."] if watch else []
         doubts = summary.doubts_about_values(experiments, changes, analyst, self._dates)
         return Draft(

@@ -59,8 +59,7 @@ class ValueDrafter:
             return {"lines": value.replace("\r\n", "\n").split("\n")}
         if cell in compared.about and (record := cell.record):
             return await self._namer.placeholder_for_row(record.row.table, record.net.values)
-        referent = None if cell.path else await self._namer.referent(table, cell.column, value)
-        return self._namer.placeholder_for(cell.column, value, referent)
+        return self._namer.placeholder_for(cell.column, value, cell.referent)
 
     def _of_generated(self, compared: ComparedRow, cell: Cell, masked: str) -> Any:
         """Returns a pattern that keeps what is steady in a generated value, if anything is."""

@@ -8,7 +8,7 @@ from typing import Literal
 from paraphe.authoring.experiments import shapes
 from paraphe.authoring.experiments.net_rows import NetRow, counterparts, net_rows
 from paraphe.authoring.experiments.plays import Experiments
-from paraphe.authoring.naming import Namer
+from paraphe.authoring.naming import Namer, Referent
 from paraphe.evaluator.slots.lookup import Lookup
 from paraphe.rows.json_values import values_by_path
 from paraphe.rows.parsing.values import read_number
@@ -32,6 +32,7 @@ class Cell:
     """This is true if the author typed or chose the value."""
     is_given: bool = False
     """This is true if the task's wording gives the value, or names the row that it refers to."""
+    referent: Referent | None = None
     repetitions: list[str | None] = field(default_factory=list)
     """These are the values that it got when the same steps were played again."""
     generated: Generation | None = None
@@ -92,6 +93,14 @@ def _number(text: str) -> Decimal | None:
     return read_number(text) if len(text) < 30 else None
 
 
+def _drop_coincidences(compared: ComparedRow) -> None:
+    """Takes a number for no input of the author's if another column of its row is shown to hold that input."""
+    accounted = {cell.value for cell in compared.cells if cell.follows_value or cell.referent}
+    for cell in compared.cells:
+        if cell.kind == "number" and cell.value in accounted and not (cell.follows_value or cell.referent):
+            cell.is_entered = cell.is_given and cell.is_entered
+
+
 class Comparison:
     """Compares the plays of one task. `origin` is that of the slot on which they were made."""
 
@@ -125,6 +134,7 @@ class Comparison:
             each.on_other_record = on_other_record[each.net].row if each.net in on_other_record else None
             each.with_other_value = with_other_value[each.net].row if each.net in with_other_value else None
             each.cells = [await self._compared(each, cell) for cell in self._cells(each)]
+            _drop_coincidences(each)
         self._link(rows)
         return rows
 
@@ -163,10 +173,11 @@ class Comparison:
         cell.is_given = self._namer.wording.gives(value, cell.kind)
         is_new_key = compared.row.before is None and list(compared.row.key) == [cell.column] and not cell.path
         is_own_key = is_new_key and (table, cell.column) not in self._lookup.foreign_keys
-        referent = None if cell.path or is_own_key else await self._namer.referent(table, cell.column, value)
-        cell.is_given |= referent is not None and referent.is_given
+        if not (cell.path or is_own_key):
+            cell.referent = await self._namer.referent(table, cell.column, compared.net.values)
+        cell.is_given |= cell.referent is not None and cell.referent.is_given
         is_drawn_key = is_own_key and (cell.kind == "number" or shapes.is_random(value or ""))
-        is_made_up = value is not None and referent is None and self._looks_generated(cell, value)
+        is_made_up = value is not None and cell.referent is None and self._looks_generated(cell, value)
         if (is_drawn_key or is_made_up) and not cell.is_entered:
             cell.generated = "look"
         else:

@@ -48,7 +48,7 @@ class HistoryFinder:
             if line.row.before or (self._experiments.other_value and line.with_other_value is None):
                 continue
             records = [each for each in rows if self._is_about(line, each)]
-            type_cells = [cell for cell in line.cells if await self._names_a_record_type(line, cell, records)]
+            type_cells = [cell for cell in line.cells if self._names_a_record_type(cell, records)]
             for cell in line.cells:
                 cell.record = next((each for each in records if self._points_to(cell, each)), None)
             line.about = [cell for cell in line.cells if cell.record]
@@ -77,15 +77,18 @@ class HistoryFinder:
             return cell.link is not None and cell.link[0] is record
         if cell in record.cells or cell.value is None or cell.value != record.key:
             return False
+        is_drawn = any(each.column in record.row.key and each.generated == "repeat" for each in record.cells)
+        if is_drawn or (cell.referent and cell.referent.table != record.row.table and not cell.follows_record):
+            return False
         # If the record's key changed in the experiment and the cell did not, they were equal by chance.
         other = record.on_other_record
         return cell.follows_record or other is None or other.key == record.row.key
 
-    async def _names_a_record_type(self, line: ComparedRow, cell: Cell, records: list[ComparedRow]) -> bool:
+    def _names_a_record_type(self, cell: Cell, records: list[ComparedRow]) -> bool:
         """Returns whether a cell says in which table the record is, by itself or through a row that it refers to."""
         if cell.path or cell.generated or cell.moves or any(self._points_to(cell, each) for each in records):
             return False
-        referent = await self._namer.referent(line.row.table, cell.column, cell.value) if records else None
+        referent = cell.referent
         texts = [cell.value, *(referent.row.values() if referent else ())]
         return any(names_table(text, record.row.table) for text in texts for record in records)
 
@@ -154,8 +157,8 @@ class HistoryFinder:
         """Returns the texts of the rows that a record refers to in the columns that the task leaves alone."""
         changed = {cell.column for cell in record.cells}
         found = []
-        for name, value in record.net.values.items():
-            if name not in changed and (referent := await self._namer.referent(record.row.table, name, value)):
+        for name in record.net.values.keys() - changed:
+            if referent := await self._namer.referent(record.row.table, name, record.net.values):
                 found += [text for text in referent.row.values() if text and not text.isdecimal()]
         return [text for text in found if len(text) > 2 * _SHORTEST_TEXT]
 

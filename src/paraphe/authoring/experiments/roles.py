@@ -137,7 +137,7 @@ class RoleFinder:
         if row.before and await self._namer.is_named(row.table, row.before):
             return False
         for name, value in values.items():
-            referent = await self._namer.referent(row.table, name, value)
+            referent = await self._namer.referent(row.table, name, values)
             if (
                 referent
                 and referent.is_given

@@ -42,7 +42,9 @@ class Experimenter:
             pages = (
                 [path_of(page.url) for page in replay.pages_before] if replay else [g.page for g in gestures]
             )
-            experiments.control = await self._walk(pages)
+            experiments.control = await open_pages(self._slot, self._application, pages)
+            if experiments.control.stop:
+                experiments.unsettled.append(f"The pages could not be opened alone. {experiments.control.stop}")
         if replay and has_rows:
             await self._vary(experiments, replay, analyst)
 
@@ -94,22 +96,22 @@ class Experimenter:
         play.stop = player.stop
         return play
 
-    async def _walk(self, pages: list[str]) -> Play:
-        """Loads the start page again, then opens each page by its address. One that does not open is passed over."""
-        slot = self._slot
-        try:
-            async with open_slot_session(slot.browser, slot.journal, self._application) as session:
-                await session.settle(release_all)
-                addresses = list(dict.fromkeys([path_of(session.page.url), *pages]))
-                for turn, address in enumerate(addresses[:1] + addresses[1:][-_MOST_PAGES:], 1):
-                    await session.act(Goto(url=path_that_reloads(address, turn)), release_all)
-                await session.exchange_log.close()
-        except ParapheError as error:
-            return Play(stop=str(error))
-        return Play.of(session, [], [])
-
     def _announce(self, number: int, what: str) -> None:
         self._dialogue.say(f"Experiment {number} of 5: {what}.", "hint")
+
+
+async def open_pages(slot: ReservedSlot, application: Application, pages: list[str]) -> Play:
+    """Loads the start page again, then opens each page by its address. One that does not open is passed over."""
+    try:
+        async with open_slot_session(slot.browser, slot.journal, application) as session:
+            await session.settle(release_all)
+            start, *others = dict.fromkeys([path_of(session.page.url), *pages])
+            for turn, address in enumerate([start, *others[-_MOST_PAGES:]], 1):
+                await session.act(Goto(url=path_that_reloads(address, turn)), release_all)
+            await session.exchange_log.close()
+    except ParapheError as error:
+        return Play(stop=str(error))
+    return Play.of(session, [], [])
 
 
 def gestures_of(steps: list[Step]) -> list[Gesture]:

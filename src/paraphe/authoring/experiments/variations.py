@@ -85,7 +85,7 @@ async def _records_of_the_task(
         )
     for each in rows:
         for cell in each.cells:
-            referent = None if cell.path else await namer.referent(each.row.table, cell.column, cell.value)
+            referent = cell.referent
             if referent and referent.is_given and lookup.tables[referent.table].key == [referent.key]:
                 yield referent.table, referent.row, {}
 
