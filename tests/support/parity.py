@@ -29,5 +29,5 @@ def missing_names(tab):
     elements = {element["ref"]: element for element in tab.page["elements"]}
     while "use more for the next" in tab.tree:
         elements |= {element["ref"]: element for element in tab.act(more=True)["observation"]["elements"]}
-    ours = Counter(_comparable(element["name"]) for element in elements.values())
+    ours = Counter(_comparable(element.get("literal_name", element["name"])) for element in elements.values())
     return list((theirs - ours).elements()), theirs.total()

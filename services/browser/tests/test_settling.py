@@ -41,6 +41,22 @@ def test_a_request_that_allows_itself_minutes_is_not_waited_for(visit, never):
     assert visit(f"Ready<script>{poll}</script>").tree == "Ready"
 
 
+def test_work_that_goes_on_in_queued_tasks_is_waited_for(visit, site):
+    site.pages["/a.js"] = 200, {"Content-Type": "text/javascript"}, ""
+    imports = "for (let n = 0; n < 200; n++) await import('/a.js')"
+    script = f"await import('/a.js'); go.onclick = async () => {{ {imports}; go.after('Ready') }}"
+    tab = visit(f"<button id=go>Go</button><script type=module>{script}</script>")
+    assert tab.act(click="Go")["observation"]["tree"].endswith("Ready")
+
+
+def test_a_new_page_that_is_still_blank_is_waited_for(visit):
+    worker = "new Worker(URL.createObjectURL(new Blob(['setTimeout(() => postMessage(0), 400)'])))"
+    assert (
+        visit(f"<body><script>{worker}.onmessage = () => document.body.append('Ready')</script>").tree
+        == "Ready"
+    )
+
+
 def test_a_login_sits_out_a_slow_answer_of_an_endpoint_that_is_no_poll(visit, site):
     site.pages["/rpc"] = lambda request: time.sleep(2 if "menu" in request.path else 0) or "ok"
     script = f"async function enter() {{ await fetch('/rpc'); {WELCOME}; await fetch('/rpc?menu'); document.body.append('Menu') }}"

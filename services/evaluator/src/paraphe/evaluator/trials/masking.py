@@ -47,6 +47,7 @@ def masker_for(attempts: list[Evidence], secrets: Iterable[str]) -> Masker:
             elif isinstance(event, Acted) and event.control:
                 for typed in strings_in([call.args.get("text") for call in event.calls]):
                     masker.learn(event.control.name, typed)
+                    masker.learn(event.control.literal_name or "", typed)
     for state in states:
         for name, value in (state.values or {}).items():
             for text in strings_in(value):

@@ -12,9 +12,8 @@ const isHeading = (el) => el.matches("h1,h2,h3,h4,h5,h6,legend,caption") || role
 
 // Returns the nearest sibling of `el`, before or after it, that has words or is a field.
 function neighbourOf(el, direction) {
-  const siblings = childrenOf(parentOf(el));
-  for (let n = siblings.indexOf(el) + direction; siblings[n]; n += direction) {
-    const node = siblings[n];
+  const step = direction < 0 ? "previousSibling" : "nextSibling";
+  for (let node = el[step]; node; node = node[step]) {
     const text = isText(node) || isElement(node) ? wordsIn(node) : "";
     if (/\p{L}/u.test(text) || isOrHolds(node, isEntry)) return { node, text };
   }
@@ -38,6 +37,18 @@ function captionOf(field, role) {
     }
     el = parentOf(el);
     if (el.matches("form,tr") || findInside(el, isRival)) return null;
+  }
+  return null;
+}
+
+// Returns the label of the concealed <select> for which a widget stands, with that widget as its `group`. Returns null if
+// `el` is in no such widget.
+function captionOfStandIn(el) {
+  for (let level = 0; el && level < MOST_WRAPPERS; level++, el = parentOf(el)) {
+    const list = el.previousElementSibling;
+    if (list?.localName !== "select") continue;
+    const text = (list.ariaHidden === "true" || !isShown(list)) && !isField(el) && (givenName(list) || nativeName(list));
+    return text ? { text, group: el } : null;
   }
   return null;
 }

@@ -119,13 +119,13 @@ function placesInCards(controls) {
 }
 
 // Returns the title that `el` gives to what follows it: its own text if it is a heading, or that of the heading that it
-// wraps with little else.
+// wraps with little else. A count in brackets is left out, since it changes from one record to the next.
 function titleGivenBy(el) {
-  if (el.matches("section,fieldset,article,table,li") || hasTwin(el) && !isHeading(el)) return "";
+  if (el.matches("section,fieldset,article,table,li") || (hasTwin(el) && !isHeading(el))) return "";
   const heading = isHeading(el) ? el : el.querySelector("h1,h2,h3,h4,h5,h6,[role=heading]");
   if (!heading || !isShown(heading) || squeeze(el.textContent).length > 10 * MOST_BESIDE_HEADING) return "";
   const title = wordsIn(heading);
-  return wordsIn(el).length <= title.length + MOST_BESIDE_HEADING ? title : "";
+  return wordsIn(el).length <= title.length + MOST_BESIDE_HEADING ? title.replace(/ ?\(\d+\)$/, "") : "";
 }
 
 // Returns a function that gives the title of an element's section: the nearest heading or legend before it, in an

@@ -12,8 +12,11 @@ function notePurposes(lines) {
 // Returns a control's better `name`, if it has one, and whatever else must change with that name.
 function purposeOf(control) {
   const el = control.target.localName === "label" ? (control.target.control ?? control.target) : control.target;
+  // Such a widget is often named after what is chosen in it, which changes from one record to the next.
+  const standIn = (control.role === "combobox" || (hasValue(control.role) && control.guessed)) && captionOfStandIn(el);
+  if (standIn) return { name: standIn.text, group: standIn.group };
   if (givenName(el)) return {};
-  if (isField(el) && control.role !== "button" || hasValue(control.role)) return purposeOfField(el, control);
+  if ((isField(el) && control.role !== "button") || hasValue(control.role)) return purposeOfField(el, control);
   const words = control.guessed ? "" : withoutLigatures(control.name, el);
   if (isBox(control.role) && !words) return { name: captionOf(el, control.role)?.text, needsName: true };
   const fields = control.role === "clickable" && !words ? descendantsOf(el).filter(isEntry) : [];

@@ -13,7 +13,8 @@ const lastFloated = new WeakMap(); // This maps a floating element to the text t
 // Returns `el` with the elements that only wrap it, from the outermost to the innermost.
 function withWrappers(el) {
   const chain = [el];
-  const wraps = (outer) => outer && !isRoot(outer) && !isCell(outer) && elementsOf(outer).length === 1 && !wordsIn(outer);
+  const isContent = (node) => isElement(node) || (isText(node) && node.data.trim());
+  const wraps = (outer) => outer && !isRoot(outer) && !isCell(outer) && childrenOf(outer).filter(isContent).length === 1;
   while (chain.length < 3 && wraps(parentOf(chain[0]))) chain.unshift(parentOf(chain[0]));
   return chain;
 }
