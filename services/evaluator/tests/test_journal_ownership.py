@@ -2,7 +2,7 @@
 
 import asyncio
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
@@ -183,6 +183,31 @@ def test_the_right_database_is_proven_once(db, login, marker):
     trial(use, run="second")
     assert application.logins == logins + 1
     assert column(db, "SELECT name FROM items") == ["old"] and count(db, "paraphe.journal") == 0
+
+
+@pytest.mark.parametrize(
+    ("occasional", "is_the_logins"),
+    [
+        ("UPDATE users SET last_login = now()", True),
+        ("DELETE FROM sessions WHERE id = 100", True),
+        ("UPDATE sessions SET id = 101 WHERE id = 100", True),
+        ("UPDATE users SET last_login = now(), name = 'renamed'", False),
+        ("DELETE FROM items", False),
+        (ADD_ONE, False),
+    ],
+)
+def test_a_later_login_of_the_proof_may_move_a_clock_or_clear_sessions(db, occasional, is_the_logins):
+    class Occasional(Application):
+        async def log_in(self, login):
+            await super().log_in(login)
+            if self.logins == 2:
+                self.write(occasional)
+            return True
+
+    sql(db, "UPDATE users SET last_login = '2020-01-01'; INSERT INTO sessions VALUES (100)")
+    adopt(db.slot)
+    with nullcontext() if is_the_logins else pytest.raises(OutsideChangesError):
+        trial(Occasional(db).use(db, ignore={}))
 
 
 def test_a_url_that_now_serves_another_database_is_caught_before_ignored_rows_are_erased(

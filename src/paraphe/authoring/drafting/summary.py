@@ -37,6 +37,7 @@ def what_was_learnt(rows: list[ComparedRow], changes: Changes, analyst: Analyst,
         (_why_loose(each, column, changes), f"{each.row.table}.{column}")
         for each in required
         for column in _loose(each, changes)
+        if not ignore.column(each.row.table, column)
     ]
     lines += [f"Not pinned: {listing(names)} ({why})." for why, names in _grouped(loose).items()]
     ignored = [each.row.table for each in rows if ignore.table(each.row.table)]

@@ -53,7 +53,7 @@ class HistoryFinder:
                 cell.record = next((each for each in records if self._points_to(cell, each)), None)
             line.about = [cell for cell in line.cells if cell.record]
             line.about += type_cells
-            if records and not await self._says_more(line, records, bool(type_cells)):
+            if records and not await self._says_more(line, records, rows, bool(type_cells)):
                 bare.append(line)
                 if any(self._repeats_change(line, record, bool(type_cells)) for record in records):
                     line.role = "history"
@@ -106,8 +106,17 @@ class HistoryFinder:
             self._namer.wording.gives(name) and _holds(cell.value, name) for name in names
         )
 
-    async def _says_more(self, line: ComparedRow, records: list[ComparedRow], names_the_type: bool) -> bool:
-        """Returns whether a row holds anything that depends on the task, beyond the records' keys and their change."""
+    async def _says_more(
+        self, line: ComparedRow, records: list[ComparedRow], rows: list[ComparedRow], names_the_type: bool
+    ) -> bool:
+        """Returns whether a row holds anything that depends on the task, beyond the records' keys and their change.
+
+        A line that can be about any type of record may also tell of the rows that were saved with its record.
+        """
+        others = [each for each in rows if each.row.table != line.row.table]
+        if line.row.table in self._known:
+            comments = [cell for cell in line.cells if cell.value in self._experiments.demonstration.typed]
+            return not all(any(_is_only_a_copy(cell, each) for each in others) for cell in comments)
         snapshots = [record for record in records if _is_snapshot(line, record, self._lookup)]
         related = [value for record in records for value in await self._related_values(record)]
         for cell in line.cells:
@@ -115,7 +124,7 @@ class HistoryFinder:
                 continue
             if any(is_same(cell.value, value) for record in snapshots for value in _values_of(record.row)):
                 continue
-            if any(_is_only_a_copy(cell, record) for record in records):
+            if any(_is_only_a_copy(cell, record) for record in (others if names_the_type else records)):
                 continue
             if names_the_type and any(self._is_label(cell, record) for record in records):
                 continue

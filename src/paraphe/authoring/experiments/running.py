@@ -1,11 +1,13 @@
 """Plays the experiments on a slot, each in a session of its own, and tells the author how far it has got."""
 
 from contextlib import aclosing
+from itertools import islice
 
 from paraphe.authoring.browsing.replay import Player, path_of, path_that_reloads, release_all
 from paraphe.authoring.browsing.slot_session import open_slot_session
 from paraphe.authoring.experiments import variations
 from paraphe.authoring.experiments.analyst import Analyst
+from paraphe.authoring.experiments.comparing import ComparedRow
 from paraphe.authoring.experiments.plays import Experiments, Play
 from paraphe.authoring.reserved_slot import ReservedSlot
 from paraphe.contracts.actions import Gesture, Goto, Step
@@ -14,7 +16,7 @@ from paraphe.service.errors import ParapheError
 from paraphe.workflows.dialogue import Dialogue
 
 _MOST_PAGES = 6
-_MOST_TRIES = 2  # This many ways to reach another record are tried.
+_MOST_TRIES = 2  # This many other records, and this many other values, are tried.
 
 
 class Experimenter:
@@ -46,14 +48,14 @@ class Experimenter:
             if experiments.control.stop:
                 experiments.unsettled.append(f"The pages could not be opened alone. {experiments.control.stop}")
         if replay and has_rows:
-            await self._vary(experiments, replay, analyst)
+            rows = await analyst.rows(experiments)
+            own = [each for each in rows if each.is_demonstrated and each.role != "upkeep"]
+            await self._vary_record(experiments, replay, own, analyst)
+            await self._vary_value(experiments, replay, own)
 
-    async def _vary(self, experiments: Experiments, replay: Play, analyst: Analyst) -> None:
-        rows = [
-            each for each in await analyst.rows(experiments) if each.is_demonstrated and each.role != "upkeep"
-        ]
-        if not rows:
-            return
+    async def _vary_record(
+        self, experiments: Experiments, replay: Play, rows: list[ComparedRow], analyst: Analyst
+    ) -> None:
         stops: list[str] = []
         async with aclosing(variations.on_another_record(replay, rows, analyst.lookup, analyst.namer)) as ways:
             async for way in ways:
@@ -63,20 +65,24 @@ class Experimenter:
                 written = [row.after or row.before or {} for row in play.rows if row.table in tables]
                 if play.stop is None and any(way.key in values.values() for values in written):
                     experiments.other_record = play
-                    break
+                    return
                 stops.append(play.stop or "The steps wrote nothing about it.")
                 if len(stops) == _MOST_TRIES:
                     break
-        if stops and experiments.other_record is None:
+        if stops:
             experiments.unsettled.append(f"The task could not be done on another record. {stops[0]}")
-        if steps := variations.with_another_value(replay, rows):
+
+    async def _vary_value(self, experiments: Experiments, replay: Play, rows: list[ComparedRow]) -> None:
+        stops: list[str] = []
+        for steps in islice(variations.with_another_value(replay, rows), _MOST_TRIES):
             self._announce(5, "another value, to see which columns follow it")
             play = await self._play(gestures_of(steps))
-            if play.stop is None and any(row.table == each.row.table for row in play.rows for each in rows):
+            if play.stop is None and variations.saves_another_value(play, rows):
                 experiments.other_value = play
-            else:
-                cause = play.stop or "The application saved nothing."
-                experiments.unsettled.append(f"The task could not be done with another value. {cause}")
+                return
+            stops.append(play.stop or "The application did not save it.")
+        if stops:
+            experiments.unsettled.append(f"The task could not be done with another value. {stops[0]}")
 
     async def _play(self, gestures: list[Gesture], moves_sequences: bool = False) -> Play:
         slot = self._slot

@@ -1,7 +1,7 @@
 """Rewrites a task's steps so that they act on another record, or enter another value."""
 
 import re
-from collections.abc import AsyncGenerator, AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -116,27 +116,40 @@ def _replaced(text: str, swaps: dict[str, str]) -> str:
     return re.sub(rf"(?<![\w.-])(?:{whole_words})(?![\w-])", lambda old: swaps[old[0]], text) if swaps else text
 
 
-def with_another_value(replay: Play, rows: list[ComparedRow]) -> list[Step] | None:
-    """Returns the steps with other texts typed where a row stores them, or else with another option chosen.
-
-    Returns None if the task enters no such value.
-    """
+def with_another_value(replay: Play, rows: list[ComparedRow]) -> Iterator[list[Step]]:
+    """Yields the steps with other texts typed where a row stores them, or else with each other option chosen."""
     stored = [cell.value for each in rows for cell in each.cells if cell.value]
     steps = list(replay.steps)
     for place, step in enumerate(steps):
         if step.type is not None and step.text and any(is_same(step.text, value) for value in stored):
             steps[place] = step.model_copy(update={"text": _another_text(step.text)})
     if steps != replay.steps:
-        return steps
+        yield steps
+        return
     if not any(cell.is_entered for each in rows for cell in each.cells):
-        return None  # Its lists choose an action, and another one could do anything.
+        return  # Its lists choose an action, and another one could do anything.
     for place, (step, page) in reversed(list(enumerate(zip(steps, replay.pages_before, strict=True)))):
         chosen = {step.option, *(each.value for each in page.elements)}
         lists = [options for options in option_lists(page.tree) if step.option in options]
-        if others := [option for options in lists[-1:] for option in options[1:] if option not in chosen]:
-            steps[place] = step.model_copy(update={"option": others[0]})
-            return steps
-    return None
+        others = [option for options in lists[-1:] for option in options[1:] if option not in chosen]
+        # A list starts with options such as "none" and "me", so the chosen option's neighbours are tried first.
+        others.sort(key=lambda option: abs(lists[-1].index(option) - lists[-1].index(step.option or "")))
+        for option in others:
+            yield [*steps[:place], step.model_copy(update={"option": option}), *steps[place + 1 :]]
+        if others:
+            return
+
+
+def saves_another_value(play: Play, rows: list[ComparedRow]) -> bool:
+    """Returns whether a play wrote something else in a place that holds what the author entered."""
+    entered = [(each.row.table, cell) for each in rows for cell in each.cells if cell.is_entered]
+    usual = {(table, cell.column, cell.value) for table, cell in entered}
+    return any(
+        (table, cell.column, cell.value_in(row)) not in usual
+        for table, cell in entered
+        for row in play.rows
+        if row.table == table and row.after and (row.before is None or cell.column in row.changed)
+    )
 
 
 def _another_text(text: str) -> str:

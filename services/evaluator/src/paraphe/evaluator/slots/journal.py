@@ -215,6 +215,15 @@ class Journal:
         """Keeps these transactions from being reported as changes outside any trial."""
         await excuse(self._db, [each.id for each in transactions])
 
+    async def only_moves_clocks(self, transaction: Transaction) -> bool:
+        """Returns whether all that a transaction did, apart from what is ignored, was to replace some timestamps."""
+        columns = self.columns
+        return all(
+            change.before and change.after and change.before[name] and columns[change.table][name] == "moment"
+            for change in await self._watched_changes([transaction])
+            for name in change.changed or change.before or change.after or ()
+        )
+
     async def authorship(self) -> Authorship:
         await self._writers.wait(self._tables)
         return await read_authorship(self._db)

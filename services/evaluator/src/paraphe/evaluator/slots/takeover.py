@@ -94,17 +94,28 @@ async def _prove_and_remember(journal: Journal, use: SlotUse, turn: AbstractAsyn
     logins = [[each for each in login if not each.is_by_paraphe] for login in logins]
     logins = [login for login in logins if login] or [[]]
     usual_writes = set.intersection(*map(_write_kinds, logins))
-    await journal.excuse(_caused_by(logins, usual_writes))
+    await journal.excuse(await _caused_by(logins, usual_writes, journal))
     await journal.remember_proof(site_hash(use.slot), usual_writes, use.run)
 
 
-def _caused_by(logins: list[list[Transaction]], usual_writes: set[str]) -> list[Transaction]:
+async def _caused_by(
+    logins: list[list[Transaction]], usual_writes: set[str], journal: Journal
+) -> list[Transaction]:
     """Returns the transactions that the logins caused, without what somebody else wrote during one of them.
 
-    The first login may write more than the others, such as a date that the application updates once a minute.
+    The first login may write more than the others. Any login may also renew or clear away sessions, or move a date
+    that the application updates once a minute.
     """
     first, *later = logins
-    repeated = [each for login in later for each in login if each.write_kinds & usual_writes]
+    on_sessions = {kind.replace("insert", verb) for kind in usual_writes for verb in ("update", "delete")}
+    repeated = [
+        each
+        for login in later
+        for each in login
+        if each.write_kinds & usual_writes
+        or each.write_kinds <= on_sessions
+        or await journal.only_moves_clocks(each)
+    ]
     programs = set.intersection(*({each.writer.program for each in login} for login in logins))
     return [each for each in (*first, *repeated) if each.writer.program in programs]
 
