@@ -1,7 +1,7 @@
 """Names a row by values that a person recognises, and a reference by the row that it points to."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 from paraphe.authoring.wording import Wording
@@ -40,6 +40,8 @@ class Referent:
     row: Row
     label: Row
     is_given: bool
+    is_a_guess: bool = False
+    """This is true if only the wording suggests the table, so that a small key may be equal by chance."""
 
 
 class Namer:
@@ -112,7 +114,7 @@ class Namer:
                 await self._referent_in((name, key[0]), value, name not in likely) if len(key) == 1 else None
             )
             if found and await self._lookup.refers_to((table, column), (name, key[0])):
-                return found
+                return replace(found, is_a_guess=name not in likely)
         return None
 
     async def _tables_by_named_key(self) -> dict[str, list[str]]:

@@ -43,7 +43,7 @@ async def propose_from_a_tour(context: AuthoringContext, name: str, yes: bool) -
             path_of(each.page) for each in exchanges if each.rows and each.page and each.cause != "load"
         ]:
             exchanges += (await open_pages(slot, application, pages)).exchanges
-    found = proposals.from_a_tour(session.login_rows, exchanges, application.target)
+    found = proposals.from_a_tour(session.login_rows, exchanges, application.target, slot.journal.columns)
     await propose(name, [*found, *proposals.asset_origins(session.events, application.target)], dialogue, yes)
     dialogue.say(f"Next, do a task in your browser: paraphe record {name}")
 

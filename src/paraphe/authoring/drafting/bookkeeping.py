@@ -1,11 +1,10 @@
-"""Finds what any save of a record writes besides its values: clocks, counters and history.
+"""Finds what any save of a record writes besides its values: stamps and history.
 
 That holds for every task on the same table, whatever its route, so it is proposed for the target.
 """
 
 from paraphe.authoring.drafting.proposal import Proposal
-from paraphe.authoring.experiments import shapes
-from paraphe.authoring.experiments.comparing import Cell, ComparedRow
+from paraphe.authoring.experiments.comparing import ComparedRow
 from paraphe.authoring.yaml_editing import Inline
 from paraphe.contracts.history import History
 from paraphe.contracts.target import Target
@@ -21,27 +20,13 @@ def proposals_for(rows: list[ComparedRow], target: Target, lookup: Lookup) -> li
             continue
         for cell in each.cells:
             name = f"{table}.{cell.column}"
-            if marks_any_save(each, cell, lookup) and not target.ignore.column(table, cell.column):
+            if cell.is_stamp and not target.ignore.column(table, cell.column):
                 found[name] = Proposal(("ignore", "columns"), name, "saving another value changed it alike")
         if (history := history_of(each, rows, lookup)) and history not in target.history:
             reason = "its rows repeat the change and add nothing"
             entry = Inline(history.model_dump(exclude_defaults=True))
             found[history.model_dump_json()] = Proposal(("history",), entry, reason)
     return list(found.values())
-
-
-def marks_any_save(compared: ComparedRow, cell: Cell, lookup: Lookup) -> bool:
-    """Returns whether a column is a clock or a counter that moved on when another value was saved, too.
-
-    A clock that had no value is not one, since setting it may be the whole meaning of a write.
-    """
-    before, other = (compared.row.before or {}).get(cell.column), compared.with_other_value
-    if not (before and other and cell.column in other.changed) or cell.path or cell.is_entered:
-        return False
-    if cell.generated:
-        return shapes.is_clock(cell.value or "")
-    is_count = cell.kind == "number" and before.isdecimal() and cell.value == str(int(before) + 1)
-    return is_count and not cell.follows_value and not lookup.is_reference(compared.row.table, cell.column)
 
 
 def blank_columns(line: ComparedRow, rows: list[ComparedRow], lookup: Lookup) -> list[str]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from paraphe.authoring.drafting.bookkeeping import blank_columns, history_of, marks_any_save
+from paraphe.authoring.drafting.bookkeeping import blank_columns, history_of
 from paraphe.authoring.drafting.dates import RelativeDates
 from paraphe.authoring.drafting.masking import ANY
 from paraphe.authoring.drafting.upkeep import entries_for_upkeep
@@ -33,7 +33,7 @@ class Changes:
 def to_watch(rows: list[ComparedRow], ignore: Ignore) -> list[str]:
     """Returns what the target ignores and this task must check: the tables and columns that hold what it asks for."""
     required = [each for each in rows if each.role == "required"]
-    is_all_ignored = not any(_counts(each, ignore) for each in required)
+    is_all_ignored = not any(is_checked(each, ignore) for each in required)
     names = []
     for each in required:
         table = each.row.table
@@ -46,7 +46,7 @@ def to_watch(rows: list[ComparedRow], ignore: Ignore) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def _counts(compared: ComparedRow, ignore: Ignore) -> bool:
+def is_checked(compared: ComparedRow, ignore: Ignore) -> bool:
     """Returns whether a verdict would see a row's change."""
     row = compared.row
     has_column = row.operation != "update" or any(not ignore.column(row.table, name) for name in row.changed)
@@ -64,7 +64,7 @@ class ChangeDrafter:
         ignore: Ignore,
         dates: RelativeDates,
     ) -> None:
-        self._rows = [each for each in rows if _counts(each, ignore)]
+        self._rows = [each for each in rows if is_checked(each, ignore)]
         self._own = [each for each in self._rows if each.role != "upkeep"]
         self._experiments, self._analyst, self._ignore = experiments, analyst, ignore
         self._values = ValueDrafter(analyst, self._own, dates)
@@ -151,7 +151,7 @@ class ChangeDrafter:
         if is_visited and compared.net.requests and not is_saved:
             return True
         is_moving_clock = cell.generated and cell.kind == "moment" and before is not None
-        return is_moving_clock or marks_any_save(compared, cell, self._analyst.lookup)
+        return is_moving_clock or cell.is_stamp
 
     async def _insert(self, compared: ComparedRow, recorded: RecordedRow) -> dict[str, Any]:
         """Returns an insertion's `set` and `empty`. Defaults are pinned too, or an agent could set anything beside the task."""

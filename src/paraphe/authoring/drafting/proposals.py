@@ -1,6 +1,7 @@
 """Proposes entries for a target, from what an application was seen to do."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from urllib.parse import unquote, urlsplit
 
@@ -9,6 +10,7 @@ from paraphe.authoring.drafting.proposal import Proposal
 from paraphe.authoring.exchanges import ID_IN_A_PATH, Exchange, is_a_poll
 from paraphe.authoring.experiments import shapes
 from paraphe.authoring.experiments.comparing import ComparedRow
+from paraphe.authoring.experiments.history import names_table
 from paraphe.authoring.experiments.plays import Experiments
 from paraphe.authoring.experiments.roles import SCREEN, SESSION
 from paraphe.authoring.yaml_editing import Inline
@@ -32,9 +34,12 @@ class Sighting:
     is_certain: bool
 
 
-def from_a_tour(login_rows: list[RowChange], exchanges: list[Exchange], target: Target) -> list[Proposal]:
-    """Proposes entries from a session that only read pages."""
-    ignorable = to_ignore([*_of_login(login_rows), *_of_reading(exchanges)], target.ignore)
+def from_a_tour(
+    login_rows: list[RowChange], exchanges: list[Exchange], target: Target, tables: Collection[str] = ()
+) -> list[Proposal]:
+    """Proposes entries from a session that only read pages. `tables` are the names of the database's tables."""
+    sightings = [*_of_login(login_rows), *_of_reading(exchanges), *_of_lists(exchanges, tables)]
+    ignorable = to_ignore(sightings, target.ignore)
     likely = with_ignored(target.ignore, [each for each in ignorable if each.is_likely])
     return [
         *ignorable,
@@ -94,6 +99,17 @@ def _of_reading(exchanges: list[Exchange]) -> list[Sighting]:
                 Sighting(row, "written by opening pages" if pages else "written by a click", is_certain)
             )
     return sightings
+
+
+def _of_lists(exchanges: list[Exchange], tables: Collection[str]) -> list[Sighting]:
+    """A row that a script saves while a list is only read, and that names a table, holds that list's filter or order."""
+    rows = [row for exchange in exchanges if exchange.background for row in exchange.rows]
+    return [
+        Sighting(row, SCREEN, True)
+        for row in rows
+        for table in tables
+        if table != row.table and any(names_table(value, table, True) for value in (row.after or {}).values())
+    ]
 
 
 def _kind_of_page(exchange: Exchange) -> str:

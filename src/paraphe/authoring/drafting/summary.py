@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import TypeVar
 
-from paraphe.authoring.drafting.changes import Changes
+from paraphe.authoring.drafting.changes import Changes, is_checked
 from paraphe.authoring.drafting.dates import RelativeDates
 from paraphe.authoring.drafting.masking import ANY
 from paraphe.authoring.experiments.analyst import Analyst
-from paraphe.authoring.experiments.comparing import ComparedRow
+from paraphe.authoring.experiments.comparing import ComparedRow, is_same
 from paraphe.authoring.experiments.plays import Experiments
 from paraphe.contracts.ignore import Ignore
 from paraphe.evaluator.grading.gap_phrases import listing
@@ -26,13 +26,12 @@ def what_was_learnt(rows: list[ComparedRow], changes: Changes, analyst: Analyst,
     """Returns the lines that say what must change, what may, and what is not checked."""
     required = [each for each in changes.drafted if each.role == "required"]
     lines = [f"Must change: {_in_words(each, changes, analyst)}." for each in required]
-    allowed = [each for each in rows if each.role != "required" and each.reason]
+    allowed = [each for each in rows if each.role != "required" and each.reason and is_checked(each, ignore)]
     for (role, reason), tables in _grouped(
         [((each.role, each.reason), each.row.table) for each in allowed]
     ).items():
-        if checked := [table for table in tables if not ignore.table(table)]:
-            what = {"history": "history of that record only", "upkeep": "upkeep"}.get(role, "a side effect")
-            lines.append(f"May change: {listing(checked)}, as {what} ({reason}).")
+        what = {"history": "history of that record only", "upkeep": "upkeep"}.get(role, "a side effect")
+        lines.append(f"May change: {listing(tables)}, as {what} ({reason}).")
     loose = [
         (_why_loose(each, column, changes), f"{each.row.table}.{column}")
         for each in required
@@ -134,6 +133,10 @@ def doubts_about_values(
     stored = [fold(value) for each in required for value in each.net.values.values() if value]
     for text in sorted(typed) if required else ():
         is_stored = any(fold(text).strip() in value for value in stored)
-        is_a_cell = any(cell.is_entered for each in required for cell in each.cells if cell.kind == "number")
+        is_a_cell = any(
+            is_same(text, cell.value) or (cell.kind != "text" and cell.follows_value)
+            for each in required
+            for cell in each.cells
+        )
         if namer.wording.gives(text) and not (is_stored or is_a_cell):
             yield f"You typed {text!r}, which no changed row holds. Unless it was a search, was it saved?"

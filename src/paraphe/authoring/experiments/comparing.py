@@ -39,6 +39,8 @@ class Cell:
     """If another trial would write another value, this says how that is known."""
     follows_record: bool = False
     follows_value: bool = False
+    is_stamp: bool = False
+    """This is true if any save of the record writes it, as it does a clock, a count of saves or the user who saved."""
     link: tuple["ComparedRow", str] | None = None
     """If the value is generated and stands in another row too, this gives that row and its column."""
     record: "ComparedRow | None" = None
@@ -93,10 +95,20 @@ def _number(text: str) -> Decimal | None:
     return read_number(text) if len(text) < 30 else None
 
 
-def _drop_coincidences(compared: ComparedRow) -> None:
-    """Takes a number for no input of the author's if another column of its row is shown to hold that input."""
-    accounted = {cell.value for cell in compared.cells if cell.follows_value or cell.referent}
-    for cell in compared.cells:
+def _drop_coincidences(rows: list[ComparedRow]) -> None:
+    """Takes a number for no input of the author's if another column is shown to hold that input."""
+    cells = [cell for each in rows for cell in each.cells]
+    sure = [cell.referent for cell in cells if cell.referent and not cell.referent.is_a_guess]
+    for cell in (cell for cell in cells if cell.kind == "number" and not cell.moves):
+        guess = cell.referent
+        if (
+            guess
+            and guess.is_a_guess
+            and any((each.table, each.row) == (guess.table, guess.row) for each in sure)
+        ):
+            cell.referent, cell.is_given = None, False
+    accounted = {cell.value for cell in cells if cell.follows_value or (cell.referent and cell.is_given)}
+    for cell in cells:
         if cell.kind == "number" and cell.value in accounted and not (cell.follows_value or cell.referent):
             cell.is_entered = cell.is_given and cell.is_entered
 
@@ -134,7 +146,7 @@ class Comparison:
             each.on_other_record = on_other_record[each.net].row if each.net in on_other_record else None
             each.with_other_value = with_other_value[each.net].row if each.net in with_other_value else None
             each.cells = [await self._compared(each, cell) for cell in self._cells(each)]
-            _drop_coincidences(each)
+        _drop_coincidences(rows)
         self._link(rows)
         return rows
 

@@ -10,6 +10,7 @@ from paraphe.authoring.experiments.comparing import ComparedRow, is_same
 from paraphe.authoring.experiments.plays import Play
 from paraphe.authoring.naming import Namer
 from paraphe.contracts.actions import Step
+from paraphe.contracts.browser import Observation
 from paraphe.contracts.page_text import option_lists, was_shown
 from paraphe.evaluator.slots.lookup import Lookup
 from paraphe.rows.parsing.values import read_date
@@ -126,23 +127,49 @@ def with_another_value(replay: Play, rows: list[ComparedRow]) -> Iterator[list[S
     if steps != replay.steps:
         yield steps
         return
-    if not any(cell.is_entered for each in rows for cell in each.cells):
-        return  # Its lists choose an action, and another one could do anything.
-    for place, (step, page) in reversed(list(enumerate(zip(steps, replay.pages_before, strict=True)))):
-        chosen = {step.option, *(each.value for each in page.elements)}
-        lists = [options for options in option_lists(page.tree) if step.option in options]
-        others = [option for options in lists[-1:] for option in options[1:] if option not in chosen]
-        # A list starts with options such as "none" and "me", so the chosen option's neighbours are tried first.
-        others.sort(key=lambda option: abs(lists[-1].index(option) - lists[-1].index(step.option or "")))
-        for option in others:
-            yield [*steps[:place], step.model_copy(update={"option": option}), *steps[place + 1 :]]
+    is_entered = any(cell.is_entered for each in rows for cell in each.cells)
+    updated = [cell.value for each in rows if each.row.before for cell in each.cells if cell.is_given]
+    for place, step in reversed(list(enumerate(steps))):
+        others = []
+        # A list whose option no row stores chooses an action, and another one could do anything.
+        if step.option is not None and is_entered:
+            others = [{"option": option} for option in _other_options(step.option, replay.pages_before[place])]
+        elif step.click and place and any(is_same(step.click, value) for value in updated):
+            shown_before, page = replay.pages_before[place - 1 : place + 1]
+            others = [{"click": name} for name in _other_items(step, page, shown_before)]
+        for other in others:
+            yield [*steps[:place], step.model_copy(update=other), *steps[place + 1 :]]
         if others:
             return
 
 
+def _other_options(chosen: str, page: Observation) -> list[str]:
+    """Returns the other options of the list in which one was chosen, without the first, which is usually blank."""
+    lists = [options for options in option_lists(page.tree) if chosen in options]
+    return _neighbours(chosen, lists[-1], page, passed_over=lists[-1][0]) if lists else []
+
+
+def _other_items(step: Step, page: Observation, shown_before: Observation) -> list[str]:
+    """Returns the other items of a menu that the step before has opened, and that stands for a list of options."""
+    known = {(each.role, each.name) for each in shown_before.elements}
+    new = [each for each in page.elements if each.name and (each.role, each.name) not in known]
+    role = next((each.role for each in new if each.name == step.click), None)
+    items = [each.name for each in new if each.role == role]
+    return _neighbours(step.click or "", items, page) if items else []
+
+
+def _neighbours(chosen: str, options: list[str], page: Observation, passed_over: str = "") -> list[str]:
+    """Returns the options that no field holds yet. The nearest come first, since a list starts with "none" or "me"."""
+    taken = {chosen, passed_over, *(each.value for each in page.elements)}
+    others = [option for option in options if option not in taken]
+    return sorted(others, key=lambda option: abs(options.index(option) - options.index(chosen)))
+
+
 def saves_another_value(play: Play, rows: list[ComparedRow]) -> bool:
-    """Returns whether a play wrote something else in a place that holds what the author entered."""
-    entered = [(each.row.table, cell) for each in rows for cell in each.cells if cell.is_entered]
+    """Returns whether a play wrote something else in a place that holds what the author entered or was told to."""
+    entered = [
+        (each.row.table, cell) for each in rows for cell in each.cells if cell.is_entered or cell.is_given
+    ]
     usual = {(table, cell.column, cell.value) for table, cell in entered}
     return any(
         (table, cell.column, cell.value_in(row)) not in usual

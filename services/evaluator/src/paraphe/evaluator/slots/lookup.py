@@ -75,6 +75,11 @@ class Lookup:
         test = SQL("strpos(lower(t::text), lower({})) > 0").format(Literal(text))
         return bool(await self._select(table, test, 1))
 
+    async def are_null_together(self, table: str, first: str, second: str) -> bool:
+        """Returns whether every row of the table has a value in both columns, or in neither."""
+        test = SQL("({} IS NULL) <> ({} IS NULL)").format(Identifier(first), Identifier(second))
+        return not await self._select(table, test, 1)
+
     def is_reference(self, table: str, column: str) -> bool:
         return (table, column) in self.foreign_keys or REFERENCE.fullmatch(column) is not None
 
