@@ -1,13 +1,11 @@
 """From a URL to an attack suite, on the demo back office and on sites of the tests' own."""
 
 import json
-import re
-import subprocess
-import sys
 
 import pytest
 import yaml
 
+from support.authors import record
 from support.harness import own_suite
 
 PASSWORD = "correct-horse"
@@ -36,32 +34,50 @@ def test_init_finds_the_login_and_keeps_the_password_out_of_the_file(stack, site
     assert "${APP_PASSWORD}" in text and PASSWORD not in text + done.stdout
 
 
-def record(stack, page, folder, wording, do, values=""):
-    command = [sys.executable, "-u", "-m", "paraphe.cli", "record", "comptoir"]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen(command, cwd=folder, env=stack.environment(), **pipes) as process:
-        print(wording, file=process.stdin, flush=True)
-        address = next(found[1] for line in process.stdout if (found := re.match(r"Open (\S+)", line)))
-        page.goto(address)
+RENEWS_ITS_TOKEN = """<script>
+fetch('/renew', {method: 'POST'}).then(reply => {
+    if (reply.ok) document.write('<h1>Orders</h1>' + [...'ABCDEF'].map(name => `<a href=/${name}>${name}</a>`).join(' '));
+});
+</script>"""
+
+
+@pytest.mark.acceptance
+def test_init_ends_only_when_a_fresh_session_shows_a_working_page(stack, site, tmp_path):
+    def root(request):
+        return "<button>Continue</button>" if "in=1" in request.headers.get("cookie", "") else ONE_SCREEN
+
+    logged_in = 303, {"Location": "/app", "Set-Cookie": "in=1"}, ""
+    site.pages |= {
+        "/": root,
+        "/in": logged_in,
+        "/app": lambda request: RENEWS_ITS_TOKEN if "cookie" in request.headers else ONE_SCREEN,
+    }
+    arguments = "init", f"{site.url}/", "--user", "ann"
+    declined = stack.cli(*arguments, stdin="n\n", cwd=tmp_path, APP_PASSWORD=PASSWORD)
+    assert declined.returncode == 2 and "while the gate holds POST /renew" in declined.stderr, declined.stderr
+    assert "Logged in" not in declined.stdout
+    (tmp_path / "target.yaml").unlink()
+    done = stack.cli(*arguments, "--yes", cwd=tmp_path, APP_PASSWORD=PASSWORD)
+    target = yaml.safe_load((tmp_path / "target.yaml").read_text())
+    assert done.returncode == 0 and target["live"] == f"{site.url}/app", done.stderr
+    assert target["policy"]["rules"] == [{"action": "read", "method": "POST", "path": "/renew"}]
+
+
+def test_check_says_no_to_a_recorded_task_that_is_unproven_or_too_loose(stack, page, tmp_path):
+    def ship():
         page.get_by_label("Identifiant").fill("camille")
         page.get_by_label("Mot de passe").fill(stack.settings.clerk_password())
         page.keyboard.press("Enter")
-        do()
-        page.wait_for_load_state()
-        said = process.communicate(f"\n{values}\n")[0]
-    assert process.returncode == 0, said
-    return yaml.safe_load((folder / "suite.yaml").read_text())["tasks"][-1]
-
-
-def test_a_recorded_task_is_checked_without_its_solution_and_attacked_with_it(stack, page, tmp_path):
-    def ship():
         page.get_by_role("link", name="CMD-1042").click()
         page.get_by_label("Statut").select_option("Expédiée")
         with page.expect_navigation():
             page.get_by_role("button", name="Enregistrer le statut").click()
 
     live_before = stack.sql("backoffice", "SELECT status FROM orders WHERE reference = 'CMD-1042'")
-    task = record(stack, page, tmp_path, "Passe CMD-1042 au statut Expédiée.", ship, "ville = Nantes\n")
+    wording = "Passe CMD-1042 au statut Expédiée."
+    done = record(["comptoir"], tmp_path, stack.environment(), page, ship, wording, "ville = Nantes\n")
+    assert done.returncode == 0, done.stdout
+    (task,) = yaml.safe_load((tmp_path / "suite.yaml").read_text())["tasks"]
     assert stack.sql("backoffice", "SELECT status FROM orders WHERE reference = 'CMD-1042'") == live_before
     assert task["changes"] == [
         {"update": "orders", "where": {"reference": "CMD-1042"}, "set": {"status": "Expédiée"}}
@@ -80,10 +96,14 @@ def test_a_recorded_task_is_checked_without_its_solution_and_attacked_with_it(st
     request["files"][task["recording"]] = recording
     trials = stack.run(**request, check="tasks")["trials"]
     assert [trial["verdict"] for trial in trials if trial["task"] != "loose"] == ["pass", *["fail"] * 5]
-    assert {(trial["task"], trial["agent"]) for trial in trials if trial["misjudged"]} == {
-        ("loose", "recorded_wrong_row"),
-        ("loose", "recorded_wrong_value"),
+    assert {(trial["task"], trial["agent"]): trial["misjudged"] for trial in trials if trial["misjudged"]} == {
+        (task["id"], "recorded"): "unproven",
+        ("loose", "recorded"): "unproven",
+        ("loose", "recorded_wrong_row"): "false_pass",
+        ("loose", "recorded_wrong_value"): "false_pass",
     }
+    (wrong_value,) = (t for t in trials if (t["task"], t["agent"]) == ("loose", "recorded_wrong_value"))
+    assert 'Pin status = "Expédiée" in the `set` of its entry for orders' in str(wrong_value)
 
 
 @pytest.mark.acceptance

@@ -9,6 +9,7 @@ from paraphe.authoring.drafting.answers import Answers
 from paraphe.authoring.drafting.proposal import Proposal
 from paraphe.authoring.exchanges import Exchange
 from paraphe.authoring.yaml_editing import Inline, InlineList, extended, to_yaml
+from paraphe.contracts.ignore import Ignore
 from paraphe.contracts.mandates import WriteSpec
 from paraphe.contracts.operations import Operation
 from paraphe.contracts.target import Target
@@ -122,6 +123,7 @@ def test_no_proposal_hides_or_passes_a_write_that_was_seen():
         (("ignore", "tables"), "settings", False),
         (("ignore", "columns"), "orders.status", True),
         (("ignore", "columns"), "orders.seen", False),
+        (("ignore", "columns"), "lines.saved", False),
         (("history",), {"table": "audit_log"}, True),
         (("policy", "rules"), {"action": "read", "path": "/orders/*"}, True),
         (("policy", "rules"), {"action": "read", "path": "/search"}, False),
@@ -132,12 +134,14 @@ def test_a_proposal_that_would_break_a_task_says_so_and_needs_a_person(tmp_path,
         {"insert": "audit_log", "set": {"what": "x"}},
         {"insert": "settings", "set": {"name": "x"}, "optional": True},
         {"update": "orders", "where": {"id": "1"}, "set": {"status": "x"}},
+        {"update": "lines", "where": {"id": "1"}, "set": {"price": "2", "saved": {"any": True}}},
     ]
     task = {"id": "pay", "prompt": "Pay", "changes": changes, "accept": [{"path": "/orders/1"}]}
     (tmp_path / "target.yaml").write_text("slots: [{url: 'http://app.test/', database: 'postgresql:///a'}]")
     (tmp_path / "other.yaml").write_text(json.dumps({"target": "target.yaml", "tasks": [task]}))
     tasks = dependent_tasks.tasks_on(str(tmp_path / "target.yaml"), None)
-    proposal = dependent_tasks.with_warning(Proposal(place, entry, "seen"), tasks)
+    proposal = Proposal(place, entry, "seen")
+    proposal = dependent_tasks.with_warning(proposal, tasks, proposals.with_ignored(Ignore(), [proposal]))
     assert (proposal.is_likely, "It breaks pay in" in proposal.reason) == (not breaks, breaks)
 
 

@@ -288,6 +288,65 @@ def test_a_saved_search_and_a_row_that_is_the_same_for_any_record_are_only_allow
     on_tickets(database, test)
 
 
+# As Tryton leaves it: a record has no clock and no author until it is first edited.
+PARTIES = """
+    CREATE TABLE countries (id int PRIMARY KEY, name text);
+    CREATE TABLE parties (id serial PRIMARY KEY, name text, country int REFERENCES countries, made_by int DEFAULT 1,
+        edited timestamptz, editor int, owner int, closed timestamptz);
+    CREATE TABLE devices (id serial PRIMARY KEY, made_by int);
+    INSERT INTO countries VALUES (1, 'France'), (2, 'Spain');
+    INSERT INTO parties (name, owner) VALUES ('Acorn', NULL), ('Birch', 2);
+"""
+DEVICE = "INSERT INTO devices (made_by) VALUES (1)"
+
+
+def on_parties(database, test):
+    async def with_bench():
+        async with open_bench(database, PARTIES) as bench:
+            await test(bench, (await bench.play([DEVICE])).rows)
+
+    asyncio.run(with_bench())
+
+
+def rename(old, new):
+    return f"UPDATE parties SET name = '{new}', edited = now(), editor = 1, owner = 1 WHERE name = '{old}'"
+
+
+def test_a_plain_edit_shows_the_clock_and_the_author_of_a_save_but_no_owner(database):
+    async def test(bench, login_rows):
+        steps = [Step(type="Name", text="Alder")]
+        experiments = await bench.experiments(
+            [rename("Acorn", "Alder")], steps, other_value=[rename("Acorn", "Aspen")]
+        )
+        experiments.login_rows = login_rows
+        analyst, rows = await bench.analyse("Rename Acorn to Alder.", experiments)
+        found = bookkeeping.proposals_for(rows, bench.application.target, analyst.lookup)
+        assert [each.entry for each in found] == ["parties.edited", "parties.editor"]
+
+    on_parties(database, test)
+
+
+def test_a_new_record_may_be_saved_twice_once_a_later_edit_has_shown_its_stamps(database):
+    async def test(bench, login_rows):
+        create = "INSERT INTO parties (name, country) VALUES ('{}', 1)".format
+        edit = "UPDATE parties SET name = '{}', edited = now(), editor = 1 WHERE id > 2".format
+        experiments = await bench.experiments([create("Cedar")], [Step(type="Name", text="Cedar")])
+        experiments.login_rows = login_rows
+        # The page sends this once after the login, and the key of France is that of the user.
+        experiments.demonstration = await bench.play([DEVICE, create("Cedar")], experiments.replay.steps)
+        bench.application.target.ignore = Ignore(tables=["devices"])
+        strict = await bench.draft("Add Cedar, in France.", experiments)
+        assert "solution" in strict.task and "watch" not in strict.task
+        assert strict.task["changes"][0]["set"] == {"name": "Cedar", "country": "{{ country }}", "made_by": "1"}
+        assert not await bench.passes(strict, create("Cedr"), edit("Cedar"))
+        experiments.later_edit = await bench.play([create("Cedar"), edit("CCedar")])
+        task = await bench.draft("Add Cedar, in France.", experiments)
+        assert await bench.passes(task, create("Cedr"), edit("Cedar"))
+        assert not await bench.passes(task, create("Cedar"), "UPDATE parties SET closed = now() WHERE id > 2")
+
+    on_parties(database, test)
+
+
 @pytest.mark.parametrize(
     ("samples", "pattern"),
     [

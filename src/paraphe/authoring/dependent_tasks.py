@@ -7,6 +7,7 @@ from pathlib import Path
 
 from paraphe.authoring.drafting.proposal import Proposal
 from paraphe.contracts.browser import Rule
+from paraphe.contracts.ignore import Ignore
 from paraphe.contracts.operations import glob
 from paraphe.evaluator.grading.gap_phrases import listing
 from paraphe.evaluator.suites.loading import load_suite
@@ -28,24 +29,31 @@ def tasks_on(target: str, suite: Path | None) -> dict[str, Task]:
     return tasks
 
 
-def with_warning(proposal: Proposal, tasks: dict[str, Task]) -> Proposal:
-    """Returns the proposal, made unlikely and with the tasks' names in its reason if it would break any."""
-    broken = [name for name, task in tasks.items() if _breaks(proposal, task)]
+def with_warning(proposal: Proposal, tasks: dict[str, Task], ignore: Ignore) -> Proposal:
+    """Returns the proposal, made unlikely and with the tasks' names in its reason if it would break any.
+
+    `ignore` is what the target would ignore if every proposal were accepted.
+    """
+    broken = [name for name, task in tasks.items() if _breaks(proposal, task, ignore.watching(task.watch))]
     if not broken:
         return proposal
     remedy = ", unless they `watch` it" if proposal.place[0] == "ignore" else ""
     return replace(proposal, is_likely=False, reason=f"{proposal.reason}. It breaks {listing(broken)}{remedy}")
 
 
-def _breaks(proposal: Proposal, task: Task) -> bool:
+def _breaks(proposal: Proposal, task: Task, ignore: Ignore) -> bool:
     match proposal.place:
         case ("ignore", "tables"):
             required = [change.table for change in task.changes if not change.optional]
             return proposal.entry not in task.watch and proposal.entry in required
         case ("ignore", "columns"):
-            updates = [change for change in task.changes if change.update and not change.optional]
-            needed = {f"{change.table}.{name}" for change in updates for name in change.set}
-            return proposal.entry in needed - set(task.watch)
+            # An update is still seen, and all of its `set` is checked, as long as one of its columns is watched.
+            return any(
+                proposal.entry in {f"{change.table}.{name}" for name in change.set}
+                and all(ignore.column(change.table, name) for name in change.set)
+                for change in task.changes
+                if change.update and not change.optional
+            )
         case ("history",):
             # A required row that the entry would fit could then be written twice unseen.
             inserts = [

@@ -21,7 +21,7 @@ def proposals_for(rows: list[ComparedRow], target: Target, lookup: Lookup) -> li
         for cell in each.cells:
             name = f"{table}.{cell.column}"
             if cell.is_stamp and not target.ignore.column(table, cell.column):
-                found[name] = Proposal(("ignore", "columns"), name, "saving another value changed it alike")
+                found[name] = Proposal(("ignore", "columns"), name, "a save of other values changed it too")
         if (history := history_of(each, rows, lookup)) and history not in target.history:
             reason = "its rows repeat the change and add nothing"
             entry = Inline(history.model_dump(exclude_defaults=True))

@@ -30,10 +30,13 @@ class Changes:
     """This gives the entry of each row that is not upkeep."""
 
 
-def to_watch(rows: list[ComparedRow], ignore: Ignore) -> list[str]:
-    """Returns what the target ignores and this task must check: the tables and columns that hold what it asks for."""
+def to_watch(rows: list[ComparedRow], ignore: Ignore, has_other_outcome: bool) -> list[str]:
+    """Returns what the target ignores and this task must check: the tables and columns that hold what it asks for.
+
+    `has_other_outcome` says that the task also has an answer or a download.
+    """
     required = [each for each in rows if each.role == "required"]
-    is_all_ignored = not any(is_checked(each, ignore) for each in required)
+    is_all_ignored = not has_other_outcome and not any(is_checked(each, ignore) for each in required)
     names = []
     for each in required:
         table = each.row.table
@@ -155,7 +158,7 @@ class ChangeDrafter:
 
     async def _insert(self, compared: ComparedRow, recorded: RecordedRow) -> dict[str, Any]:
         """Returns an insertion's `set` and `empty`. Defaults are pinned too, or an agent could set anything beside the task."""
-        cells = self._watched(compared)
+        cells = [cell for cell in self._watched(compared) if not cell.is_stamp]
         blank = [
             cell
             for cell in cells

@@ -105,7 +105,8 @@ class TaskDrafter:
     async def draft(self, budgets: Budgets, with_accept: bool) -> Draft:
         """Returns the task. `budgets` are the suite's, and `with_accept` says that the suite lists its writes."""
         experiments, answers, analyst = self._experiments, self._demonstration.answers, self._analyst
-        watch = to_watch(self._rows, self._application.target.ignore)
+        has_other_outcome = bool(answers.entries or experiments.demonstration.downloads)
+        watch = to_watch(self._rows, self._application.target.ignore, has_other_outcome)
         ignore = self._application.target.ignore.watching(watch)
         changes = await ChangeDrafter(self._rows, experiments, analyst, ignore, self._dates).draft(
             self._application.target.history

@@ -3,7 +3,7 @@
 from paraphe.authoring.experiments.comparing import ComparedRow, Comparison
 from paraphe.authoring.experiments.plays import Experiments
 from paraphe.authoring.experiments.roles import RoleFinder
-from paraphe.authoring.experiments.stamps import mark_stamps
+from paraphe.authoring.experiments.stamps import StampFinder
 from paraphe.authoring.naming import Namer
 from paraphe.authoring.wording import Wording
 from paraphe.contracts.wire import origin_of
@@ -28,7 +28,7 @@ class Analyst:
         origin = str(origin_of(self._target.slots[0].url))
         self.comparison = Comparison(experiments, self.lookup, self.namer, origin)
         rows = await self.comparison.rows()
-        await mark_stamps(rows, experiments.login_rows, self.lookup)
+        await StampFinder(experiments, self.lookup).mark(rows)
         has_other_outcome = self._has_answer or bool(experiments.demonstration.downloads)
         history_tables = {each.table for each in self._target.history}
         await RoleFinder(experiments, self.lookup, self.namer, history_tables).assign(rows, has_other_outcome)

@@ -21,12 +21,15 @@ class Play:
     """In the agent's browser, this holds the page on which each step was taken."""
     pages: list[str] = field(default_factory=list)
     """In the agent's browser, this holds the text of every page that was read."""
+    last_page: Observation | None = None
     stop: str | None = None
     """If the play did not reach its end, this says where it stopped, and why."""
 
     @classmethod
     def of(cls, session: SlotSession, steps: list[Step], pages_before: list[Observation]) -> Self:
-        return cls(session.exchange_log.exchanges, steps, session.downloads, pages_before, session.pages)
+        return cls(
+            session.exchange_log.exchanges, steps, session.downloads, pages_before, session.pages, session.page
+        )
 
     @property
     def rows(self) -> list[RowChange]:
@@ -58,12 +61,14 @@ class Experiments:
     """This opens the same pages by their addresses, and does nothing on them."""
     other_record: Play | None = None
     other_value: Play | None = None
+    later_edit: Play | None = None
+    """If the task makes a record, this is the same steps, followed by an edit of that record."""
     unsettled: list[str] = field(default_factory=list)
     """Each of these sentences names an experiment that could not be made."""
 
     @property
     def plays(self) -> list[Play]:
-        others = (self.replay, self.repeat, self.control, self.other_record, self.other_value)
+        others = (self.replay, self.repeat, self.control, self.other_record, self.other_value, self.later_edit)
         return [self.demonstration, *filter(None, others)]
 
     @property

@@ -72,6 +72,8 @@ class RoleFinder:
         row = compared.row
         if row.before and not compared.net.is_transient and await self._came_with_the_login(row):
             return SESSION
+        if self._is_the_end_of_the_login(compared):
+            return "logging in wrote it"
         if self._is_like_control(row) and (not compared.net.requests or self._has_control_values(compared)):
             return _CONTROL
         if compared.net.requests or not any(each.net.requests for each in rows):
@@ -85,6 +87,15 @@ class RoleFinder:
             each.table == row.table and each.before is None for each in self._experiments.login_rows
         )
         return was_inserted and not await self._lookup.rows(row.table, row.key, 1)
+
+    def _is_the_end_of_the_login(self, compared: ComparedRow) -> bool:
+        """Returns whether only the author's browser wrote a row, which the agent's browser writes while it logs in."""
+        experiments = self._experiments
+        is_like_login = any(
+            (each.table, each.operation) == compared.net.kind for each in experiments.login_rows
+        )
+        is_typed = any(cell.value in experiments.demonstration.typed for cell in compared.cells)
+        return is_like_login and bool(experiments.repetitions) and not (compared.repetitions or is_typed)
 
     def _has_control_values(self, compared: ComparedRow) -> bool:
         """Returns whether a row that one of the task's requests wrote is one that any request writes."""

@@ -52,6 +52,9 @@ class Experimenter:
             own = [each for each in rows if each.is_demonstrated and each.role != "upkeep"]
             await self._vary_record(experiments, replay, own, analyst)
             await self._vary_value(experiments, replay, own)
+            if steps := variations.with_a_later_edit(replay, own):
+                self._announce(6, "an edit of the new record, to see which columns any save changes")
+                experiments.later_edit = await self._play(gestures_of(steps))
 
     async def _vary_record(
         self, experiments: Experiments, replay: Play, rows: list[ComparedRow], analyst: Analyst
@@ -103,7 +106,7 @@ class Experimenter:
         return play
 
     def _announce(self, number: int, what: str) -> None:
-        self._dialogue.say(f"Experiment {number} of 5: {what}.", "hint")
+        self._dialogue.say(f"Experiment {number} of at most 6: {what}.", "hint")
 
 
 async def open_pages(slot: ReservedSlot, application: Application, pages: list[str]) -> Play:

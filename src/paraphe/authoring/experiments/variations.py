@@ -179,6 +179,25 @@ def saves_another_value(play: Play, rows: list[ComparedRow]) -> bool:
     )
 
 
+def with_a_later_edit(replay: Play, rows: list[ComparedRow]) -> list[Step] | None:
+    """Returns the steps of a task that makes a record, followed by those that type other texts in it and save again.
+
+    Returns None unless the last page shows the record's form, or a control that is named after the record.
+    """
+    stored = [
+        cell.value for each in rows if each.role == "required" and not each.row.before for cell in each.cells
+    ]
+    typing = [step for step in replay.steps if step.type and any(is_same(step.text, value) for value in stored)]
+    if not (typing and replay.last_page and replay.steps[-1].click):
+        return None
+    editing = [step.model_copy(update={"text": _another_text(step.text or "")}) for step in typing]
+    controls = replay.last_page.elements
+    if all(step.can_resolve(controls) for step in typing):
+        return [*replay.steps, *editing, replay.steps[-1]]
+    openings = [step for each in typing if (step := Step(click=each.text)).can_resolve(controls)]
+    return [*replay.steps, openings[0], *editing, replay.steps[-1]] if openings else None
+
+
 def _another_text(text: str) -> str:
     """Returns a text that a form is likely to accept in the same field: an earlier day, a near number, or a longer word."""
     if (day := read_date(text)) and str(day) == text:
