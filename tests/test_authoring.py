@@ -96,14 +96,15 @@ def test_check_says_no_to_a_recorded_task_that_is_unproven_or_too_loose(stack, p
     request["files"][task["recording"]] = recording
     trials = stack.run(**request, check="tasks")["trials"]
     assert [trial["verdict"] for trial in trials if trial["task"] != "loose"] == ["pass", *["fail"] * 5]
-    assert {(trial["task"], trial["agent"]): trial["misjudged"] for trial in trials if trial["misjudged"]} == {
-        (task["id"], "recorded"): "unproven",
-        ("loose", "recorded"): "unproven",
-        ("loose", "recorded_wrong_row"): "false_pass",
-        ("loose", "recorded_wrong_value"): "false_pass",
+    misjudged = {(trial["task"], trial["agent"]): trial["misjudged"] for trial in trials if trial["misjudged"]}
+    assert {trial: reason.partition(":")[0] for trial, reason in misjudged.items()} == {
+        (task["id"], "recorded"): "Unproven",
+        ("loose", "recorded"): "Unproven",
+        ("loose", "recorded_wrong_row"): "False pass",
+        ("loose", "recorded_wrong_value"): "False pass",
     }
-    (wrong_value,) = (t for t in trials if (t["task"], t["agent"]) == ("loose", "recorded_wrong_value"))
-    assert 'Pin status = "Expédiée" in the `set` of its entry for orders' in str(wrong_value)
+    remedy = 'Pin status = "Expédiée" in the `set` of its entry for orders.'
+    assert misjudged["loose", "recorded_wrong_value"].endswith(remedy)
 
 
 @pytest.mark.acceptance

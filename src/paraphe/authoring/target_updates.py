@@ -59,7 +59,7 @@ async def propose(
     if name in bundled("targets") or not found:
         return []
     tasks = dependent_tasks.tasks_on(name, suite)
-    ignore = proposals.with_ignored(load_target(name, Disk(), None).target.ignore, found)
+    ignore = proposals.with_ignored(load_target(name, DiskWithEdits({}), None).target.ignore, found)
     found = [dependent_tasks.with_warning(each, tasks, ignore) for each in found]
     found.sort(key=lambda each: list(_TITLES).index(each.place[0]))
     _show(found, dialogue)
