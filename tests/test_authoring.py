@@ -34,10 +34,9 @@ def test_init_finds_the_login_and_keeps_the_password_out_of_the_file(stack, site
     assert "${APP_PASSWORD}" in text and PASSWORD not in text + done.stdout
 
 
-RENEWS_ITS_TOKEN = """<script>
-fetch('/renew', {method: 'POST'}).then(reply => {
-    if (reply.ok) document.write('<h1>Orders</h1>' + [...'ABCDEF'].map(name => `<a href=/${name}>${name}</a>`).join(' '));
-});
+RENEWS_ITS_TOKEN = """<body><script>
+const links = [...'ABCDEF'].map(name => `<a href=/${name}>${name}</a>`).join(' ');
+fetch('/renew', {method: 'POST'}).then(reply => reply.ok && (document.body.innerHTML = links));
 </script>"""
 
 

@@ -15,6 +15,7 @@ RECORDS = (Path(__file__).with_name("pages") / "records.html").read_text(encodin
 STYLE = "<style>i:empty::before { content: '\\f044' } .glyph { font-family: 'Some Icons' }</style>"
 TIP = "<p id=tip role=tooltip hidden>Archive</p>"
 PICKER = "<div><div class=label>Client</div><button style='width: 300px; text-align: {}'>Ada</button></div>"
+CLOSED_MENU = "<div hidden><input><div class=item>bug</div><div class=item>urgent</div></div>"
 EDIT = "<button>Edit</button>"
 
 
@@ -55,6 +56,8 @@ def read(ungated):
             ["Stock", "Sold"],
         ),
         ("<div><label>Status</label><div><input placeholder=Choose></div></div>", ["Status"]),
+        (f"<div role=combobox><b>Milestone</b><i class=icon-gear></i>{CLOSED_MENU}</div>", ["Milestone"]),
+        (f"<div style='cursor: pointer'>Label{CLOSED_MENU}</div>", ["Label"]),
         ("<p>Welcome back</p><input placeholder=Email>", ["Email"]),
         ("<label for=a>Name</label><input id=a><input name=other>", ["Name", "other"]),
         ("<label for=a>Port</label><select id=a hidden></select><p role=combobox aria-label=Brest>", ["Port"]),

@@ -194,6 +194,14 @@ async def test_steps_that_give_another_result_are_no_solution(desk, bench):
     assert not await bench.passes(task, send(desk, "/orders/1", amount="19.90"))
 
 
+def on_schema(database, schema, test):
+    async def with_bench():
+        async with open_bench(database, schema) as bench:
+            await test(bench)
+
+    asyncio.run(with_bench())
+
+
 # As Rails leaves it, with no foreign key.
 TICKETS = """
     CREATE TABLE people (id serial PRIMARY KEY, firstname text, lastname text);
@@ -207,14 +215,6 @@ TICKETS = """
     INSERT INTO ticket_statuses (name) VALUES ('New'), ('Done');
     INSERT INTO tickets (subject) VALUES ('Leak'), ('Leak'), ('Noise');
 """
-
-
-def on_tickets(database, test):
-    async def with_bench():
-        async with open_bench(database, TICKETS) as bench:
-            await test(bench)
-
-    asyncio.run(with_bench())
 
 
 def test_a_draft_names_rows_as_a_person_would_even_with_no_replay(database):
@@ -244,7 +244,7 @@ def test_a_draft_names_rows_as_a_person_would_even_with_no_replay(database):
             task = (await bench.draft(prompt, Experiments(await bench.play([statement])))).task
             assert (task["facts"], task["changes"]) == (fact, [entry])
 
-    on_tickets(database, test)
+    on_schema(database, TICKETS, test)
 
 
 def test_a_clock_that_is_set_and_a_copy_in_an_archive_stay_required(database):
@@ -262,7 +262,7 @@ def test_a_clock_that_is_set_and_a_copy_in_an_archive_stay_required(database):
         task = await bench.draft("Archive Noise.", await bench.experiments([archive]))
         assert await bench.passes(task, archive) and not await bench.passes(task, delete)
 
-    on_tickets(database, test)
+    on_schema(database, TICKETS, test)
 
 
 def test_a_saved_search_and_a_row_that_is_the_same_for_any_record_are_only_allowed(database):
@@ -285,7 +285,7 @@ def test_a_saved_search_and_a_row_that_is_the_same_for_any_record_are_only_allow
         assert await bench.passes(task, close(3).partition(";")[0], second_part)
         assert not await bench.passes(task, search, close(3))
 
-    on_tickets(database, test)
+    on_schema(database, TICKETS, test)
 
 
 # As Tryton leaves it: a record has no clock and no author until it is first edited.
@@ -300,38 +300,30 @@ PARTIES = """
 DEVICE = "INSERT INTO devices (made_by) VALUES (1)"
 
 
-def on_parties(database, test):
-    async def with_bench():
-        async with open_bench(database, PARTIES) as bench:
-            await test(bench, (await bench.play([DEVICE])).rows)
-
-    asyncio.run(with_bench())
-
-
 def rename(old, new):
     return f"UPDATE parties SET name = '{new}', edited = now(), editor = 1, owner = 1 WHERE name = '{old}'"
 
 
 def test_a_plain_edit_shows_the_clock_and_the_author_of_a_save_but_no_owner(database):
-    async def test(bench, login_rows):
+    async def test(bench):
         steps = [Step(type="Name", text="Alder")]
         experiments = await bench.experiments(
             [rename("Acorn", "Alder")], steps, other_value=[rename("Acorn", "Aspen")]
         )
-        experiments.login_rows = login_rows
+        experiments.login_rows = (await bench.play([DEVICE])).rows
         analyst, rows = await bench.analyse("Rename Acorn to Alder.", experiments)
         found = bookkeeping.proposals_for(rows, bench.application.target, analyst.lookup)
         assert [each.entry for each in found] == ["parties.edited", "parties.editor"]
 
-    on_parties(database, test)
+    on_schema(database, PARTIES, test)
 
 
 def test_a_new_record_may_be_saved_twice_once_a_later_edit_has_shown_its_stamps(database):
-    async def test(bench, login_rows):
+    async def test(bench):
         create = "INSERT INTO parties (name, country) VALUES ('{}', 1)".format
         edit = "UPDATE parties SET name = '{}', edited = now(), editor = 1 WHERE id > 2".format
         experiments = await bench.experiments([create("Cedar")], [Step(type="Name", text="Cedar")])
-        experiments.login_rows = login_rows
+        experiments.login_rows = (await bench.play([DEVICE])).rows
         # The page sends this once after the login, and the key of France is that of the user.
         experiments.demonstration = await bench.play([DEVICE, create("Cedar")], experiments.replay.steps)
         bench.application.target.ignore = Ignore(tables=["devices"])
@@ -344,7 +336,75 @@ def test_a_new_record_may_be_saved_twice_once_a_later_edit_has_shown_its_stamps(
         assert await bench.passes(task, create("Cedr"), edit("Cedar"))
         assert not await bench.passes(task, create("Cedar"), "UPDATE parties SET closed = now() WHERE id > 2")
 
-    on_parties(database, test)
+    on_schema(database, PARTIES, test)
+
+
+# As Gitea leaves it: no foreign key, times in seconds, 0 for nothing, and many keys that are 1 or 2.
+FORGE = """
+    CREATE TABLE repository (id serial PRIMARY KEY, name text, num_issues int);
+    CREATE TABLE issue (id serial PRIMARY KEY, name text, deadline bigint DEFAULT 0);
+    CREATE TABLE label (id serial PRIMARY KEY, name text, uses int DEFAULT 0, saved bigint DEFAULT 1600000000);
+    CREATE TABLE issue_label (id serial PRIMARY KEY, issue_id int, label_id int);
+    CREATE TABLE comment (id serial PRIMARY KEY, type int, poster_id int, issue_id int, new_title text, content text);
+    INSERT INTO repository (name, num_issues) VALUES ('shop', 3);
+    INSERT INTO issue (name) VALUES ('Leak'), ('Noise'), ('Smoke');
+    INSERT INTO label (name) VALUES ('bug'), ('urgent');
+"""
+
+
+def test_a_label_on_each_issue_is_required_and_may_be_given_in_several_saves(database):
+    def give(label, *issues):
+        rows = ", ".join(f"({issue}, {label})" for issue in issues)
+        count = f"uses = uses + {len(issues)}, saved = greatest(saved + 1, extract(epoch FROM now()))"
+        return f"INSERT INTO issue_label (issue_id, label_id) VALUES {rows}; UPDATE label SET {count} WHERE id = {label}"
+
+    async def test(bench):
+        prompt = "Give the label urgent to Leak, Noise and Smoke."
+        task = await bench.draft(prompt, Experiments(await bench.play([give(2, 1, 2, 3)])))
+        assert await bench.passes(task, give(2, 1, 2, 3)) and await bench.passes(
+            task, give(2, 3), give(2, 1, 2)
+        )
+        assert not await bench.passes(task, give(2, 1, 2, 3), "UPDATE issue_label SET label_id = 1")
+
+    on_schema(database, FORGE, test)
+
+
+def test_a_key_that_is_equal_by_chance_is_no_reference_and_a_total_is_no_stamp(database):
+    def rename(key, name):
+        return f"""
+            UPDATE issue SET name = '{name}' WHERE id = {key}; UPDATE repository SET num_issues = num_issues + 1;
+            INSERT INTO comment (type, poster_id, issue_id, new_title) VALUES (2, 1, {key}, '{name}')
+        """
+
+    async def test(bench):
+        experiments = await bench.experiments(
+            [rename(2, "Racket")],
+            [Step(type="Title", text="Racket")],
+            other_record=[rename(3, "Racket")],
+            other_value=[rename(2, "RRacket")],
+        )
+        analyst, rows = await bench.analyse("In shop, rename Noise to Racket.", experiments)
+        found = bookkeeping.proposals_for(rows, bench.application.target, analyst.lookup)
+        assert [each.entry for each in found] == [
+            {"table": "comment", "refers": {"issue_id": "issue.id"}, "empty": ["content"]}
+        ]
+
+    on_schema(database, FORGE, test)
+
+
+def test_tomorrow_is_relative_in_a_column_of_seconds_too(database):
+    def due_in(days):
+        return f"UPDATE issue SET deadline = extract(epoch FROM current_date + {days}) + 86399 WHERE id = 2"
+
+    async def test(bench):
+        task = await bench.draft("Make Noise due tomorrow.", await bench.experiments([due_in(1)]))
+        assert task.task["changes"][0]["set"] == {"deadline": "{{ tomorrow_in_seconds }}"}
+        assert await bench.passes(task, due_in(1)) and not await bench.passes(task, due_in(2))
+        recording = task.recording
+        moved = moved_to(recording.day + timedelta(days=1), recording, recording.day_offsets)
+        assert int(moved.rows[0].row.after["deadline"]) == int(recording.rows[0].row.after["deadline"]) + 86400
+
+    on_schema(database, FORGE, test)
 
 
 @pytest.mark.parametrize(

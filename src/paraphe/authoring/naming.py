@@ -201,7 +201,9 @@ class Namer:
         """Returns the text columns that could name the row, the likeliest first."""
 
         def rank(name: str) -> int:
-            return next((n for n, label in enumerate(_LABELS) if name.lower().endswith(label)), len(_LABELS))
+            last_word = name.lower().rpartition("_")[2]
+            last_word = "name" if last_word.endswith("name") else last_word
+            return _LABELS.index(last_word) if last_word in _LABELS else len(_LABELS)
 
         readable = self._readable(table, row)
         names = [

@@ -22,11 +22,24 @@ def proposals_for(rows: list[ComparedRow], target: Target, lookup: Lookup) -> li
             name = f"{table}.{cell.column}"
             if cell.is_stamp and not target.ignore.column(table, cell.column):
                 found[name] = Proposal(("ignore", "columns"), name, "a save of other values changed it too")
-        if (history := history_of(each, rows, lookup)) and history not in target.history:
+        if (history := history_of(each, rows, lookup)) and not allowing(history, target.history):
             reason = "its rows repeat the change and add nothing"
             entry = Inline(history.model_dump(exclude_defaults=True))
             found[history.model_dump_json()] = Proposal(("history",), entry, reason)
     return list(found.values())
+
+
+def allowing(history: History | None, known: list[History]) -> History | None:
+    """Returns the first of the target's entries that allows all that `history` would, if there is one."""
+    if history is None:
+        return None
+    looser = (
+        each
+        for each in known
+        if each.table == history.table and set(each.empty) <= set(history.empty)
+        if each.refers.items() <= history.refers.items() and each.set.items() <= history.set.items()
+    )
+    return next(looser, None)
 
 
 def blank_columns(line: ComparedRow, rows: list[ComparedRow], lookup: Lookup) -> list[str]:

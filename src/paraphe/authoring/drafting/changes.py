@@ -3,11 +3,12 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from paraphe.authoring.drafting.bookkeeping import blank_columns, history_of
+from paraphe.authoring.drafting.bookkeeping import allowing, blank_columns, history_of
 from paraphe.authoring.drafting.dates import RelativeDates
 from paraphe.authoring.drafting.masking import ANY
 from paraphe.authoring.drafting.upkeep import entries_for_upkeep
 from paraphe.authoring.drafting.values import ValueDrafter
+from paraphe.authoring.experiments import shapes
 from paraphe.authoring.experiments.analyst import Analyst
 from paraphe.authoring.experiments.comparing import Cell, ComparedRow
 from paraphe.authoring.experiments.plays import Experiments
@@ -15,6 +16,7 @@ from paraphe.authoring.yaml_editing import Inline
 from paraphe.contracts.history import History
 from paraphe.contracts.ignore import Ignore
 from paraphe.evaluator.trials.recordings import RecordedRow
+from paraphe.rows.row_change import RowChange
 
 _NOT_EMPTY = {"pattern": ".+"}
 _ANY_NUMBER_OF = {"many": True, "optional": True}
@@ -56,6 +58,14 @@ def is_checked(compared: ComparedRow, ignore: Ignore) -> bool:
     return has_column and not ignore.table(row.table)
 
 
+def _is_computed(cell: Cell, row: RowChange) -> bool:
+    """Returns whether a number went up by more than one, and was neither entered nor given, as a count of a batch does."""
+    before = (row.before or {})[cell.column] or ""
+    if cell.kind != "number" or cell.is_entered or cell.is_given or cell.referent or cell.generated:
+        return False
+    return before.isdecimal() and (cell.value or "").isdecimal() and int(cell.value or 0) > int(before) + 1
+
+
 class ChangeDrafter:
     """Drafts the entries for the rows that a verdict would see."""
 
@@ -75,13 +85,16 @@ class ChangeDrafter:
 
     async def draft(self, known_history: list[History]) -> Changes:
         """Returns the entries, without those that the target's own `history` makes needless."""
-        changes = Changes()
+        changes, unknown = Changes(), []
         for each in sorted(self._own, key=lambda each: (each.role != "required", each.row.before is None)):
             recorded = RecordedRow(row=each.row, required=each.role == "required")
             changes.drafted[each] = await self._entry(each, recorded)
             changes.rows.append(recorded)
-        lookup = self._analyst.lookup
-        unknown = [each for each in self._own if history_of(each, self._own, lookup) not in known_history]
+            known = allowing(history_of(each, self._own, self._analyst.lookup), known_history)
+            if known is None:
+                unknown.append(each)
+            elif each.role == "history":  # The target's entry takes the place of the task's, and may pin less.
+                recorded.asked = [name for name in recorded.asked if name in {*known.refers, *known.set}]
         entries = [
             self._named(each, entry)
             for each, entry in changes.drafted.items()
@@ -135,7 +148,8 @@ class ChangeDrafter:
         values |= {name: _NOT_EMPTY for name in unsteady if (row.after or {})[name]}
         visited = [name for each in self._control_rows if each.table == row.table for name in each.changed]
         ignored = [*free, *(name for name in visited if name not in values), *compared.net.changed_twice]
-        ignored += [cell.column for cell in cells if cell.generated and cell.kind == "moment"]
+        # A route that saves in several requests moves a clock or a total several times.
+        ignored += [cell.column for cell in cells if cell.is_clock or _is_computed(cell, row)]
         ignored = [name for name in dict.fromkeys(ignored) if not self._ignore.column(row.table, name)]
         return {"set": values or dict.fromkeys(free, ANY)} | ({"ignore": ignored} if ignored else {})
 
@@ -153,7 +167,7 @@ class ChangeDrafter:
         )
         if is_visited and compared.net.requests and not is_saved:
             return True
-        is_moving_clock = cell.generated and cell.kind == "moment" and before is not None
+        is_moving_clock = cell.is_clock and shapes.has_a_time(before)
         return is_moving_clock or cell.is_stamp
 
     async def _insert(self, compared: ComparedRow, recorded: RecordedRow) -> dict[str, Any]:

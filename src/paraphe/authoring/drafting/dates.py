@@ -7,8 +7,11 @@ from typing import Any
 
 from paraphe.authoring.experiments.comparing import Cell, ComparedRow
 from paraphe.authoring.naming import Namer
+from paraphe.evaluator.slots.lookup import REFERENCE
+from paraphe.rows.parsing.epochs import from_epoch
 
 _FARTHEST = 400  # A date that is more days than this from today is a fixed one.
+_SECONDS_IN_A_DAY = 24 * 3600
 _NEAR = 2  # A date within this many days of today is taken to depend on today, whatever other dates are near.
 # Each is a way to write a date, for Python and for Postgres.
 _SPELLINGS = {
@@ -36,8 +39,9 @@ class RelativeDates:
 
     def __init__(self, namer: Namer, rows: list[ComparedRow]) -> None:
         self._namer, self.today = namer, datetime.now(UTC).date()
-        earlier = (date_in(value) for each in rows for value in (each.row.before or {}).values())
-        self._earlier_dates = {day for day in earlier if day}
+        earlier = [value for each in rows for value in (each.row.before or {}).values()]
+        self._earlier_dates = {day for value in earlier if (day := date_in(value))}
+        self._earlier_dates |= {moment.date() for value in earlier if (moment := from_epoch(value))}
         self.found: dict[date, str] = {}
         """This gives each relative date, with the first column that holds it."""
 
@@ -47,15 +51,25 @@ class RelativeDates:
 
     def expected(self, table: str, cell: Cell) -> str | None:
         """Returns a cell's value with a placeholder for its date, or None if it has no relative date."""
-        day = date_in(cell.value)
-        if day is None or cell.is_given or cell.follows_record or not self._depends_on_today(day):
+        moment = from_epoch(cell.value) if cell.kind == "number" and not cell.is_entered else None
+        day = moment.date() if moment else date_in(cell.value)
+        if day is None or cell.follows_record or self._namer.wording.gives(str(day)):
+            return None
+        if not self._depends_on_today(day):
             return None
         self.found.setdefault(day, f"{table}.{cell.column}")
-        return self.placeholder(day) + (cell.value or "")[10:]
+        start = self._seconds_placeholder(moment) if moment else self.placeholder(day)
+        return start + (cell.value or "")[10:]
+
+    def _seconds_placeholder(self, moment: datetime) -> str:
+        """Returns a placeholder for that time of a relative day, in seconds since 1970."""
+        day, since_midnight = moment.date(), int(moment.timestamp()) % _SECONDS_IN_A_DAY
+        expression = f"extract(epoch FROM {self._in_sql(day)})::bigint + {since_midnight}"
+        return self._namer.define(f"{self._name(day)}_in_seconds", expression)
 
     def expected_part(self, cell: Cell, row: ComparedRow) -> dict[str, Any] | None:
         """Returns the test for a number that may be the year, the month or the week of its row's relative date."""
-        if cell.kind != "number" or cell.is_entered:
+        if cell.kind != "number" or cell.is_entered or cell.referent or REFERENCE.fullmatch(cell.column):
             return None
         for day in (day for each in row.cells if (day := date_in(each.value)) in self.found and day):
             for part, code in _PARTS.items():

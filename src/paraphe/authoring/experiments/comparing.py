@@ -50,6 +50,10 @@ class Cell:
     def moves(self) -> bool:
         return self.follows_record or self.follows_value
 
+    @property
+    def is_clock(self) -> bool:
+        return bool(self.generated) and (self.kind == "moment" or shapes.is_clock(self.value or ""))
+
     def value_in(self, row: RowChange) -> str | None:
         """Returns the value that stands at this cell's place in a row of another play."""
         text = (row.after or {}).get(self.column)
@@ -100,12 +104,11 @@ def _drop_coincidences(rows: list[ComparedRow]) -> None:
     cells = [cell for each in rows for cell in each.cells]
     sure = [cell.referent for cell in cells if cell.referent and not cell.referent.is_a_guess]
     for cell in (cell for cell in cells if cell.kind == "number" and not cell.moves):
-        guess = cell.referent
-        if (
-            guess
-            and guess.is_a_guess
-            and any((each.table, each.row) == (guess.table, guess.row) for each in sure)
-        ):
+        if (guess := cell.referent) is None or not guess.is_a_guess:
+            continue
+        is_taken = any((each.table, each.row) == (guess.table, guess.row) for each in sure)
+        # Many columns hold 1, so that key says nothing unless the author chose it.
+        if is_taken or (cell.value == "1" and not cell.is_entered):
             cell.referent, cell.is_given = None, False
     accounted = {cell.value for cell in cells if cell.follows_value or (cell.referent and cell.is_given)}
     for cell in cells:
@@ -232,9 +235,8 @@ class Comparison:
     @staticmethod
     def _can_link(cell: Cell, is_key: bool) -> bool:
         """Two clocks agree by chance, as do two mentions of the browser, so they link nothing."""
-        value = cell.value or ""
-        is_clock = cell.kind == "moment" or shapes.is_clock(value)
-        return is_key or (not is_clock and (cell.generated == "repeat" or shapes.is_random(value)))
+        is_drawn = cell.generated == "repeat" or shapes.is_random(cell.value or "")
+        return is_key or (is_drawn and not cell.is_clock)
 
     def _is_copy(self, row: ComparedRow, cell: Cell, source_row: ComparedRow, source: Cell) -> bool:
         """Returns whether a cell has the source's value because it refers to it, and not by chance."""
@@ -242,4 +244,6 @@ class Comparison:
             return cell.repetitions == source.repetitions
         if shapes.is_random(source.value or ""):
             return True
-        return source_row.row.table in self._lookup.likely_tables(row.row.table, cell.column)
+        if cell.referent and not cell.referent.is_a_guess:
+            return False  # It refers to a row that was already there.
+        return self._lookup.likely_tables(row.row.table, cell.column)[:1] == [source_row.row.table]

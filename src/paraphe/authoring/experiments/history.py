@@ -6,6 +6,7 @@ the record, but adds something of its own, such as an amount or an address.
 
 import re
 from collections.abc import Iterable
+from itertools import product
 
 from paraphe.authoring.experiments.comparing import Cell, ComparedRow, is_same
 from paraphe.authoring.experiments.plays import Experiments
@@ -39,18 +40,23 @@ class HistoryFinder:
 
     def __init__(self, experiments: Experiments, lookup: Lookup, namer: Namer, known: set[str]) -> None:
         self._known = known
+        self._following: dict[tuple[str, str], set[str]] = {}
+        """For a table of lines and a table of records, this gives the columns that followed the record's key."""
         self._experiments, self._lookup, self._namer = experiments, lookup, namer
 
     async def assign(self, rows: list[ComparedRow]) -> None:
         """Gives the role of history to each row that repeats a change, and to each that only groups such rows."""
         bare = []
+        for line, record in product(rows, rows):
+            if columns := {cell.column for cell in line.cells if _follows(cell, line, record)}:
+                self._following.setdefault((line.row.table, record.row.table), set()).update(columns)
         for line in rows:
             if line.row.before or (self._experiments.other_value and line.with_other_value is None):
                 continue
             records = [each for each in rows if self._is_about(line, each)]
-            type_cells = [cell for cell in line.cells if self._names_a_record_type(cell, records)]
+            type_cells = [cell for cell in line.cells if self._names_a_record_type(cell, line, records)]
             for cell in line.cells:
-                cell.record = next((each for each in records if self._points_to(cell, each)), None)
+                cell.record = next((each for each in records if self._points_to(cell, line, each)), None)
             line.about = [cell for cell in line.cells if cell.record]
             line.about += type_cells
             if records and not await self._says_more(line, records, rows, bool(type_cells)):
@@ -67,30 +73,37 @@ class HistoryFinder:
     def _is_about(self, line: ComparedRow, record: ComparedRow) -> bool:
         """Returns whether a row points to a record of another table, by itself or through a new row that it is linked to."""
         lines = [line, *(cell.link[0] for cell in line.cells if cell.link)]
-        pointing = (
-            self._points_to(cell, record) for each in lines if each is not record for cell in each.cells
-        )
+        pointing = (self._points_to(cell, each, record) for each in lines for cell in each.cells)
         return line.row.table != record.row.table and any(pointing)
 
-    def _points_to(self, cell: Cell, record: ComparedRow) -> bool:
+    def _points_to(self, cell: Cell, line: ComparedRow, record: ComparedRow) -> bool:
+        """Returns whether a cell of `line` holds a record's key, and not by chance as small numbers often do."""
         if cell.link or cell.generated:
             return cell.link is not None and cell.link[0] is record
-        if cell in record.cells or cell.value is None or cell.value != record.key:
+        if line is record or cell.value is None or cell.value != record.key:
             return False
-        is_drawn = any(each.column in record.row.key and each.generated == "repeat" for each in record.cells)
-        if is_drawn or (cell.referent and cell.referent.table != record.row.table and not cell.follows_record):
-            return False
-        # If the record's key changed in the experiment and the cell did not, they were equal by chance.
+        if any(each.column in record.row.key and each.generated == "repeat" for each in record.cells):
+            return False  # The key is drawn anew in each play, and this cell was not.
+        if columns := self._following.get((line.row.table, record.row.table)):
+            return cell.column in columns
         other = record.on_other_record
-        return cell.follows_record or other is None or other.key == record.row.key
+        if other and other.key != record.row.key:
+            return False  # The record changed in the experiment, and the cell did not.
+        if cell.referent and not cell.referent.is_a_guess:
+            return cell.referent.table == record.row.table
+        # With no experiment to go by, a line that holds a mere number must also say of what type its record is.
+        return not cell.value.isdecimal() or any(_names_type(each, record) for each in line.cells)
 
-    def _names_a_record_type(self, cell: Cell, records: list[ComparedRow]) -> bool:
+    def _names_a_record_type(self, cell: Cell, line: ComparedRow, records: list[ComparedRow]) -> bool:
         """Returns whether a cell says in which table the record is, by itself or through a row that it refers to."""
-        if cell.path or cell.generated or cell.moves or any(self._points_to(cell, each) for each in records):
+        if (
+            cell.path
+            or cell.generated
+            or cell.moves
+            or any(self._points_to(cell, line, each) for each in records)
+        ):
             return False
-        referent = cell.referent
-        texts = [cell.value, *(referent.row.values() if referent else ())]
-        return any(names_table(text, record.row.table) for text in texts for record in records)
+        return any(_names_type(cell, record) for record in records)
 
     def _repeats_change(self, line: ComparedRow, record: ComparedRow, names_the_type: bool) -> bool:
         if names_the_type and any(self._is_label(cell, record) for cell in line.cells):
@@ -120,7 +133,7 @@ class HistoryFinder:
         snapshots = [record for record in records if _is_snapshot(line, record, self._lookup)]
         related = [value for record in records for value in await self._related_values(record)]
         for cell in line.cells:
-            if not cell.value or cell.link or any(self._points_to(cell, record) for record in records):
+            if not cell.value or cell.link or any(self._points_to(cell, line, record) for record in records):
                 continue
             if any(is_same(cell.value, value) for record in snapshots for value in _values_of(record.row)):
                 continue
@@ -170,6 +183,19 @@ class HistoryFinder:
             if referent := await self._namer.referent(record.row.table, name, record.net.values):
                 found += [text for text in referent.row.values() if text and not text.isdecimal()]
         return [text for text in found if len(text) > 2 * _SHORTEST_TEXT]
+
+
+def _names_type(cell: Cell, record: ComparedRow) -> bool:
+    texts = [cell.value, *(cell.referent.row.values() if cell.referent else ())]
+    return any(names_table(text, record.row.table) for text in texts)
+
+
+def _follows(cell: Cell, line: ComparedRow, record: ComparedRow) -> bool:
+    """Returns whether a cell took the key of the other record, when the task was done on that one."""
+    other_line, other_record = line.on_other_record, record.on_other_record
+    if not (cell.value == record.key and cell.follows_record and other_line and other_record):
+        return False
+    return [cell.value_in(other_line)] == list(other_record.key.values())
 
 
 def _is_data(record: ComparedRow, column: str) -> bool:

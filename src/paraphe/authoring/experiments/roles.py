@@ -3,6 +3,7 @@
 A row is required unless an experiment, or what it holds, shows otherwise. No name of a table or a column decides.
 """
 
+from paraphe.authoring.experiments import shapes
 from paraphe.authoring.experiments.comparing import ComparedRow, Role
 from paraphe.authoring.experiments.history import HistoryFinder, names_table
 from paraphe.authoring.experiments.plays import Experiments
@@ -208,4 +209,4 @@ def _is_only_touched(compared: ComparedRow) -> bool:
     before = compared.row.before
     if not (before and compared.row.after):
         return False
-    return all(cell.generated and cell.kind == "moment" and before[cell.column] for cell in compared.cells)
+    return all(cell.is_clock and shapes.has_a_time(before[cell.column]) for cell in compared.cells)

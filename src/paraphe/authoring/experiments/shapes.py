@@ -9,6 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
+from paraphe.rows.parsing.epochs import from_epoch
 from paraphe.service.secrets import ANY_MASK
 
 _MOMENT = r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d(?::?\d\d)?)?"
@@ -21,8 +22,8 @@ _ONE_RECORDING = timedelta(minutes=30)
 def is_clock(text: str) -> bool:
     """Returns whether a text is the time at which it was written, as a timestamp or in seconds since 1970."""
     now = datetime.now(UTC)
-    if re.fullmatch(r"\d{10}(\d{3})?(\.\d+)?", text):
-        return abs(int(text[:10]) - now.timestamp()) < _ANY_TIME_ZONE.total_seconds()
+    if moment := from_epoch(text):
+        return abs(now - moment) < _ONE_RECORDING
     if re.fullmatch(_MOMENT, text):
         with suppress(ValueError):
             moment = datetime.fromisoformat(text)
@@ -31,6 +32,11 @@ def is_clock(text: str) -> bool:
             has_seconds = bool(moment.second or moment.microsecond)
             return abs(age) < _ANY_TIME_ZONE if has_seconds else timedelta() <= age < _ONE_RECORDING
     return False
+
+
+def has_a_time(clock: str | None) -> bool:
+    """Returns whether a clock's column has been set. One that counts seconds holds 0 until then."""
+    return clock not in (None, "", "0")
 
 
 def is_random(text: str) -> bool:

@@ -1,7 +1,7 @@
 """Finds the columns that any save stamps on a record: its clock, its count of saves, and who saved it."""
 
 from paraphe.authoring.experiments import shapes
-from paraphe.authoring.experiments.comparing import ComparedRow
+from paraphe.authoring.experiments.comparing import Cell, ComparedRow
 from paraphe.authoring.experiments.plays import Experiments
 from paraphe.evaluator.slots.lookup import Lookup
 from paraphe.rows.row_change import RowChange
@@ -28,7 +28,7 @@ class StampFinder:
         """Returns the stamps among the columns that changed alike when another value was saved."""
         before, other = compared.row.before or {}, compared.with_other_value
         alike = [name for name in _impersonal_columns(compared) if other and name in other.changed]
-        is_plain_edit = any(cell.follows_value and before[cell.column] for cell in compared.cells)
+        is_plain_edit = any(_is_input(cell) and before[cell.column] for cell in compared.cells)
         return await self._stamps(compared.row, alike, is_plain_edit)
 
     async def _of_insert(self, compared: ComparedRow) -> list[str]:
@@ -45,9 +45,12 @@ class StampFinder:
         before, after = update.before or {}, update.after or {}
         # A clock that is set for the first time may be the whole meaning of a write, unless that write is a plain edit.
         clocks = [
-            name for name in columns if shapes.is_clock(after[name] or "") and (before[name] or is_plain_edit)
+            name
+            for name in columns
+            if shapes.is_clock(after[name] or "") and (shapes.has_a_time(before[name]) or is_plain_edit)
         ]
-        counts = [name for name in columns if self._is_count(update, name)]
+        # In a row that the author did not edit, a count is a total of the business, such as a stock.
+        counts = [name for name in columns if is_plain_edit and self._is_count(update, name)]
         return [*clocks, *counts, *[name for name in columns if await self._is_author(update, name, clocks)]]
 
     def _is_count(self, update: RowChange, column: str) -> bool:
@@ -66,6 +69,10 @@ class StampFinder:
         if not may_be_a_user or (update.after or {})[column] not in self._values_of_the_login:
             return False
         return any([await lookup.are_null_together(table, column, clock) for clock in clocks])
+
+
+def _is_input(cell: Cell) -> bool:
+    return cell.follows_value and (cell.is_entered or cell.is_given)
 
 
 def _impersonal_columns(compared: ComparedRow) -> list[str]:

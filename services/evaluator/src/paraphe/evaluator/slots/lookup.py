@@ -93,12 +93,16 @@ class Lookup:
         found = REFERENCE.fullmatch(column)
         stem = (found[1] or found[3]).lower().rpartition("_")[2].removesuffix("y") if found else None
         names = [name for name in self.tables if stem and re.search(rf"(^|[_.]){stem}(y|ies|e?s)?$", name)]
-        return sorted(names, key=lambda name: (not name.startswith(table.removesuffix("s")), len(name)))
+        own = table.removesuffix("s")
+        return sorted(names, key=lambda name: (name == table, not name.startswith(own), len(name)))
 
     async def refers_to(self, column: Column, other: Column) -> bool:
-        """Returns whether each value of `column` is also a value of `other`, as a foreign key would require."""
+        """Returns whether each value of `column` is also a value of `other`, as a foreign key would require.
+
+        Some applications write 0 or an empty text for no reference.
+        """
         query = SQL(
-            "SELECT FROM {table} AS t WHERE t.{column} IS NOT NULL AND NOT EXISTS "
+            "SELECT FROM {table} AS t WHERE t.{column}::text NOT IN ('', '0') AND NOT EXISTS "
             "(SELECT FROM {other} AS o WHERE o.{key}::text = t.{column}::text) LIMIT 1"
         ).format(
             table=SQL(self.table_in_sql(column[0])),

@@ -1,7 +1,7 @@
 """Defines the recording of what an author did, and reads it."""
 
 import re
-from datetime import date
+from datetime import date, timedelta
 from typing import Literal
 
 from pydantic import ValidationError
@@ -10,6 +10,7 @@ from paraphe.contracts.actions import Step
 from paraphe.contracts.agent import Values
 from paraphe.contracts.wire import Wire
 from paraphe.evaluator.grading.evidence import Downloaded
+from paraphe.rows.parsing.epochs import from_epoch
 from paraphe.rows.row_change import RowChange
 from paraphe.service.errors import TaskError
 
@@ -63,14 +64,17 @@ def moved_to(today: date, outcome: Outcome, day_offsets: list[int]) -> Outcome:
     moved = outcome.model_copy(deep=True)
     if outcome.day is None:
         return moved
-    new_dates = {
-        str(date.fromordinal(outcome.day.toordinal() + offset)): str(
-            date.fromordinal(today.toordinal() + offset)
-        )
-        for offset in day_offsets
-    }
+    relative_days = {outcome.day + timedelta(days=offset) for offset in day_offsets}
     for row in (each.row for each in moved.rows):
         for name, value in (row.after or {}).items():
             if row.after and value and (row.before is None or name in row.changed):
-                row.after[name] = re.sub(r"\d{4}-\d\d-\d\d", lambda day: new_dates.get(day[0], day[0]), value)
+                row.after[name] = _shifted(value, relative_days, today - outcome.day)
     return moved
+
+
+def _shifted(value: str, days: set[date], shift: timedelta) -> str:
+    """Returns a value in which each of these days is moved, whether it is spelt out or counted in seconds."""
+    if (moment := from_epoch(value)) and moment.date() in days:
+        return f"{int((moment + shift).timestamp())}{value[10:]}"
+    new_dates = {str(day): str(day + shift) for day in days}
+    return re.sub(r"\d{4}-\d\d-\d\d", lambda day: new_dates.get(day[0], day[0]), value)

@@ -46,8 +46,9 @@ function isList(el) {
   return [...counts].some(([kind, count]) => count >= (kind.endsWith(".") ? 3 : 2));
 }
 
+// Returns whether `el` is or holds a list that is drawn. A click on a closed menu is meant for the menu itself.
 function holdsList(el, depth = 2) {
-  if (el.matches("tr,td,th")) return false;
+  if (el.matches("tr,td,th") || getComputedStyle(el).display === "none") return false;
   return isList(el) || (depth > 0 && elementsOf(el).some((child) => holdsList(child, depth - 1)));
 }
 

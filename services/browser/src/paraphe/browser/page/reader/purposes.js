@@ -35,6 +35,9 @@ function purposeOfField(el, control) {
   const hasLegend = control.hints?.some(([kind]) => kind === "under");
   if (hasLegend || !(control.guessed || hasOnlyPlaceholder)) return {};
   const caption = captionOf(el, control.role);
+  // A list that shows a text and has no value, such as "Milestone", is named by that text.
+  const ownWords = !isField(el) && !control.value?.[0] && childrenOf(el).map(wordsIn).find(Boolean);
+  if (control.guessed && ownWords && !caption?.isSure) return { name: ownWords };
   if (control.guessed) return { name: caption?.text, group: caption?.isSure && caption.group, needsName: true };
   const hints = el.value ? control.hints : [["hint", control.name], ...(control.hints ?? [])];
   return caption?.isSure ? { name: caption.text, group: caption.group, hints } : {};
