@@ -392,6 +392,26 @@ def test_a_key_that_is_equal_by_chance_is_no_reference_and_a_total_is_no_stamp(d
     on_schema(database, FORGE, test)
 
 
+def test_history_is_allowed_about_a_record_whose_own_change_is_ignored(database):
+    def give(key):
+        return f"""
+            UPDATE issue SET deadline = extract(epoch FROM now()) WHERE id = {key};
+            INSERT INTO issue_label (issue_id, label_id) VALUES ({key}, 2); INSERT INTO comment (issue_id) VALUES ({key})
+        """
+
+    async def test(bench):
+        target = bench.application.target
+        target.ignore = Ignore(columns=["issue.deadline"])
+        target.history = [History(table="comment", refers={"issue_id": "issue.id"}, empty=["content"])]
+        task = await bench.draft(
+            "Label Smoke as urgent.", await bench.experiments([give(3)], other_record=[give(1)])
+        )
+        assert await bench.passes(task, give(3)) and await bench.passes(task, give(3).rpartition(";")[0])
+        assert not await bench.passes(task, give(3), "UPDATE comment SET issue_id = 1")
+
+    on_schema(database, FORGE, test)
+
+
 def test_tomorrow_is_relative_in_a_column_of_seconds_too(database):
     def due_in(days):
         return f"UPDATE issue SET deadline = extract(epoch FROM current_date + {days}) + 86399 WHERE id = 2"

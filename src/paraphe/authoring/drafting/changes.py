@@ -91,7 +91,8 @@ class ChangeDrafter:
             changes.drafted[each] = await self._entry(each, recorded)
             changes.rows.append(recorded)
             known = allowing(history_of(each, self._own, self._analyst.lookup), known_history)
-            if known is None:
+            # The target's entry needs one for the record, which has none if only ignored columns of it changed.
+            if known is None or any(cell.record not in self._own for cell in each.about if cell.record):
                 unknown.append(each)
             elif each.role == "history":  # The target's entry takes the place of the task's, and may pin less.
                 recorded.asked = [name for name in recorded.asked if name in {*known.refers, *known.set}]
