@@ -58,12 +58,12 @@ def is_checked(compared: ComparedRow, ignore: Ignore) -> bool:
     return has_column and not ignore.table(row.table)
 
 
-def _is_computed(cell: Cell, row: RowChange) -> bool:
-    """Returns whether a number went up by more than one, and was neither entered nor given, as a count of a batch does."""
-    before = (row.before or {})[cell.column] or ""
-    if cell.kind != "number" or cell.is_entered or cell.is_given or cell.referent or cell.generated:
+def _counts_a_batch(cell: Cell, row: RowChange, row_count: int) -> bool:
+    """Returns whether a number that nobody entered went up by more than one, and by no more than the task has rows."""
+    before, after = (row.before or {})[cell.column] or "", cell.value or ""
+    if cell.kind != "number" or cell.is_entered or cell.follows_value or cell.referent or cell.generated:
         return False
-    return before.isdecimal() and (cell.value or "").isdecimal() and int(cell.value or 0) > int(before) + 1
+    return before.isdecimal() and after.isdecimal() and 1 < int(after) - int(before) <= row_count
 
 
 class ChangeDrafter:
@@ -150,7 +150,9 @@ class ChangeDrafter:
         visited = [name for each in self._control_rows if each.table == row.table for name in each.changed]
         ignored = [*free, *(name for name in visited if name not in values), *compared.net.changed_twice]
         # A route that saves in several requests moves a clock or a total several times.
-        ignored += [cell.column for cell in cells if cell.is_clock or _is_computed(cell, row)]
+        ignored += [
+            cell.column for cell in cells if cell.is_clock or _counts_a_batch(cell, row, len(self._own))
+        ]
         ignored = [name for name in dict.fromkeys(ignored) if not self._ignore.column(row.table, name)]
         return {"set": values or dict.fromkeys(free, ANY)} | ({"ignore": ignored} if ignored else {})
 
