@@ -81,6 +81,11 @@ def test_a_column_that_holds_today_or_differs_between_plays_is_not_pinned(today)
     ("rows", "sentence", "other"),
     [
         (["#,Kind,Subject", "7,Bug,Slow"], "1 row, known by #, Kind and Subject.", ["8,Bug,Slow"]),
+        (
+            ["id,name,city", f"{'a1' * 16},Wren,Ely", f"{'b2' * 16},Wren,Rye"],
+            "2 rows, told apart by name and city.",
+            [f"{'c3' * 16},Hare,Ely", f"{'d4' * 16},Vole,Rye"],
+        ),
         (["#,Kind,Subject"], "no rows.", ["8,Bug,Slow"]),
         (["Name", '"Lee, Ann"', "Bob"], "2 rows, told apart by Name.", ["Ann", "Bob"]),
         (

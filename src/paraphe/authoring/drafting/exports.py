@@ -139,9 +139,12 @@ def _telling_columns(columns: Columns, count: int) -> Columns:
     ranked = sorted(columns, key=lambda title: _strangeness(title, columns[title]))
     unique = [title for title in ranked if len(set(columns[title])) == count]
     if unique:
-        # An export's first column is often its key, which no other record has.
-        first = [title for title in list(columns)[:1] if title in unique and count <= _FEW_ROWS]
-        chosen = [*unique[: 2 if count == 1 else 1], *first]
+        chosen = unique[: 2 if count == 1 else 1]
+        if count <= _FEW_ROWS:
+            # An export's first column is often its key, which no other record has. A uuid would tell the author nothing.
+            first = next(iter(columns))
+            is_a_plain_key = first in unique and not any(map(_OPAQUE.fullmatch, columns[first]))
+            chosen.append(first if is_a_plain_key else ranked[0])
     else:
         chosen = []
 

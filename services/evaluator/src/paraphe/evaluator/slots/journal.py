@@ -165,8 +165,8 @@ class Journal:
         # A trial that this object has run began with no outside change, and what came since belongs to it.
         if self.protects_outside_changes and not self._runs_trial:
             found = await read_authorship(self._db)
-            if changes := await self._watched_changes(found.outside):
-                if choice is None or await self._watched_changes(
+            if changes := await self.watched_changes(found.outside):
+                if choice is None or await self.watched_changes(
                     await choice.not_covered(self._db, found.outside)
                 ):
                     raise OutsideChangesError(describe(self.name, self._tables, changes, found.outside))
@@ -175,7 +175,7 @@ class Journal:
                     return await make_baseline(self._db)
         return await undo_journal(self._db, self._tables, lingering)
 
-    async def _watched_changes(self, transactions: list[Transaction]) -> list[RowChange]:
+    async def watched_changes(self, transactions: list[Transaction]) -> list[RowChange]:
         return await watched_changes(self._db, self._tables, self._upkeep.ignore, transactions)
 
     async def _with_writers_paused(self, work: Callable[[list[OpenTransaction]], Awaitable[None]]) -> None:
@@ -215,15 +215,6 @@ class Journal:
         """Keeps these transactions from being reported as changes outside any trial."""
         await excuse(self._db, [each.id for each in transactions])
 
-    async def only_moves_clocks(self, transaction: Transaction) -> bool:
-        """Returns whether all that a transaction did, apart from what is ignored, was to replace some timestamps."""
-        columns = self.columns
-        return all(
-            change.before and change.after and change.before[name] and columns[change.table][name] == "moment"
-            for change in await self._watched_changes([transaction])
-            for name in change.changed or change.before or change.after or ()
-        )
-
     async def authorship(self) -> Authorship:
         await self._writers.wait(self._tables)
         return await read_authorship(self._db)
@@ -249,7 +240,7 @@ class Journal:
         """Enters a trial, unless somebody has changed the slot since the last reset, which may be long ago."""
         if self.protects_outside_changes and not self._in_trial:
             outside = (await self.authorship()).outside
-            if changes := await self._watched_changes(outside):
+            if changes := await self.watched_changes(outside):
                 raise OutsideChangesError(describe(self.name, self._tables, changes, outside))
         await self._enter_trial()
 

@@ -22,6 +22,7 @@ from paraphe.evaluator.slots.outside_changes import (
     watched_changes,
 )
 from paraphe.evaluator.slots.url_proof import LogIn, UnprovenSlotError, prove, site_hash
+from paraphe.rows.parsing.epochs import from_epoch
 from paraphe.service.errors import InputError, ParapheError
 from paraphe.service.settings import SLOT_DATABASES, Settings
 
@@ -114,10 +115,23 @@ async def _caused_by(
         for each in login
         if each.write_kinds & usual_writes
         or each.write_kinds <= on_sessions
-        or await journal.only_moves_clocks(each)
+        or await _only_moves_clocks(each, journal)
     ]
     programs = set.intersection(*({each.writer.program for each in login} for login in logins))
     return [each for each in (*first, *repeated) if each.writer.program in programs]
+
+
+async def _only_moves_clocks(transaction: Transaction, journal: Journal) -> bool:
+    """Returns whether all that a transaction did, apart from what is ignored, was to replace some timestamps."""
+    return all(
+        change.before and change.after and _is_time(change.before[name], journal.columns[change.table][name])
+        for change in await journal.watched_changes([transaction])
+        for name in change.changed or change.before or change.after or ()
+    )
+
+
+def _is_time(value: str | None, kind: str) -> bool:
+    return value is not None and (kind == "moment" or (kind == "number" and from_epoch(value) is not None))
 
 
 def _write_kinds(transactions: list[Transaction]) -> set[str]:
