@@ -147,10 +147,10 @@ def started(**options):
 
 
 @contextmanager
-def bare_chromium():
+def bare_chromium(**options):
     with (
         sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=chromium.find(), args=chromium.NO_GPU) as browser,
+        playwright.chromium.launch(executable_path=chromium.find(), args=chromium.NO_GPU, **options) as browser,
     ):
         yield browser
 

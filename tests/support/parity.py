@@ -9,6 +9,8 @@ from paraphe.service.text import plain
 _ROLES = "button|link|checkbox|radio|switch|tab|menuitem\\w*|option|combobox|textbox|searchbox|slider|spinbutton|treeitem"
 # Only what is drawn has a ref there: the options of a closed list have none.
 _CONTROL = re.compile(rf'(?m)^ *- (\'?)(?:{_ROLES}) ("(?:\\.|[^"\\])*").*\[ref=')
+# Our tree gives the options of a native list on the list's own line, even where the page draws them all.
+_OPTIONS = re.compile(r" options: ([^\]]*)\]")
 
 
 def _comparable(name):
@@ -27,7 +29,10 @@ def missing_names(tab):
     theirs = their_names(tab)
     tab.post("actions", {"type": "wait", "seconds": 0})
     elements = {element["ref"]: element for element in tab.page["elements"]}
+    trees = [tab.tree]
     while "use more for the next" in tab.tree:
         elements |= {element["ref"]: element for element in tab.act(more=True)["observation"]["elements"]}
+        trees.append(tab.tree)
     ours = Counter(_comparable(element.get("literal_name", element["name"])) for element in elements.values())
+    ours.update(option for listed in _OPTIONS.findall("\n".join(trees)) for option in listed.split("|"))
     return list((theirs - ours).elements()), theirs.total()

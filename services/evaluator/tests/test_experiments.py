@@ -288,6 +288,32 @@ def test_a_saved_search_and_a_row_that_is_the_same_for_any_record_are_only_allow
     on_schema(database, TICKETS, test)
 
 
+@pytest.mark.parametrize("method", ["POST", "GET"], ids=["with no rule", "let through as a read"])
+def test_a_saved_search_on_the_way_to_an_export_is_only_allowed(database, method):
+    async def test(bench):
+        save = "INSERT INTO views (list, search) VALUES ('tickets', 'Leak')"
+        search = Request(save, method, "/views", background=True)
+        experiments = await bench.experiments([search], [Step(type="Search", text="Leak")])
+        for play in (experiments.demonstration, *experiments.repetitions):
+            play.downloads = [("tickets.csv", b"id,subject\n1,Leak\n2,Leak\n")]
+        drafted = await bench.draft("Export the tickets about a Leak.", experiments)
+        assert [entry.get("optional") for entry in drafted.task["changes"]] == [True]
+
+    on_schema(database, TICKETS, test)
+
+
+def test_a_late_row_about_a_new_record_is_not_taken_for_a_saved_search(database):
+    async def test(bench):
+        create = "INSERT INTO tickets (subject) VALUES ('Smoke')"
+        send_later = Request("INSERT INTO mails SELECT 'tickets', max(id) FROM tickets", "GET")
+        experiments = await bench.experiments([create, send_later], [Step(type="Subject", text="Smoke")])
+        task = await bench.draft("Open the ticket Smoke.", experiments)
+        assert await bench.passes(task, create, send_later)
+        assert not await bench.passes(task, create)
+
+    on_schema(database, f"{TICKETS} CREATE TABLE mails (model text, about int);", test)
+
+
 # As Tryton leaves it: a record has no clock and no author until it is first edited.
 PARTIES = """
     CREATE TABLE countries (id int PRIMARY KEY, name text);

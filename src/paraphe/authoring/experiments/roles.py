@@ -142,9 +142,14 @@ class RoleFinder:
                 _assign(each, "upkeep", SCREEN)
 
     async def _is_screen_state(self, compared: ComparedRow) -> bool:
-        """Returns whether a row names a table, refers to no named record, and holds no text but what that table has."""
+        """Returns whether a row names a table, refers to no record of the task, and holds no text but that table's.
+
+        No form may have written it. It need not have a request, since one that a `read` rule covers is not noted.
+        """
         row, values = compared.row, compared.net.values
-        if not (compared.net.requests and all(request.background for request in compared.net.requests)):
+        if not all(request.background for request in compared.net.requests):
+            return False
+        if any(cell.link and cell.link[0] is not compared for cell in compared.cells):
             return False
         if row.before and await self._namer.is_named(row.table, row.before):
             return False
