@@ -365,6 +365,45 @@ def test_a_new_record_may_be_saved_twice_once_a_later_edit_has_shown_its_stamps(
     on_schema(database, PARTIES, test)
 
 
+SITES = f"""{PARTIES}
+    CREATE TABLE sites (id serial PRIMARY KEY, party int REFERENCES parties, city text, made_by int DEFAULT 1,
+        edited timestamptz, editor int);
+    INSERT INTO sites (party, city) VALUES (1, 'Brest'), (2, 'Dijon');
+"""
+
+
+@pytest.mark.parametrize(
+    ("touch", "is_needed"), [("edited = now(), editor = 1", False), ("closed = now()", True)]
+)
+def test_a_parent_that_only_gets_the_stamps_of_its_edited_child_need_not_be_saved(database, touch, is_needed):
+    move = "UPDATE sites SET city = '{}', edited = now(), editor = 1 WHERE id = 1".format
+    save_the_party = f"UPDATE parties SET {touch} WHERE id = 1"
+
+    async def test(bench):
+        experiments = await bench.experiments(
+            [f"{move('Quimper')}; {save_the_party}"],
+            [Step(type="City", text="Quimper")],
+            other_value=[f"{move('Vannes')}; {save_the_party}"],
+        )
+        experiments.login_rows = (await bench.play([DEVICE])).rows
+        task = await bench.draft("Move Acorn to Quimper.", experiments)
+        assert await bench.passes(task, move("Quimper"), save_the_party)
+        assert await bench.passes(task, move("Quimper")) != is_needed
+        assert not await bench.passes(task, move("Quimper"), "UPDATE parties SET name = 'Ash' WHERE id = 1")
+
+    on_schema(database, SITES, test)
+
+
+def test_a_row_that_shares_only_small_numbers_with_a_record_is_no_copy_of_it(database):
+    create = "INSERT INTO parties (country) VALUES (1); INSERT INTO sites (party) SELECT max(id) FROM parties"
+
+    async def test(bench):
+        _, rows = await bench.analyse("Add a party with no name.", await bench.experiments([create]))
+        assert [each.role for each in rows] == ["required", "required"]
+
+    on_schema(database, SITES, test)
+
+
 # As Gitea leaves it: no foreign key, times in seconds, 0 for nothing, and many keys that are 1 or 2.
 FORGE = """
     CREATE TABLE repository (id serial PRIMARY KEY, name text, num_issues int);

@@ -125,7 +125,8 @@ class ChangeDrafter:
         if compared.role == "required":
             return entry
         recorded.asked, recorded.asked_paths = [], {}
-        is_only_touched = row.before and row.after and all(cell.generated for cell in compared.cells)
+        cells = compared.cells
+        is_only_touched = row.before and row.after and all(cell.generated or cell.is_stamp for cell in cells)
         return Inline(entry | (_ANY_NUMBER_OF if is_only_touched else {"optional": True}))
 
     async def _where(self, compared: ComparedRow) -> dict[str, Any]:

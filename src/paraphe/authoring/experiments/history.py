@@ -245,12 +245,13 @@ def _is_copy(cell: Cell, record: ComparedRow) -> bool:
 
 
 def _is_snapshot(line: ComparedRow, record: ComparedRow, lookup: Lookup) -> bool:
-    """Returns whether a row holds all of a record's texts and numbers."""
+    """Returns whether a row holds all of a record's texts and numbers, and some are too long for chance."""
     kinds = lookup.tables[record.row.table].columns
     names = [name for name, kind in kinds.items() if kind in ("text", "number") and name not in record.row.key]
     held = [cell.value for cell in line.cells]
     for version in filter(None, (record.row.after, record.row.before)):
         values = [value for name in names if (value := version[name])]
-        if len(values) > 1 and all(any(_holds(text, value) for text in held) for value in values):
+        is_telling = len(values) > 1 and any(len(value) >= _SHORTEST_TEXT for value in values)
+        if is_telling and all(any(_holds(text, value) for text in held) for value in values):
             return True
     return False

@@ -198,7 +198,7 @@ class RoleFinder:
         substance = [each for each in _required(rows) if not _is_only_touched(each)]
         for each in _required(rows) if substance else ():
             if _is_only_touched(each):
-                _assign(each, "side effect", "only its clock moved")
+                _assign(each, "side effect", "it was only marked as saved")
 
 
 def _required(rows: list[ComparedRow]) -> list[ComparedRow]:
@@ -210,8 +210,10 @@ def _assign(compared: ComparedRow, role: Role, reason: str) -> None:
 
 
 def _is_only_touched(compared: ComparedRow) -> bool:
-    """Returns whether an update did no more than move a clock on. A clock that is set for the first time means more."""
+    """Returns whether an update only stamped a row or moved a clock on. A clock's first time may mean more."""
     before = compared.row.before
     if not (before and compared.row.after):
         return False
-    return all(cell.is_clock and shapes.has_a_time(before[cell.column]) for cell in compared.cells)
+    return all(
+        cell.is_stamp or (cell.is_clock and shapes.has_a_time(before[cell.column])) for cell in compared.cells
+    )

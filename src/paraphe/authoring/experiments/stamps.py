@@ -19,16 +19,21 @@ class StampFinder:
 
     async def mark(self, rows: list[ComparedRow]) -> None:
         """Sets `is_stamp` on the cells of the rows."""
+        edited = [each for each in rows if _is_plain_edit(each)]
+        of_edited = {name for each in edited for name in await self._of_update(each, set())}
         for each in rows:
-            stamps = await (self._of_update(each) if each.row.before else self._of_insert(each))
+            stamps = await (self._of_update(each, of_edited) if each.row.before else self._of_insert(each))
             for cell in each.cells:
                 cell.is_stamp = cell.column in stamps
 
-    async def _of_update(self, compared: ComparedRow) -> list[str]:
-        """Returns the stamps among the columns that changed alike when another value was saved."""
-        before, other = compared.row.before or {}, compared.with_other_value
+    async def _of_update(self, compared: ComparedRow, of_edited: set[str]) -> list[str]:
+        """Returns the stamps among the columns that changed alike when another value was saved.
+
+        `of_edited` has the stamps of the rows that the author edited. A row that got only those was saved with them.
+        """
+        other = compared.with_other_value
         alike = [name for name in _impersonal_columns(compared) if other and name in other.changed]
-        is_plain_edit = any(_is_input(cell) and before[cell.column] for cell in compared.cells)
+        is_plain_edit = _is_plain_edit(compared) or of_edited.issuperset(compared.row.changed)
         return await self._stamps(compared.row, alike, is_plain_edit)
 
     async def _of_insert(self, compared: ComparedRow) -> list[str]:
@@ -69,6 +74,12 @@ class StampFinder:
         if not may_be_a_user or (update.after or {})[column] not in self._values_of_the_login:
             return False
         return any([await lookup.are_null_together(table, column, clock) for clock in clocks])
+
+
+def _is_plain_edit(compared: ComparedRow) -> bool:
+    """Returns whether the author replaced a value that the row had."""
+    before = compared.row.before or {}
+    return any(_is_input(cell) and before.get(cell.column) for cell in compared.cells)
 
 
 def _is_input(cell: Cell) -> bool:
