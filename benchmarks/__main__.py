@@ -1,4 +1,4 @@
-"""Runs the benchmarks that the arguments name, each on a new stack. With no argument, runs all but `endurance`."""
+"""Runs the benchmarks that the arguments name, each on a new stack. With no argument, runs all but the slow ones."""
 
 import importlib
 import sys
@@ -16,12 +16,12 @@ NAMES = (
     "trials",
     "doors",
     "scale",
-    "endurance",
 )
+SLOW_NAMES = ("endurance", "recording")
 
-for name in sys.argv[1:] or NAMES[:-1]:
-    if name not in NAMES:
-        sys.exit(f"No benchmark {name}. Known: {', '.join(NAMES)}.")
+for name in sys.argv[1:] or NAMES:
+    if name not in NAMES + SLOW_NAMES:
+        sys.exit(f"No benchmark {name}. Known: {', '.join(NAMES + SLOW_NAMES)}.")
     print(f"\n== {name}", flush=True)
     with started() as running:
         importlib.import_module(f"benchmarks.{name}").run(running)

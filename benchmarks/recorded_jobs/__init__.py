@@ -1,0 +1,1 @@
+"""Holds the jobs that the `recording` benchmark does on each application, as scripts of clicks."""

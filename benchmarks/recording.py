@@ -1,0 +1,110 @@
+"""Measures `init`, `record` and `check` on four real applications, with five jobs each and no edit of any file.
+
+A script's clicks stand for the author's. Each job is recorded once. `record --again` then judges it three times: done
+on another record and with another value, which must fail, and by a second route, which must pass.
+APPLICATION=NAME keeps one of the applications. Each must be installed, as its own make target does.
+"""
+
+import os
+import runpy
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from subprocess import CompletedProcess
+
+import yaml
+from playwright.sync_api import Page
+
+from benchmarks.recorded_jobs import directus, django_admin, redmine, tryton
+from benchmarks.recorded_jobs.job import Application, Job
+from support.authors import record
+from support.harness import Harness, bare_chromium
+
+APPLICATIONS = {
+    "django": django_admin.APPLICATION,
+    "redmine": redmine.APPLICATION,
+    "tryton": tryton.APPLICATION,
+    "directus": directus.APPLICATION,
+}
+EXAMPLES = Path(__file__).parents[1] / "examples"
+# No person acts faster than this, in milliseconds, and single pages need the time to draw themselves.
+PAUSE_BETWEEN_GESTURES = 400
+
+
+class Author:
+    """Runs an author's commands in one folder, against one running application."""
+
+    def __init__(
+        self, stack: Harness, page: Page, application: Application, served: dict[str, str], folder: Path
+    ) -> None:
+        self._stack, self._page, self._application, self._folder = stack, page, application, folder
+        self._url, self._password, database = (
+            served[f"{application.prefix}_{name}"] for name in ("URL", "PASSWORD", "DATABASE")
+        )
+        self._variables = {"APP_PASSWORD": self._password, "APP_DATABASE_URL": database}
+        self._last_gesture_at = 0.0
+
+    def init(self) -> None:
+        done = self._run("init", self._url, "--user", self._application.user, "--yes")
+        assert done.returncode == 0, done.stdout + done.stderr
+
+    def record(self, job: Job) -> str:
+        """Records a job, prints what came of it, and returns the id of its task."""
+        done = self._record(job.right, job.wording)
+        seconds = time.monotonic() - self._last_gesture_at
+        assert done.returncode == 0, done.stdout
+        task = yaml.safe_load((self._folder / "suite.yaml").read_text())["tasks"][-1]
+        outcome = "a solution" if "solution" in task else "NO SOLUTION"
+        print(f"{job.kind}: {outcome}, after {seconds:.0f} s of experiments", flush=True)
+        return task["id"]
+
+    def judge(self, job: Job, task_id: str) -> None:
+        """Does a job in its other ways, and prints the verdict on each."""
+        for way, do, should_pass in (
+            ("another record", job.other_record, False),
+            ("another value", job.other_value, False),
+            ("a second route", job.second_route, True),
+        ):
+            done = self._record(do, None, "--again", task_id)
+            passes = done.returncode == 0
+            _, has_verdict, gaps = done.stdout.partition("does not pass the task, so it was not kept:")
+            assert passes or has_verdict, done.stdout
+            verdict = "passes" if passes else f"fails: {gaps.strip().splitlines()[0]}"
+            print(f"{job.kind}, {way}: {'' if passes == should_pass else 'MISJUDGED, '}{verdict}", flush=True)
+
+    def check(self) -> None:
+        done = self._run("check", "suite.yaml")
+        print(*done.stdout.splitlines()[-4:], f"`check` exits {done.returncode}", sep="\n", flush=True)
+
+    def _run(self, *arguments: str) -> CompletedProcess[str]:
+        return self._stack.cli_process(*arguments, cwd=self._folder, **self._variables)
+
+    def _record(self, do: Callable[[Page], None], wording: str | None, *options: str) -> CompletedProcess[str]:
+        arguments, environment = ["target.yaml", "--yes", *options], self._stack.environment(**self._variables)
+        return record(arguments, self._folder, environment, self._page, partial(self._log_in_and, do), wording)
+
+    def _log_in_and(self, do: Callable[[Page], None]) -> None:
+        self._application.log_in(self._page, self._password)
+        do(self._page)
+        self._page.wait_for_timeout(3 * PAUSE_BETWEEN_GESTURES)
+        self._last_gesture_at = time.monotonic()
+
+
+def run(stack: Harness) -> None:
+    for name in os.environ.get("APPLICATION", "").split() or APPLICATIONS:
+        application = APPLICATIONS[name]
+        serve = runpy.run_path(str(EXAMPLES / application.example / "run.py"))[application.prefix.lower()]
+        print(f"\n{name}", flush=True)
+        with (
+            serve() as served,
+            bare_chromium(slow_mo=PAUSE_BETWEEN_GESTURES) as browser,
+            tempfile.TemporaryDirectory() as folder,
+        ):
+            author = Author(stack, browser.new_page(), application, served, Path(folder))
+            author.init()
+            task_ids = [author.record(job) for job in application.jobs]
+            for job, task_id in zip(application.jobs, task_ids, strict=True):
+                author.judge(job, task_id)
+            author.check()
