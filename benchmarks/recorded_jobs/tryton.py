@@ -35,9 +35,15 @@ def open_list(page: Page, name: str = "Parties") -> None:
         shown(page.locator("#menu").get_by_text(entry, exact=True)).click()
 
 
-def open_party(page: Page, party: str, from_list: str = "Parties") -> None:
-    open_list(page, from_list)
+def open_party(page: Page, party: str) -> None:
+    open_list(page)
     shown(page.locator("#tabs").get_by_text(party, exact=True)).dblclick()
+
+
+def open_address(page: Page, party: str) -> None:
+    open_list(page, "Addresses")
+    tick(page, [party])
+    press(page, "Switch")
 
 
 def search(page: Page, text: str) -> None:
@@ -47,18 +53,22 @@ def search(page: Page, text: str) -> None:
 
 
 def tick(page: Page, parties: list[str]) -> None:
-    """Selects these parties' rows and no others. Tryton selects a list's first row by itself."""
+    """Selects these parties' rows and no others. Tryton always selects one by itself."""
     rows = page.locator("#tabs tbody").get_by_role("row")
-    shown(rows.get_by_role("checkbox")).uncheck()
+    shown(rows.get_by_role("checkbox", checked=True)).click()
     for party in parties:
         shown(rows.filter(has_text=party).get_by_role("checkbox")).check()
 
 
-def set_city(
-    page: Page, party: str = "Granit Ouest", city: str = "Quimper", from_list: str = "Parties"
-) -> None:
-    open_party(page, party, from_list)
+def set_city(page: Page, party: str = "Granit Ouest", city: str = "Quimper") -> None:
+    open_party(page, party)
     fill(page, "City:", city)
+    press(page, "Save")
+
+
+def set_city_in_the_address(page: Page) -> None:
+    open_address(page, "Granit Ouest")
+    fill(page, "City:", "Quimper")
     press(page, "Save")
 
 
@@ -77,7 +87,7 @@ def deactivate_after_a_search(page: Page) -> None:
 
 
 def deactivate_the_address(page: Page) -> None:
-    open_party(page, "Casa Almendra", "Addresses")
+    open_address(page, "Casa Almendra")
     shown(page.get_by_label("Active:")).uncheck()
     press(page, "Save")
 
@@ -132,7 +142,7 @@ JOBS = [
         "edit",
         "Set the city of Granit Ouest to Quimper.",
         right=set_city,
-        second_route=partial(set_city, from_list="Addresses"),
+        second_route=set_city_in_the_address,
         other_record=partial(set_city, party="Faro Ceramics"),
         other_value=partial(set_city, city="Quiberon"),
     ),
