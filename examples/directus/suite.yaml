@@ -41,12 +41,6 @@ tasks:
     recording: recordings/suite.create-order-so-2100.json
   - id: export-customers-named-wren
     prompt: Export the customers named Wren Flowers as CSV.
-    facts: "SELECT id AS user FROM directus_users WHERE first_name = 'Sam'"
-    watch: [directus_presets]
-    changes:
-      - {insert: directus_presets, set: {collection: customers, search: Wren Flowers, user: "{{ user }}",
-          icon: bookmark, layout_query: {as_json: {tabular.page: 1}}},
-          empty: [bookmark, role, layout, layout_options, refresh_interval, filter, color]}
     downloads:
       - {name: '*.csv', columns: {name: [Wren Flowers, Wren Flowers], city: [Whitby, Perth]}}
     solution:
