@@ -8,7 +8,6 @@ from paraphe.authoring.drafting.dates import RelativeDates
 from paraphe.authoring.drafting.masking import ANY
 from paraphe.authoring.drafting.upkeep import entries_for_upkeep
 from paraphe.authoring.drafting.values import ValueDrafter
-from paraphe.authoring.experiments import shapes
 from paraphe.authoring.experiments.analyst import Analyst
 from paraphe.authoring.experiments.comparing import Cell, ComparedRow
 from paraphe.authoring.experiments.plays import Experiments
@@ -160,7 +159,6 @@ class ChangeDrafter:
     def _is_free(self, compared: ComparedRow, column: str) -> bool:
         """Returns whether a column only tells that the row was saved or visited, and nothing of what was done."""
         cell = next(cell for cell in compared.cells if cell.column == column)
-        before = (compared.row.before or {})[column]
         if cell.path is not None or cell.link or cell.is_entered:
             return False
         is_saved = any(
@@ -171,8 +169,7 @@ class ChangeDrafter:
         )
         if is_visited and compared.net.requests and not is_saved:
             return True
-        is_moving_clock = cell.is_clock and shapes.has_a_time(before)
-        return is_moving_clock or cell.is_stamp
+        return compared.only_marks_a_save(cell)
 
     async def _insert(self, compared: ComparedRow, recorded: RecordedRow) -> dict[str, Any]:
         """Returns an insertion's `set` and `empty`. Defaults are pinned too, or an agent could set anything beside the task."""

@@ -86,6 +86,11 @@ class ComparedRow:
         """Returns the row's key, if that is one column."""
         return next(iter(self.row.key.values())) if len(self.row.key) == 1 else None
 
+    def only_marks_a_save(self, cell: Cell) -> bool:
+        """Returns whether a cell of this row is a stamp, or a clock that moved on. A clock's first time may mean more."""
+        earlier_value = (self.row.before or {}).get(cell.column)
+        return cell.is_stamp or (cell.is_clock and shapes.has_a_time(earlier_value))
+
 
 def is_same(first: str | None, second: str | None) -> bool:
     """Returns whether two texts say the same, whatever their case, or the way that they write a number."""

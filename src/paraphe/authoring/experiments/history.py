@@ -41,7 +41,10 @@ class HistoryFinder:
     def __init__(self, experiments: Experiments, lookup: Lookup, namer: Namer, known: set[str]) -> None:
         self._known = known
         self._following: dict[tuple[str, str], set[str]] = {}
-        """For a table of lines and a table of records, this gives the columns that followed the record's key."""
+        """This maps a table that may be history, and a table of records, to the first one's columns that refer to the second.
+
+        Such a column took the other record's key when the task was done on another record.
+        """
         self._experiments, self._lookup, self._namer = experiments, lookup, namer
 
     async def assign(self, rows: list[ComparedRow]) -> None:

@@ -3,7 +3,6 @@
 A row is required unless an experiment, or what it holds, shows otherwise. No name of a table or a column decides.
 """
 
-from paraphe.authoring.experiments import shapes
 from paraphe.authoring.experiments.comparing import ComparedRow, Role
 from paraphe.authoring.experiments.history import HistoryFinder, names_table
 from paraphe.authoring.experiments.plays import Experiments
@@ -210,10 +209,6 @@ def _assign(compared: ComparedRow, role: Role, reason: str) -> None:
 
 
 def _is_only_touched(compared: ComparedRow) -> bool:
-    """Returns whether an update only stamped a row or moved a clock on. A clock's first time may mean more."""
-    before = compared.row.before
-    if not (before and compared.row.after):
-        return False
-    return all(
-        cell.is_stamp or (cell.is_clock and shapes.has_a_time(before[cell.column])) for cell in compared.cells
-    )
+    """Returns whether a row was updated, and got nothing but the marks of a save."""
+    is_update = bool(compared.row.before and compared.row.after)
+    return is_update and all(map(compared.only_marks_a_save, compared.cells))
