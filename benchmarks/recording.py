@@ -9,7 +9,6 @@ import os
 import runpy
 import tempfile
 import time
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from subprocess import CompletedProcess
@@ -18,7 +17,7 @@ import yaml
 from playwright.sync_api import Page
 
 from benchmarks.recorded_jobs import directus, django_admin, redmine, tryton
-from benchmarks.recorded_jobs.job import Application, Job
+from benchmarks.recorded_jobs.job import Application, Job, Script
 from support.authors import record
 from support.harness import Harness, bare_chromium
 
@@ -81,11 +80,11 @@ class Author:
     def _run(self, *arguments: str) -> CompletedProcess[str]:
         return self._stack.cli_process(*arguments, cwd=self._folder, **self._variables)
 
-    def _record(self, do: Callable[[Page], None], wording: str | None, *options: str) -> CompletedProcess[str]:
+    def _record(self, do: Script, wording: str | None, *options: str) -> CompletedProcess[str]:
         arguments, environment = ["target.yaml", "--yes", *options], self._stack.environment(**self._variables)
         return record(arguments, self._folder, environment, self._page, partial(self._log_in_and, do), wording)
 
-    def _log_in_and(self, do: Callable[[Page], None]) -> None:
+    def _log_in_and(self, do: Script) -> None:
         self._application.log_in(self._page, self._password)
         do(self._page)
         self._page.wait_for_timeout(3 * PAUSE_BETWEEN_GESTURES)

@@ -5,6 +5,7 @@ from functools import partial
 from playwright.sync_api import Page
 
 from benchmarks.recorded_jobs.job import Application, Job
+from benchmarks.recorded_jobs.links import follow
 
 PAINTS = ["P-117", "P-118", "P-119", "P-120", "P-121", "P-122"]
 
@@ -13,11 +14,6 @@ def log_in(page: Page, password: str) -> None:
     page.get_by_label("Username").fill("admin")
     page.get_by_label("Password").fill(password)
     page.get_by_role("button", name="Log in").click()
-
-
-def follow(page: Page, *links: str) -> None:
-    for link in links:
-        page.get_by_role("link", name=link, exact=True).first.click()
 
 
 def press(page: Page, button: str) -> None:

@@ -5,17 +5,13 @@ from functools import partial
 from playwright.sync_api import Page
 
 from benchmarks.recorded_jobs.job import Application, Job
+from benchmarks.recorded_jobs.links import follow
 
 
 def log_in(page: Page, password: str) -> None:
     page.locator("#username").fill("agent")
     page.locator("#password").fill(password)
     page.locator("#login-submit").click()
-
-
-def follow(page: Page, *links: str) -> None:
-    for link in links:
-        page.get_by_role("link", name=link, exact=True).first.click()
 
 
 def open_list(page: Page) -> None:
