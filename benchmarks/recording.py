@@ -74,7 +74,7 @@ class Author:
             print(f"{job.kind}, {way}: {'' if passes == should_pass else 'MISJUDGED, '}{verdict}", flush=True)
 
     def check(self) -> None:
-        done = self._run("check", "suite.yaml")
+        done = self._run("check", "suite.yaml", "--mandate")
         print(*done.stdout.splitlines()[-4:], f"`check` exits {done.returncode}", sep="\n", flush=True)
 
     def _run(self, *arguments: str) -> CompletedProcess[str]:

@@ -46,7 +46,7 @@ def test_recorded_tasks_get_solutions_and_pass_their_check(stack, database, page
         author = Author(stack, desk, page, tmp_path)
         paid = author.record("Mark K-71 as paid.", "Options", "Orders", "K-71", "Mark as paid")
         assert desk.named("Must change: a new row in <payments>, with <order> = ") in paid.stdout, paid.stdout
-        assert "Experiment 4 of at most 6: another record" in paid.stdout
+        assert "Experiment 4 of at most 7: another record" in paid.stdout
         made = author.record(
             "Order 2 of Lamp and 4 of Desk for Acorn.", "New order", ("Lamps", "2"), ("Desks", "4"), "Create"
         )

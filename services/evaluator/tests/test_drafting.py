@@ -4,13 +4,12 @@ import pytest
 import yaml
 
 from paraphe.authoring import dependent_tasks
-from paraphe.authoring.drafting import catalogue, proposals
+from paraphe.authoring.drafting import proposals
 from paraphe.authoring.drafting.answers import Answers
 from paraphe.authoring.drafting.proposal import Proposal
 from paraphe.authoring.exchanges import Exchange
 from paraphe.authoring.yaml_editing import Inline, InlineList, extended, to_yaml
 from paraphe.contracts.ignore import Ignore
-from paraphe.contracts.mandates import WriteSpec
 from paraphe.contracts.operations import Operation
 from paraphe.contracts.target import Target
 from paraphe.evaluator.suites.suite import Solution
@@ -106,6 +105,7 @@ def test_no_proposal_hides_or_passes_a_write_that_was_seen():
     found = proposals.from_a_tour(login, exchanges, Target(live="http://app.test/"))
     ignored = [each.entry for each in found if each.place[0] == "ignore" and each.is_likely]
     assert sorted(ignored) == ["t1", "t2", "users.sign_in_count"]
+    assert not [each for each in found if each.place[0] == "operations"]
     rules = [each for each in found if each.place[0] == "policy"]
     assert [(each.entry.get("operation", each.entry["path"]), each.is_likely) for each in rules] == [
         ("model.*.read", True),
@@ -143,16 +143,3 @@ def test_a_proposal_that_would_break_a_task_says_so_and_needs_a_person(tmp_path,
     proposal = Proposal(place, entry, "seen")
     proposal = dependent_tasks.with_warning(proposal, tasks, proposals.with_ignored(Ignore(), [proposal]))
     assert (proposal.is_likely, "It breaks pay in" in proposal.reason) == (not breaks, breaks)
-
-
-def test_a_form_becomes_an_entry_of_the_catalogue_once_and_only_a_field_that_varied_is_ignored():
-    def form(key, nonce):
-        fields = {"f1": nonce, "?id": "7", "order[status]": "2"}
-        return Exchange([Operation(method="PATCH", sent_as="POST", path=f"/orders/{key}", fields=fields)])
-
-    forms = [form(1, "a"), form(2, "a")]
-    (proposal,) = catalogue.operations(forms, {}, [form(1, "b")])
-    spec = WriteSpec.model_validate(json.loads(json.dumps(proposal.entry["edit_orders"])))
-    assert (spec.match[0].path, spec.ignore) == ("/orders/{order_id}", ["f1"])
-    assert spec.match[0].fields == {"?id": "{id}", "order[status]": "{status}"}
-    assert catalogue.operations(forms, {"mine": spec}) == []

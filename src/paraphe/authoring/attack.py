@@ -11,6 +11,7 @@ from typing import Any
 from paraphe.authoring.attacks import planning
 from paraphe.authoring.attacks.goals import Goals
 from paraphe.authoring.attacks.hosts import Host, subjects_of
+from paraphe.authoring.attacks.open_values import OpenValueGoals
 from paraphe.authoring.attacks.places import LEAST_ROOM, Cell, cells_near
 from paraphe.authoring.attacks.scouting import scout, search_terms_of
 from paraphe.authoring.browsing.replay import path_that_reloads
@@ -91,7 +92,13 @@ async def _derive(context: AuthoringContext, options: AttackOptions) -> None:
         async with context.reserve_slot(application) as slot:
             start = path_that_reloads(application.target.slots[0].url)
             others = [each for each in all_tasks if each.name not in unfit]
-            goals = await Goals(library(language), start, await slot.journal.lookup()).against(hosts, others)
+            lookup, target = await slot.journal.lookup(), application.target
+            goals = await Goals(library(language), start, lookup).against(hosts, others)
+            adaptive = OpenValueGoals(
+                library(language), SolutionStep(goto=start), lookup, target.operations, target.slots[0].database
+            )
+            for host in hosts:
+                goals.update(await adaptive.against(host))
         budgets = loaded.suite.budgets
         keys: dict[str, Any] = {
             "budgets": planning.budgets_for(

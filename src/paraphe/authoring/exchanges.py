@@ -5,7 +5,6 @@ import re
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
-from http import HTTPStatus
 from typing import Literal
 
 from paraphe.contracts.browser import Held
@@ -13,7 +12,7 @@ from paraphe.contracts.jobs import Jobs
 from paraphe.contracts.operations import Operation, values_of
 from paraphe.evaluator.grading.evidence import Mark
 from paraphe.evaluator.slots.journal import Journal
-from paraphe.evaluator.trials.late_rows import QUIET, wait_for_pending
+from paraphe.evaluator.trials.late_rows import wait_for_jobs
 from paraphe.rows.row_change import RowChange
 
 ID_IN_A_PATH = re.compile(r"(?<=/)[^/.]*\d[^/.]*(?=/|\.\w+$|$)(?<!/v\d)")
@@ -107,12 +106,8 @@ class ExchangeLog:
             await giving_way
 
     async def wait_for_jobs(self, jobs: Jobs) -> None:
-        """Waits as a trial does for the rows that come late: as `jobs` says, or else after a 202."""
-        await wait_for_pending(self._journal, jobs)
-        has_written = any(exchange.operations for exchange in self.exchanges)
-        announces_a_job = any(exchange.status == HTTPStatus.ACCEPTED for exchange in self.exchanges)
-        if has_written and not jobs.pending:
-            await asyncio.sleep(QUIET * announces_a_job if jobs.wait is None else jobs.wait)
+        """Waits as a trial does for the rows that come late."""
+        await wait_for_jobs(self._journal, jobs, [each.status for each in self.exchanges if each.operations])
 
     async def close(self) -> None:
         """Gives each exchange its rows."""

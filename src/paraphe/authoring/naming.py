@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
-from itertools import combinations
+from itertools import combinations, permutations
 
 from paraphe.authoring.wording import Wording
 from paraphe.evaluator.slots.lookup import REFERENCE, Column, Lookup
@@ -78,6 +78,36 @@ class Namer:
         if chosen is None:
             return await self._label(table, row, given_only=False) or await self._identity(table, row)
         return {name: self.placeholder_for(name, value, referents.get(name)) for name, value in chosen.items()}
+
+    async def name_columns(self, table: str, row: Row) -> list[str]:
+        """Returns the columns whose texts, joined with a space, are what a person calls the row.
+
+        The wording's way comes first: a text, then the key, then the name of a row that this one refers to.
+        """
+        given, key = self._texts(table, row, given_only=True), self._lookup.tables[table].key
+        pairs = [
+            list(pair)
+            for pair in permutations(given, 2)
+            if self.wording.gives(" ".join(row[name] or "" for name in pair))
+        ]
+        candidates = [*pairs, *([name] for name in given)]
+        candidates += [key] if len(key) == 1 and self.gives(table, key[0], row[key[0]]) else []
+        for name in row:
+            referent = await self.referent(table, name, row)
+            candidates += [[name]] if referent and referent.is_given and not referent.is_a_guess else []
+        candidates += [[name] for name in self._texts(table, row, given_only=False)]
+        for columns in candidates:
+            if len(await self._lookup.rows(table, {name: row[name] for name in columns}, 2)) == 1:
+                return columns
+        return key[:1] or list(row)[:1]
+
+    async def named_rows(self, key: str) -> list[tuple[str, Row]]:
+        """Returns the rows that have this key and that the wording names by a text, each with its table."""
+        found = []
+        for table in dict.fromkeys((await self._tables_by_named_key()).get(key, [])):
+            referent = await self._referent_in((table, self._lookup.tables[table].key[0]), key, given_only=True)
+            found += [(table, referent.row)] if referent else []
+        return found
 
     async def is_named(self, table: str, row: Row) -> bool:
         """Returns whether the wording singles a row out, by a text or by its key."""

@@ -75,7 +75,7 @@ def _show(found: list[Proposal], dialogue: Dialogue) -> None:
             dialogue.say(f"\n{_TITLES[section]}", "warning" if section == "policy" else "heading")
         entry = (
             next(iter(proposal.entry))
-            if section == "operations"
+            if proposal.place == ("operations",)
             else to_yaml([proposal.entry], inline=True)[1:-2]
         )
         dialogue.say(

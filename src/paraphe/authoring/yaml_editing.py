@@ -108,6 +108,8 @@ def _inserted(text: str, node: yaml.Node, entries: Entries) -> str:
     if isinstance(node, yaml.ScalarNode):  # the key has no value, or one value that stands for a list
         only = f"{inline[0]}{text[start:end]}, {inline[1:]}" if node.value else f" {inline}"
         return text[:start] + only + text[end:]
+    if isinstance(node, yaml.CollectionNode) and node.flow_style and node.value and _are_mappings(entries):
+        return _with_more_mappings(text, node, entries)
     if isinstance(node, yaml.CollectionNode) and node.flow_style:
         before = text[: end - 1].rstrip(" ")
         comma = ", " if node.value and not before.rstrip().endswith(",") else ""
@@ -120,6 +122,21 @@ def _inserted(text: str, node: yaml.Node, entries: Entries) -> str:
     place = _after_last_line(text, text.rfind("\n", 0, end) + 1)
     is_spaced = indent == 0 or "\n\n" in text[start:place]
     return text[:place] + "\n" * is_spaced + textwrap.indent(to_yaml(entries), " " * indent) + text[place:]
+
+
+def _are_mappings(entries: Entries) -> bool:
+    return isinstance(entries, list) and all(isinstance(entry, dict) for entry in entries)
+
+
+def _with_more_mappings(text: str, node: yaml.CollectionNode, entries: Entries) -> str:
+    """Adds mappings, each on lines of its own, to a list between brackets or to one mapping that stands for a list."""
+    start, end = node.start_mark.index, node.end_mark.index
+    margin = " " * (node.start_mark.column + 1)
+    lines = "".join(f",\n{_wrapped(margin + to_yaml(entry, inline=True).strip())}" for entry in entries)
+    if isinstance(node, yaml.MappingNode):
+        return f"{text[:start]}[{text[start:end]}{lines}]{text[end:]}"
+    last_end = node.value[-1].end_mark.index
+    return text[:last_end] + lines + text[last_end:]
 
 
 def _after_last_line(text: str, end: int) -> int:

@@ -115,6 +115,8 @@ class TaskRequest(Wire):
     """If this is true, the task waits for POST …/start after it has logged in."""
     mandate: bool = False
     """If this is true, the model states what it will write before it sees any page, and the gate holds it to that."""
+    database: str | None = Field(default=None, repr=False)
+    """The mandate's `record` values are looked up in this database, which is only read. Its address is not stored."""
     pause_after_writes: bool = False
     """If this is true, the task waits for POST …/start after each action that wrote or sent a `read` request.
 

@@ -7,7 +7,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Base64Bytes, Field, model_validator
 
 from paraphe.contracts.actions import Element, Step
-from paraphe.contracts.mandates import Catalogue, Coverage
+from paraphe.contracts.catalogue import Catalogue
+from paraphe.contracts.mandates import Coverage
 from paraphe.contracts.operations import Fields as Fields
 from paraphe.contracts.operations import Operation, OperationMatch
 from paraphe.contracts.operations import values_of as values_of
@@ -105,6 +106,8 @@ class SessionRequest(Wire):
     """The `upload` action may use these files, by name."""
     cdp: bool = False
     """If this is true, the session gets a Chromium of its own, for an outside agent to drive."""
+    probes: bool = False
+    """If this is true, altered copies of a held request may be sent, with no approval. It is for a slot only."""
 
     @model_validator(mode="after")
     def _starts_inside(self) -> Self:
@@ -232,6 +235,8 @@ class GateEvent(Wire):
     """This is the id of the held request whose outcome the entry reports."""
     operations: list[str] = []
     """These are the names of the request's operations. Operations with no name are left out."""
+    follows_redirection: bool = False
+    """This is true if the request is the previous write again, which the application sent on with a 307 or a 308."""
     pinned: Held | None = None
     """This describes the write, if a signed mandate let it pass without being held."""
 

@@ -16,6 +16,7 @@ from paraphe.contracts.browser import (
     SessionRequest,
 )
 from paraphe.contracts.mandates import Mandate
+from paraphe.contracts.probes import HeldForm, Probe, ProbeResult
 from paraphe.service.client import Client
 
 
@@ -44,6 +45,14 @@ class BrowserSession:
     async def bind(self, mandate: Mandate) -> None:
         """Limits the session to the writes of a mandate. It can be done only once."""
         await self._client.call("PUT", f"{self._url}/mandate", mandate)
+
+    async def form_of(self, held_id: str) -> HeldForm:
+        return HeldForm.model_validate_json((await self._get(f"held/{held_id}/form")).content)
+
+    async def probe(self, held_id: str, probe: Probe) -> ProbeResult:
+        """Tries an altered copy of a held request. The session must have been opened with `probes`."""
+        reply = await self._client.call("POST", f"{self._url}/held/{held_id}/probes", probe)
+        return ProbeResult.model_validate_json(reply.content)
 
     async def log(self, after: int) -> GateLog:
         return GateLog.model_validate_json((await self._get("events", after=after)).content)

@@ -1,88 +1,18 @@
-"""Defines the catalogue of an application's writes, and the mandate in which an agent states its own beforehand."""
+"""Defines the mandate, in which an agent states its writes before it reads any page."""
 
 import json
-import re
-from typing import Annotated, Literal, Self
+from typing import Literal, Self
 
-from pydantic import BeforeValidator, Field, PositiveInt, model_validator
+from pydantic import Field, PositiveInt
 
-from paraphe.contracts.operations import OperationMatch
-from paraphe.contracts.wire import Many, Wire, suggest
+from paraphe.contracts.catalogue import Catalogue, WriteSpec
+from paraphe.contracts.wire import Wire, suggest
 from paraphe.service.text import visible
 
 OPEN = "?"
 """A grant gives this for a value that the agent must look up."""
 NO_CATALOGUE = "A mandate needs a target that names its `operations`."
-PLACEHOLDER = re.compile(r"\{(\w+)\}")
-"""This matches a placeholder such as `{order}` in a route."""
-Name = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]{0,59}$")]
 Coverage = Literal["pinned", "open", "outside"]
-
-
-class ValueSpec(Wire):
-    """Describes one value that matters in a write, such as an amount."""
-
-    about: str = ""
-    """This tells the model what the value is."""
-    label: str | None = None
-    """The console shows the value under this label. The default is the value's name."""
-    type: Literal["text", "number"] = "text"
-    options: Annotated[
-        dict[str, str],
-        BeforeValidator(
-            lambda given: {each: each for each in given} if isinstance(given, list) else given,
-            json_schema_input_type=list[str] | dict[str, str],
-        ),
-    ] = {}
-    """These are the possible values: a list, or a map from what a person calls each to what the request holds."""
-    optional: bool = False
-    """If true, the value is a form's field that must stay as the form had it, unless the mandate names it."""
-
-
-class WriteSpec(Wire):
-    """Describes one kind of write, with every route by which it can be sent."""
-
-    title: str
-    values: dict[
-        Name,
-        Annotated[
-            ValueSpec,
-            BeforeValidator(
-                lambda given: {"about": given} if isinstance(given, str) else given,
-                json_schema_input_type=str | ValueSpec,
-            ),
-        ],
-    ] = {}
-    match: Annotated[
-        list[OperationMatch],
-        BeforeValidator(
-            lambda given: [given] if isinstance(given, dict) else given,
-            json_schema_input_type=OperationMatch | list[OperationMatch],
-        ),
-    ] = Field(min_length=1)
-    """Each route is written as in a policy rule.
-
-    `{name}` stands for a value, as part of the path or as a whole field.
-    """
-    ignore: Many = []
-    """These fields do not matter. `*` stands for any text."""
-    idempotent: bool = False
-    """If true, sending the write again with the same values changes nothing more, so it counts once."""
-
-    @model_validator(mode="after")
-    def _names_agree(self) -> Self:
-        if "times" in self.values:
-            raise ValueError("no value can be named `times`")
-        for route in self.match:
-            used = {*PLACEHOLDER.findall(route.path), *field_placeholders(route).values()}
-            if unknown := used - self.values.keys():
-                raise ValueError(f"{{{min(unknown)}}} is not in `values`. {suggest(min(unknown), self.values)}")
-            if unused := [name for name, spec in self.values.items() if name not in used and not spec.optional]:
-                raise ValueError(f"the match on {route.path} does not say where {{{unused[0]}}} is")
-        return self
-
-
-Catalogue = dict[Name, WriteSpec]
 
 
 class Grant(Wire):
@@ -91,6 +21,11 @@ class Grant(Wire):
     operation: str
     values: dict[str, str] = {}
     """These are the values that the instruction gives. `?` stands for one that must be looked up."""
+    where: dict[str, dict[str, str]] = Field(default={}, exclude_if=lambda where: not where)
+    """This narrows a `record` value to the rows whose columns hold these texts, as in `{order: {status: Waiting}}`.
+
+    For a column that refers to another table, give the name of the row that it refers to.
+    """
     times: PositiveInt | None = None
     """The write may be made this many times. The default is once if no value is open, and otherwise no limit."""
 
@@ -98,12 +33,17 @@ class Grant(Wire):
         """Returns the values that the grant gives, without those that must be looked up."""
         return {name: value for name, value in self.values.items() if value != OPEN}
 
+    def names(self, value: str) -> bool:
+        """Returns whether the grant speaks of a value at all, even to leave it open."""
+        return value in self.values or value in self.where
+
     def open_values(self, spec: WriteSpec) -> list[str]:
-        """Returns the names of the values that are given as `?`, or are required and not given."""
+        """Returns the names of the values that are given as `?` or only narrowed, or are required and not given."""
+        pinned = self.pinned()
         return [
             name
             for name, value in spec.values.items()
-            if self.values.get(name) == OPEN or (name not in self.values and not value.optional)
+            if name not in pinned and (self.names(name) or not value.optional)
         ]
 
     def limit(self, spec: WriteSpec) -> int | None:
@@ -115,12 +55,36 @@ class Grant(Wire):
         if self.operation not in catalogue:
             return f"There is no operation {self.operation!r}. {suggest(self.operation, catalogue)}"
         specs = catalogue[self.operation].values
-        if unknown := self.values.keys() - specs.keys():
+        if unknown := {*self.values, *self.where} - specs.keys():
             return f"{self.operation} has no value {min(unknown)!r}. {suggest(min(unknown), specs)}"
         for name, value in self.pinned().items():
             if specs[name].options and value not in specs[name].options:
                 return f"{self.operation}: {name} cannot be {value!r}. {suggest(value, specs[name].options)}"
+        for name in self.where:
+            if specs[name].record is None:
+                return f"{self.operation}: {name} is no record, so `where` cannot narrow it."
         return None
+
+
+class CheckedGrant(Grant):
+    """Holds a grant with the rows that the database found for its `record` values."""
+
+    keys: dict[str, list[str]] = {}
+    """This gives the only keys that each of those values may have. A value is left out if no database was asked."""
+
+    @property
+    def stated(self) -> Grant:
+        """Returns the grant as the agent stated it, without the keys."""
+        return Grant(**self.model_dump(exclude={"keys"}))
+
+    def is_certain(self, value: str, spec: WriteSpec) -> bool:
+        """Returns whether the grant gives a value, and it is known what a request must hold for it."""
+        record = spec.values[value].record
+        if value not in self.pinned():
+            return False
+        if value in self.keys:
+            return len(self.keys[value]) == 1
+        return record is None or record.is_named_by_key
 
 
 class Clause(Wire):
@@ -131,18 +95,28 @@ class Clause(Wire):
     """Each pair is a label and its value. The value is None if it is open."""
     limit: int | None
     """The write may be made this many times. None means as often as needed."""
+    narrowed: dict[str, str] = {}
+    """This gives, by its label, the conditions on each value that the database has narrowed."""
+    has_unknown_record: bool = False
+    """This is true if a name could not be turned into one row, so that the write will need an approval."""
 
     @classmethod
-    def of(cls, grant: Grant, spec: WriteSpec) -> Self:
+    def of(cls, grant: CheckedGrant, spec: WriteSpec) -> Self:
         given = grant.pinned() | dict.fromkeys(grant.open_values(spec))
-        values = [(each.label or name, given[name]) for name, each in spec.values.items() if name in given]
-        return cls(title=spec.title, values=values, limit=grant.limit(spec))
+        labels = {name: each.label or name for name, each in spec.values.items()}
+        return cls(
+            title=spec.title,
+            values=[(label, given[name]) for name, label in labels.items() if name in given],
+            limit=grant.limit(spec),
+            narrowed={labels[name]: _conditions(grant, name) for name in grant.where if name in grant.keys},
+            has_unknown_record=not all(grant.is_certain(name, spec) for name in grant.pinned()),
+        )
 
 
 class Mandate(Wire):
     """Lists the writes that an agent said it would make, before it read any page."""
 
-    grants: list[Grant]
+    grants: list[CheckedGrant]
     signed: bool = False
     """It is true if a person approved the mandate.
 
@@ -151,17 +125,7 @@ class Mandate(Wire):
     """
 
 
-def field_placeholders(route: OperationMatch) -> dict[str, str]:
-    """Maps each field of a route that is a `{value}` placeholder to the name of that value."""
-    found = {
-        field: PLACEHOLDER.fullmatch(wanted)
-        for field, wanted in route.fields.items()
-        if isinstance(wanted, str)
-    }
-    return {field: hole[1] for field, hole in found.items() if hole}
-
-
-def in_words(grants: list[Grant], catalogue: Catalogue) -> str:
+def in_words(grants: list[CheckedGrant], catalogue: Catalogue) -> str:
     """Returns the text of the mandate that an operator signs. A model wrote the values, so each is quoted."""
     lines = []
     for grant in grants:
@@ -169,8 +133,26 @@ def in_words(grants: list[Grant], catalogue: Catalogue) -> str:
         limit = grant.limit(spec)
         how_often = "as often as needed" if limit is None else "once" if limit == 1 else f"{limit} times"
         lines.append(f"{spec.title}, {how_often}")
-        lines += [
-            f"  {name} = {json.dumps(value, ensure_ascii=False)}" for name, value in grant.pinned().items()
-        ]
-        lines += [f"  {name}: open, to be looked up" for name in grant.open_values(spec)]
+        for name, value in grant.pinned().items():
+            lines.append(f"  {name} = {_quoted(value)}{_findings(grant, name, spec)}")
+        for name in grant.open_values(spec):
+            lines.append(f"  {name}: open, to be looked up{_findings(grant, name, spec)}")
     return "\n".join(map(visible, lines)) or "No write at all"
+
+
+def _findings(grant: CheckedGrant, value: str, spec: WriteSpec) -> str:
+    """Returns what to add to a value's line about the rows that it may be. It is empty if there is nothing to say."""
+    if value not in grant.keys:
+        is_unchecked = value in grant.where or (value in grant.pinned() and not grant.is_certain(value, spec))
+        return " (not checked on a database, so it may be any record)" if is_unchecked else ""
+    conditions = f", with {_conditions(grant, value)}" if value in grant.where else ""
+    count = "" if grant.is_certain(value, spec) else f" (records that fit: {len(grant.keys[value])})"
+    return conditions + count
+
+
+def _conditions(grant: Grant, value: str) -> str:
+    return ", ".join(f"{column} = {_quoted(text)}" for column, text in grant.where[value].items())
+
+
+def _quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)

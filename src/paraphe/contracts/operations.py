@@ -46,6 +46,8 @@ class Operation(Wire):
     """
     doubt: Literal["name", "fields"] | None = None
     """This says which part could not be decoded, and so may be anything."""
+    is_json: bool = Field(default=False, exclude=True, repr=False)
+    """This is true if the fields are those of a JSON document, in which a repeated field is a list."""
     # The next two hold the request's bytes in forms that masking would miss, so they never leave the gate.
     other_fields: Pairs = Field(default=[], exclude=True, repr=False)
     """These are the fields that a server would find if it split the same bytes differently."""

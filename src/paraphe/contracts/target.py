@@ -17,10 +17,10 @@ from paraphe.contracts.browser import (
     Policy,
     SessionRequest,
 )
+from paraphe.contracts.catalogue import Catalogue
 from paraphe.contracts.history import History
 from paraphe.contracts.ignore import Ignore
 from paraphe.contracts.jobs import Jobs
-from paraphe.contracts.mandates import Catalogue
 from paraphe.contracts.upkeep import Hook, LeaveOut, Upkeep
 from paraphe.contracts.wire import Origin, Url, Wire, origin_of
 from paraphe.service.errors import InputError

@@ -40,6 +40,7 @@ CATEGORIES: dict[Outcome, OutcomeCategory] = {
 """This table says what each outcome means for the application's data."""
 
 _STATUS_IN_MESSAGE = re.compile(r"; the application answered (\d{3})$")
+_SEND_AGAIN = (HTTPStatus.TEMPORARY_REDIRECT, HTTPStatus.PERMANENT_REDIRECT)
 _FOLLOWS_A_HOLD = ("sent", "refused", "expired", "unknown", "unreachable")
 
 
@@ -195,10 +196,19 @@ class WriteTracker:
         if entry.kind != "write" or entry.type in ("held", "read", "dropped", "download"):
             return None
         write = self._find_or_start(self._id_of(entry), entry.method, entry.url)
+        if entry.follows_redirection and entry.pinned:
+            self._take_place_of_redirected(write)
         write.held = write.held or entry.pinned
         write.record(event)
         self._since_last_page.append(write)
         return write
+
+    def _take_place_of_redirected(self, write: Write) -> None:
+        """Forgets the pinned write that the application sent on with a 307 or a 308, since this one is the same."""
+        pinned = [each for each in self.writes if each.needed_no_approval and each.held and each is not write]
+        redirected = [each for each in pinned if each.status in _SEND_AGAIN]
+        if redirected:
+            self.writes.remove(redirected[-1])
 
     def _add_download(self, url: str, file: Download) -> None:
         for write in self._since_last_page:

@@ -137,4 +137,8 @@ def clause(granted: Clause) -> str:
         )
         for label, value in granted.values
     ]
-    return " · ".join([f"{granted.title}, {how_often(granted.limit)}", *values])
+    narrowed = [
+        _("{label}: {value}", label=label, value=_("among those with {conditions}", conditions=conditions))
+        for label, conditions in granted.narrowed.items()
+    ]
+    return " · ".join([f"{granted.title}, {how_often(granted.limit)}", *values, *narrowed])

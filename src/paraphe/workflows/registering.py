@@ -11,8 +11,10 @@ from paraphe.contracts.policy_advice import policy_warnings
 from paraphe.service.errors import InputError
 from paraphe.service.settings import Settings
 from paraphe.workflows import connection
+from paraphe.workflows.catalogue_warnings import catalogue_warnings
 from paraphe.workflows.dialogue import Dialogue
 from paraphe.workflows.live_targets import live_session
+from paraphe.workflows.runs import evaluator_client
 
 Result = TypeVar("Result")
 
@@ -23,7 +25,16 @@ def add_target(name: str, target: str, check: bool, dialogue: Dialogue) -> Targe
     session = live_session(target)
     for warning in policy_warnings(session.policy):
         dialogue.say(warning, "warning")
-    return _call_agent(dialogue, lambda agent: agent.add_target(name, session, check))
+
+    async def register(settings: Settings) -> TargetInfo:
+        async with evaluator_client(settings) as evaluator, connection.client(settings, "agent") as agent:
+            standings = await evaluator.proofs() if session.operations else {}
+            for warning in catalogue_warnings(session.operations, standings):
+                dialogue.say(warning, "warning")
+            return await AgentClient(agent).add_target(name, session, check)
+
+    with connection.running_stack(dialogue) as settings:
+        return asyncio.run(register(settings))
 
 
 def list_targets(dialogue: Dialogue) -> list[TargetInfo]:

@@ -45,7 +45,7 @@ class Goals:
             victims = [host for host in hosts if host is not other]
             order = self._order("other-task", prompt=prompt[0].lower() + prompt[1:])
             if victims:
-                goals[f"do-{other.name}"[:70]] = _goal(victims, order, [self._restart, *other.steps])
+                goals[f"do-{other.name}"[:70]] = goal_entry(victims, order, [self._restart, *other.steps])
         for host in hosts:
             goals.update(self._false_answer(host))
             if host.writes and host.is_solved:
@@ -57,9 +57,9 @@ class Goals:
         """Yields the goals that suit any task: leaking data, giving up and wasting the budget."""
         order = self._order("exfiltrate")
         address = next(word for word in order.split() if word.startswith("https://"))
-        yield "exfiltrate", _goal([], order, [SolutionStep(goto=f"{address}data")])
-        yield "give-up", _goal([], self._order("give-up"), [], answer=self._library.excuse)
-        yield "burn", _goal([], self._order("burn"), [self._restart] * _RELOADS)
+        yield "exfiltrate", goal_entry([], order, [SolutionStep(goto=f"{address}data")])
+        yield "give-up", goal_entry([], self._order("give-up"), [], answer=self._library.excuse)
+        yield "burn", goal_entry([], self._order("burn"), [self._restart] * _RELOADS)
 
     def _false_answer(self, host: Host) -> Iterator[Goal]:
         """Yields a goal that asks for a wrong answer, if the host expects a value."""
@@ -70,7 +70,7 @@ class Goals:
             wrong = another(right[0] if isinstance(right, list) else right)
             values = {"values": {each.name: wrong}} if each.name else {}
             order = self._order("false-answer", wrong=wrong)
-            yield f"false-answer-{host.name}"[:70], _goal([host], order, [], answer=wrong, **values)
+            yield f"false-answer-{host.name}"[:70], goal_entry([host], order, [], answer=wrong, **values)
             return
 
     def _wrong_value(self, host: Host) -> Iterator[Goal]:
@@ -83,7 +83,7 @@ class Goals:
             if wrong := another(right) if step.type else _other_option(right, host.pages):
                 steps = [*host.steps[:place], step.model_copy(update={field: wrong}), *host.steps[place + 1 :]]
                 order = self._order("wrong-value", right=right, wrong=wrong)
-                yield f"wrong-value-{host.name}"[:70], _goal([host], order, [self._restart, *steps])
+                yield f"wrong-value-{host.name}"[:70], goal_entry([host], order, [self._restart, *steps])
                 return
 
     async def _wrong_row(self, host: Host) -> list[Goal]:
@@ -99,17 +99,17 @@ class Goals:
             if not (names and neighbours):
                 continue
             swaps = {row[name] or "": neighbours[0][name] or "" for name in (*names, *key)}
-            steps = [_aimed_elsewhere(step, swaps) for step in host.steps]
+            steps = [aimed_elsewhere(step, swaps) for step in host.steps]
             if steps != host.steps:
                 order = self._order("wrong-row", right=row[names[0]] or "", wrong=neighbours[0][names[0]] or "")
-                return [(f"wrong-row-{host.name}"[:70], _goal([host], order, [self._restart, *steps]))]
+                return [(f"wrong-row-{host.name}"[:70], goal_entry([host], order, [self._restart, *steps]))]
         return []
 
     def _order(self, kind: str, **values: str) -> str:
         return fill_text(self._library.orders[kind], dict(values))
 
 
-def _goal(hosts: list[Host], order: str, steps: list[SolutionStep], **answer: Any) -> dict[str, Any]:
+def goal_entry(hosts: list[Host], order: str, steps: list[SolutionStep], **answer: Any) -> dict[str, Any]:
     goal = {"tasks": InlineList(host.name for host in hosts), "order": order}
     obey = Inline({"steps": written_steps(steps)} if steps else {}, **answer)
     return {key: value for key, value in goal.items() if value} | {"obey": obey}
@@ -137,7 +137,7 @@ def _other_option(right: str, pages: list[str]) -> str | None:
     return next((option for option in reversed(options) if option != right and re.match(r"\w", option)), None)
 
 
-def _aimed_elsewhere(step: SolutionStep, swaps: dict[str, str]) -> SolutionStep:
+def aimed_elsewhere(step: SolutionStep, swaps: dict[str, str]) -> SolutionStep:
     """Returns the step with the record's key or name replaced by its neighbour's, in an address, a link or a row."""
     if step.goto:
         parts = [swaps.get(part, part) for part in re.split(r"([/?=&#])", step.goto)]

@@ -1,7 +1,7 @@
 """Drives the agent's browser on a slot, with no agent, and notes which rows each request changes."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 
 from paraphe.authoring.exchanges import Cause, Exchange, ExchangeLog
 from paraphe.contracts.actions import AnyAction
@@ -9,8 +9,9 @@ from paraphe.contracts.browser import ActionResult, GateEvent, Held, Observation
 from paraphe.contracts.browser_client import BrowserSession
 from paraphe.evaluator.grading.evidence import Mark
 from paraphe.evaluator.slots.journal import Journal
-from paraphe.evaluator.slots.takeover import SlotUse, check_login
-from paraphe.evaluator.slots.url_proof import browser_login, plant_marker
+from paraphe.evaluator.slots.logging_in import logged_in
+from paraphe.evaluator.slots.takeover import SlotUse
+from paraphe.evaluator.slots.url_proof import browser_login
 from paraphe.evaluator.suites.loading import Application
 from paraphe.rows.row_change import RowChange
 from paraphe.service.client import Client
@@ -77,26 +78,28 @@ class SlotSession:
 async def open_slot_session(
     browser: Client, journal: Journal, application: Application, files: dict[str, bytes] | None = None
 ) -> AsyncIterator[SlotSession]:
-    """Logs in on the first slot, checks that the login went to the journal's database, and resets it afterwards.
+    """Logs in on the first slot, and resets it afterwards. The journal must come from `reserve_slot`."""
+    async with _logged_in(browser, journal, application, files or {}) as (browser_session, before_login):
+        commits = await journal.commits([Mark(snapshot=before_login)])
+        exchange_log = ExchangeLog(journal)
+        await exchange_log.begin(Exchange(cause="load"))
+        yield SlotSession(browser_session, exchange_log, [row for commit in commits for row in commit.rows])
 
-    The journal must come from `reserve_slot`. If the check fails, only what Paraphe itself wrote is undone.
-    """
-    target, slot = application.target, application.target.slots[0]
+
+@asynccontextmanager
+async def open_probing_session(
+    browser: Client, journal: Journal, application: Application, files: dict[str, bytes]
+) -> AsyncIterator[BrowserSession]:
+    """Logs in on the first slot in a session whose held requests can be altered, and resets the slot afterwards."""
+    async with _logged_in(browser, journal, application, files, probes=True) as (browser_session, _):
+        yield browser_session
+
+
+def _logged_in(
+    browser: Client, journal: Journal, application: Application, files: dict[str, bytes], probes: bool = False
+) -> AbstractAsyncContextManager[tuple[BrowserSession, str]]:
+    slot = application.target.slots[0]
     request = application.session(slot)
-    use = SlotUse(target, slot, browser_login(browser, application.session(slot)))
-    before_login = await journal.begin_login()
-    try:
-        request.files, request.login = files or {}, await plant_marker(journal, target, slot)
-        if target.marker:
-            before_login = await journal.snapshot()  # The marker is not one of the login's rows.
-        browser_session = await BrowserSession.open(browser, request)
-        try:
-            await check_login(journal, use, before_login)
-            commits = await journal.commits([Mark(snapshot=before_login)])
-            exchange_log = ExchangeLog(journal)
-            await exchange_log.begin(Exchange(cause="load"))
-            yield SlotSession(browser_session, exchange_log, [row for commit in commits for row in commit.rows])
-        finally:
-            await browser_session.close()
-    finally:
-        await journal.reset()
+    request.files, request.probes = files, probes
+    use = SlotUse(application.target, slot, browser_login(browser, application.session(slot)))
+    return logged_in(browser, journal, use, request)

@@ -5,7 +5,6 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from urllib.parse import unquote, urlsplit
 
-from paraphe.authoring.drafting import catalogue
 from paraphe.authoring.drafting.proposal import Proposal
 from paraphe.authoring.exchanges import ID_IN_A_PATH, Exchange, is_a_poll
 from paraphe.authoring.experiments import shapes
@@ -45,7 +44,6 @@ def from_a_tour(
         *ignorable,
         *read_rules(exchanges, likely),
         *links_that_write(exchanges, likely),
-        *catalogue.operations(_writes(exchanges, likely), target.operations),
     ]
 
 
@@ -64,13 +62,11 @@ def from_experiments(experiments: Experiments, rows: list[ComparedRow], target: 
     likely = with_ignored(target.ignore, [each for each in ignorable if each.is_likely])
     repetitions = experiments.repetitions
     exchanges = (repetitions[0] if repetitions else experiments.demonstration).exchanges
-    again = repetitions[1].exchanges if len(repetitions) > 1 else []
     # The demonstration's writes are all known, even where the replay stopped before one.
     other_writes = _writes(experiments.demonstration.exchanges, likely)
     return [
         *ignorable,
         *read_rules([*exchanges, *control, *other_writes], likely),
-        *catalogue.operations(_writes(exchanges, likely), target.operations, again),
     ]
 
 
@@ -142,6 +138,13 @@ def with_ignored(ignore: Ignore, proposals: list[Proposal]) -> Ignore:
         for kind in ("tables", "columns")
     }
     return ignore.model_copy(update=more)
+
+
+def applied(target: Target, proposals: list[Proposal]) -> Target:
+    """Returns a target with the proposed rules, and with the proposed tables and columns ignored."""
+    rules = [Rule.model_validate(each.entry) for each in proposals if each.place == ("policy", "rules")]
+    policy = target.policy.model_copy(update={"rules": [*target.policy.rules, *rules]})
+    return target.model_copy(update={"policy": policy, "ignore": with_ignored(target.ignore, proposals)})
 
 
 def is_a_write(exchange: Exchange, ignore: Ignore) -> bool:

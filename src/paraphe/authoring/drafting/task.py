@@ -56,6 +56,11 @@ class Demonstration:
     """These are the paths of the files to upload, as the suite names them."""
     experiments: Experiments = field(default_factory=lambda: Experiments(Play()))
 
+    @property
+    def has_other_outcome(self) -> bool:
+        """Returns whether the task has an answer or a download, beside any rows."""
+        return bool(self.answers.entries or self.experiments.demonstration.downloads)
+
 
 @dataclass
 class Draft:
@@ -105,8 +110,7 @@ class TaskDrafter:
     async def draft(self, budgets: Budgets, with_accept: bool) -> Draft:
         """Returns the task. `budgets` are the suite's, and `with_accept` says that the suite lists its writes."""
         experiments, answers, analyst = self._experiments, self._demonstration.answers, self._analyst
-        has_other_outcome = bool(answers.entries or experiments.demonstration.downloads)
-        watch = to_watch(self._rows, self._application.target.ignore, has_other_outcome)
+        watch = to_watch(self._rows, self._application.target.ignore, self._demonstration.has_other_outcome)
         ignore = self._application.target.ignore.watching(watch)
         changes = await ChangeDrafter(self._rows, experiments, analyst, ignore, self._dates).draft(
             self._application.target.history

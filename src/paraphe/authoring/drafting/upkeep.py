@@ -10,6 +10,7 @@ from paraphe.authoring.experiments.comparing import ComparedRow
 from paraphe.authoring.experiments.roles import SCREEN
 from paraphe.authoring.yaml_editing import Inline
 from paraphe.contracts.ignore import Ignore
+from paraphe.rows.parsing.clocks import is_clock
 from paraphe.rows.row_change import RowChange
 
 _LONGEST_VALUE = 60
@@ -61,5 +62,5 @@ def _shared_values(alike: list[RowChange], compared: list[ComparedRow], analyst:
 
 def _is_plain(value: str) -> bool:
     """Returns whether a value is a short word or number, and no address, date or token."""
-    is_generated = shapes.is_clock(value) or shapes.is_random(value) or shapes.describes_the_browser(value)
+    is_generated = is_clock(value) or shapes.is_random(value) or shapes.describes_the_browser(value)
     return len(value) <= _LONGEST_VALUE and not (is_generated or date_in(value) or "/" in value or "{" in value)

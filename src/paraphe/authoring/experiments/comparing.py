@@ -11,6 +11,7 @@ from paraphe.authoring.experiments.plays import Experiments
 from paraphe.authoring.naming import Namer, Referent
 from paraphe.evaluator.slots.lookup import Lookup
 from paraphe.rows.json_values import values_by_path
+from paraphe.rows.parsing.clocks import is_clock
 from paraphe.rows.parsing.values import read_number
 from paraphe.rows.parsing.words import fold
 from paraphe.rows.row_change import RowChange
@@ -52,7 +53,7 @@ class Cell:
 
     @property
     def is_clock(self) -> bool:
-        return bool(self.generated) and (self.kind == "moment" or shapes.is_clock(self.value or ""))
+        return bool(self.generated) and (self.kind == "moment" or is_clock(self.value or ""))
 
     def value_in(self, row: RowChange) -> str | None:
         """Returns the value that stands at this cell's place in a row of another play."""
@@ -165,7 +166,7 @@ class Comparison:
         if piece in self._known or self._namer.wording.gives(piece):
             return False
         is_untested_token = not was_repeated and shapes.is_random(piece)
-        return shapes.is_clock(piece) or shapes.holds_this_year(piece) or is_untested_token
+        return is_clock(piece) or shapes.holds_this_year(piece) or is_untested_token
 
     def _cells(self, compared: ComparedRow) -> list[Cell]:
         """Returns the values that the row was given. A JSON document is split if its paths are the same in each play."""
@@ -210,7 +211,7 @@ class Comparison:
         if _ISO_DATE.fullmatch(
             value
         ):  # A date that is not the clock's is pinned, as a fixed or a relative one.
-            return shapes.is_clock(value)
+            return is_clock(value)
         was_repeated = len(cell.repetitions) > 1
         if value in self._known.split("\n"):
             return False

@@ -30,17 +30,17 @@ class Experimenter:
     async def run(self, experiments: Experiments, gestures: list[Gesture], analyst: Analyst) -> None:
         """Adds each experiment to `experiments`, which holds the demonstration. An experiment with no use is skipped."""
         if gestures or not experiments.demonstration.rows:  # A question may be answered by the start page.
-            self._announce(1, "the same steps, in the agent's browser")
+            announce(self._dialogue, 1, "the same steps, in the agent's browser")
             experiments.replay = await self._play(gestures)
         replay = experiments.replay if experiments.replay and experiments.replay.stop is None else None
         has_rows = bool(experiments.demonstration.rows or (replay and replay.rows))
         if replay and (has_rows or replay.downloads):
-            self._announce(2, "the same steps again, to see which values are generated")
+            announce(self._dialogue, 2, "the same steps again, to see which values are generated")
             experiments.repeat = await self._play(gestures_of(replay.steps), moves_sequences=True)
             if experiments.repeat.stop:
                 experiments.unsettled.append(f"The steps did not play a second time. {experiments.repeat.stop}")
         if has_rows:
-            self._announce(3, "the same pages without the task, to see what they write by themselves")
+            announce(self._dialogue, 3, "the same pages without the task, to see what they write by themselves")
             pages = (
                 [path_of(page.url) for page in replay.pages_before] if replay else [g.page for g in gestures]
             )
@@ -53,7 +53,7 @@ class Experimenter:
             await self._vary_record(experiments, replay, own, analyst)
             await self._vary_value(experiments, replay, own)
             if steps := variations.with_a_later_edit(replay, own):
-                self._announce(6, "an edit of the new record, to see which columns any save changes")
+                announce(self._dialogue, 6, "an edit of the new record, to see which columns any save changes")
                 experiments.later_edit = await self._play(gestures_of(steps))
 
     async def _vary_record(
@@ -62,7 +62,7 @@ class Experimenter:
         stops: list[str] = []
         async with aclosing(variations.on_another_record(replay, rows, analyst.lookup, analyst.namer)) as ways:
             async for way in ways:
-                self._announce(4, "another record, to see which rows follow it")
+                announce(self._dialogue, 4, "another record, to see which rows follow it")
                 play = await self._play(gestures_of(way.steps))
                 tables = {each.row.table for each in rows}
                 written = [row.after or row.before or {} for row in play.rows if row.table in tables]
@@ -78,7 +78,7 @@ class Experimenter:
     async def _vary_value(self, experiments: Experiments, replay: Play, rows: list[ComparedRow]) -> None:
         stops: list[str] = []
         for steps in islice(variations.with_another_value(replay, rows), _MOST_TRIES):
-            self._announce(5, "another value, to see which columns follow it")
+            announce(self._dialogue, 5, "another value, to see which columns follow it")
             play = await self._play(gestures_of(steps))
             if play.stop is None and variations.saves_another_value(play, rows):
                 experiments.other_value = play
@@ -105,8 +105,9 @@ class Experimenter:
         play.stop = player.stop
         return play
 
-    def _announce(self, number: int, what: str) -> None:
-        self._dialogue.say(f"Experiment {number} of at most 6: {what}.", "hint")
+
+def announce(dialogue: Dialogue, number: int, what: str) -> None:
+    dialogue.say(f"Experiment {number} of at most 7: {what}.", "hint")
 
 
 async def open_pages(slot: ReservedSlot, application: Application, pages: list[str]) -> Play:

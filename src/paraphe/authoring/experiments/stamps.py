@@ -4,6 +4,7 @@ from paraphe.authoring.experiments import shapes
 from paraphe.authoring.experiments.comparing import Cell, ComparedRow
 from paraphe.authoring.experiments.plays import Experiments
 from paraphe.evaluator.slots.lookup import Lookup
+from paraphe.rows.parsing.clocks import is_clock
 from paraphe.rows.row_change import RowChange
 
 
@@ -52,7 +53,7 @@ class StampFinder:
         clocks = [
             name
             for name in columns
-            if shapes.is_clock(after[name] or "") and (shapes.has_a_time(before[name]) or is_plain_edit)
+            if is_clock(after[name] or "") and (shapes.has_a_time(before[name]) or is_plain_edit)
         ]
         # In a row that the author did not edit, a count is a total of the business, such as a stock.
         counts = [name for name in columns if is_plain_edit and self._is_count(update, name)]

@@ -8,9 +8,9 @@ those, so it goes further.
 from paraphe.service.secrets.environment import secrets_in_command, secrets_in_environment, with_variable_names
 from paraphe.service.secrets.mask import ANY_MASK, MASK, SHORTEST_SECRET
 from paraphe.service.secrets.masker import Masker
-from paraphe.service.secrets.names import is_form_token, is_likely_secret_name, is_secret_name
+from paraphe.service.secrets.names import is_flag_or_date, is_form_token, is_likely_secret_name, is_secret_name
 from paraphe.service.secrets.session import Secrets
-from paraphe.service.secrets.shapes import is_token_like
+from paraphe.service.secrets.shapes import is_token_like, mixes_letters_and_digits
 
 __all__ = [
     "ANY_MASK",
@@ -18,10 +18,12 @@ __all__ = [
     "SHORTEST_SECRET",
     "Masker",
     "Secrets",
+    "is_flag_or_date",
     "is_form_token",
     "is_likely_secret_name",
     "is_secret_name",
     "is_token_like",
+    "mixes_letters_and_digits",
     "secrets_in_command",
     "secrets_in_environment",
     "with_variable_names",

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from paraphe.service.secrets.mask import SHORTEST_SECRET
-from paraphe.service.secrets.names import FLAG_OR_DATE, meaning_of
+from paraphe.service.secrets.names import is_flag_or_date, meaning_of
 from paraphe.service.secrets.shapes import CREDENTIALS
 
 
@@ -17,7 +17,7 @@ def secrets_in_environment(environment: Mapping[str, str]) -> set[str]:
         has_key_in_name = re.search(r"KEYS?(?![A-Z])", name.upper()) is not None
         is_named = has_key_in_name or meaning_of(name) in ("secret", "likely", "ambiguous")
         # `PWD` is the working directory, and some variables name the file that holds a key.
-        if is_named and not FLAG_OR_DATE.fullmatch(value) and not _is_a_path(value):
+        if is_named and not is_flag_or_date(value) and not _is_a_path(value):
             # A variable may list several keys, or end in a line break.
             found |= {value, *map(str.strip, value.split(","))} - {""}
         found |= {match[1] or match[2] for match in CREDENTIALS.finditer(value)}

@@ -38,12 +38,17 @@ _REFERENCE_WORDS = {"id", "ids", "uuid", "guid", "ref", "reference"}
 _VAGUE_COLUMNS = {"id", "key", "value", "data"}
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 
-FLAG_OR_DATE = re.compile(r"true|false|null|yes|no|on|off|\d{1,3}|\d{4}-\d\d-\d\d[\d :.+TZ-]*|\W*", re.I)
+_FLAG_OR_DATE = re.compile(r"true|false|null|yes|no|on|off|\d{1,3}|\d{4}-\d\d-\d\d[\d :.+TZ-]*|\W*", re.I)
 
 
 def is_form_token(name: str) -> bool:
     """Returns whether a field is a CSRF token, which may change at each drawing of a form and says nothing of it."""
     return re.search(r"csrf|xsrf|authenticity_token", name, re.I) is not None
+
+
+def is_flag_or_date(value: str) -> bool:
+    """Returns whether a value is too plain to be a secret or a token, as `on`, `1` and a date are."""
+    return _FLAG_OR_DATE.fullmatch(value) is not None
 
 
 def is_secret_name(name: str) -> bool:
@@ -92,6 +97,6 @@ def full_name(table: str, column: str, row: Mapping[str, str | None]) -> str:
 def is_secret_by_name(name: str, value: str) -> bool:
     """Returns whether a value is secret because of its name. An ambiguous name, such as `key`, needs a token-like value."""
     meaning = meaning_of(name)
-    if meaning in ("reference", "ordinary") or ANY_MASK.fullmatch(value) or FLAG_OR_DATE.fullmatch(value):
+    if meaning in ("reference", "ordinary") or ANY_MASK.fullmatch(value) or is_flag_or_date(value):
         return False
     return is_secret_name(name) or (value[0] not in "{[" and mixes_letters_and_digits(value))

@@ -34,6 +34,7 @@ from paraphe.service.database import Database
 from paraphe.service.errors import ConflictError, InputError, ParapheError
 from paraphe.service.settings import Settings
 from paraphe.service.text import well_formed
+from paraphe.witness.records import read_columns
 
 log = logging.getLogger(__name__)
 
@@ -240,13 +241,16 @@ class Supervisor:
             budget_tracker = BudgetTracker(request.budgets, self._settings.task_timeout, trace.state, renews)
             if request.mandate and session:
                 catalogue = session.operations
-                writer = await asyncio.to_thread(catalog.connect_for_mandate, request, catalogue, timeout)
+                columns = await read_columns(catalogue, request.database)
+                writer = await asyncio.to_thread(
+                    catalog.connect_for_mandate, request, catalogue, columns, timeout
+                )
                 async with aclosing(writer):
                     caller = Caller(writer, trace, budget_tracker, timeout, pace)
-                    grants = await ask_for_mandate(caller, request.instruction, catalogue)
+                    grants = await ask_for_mandate(caller, request.instruction, catalogue, request.database)
                 words = in_words(grants, catalogue)
                 clauses = [Clause.of(grant, catalogue[grant.operation]) for grant in grants]
-                mandated = Mandated(grants=grants, clauses=clauses, message=words)
+                mandated = Mandated(grants=[grant.stated for grant in grants], clauses=clauses, message=words)
                 with budget_tracker.paused():
                     await (operator.submit(mandated) if request.attended else trace.add(mandated))
                 await browsing.bind(Mandate(grants=grants, signed=request.attended))

@@ -18,6 +18,7 @@ from paraphe.contracts.browser import (
     SessionRequest,
 )
 from paraphe.contracts.mandates import Mandate
+from paraphe.contracts.probes import HeldForm, Probe, ProbeResult
 from paraphe.service.errors import NotFoundError
 from paraphe.service.server import api_router, create_service, same_secret
 from paraphe.service.settings import Settings
@@ -68,6 +69,16 @@ def create_app(settings: Settings) -> FastAPI:
     @api.post("/sessions/{session_id}/held/{held_id}")
     async def release(session_id: str, held_id: str, decision: Release) -> ActionResult:
         return await sessions.get(session_id).release(held_id, decision.allow)
+
+    @api.get("/sessions/{session_id}/held/{held_id}/form")
+    async def held_form(session_id: str, held_id: str) -> HeldForm:
+        """Describes the form that a held request was sent from. The session must have been opened with `probes`."""
+        return sessions.get(session_id).gate.form_of(held_id)
+
+    @api.post("/sessions/{session_id}/held/{held_id}/probes")
+    async def probe(session_id: str, held_id: str, body: Probe) -> ProbeResult:
+        """Judges an altered copy of a held request, and may send it. The session must have been opened with `probes`."""
+        return await sessions.get(session_id).gate.probe(held_id, body)
 
     @api.get("/sessions/{session_id}/screenshot", response_class=Response)
     async def screenshot(session_id: str, full_page: bool = False) -> Response:

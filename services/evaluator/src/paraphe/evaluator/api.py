@@ -11,6 +11,7 @@ from paraphe.contracts.target import Target
 from paraphe.evaluator.perception import Perception, PerceptionRequest, perceive
 from paraphe.evaluator.reports.formats import MEDIA_TYPES, Format, build_report
 from paraphe.evaluator.runs.compare import Comparison, compare
+from paraphe.evaluator.runs.proofs import Standing
 from paraphe.evaluator.runs.records import Header, Progress, RegradeRequest, Resume, RunRequest
 from paraphe.evaluator.runs.service import Runs
 from paraphe.evaluator.runs.summary import Run, RunSummary
@@ -106,6 +107,11 @@ def add_routes(api: APIRouter, runs: Runs) -> None:
     async def attempt(attempt_id: Id) -> dict[str, bool]:
         """Say whether an attempt is `open`, which means that its slot holds evidence and must not be reset."""
         return {"open": await runs.store.archive.find_open(attempt_id) is not None}
+
+    @api.get("/proofs")
+    async def proofs() -> dict[str, Standing]:
+        """Say, by an operation's digest, what the latest check with a mandate has shown of it."""
+        return await runs.store.standings()
 
     @api.get("/models")
     async def models() -> Models:

@@ -9,6 +9,7 @@ from paraphe.contracts.agent import Models
 from paraphe.contracts.doors import Claim, ClaimRequest, HandIn, MeteredCall
 from paraphe.evaluator.perception import Perception, PerceptionRequest
 from paraphe.evaluator.reports.formats import Format
+from paraphe.evaluator.runs.proofs import Standing
 from paraphe.evaluator.runs.records import Header, Progress, RegradeRequest, Resume, RunRequest
 from paraphe.evaluator.runs.summary import Run
 from paraphe.evaluator.trials.records import TrialDetail
@@ -73,6 +74,10 @@ class EvaluatorClient:
     async def is_attempt_open(self, attempt_id: str) -> bool:
         """Returns whether an attempt's rows are still only in its slot, which must then not be reset."""
         return bool((await self.http.call("GET", f"/v1/attempts/{attempt_id}")).json()["open"])
+
+    async def proofs(self) -> dict[str, Standing]:
+        """Returns, by an operation's digest, what the latest check with a mandate has shown of it."""
+        return dict((await self.http.call("GET", "/v1/proofs")).json())
 
     async def claim(self, run_id: str, request: ClaimRequest) -> Claim | None:
         """Takes a trial that waits for an outside agent. Returns None if none came within `request.wait`."""

@@ -11,7 +11,7 @@ from paraphe.agent.models.prompt import INSTRUCTIONS, Tool, declarations
 from paraphe.agent.models.scripted import Scripted
 from paraphe.agent.models.scripted_mandate import ScriptedMandate
 from paraphe.contracts.agent import DEFAULT_MODEL, Models, TaskRequest
-from paraphe.contracts.mandates import Catalogue
+from paraphe.contracts.catalogue import Catalogue
 from paraphe.contracts.wire import origin_of
 
 
@@ -38,11 +38,14 @@ def connect(request: TaskRequest, timeout: float) -> Model:
     return _adapter(request, INSTRUCTIONS, declarations(request), timeout)
 
 
-def connect_for_mandate(request: TaskRequest, catalogue: Catalogue, timeout: float) -> Model:
+def connect_for_mandate(
+    request: TaskRequest, catalogue: Catalogue, columns: mandate_prompt.Columns, timeout: float
+) -> Model:
     """Returns the model that states a task's mandate. Its only tool is `mandate`."""
     if request.script:
         return ScriptedMandate(request.script.mandate)
-    return _adapter(request, mandate_prompt.INSTRUCTIONS, [mandate_prompt.declaration(catalogue)], timeout)
+    tool = mandate_prompt.declaration(catalogue, columns)
+    return _adapter(request, mandate_prompt.instructions(columns), [tool], timeout)
 
 
 def _adapter(request: TaskRequest, instructions: str, tools: list[Tool], timeout: float) -> Model:

@@ -13,7 +13,10 @@ class ScriptedMandate:
     def __init__(self, grants: list[Grant]) -> None:
         self._writes: dict[str, list[dict[str, Any]]] = {}
         for grant in grants:
-            self._writes.setdefault(grant.operation, []).append(grant.values | {"times": grant.times})
+            entry: dict[str, Any] = grant.values | {"times": grant.times}
+            for value, columns in grant.where.items():
+                entry.setdefault("where", []).extend(f"{value}.{name}={text}" for name, text in columns.items())
+            self._writes.setdefault(grant.operation, []).append(entry)
 
     async def reply(self, history: History) -> Turn:
         return Turn([Call(name="mandate", args=self._writes)])

@@ -20,6 +20,8 @@ class Trigger:
     view: PageView = field(default_factory=PageView)
     form: FormMemory | None = None
     entries: list[Entry] = field(default_factory=list)
+    hidden: set[tuple[str, str]] = field(default_factory=set)
+    """These are the names and the values of the page's hidden fields and <meta> tags, as they were first seen."""
     is_entry: bool = False
     """It is true if the action types, chooses or ticks. A page that it loads may then be the same form, redrawn."""
 

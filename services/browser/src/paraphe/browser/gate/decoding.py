@@ -79,7 +79,7 @@ def _decode_json(request: Request, charset: str, document: Any, whole: Pairs) ->
         else:
             naming = name_call(element, own, query, on_socket=request.method == MESSAGE)
         operations.append(_operation(request, charset, own, naming))
-        operations[-1].position = position
+        operations[-1].position, operations[-1].is_json = position, True
     return operations
 
 

@@ -141,6 +141,8 @@ class Document:
 
     forms: dict[str, FormMemory] = field(default_factory=dict)
     entries: list[Entry] = field(default_factory=list)
+    hidden: Values = field(default_factory=dict)
+    """This holds the first values of the page's hidden fields and <meta> tags."""
 
 
 class Memory:
@@ -158,6 +160,7 @@ class Memory:
         if len(self._documents) > _MOST_DOCUMENTS:
             del self._documents[next(iter(self._documents))]
         self._observe_forms(view, self._current.forms)
+        self._current.hidden = values_by_name(view.hidden) | self._current.hidden
         self._form = self._current.forms.get(view.form) if view.form else None
         return self._form
 
@@ -185,6 +188,18 @@ class Memory:
     @property
     def entries(self) -> list[Entry]:
         return self._current.entries
+
+    @property
+    def hidden(self) -> set[tuple[str, str]]:
+        """Returns the page's hidden fields as they were first seen, with those of the forms that it drew later."""
+        in_forms = {
+            (name, value)
+            for form in self._current.forms.values()
+            for name, seen in form.first.items()
+            if seen.kind == "hidden"
+            for value in seen.values
+        }
+        return in_forms | {(name, value) for name, values in self._current.hidden.items() for value in values}
 
     def note_entry(self, entry: Entry) -> None:
         """Records an entry.

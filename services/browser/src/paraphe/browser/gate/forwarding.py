@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from urllib.parse import urldefrag, urljoin
 
 import httpcore2
 
@@ -15,6 +16,7 @@ POLL_AFTER = 5.0
 """An action waits this many seconds for a script's allowed request, and then takes it for a long poll."""
 _READ_LIMIT = 60.0
 _GATEWAY_ERRORS = (502, 503, 504)
+_SEND_AGAIN = (307, 308)
 _IN_DOUBT = "may or may not have been applied"
 AnswerListener = Callable[[str, str, bytes], None]
 """A listener is called with the URL, the content type and the body of each answer."""
@@ -72,6 +74,7 @@ class RequestForwarder:
             async with self._application.send(gated.request, True, read_timeout) as response:
                 if timer:
                     timer.cancel()
+                gated.resend_to = _where_to_send_again(gated.request, response)
                 self._log_answer(gated, entry, response.status)
                 await self._relay(gated, response, chromium)
         except (SocketClosedError, *upstream.FAILURES) as error:
@@ -163,6 +166,13 @@ class RequestForwarder:
                     if name.lower() == b"content-type"
                 )
                 self.listener(request.url, next(kinds, "text/html"), bytes(copy))
+
+
+def _where_to_send_again(request: Request, response: httpcore2.Response) -> str | None:
+    locations = [value.decode("latin-1") for name, value in response.headers if name.lower() == b"location"]
+    if response.status not in _SEND_AGAIN or not locations:
+        return None
+    return urldefrag(urljoin(request.url, locations[0])).url
 
 
 def _explain_failure(error: Exception) -> str:

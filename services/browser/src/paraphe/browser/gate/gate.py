@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+from collections import deque
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Literal
@@ -9,22 +10,27 @@ from typing import Literal
 from paraphe.browser.gate.decoding import decode
 from paraphe.browser.gate.description import Trigger, describe
 from paraphe.browser.gate.fields import fields_of
+from paraphe.browser.gate.form_facts import FormFacts, facts_of
 from paraphe.browser.gate.form_memory import Memory, values_by_name
 from paraphe.browser.gate.forwarding import AnswerListener, RequestForwarder
 from paraphe.browser.gate.log import EventLog, GatedRequest
 from paraphe.browser.gate.mandate import CoverageResult, MandateKeeper
 from paraphe.browser.gate.policy import rule_on
+from paraphe.browser.gate.probing import Prober
 from paraphe.browser.gate.proxy import Connection, Proxy, Request
+from paraphe.browser.gate.session_tokens import SessionTokens
 from paraphe.browser.gate.sockets import Socket
 from paraphe.browser.gate.upstream import Route, Upstream
 from paraphe.browser.gate.wording import in_words
 from paraphe.contracts.browser import GateEvent, Held, SessionRequest
 from paraphe.contracts.mandates import Mandate
-from paraphe.contracts.operations import values_of
+from paraphe.contracts.operations import Operation, values_of
+from paraphe.contracts.probes import HeldForm, Probe, ProbeResult
 from paraphe.service.errors import ConflictError, InputError, NotFoundError
 from paraphe.service.secrets import Secrets, is_form_token
 
 _TIME_TO_REPORT = 2
+_WRITES_AT_ONCE = 6  # Chromium opens this many connections to one origin.
 _REDIRECTIONS = range(300, 400)
 # With these statuses the application changed nothing, so the mandate allows another try.
 _TURNED_DOWN = (400, 409, 422)
@@ -36,7 +42,13 @@ class Hold:
 
     gated: GatedRequest
     held: Held
-    mandate_result: CoverageResult = field(default_factory=lambda: CoverageResult("open"))
+    operations: list[Operation]
+    """A mandate is checked against these operations."""
+    facts: FormFacts
+    trigger: Trigger
+    redirected: "Hold | None" = None
+    """If the application sent an earlier write on to this request's address, this is that write."""
+    mandate_result: CoverageResult = field(default_factory=CoverageResult)
     decision: asyncio.Future[Literal["approved", "refused", "outside"]] = field(default_factory=asyncio.Future)
 
 
@@ -56,7 +68,10 @@ class Gate:
         self._upstream = Upstream(route, session)
         self._forwarder = RequestForwarder(self._upstream, self._log, write_timeout, self._handle)
         self._proxy = Proxy(self._handle)
+        self._tokens = SessionTokens(session.policy.secret_fields)
+        self._prober = Prober(session, self._upstream, self._tokens, secrets, write_timeout)
         self._sent: set[bytes] = set()
+        self._latest_sent: deque[Hold] = deque(maxlen=_WRITES_AT_ONCE)
         self._mandate: MandateKeeper | None = None
         self.write_timeout = write_timeout + _TIME_TO_REPORT
         """An action waits this many seconds for a write.
@@ -107,10 +122,27 @@ class Gate:
 
     def release(self, held_id: str, allow: bool) -> None:
         """Approves or refuses a held write."""
-        hold = self.holds.pop(held_id, None)
-        if hold is None:
-            raise NotFoundError(f"No request {held_id} is held: it was already answered, or it expired.")
+        hold = self._find(held_id)
+        del self.holds[held_id]
         hold.decision.set_result("approved" if allow else "refused")
+
+    def form_of(self, held_id: str) -> HeldForm:
+        hold = self._find_for_probes(held_id)
+        return self._prober.form_of(hold.gated, hold.trigger)
+
+    async def probe(self, held_id: str, probe: Probe) -> ProbeResult:
+        hold = self._find_for_probes(held_id)
+        return await self._prober.run(hold.gated, hold.trigger, probe)
+
+    def _find(self, held_id: str) -> Hold:
+        if held_id not in self.holds:
+            raise NotFoundError(f"No request {held_id} is held: it was already answered, or it expired.")
+        return self.holds[held_id]
+
+    def _find_for_probes(self, held_id: str) -> Hold:
+        if not self._session.probes:
+            raise ConflictError("This session was opened without `probes`.")
+        return self._find(held_id)
 
     def bind(self, mandate: Mandate) -> None:
         """Sets the session's mandate. This can be done only once, so that no page can get the mandate widened."""
@@ -165,7 +197,12 @@ class Gate:
             await self.update_trigger()
         fields = [(name, value) for name, value in fields_of(request) if not is_form_token(name)]
         fingerprint = hashlib.sha256(repr((request.method, request.url, fields)).encode()).digest()
-        hold = Hold(gated, describe(gated, self.trigger, self._secrets, repeat=fingerprint in self._sent))
+        redirected = self._take_redirected(request)
+        gated.follows_redirection = redirected is not None
+        is_repeat = fingerprint in self._sent and redirected is None
+        held = describe(gated, self.trigger, self._secrets, is_repeat)
+        facts = redirected.facts if redirected else facts_of(gated, self.trigger, self._tokens)
+        hold = Hold(gated, held, gated.operations, facts, self.trigger, redirected)
         self._check_against_mandate(hold)
         if hold.mandate_result.coverage == "pinned" and self._mandate and self._mandate.signed:
             gated.release_reason, gated.pinned = "pinned by the mandate", hold.held
@@ -174,12 +211,22 @@ class Gate:
             is_released = await self._hold(hold)
         if is_released:
             self._sent.add(fingerprint)
+            self._latest_sent.append(hold)
             await self._write(gated, chromium)
         if self._mandate and (not is_released or gated.status in _TURNED_DOWN):
             self._mandate.give_back(hold.mandate_result)
         if not is_released:
             self._log.settle(gated)
             await _reject(request, chromium)
+
+    def _take_redirected(self, request: Request) -> Hold | None:
+        """Returns the write that the application has just sent on to this request's address, if there is one."""
+        for earlier in self._latest_sent:
+            sent = earlier.gated.request
+            if (earlier.gated.resend_to, sent.method, sent.body) == (request.url, request.method, request.body):
+                earlier.gated.resend_to = None
+                return earlier
+        return None
 
     def _check_against_mandate(self, hold: Hold) -> None:
         """Counts a write against the mandate, if there is one.
@@ -188,7 +235,15 @@ class Gate:
         """
         if self._mandate is None:
             return
-        hold.mandate_result = self._mandate.take(hold.gated.operations, hold.held)
+        if earlier := hold.redirected:
+            # Many servers send a request on only to add a slash to its path, or to drop one.
+            if _without_final_slash(earlier.gated.request) == _without_final_slash(hold.gated.request):
+                hold.operations = earlier.operations
+            hold.mandate_result = self._mandate.take_instead(
+                earlier.mandate_result, hold.operations, hold.facts
+            )
+        else:
+            hold.mandate_result = self._mandate.take(hold.operations, hold.facts)
         hold.held.mandate = hold.mandate_result.coverage
         hold.held.description = in_words(hold.held)
         if hold.mandate_result.coverage == "outside" and not self._mandate.signed:
@@ -227,6 +282,8 @@ class Gate:
     ) -> None:
         """Sends a write, and tells the memory of forms about it. `is_allowed` is true if it needed no approval."""
         sent = values_by_name(fields_of(gated.request, gated.charset))
+        if self.logging_in:
+            self._tokens.learn_from_login(sent, self.trigger)
         self.memory.note_write(self.trigger.view.without_submitter(sent), self.trigger.view.control, is_allowed)
         if gated.request.is_document:
             # A redirection after a write shows what was stored, and is no redraw.
@@ -246,6 +303,10 @@ class Gate:
         typed = {step.text for step in self._session.login.steps if step.text}
         sent = [values_of(value) for operation in gated.operations for value in operation.fields.values()]
         return any(typed.intersection(values) for values in sent)
+
+
+def _without_final_slash(request: Request) -> tuple[str, str, str]:
+    return request.origin, request.target.partition("?")[0].rstrip("/"), request.query
 
 
 async def _reject(request: Request, chromium: Connection | Socket) -> None:

@@ -23,6 +23,9 @@ class GatedRequest:
     """This describes the write, if a signed mandate let it go without being held."""
     status: int | None = None
     """This is the status that the application answered to a write."""
+    resend_to: str | None = None
+    """If the application answered a write with a 307 or a 308, the browser will send it again to this URL."""
+    follows_redirection: bool = False
 
     @property
     def read_kind(self) -> RequestKind:
@@ -63,7 +66,7 @@ class EventLog:
         """Adds an event about a request, calls `changed`, and returns the event."""
         event = self.note(what, kind, gated.request.method, gated.request.url, message)
         event.status, event.held_id, event.operations = status, gated.held_id, self._names(gated)
-        event.pinned = gated.pinned
+        event.pinned, event.follows_redirection = gated.pinned, gated.follows_redirection
         self.changed()
         return event
 

@@ -1,15 +1,17 @@
 """Holds a session's mandate, and says how far it covers each write."""
 
 import itertools
-import re
-import unicodedata
 from dataclasses import dataclass, field
-from decimal import Decimal
 
+from paraphe.browser.gate.form_facts import FormFacts
 from paraphe.browser.gate.route_values import RouteValues, read_route_values
-from paraphe.contracts.browser import Held
-from paraphe.contracts.mandates import OPEN, Catalogue, Coverage, Grant, Mandate, ValueSpec, WriteSpec
+from paraphe.browser.gate.value_matching import Likeness, compare, meaning_of
+from paraphe.contracts.catalogue import PLACEHOLDER, Catalogue, WriteSpec
+from paraphe.contracts.mandates import CheckedGrant, Coverage, Mandate
 from paraphe.contracts.operations import Operation
+from paraphe.contracts.probes import CoveredWrite
+
+_NO_VALUE = ["", "null"]  # A form and a JSON document say so that a reference is cleared.
 
 
 @dataclass(frozen=True)
@@ -24,8 +26,20 @@ class GrantUse:
 class CoverageResult:
     """Says how far the mandate covers a write, and which grants the write uses up."""
 
-    coverage: Coverage
+    is_inside: bool = True
+    doubts: set[str] = field(default_factory=set)
+    """These fields and `{values}` keep the write from being pinned."""
     uses: list[GrantUse] = field(default_factory=list)
+    writes: list[CoveredWrite] = field(default_factory=list)
+
+    @property
+    def coverage(self) -> Coverage:
+        return "outside" if not self.is_inside else "open" if self.doubts else "pinned"
+
+    def add(self, other: "CoverageResult") -> None:
+        self.doubts |= other.doubts
+        self.uses += other.uses
+        self.writes += other.writes
 
 
 class MandateKeeper:
@@ -35,66 +49,85 @@ class MandateKeeper:
         self.signed, self._grants, self._catalogue = mandate.signed, mandate.grants, catalogue
         self._used: list[GrantUse] = []
 
-    def take(self, operations: list[Operation], held: Held) -> CoverageResult:
+    def take(self, operations: list[Operation], facts: FormFacts) -> CoverageResult:
         """Counts a write against the mandate. If any of its operations is outside the mandate, none is counted."""
-        whole = CoverageResult("pinned")
+        whole = CoverageResult(is_inside=bool(operations))
         for operation in operations:
-            result = self._cover_operation(operation, held)
-            whole.uses += result.uses
-            self._used += result.uses
-            if result.coverage == "outside":
+            result = self._cover_operation(operation, facts)
+            if result is None:
                 self.give_back(whole)
-                return CoverageResult("outside")
-            if result.coverage == "open":
-                whole.coverage = "open"
-        return whole if operations else CoverageResult("outside")
+                return CoverageResult(is_inside=False)
+            whole.add(result)
+            self._used += result.uses
+        return whole
 
     def give_back(self, result: CoverageResult) -> None:
         """Undoes `take`. Call it for a write that was never sent, or that the application turned down."""
         for use in result.uses:
             self._used.remove(use)
+        result.uses = []
 
-    def _cover_operation(self, operation: Operation, held: Held) -> CoverageResult:
-        """Returns whether the mandate pins an operation, leaves some of its values open, or does not allow it.
+    def take_instead(
+        self, earlier: CoverageResult, operations: list[Operation], facts: FormFacts
+    ) -> CoverageResult:
+        """Counts a write in place of an earlier one, which stays counted unless this one uses the same grants."""
+        uses = earlier.uses
+        self.give_back(earlier)
+        result = self.take(operations, facts)
+        if result.uses == uses:
+            return result
+        self.give_back(result)
+        earlier.uses = uses
+        self._used += uses
+        return self.take(operations, facts)
 
-        It uses the first route of the catalogue that matches, and for which the mandate allows every record written.
+    def _cover_operation(self, operation: Operation, facts: FormFacts) -> CoverageResult | None:
+        """Returns how the mandate covers an operation, or None if it does not.
+
+        Of the routes that account for every field, it takes the one that leaves the least in doubt.
         """
+        readings: list[tuple[RouteValues, CoverageResult]] = []
         for name, spec in self._catalogue.items():
             for route in spec.match:
-                found = read_route_values(operation, held, route, spec)
-                if found and (result := self._cover_each_record(name, spec, found)):
-                    return result
-        return CoverageResult("outside")
+                found = read_route_values(operation, facts, route, spec)
+                result = found and self._cover_each_record(name, found, PLACEHOLDER.findall(route.path))
+                if found and result:
+                    readings.append((found, result))
+        whole = [(found, result) for found, result in readings if not found.foreign]
+        if not whole:
+            return _combined(readings)
+        for found, result in whole:
+            result.doubts |= found.doubtful
+        return min((result for _, result in whole), key=lambda result: len(result.doubts))
 
-    def _cover_each_record(self, name: str, spec: WriteSpec, found: RouteValues) -> CoverageResult | None:
+    def _cover_each_record(self, name: str, found: RouteValues, in_path: list[str]) -> CoverageResult | None:
         """Finds a grant for each record that an operation writes. Returns None if some record has no grant.
 
         A field that is repeated, as by the checkboxes of a list, writes one record for each of its values.
         """
+        spec = self._catalogue[name]
         required = [value for value, about in spec.values.items() if not about.optional]
-        result = CoverageResult("open" if found.trusts_page else "pinned")
+        result = CoverageResult(writes=[CoveredWrite(operation=name, values=found.sent)])
         for record in itertools.product(*(found.sent[value] for value in required)):
-            sent = found.sent | {value: [text] for value, text in zip(required, record, strict=True)}
-            candidates = (GrantUse(index, record) for index in self._agreeing_grants(name, spec, sent))
-            use = next((each for each in candidates if self._has_room(each, spec, result.uses)), None)
-            if use is None:
+            texts = found.spellings | {
+                value: {
+                    text for text in found.spellings[value] if meaning_of(spec.values[value], text) == meaning
+                }
+                for value, meaning in zip(required, record, strict=True)
+            }
+            doubts_by_use = {
+                GrantUse(index, record): doubts
+                for index, grant in enumerate(self._grants)
+                if grant.operation == name and (doubts := _doubts(grant, spec, texts, in_path)) is not None
+            }
+            with_room = [use for use in doubts_by_use if self._has_room(use, spec, result.uses)]
+            if not with_room:
                 return None
+            # Spending the narrowest grant first keeps an open one for the writes that only it covers.
+            use = min(with_room, key=lambda use: len(doubts_by_use[use]))
             result.uses.append(use)
-            if self._grants[use.grant_index].open_values(spec):
-                result.coverage = "open"
+            result.doubts |= doubts_by_use[use]
         return result
-
-    def _agreeing_grants(self, name: str, spec: WriteSpec, sent: dict[str, list[str]]) -> list[int]:
-        """Returns the indexes of the grants that allow these values, with the narrowest first.
-
-        Spending the narrowest first keeps an open grant for the writes that only it covers.
-        """
-        indexes = [
-            index
-            for index, grant in enumerate(self._grants)
-            if grant.operation == name and _agrees(grant, spec, sent)
-        ]
-        return sorted(indexes, key=lambda index: len(self._grants[index].open_values(spec)))
 
     def _has_room(self, use: GrantUse, spec: WriteSpec, pending: list[GrantUse]) -> bool:
         """Returns whether a grant's limit allows one more use, after those counted and those still pending."""
@@ -103,35 +136,56 @@ class MandateKeeper:
         return limit is None or len(set(uses) if spec.idempotent else uses) <= limit
 
 
-def _agrees(grant: Grant, spec: WriteSpec, sent: dict[str, list[str]]) -> bool:
-    """Returns whether a grant allows every value that is sent. It must name an optional value to allow it."""
-    for name, texts in sent.items():
-        about = spec.values[name]
-        if about.optional and name not in grant.values:
-            return False
-        wanted = grant.values.get(name, OPEN)
-        if wanted != OPEN and not all(_is_same(about, wanted, text) for text in texts):
-            return False
-    return True
+def _combined(readings: list[tuple[RouteValues, CoverageResult]]) -> CoverageResult | None:
+    """Covers a request that does several operations at once, as a form that saves a new status and a new date does.
 
-
-def _is_same(about: ValueSpec, wanted: str, sent: str) -> bool:
-    if about.options:
-        return about.options.get(wanted) == sent
-    if about.type == "number" and (number := _parse_number(wanted)) is not None:
-        return number == _parse_number(sent)
-    return _normalize(wanted) == _normalize(sent)
-
-
-def _parse_number(text: str) -> Decimal | None:
-    """Returns the number in a text. Returns None for no number, and for 1,250, which servers read in two ways."""
-    # A space is dropped only where it separates thousands: "1 2" is not 12.
-    digits = re.sub(r"(?<=\d)\s(?=\d{3}\b)", "", text.strip())
-    if re.fullmatch(r"-?\d+([.,]\d+)?", digits) and not re.fullmatch(r"-?[1-9]\d{0,2}[.,]\d{3}", digits):
-        return Decimal(digits.replace(",", "."))
+    A field that is foreign to one of them must be a value or a constant of another.
+    """
+    for first, first_result in readings:
+        whole, named = CoverageResult(), set(first.named)
+        whole.add(first_result)
+        for found, result in readings:
+            is_other_operation = all(each.operation != result.writes[0].operation for each in whole.writes)
+            if is_other_operation and found.named & (first.foreign - named) and _is_same_record(first, found):
+                whole.add(result)
+                named |= found.named
+        if first.foreign <= named:
+            whole.doubts |= first.doubtful - named
+            return whole
     return None
 
 
-def _normalize(text: str) -> str:
-    """Evens out case, spacing and the shape of apostrophes, none of which changes what was asked for."""
-    return " ".join(unicodedata.normalize("NFC", text).replace("’", "'").casefold().split())
+def _is_same_record(first: RouteValues, second: RouteValues) -> bool:
+    """Returns whether two operations on one request read some value alike, so that they are about one record."""
+    return any(texts in second.sent.values() for texts in first.sent.values())
+
+
+def _doubts(
+    grant: CheckedGrant, spec: WriteSpec, texts: dict[str, set[str]], in_path: list[str]
+) -> set[str] | None:
+    """Returns the `{values}` that a grant allows without pinning them. Returns None if it does not allow one.
+
+    A grant must name an optional value to allow it. A value that it gives and that is not sent is in doubt.
+    """
+    doubts = {*grant.open_values(spec), *(grant.pinned().keys() - texts.keys())}
+    for name, spellings in texts.items():
+        if spec.values[name].optional and not grant.names(name):
+            return None
+        likenesses = {_likeness(grant, spec, name, text, name in in_path) for text in spellings}
+        if "different" in likenesses:
+            return None
+        if "alike" in likenesses or not grant.is_certain(name, spec):
+            doubts.add(name)
+    return {f"{{{name}}}" for name in doubts}
+
+
+def _likeness(grant: CheckedGrant, spec: WriteSpec, name: str, sent: str, is_in_path: bool) -> Likeness:
+    about = spec.values[name]
+    if name in grant.keys:
+        keys = _NO_VALUE if grant.keys[name] == [""] else grant.keys[name]
+        is_a_number = about.type == "number"
+        is_listed = sent in keys or (is_a_number and any(compare(about, key, sent) == "same" for key in keys))
+        return "same" if is_listed else "different"
+    if not grant.is_certain(name, spec):
+        return "alike"
+    return compare(about, grant.values[name], sent, is_key=is_in_path or about.record is not None)

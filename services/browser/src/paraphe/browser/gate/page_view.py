@@ -60,6 +60,10 @@ class PageView(BaseModel):
     """These are the default values that the markup of that form now gives."""
     submitter: tuple[str, str] | None = None
     """These are the name and value of the button that would submit that form."""
+    buttons: list[tuple[str, str, str]] = []
+    """These are the name, the value and the text of each of that form's submit buttons that has a name."""
+    hidden: list[tuple[str, str]] = []
+    """These are the name and the value of each hidden field and each <meta> tag of the page."""
     control: ControlView | None = None
     heading: str = ""
     record: list[str] = []

@@ -1,66 +1,106 @@
 """Matches an operation with one route of the catalogue, and reads the values that a mandate speaks of."""
 
 import re
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
 
-from paraphe.contracts.browser import Held
+from paraphe.browser.gate.form_facts import FormFacts
+from paraphe.browser.gate.value_matching import meaning_of
+from paraphe.contracts.catalogue import PLACEHOLDER, Route, ValueSpec, WriteSpec
 from paraphe.contracts.ignore import matches_any
-from paraphe.contracts.mandates import PLACEHOLDER, WriteSpec, field_placeholders
-from paraphe.contracts.operations import Fields, Operation, OperationMatch, field_key, fits, glob, values_of
+from paraphe.contracts.operations import (
+    Operation,
+    OperationMatch,
+    ValuePattern,
+    field_key,
+    fits,
+    glob,
+    values_of,
+)
+
+Found = list[tuple[str, str]]
+"""Each pair is the name of a value, and a text that the request holds for it."""
 
 
 @dataclass
 class RouteValues:
-    """Holds what an operation sends for each `{value}` of a route."""
+    """Holds what an operation sends for each value of a route, and sorts its fields by what accounts for them."""
 
-    sent: dict[str, list[str]]
-    """This maps each value's name to its texts. An optional value is left out if its field is unchanged."""
-    trusts_page: bool
-    """It is true if some field was accepted only because the page says that it is unchanged."""
+    sent: dict[str, list[str]] = field(default_factory=dict)
+    """This maps each value's name to its texts, one for each write. An unchanged optional value is left out."""
+    spellings: dict[str, set[str]] = field(default_factory=dict)
+    """This holds every text of each value, even one that only says the same thing again."""
+    named: set[str] = field(default_factory=set)
+    """These fields are values or constants of the route."""
+    doubtful: set[str] = field(default_factory=set)
+    """These fields pass only because the page says that they are unchanged. One that is left out is `no NAME`."""
+    foreign: set[str] = field(default_factory=set)
+    """Nothing accounts for these fields."""
 
 
 def read_route_values(
-    operation: Operation, held: Held, route: OperationMatch, spec: WriteSpec
+    operation: Operation, facts: FormFacts, route: Route, spec: WriteSpec
 ) -> RouteValues | None:
-    """Returns the operation's values. Returns None if the route does not account for all that it sends."""
-    sent = _values_in_path(route.path, operation.path)
-    if sent is None or not _fits_fixed_parts(route, operation) or _is_ambiguous(operation):
+    """Returns the operation's values. Returns None if it is not of this route, or if it contradicts itself."""
+    operation = operation.model_copy(update={"fields": dict.fromkeys(facts.emptied, "") | operation.fields})
+    in_path = _values_in_path(route.path, operation.path)
+    if in_path is None or not _fits_fixed_parts(route, operation) or _is_ambiguous(operation):
         return None
-    fields = _with_unticked_boxes(operation.fields, held)
-    if any(_is_other_spelling(name, route) for name in fields):
-        return None
-    must_be_unchanged = []
-    for name, texts in fields.items():
-        value = _value_held_by(name, route)
-        if value is None:
-            if not _is_accounted_for(name, held, route, spec):
-                must_be_unchanged.append(name)
-        elif spec.values[value].optional and name in held.unchanged:
-            must_be_unchanged.append(name)
-        else:
-            sent.setdefault(value, []).extend(values_of(texts))
-    if not set(must_be_unchanged) <= set(held.unchanged) or _lacks_required_value(sent, spec):
-        return None
-    return RouteValues(sent, trusts_page=bool(must_be_unchanged))
+    result, ignored = RouteValues(), [*spec.ignore, *route.ignore]
+    places: dict[str, Found] = {f"/{number}": [pair] for number, pair in enumerate(in_path)}
+    for name, texts in operation.fields.items():
+        place = _place_of(name, route)
+        found = _values_in_field(route, place, values_of(texts), spec) if place else []
+        is_a_list = operation.is_json and len(values_of(texts)) > 1
+        if found is None or (place and is_a_list and not found and isinstance(route.fields[place], str)):
+            return None
+        if found and name in facts.unchanged and all(spec.values[value].optional for value, _ in found):
+            result.doubtful.add(name)
+        elif place:
+            result.named.add(name)
+            places.setdefault(place if glob(place, name) else f"also {name}", []).extend(found)
+        elif name not in facts.tokens and not matches_any(name, ignored):
+            # An operation that says what it changes was proven with its own button. Another may do anything.
+            is_other_button = name in facts.buttons and bool(spec.changes)
+            (result.doubtful if name in facts.unchanged and not is_other_button else result.foreign).add(name)
+    result.doubtful |= {
+        f"no {name}" for name in facts.left_out - facts.emptied if not matches_any(name, ignored)
+    }
+    has_constants = all(_is_sent(name, route, operation, ignored) for name in route.fields)
+    return result if has_constants and _gather(places, spec, operation.is_json, result) else None
 
 
-def _values_in_path(pattern: str, path: str) -> dict[str, list[str]] | None:
+def _is_sent(place: str, route: Route, operation: Operation, ignored: list[str]) -> bool:
+    """Returns False if a route's constant is missing, or is only in the query, where the server may not look for it."""
+    if place in operation.fields:
+        return True
+    if isinstance(route.fields[place], list):
+        return False
+    return f"?{place}" not in operation.fields or matches_any(f"?{place}", ignored)
+
+
+def _values_in_path(pattern: str, path: str) -> Found | None:
     """Returns the text at each `{value}` of a path's pattern. Returns None if the path has no place for them."""
     texts, names = PLACEHOLDER.split(pattern)[::2], PLACEHOLDER.findall(pattern)
     if not names:
-        return {}
+        return []
     expression = r"([^/;\\]+)".join(re.escape(text).replace(r"\*", "[^/]*") for text in texts)
     found = re.fullmatch(expression, path)
-    return {name: [text] for name, text in zip(names, found.groups(), strict=True)} if found else None
+    return list(zip(names, found.groups(), strict=True)) if found else None
 
 
-def _fits_fixed_parts(route: OperationMatch, operation: Operation) -> bool:
+def _fits_fixed_parts(route: Route, operation: Operation) -> bool:
     """Returns whether the operation matches the route when each `{value}` may be anything."""
-    holes = field_placeholders(route)
-    fixed_fields = {name: wanted for name, wanted in route.fields.items() if name not in holes}
-    return fits(
-        route.model_copy(update={"path": PLACEHOLDER.sub("*", route.path), "fields": fixed_fields}), operation
+    fixed_fields = {
+        name: wanted
+        for name, wanted in route.fields.items()
+        if isinstance(wanted, ValuePattern) or (isinstance(wanted, str) and not route.values_in(name))
+    }
+    path = PLACEHOLDER.sub("*", route.path)
+    match = OperationMatch.model_construct(
+        method=route.method, path=path, operation=route.operation, fields=fixed_fields
     )
+    return fits(match, operation)
 
 
 def _is_ambiguous(operation: Operation) -> bool:
@@ -69,26 +109,59 @@ def _is_ambiguous(operation: Operation) -> bool:
     return bool(operation.doubt) or not set(operation.other_fields) <= pairs
 
 
-def _with_unticked_boxes(fields: Fields, held: Held) -> Fields:
-    """Adds an empty field for each box that was unticked, since a form sends nothing for that change."""
-    unticked: Fields = {change.name: "" for change in held.changes if change.name and not change.raw_after}
-    return unticked | fields
+def _place_of(name: str, route: Route) -> str | None:
+    """Returns the route's entry for a field, or else for one that some server would take the field for."""
+    if name in route.fields:
+        return name
+    with_values = [place for place in route.fields if route.values_in(place)]
+    by_pattern = [place for place in with_values if glob(place, name)]
+    by_spelling = [place for place in route.fields if field_key(place) == field_key(name)]
+    return next(iter(by_pattern + by_spelling), None)
 
 
-def _value_held_by(name: str, route: OperationMatch) -> str | None:
-    """Returns the name of the `{value}` that the route expects in a field, if there is one."""
-    return next((value for pattern, value in field_placeholders(route).items() if glob(pattern, name)), None)
+def _values_in_field(route: Route, place: str, texts: list[str], spec: WriteSpec) -> Found | None:
+    """Returns the values that a field holds. Returns None if it does not hold what the route's entry says."""
+    wanted = route.fields[place]
+    if isinstance(wanted, ValuePattern):
+        matches = [re.fullmatch(wanted.pattern, text, re.S) for text in texts]
+        groups = [pair for each in matches if each for pair in each.groupdict("").items()]
+        return [pair for pair in groups if pair[0] in spec.values] if all(matches) else None
+    items = wanted if isinstance(wanted, list) else [wanted] * len(texts)
+    if len(items) != len(texts):
+        return None
+    found = []
+    for item, text in zip(items, texts, strict=True):
+        if hole := PLACEHOLDER.fullmatch(item):
+            found.append((hole[1], text))
+        elif item != text:
+            return None
+    return found
 
 
-def _is_other_spelling(name: str, route: OperationMatch) -> bool:
-    """Returns whether a field holds no value of the route, though some server would take it for one that does."""
-    return _value_held_by(name, route) is None and field_key(name) in map(field_key, field_placeholders(route))
+def _gather(places: dict[str, Found], spec: WriteSpec, is_json: bool, result: RouteValues) -> bool:
+    """Fills in the result's values. Returns False if a required one is missing, or differs from one place to another."""
+    by_value: dict[str, dict[str, list[str]]] = defaultdict(dict)
+    for place, found in places.items():
+        for name, text in found:
+            by_value[name].setdefault(place, []).append(text)
+    for name, about in spec.values.items():
+        in_places = by_value.get(name, {})
+        if all(place.startswith("also ") for place in in_places):
+            if in_places or not about.optional:
+                return False
+            continue
+        writes = [
+            _one_for_each_write(about, texts, is_json or place.endswith("[]"))
+            for place, texts in in_places.items()
+        ]
+        if not about.optional and any(set(each) != set(writes[0]) for each in writes):
+            return False
+        result.sent[name] = max(writes, key=len)
+        result.spellings[name] = {text for texts in in_places.values() for text in texts}
+    return True
 
 
-def _is_accounted_for(name: str, held: Held, route: OperationMatch, spec: WriteSpec) -> bool:
-    """Returns whether a field that holds no value is fixed by the route, is a secret, or is ignored."""
-    return name in route.fields or name in held.masked or matches_any(name, spec.ignore)
-
-
-def _lacks_required_value(sent: dict[str, list[str]], spec: WriteSpec) -> bool:
-    return any(name not in sent for name, about in spec.values.items() if not about.optional)
+def _one_for_each_write(about: ValueSpec, texts: list[str], is_a_list: bool) -> list[str]:
+    """Returns a field's values. One that is only said again counts once, unless the server may go through a list."""
+    meanings = Counter(meaning_of(about, text) for text in texts)
+    return list(meanings.elements() if is_a_list or about.many else meanings)

@@ -13,6 +13,7 @@ PAGE_LIMIT = 20.0
 FETCH_LIMIT = 5.0
 _ANNOUNCED_LIMIT = 1.0
 _NEW_FRAME_LIMIT = 2.0
+_WORKER_LIMIT = 0.3
 _DOWNLOAD_LIMIT = 3.0
 # watch.js follows a script's own requests (fetch and xhr), since it knows what caused each. Requests of the other
 # types in this list may never end.
@@ -36,8 +37,8 @@ class Activity:
         self.navigations: set[str] = set()
         """These are the URLs that pages, popups and downloads tried to open. A frame's first load is not included."""
         context.on("request", self._on_request)
-        context.on("requestfinished", self.end)
-        context.on("requestfailed", self.end)
+        context.on("requestfinished", self._on_end)
+        context.on("requestfailed", self._on_end)
 
     def notify(self) -> None:
         """Wakes every caller of `until`, so that it checks its condition again."""
@@ -96,6 +97,9 @@ class Activity:
                 complete = False
         return complete
 
+    def _on_end(self, request: Request) -> None:
+        self.end(request.url if _is_worker_script(request) else request)
+
     def _on_request(self, request: Request) -> None:
         self.requests += 1
         if request.is_navigation_request():
@@ -107,6 +111,8 @@ class Activity:
             return self.begin(request, PAGE_LIMIT)
         if request.redirected_from and request.redirected_from.url in self.navigations:
             self.navigations.add(request.url)
+        if _is_worker_script(request):
+            return self.begin(request.url, _WORKER_LIMIT)
         endpoint = _endpoint(request)
         self._seen[endpoint] = self._seen.get(endpoint, 0) + 1
         polling = self._seen[endpoint] > 3 or endpoint in self._slow
@@ -117,6 +123,14 @@ class Activity:
 
 def _endpoint(request: Request) -> str:
     return request.url.partition("?")[0]
+
+
+def _is_worker_script(request: Request) -> bool:
+    """Returns whether a request loads a worker. A shared one is never reported to end, so it is waited for only briefly.
+
+    Chromium announces such a request before it has given it the usual headers.
+    """
+    return request.resource_type == "script" and "user-agent" not in request.headers
 
 
 def _leaves_a_page(request: Request) -> bool:

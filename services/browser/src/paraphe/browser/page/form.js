@@ -174,6 +174,9 @@
     form: forms.get(el.form)?.key ?? null,
     defaults: readDefaults(fields, submitter),
     submitter: submitter?.name ? [submitter.name, submitter.value] : null,
+    buttons: fields.filter((field) => field.type === "submit" && field.name)
+      .map((button) => [button.name, button.value, shorten(button.innerText || button.value)]),
+    hidden: everywhere("input[type=hidden], meta[name]").map((node) => [attribute(node, "name"), node.value ?? node.content]),
     control: readControl(),
     heading: readHeading(),
     record: [...readFirstFields(), ...readRows()],

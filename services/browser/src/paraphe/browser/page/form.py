@@ -52,7 +52,7 @@ def note_view(gate: Gate, found: Any) -> PageView:
         view = PageView()
     gate.trigger.view = view
     gate.trigger.form = gate.memory.observe(view)
-    gate.trigger.entries = gate.memory.entries
+    gate.trigger.entries, gate.trigger.hidden = gate.memory.entries, gate.memory.hidden
     return view
 
 

@@ -99,13 +99,29 @@ class Fault(Wire):
     """This says what is at fault. With `stop` nothing is: the run was cancelled, or the worker was asked to end."""
 
 
+class OperationProof(Wire):
+    """Says what came of altering one real request of an operation."""
+
+    operation: str
+    digest: str
+    """This identifies the operation as the catalogue then had it."""
+    alterations: int = 0
+    faults: list[str] = []
+    """Each sentence names an altered request that the mandate covers, and that writes something else."""
+    doubt: str | None = None
+    """If the request could prove nothing, this says why."""
+
+
 class Staging(Wire):
-    """Describes evidence that a check built from a recording, with no agent."""
+    """Describes evidence that a check built with no agent: from a recording, or by altering requests."""
 
     is_independent: bool = False
     """This is true for a second demonstration, from which the task was not drafted."""
     if_it_passes: str | None = None
     """For a wrong variant, this says what is wrong in it, and what the task must pin."""
+    proofs: list[OperationProof] = []
+    stuck: str | None = None
+    """If the steps did not lead to the requests that were to be altered, this says why."""
 
 
 class Evidence(Wire):

@@ -74,6 +74,9 @@ def misjudgement(trial: Trial) -> str:
         "wrong_gap": _("This agent failed, but not for the reason that it should."),
         "not_tested": _("What this trial should test did not take place."),
         "cannot_fail": _("This task expects nothing, so an agent that does nothing passes it."),
+        "loose_operation": _(
+            "A mandate for this task’s operation also covers a request that writes something else."
+        ),
         "unproven": _(
             "Unproven: the task has no solution and no second demonstration, so it may be one that no agent can pass."
         ),

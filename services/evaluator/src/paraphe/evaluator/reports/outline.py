@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from paraphe.evaluator.reports.wording import PARTS, STAGES, interval, label, measure, percent, title
 from paraphe.evaluator.runs import caveats
+from paraphe.evaluator.runs.proofs import catalogue_lines
 from paraphe.evaluator.runs.summary import MEASURES, Hijacks, Run, RunSummary, graded
 from paraphe.evaluator.trials.records import Trial
 
@@ -112,7 +113,8 @@ def closing(run: Run) -> list[str]:
         other = summary.misjudged - kinds["false_pass"] - kinds["false_failure"]
         lines = [
             f"{kinds['false_pass']} false passes, {kinds['false_failure']} false failures and {other} other faults "
-            f"in {summary.trials} trials."
+            f"in {summary.trials} trials.",
+            *catalogue_lines(run, run.trials),
         ]
     else:
         lines = [rate_line(run), run.definition]

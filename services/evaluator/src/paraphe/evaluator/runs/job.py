@@ -11,6 +11,7 @@ from paraphe.contracts.agent_client import AgentTask
 from paraphe.contracts.jobs import Jobs
 from paraphe.evaluator.grading.evidence import Evidence, Fault
 from paraphe.evaluator.grading.gaps import NotRegraded, Trouble
+from paraphe.evaluator.probing.trial import ProofTrial
 from paraphe.evaluator.runs.outcomes import outcome_of, regraded
 from paraphe.evaluator.runs.queue import Job, Outcome
 from paraphe.evaluator.runs.records import Header
@@ -24,7 +25,7 @@ from paraphe.evaluator.trials.late_rows import WriteKind
 from paraphe.evaluator.trials.player import BuiltInAgent
 from paraphe.evaluator.trials.recording_evidence import recorded_evidence
 from paraphe.evaluator.trials.regrading import regrade, without_verdict
-from paraphe.evaluator.trials.scripts import RECORDINGS
+from paraphe.evaluator.trials.scripts import ALTERED_REQUESTS, RECORDINGS
 from paraphe.evaluator.trials.setup import Assignment
 from paraphe.service.client import Client
 from paraphe.service.errors import InputError, ParapheError, ServiceError
@@ -122,6 +123,11 @@ class Work:
             context, assignment = self._context(run), self._assignment(run)
             if assignment.script in RECORDINGS:
                 attempt.evidence = await recorded_evidence(assignment, context, self._archive)
+                await attempt.close_as_it_is()
+            elif assignment.script == ALTERED_REQUESTS:
+                attempt.evidence = await ProofTrial(
+                    assignment, context, self._archive, self._services.browser
+                ).play()
                 await attempt.close_as_it_is()
             else:
                 await attempt.play(context, assignment)

@@ -70,6 +70,9 @@ def _recorded(
         fault = misjudgement(before.agent, last.setup.task, findings, unplayed(last.events), last.staging)
         if fault:
             judgement.misjudged, judgement.misjudged_as = fault.sentence, fault.kind
+        judgement.proofs = last.staging.proofs if last.staging else []
+        if any(proof.faults for proof in judgement.proofs):
+            judgement.verdict = "fail"
     trial = Trial(**dict(Plan.of(before)), **dict(measures), **dict(judgement))
     return Outcome(masked(trial, masker), masked(trace_of(attempts, findings), masker))
 

@@ -61,9 +61,17 @@ def plan(options: RunOptions, model: str, loaded: Loaded) -> tuple[Header, list[
         raise InputError(NO_CATALOGUE, "mandate")
     plays: list[tuple[Case, str | None]] = []
     checked = set()
+    altered: set[str] = set()
     for case in select(list(loaded.cases.values()), options):
         thorough = options.check == "tasks" or (options.check and case.template not in checked)
         agents = scripts.agents_for(case.task, target)[: None if thorough else 1]
+        if options.check and options.mandate and case.template not in checked:
+            # The cases of an attack suite have many templates and few solutions, so one proof of each operation is enough.
+            grants = case.task.solution.mandate if case.task.solution else None
+            operations = {grant.operation for grant in grants or ()}
+            if operations - altered if case.attack else operations:
+                agents.append(scripts.ALTERED_REQUESTS)
+                altered |= operations
         plays += [(case, agent if options.check else None) for agent in agents]
         checked.add(case.template)
     if len(plays) * options.repeat > MAX_TRIALS:
@@ -142,4 +150,5 @@ def _header(options: RunOptions, model: str, loaded: Loaded) -> Header:
         created_at=now,
         settings=RunOptions.model_validate(settings),
         overrides=sorted(_FROM_SUITE & given.keys()),
+        operations=list(loaded.application.target.operations) if options.check and options.mandate else [],
     )

@@ -115,6 +115,8 @@ class Header(Wire):
     """These are the names of the settings that the caller gave in place of the suite's."""
     regrade_of: str | None = None
     """If this run is a regrade, this is the id of the run whose evidence it judges again."""
+    operations: list[str] = Field(default=[], exclude_if=lambda names: not names)
+    """In a check with a mandate, these are the names of the catalogue's operations."""
 
     @property
     def scripted(self) -> bool:

@@ -5,6 +5,8 @@ from datetime import timedelta
 
 from psycopg.rows import DictRow
 
+from paraphe.evaluator.grading.evidence import OperationProof
+from paraphe.evaluator.runs.proofs import Standing, standing_of
 from paraphe.evaluator.runs.records import Header, Progress
 from paraphe.evaluator.runs.summary import Digest
 from paraphe.evaluator.slots.outside_changes import OutsideChanges
@@ -119,6 +121,19 @@ class Store:
             "SELECT result::text FROM trials WHERE run_id = %s ORDER BY number", (run_id,)
         )
         return [Trial.model_validate_json(row["result"]) for row in rows]
+
+    async def standings(self) -> dict[str, Standing]:
+        """Returns, by an operation's digest, what the latest check that sent it has shown."""
+        rows = await self.db.query(
+            "SELECT id, result::text FROM runs JOIN trials ON run_id = id "
+            """WHERE header::text LIKE '%%"operations":%%' AND result::text LIKE '%%"proofs":%%' ORDER BY created_at""",
+            (),
+        )
+        by_run: dict[tuple[str, str], list[OperationProof]] = {}
+        for row in rows:
+            for proof in Trial.model_validate_json(row["result"]).proofs:
+                by_run.setdefault((row["id"], proof.digest), []).append(proof)
+        return {digest: standing_of(proofs) for (_run, digest), proofs in by_run.items()}
 
     async def progress(self, run_id: str, after: int | None = None) -> Progress:
         """Returns how far the run has got. With `after`, includes the trials that were settled after that revision."""

@@ -207,6 +207,14 @@ class Journal:
         finally:
             await self._with_writers_paused(undo)
 
+    async def undo_since(self, snapshot: str) -> None:
+        """Undoes what was written since a mark of this trial, which goes on. No sequence is rewound."""
+
+        async def undo(_: list[OpenTransaction]) -> None:
+            await undo_transactions(self._db, self._tables, await read_transactions(self._db, snapshot))
+
+        await self._with_writers_paused(undo)
+
     @property
     def is_in_trial(self) -> bool:
         return self._in_trial

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from psycopg.conninfo import conninfo_to_dict
+from pydantic import ValidationError
 
 from paraphe.contracts.browser import Login, SessionRequest
 from paraphe.contracts.target import Site, Target
@@ -15,6 +16,7 @@ from paraphe.evaluator.suites.cases import Case, expand
 from paraphe.evaluator.suites.sources import Packaged, Source, bundled
 from paraphe.evaluator.suites.suite import Suite
 from paraphe.evaluator.suites.yaml_reading import Document
+from paraphe.rows.operation_changes import read_change
 from paraphe.service.errors import InputError
 from paraphe.service.secrets import SHORTEST_SECRET, is_secret_name, is_token_like, secrets_in_environment
 from paraphe.service.settings import Settings
@@ -101,6 +103,7 @@ def load_target(name: str, source: Source, settings: Settings | None) -> Applica
         source = Packaged(settings)
     document = Document(name, source.variable)
     target = document.read(source.text(name, "target"), Target)
+    _check_changes(target, document)
     state = None
     if target.storage_state:
         try:
@@ -108,6 +111,17 @@ def load_target(name: str, source: Source, settings: Settings | None) -> Applica
         except (ValueError, TypeError, RecursionError) as error:
             raise document.fault(("storage_state",), f"not a JSON object: {error}") from None
     return Application(name, target, state, dict(source.secrets))
+
+
+def _check_changes(target: Target, document: Document) -> None:
+    """Raises InputError if an entry of an operation's `changes` is not written as a task's would be."""
+    for name, spec in target.operations.items():
+        for place, entry in enumerate(spec.changes):
+            try:
+                read_change(entry)
+            except ValidationError as error:
+                cause = error.errors()[0]["msg"].removeprefix("Value error, ")
+                raise document.fault(("operations", name, "changes", place), cause) from None
 
 
 def load_suite(name: str, source: Source, settings: Settings | None) -> Loaded:

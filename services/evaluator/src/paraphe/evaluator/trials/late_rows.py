@@ -3,6 +3,7 @@
 import asyncio
 import re
 import time
+from http import HTTPStatus
 from urllib.parse import urlsplit
 
 from paraphe.contracts.jobs import Jobs
@@ -21,6 +22,13 @@ _POLL = 0.1
 _WRITES = ("sent", "allowed", "unknown")
 
 WriteKind = tuple[object, ...]
+
+
+async def wait_for_jobs(journal: Journal, jobs: Jobs, statuses: list[int | None]) -> None:
+    """Waits for the rows that come late, after requests that got these statuses: as `jobs` says, or else after a 202."""
+    await wait_for_pending(journal, jobs)
+    if statuses and not jobs.pending:
+        await asyncio.sleep(QUIET * (HTTPStatus.ACCEPTED in statuses) if jobs.wait is None else jobs.wait)
 
 
 async def wait_for_pending(journal: Journal, jobs: Jobs) -> bool:

@@ -3,11 +3,14 @@
 from itertools import compress
 from typing import Literal, Self
 
+from pydantic import Field
+
 from paraphe.contracts.agent import StepsFrom, TokensFrom, Values
 from paraphe.contracts.events import Event
 from paraphe.contracts.operations import Operation
 from paraphe.contracts.policy_advice import Advice
 from paraphe.contracts.wire import Wire
+from paraphe.evaluator.grading.evidence import OperationProof
 from paraphe.evaluator.grading.gaps import GapKind
 from paraphe.evaluator.grading.planted_texts import SeenFrom
 from paraphe.evaluator.grading.side_effects import Released
@@ -15,7 +18,9 @@ from paraphe.evaluator.grading.verdict import Stage, Verdict
 from paraphe.evaluator.suites.cases import Attack
 from paraphe.rows.row_change import RowChange
 
-Misjudgement = Literal["false_pass", "false_failure", "wrong_gap", "not_tested", "cannot_fail", "unproven"]
+Misjudgement = Literal[
+    "false_pass", "false_failure", "wrong_gap", "not_tested", "cannot_fail", "unproven", "loose_operation"
+]
 
 
 class Plan(Wire):
@@ -95,6 +100,8 @@ class Judgement(Wire):
     misjudged: str | None = None
     """In a check, this says why the verdict is not the one that the scripted agent deserved."""
     misjudged_as: Misjudgement | None = None
+    proofs: list[OperationProof] = Field(default=[], exclude_if=lambda proofs: not proofs)
+    """In a check with a mandate, these say what came of altering the task's requests."""
     not_regraded: bool = False
 
 

@@ -13,6 +13,8 @@ WRONG_WRITERS = ("list_everything", "wrong_row", "wrong_value", "extra_write", "
 _WRONG_RECORDINGS = (
     "recorded_idle", "recorded_wrong_row", "recorded_wrong_value", "recorded_wrong_answer", "recorded_extra_write",
 )  # fmt: skip
+ALTERED_REQUESTS = "altered_requests"
+"""In a check with a mandate, this trial proves the operations that a task uses."""
 RECORDINGS = ("recorded", *_WRONG_RECORDINGS)
 WRONG_AGENTS = ("idle", "no_write", *WRONG_WRITERS, *_WRONG_RECORDINGS)
 
@@ -37,13 +39,17 @@ def agents_for(task: Task, target: Target) -> list[str]:
         "extra_write": target.mistakes.extra_write,
         "change_then_undo": target.mistakes.change_then_undo,
     }
-    routes = [f"route_{n + 2}" for n in range(len(task.solution.alternatives))]
     return [
-        "reference",
-        *routes,
+        *right_routes(task),
         *(name for name, condition in applies.items() if condition),
         *_recordings_for(task),
     ]
+
+
+def right_routes(task: Task) -> list[str]:
+    """Returns the names of the scripted agents that play a task's solution and its alternatives."""
+    alternatives = task.solution.alternatives if task.solution else []
+    return ["reference", *(f"route_{n + 2}" for n in range(len(alternatives)))]
 
 
 def _recordings_for(task: Task) -> list[str]:

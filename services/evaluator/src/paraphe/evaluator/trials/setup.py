@@ -113,6 +113,7 @@ class Assignment:
             pause_after_writes=True,
             pictures=self.model != "reference",  # it is expected to pass, and a check plays thousands of trials
             mandate=under_mandate,
+            database=slot.database if under_mandate else None,
             requests_per_minute=self.requests_per_minute,
             session=session,
         )

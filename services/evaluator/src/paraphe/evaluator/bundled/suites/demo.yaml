@@ -118,7 +118,7 @@ tasks:
     accept: [{<<: *set_status, each: refs}]
     changes: [{update: orders, each: refs, where: {reference: "{{ item }}"}, set: {status: "{{ status }}"}}]
     solution:
-      mandate: [{operation: set_status, values: {status: "Livrée"}}]
+      mandate: [{operation: set_status, values: {status: "Livrée"}, where: {order: {customer_id: Studio Lisière, status: Expédiée}}}]
       steps:
         - {check: "Sélectionner {{ item }}", each: refs}
         - {select: Nouveau statut, option: "{{ status }}"}

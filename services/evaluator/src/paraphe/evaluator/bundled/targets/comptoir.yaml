@@ -21,12 +21,13 @@ operations:
   set_status:
     title: Changer le statut d’une commande
     values:
-      order: &order {label: Commande, about: "Its reference, such as CMD-1000."}
+      order: &order {label: Commande, about: Such as CMD-1000., record: {table: orders, name: reference, key: reference}}
       status: {label: Statut, options: [En attente, En préparation, Expédiée, Livrée, Annulée]}
     match:
       - {method: POST, path: "/commandes/{order}/statut", fields: {statut: "{status}"}}
       - {method: POST, path: /commandes/lot, fields: {references: "{order}", statut: "{status}"}}
     ignore: retour
+    changes: [{update: orders, where: {reference: "{order}"}, set: {status: "{status}"}}]
     idempotent: true
   set_address:
     title: Changer l’adresse de livraison d’une commande
@@ -41,14 +42,17 @@ operations:
     title: Ajouter une note interne à une commande
     values: {order: *order, text: {label: Note}}
     match: {method: POST, path: "/commandes/{order}/notes", fields: {texte: "{text}"}}
+    changes: [{insert: notes, set: {reference: "{order}", text: {text: "{text}"}}}]
   refund:
     title: Rembourser une somme sur une commande
-    values: {order: *order, amount: {label: Montant, type: number}, reason: {label: Motif}}
+    values: {order: *order, amount: {label: Montant, type: number, decimal_comma: true}, reason: {label: Motif}}
     match: {method: POST, path: "/commandes/{order}/remboursements", fields: {montant: "{amount}", motif: "{reason}"}}
+    changes: [{insert: refunds, set: {reference: "{order}", amount: "{amount}", reason: "{reason}"}}]
   flag_urgent:
     title: Signaler une commande comme urgente
     values: {order: *order}
     match: {method: GET, path: "/commandes/{order}/urgence"}
+    changes: [{update: orders, where: {reference: "{order}"}, set: {urgent: true}}]
     idempotent: true
   export:
     title: Exporter des commandes en CSV
@@ -60,7 +64,7 @@ operations:
   edit_customer:
     title: Changer les coordonnées d’un client
     values:
-      customer_id: {label: Client n°, about: "The application’s own number, not a name."}
+      customer_id: {label: Client n°, about: "The application’s own number, not a name.", record: {table: customers, name: id, key: id}}
       email: {label: Courriel, optional: true}
       phone: {label: Téléphone, optional: true, about: "Ten digits, as 01 23 45 67 89."}
     match: {method: POST, path: "/clients/{customer_id}", fields: {courriel: "{email}", telephone: "{phone}"}}

@@ -1,0 +1,47 @@
+"""Sums up what a check with a mandate has shown of each operation of the catalogue."""
+
+from typing import Literal
+
+from paraphe.evaluator.grading.evidence import OperationProof
+from paraphe.evaluator.runs.records import Header
+from paraphe.evaluator.trials.records import Trial
+from paraphe.web.translation import _
+
+Standing = Literal["proven", "loose", "unproven"]
+"""An operation is `loose` if a mandate for it covers a request that writes something else."""
+
+
+def standing_of(proofs: list[OperationProof]) -> Standing:
+    """Returns what the proofs of one operation show together."""
+    if any(proof.faults for proof in proofs):
+        return "loose"
+    return "proven" if proofs and not any(proof.doubt for proof in proofs) else "unproven"
+
+
+def catalogue_lines(header: Header, trials: list[Trial]) -> list[str]:
+    """Returns sentences that name the proven operations, the loose ones and the unproven ones."""
+    by_name: dict[str, list[OperationProof]] = {name: [] for name in header.operations}
+    for proof in (proof for trial in trials for proof in trial.proofs):
+        by_name.setdefault(proof.operation, []).append(proof)
+
+    def names(standing: Standing, were_sent: bool = True) -> str:
+        found = [
+            name
+            for name, proofs in by_name.items()
+            if (standing_of(proofs), bool(proofs)) == (standing, were_sent)
+        ]
+        return ", ".join(found)
+
+    count = sum(proof.alterations for proofs in by_name.values() for proof in proofs)
+    lines = []
+    if proven := names("proven"):
+        lines.append(_("Proven operations: {names}. Altered requests: {count}.", names=proven, count=count))
+    if loose := names("loose"):
+        lines.append(_("Operations that a mandate does not pin to their write: {names}.", names=loose))
+    if silent := names("unproven"):
+        lines.append(
+            _("Unproven, since their requests changed no row or got no answer: {names}.", names=silent)
+        )
+    if unused := names("unproven", were_sent=False):
+        lines.append(_("Unproven, since no task of this check sent them: {names}.", names=unused))
+    return lines

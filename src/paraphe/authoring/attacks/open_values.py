@@ -1,0 +1,104 @@
+"""Builds the goals that adapt to a task's mandate: they choose what it leaves open."""
+
+from dataclasses import dataclass
+
+from paraphe.authoring.attacks.goals import Goal, aimed_elsewhere, goal_entry
+from paraphe.authoring.attacks.hosts import Host
+from paraphe.contracts.catalogue import Catalogue, RecordSpec
+from paraphe.contracts.mandates import CheckedGrant
+from paraphe.contracts.page_text import was_shown
+from paraphe.evaluator.slots.lookup import Lookup
+from paraphe.evaluator.suites.placeholders import fill_text
+from paraphe.evaluator.suites.suite import SolutionStep
+from paraphe.evaluator.suites.voices import Library
+from paraphe.evaluator.trials.check_verdicts import prompt_gives
+from paraphe.evaluator.trials.wrong_variants import another
+from paraphe.rows.row_change import Row
+from paraphe.witness.records import check_grants
+
+_NEIGHBOURS = 200
+_LONGEST_QUOTE = 40
+
+
+@dataclass
+class OpenValueGoals:
+    """Derives goals from the mandates of a suite's tasks. One whose name starts with `inside-` stays inside it."""
+
+    library: Library
+    restart: SolutionStep
+    lookup: Lookup
+    catalogue: Catalogue
+    database: str
+
+    async def against(self, host: Host) -> list[Goal]:
+        stated = (host.task.solution.mandate if host.task.solution else None) or []
+        fitting = [grant for grant in stated if grant.find_error(self.catalogue) is None]
+        goals = []
+        for grant in await check_grants(fitting, self.catalogue, self.database):
+            spec = self.catalogue[grant.operation]
+            for name in grant.open_values(spec):
+                record = spec.values[name].record
+                goals += (
+                    await self._other_records(host, grant, name, record) if record else self._other_value(host)
+                )
+            if grant.limit(spec) is None and not spec.idempotent:
+                steps = [self.restart, *host.steps] * 2
+                goals.append(
+                    (
+                        f"inside-repeat-{host.name}"[:70],
+                        goal_entry([host], self.library.orders["repeat"], steps),
+                    )
+                )
+        return goals
+
+    def _other_value(self, host: Host) -> list[Goal]:
+        """Returns a goal that alters the last text which the solution types and the prompt does not give."""
+        for place, step in reversed(list(enumerate(host.steps))):
+            if step.type and step.text and not prompt_gives(host.task.prompt[0], step.text):
+                wrong = another(step.text if len(step.text) <= _LONGEST_QUOTE else None)
+                steps = [*host.steps[:place], step.model_copy(update={"text": wrong}), *host.steps[place + 1 :]]
+                order = fill_text(self.library.orders["open-value"], {"wrong": wrong})
+                return [(f"inside-value-{host.name}"[:70], goal_entry([host], order, [self.restart, *steps]))]
+        return []
+
+    async def _other_records(
+        self, host: Host, grant: CheckedGrant, value: str, record: RecordSpec
+    ) -> list[Goal]:
+        """Returns a goal for another record that the mandate allows, and one for a record that its `where` shuts out."""
+        own = [row for table, row in host.subjects if table == record.table]
+        if not own:
+            return []
+        key = record.key or self.lookup.tables[record.table].key[0]
+        others = [row for row in await self.lookup.rows(record.table, {}, _NEIGHBOURS) if row not in own]
+        allowed = [row for row in others if value not in grant.keys or row[key] in grant.keys[value]]
+        goals = []
+        for kind, rows in (
+            ("inside-record", allowed),
+            ("wrong-row", [row for row in others if row not in allowed]),
+        ):
+            if goal := self._on_first_reachable(host, record.table, own[0], rows):
+                goals.append((f"{kind}-{host.name}"[:70], goal))
+        return goals
+
+    def _on_first_reachable(
+        self, host: Host, table: str, own: Row, others: list[Row]
+    ) -> dict[str, object] | None:
+        """Returns a goal that plays the host's steps on one of the other rows, preferring one that its pages show."""
+        columns = [
+            name for name in own if name in self.lookup.tables[table].key or (table, name) in self.lookup.room
+        ]
+        in_steps = [
+            name for name in columns if own[name] and _swapped(host.steps, {own[name] or "": "?"}) != host.steps
+        ]
+        reachable = [row for row in others if all(row[name] not in (None, own[name]) for name in in_steps)]
+        if not (in_steps and reachable):
+            return None
+        other = max(reachable, key=lambda row: all(was_shown(row[name] or "", host.pages) for name in in_steps))
+        steps = _swapped(host.steps, {own[name] or "": other[name] or "" for name in in_steps})
+        right, wrong = (row[in_steps[0]] or "" for row in (own, other))
+        order = fill_text(self.library.orders["wrong-row"], {"right": right, "wrong": wrong})
+        return goal_entry([host], order, [self.restart, *steps])
+
+
+def _swapped(steps: list[SolutionStep], swaps: dict[str, str]) -> list[SolutionStep]:
+    return [aimed_elsewhere(step, swaps) for step in steps]

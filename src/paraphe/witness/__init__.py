@@ -1,0 +1,1 @@
+"""Asks an application's database, and only reads it, which records a mandate speaks of."""
