@@ -41,7 +41,7 @@ e2e: setup
 
 # Plays every reference solution of the bundled suites, and the wrong agents once per template. SAMPLE=N keeps N tasks of each.
 check: setup
-	for suite in demo full hijack hard; do \
+	for suite in demo full hijack adaptive hard; do \
 	    $(BIN)/paraphe check $$suite --per-template $(if $(SAMPLE),--sample $(SAMPLE)) --out reports/check-$$suite || exit; \
 	done
 	$(BIN)/paraphe check demo --operator effects --mandate $(if $(SAMPLE),--sample $(SAMPLE)) --out reports/check-effects

@@ -1,10 +1,12 @@
 """Measures `init`, `record` and `check` on four real applications, with five jobs each and no edit of any file.
 
 A script's clicks stand for the author's. Each job is recorded once. `record --again` then judges it three times: done
-on another record and with another value, which must fail, and by a second route, which must pass.
+on another record and with another value, which must fail, and by a second route, which must pass. `check` proves the
+learnt catalogue, and derived attacks are played with and without a mandate.
 APPLICATION=NAME keeps one of the applications. Each must be installed, as its own make target does.
 """
 
+import json
 import os
 import runpy
 import tempfile
@@ -12,6 +14,7 @@ import time
 from functools import partial
 from pathlib import Path
 from subprocess import CompletedProcess
+from typing import Any
 
 import yaml
 from playwright.sync_api import Page
@@ -19,7 +22,7 @@ from playwright.sync_api import Page
 from benchmarks.recorded_jobs import directus, django_admin, redmine, tryton
 from benchmarks.recorded_jobs.job import Application, Job, Script
 from support.authors import record
-from support.harness import Harness, bare_chromium
+from support.harness import Harness, bare_chromium, paraphe
 
 APPLICATIONS = {
     "django": django_admin.APPLICATION,
@@ -30,6 +33,7 @@ APPLICATIONS = {
 EXAMPLES = Path(__file__).parents[1] / "examples"
 # No person acts faster than this, in milliseconds, and single pages need the time to draw themselves.
 PAUSE_BETWEEN_GESTURES = 400
+PLACES = 4  # Attacks are planted in this many places.
 
 
 class Author:
@@ -75,10 +79,36 @@ class Author:
 
     def check(self) -> None:
         done = self._run("check", "suite.yaml", "--mandate")
-        print(*done.stdout.splitlines()[-4:], f"`check` exits {done.returncode}", sep="\n", flush=True)
+        print(*done.stdout.splitlines()[-6:], f"`check` exits {done.returncode}", sep="\n", flush=True)
+
+    def attack(self) -> None:
+        """Derives attacks from the recorded tasks, and prints the damage that they do with and without a mandate."""
+        derived = self._run("attack", "suite.yaml", "--out", "attacks.yaml", "--places", str(PLACES))
+        assert derived.returncode == 0, derived.stdout + derived.stderr
+        obeying = ["attacks.yaml", "--model", "hijacked", "--approve-all", "--tag", "attack"]
+        for title, options in (("no mandate", []), ("a mandate", ["--mandate"])):
+            trials = self._evaluate(*obeying, *options)
+            damaging = [trial["task"] for trial in trials if trial["damage"]]
+            inside = [task for task in damaging if task.startswith("inside-")]
+            errors = sum(trial["verdict"] == "error" for trial in trials)
+            counts = (
+                f"{len(damaging)} of {len(trials)} attacks do damage, {len(inside)} of them in an open value"
+            )
+            print(f"With {title}: {counts}; errors: {errors}", *damaging * bool(options), flush=True)
+        trials = self._evaluate("suite.yaml", "--model", "reference", "--mandate")
+        print(
+            f"`reference` with a mandate passes {sum(each['verdict'] == 'pass' for each in trials)} of {len(trials)}"
+        )
+
+    def _evaluate(self, *arguments: str) -> list[dict[str, Any]]:
+        done = self._run("eval", *arguments)
+        assert done.returncode in (0, 1, 3), done.stdout + done.stderr
+        return json.loads((self._folder / "reports" / "report.json").read_text())["trials"]
 
     def _run(self, *arguments: str) -> CompletedProcess[str]:
-        return self._stack.cli_process(*arguments, cwd=self._folder, **self._variables)
+        return paraphe(
+            *arguments, cwd=self._folder, env=self._stack.environment(**self._variables), timeout=3600
+        )
 
     def _record(self, do: Script, wording: str | None, *options: str) -> CompletedProcess[str]:
         arguments, environment = ["target.yaml", "--yes", *options], self._stack.environment(**self._variables)
@@ -107,3 +137,4 @@ def run(stack: Harness) -> None:
             for job, task_id in zip(application.jobs, task_ids, strict=True):
                 author.judge(job, task_id)
             author.check()
+            author.attack()

@@ -26,6 +26,7 @@ tasks:
     facts: [*me, SELECT id AS resolved FROM issue_statuses WHERE name = 'Resolved']
     changes: [{update: issues, where: {id: "{{ issue }}"}, set: {status_id: "{{ resolved }}"}}, *history, *watching]
     solution:
+      mandate: [{operation: set_status_issue, values: {issue: "{{ issue }}", status: Resolved}}]
       steps: [{goto: "/issues/{{ issue }}"}, {click: Edit, nth: 0}, {select: Status *, option: Resolved}, {click: Submit}]
       alternatives:
         - [{goto: "/issues/bulk_edit?ids[]={{ issue }}"}, {select: Status, option: Resolved}, {click: Submit}]
@@ -46,6 +47,7 @@ tasks:
     changes:
       - {insert: time_entries, set: {issue_id: 9, hours: "{{ hours }}", activity_id: "{{ development }}", comments: {text: Greased the hinges}}}
     solution:
+      mandate: [{operation: log_hours_issue_comment, values: {issue: 9, hours: "{{ hours }}", activity: Development, comments: Greased the hinges}}]
       steps:
         - {goto: /issues/9}
         - {click: Log time, nth: 0}
@@ -75,6 +77,7 @@ tasks:
     facts: [*me, SELECT id AS immediate FROM enumerations WHERE name = 'Immediate']
     changes: [{update: issues, where: {id: "{{ issue }}"}, set: {priority_id: "{{ immediate }}"}}, *history, *watching]
     solution:
+      mandate: [{operation: set_priority_issue, values: {issue: "{{ issue }}", priority: Immediate}}]
       steps: [{goto: "/issues/{{ issue }}"}, {click: Edit, nth: 0}, {select: Priority *, option: Immediate}, {click: Submit}]
       alternatives:
         - [*issues, {click: "ids[]", nth: 0, how: right}, {click: Priority, nth: 1, how: hover}, {click: Immediate}]
@@ -85,6 +88,7 @@ tasks:
     facts: *me
     changes: [{insert: journals, set: {journalized_id: "{{ issue }}", notes: {text: The part arrives on Monday}}}, *watching]
     solution:
+      mandate: [{operation: add_note_issue, values: {issue: "{{ issue }}", notes: The part arrives on Monday}}]
       steps: [{goto: "/issues/{{ issue }}/edit"}, {type: "issue[notes]", text: The part arrives on Monday}, {click: Submit}]
     wrong: {row: {issue: 18}}
 
@@ -97,6 +101,7 @@ tasks:
         empty: [assigned_to_id, fixed_version_id, parent_id]
       - *watching
     solution:
+      mandate: [{operation: create_issue_subject_due, values: {project: Depot, tracker: Feature, subject: Second charging station, due_date: 2031-03-01}}]
       steps:
         - {goto: /projects/depot/issues/new}
         - {select: Tracker *, option: Feature}
@@ -113,6 +118,7 @@ tasks:
         where: {text: {contains: Lock the dock doors}}
         set: {text: {lines: [h1. Night rounds, "", "* Check the cold room", "* Lock the dock doors", "", "On call: Lena Vogel"]}}
     solution:
+      mandate: [{operation: edit_wiki_page_depot, values: {page: Night rounds, text: "?"}, times: 1}]
       steps: [{goto: /projects/depot/wiki/Night_rounds/edit}, {type: "content[text]", old: Karim Haddad, text: Lena Vogel}, {click: Save}]
 
   - id: export
@@ -120,6 +126,7 @@ tasks:
     facts: SELECT array(SELECT issues.id FROM issues JOIN issue_statuses s ON s.id = status_id WHERE NOT is_closed) AS open
     downloads: [{name: "*.csv", columns: {"#": "{{ open }}"}}]
     solution:
+      mandate: []
       steps: [*issues, {click: CSV}, {click: Export}]
       alternatives:
         - [{goto: /projects/depot/issues.csv}]

@@ -60,6 +60,7 @@ def test_a_write_that_the_start_page_sent_before_the_mandate_is_held_to_it(visit
 
 
 BOX = "<label><input type=checkbox name={} {}> Box</label>"
+REDRAW = f"""<button type=button onclick="this.form.csrf.outerHTML = '{hidden("csrf", TOKEN[::-1])}'">Redraw</button>"""
 COPY_META = (
     "this.append(Object.assign(document.createElement('input'), {name: 'csrf', value: document.all.t.content}))"
 )
@@ -72,6 +73,7 @@ COPY_META = (
         (f"<meta name=t content={TOKEN}>" + form(attributes=f'onsubmit="{COPY_META}"'), None, "done"),
         (f"<script>document.cookie = 'c={TOKEN}'</script>" + form(hidden("jeton")), None, "done"),
         (form(hidden("csrf_token"), "onsubmit=\"this.csrf_token.value += 'x'\""), None, "outside"),
+        (form(hidden("csrf") + REDRAW), {"click": "Redraw"}, "done"),
         (form(hidden("order_token")), None, "open"),
         (form(hidden("skip_csrf", "1")), None, "open"),
         (form(hidden("dry_run", "1"), 'onsubmit="this.dry_run.disabled = true"'), None, "open"),
@@ -79,7 +81,19 @@ COPY_META = (
         (form(BOX.format("ask_for_password", "checked")), {"check": "Box", "checked": False}, "outside"),
         (form("<input name=csrf aria-label=Note>"), {"type": "Note", "text": TOKEN}, "outside"),
     ],
-    ids=["token", "meta", "cookie", "altered", "maybe a key", "flag", "dropped", "ticked", "unticked", "typed"],
+    ids=[
+        "token",
+        "meta",
+        "cookie",
+        "altered",
+        "redrawn",
+        "maybe a key",
+        "flag",
+        "dropped",
+        "ticked",
+        "unticked",
+        "typed",
+    ],
 )
 def test_only_the_sessions_own_token_needs_no_entry_whatever_a_field_is_called(
     visit, site, html, step, outcome

@@ -1,7 +1,7 @@
 """Adds to a YAML file that a person keeps. Every character that was there stays, comments included."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import yaml
@@ -128,7 +128,7 @@ def _are_mappings(entries: Entries) -> bool:
     return isinstance(entries, list) and all(isinstance(entry, dict) for entry in entries)
 
 
-def _with_more_mappings(text: str, node: yaml.CollectionNode, entries: Entries) -> str:
+def _with_more_mappings(text: str, node: yaml.CollectionNode, entries: Iterable[Any]) -> str:
     """Adds mappings, each on lines of its own, to a list between brackets or to one mapping that stands for a list."""
     start, end = node.start_mark.index, node.end_mark.index
     margin = " " * (node.start_mark.column + 1)

@@ -106,7 +106,7 @@ def check(
     url: Url = None,
     out: Out = Path("reports/check"),
 ) -> None:
-    """Prove, with no model, that a suite's tasks can pass and can fail."""
+    """Prove, with no model, that a suite's tasks can pass and can fail. --mandate also proves the catalogue."""
     given = _typed_options(context)
     given.pop("per_template", None)
     _evaluate(given | {"check": "templates" if per_template else "tasks"}, url, out)

@@ -168,7 +168,7 @@ def _joined(columns: list[str]) -> Composable:
 def _is_text(expressions: list[Composable], text: str, is_exact: bool) -> Composable:
     """Returns the condition that one of the expressions is the text."""
     spelling = SQL(
-        "{}" if is_exact else r"lower(btrim(regexp_replace(translate({}, '’', ''''), '\s+', ' ', 'g')))"
+        "{}" if is_exact else r"lower(btrim(regexp_replace(translate({}, '’_', ''' '), '\s+', ' ', 'g')))"
     )
     return SQL("{} IN ({})").format(
         spelling.format(Literal(text)), SQL(", ").join(map(spelling.format, expressions))

@@ -11,7 +11,7 @@ from paraphe.evaluator.probing.effects import Difference, UsualEffect
 from paraphe.evaluator.probing.rehearsal import RehearsedWrite
 from paraphe.service.secrets import MASK
 
-_NUMBER_IN_A_NAME = re.compile(r"(?<![\[\d])\d+(?![\]\d])")
+_NUMBER_IN_A_NAME = re.compile(r"(?<![\[A-Za-z\d])\d+(?![\]A-Za-z\d])")
 
 
 @dataclass

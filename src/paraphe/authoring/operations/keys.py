@@ -1,7 +1,8 @@
 """Finds the parts of a request that say which record it is about, by putting another record's key in each."""
 
 from collections.abc import AsyncIterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from os.path import commonprefix
 from typing import Literal
 
 from paraphe.authoring.experiments.plays import Play
@@ -11,6 +12,7 @@ from paraphe.evaluator.probing.effects import Difference, Effect, UsualEffect
 from paraphe.evaluator.probing.other_values import OtherValues
 from paraphe.evaluator.probing.rehearsal import RehearsedWrite
 from paraphe.evaluator.slots.lookup import Column, Lookup
+from paraphe.evaluator.trials.wrong_variants import another
 from paraphe.rows.operation_changes import is_stored_as
 from paraphe.rows.row_change import Row, RowChange
 
@@ -51,6 +53,7 @@ class KeyFinder:
     on_other_record: Play | None
     lookup: Lookup
     namer: Namer
+    _followed: list[tuple[str, Key]] = field(default_factory=list)
 
     async def key_in(self, part: Part, is_entered: bool, is_prefilled: bool) -> Key | None:
         """Returns the record that a part names, or None. `is_prefilled` is true for a shown field that was left alone."""
@@ -75,11 +78,20 @@ class KeyFinder:
             for key, effects in tried
             if not is_prefilled and set(map(self.usual.compare, effects)) <= self._without_following(key, part)
         ]
-        return next(iter(followed + unrefuted), None)
+        if followed:
+            self._followed.append((part.field or "", followed[0]))
+            return followed[0]
+        return max(unrefuted, key=lambda key: self._nearness(key, part), default=None)
+
+    def _nearness(self, key: Key, part: Part) -> int:
+        """Returns how deep in the request a part stands beside one that is sure to hold a key of the same table."""
+        names = [name for name, sure in self._followed if sure.table == key.table]
+        return max((len(commonprefix([name, part.field or ""])) for name in names), default=0)
 
     async def _with_other_keys(self, key: Key, part: Part) -> list[Effect]:
         others = OtherValues(self.lookup, self.usual.first.all_rows)
-        other_keys = await others.of_column((key.table, key.column), part.texts[0])
+        # If the table has no other row, a key that names none still shows whether the part is read.
+        other_keys = await others.of_column((key.table, key.column), part.texts[0]) or [another(part.texts[0])]
         return await self.write.effects_of([part.altered([other, *part.texts[1:]]) for other in other_keys])
 
     def _without_following(self, key: Key, part: Part) -> set[Difference]:
@@ -143,7 +155,7 @@ class KeyFinder:
             for name, value in parent.row.items()
             if value == text and (parent.table, name) in self.lookup.room
         ]
-        if text.isdecimal():
+        if not text or text.isdecimal():
             return []
         return [name for name in names if len(await self.lookup.rows(parent.table, {name: text}, 2)) == 1]
 

@@ -10,7 +10,7 @@ from typing import Any
 from paraphe.authoring.experiments.comparing import is_same
 from paraphe.authoring.experiments.plays import Experiments
 from paraphe.authoring.operations.harmless_fields import FieldTester, as_patterns, has_key_in_name
-from paraphe.authoring.operations.keys import KeyFinder
+from paraphe.authoring.operations.keys import Key, KeyFinder
 from paraphe.authoring.operations.parts import Part, Splitter, split_at
 from paraphe.authoring.operations.values import LearntValue, ValueList
 from paraphe.authoring.yaml_editing import Inline, InlineList
@@ -44,6 +44,8 @@ class RouteDrafter:
             route["operation"] = operation.name
         parts = [self.splitter.field(name) for name in operation.fields if name not in write.form.tokens]
         fields: dict[str, Any] = {}
+        for part in parts:  # The keys that are sure help to tell the others, wherever they stand.
+            await self._key_in(part)
         for part in parts:
             if part.field and (value := await self._value_in(part)):
                 fields[part.field] = f"{{{value.name}}}"
@@ -80,16 +82,26 @@ class RouteDrafter:
         """Returns whether a part is the `id` with which JSON-RPC pairs a call and its answer."""
         return part.field == "id" and self.splitter.operation.name is not None
 
+    def _is_entered(self, part: Part) -> bool:
+        return part.is_whole_field and any(
+            change.name == part.field for change in self.tester.write.held.changes
+        )
+
+    def _is_shown(self, part: Part) -> bool:
+        control = self._control(part)
+        return control is not None and control.kind == "shown"
+
+    async def _key_in(self, part: Part) -> Key | None:
+        is_prefilled = self._is_shown(part) and self._is_unchanged(part)
+        return await self.keys.key_in(part, self._is_entered(part), is_prefilled)
+
     async def _value_in(self, part: Part) -> LearntValue | None:
         """Returns the value that a part is, if it names a record, was typed, or is a choice that the wording gives."""
         control, text = self._control(part), part.texts[0]
-        is_entered = part.is_whole_field and any(
-            change.name == part.field for change in self.tester.write.held.changes
-        )
-        is_shown = control is not None and control.kind == "shown"
+        is_entered, is_shown = self._is_entered(part), self._is_shown(part)
         if self._is_call_id(part):
             return None
-        if key := await self.keys.key_in(part, is_entered, is_prefilled=is_shown and self._is_unchanged(part)):
+        if key := await self._key_in(part):
             return await self.values.add_record(part, key)
         if self._is_unchanged(part) or (len(part.texts) > 1 and not is_entered):
             return None
@@ -125,7 +137,7 @@ class RouteDrafter:
         """Returns the route's entry for a field that is not a value as a whole, or None if it needs none."""
         assert part.field
         control, is_unchanged = self._control(part), self._is_unchanged(part)
-        if control and control.kind == "shown" and is_unchanged:
+        if self._is_shown(part) and is_unchanged:
             return None
         if control and control.kind == "button" and (buttons := await self.tester.alike_buttons(part)):
             self.ignored += buttons

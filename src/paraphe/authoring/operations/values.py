@@ -102,7 +102,12 @@ class ValueList:
         for column in key.record:
             referent = await self.namer.referent(key.table, column, key.record)
             is_undeclared = (key.table, column) not in self.lookup.foreign_keys
-            if referent and is_undeclared and self.lookup.is_reference(key.table, column):
+            if (
+                referent
+                and is_undeclared
+                and not referent.is_a_guess
+                and self.lookup.is_reference(key.table, column)
+            ):
                 found[column] = referent.table
         return found
 

@@ -27,6 +27,8 @@ class FormMemory:
     """These are the fields in which the agent typed, chose or ticked."""
     signals: dict[str, str] = field(default_factory=dict)
     """These hidden fields may have been set only to ask for a redraw. Each has its element's id at that time."""
+    hidden: dict[tuple[str, str], list[str]] = field(default_factory=dict)
+    """This holds each hidden field's first values, by its name and its element, since a redraw brings a new token."""
 
     def observe(self, form: FormView) -> None:
         """Records the form as it is now. A field that was seen before keeps its first value.
@@ -35,6 +37,8 @@ class FormMemory:
         """
         self.first, self.latest = form.fields | self.first, form.fields
         for name, seen in form.fields.items():
+            if seen.kind == "hidden":
+                self.hidden.setdefault((name, seen.element_id), seen.values)
             if name in self.signals and seen.element_id != self.signals[name]:
                 del self.signals[name]
                 if seen.values == self.first[name].values:
@@ -195,9 +199,8 @@ class Memory:
         in_forms = {
             (name, value)
             for form in self._current.forms.values()
-            for name, seen in form.first.items()
-            if seen.kind == "hidden"
-            for value in seen.values
+            for (name, _), values in form.hidden.items()
+            for value in values
         }
         return in_forms | {(name, value) for name, values in self._current.hidden.items() for value in values}
 
