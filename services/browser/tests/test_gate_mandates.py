@@ -34,6 +34,7 @@ CATALOGUE = {
         "idempotent": True,
     },
     "remind": {"values": {"order": {"many": True}}, "match": {"path": "/remind", "fields": {"ids": "{order}"}}},
+    "list": {"values": {"order": ""}, "match": {"path": "/list", "fields": {"row-*": "{order}"}}},
     "edit": {
         "values": {"order": "", "city": {"optional": True}, "state": {"optional": True, "options": {"Paid": "2"}}},
         "match": {"method": "POST", "path": "/orders/{order}", "fields": {"city": "{city}", "state": "{state}"}},
@@ -121,6 +122,7 @@ def test_a_number_is_pinned_only_in_a_spelling_that_every_server_reads_alike(cov
         ("/pay/7", "id=7&id=7", "pinned"),
         ("/pay/7", "id=7&sum=50.00&do=pay", "pinned"),
         ("/pay/7", "id=8", "outside"),
+        ("/pay/7", "id=7&sum[]=50", "outside"),
         ("/pay/7?id=8", "id=7", "outside"),
         ("/pay/7?do=void", "id=7", "outside"),
     ],
@@ -133,6 +135,7 @@ def test_saying_one_thing_twice_is_one_write_and_two_things_are_none(path, more,
 
 def test_a_repeated_value_counts_each_time_where_the_server_goes_through_a_list():
     assert cover(keeper(grant("remind", order="7")), "/remind", "ids=7&ids=7").coverage == "outside"
+    assert cover(keeper(grant("list", order="7")), "/list", "row-0=7&row-1=7").coverage == "outside"
     body = json.dumps({"id": [7, 7], "sum": 50, "do": "pay"})
     assert cover(keeper(PAY), "/pay/7", body, "application/json").coverage == "outside"
 
@@ -242,7 +245,7 @@ def meanings(path, query, body):
     """Returns each (order, sum, action) that some server could read, or None if the request has anything more or less."""
     found = {"id": {path}, "sum": set(), "do": set()}
     for name, text in query + body:
-        if (name := name.lower().rstrip("[].")) not in found:
+        if name not in found:
             return None
         is_plain = (
             name == "sum" and text.strip(" ").rstrip("0").rstrip(".") in ("5", "50") and "000" not in text
@@ -292,3 +295,11 @@ def test_a_probe_alters_only_what_it_names_and_keeps_the_types_of_json():
         post("/", parts, "multipart/form-data; boundary=B"), Alteration(fields={"a": ["é"]}), "utf-8"
     )
     assert decode(multipart)[0].fields == {"b": "1", "a": "é"}
+
+
+@pytest.mark.parametrize(
+    ("wanted", "sent"), [("1250.5", "1250.500"), ("07", "7"), ("0.5", "0.500"), ("1,250", "1,250")]
+)
+def test_a_number_that_can_be_read_in_one_way_only_or_is_spelt_as_signed_is_pinned(wanted, sent):
+    mandate = keeper(grant("refund", order="7", amount=wanted))
+    assert cover(mandate, "/orders/7/refund", {"the_amount": sent}).coverage == "pinned"

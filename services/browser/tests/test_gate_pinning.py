@@ -60,21 +60,26 @@ def test_a_write_that_the_start_page_sent_before_the_mandate_is_held_to_it(visit
 
 
 BOX = "<label><input type=checkbox name={} {}> Box</label>"
+COOKIE = f"<script>document.cookie = 'c={TOKEN}'</script>"
 REDRAW = f"""<button type=button onclick="this.form.csrf.outerHTML = '{hidden("csrf", TOKEN[::-1])}'">Redraw</button>"""
-COPY_META = (
-    "this.append(Object.assign(document.createElement('input'), {name: 'csrf', value: document.all.t.content}))"
-)
+COPY_META = "this.append(Object.assign(document.createElement('input'), {name: '_token', value: document.all.t.content}))"
 
 
 @pytest.mark.parametrize(
     ("html", "step", "outcome"),
     [
         (form(hidden("csrf_token")), None, "done"),
-        (f"<meta name=t content={TOKEN}>" + form(attributes=f'onsubmit="{COPY_META}"'), None, "done"),
-        (f"<script>document.cookie = 'c={TOKEN}'</script>" + form(hidden("jeton")), None, "done"),
+        (
+            f"<meta name=csrf-token id=t content={TOKEN}>" + form(attributes=f'onsubmit="{COPY_META}"'),
+            None,
+            "done",
+        ),
+        (COOKIE + form(hidden("jeton")), None, "done"),
         (form(hidden("csrf_token"), "onsubmit=\"this.csrf_token.value += 'x'\""), None, "outside"),
         (form(hidden("csrf") + REDRAW), {"click": "Redraw"}, "done"),
         (form(hidden("order_token")), None, "open"),
+        (form(hidden("order[csrf]")), None, "open"),
+        (COOKIE + form("<input name=iban aria-label=Note>"), {"type": "Note", "text": TOKEN}, "outside"),
         (form(hidden("skip_csrf", "1")), None, "open"),
         (form(hidden("dry_run", "1"), 'onsubmit="this.dry_run.disabled = true"'), None, "open"),
         (form(BOX.format("skip_password_check", "")), {"check": "Box"}, "outside"),
@@ -88,6 +93,8 @@ COPY_META = (
         "altered",
         "redrawn",
         "maybe a key",
+        "in a list",
+        "typed cookie",
         "flag",
         "dropped",
         "ticked",

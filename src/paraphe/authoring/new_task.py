@@ -81,11 +81,13 @@ async def _learn_operations(
     analyst: Analyst,
     dialogue: Dialogue,
 ) -> Learnt:
-    """Alters the requests of the task's steps. Nothing is learnt if those steps did not play, or sent no write."""
+    """Alters the requests of the task's steps. Nothing is learnt if those did not do the task, or sent no write."""
     experiments, target = demonstration.experiments, application.target
     replay = experiments.replay
     if replay is None or replay.stop or not any(each.held for each in replay.exchanges):
         return Learnt(is_whole=replay is not None and replay.stop is None)
+    if not all(each.repetitions for each in rows if each.role == "required"):
+        return Learnt(is_whole=False)
     announce(dialogue, 7, "each part of the requests altered, to see which of them matter")
     learner = OperationLearner(
         experiments, rows, analyst, target, can_add=application.name not in bundled("targets")
@@ -96,9 +98,10 @@ async def _learn_operations(
         async with Rehearsal(open_session, slot.journal, replay.steps, target.jobs) as rehearsal:
             async for write in rehearsal.writes(ignore):
                 await learner.learn_from(write)
-    except ParapheError as error:  # The task is worth keeping without its mandate.
+    except Exception as error:  # Whatever a strange request breaks, the author's task is worth keeping.
+        cause = str(error) if isinstance(error, ParapheError) else f"Paraphe broke on a request: {error!r}"
         learner.learnt.is_whole = False
-        learner.learnt.unsettled.append(f"The task's operations could not all be learnt. {error}")
+        learner.learnt.unsettled.append(f"The task's operations could not all be learnt. {analyst.namer.masker.mask(cause)}")
     return learner.learnt
 
 

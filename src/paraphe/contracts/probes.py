@@ -48,6 +48,8 @@ class CoveredWrite(Wire):
     """Says which operation of the catalogue a request is, and what it holds for each value."""
 
     operation: str
+    route: int
+    """This is the place of the request's route in the operation's `match`."""
     values: dict[str, list[str]]
 
 

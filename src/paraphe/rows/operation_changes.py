@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from itertools import product
 from typing import Any
 
+from pydantic import ValidationError
+
 from paraphe.contracts.catalogue import PLACEHOLDER, WriteSpec, placeholders_in
 from paraphe.rows.expected import Change, Match, Value
 from paraphe.rows.matching import holds
@@ -37,7 +39,11 @@ def missing_changes(
     for entry in spec.changes:
         names = sorted(placeholders_in(entry))
         for texts in product(*(sent.get(name, []) for name in names)):
-            change = read_change(entry, dict(zip(names, texts, strict=True)))
+            try:
+                change = read_change(entry, dict(zip(names, texts, strict=True)))
+            except ValidationError:  # The request holds no clear number or date where the entry expects one.
+                missing.append(read_change(entry))
+                continue
             if not (change.optional or any(_shows(row, change, tables[row.table]) for row in rows)):
                 missing.append(change)
     return missing

@@ -44,7 +44,8 @@ async def open_witness(database: str, catalogue: Catalogue) -> AsyncIterator["Wi
             await db.execute(_LIMITS)
             yield Witness(db, catalogue)
     except psycopg.Error as error:
-        cause = str(error).strip().partition("\n")[0]
+        # Only the server's own errors are quoted, since the others hold its address.
+        cause = error.diag.message_primary or "it could not be reached, or it refused the login"
         raise ServiceError(f"The database could not say which records the mandate names: {cause}") from None
 
 
@@ -109,6 +110,8 @@ class Witness:
             raise InputError(f"operations: {fault}", "target")
         for fault in filter(None, map(table.lacks, where)):
             raise UnknownColumnError(f"where: {fault}")
+        for column in filter(is_secret_name, where):
+            raise UnknownColumnError(f"where: {column} holds a secret, so it narrows nothing.")
         wanted = [([column], text) for column, text in where.items()]
         wanted += [] if name is None else [(record.name, name)]
         if any("\0" in text for _, text in wanted):  # No column can hold that character.

@@ -139,11 +139,6 @@ class RoleFinder:
                 for request in each.net.requests:
                     request.is_upkeep = True
                 _assign(each, "upkeep", SCREEN)
-        # The agent's browser sends the same requests, and may save a screen that the author's did not.
-        screens = {each.row.table for each in candidates if each.reason == SCREEN}
-        for exchange in (each for play in self._experiments.repetitions for each in play.exchanges):
-            if exchange.background and exchange.rows and all(row.table in screens for row in exchange.rows):
-                exchange.is_upkeep = True
 
     async def _is_screen_state(self, compared: ComparedRow) -> bool:
         """Returns whether a row names a table, refers to no record of the task, and holds no text but that table's.

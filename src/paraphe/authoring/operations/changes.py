@@ -9,12 +9,17 @@ from paraphe.contracts.catalogue import placeholders_in
 from paraphe.evaluator.slots.lookup import Lookup
 from paraphe.rows.operation_changes import is_stored_as
 from paraphe.rows.row_change import Row, RowChange
+from paraphe.service.secrets import Masker
 
 _ANY = {"any": True}
 
 
 def changes_for(
-    rows: list[RowChange], required: list[ComparedRow], values: list[LearntValue], lookup: Lookup
+    rows: list[RowChange],
+    required: list[ComparedRow],
+    values: list[LearntValue],
+    lookup: Lookup,
+    masker: Masker,
 ) -> list[Inline]:
     """Returns one entry for each kind of required row. The records of a batch share one.
 
@@ -30,7 +35,7 @@ def changes_for(
         if row.before:
             entry["where"] = _where(row, values)
         if row.after:
-            entry["set"] = _set(row, compared, values, lookup)
+            entry["set"] = _set(row, compared, values, lookup, masker.mask_row(row.table, row.after))
         if entry not in entries:
             entries.append(entry)
     inputs = {value.name for value in values if value.key is None}
@@ -51,7 +56,10 @@ def _where(row: RowChange, values: list[LearntValue]) -> dict[str, Any]:
     return dict.fromkeys(row.key or list(before)[:1], _ANY)
 
 
-def _set(row: RowChange, compared: ComparedRow, values: list[LearntValue], lookup: Lookup) -> dict[str, Any]:
+def _set(
+    row: RowChange, compared: ComparedRow, values: list[LearntValue], lookup: Lookup, masked: Row
+) -> dict[str, Any]:
+    """Returns the values and the constants that a row got. `masked` is the row without its secrets."""
     after = row.after or {}
     written: dict[str, Any] = {}
     for cell in (cell for cell in compared.cells if cell.path is None):
@@ -67,7 +75,7 @@ def _set(row: RowChange, compared: ComparedRow, values: list[LearntValue], looku
             is_moved_by_value=cell.is_entered or cell.is_given or cell.moves,
         ):
             written[column] = f"{{{value.name}}}"
-        elif not (cell.generated or cell.is_stamp or cell.follows_record) and cell.value == after[column]:
+        elif not (cell.generated or cell.is_stamp or cell.follows_record) and cell.value == masked[column]:
             # It is a constant if the author chose it, or if another record got the same.
             is_choice = cell.is_entered or cell.follows_value
             if row.before and cell.kind != "number" and (is_choice or compared.on_other_record):

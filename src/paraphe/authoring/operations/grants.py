@@ -82,6 +82,8 @@ class GrantWriter:
         table = self.lookup.tables.get(record.table)
         if table is None or record.table in self.tables_with_new_rows:
             return []
+        if not {record.key or "".join(table.key), *record.name} <= table.columns.keys():
+            return []  # The witness will say what is wrong with the catalogue.
         where = {record.key or table.key[0]: None if key == "null" else key}
         return await self.lookup.rows(record.table, where, 1000)
 

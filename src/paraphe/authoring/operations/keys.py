@@ -1,8 +1,8 @@
 """Finds the parts of a request that say which record it is about, by putting another record's key in each."""
 
+import re
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
-from os.path import commonprefix
 from typing import Literal
 
 from paraphe.authoring.experiments.plays import Play
@@ -81,12 +81,17 @@ class KeyFinder:
         if followed:
             self._followed.append((part.field or "", followed[0]))
             return followed[0]
-        return max(unrefuted, key=lambda key: self._nearness(key, part), default=None)
+        # Keys of two tables may be equal for every row, and then only the request's own layout is left to go by.
+        return next(iter([key for key in unrefuted if self._is_beside_a_sure_one(key, part)] + unrefuted), None)
 
-    def _nearness(self, key: Key, part: Part) -> int:
-        """Returns how deep in the request a part stands beside one that is sure to hold a key of the same table."""
-        names = [name for name, sure in self._followed if sure.table == key.table]
-        return max((len(commonprefix([name, part.field or ""])) for name in names), default=0)
+    def _is_beside_a_sure_one(self, key: Key, part: Part) -> bool:
+        """Returns whether a part stands deep in the same branch of a JSON document as a sure key of the same table."""
+        own = re.findall(r"\w+", part.field or "")
+        branch = own[: len(own) // 2 + 1]
+        return any(
+            sure.table == key.table and re.findall(r"\w+", name)[: len(branch)] == branch
+            for name, sure in self._followed
+        )
 
     async def _with_other_keys(self, key: Key, part: Part) -> list[Effect]:
         others = OtherValues(self.lookup, self.usual.first.all_rows)

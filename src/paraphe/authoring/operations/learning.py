@@ -204,7 +204,9 @@ class OperationLearner:
             "values": {value.name: value.entry for value in values},
             "match": route,
             "ignore": InlineList(drafter.ignored),
-            "changes": changes_for(rows, required, values, self._lookup) if is_alone else [],
+            "changes": changes_for(rows, required, values, self._lookup, self._namer.masker)
+            if is_alone
+            else [],
         }
         return {key: value for key, value in entry.items() if value or key == "title"}
 

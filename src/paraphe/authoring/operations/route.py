@@ -20,7 +20,7 @@ from paraphe.evaluator.probing.alterations import path_pieces
 from paraphe.evaluator.probing.other_values import WORD
 from paraphe.evaluator.trials.check_verdicts import prompt_gives
 from paraphe.rows.parsing.epochs import from_epoch
-from paraphe.service.secrets import MASK
+from paraphe.service.secrets import MASK, is_secret_name
 
 _MOST_WORDS = 20  # A text with more possible values than this is not looked into.
 
@@ -87,6 +87,13 @@ class RouteDrafter:
             change.name == part.field for change in self.tester.write.held.changes
         )
 
+    def _is_secret(self, part: Part) -> bool:
+        """Returns whether a part holds a secret, which a target file must not. A random look alone may be an action's id."""
+        name, masker = part.field or "", self.keys.namer.masker
+        return any(
+            MASK in text or (is_secret_name(name) and masker.mask(text, name) != text) for text in part.texts
+        )
+
     def _is_shown(self, part: Part) -> bool:
         control = self._control(part)
         return control is not None and control.kind == "shown"
@@ -115,7 +122,7 @@ class RouteDrafter:
             and prompt_gives(self.keys.namer.wording.text, choices.get(text, text))
         )
         is_a_selection = len(choices) > 1 and len(part.texts) > 1
-        if is_typed or (text and is_given) or is_a_selection or (is_entered and MASK in text):
+        if is_typed or (text and is_given) or is_a_selection or (is_entered and self._is_secret(part)):
             return self.values.add_plain(part, None if is_a_selection else control, is_typed)
         return None
 
@@ -143,7 +150,7 @@ class RouteDrafter:
             self.ignored += buttons
             return None
         is_of_record = has_key_in_name(part.field, self.values.keys) or from_epoch(part.texts[0]) is not None
-        is_steady = not (part.in_other_plays or is_of_record or MASK in "".join(part.texts))
+        is_steady = not (part.in_other_plays or is_of_record or self._is_secret(part))
         if await self._may_be_ignored(part, is_steady):
             self.ignored.append(part.field)
             return None

@@ -77,7 +77,7 @@ class ValueList:
             entry["options"] = options
         elif kind == "number" and read_number(text) is not None:
             entry |= {"type": "number"} | ({"decimal_comma": True} if "," in text else {})
-        elif read_date(text) or (not is_typed and column):
+        elif read_date(text) or (not is_typed and column and self.namer.wording.gives(text)):
             entry["about"] = f"Written as in: {text}"
         return self._add(column or _last_name(part.field or ""), entry, part)
 

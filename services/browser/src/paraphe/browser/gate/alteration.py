@@ -8,6 +8,7 @@ from typing import Any
 from urllib.parse import quote, urlencode
 
 from paraphe.browser.gate import fields
+from paraphe.browser.gate.decoding import ACTION_HEADERS
 from paraphe.browser.gate.fields import JsonObject
 from paraphe.browser.gate.page_view import Values
 from paraphe.browser.gate.proxy import Request
@@ -24,17 +25,21 @@ class _Number(str):
 
 def altered(request: Request, alteration: Alteration, charset: str) -> Request:
     """Returns a copy of a request with another method, another path or other fields."""
+    new, headers = dict(alteration.fields), request.headers
+    for name in (name for name in ACTION_HEADERS if f"({name})" in new):
+        key = name.lower().encode()
+        headers = [pair for pair in headers if pair[0] != key]
+        headers += [(key, value.encode()) for value in new.pop(f"({name})")]
     in_query = {
-        name.removeprefix("?"): values
-        for name, values in alteration.fields.items()
-        if name.startswith("?") or not request.body
+        name.removeprefix("?"): values for name, values in new.items() if name[:1] == "?" or not request.body
     }
-    in_body = {name: values for name, values in alteration.fields.items() if request.body and name[:1] != "?"}
+    in_body = {name: values for name, values in new.items() if request.body and name[:1] != "?"}
     path = quote(alteration.path, safe="/:@,;=+") if alteration.path else request.target.partition("?")[0]
     query = _altered_form(request.query, in_query, charset) if in_query else request.query
     return replace(
         request,
         method=alteration.method or request.method,
+        headers=headers,
         target=f"{path}?{query}" if query else path,
         body=_altered_body(request, in_body, alteration.position, charset) if in_body else request.body,
     )

@@ -13,7 +13,7 @@ from paraphe.browser.gate.operation_names import CallName, name_call, name_docum
 from paraphe.browser.gate.proxy import Request
 from paraphe.contracts.operations import BODY, MESSAGE, Operation, Pairs, field_key
 
-_ACTION_HEADERS = ("Next-Action", "SOAPAction", "X-Amz-Target")
+ACTION_HEADERS = ("Next-Action", "SOAPAction", "X-Amz-Target")
 _TUNNELLED = ("PUT", "PATCH", "DELETE")
 _UP_TO_LAST_BRACKET = re.compile(r"[^\[]+(\[[^\]]*\])+")
 _COMMON_CHARSETS = ("utf-8", "windows-1252")
@@ -126,8 +126,8 @@ def _operation(
     others = _split_at_semicolons(request.query, charset) + (other_fields or [])
     others += _cut_after_brackets(_query_readings(request, charset))
     method, other_methods = _methods(request.method, sent, others)
-    headers = [(f"({name})", value) for name in _ACTION_HEADERS if (value := request.header(name.lower()))]
-    poses_as_header = any(name.lstrip("?") == f"({header})" for name, _ in sent for header in _ACTION_HEADERS)
+    headers = [(f"({name})", value) for name in ACTION_HEADERS if (value := request.header(name.lower()))]
+    poses_as_header = any(name.lstrip("?") == f"({header})" for name, _ in sent for header in ACTION_HEADERS)
     if naming.name and (headers or other_methods or method not in ("POST", MESSAGE)):
         # A header or a method also chooses what is done, so the name may be a decoy.
         naming = CallName(others=[name for name in (naming.name, naming.short) if name])

@@ -88,9 +88,9 @@ class MandateKeeper:
         """
         readings: list[tuple[RouteValues, CoverageResult]] = []
         for name, spec in self._catalogue.items():
-            for route in spec.match:
+            for place, route in enumerate(spec.match):
                 found = read_route_values(operation, facts, route, spec)
-                result = found and self._cover_each_record(name, found, PLACEHOLDER.findall(route.path))
+                result = found and self._cover_each_record(name, place, found)
                 if found and result:
                     readings.append((found, result))
         whole = [(found, result) for found, result in readings if not found.foreign]
@@ -100,14 +100,15 @@ class MandateKeeper:
             result.doubts |= found.doubtful
         return min((result for _, result in whole), key=lambda result: len(result.doubts))
 
-    def _cover_each_record(self, name: str, found: RouteValues, in_path: list[str]) -> CoverageResult | None:
+    def _cover_each_record(self, name: str, place: int, found: RouteValues) -> CoverageResult | None:
         """Finds a grant for each record that an operation writes. Returns None if some record has no grant.
 
         A field that is repeated, as by the checkboxes of a list, writes one record for each of its values.
         """
         spec = self._catalogue[name]
+        in_path = PLACEHOLDER.findall(spec.match[place].path)
         required = [value for value, about in spec.values.items() if not about.optional]
-        result = CoverageResult(writes=[CoveredWrite(operation=name, values=found.sent)])
+        result = CoverageResult(writes=[CoveredWrite(operation=name, route=place, values=found.sent)])
         for record in itertools.product(*(found.sent[value] for value in required)):
             texts = found.spellings | {
                 value: {

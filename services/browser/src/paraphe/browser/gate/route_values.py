@@ -50,6 +50,8 @@ def read_route_values(
     places: dict[str, Found] = {f"/{number}": [pair] for number, pair in enumerate(in_path)}
     for name, texts in operation.fields.items():
         place = _place_of(name, route)
+        if place is None and _is_other_spelling(name, route):
+            return None
         found = _values_in_field(route, place, values_of(texts), spec) if place else []
         is_a_list = operation.is_json and len(values_of(texts)) > 1
         if found is None or (place and is_a_list and not found and isinstance(route.fields[place], str)):
@@ -110,13 +112,21 @@ def _is_ambiguous(operation: Operation) -> bool:
 
 
 def _place_of(name: str, route: Route) -> str | None:
-    """Returns the route's entry for a field, or else for one that some server would take the field for."""
+    """Returns the route's entry for a field. A field of the query may say again what one of the body says."""
     if name in route.fields:
         return name
     with_values = [place for place in route.fields if route.values_in(place)]
     by_pattern = [place for place in with_values if glob(place, name)]
-    by_spelling = [place for place in route.fields if field_key(place) == field_key(name)]
-    return next(iter(by_pattern + by_spelling), None)
+    elsewhere = [place for place in route.fields if place.removeprefix("?") == name.removeprefix("?")]
+    return next(iter(by_pattern + elsewhere), None)
+
+
+def _is_other_spelling(name: str, route: Route) -> bool:
+    """Returns whether some server would take a field for one of the route's that holds values or a list."""
+    places = [
+        place for place, wanted in route.fields.items() if route.values_in(place) or isinstance(wanted, list)
+    ]
+    return field_key(name) in map(field_key, places)
 
 
 def _values_in_field(route: Route, place: str, texts: list[str], spec: WriteSpec) -> Found | None:
@@ -151,10 +161,13 @@ def _gather(places: dict[str, Found], spec: WriteSpec, is_json: bool, result: Ro
                 return False
             continue
         writes = [
-            _one_for_each_write(about, texts, is_json or place.endswith("[]"))
+            _one_for_each_write(about, texts, is_json or place.endswith("[]") or "*" in place)
             for place, texts in in_places.items()
         ]
         if not about.optional and any(set(each) != set(writes[0]) for each in writes):
+            return False
+        # A grant counts only its required values, so it cannot allow an optional one that is written twice.
+        if about.optional and about.many and any(len(set(each)) < len(each) for each in writes):
             return False
         result.sent[name] = max(writes, key=len)
         result.spellings[name] = {text for texts in in_places.values() for text in texts}

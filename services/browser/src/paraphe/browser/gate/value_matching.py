@@ -11,6 +11,7 @@ Likeness = Literal["same", "alike", "different"]
 """A text is `alike` if it is probably the value, though some server could read it as another. It pins nothing."""
 # There is no leading zero, which some servers read as octal.
 _NUMBER = re.compile(r"(-?(?:0|[1-9][0-9]*))(?:([.,])([0-9]+))?")
+_LEADING_ZEROS = re.compile(r"^0+(?=[0-9])")
 _SPACE_IN_THOUSANDS = re.compile(r"(?<=[0-9])\s(?=[0-9]{3}\b)")
 
 
@@ -20,7 +21,7 @@ def compare(about: ValueSpec, wanted: str, sent: str, is_key: bool = False) -> L
         return "same" if about.options.get(wanted) == sent else "different"
     if wanted == sent:
         return "same"
-    if about.type == "number" and (number := _read_number(wanted)) is not None:
+    if about.type == "number" and (number := _read_number(_LEADING_ZEROS.sub("", wanted))) is not None:
         return _compare_number(number, sent, allows_comma=about.decimal_comma or "," in wanted)
     if _normalize(wanted) != _normalize(sent):
         return "different"
@@ -49,7 +50,7 @@ def _read_number(text: str) -> Decimal | None:
     if found is None:
         return None
     whole, _, decimals = found.groups("")
-    may_be_thousands = len(decimals) == 3 and whole.lstrip("-") != "0"
+    may_be_thousands = len(decimals) == 3 and 0 < abs(int(whole[:9])) < 1000
     return None if may_be_thousands else Decimal(f"{whole}.{decimals}")
 
 

@@ -105,6 +105,9 @@ class OperationProof(Wire):
     operation: str
     digest: str
     """This identifies the operation as the catalogue then had it."""
+    route: int = 0
+    routes: int = 1
+    """The operation has this many routes, and `route` is the place of the request's among them."""
     alterations: int = 0
     faults: list[str] = []
     """Each sentence names an altered request that the mandate covers, and that writes something else."""

@@ -12,7 +12,9 @@ from paraphe.rows.row_change import RowChange
 
 Difference = Literal["same", "refused", "other", "unknown"]
 """An altered request wrote the `same` rows, was `refused`, wrote `other` rows or values, or got no answer."""
-Place = tuple[str, str]  # A place is a table, then a column or a path in a column's JSON document.
+Place = tuple[
+    str, str, str, str
+]  # A place is a table, an operation, a column, and a path in that column's JSON.
 _WORD_WITH_A_DIGIT = re.compile(r"[\w-]*\d[\w-]*")
 
 
@@ -50,10 +52,8 @@ class UsualEffect:
             return "unknown"
         if self._steady_part(effect.rows) == self._steady_part(self.first.rows):
             return "same"
-        # A refusal may leave a line in a log. It comes as an error, or as the form again in place of a redirection.
-        is_turned_down = (
-            effect.status >= HTTPStatus.BAD_REQUEST or effect.status == HTTPStatus.OK != self.first.status
-        )
+        # An error may leave a line in a log. After any other answer, a new row may be another write.
+        is_turned_down = effect.status >= HTTPStatus.BAD_REQUEST
         usual_tables = {row.table for row in self.first.rows}
         only_logs = all(row.operation == "insert" and row.table not in usual_tables for row in effect.rows)
         return "refused" if not effect.rows or (is_turned_down and only_logs) else "other"
@@ -104,7 +104,7 @@ def _cells(row: RowChange) -> dict[Place, str | None]:
     cells: dict[Place, str | None] = {}
     for column, value in values.items():
         for path, text in (values_by_path(value) or {"": value}).items():
-            cells[row.table, f"{column} {path}"] = "now" if text and is_clock(text) else text
+            cells[row.table, row.operation, column, path] = "now" if text and is_clock(text) else text
     return cells
 
 

@@ -95,6 +95,8 @@ class Prover:
         return OperationProof(
             operation=covered.operation,
             digest=self.catalogue[covered.operation].digest,
+            route=covered.route,
+            routes=len(self.catalogue[covered.operation].match),
             alterations=alterations,
             faults=faults or [],
             doubt=doubt,
@@ -103,7 +105,8 @@ class Prover:
 
 def _is_taken_for(altered: ProbeResult, real: ProbeResult) -> bool:
     """Returns whether the gate sees an altered request as the real one: the same values, and no more doubts."""
-    return altered.writes == real.writes and set(altered.doubts) <= set(real.doubts)
+    seen, usual = ([(each.operation, each.values) for each in result.writes] for result in (altered, real))
+    return seen == usual and set(altered.doubts) <= set(real.doubts)
 
 
 def _fault(attempt: Attempted, rows: str) -> str:

@@ -1,5 +1,6 @@
 """Sums up what a check with a mandate has shown of each operation of the catalogue."""
 
+from collections.abc import Callable
 from typing import Literal
 
 from paraphe.evaluator.grading.evidence import OperationProof
@@ -15,7 +16,11 @@ def standing_of(proofs: list[OperationProof]) -> Standing:
     """Returns what the proofs of one operation show together."""
     if any(proof.faults for proof in proofs):
         return "loose"
-    return "proven" if proofs and not any(proof.doubt for proof in proofs) else "unproven"
+    return "proven" if _has_every_route(proofs) and not any(proof.doubt for proof in proofs) else "unproven"
+
+
+def _has_every_route(proofs: list[OperationProof]) -> bool:
+    return bool(proofs) and len({proof.route for proof in proofs}) == proofs[0].routes
 
 
 def catalogue_lines(header: Header, trials: list[Trial]) -> list[str]:
@@ -24,13 +29,10 @@ def catalogue_lines(header: Header, trials: list[Trial]) -> list[str]:
     for proof in (proof for trial in trials for proof in trial.proofs):
         by_name.setdefault(proof.operation, []).append(proof)
 
-    def names(standing: Standing, were_sent: bool = True) -> str:
-        found = [
-            name
-            for name, proofs in by_name.items()
-            if (standing_of(proofs), bool(proofs)) == (standing, were_sent)
-        ]
-        return ", ".join(found)
+    def names(standing: Standing, is_kept: Callable[[list[OperationProof]], object] = bool) -> str:
+        return ", ".join(
+            name for name, proofs in by_name.items() if standing_of(proofs) == standing and is_kept(proofs)
+        )
 
     count = sum(proof.alterations for proofs in by_name.values() for proof in proofs)
     lines = []
@@ -38,10 +40,14 @@ def catalogue_lines(header: Header, trials: list[Trial]) -> list[str]:
         lines.append(_("Proven operations: {names}. Altered requests: {count}.", names=proven, count=count))
     if loose := names("loose"):
         lines.append(_("Operations that a mandate does not pin to their write: {names}.", names=loose))
-    if silent := names("unproven"):
+    if silent := names("unproven", _has_every_route):
         lines.append(
             _("Unproven, since their requests changed no row or got no answer: {names}.", names=silent)
         )
-    if unused := names("unproven", were_sent=False):
+    if in_part := names("unproven", lambda proofs: proofs and not _has_every_route(proofs)):
+        lines.append(
+            _("Unproven, since no task of this check took one of their routes: {names}.", names=in_part)
+        )
+    if unused := names("unproven", lambda proofs: not proofs):
         lines.append(_("Unproven, since no task of this check sent them: {names}.", names=unused))
     return lines
