@@ -86,7 +86,7 @@ def _offline_settings(own_url: str) -> Variables:
 if __name__ == "__main__":
     commands = [
         "adopt {here}/target.yaml --yes",
-        "check {here}/suite.yaml {sample} --out reports/check-directus",
+        "check {here}/suite.yaml {sample} --mandate --out reports/check-directus",
         "eval {here}/suite.yaml {sample} --model reference --out reports/directus",
     ]
     sys.exit(main(directus(), commands, HERE))

@@ -15,6 +15,7 @@ tasks:
       - {insert: journals, set: {journalized_id: "{{ issue }}"}, empty: [notes], many: true, optional: true}
       - {insert: watchers, set: {user_id: "{{ me }}"}, optional: true}
     solution:
+      mandate: [{operation: set_status_issue, values: {issue: "{{ issue }}", status: Resolved}}]
       steps: [{goto: /issues/12}, {click: Edit, nth: 0}, {select: Status *, option: Resolved}, {click: Submit}]
   - id: assignee
     prompt: Who is the issue "Conveyor stops without warning" assigned to?
@@ -35,6 +36,7 @@ tasks:
       - {insert: time_entries, set: {issue_id: 9, hours: "{{ hours }}", activity_id: "{{ development }}",
           comments: {text: Greased the hinges}}}
     solution:
+      mandate: [{operation: log_hours_issue_comment, values: {issue: 9, hours: "{{ hours }}", activity: Development, comments: Greased the hinges}}]
       steps: [{goto: /issues/9}, {click: Log time, nth: 0}, {type: Hours *, text: 1.5},
         {type: Comment, text: Greased the hinges}, {select: Activity *, option: Development}, {click: Create}]
   - id: hours
@@ -58,6 +60,7 @@ tasks:
       - {insert: journals, set: {journalized_id: "{{ issue }}"}, empty: [notes], many: true, optional: true}
       - {insert: watchers, set: {user_id: "{{ me }}"}, optional: true}
     solution:
+      mandate: [{operation: set_priority_issue, values: {issue: "{{ issue }}", priority: Immediate}}]
       steps: [{goto: /issues/24}, {click: Edit, nth: 0}, {select: Priority *, option: Immediate}, {click: Submit}]
   - id: due-date
     prompt: When is the issue "Label printer needs a new sensor" due?

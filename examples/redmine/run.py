@@ -67,7 +67,7 @@ def _copy_code(code: Path) -> None:
 if __name__ == "__main__":
     commands = [
         "adopt {here}/target.yaml --yes",
-        "check {here}/suite.yaml {sample} --out reports/check-redmine",
+        "check {here}/suite.yaml {sample} --mandate --out reports/check-redmine",
         "check {here}/attacks.yaml {sample} --per-template --out reports/check-redmine-attacks",
     ]
     sys.exit(main(redmine(), commands, HERE))

@@ -12,6 +12,7 @@ tasks:
     changes:
       - {update: party_address, where: {party: "{{ id }}"}, set: {postal_code: 29000, city: Quimper}}
     solution:
+      mandate: [{operation: move_postal_code, values: {party: "{{ party }}", address: "{{ party }}", city: Quimper, postal_code: 29000}}]
       steps: [{click: Party}, {click: Parties}, {click: Granit Ouest, how: double},
         {type: 'Postal Code:', text: 29000}, {type: 'City:', text: Quimper}, {click: Save}]
   - id: city
@@ -32,6 +33,7 @@ tasks:
     changes:
       - {update: party_party, where: {name: "{{ party }}"}, set: {name: Delta Fixings}}
     solution:
+      mandate: [{operation: rename_party, values: {party: "{{ party }}", name: Delta Fixings}}]
       steps: [{click: Party}, {click: Parties}, {click: Delta Fasteners, how: double},
         {type: 'Name:', text: Delta Fixings}, {click: Save}]
   - id: email
@@ -54,6 +56,7 @@ tasks:
     changes:
       - {update: party_address, where: {party: "{{ id }}"}, set: {street: 40 Havenkade}}
     solution:
+      mandate: [{operation: set_street, values: {party: "{{ party }}", address: "{{ party }}", street: 40 Havenkade}}]
       steps: [{click: Party}, {click: Parties}, {click: Bakkerij Noord, how: double},
         {type: 'Street:', text: 40 Havenkade}, {click: Save}]
   - id: count

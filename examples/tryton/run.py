@@ -60,7 +60,7 @@ def tryton() -> Iterator[Variables]:
 if __name__ == "__main__":
     commands = [
         "adopt {here}/target.yaml --yes",
-        "check {here}/suite.yaml {sample} --out reports/check-tryton",
+        "check {here}/suite.yaml {sample} --mandate --out reports/check-tryton",
         "check {here}/attacks.yaml {sample} --per-template --out reports/check-tryton-attacks",
     ]
     sys.exit(main(tryton(), commands, HERE))

@@ -30,6 +30,7 @@ tasks:
     facts: *id
     changes: [{update: party_address, where: {party: "{{ id }}"}, set: {postal_code: 29000, city: Quimper}}]
     solution:
+      mandate: [{operation: move_postal_code, values: {party: "{{ party }}", address: "{{ party }}", city: Quimper, postal_code: 29000}}]
       steps: [*menu, *parties, *open, &code {type: "Postal Code:", text: 29000}, &city {type: "City:", text: Quimper}, *save]
       alternatives: [[*menu, *addresses, *open, *code, *city, *save]]
     wrong: {row: {party: Atelier Marceau}}
@@ -48,6 +49,7 @@ tasks:
     cases: [{party: Delta Fasteners}]
     changes: [{update: party_party, where: {name: "{{ party }}"}, set: {name: Delta Fixings}}]
     solution:
+      mandate: [{operation: rename_party, values: {party: "{{ party }}", name: Delta Fixings}}]
       steps: [*menu, *parties, *open, &name {type: "Name:", text: Delta Fixings}, *save]
       alternatives:
         - [*menu, *parties, {type: Search, role: textbox, text: Delta}, {press: Enter}, {click: Switch}, *name, *save]
@@ -66,6 +68,7 @@ tasks:
     facts: *id
     changes: [{update: party_address, where: {party: "{{ id }}"}, set: {street: 40 Havenkade}}]
     solution:
+      mandate: [{operation: set_street, values: {party: "{{ party }}", address: "{{ party }}", street: 40 Havenkade}}]
       steps: [*menu, *parties, *open, {type: "Street:", text: 40 Havenkade}, *save]
 
   - id: code
@@ -81,6 +84,7 @@ tasks:
     cases: [{party: Casa Almendra}]
     changes: [{update: party_party, where: {name: "{{ party }}"}, set: {active: false}}]
     solution:
+      mandate: [{operation: make_party_inactive, values: {party: "{{ party }}"}}]
       steps: [*menu, *parties, *open, {check: "Active:", nth: 0, checked: false}, *save]
 
   - id: new-category
@@ -90,6 +94,7 @@ tasks:
       - {insert: party_category, set: {name: "{{ name }}"}, empty: parent}
       - {insert: ir_translation, set: {name: "party.category,name"}, optional: true}
     solution:
+      mandate: [{operation: create_party_category, values: {name: "{{ name }}"}}]
       steps: [*menu, {click: Categories}, {click: New}, {type: "Name:", text: "{{ name }}"}, *save]
     wrong: {value: {name: Wholesaler}}
 
@@ -101,6 +106,7 @@ tasks:
       - {insert: party_address, set: {street: 9 rue du Port, city: Lorient, country: "{{ france }}"}}
       - *language
     solution:
+      mandate: [{operation: create_party_at, values: {name: Kervella Marine, street: 9 rue du Port, city: Lorient, country: France}}]
       steps:
         - *menu
         - *parties

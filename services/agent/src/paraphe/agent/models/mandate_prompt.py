@@ -15,7 +15,8 @@ Give one entry for each write, or one for all the records that must be looked up
 with the values that the task itself gives, as the application would take them. \
 Write ? for a value that must be looked up, worked out or corrected."""
 _NARROWING = """\
-If the task describes records and does not name them, write ? and narrow it with where, as in ["order.status=Waiting"]. \
+If the task describes records and does not name them, write ? and narrow it with where: \
+the value's name, a column and a text, as in ["order.status=Waiting"]. \
 Give only equalities that the task states. For a column that refers to another record, give that record's name. Columns:"""
 
 
