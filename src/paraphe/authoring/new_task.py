@@ -101,7 +101,9 @@ async def _learn_operations(
     except Exception as error:  # Whatever a strange request breaks, the author's task is worth keeping.
         cause = str(error) if isinstance(error, ParapheError) else f"Paraphe broke on a request: {error!r}"
         learner.learnt.is_whole = False
-        learner.learnt.unsettled.append(f"The task's operations could not all be learnt. {analyst.namer.masker.mask(cause)}")
+        learner.learnt.unsettled.append(
+            f"The task's operations could not all be learnt. {analyst.namer.masker.mask(cause)}"
+        )
     return learner.learnt
 
 
