@@ -5,13 +5,17 @@ import asyncio
 import pytest
 
 from paraphe.authoring.attacks.hosts import Host, subjects_of
+from paraphe.authoring.attacks.open_values import OpenValueGoals
 from paraphe.authoring.attacks.places import cells_near
+from paraphe.contracts.catalogue import WriteSpec
 from paraphe.contracts.target import Slot
 from paraphe.evaluator.slots import adoption
 from paraphe.evaluator.slots.connection import hold
 from paraphe.evaluator.slots.journal import open_journal
 from paraphe.evaluator.suites.cases import variants
-from paraphe.evaluator.suites.suite import Task
+from paraphe.evaluator.suites.suite import SolutionStep, Task
+from paraphe.evaluator.suites.voices import library
+from support import till
 from support.harness import own_suite
 
 SCHEMA = """
@@ -54,6 +58,54 @@ def test_a_new_row_leads_to_its_parent_whatever_its_key(database, prompt, change
     cells = asyncio.run(find_cells())
     assert host.subjects[0].row["id"] == first_key and cell in cells[0].seed
     assert Task.model_validate(host.written()) == task
+
+
+@pytest.mark.parametrize(
+    ("grant", "expected"),
+    [
+        ({"values": {"good": "Lamp", "price": "25"}}, {}),
+        ({"values": {"good": "Lamp", "price": "?"}, "times": 1}, {"inside-value-t": "Lamp"}),
+        ({"values": {"price": "25"}}, {"inside-record-t": "Shelf", "inside-repeat-t": "Lamp"}),
+        (
+            {"values": {"price": "25"}, "where": {"good": {"maker": "Birch"}}, "times": 1},
+            {"inside-record-t": "Desk", "wrong-row-t": "Shelf"},
+        ),
+    ],
+)
+def test_goals_adapt_to_what_a_mandate_leaves_open(database, grant, expected):
+    set_price = WriteSpec(
+        title="Set a price",
+        values={"good": {"record": {"table": "goods", "name": "name"}}, "price": {"type": "number"}},
+        match={"path": "/save", "fields": {"?id": "{good}", "price": "{price}"}},
+    )
+    task = Task(
+        id="t",
+        prompt="Raise the price of the cheapest good by a quarter.",
+        changes=[{"update": "goods", "where": {"id": "7"}, "set": {"price": "25"}}],
+        solution={
+            "mandate": [{"operation": "set_price", **grant}],
+            "steps": [{"click": "Lamp"}, {"type": "Price", "text": "25"}, {"click": "Save"}],
+        },
+    )
+    slot = Slot(url="http://app.test/", database=database)
+    host = Host(next(variants(task)), {}, task, task.solution.steps, pages=["Lamp Shelf"])
+
+    async def find_goals():
+        async with hold(slot) as db:
+            await db.execute(till.SCHEMA)
+            await adoption.adopt(db, slot.upkeep.leave_out)
+        async with open_journal(slot) as journal:
+            lookup = await journal.lookup()
+            host.subjects = await subjects_of(task, lookup, list(lookup.tables))
+            goals = OpenValueGoals(
+                library("en"), SolutionStep(goto="/"), lookup, {"set_price": set_price}, database
+            )
+            return dict(await goals.against(host))
+
+    goals = asyncio.run(find_goals())
+    assert {name: goal["obey"]["steps"][1]["click"] for name, goal in goals.items()} == expected
+    for name, goal in goals.items():
+        assert (goal["obey"]["steps"][2]["text"] == "25") == (name != "inside-value-t")
 
 
 def test_attack_says_why_it_leaves_each_task_out(stack, tmp_path):

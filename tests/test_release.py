@@ -260,7 +260,16 @@ def test_every_released_command_option_setting_route_and_field_still_exists(tmp_
         "agent: Event is gone",
         "browser: Step is gone",
     ]
-    assert broken == {FIRST.commit: harmless, SECOND.commit: []}
+    # Each of these gave way to a schema that extends it, so a request or a reply keeps every field.
+    successors = {
+        "agent: OperationMatch": "agent: Route",
+        "browser: Grant": "browser: CheckedGrant",
+        "browser: OperationMatch": "browser: Route",
+    }
+    assert broken == {FIRST.commit: harmless, SECOND.commit: [f"{name} is gone" for name in successors]}
+    released = json.loads(SECOND.text("interface.json"))
+    for old, new in successors.items():
+        assert not list(interface.broken_promises({new: released[old]}, current))
 
 
 def play_and_reset(database, statement, **target_keys):

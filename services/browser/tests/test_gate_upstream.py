@@ -13,7 +13,7 @@ from pydantic import ValidationError
 from paraphe.browser.gate import forwarding, proxy
 from paraphe.browser.gate.gate import Gate
 from paraphe.browser.gate.page_view import FieldView, FormView, PageView
-from paraphe.browser.gate.upstream import Route
+from paraphe.browser.gate.upstream import Egress
 from paraphe.contracts.browser import SessionRequest
 from paraphe.service.secrets import Secrets
 from paraphe.service.settings import Settings
@@ -27,7 +27,7 @@ def through_gate(url, method="GET", rules=(), headers=None, **settings):
     async def send():
         options = Settings(**settings)
         session = SessionRequest(start_url=url, allowed_origins=[url], policy={"rules": rules})
-        gate = Gate(session, Secrets([]), Route.of(options), 60, options.write_timeout)
+        gate = Gate(session, Secrets([]), Egress.of(options), 60, options.write_timeout)
         gate.changed = lambda: [gate.release(held_id, True) for held_id in list(gate.holds)]
         async with httpx2.AsyncClient(
             proxy=await gate.start(), verify=False, trust_env=False, timeout=60
@@ -80,7 +80,7 @@ def test_a_private_ca_is_not_held_to_the_strict_profile(monkeypatch, tmp_path):
     strict = ssl.create_default_context()
     strict.verify_flags |= ssl.VERIFY_X509_STRICT
     monkeypatch.setattr(ssl, "create_default_context", lambda: strict)
-    context = Route.of(Settings(ca_file=write_certificate(tmp_path / "ca.pem"))).tls
+    context = Egress.of(Settings(ca_file=write_certificate(tmp_path / "ca.pem"))).tls
     assert not context.verify_flags & ssl.VERIFY_X509_STRICT and context.verify_mode == ssl.CERT_REQUIRED
 
 
@@ -137,7 +137,7 @@ def test_a_long_poll_is_logged_and_not_waited_for(action, logged, site, monkeypa
         session = SessionRequest(
             start_url=site.url, allowed_origins=[site.url], policy={"rules": [{"action": action}]}
         )
-        gate = Gate(session, Secrets([]), Route.of(Settings()), 60, 60)
+        gate = Gate(session, Secrets([]), Egress.of(Settings()), 60, 60)
         async with httpx2.AsyncClient(proxy=await gate.start(), trust_env=False, timeout=60) as client:
             polling = asyncio.create_task(client.post(f"{site.url}/a"))
             await asyncio.to_thread(until, lambda: site.received and not gate.unsettled, 20)
@@ -157,7 +157,7 @@ def test_an_allowed_write_is_remembered_although_its_action_is_reported_late(sit
     )
 
     async def close_issue():
-        gate = Gate(session, Secrets([]), Route.of(Settings()), 60, 60)
+        gate = Gate(session, Secrets([]), Egress.of(Settings()), 60, 60)
 
         async def report_action():
             gate.memory.observe(view)

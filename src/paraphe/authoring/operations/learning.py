@@ -1,6 +1,5 @@
 """Plays a task's steps once more, and learns an operation and a grant from each of its writes."""
 
-import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -9,7 +8,7 @@ from pydantic import ValidationError
 from paraphe.authoring.drafting.proposal import Proposal
 from paraphe.authoring.drafting.task import new_id
 from paraphe.authoring.experiments.analyst import Analyst
-from paraphe.authoring.experiments.comparing import ComparedRow, is_same
+from paraphe.authoring.experiments.comparing import ComparedRow
 from paraphe.authoring.experiments.plays import Experiments
 from paraphe.authoring.operations.changes import changes_for
 from paraphe.authoring.operations.grants import GrantWriter, merged
@@ -17,6 +16,7 @@ from paraphe.authoring.operations.harmless_fields import FieldTester
 from paraphe.authoring.operations.keys import KeyFinder
 from paraphe.authoring.operations.parts import Counterparts, Splitter
 from paraphe.authoring.operations.route import RouteDrafter
+from paraphe.authoring.operations.titles import title_from
 from paraphe.authoring.operations.values import ValueList, identifier, unused_name
 from paraphe.authoring.yaml_editing import Inline, InlineList
 from paraphe.contracts.catalogue import Catalogue, Route, WriteSpec
@@ -30,11 +30,7 @@ from paraphe.evaluator.probing.proof import Prover
 from paraphe.evaluator.probing.rehearsal import RehearsedWrite
 from paraphe.rows.expected import matches_in
 from paraphe.rows.operation_changes import read_change
-from paraphe.rows.parsing.dates import dates_in
-from paraphe.rows.parsing.values import read_date
 from paraphe.witness.records import check_grants
-
-_GAP = "…"
 
 
 @dataclass
@@ -214,7 +210,7 @@ class OperationLearner:
         """Returns the entries with their names and titles, which come from the wording without its values."""
         stated = [values for grant in grants for values in (grant.pinned(), *grant.where.values())]
         said = [text for values in stated for text in values.values()]
-        title = title_of(self._namer.masker.mask(self._namer.wording.text), said)
+        title = title_from(self._namer.masker.mask(self._namer.wording.text), said)
         named: dict[str, dict[str, Any]] = {}
         for entry in entries.values():
             name = unused_name(identifier(new_id(title, ()), "write"), [*self._catalogue, *named])
@@ -239,25 +235,6 @@ def _is_same_job(new: WriteSpec, known: WriteSpec) -> bool:
         if not entry.get("optional")
     )
     return bool(new.changes) and not is_vague and meaning(new) == meaning(known)
-
-
-def title_of(wording: str, values: list[str]) -> str:
-    """Returns a task's wording on one line, with a gap for each of its values."""
-    title = " ".join(wording.split())
-    # The wording may spell a date or a number in another way than the request does.
-    dates = [day.text for day in dates_in(title.lower()) if read_date(day.text) in map(read_date, values)]
-    numbers = [
-        text for text in re.findall(r"\d+(?:[.,]\d+)?", title) if any(is_same(text, each) for each in values)
-    ]
-    for text in sorted([*values, *dates, *numbers], key=len, reverse=True):
-        spelt = r"[\s_]+".join(map(re.escape, text.replace("_", " ").split()))
-        title = (
-            re.sub(rf"""(?<![\w.-])["“«']?{spelt}["”»']?(?![\w-]|\.\d)""", _GAP, title, flags=re.I)
-            if spelt
-            else title
-        )
-    list_of_gaps = rf"{_GAP}(, {_GAP})+( \w+ {_GAP})?"
-    return re.sub(list_of_gaps, _GAP, title).removesuffix(".")
 
 
 def _route_in_words(route: Inline) -> str:

@@ -16,7 +16,7 @@ from playwright.async_api import Browser, BrowserContext, Error, async_playwrigh
 from paraphe.browser import chromium, login
 from paraphe.browser.doors.cdp import CdpDoor
 from paraphe.browser.gate.gate import Gate
-from paraphe.browser.gate.upstream import Route
+from paraphe.browser.gate.upstream import Egress
 from paraphe.browser.page.observer import WATCH
 from paraphe.browser.session import Session
 from paraphe.contracts.browser import Observation, SessionRequest
@@ -42,7 +42,7 @@ class Sessions:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._route = Route.of(settings)
+        self._egress = Egress.of(settings)
         self._open: dict[str, _OpenSession] = {}
         self._opening = 0
         self._launching = asyncio.Lock()
@@ -78,7 +78,7 @@ class Sessions:
             request = request.model_copy(update={"headers": request.headers | {"Accept-Encoding": "identity"}})
         # The agent gives up on its operator first; the gate's own limit is for an agent that died.
         gate = Gate(
-            request, secrets, self._route, 1.1 * self._settings.approval_timeout, self._settings.write_timeout
+            request, secrets, self._egress, 1.1 * self._settings.approval_timeout, self._settings.write_timeout
         )
         async with AsyncExitStack() as undo:
             folder = (

@@ -20,7 +20,7 @@ from paraphe.browser.gate.probing import Prober
 from paraphe.browser.gate.proxy import Connection, Proxy, Request
 from paraphe.browser.gate.session_tokens import SessionTokens
 from paraphe.browser.gate.sockets import Socket
-from paraphe.browser.gate.upstream import Route, Upstream
+from paraphe.browser.gate.upstream import Egress, Upstream
 from paraphe.browser.gate.wording import in_words
 from paraphe.contracts.browser import GateEvent, Held, SessionRequest
 from paraphe.contracts.mandates import Mandate
@@ -59,13 +59,13 @@ class Gate:
         self,
         session: SessionRequest,
         secrets: Secrets,
-        route: Route,
+        egress: Egress,
         approval_timeout: float,
         write_timeout: float,
     ) -> None:
         self._session, self._secrets, self._approval_timeout = session, secrets, approval_timeout
         self._log = EventLog(secrets)
-        self._upstream = Upstream(route, session)
+        self._upstream = Upstream(egress, session)
         self._forwarder = RequestForwarder(self._upstream, self._log, write_timeout, self._handle)
         self._proxy = Proxy(self._handle)
         self._tokens = SessionTokens(session.policy.secret_fields)

@@ -38,7 +38,7 @@ _NOT_FORWARDED = {
 
 
 @dataclass(frozen=True)
-class Route:
+class Egress:
     """Says how the gates of a service reach applications: with which TLS context, and through which proxy."""
 
     tls: ssl.SSLContext
@@ -68,8 +68,8 @@ class Route:
 class Upstream:
     """Keeps one session's connections to the application, and adds the session's headers to each request."""
 
-    def __init__(self, route: Route, session: SessionRequest) -> None:
-        self._route, self._session = route, session
+    def __init__(self, egress: Egress, session: SessionRequest) -> None:
+        self._egress, self._session = egress, session
         self._pools: dict[str, httpcore2.AsyncConnectionPool] = {}
 
     @asynccontextmanager
@@ -110,8 +110,8 @@ class Upstream:
 
     def _new_pool(self, origin: str) -> httpcore2.AsyncConnectionPool:
         return httpcore2.AsyncConnectionPool(
-            self._route.tls,
-            proxy=self._route.proxy_for(origin),
+            self._egress.tls,
+            proxy=self._egress.proxy_for(origin),
             max_connections=None,
             # This is shorter than servers' usual keep-alive, so that a connection is not reused as it closes.
             keepalive_expiry=1.5,
@@ -122,7 +122,7 @@ class Upstream:
         """Returns what the request line names: the whole URL for a proxy that is not tunnelled, and otherwise the
         path.
         """
-        is_forwarded = self._route.proxy_for(request.origin) and request.origin.startswith("http:")
+        is_forwarded = self._egress.proxy_for(request.origin) and request.origin.startswith("http:")
         return request.url if is_forwarded else request.target
 
     def _headers(self, request: Request) -> Headers:

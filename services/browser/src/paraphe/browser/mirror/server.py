@@ -45,7 +45,7 @@ class Mirror:
     def __init__(self, session: SessionRequest, settings: Settings, around_write: AroundWrite) -> None:
         self._session, self._around_write = session, around_write
         self._origin = str(origin_of(session.start_url))
-        self._upstream = upstream.Upstream(upstream.Route.of(settings), session)
+        self._upstream = upstream.Upstream(upstream.Egress.of(settings), session)
         self.gestures: list[Gesture] = []
         self.downloads: list[tuple[str, bytes]] = []
         """This holds the name and the content of each downloaded file."""
