@@ -27,16 +27,36 @@ history:
   - {table: directus_revisions, refers: {activity: directus_activity.id, item: orders.id}, set: {collection: orders}}
 
 operations:
-  edit_items_products:
-    title: Edit items products
-    values: {product_id: As in its address., price: {optional: true}}
-    match: {method: PATCH, path: '/items/products/{product_id}', fields: {price: '{price}'}}
-  edit_items_orders:
-    title: Edit items orders
-    values: {order_id: As in its address., status: {optional: true}}
-    match: {method: PATCH, path: '/items/orders/{order_id}', fields: {status: '{status}'}}
-  add_items_orders:
-    title: Add items orders
-    values: {reference: {optional: true}, customer: {optional: true}, total: {optional: true}}
+  set_price_product:
+    title: Set the price of the product … to …
+    values:
+      product: {record: {table: products, name: sku}}
+      price: {type: number}
+    match: {method: PATCH, path: '/items/products/{product}', fields: {price: '{price}'}}
+    changes:
+      - {update: products, where: {id: '{product}'}, set: {price: '{price}'}}
+  mark_order_as:
+    title: Mark the order … as …
+    values:
+      order: {record: {table: orders, name: reference}}
+      status: {about: 'Written as in: shipped'}
+    match: {method: PATCH, path: '/items/orders/{order}', fields: {status: '{status}'}}
+    changes:
+      - {update: orders, where: {id: '{order}'}, set: {status: '{status}'}}
+  cancel_orders:
+    title: Cancel the orders …
+    values:
+      order: {record: {table: orders, name: reference}}
+    match: {method: PATCH, path: /items/orders, fields: {keys: '{order}', data.status: cancelled}}
+    changes:
+      - {update: orders, where: {id: '{order}'}, set: {status: cancelled}}
+  create_order_customer_total:
+    title: Create the order … for the customer …, with a total of …
+    values:
+      reference: {}
+      customer: {record: {table: customers, name: name}}
+      total: {type: number}
     match: {method: POST, path: /items/orders,
       fields: {reference: '{reference}', customer: '{customer}', total: '{total}'}}
+    changes:
+      - {insert: orders, set: {reference: '{reference}', customer: '{customer}', total: '{total}'}}
