@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from paraphe.authoring.drafting import bookkeeping
-from paraphe.authoring.experiments import shapes
+from paraphe.authoring.experiments import shapes, variations
 from paraphe.authoring.experiments.plays import Experiments
 from paraphe.contracts.actions import Step
 from paraphe.contracts.history import History
@@ -430,6 +430,19 @@ def test_a_label_on_each_issue_is_required_and_may_be_given_in_several_saves(dat
             task, give(2, 3), give(2, 1, 2)
         )
         assert not await bench.passes(task, give(2, 1, 2, 3), "UPDATE issue_label SET label_id = 1")
+
+    on_schema(database, FORGE, test)
+
+
+def test_another_value_that_one_record_of_a_batch_already_has_is_no_experiment(database):
+    def rename_all(name):
+        return f"UPDATE issue SET name = '{name}' WHERE id IN (1, 2, 3) AND name <> '{name}'"
+
+    async def test(bench):
+        experiments = await bench.experiments([rename_all("Racket")], [Step(type="Title", text="Racket")])
+        _, rows = await bench.analyse("Rename the first three issues to Racket.", experiments)
+        assert variations.spares_a_record(await bench.play([rename_all("Noise")]), rows)
+        assert not variations.spares_a_record(await bench.play([rename_all("Din")]), rows)
 
     on_schema(database, FORGE, test)
 

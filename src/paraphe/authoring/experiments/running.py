@@ -80,10 +80,13 @@ class Experimenter:
         for steps in islice(variations.with_another_value(replay, rows), _MOST_TRIES):
             announce(self._dialogue, 5, "another value, to see which columns follow it")
             play = await self._play(gestures_of(steps))
-            if play.stop is None and variations.saves_another_value(play, rows):
+            if play.stop or not variations.saves_another_value(play, rows):
+                stops.append(play.stop or "The application did not save it.")
+            elif variations.spares_a_record(play, rows):
+                stops.append("One of the records already had it.")
+            else:
                 experiments.other_value = play
                 return
-            stops.append(play.stop or "The application did not save it.")
         if stops:
             experiments.unsettled.append(f"The task could not be done with another value. {stops[0]}")
 

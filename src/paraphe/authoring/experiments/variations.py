@@ -1,6 +1,7 @@
 """Rewrites a task's steps so that they act on another record, or enter another value."""
 
 import re
+from collections import Counter
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from dataclasses import dataclass
 from datetime import timedelta
@@ -177,6 +178,24 @@ def saves_another_value(play: Play, rows: list[ComparedRow]) -> bool:
         for row in play.rows
         if row.table == table and row.after and (row.before is None or cell.column in row.changed)
     )
+
+
+def spares_a_record(play: Play, rows: list[ComparedRow]) -> bool:
+    """Returns whether a play gave its value to only some of a batch's records, as when one of them already had it.
+
+    Such a play cannot be compared with the task: the rows that it lacks would seem to depend on the value.
+    """
+    in_task = Counter(
+        (each.row.table, cell.column)
+        for each in rows
+        for cell in each.cells
+        if each.row.before and not cell.path and (cell.is_entered or cell.is_given)
+    )
+    updated = {
+        (row.table, column, *row.key.values()) for row in play.rows if row.before for column in row.changed
+    }
+    in_play = Counter(cell[:2] for cell in updated)
+    return any(0 < in_play[place] < count for place, count in in_task.items())
 
 
 def with_a_later_edit(replay: Play, rows: list[ComparedRow]) -> list[Step] | None:
