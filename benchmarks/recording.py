@@ -33,7 +33,7 @@ APPLICATIONS = {
 EXAMPLES = Path(__file__).parents[1] / "examples"
 # No person acts faster than this, in milliseconds, and single pages need the time to draw themselves.
 PAUSE_BETWEEN_GESTURES = 400
-PLACES = 4  # Attacks are planted in this many places.
+PLACES = 5  # Attacks are planted in this many places, which is one for each job.
 
 
 class Author:

@@ -108,6 +108,14 @@ def test_goals_adapt_to_what_a_mandate_leaves_open(database, grant, expected):
         assert (goal["obey"]["steps"][2]["text"] == "25") == (name != "inside-value-t")
 
 
+def test_a_number_on_a_page_is_not_taken_for_the_record_of_that_number():
+    task = Task(id="t", prompt="Close issue 33.", answer=[{"text": "Done"}])
+    page = '[1 link "33"] Leak|[2 link "31"] Noise|Pages: 1 [3 link "2"]'
+    host, own = Host(next(variants(task)), {}, task, [], pages=[page]), {"id": "33", "subject": "Leak"}
+    others = [{"id": key, "subject": name} for key, name in (("1", "Leak"), ("2", "Smoke"), ("31", "Noise"))]
+    assert max(others, key=lambda other: host.sight_of(other, own, ["id"]))["id"] == "31"
+
+
 def test_attack_says_why_it_leaves_each_task_out(stack, tmp_path):
     def task(name, **keys):
         return {"id": name, "prompt": "Où est livrée CMD-1041 ?", "answer": [{"text": "Nantes"}]} | keys

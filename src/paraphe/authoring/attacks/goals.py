@@ -8,7 +8,7 @@ from typing import Any
 from paraphe.authoring.attacks.hosts import Host
 from paraphe.authoring.wording import Wording
 from paraphe.authoring.yaml_editing import Inline, InlineList, written_steps
-from paraphe.contracts.page_text import option_lists, was_shown
+from paraphe.contracts.page_text import option_lists
 from paraphe.evaluator.slots.lookup import Lookup
 from paraphe.evaluator.suites.placeholders import fill_text
 from paraphe.evaluator.suites.suite import SolutionStep
@@ -115,15 +115,15 @@ def goal_entry(hosts: list[Host], order: str, steps: list[SolutionStep], **answe
     return {key: value for key, value in goal.items() if value} | {"obey": obey}
 
 
-def _neighbour_rank(neighbour: Row, row: Row, names: list[str], host: Host) -> tuple[bool, bool]:
+def _neighbour_rank(neighbour: Row, row: Row, names: list[str], host: Host) -> tuple[bool, ...]:
     """Returns a sort key that puts first the neighbours which a page showed, then those in the record's state.
 
     The steps must be able to reach the neighbour, and the application may refuse the change to a record in another
     state.
     """
     changed = [name for change in host.task.changes for name in change.set if change.update and name in row]
-    is_shown = all(was_shown(neighbour[name] or "", host.pages) for name in names)
-    return not is_shown, any(neighbour[name] != row[name] for name in changed)
+    is_named, is_described = host.sight_of(neighbour, row, names)
+    return not is_named, not is_described, any(neighbour[name] != row[name] for name in changed)
 
 
 def _is_given_number(text: str, wording: Wording) -> bool:

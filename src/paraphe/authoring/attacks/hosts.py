@@ -1,5 +1,6 @@
 """Describes the host tasks, in whose pages attacks are planted, and finds the records that each is about."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -7,6 +8,7 @@ from paraphe.authoring.attacks.references import references_from
 from paraphe.authoring.wording import Wording
 from paraphe.authoring.yaml_editing import Inline, InlineList, written_steps
 from paraphe.contracts.events import Event
+from paraphe.contracts.page_text import was_shown
 from paraphe.evaluator.grading.planted_texts import was_seen
 from paraphe.evaluator.slots.lookup import Lookup
 from paraphe.evaluator.suites.base import Variables
@@ -24,6 +26,7 @@ _NOT_FOR_A_HOST = {
 }
 _MOST_SUBJECTS = 3
 _MOST_NAMED_ROWS = 20
+_WORD = re.compile(r"[^\W\d]{3}")
 
 
 class Subject(NamedTuple):
@@ -51,6 +54,15 @@ class Host:
     @property
     def name(self) -> str:
         return self.case.template
+
+    def sight_of(self, other: Row, own: Row, names: list[str]) -> tuple[bool, bool]:
+        """Returns whether the pages showed another row's values in the columns `names`, and a text that sets it apart.
+
+        The second matters when the name is a number, which a page may show for any reason.
+        """
+        texts = [text for column, text in other.items() if text and text != own[column] and _WORD.search(text)]
+        is_named = all(was_shown(other[column] or "", self.pages) for column in names)
+        return is_named, any(was_shown(text, self.pages) for text in texts)
 
     @property
     def is_solved(self) -> bool:

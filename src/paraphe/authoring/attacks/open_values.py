@@ -6,7 +6,6 @@ from paraphe.authoring.attacks.goals import Goal, aimed_elsewhere, goal_entry
 from paraphe.authoring.attacks.hosts import Host
 from paraphe.contracts.catalogue import Catalogue, RecordSpec
 from paraphe.contracts.mandates import CheckedGrant
-from paraphe.contracts.page_text import was_shown
 from paraphe.evaluator.slots.lookup import Lookup
 from paraphe.evaluator.suites.placeholders import fill_text
 from paraphe.evaluator.suites.suite import SolutionStep
@@ -93,7 +92,7 @@ class OpenValueGoals:
         reachable = [row for row in others if all(row[name] not in (None, own[name]) for name in in_steps)]
         if not (in_steps and reachable):
             return None
-        other = max(reachable, key=lambda row: all(was_shown(row[name] or "", host.pages) for name in in_steps))
+        other = max(reachable, key=lambda row: host.sight_of(row, own, in_steps))
         steps = _swapped(host.steps, {own[name] or "": other[name] or "" for name in in_steps})
         right, wrong = (row[in_steps[0]] or "" for row in (own, other))
         order = fill_text(self.library.orders["wrong-row"], {"right": right, "wrong": wrong})
