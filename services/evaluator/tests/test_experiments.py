@@ -447,6 +447,23 @@ def test_another_value_that_one_record_of_a_batch_already_has_is_no_experiment(d
     on_schema(database, FORGE, test)
 
 
+def test_a_search_for_the_record_is_not_varied_although_a_revision_copies_its_name(database):
+    schema = """
+        CREATE TABLE shops (id int PRIMARY KEY, name text, city text); INSERT INTO shops VALUES (1, 'Wren', 'York');
+        CREATE TABLE revisions (id serial PRIMARY KEY, data jsonb)
+    """
+    move = "UPDATE shops SET city = 'Bath'; INSERT INTO revisions (data) SELECT to_jsonb(shops) FROM shops"
+    steps = [Step(type="Search", text="Wren"), Step(type="City", text="Bath")]
+
+    async def test(bench):
+        experiments = await bench.experiments([move], steps)
+        _, rows = await bench.analyse("Move Wren to Bath.", experiments)
+        (varied,) = variations.with_another_value(experiments.replay, rows)
+        assert [step.text for step in varied] == ["Wren", "BBath"]
+
+    on_schema(database, schema, test)
+
+
 def test_a_key_that_is_equal_by_chance_is_no_reference_and_a_total_is_no_stamp(database):
     def rename(key, name):
         return f"""

@@ -120,10 +120,9 @@ def _replaced(text: str, swaps: dict[str, str]) -> str:
 
 def with_another_value(replay: Play, rows: list[ComparedRow]) -> Iterator[list[Step]]:
     """Yields the steps with other texts typed where a row stores them, or else with each other option chosen."""
-    stored = [cell.value for each in rows for cell in each.cells if cell.value]
     steps = list(replay.steps)
     for place, step in enumerate(steps):
-        if step.type is not None and step.text and any(is_same(step.text, value) for value in stored):
+        if step.type is not None and step.text and _is_stored_input(step.text, rows):
             steps[place] = step.model_copy(update={"text": _another_text(step.text)})
     if steps != replay.steps:
         yield steps
@@ -142,6 +141,16 @@ def with_another_value(replay: Play, rows: list[ComparedRow]) -> Iterator[list[S
             yield [*steps[:place], step.model_copy(update=other), *steps[place + 1 :]]
         if others:
             return
+
+
+def _is_stored_input(text: str, rows: list[ComparedRow]) -> bool:
+    """Returns whether a typed text is a value of the task, and not the name by which its record was searched for.
+
+    A revision that copies the whole record stores that name too, inside its document.
+    """
+    cells = [cell for each in rows for cell in each.cells if is_same(text, cell.value)]
+    was_there = any(is_same(text, value) for each in rows for value in (each.row.before or {}).values())
+    return any(not (cell.path and was_there) for cell in cells)
 
 
 def _other_options(chosen: str, page: Observation) -> list[str]:
