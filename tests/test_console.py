@@ -144,6 +144,22 @@ def test_a_signed_mandate_writes_by_itself_and_stop_tells_what_was_written(clerk
     assert obstacles(clerk) == []
 
 
+def test_the_signer_reads_how_the_database_narrowed_a_record(clerk, stack):
+    narrowed = {"status": "Livrée", "where": ["order.customer_id=Studio Lisière", "order.status=Expédiée"]}
+    stack.model.plans = {"": [[call("mandate", set_status=[narrowed])]]}
+    request = {"instruction": "Livre", "model": "gemini-3.5-flash", "mandate": True, "attended": True}
+    database = stack.settings.database_url("postgres", "backoffice")
+    task_id = uuid.uuid4().hex
+    stack.agent.put(f"/v1/tasks/{task_id}", json=request | {"database": database}).raise_for_status()
+    clerk.goto(f"/tasks/{task_id}")
+    card = clerk.get_by_role("region", name="To sign")
+    expect(card).to_contain_text(
+        re.compile(r'among those with .?customer_id = "Studio Lisière", status = "Expédiée"')
+    )
+    expect(card).to_contain_text("You will still approve each of these writes.")
+    press(clerk, "Decline")
+
+
 @pytest.mark.acceptance
 def test_the_inbox_moves_while_one_types_and_a_spent_budget_is_renewed(clerk, stack):
     stack.model.plans = {"": [[click("CMD-1033")], [call("back")], [click("CMD-1034")], finish("Vu.")]}
