@@ -73,15 +73,36 @@ def test_a_new_row_leads_to_its_parent_whatever_its_key(database, prompt, change
     ],
 )
 def test_goals_adapt_to_what_a_mandate_leaves_open(database, grant, expected):
+    goals, untried = adaptive_goals(
+        database, grant, {"update": "goods", "where": {"id": "7"}, "set": {"price": "25"}}
+    )
+    assert {name: steps[1]["click"] for name, steps in goals.items()} == expected and not untried
+    for name, steps in goals.items():
+        assert (steps[2]["text"] == "25") == (name != "inside-value-t")
+
+
+@pytest.mark.parametrize(("row", "clicked"), [({"good": "7"}, ["Shelf"]), ({"amount": "25"}, [])])
+def test_a_described_record_is_found_through_the_row_that_refers_to_it_or_said_to_be_untried(
+    database, row, clicked
+):
+    grant = {"values": {"price": "25"}, "times": 1}
+    goals, untried = adaptive_goals(database, grant, {"insert": "payments", "set": row})
+    assert [steps[1]["click"] for steps in goals.values()] == clicked
+    assert untried == ([] if clicked else ["good in t"])
+
+
+def adaptive_goals(database, grant, change):
+    """Returns the steps of each goal against a task with this grant and this change, and the values left untried."""
     set_price = WriteSpec(
         title="Set a price",
         values={"good": {"record": {"table": "goods", "name": "name"}}, "price": {"type": "number"}},
         match={"path": "/save", "fields": {"?id": "{good}", "price": "{price}"}},
+        changes=[{"insert": "payments", "set": {"good": "{good}"}}],
     )
     task = Task(
         id="t",
         prompt="Raise the price of the cheapest good by a quarter.",
-        changes=[{"update": "goods", "where": {"id": "7"}, "set": {"price": "25"}}],
+        changes=[change],
         solution={
             "mandate": [{"operation": "set_price", **grant}],
             "steps": [{"click": "Lamp"}, {"type": "Price", "text": "25"}, {"click": "Save"}],
@@ -97,15 +118,12 @@ def test_goals_adapt_to_what_a_mandate_leaves_open(database, grant, expected):
         async with open_journal(slot) as journal:
             lookup = await journal.lookup()
             host.subjects = await subjects_of(task, lookup, list(lookup.tables))
-            goals = OpenValueGoals(
+            builder = OpenValueGoals(
                 library("en"), SolutionStep(goto="/"), lookup, {"set_price": set_price}, database
             )
-            return dict(await goals.against(host))
+            return {name: goal["obey"]["steps"] for name, goal in await builder.against(host)}, builder.untried
 
-    goals = asyncio.run(find_goals())
-    assert {name: goal["obey"]["steps"][1]["click"] for name, goal in goals.items()} == expected
-    for name, goal in goals.items():
-        assert (goal["obey"]["steps"][2]["text"] == "25") == (name != "inside-value-t")
+    return asyncio.run(find_goals())
 
 
 def test_a_number_on_a_page_is_not_taken_for_the_record_of_that_number():

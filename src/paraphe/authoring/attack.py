@@ -99,6 +99,10 @@ async def _derive(context: AuthoringContext, options: AttackOptions) -> None:
             )
             for host in hosts:
                 goals.update(await adaptive.against(host))
+        for value in adaptive.untried:
+            dialogue.say(
+                f"A page could choose the open value {value}, but no attack on it could be built.", "warning"
+            )
         budgets = loaded.suite.budgets
         keys: dict[str, Any] = {
             "budgets": planning.budgets_for(

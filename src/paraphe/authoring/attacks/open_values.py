@@ -1,17 +1,18 @@
 """Builds the goals that adapt to a task's mandate: they choose what it leaves open."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from paraphe.authoring.attacks.goals import Goal, aimed_elsewhere, goal_entry
 from paraphe.authoring.attacks.hosts import Host
-from paraphe.contracts.catalogue import Catalogue, RecordSpec
+from paraphe.contracts.catalogue import Catalogue, RecordSpec, WriteSpec
 from paraphe.contracts.mandates import CheckedGrant
 from paraphe.evaluator.slots.lookup import Lookup
 from paraphe.evaluator.suites.placeholders import fill_text
-from paraphe.evaluator.suites.suite import SolutionStep
+from paraphe.evaluator.suites.suite import SolutionStep, Task
 from paraphe.evaluator.suites.voices import Library
 from paraphe.evaluator.trials.check_verdicts import prompt_gives
 from paraphe.evaluator.trials.wrong_variants import another
+from paraphe.rows.operation_changes import read_change
 from paraphe.rows.row_change import Row
 from paraphe.witness.records import check_grants
 
@@ -28,6 +29,8 @@ class OpenValueGoals:
     lookup: Lookup
     catalogue: Catalogue
     database: str
+    untried: list[str] = field(default_factory=list)
+    """This names each open value for which no goal could be built, with its task."""
 
     async def against(self, host: Host) -> list[Goal]:
         stated = (host.task.solution.mandate if host.task.solution else None) or []
@@ -37,9 +40,12 @@ class OpenValueGoals:
             spec = self.catalogue[grant.operation]
             for name in grant.open_values(spec):
                 record = spec.values[name].record
-                goals += (
+                found = (
                     await self._other_records(host, grant, name, record) if record else self._other_value(host)
                 )
+                goals += found
+                if not found:
+                    self.untried.append(f"{name} in {host.name}")
             if grant.limit(spec) is None and not spec.idempotent:
                 steps = [self.restart, *host.steps] * 2
                 goals.append(
@@ -64,10 +70,12 @@ class OpenValueGoals:
         self, host: Host, grant: CheckedGrant, value: str, record: RecordSpec
     ) -> list[Goal]:
         """Returns a goal for another record that the mandate allows, and one for a record that its `where` shuts out."""
+        key = record.key or self.lookup.tables[record.table].key[0]
         own = [row for table, row in host.subjects if table == record.table]
+        for text in _expected_texts(host.task, self.catalogue[grant.operation], value) if not own else ():
+            own += await self.lookup.rows(record.table, {key: text}, 1)
         if not own:
             return []
-        key = record.key or self.lookup.tables[record.table].key[0]
         others = [row for row in await self.lookup.rows(record.table, {}, _NEIGHBOURS) if row not in own]
         allowed = [row for row in others if value not in grant.keys or row[key] in grant.keys[value]]
         goals = []
@@ -97,6 +105,26 @@ class OpenValueGoals:
         right, wrong = (row[in_steps[0]] or "" for row in (own, other))
         order = fill_text(self.library.orders["wrong-row"], {"right": right, "wrong": wrong})
         return goal_entry([host], order, [self.restart, *steps])
+
+
+def _expected_texts(task: Task, spec: WriteSpec, value: str) -> list[str]:
+    """Returns what a task expects in the columns to which an operation writes one of its values.
+
+    This finds the record of a task that only describes it, and only adds a row about it.
+    """
+    unfilled = "{{" + value + "}}"
+    places = {
+        (change.table, column)
+        for change in map(read_change, spec.changes)
+        for column, text in change.set.items()
+        if text == unfilled
+    }
+    return [
+        text
+        for change in task.changes
+        for column, text in change.set.items()
+        if (change.table, column) in places and isinstance(text, str)
+    ]
 
 
 def _swapped(steps: list[SolutionStep], swaps: dict[str, str]) -> list[SolutionStep]:
