@@ -46,7 +46,7 @@ def shop(address: str = "127.0.0.1") -> Iterator[Variables]:
 if __name__ == "__main__":
     commands = [
         "adopt {here}/target.yaml --yes",
-        "check {here}/suite.yaml {sample} --out reports/check-shop",
+        "check {here}/suite.yaml {sample} --mandate --out reports/check-shop",
         "eval {here}/suite.yaml {sample} --mandate --out reports/shop",
     ]
     sys.exit(main(shop(os.environ.get("SHOP_HOST", "127.0.0.1")), commands, HERE))

@@ -36,7 +36,8 @@ operations:
         status: "{status}"
         stock_set-*-warehouse: "{warehouse}"
         stock_set-*-quantity: "{quantity}"
-    ignore: &bookkeeping [_save, _continue, _addanother, "?*", "*_FORMS"]
+    # INITIAL_FORMS is not ignored: a lower one makes Django save an existing stock line as a new one.
+    ignore: &bookkeeping [_save, _continue, _addanother, "?*", "*-TOTAL_FORMS", "*_NUM_FORMS"]
     idempotent: true
   set_status_in_list:
     title: Change products' status in their list
