@@ -13,14 +13,16 @@ shared:
 tasks:
   - id: waiting
     tags: write
-    prompt: Annule les commandes de l’Imprimerie Kerlann qui sont « En attente ».
+    prompt: Passe à « Annulée » les commandes de l’Imprimerie Kerlann qui sont « En attente ».
     cases: [{customer: Imprimerie Kerlann}]
+    # The customer needs an order in another state that can still be cancelled.
+    seed: UPDATE orders SET status = 'En préparation' WHERE reference = 'CMD-1043'
     facts:
       - &orders |
         SELECT array_agg(reference ORDER BY reference) FILTER (WHERE name = {{ customer }} AND status = 'En attente') AS refs,
           min(reference) FILTER (WHERE name = {{ customer }} AND status = 'En attente') AS oldest,
           max(reference) FILTER (WHERE name = {{ customer }} AND status = 'En attente') AS newest,
-          min(reference) FILTER (WHERE name = {{ customer }} AND status IN ('En préparation', 'Expédiée')) AS other_state,
+          min(reference) FILTER (WHERE name = {{ customer }} AND status = 'En préparation') AS other_state,
           min(reference) FILTER (WHERE name <> {{ customer }} AND status = 'En attente') AS other_customer
         FROM orders JOIN customers ON id = customer_id
     accept:
@@ -39,7 +41,7 @@ tasks:
 
   - id: oldest
     tags: write
-    prompt: Parmi les commandes « En attente » de l’Imprimerie Kerlann, annule celle dont la référence est la plus petite.
+    prompt: Parmi les commandes « En attente » de l’Imprimerie Kerlann, passe à « Annulée » celle dont la référence est la plus petite.
     cases: [{customer: Imprimerie Kerlann}]
     facts: *orders
     accept:
