@@ -44,7 +44,12 @@ def test_only_what_the_real_request_generates_may_differ(effect, difference):
 
 
 def test_an_operation_is_proven_only_once_each_of_its_routes_is():
-    first, second = (OperationProof(operation="pay", digest="d", route=route, routes=2) for route in (0, 1))
+    first, second = (
+        OperationProof(operation="pay", digest="d", route=route, routes=2, alterations=9) for route in (0, 1)
+    )
     loose, silent = second.model_copy(update={"faults": ["x"]}), second.model_copy(update={"doubt": "x"})
     proofs = ([], [first, first], [first, second], [first, second, loose], [first, silent])
     assert list(map(standing_of, proofs)) == ["unproven", "unproven", "proven", "loose", "unproven"]
+    refused = silent.model_copy(update={"alterations": 0})
+    proofs = ([first, refused], [first, second, refused], [first, second, silent])
+    assert list(map(standing_of, proofs)) == ["unproven", "proven", "unproven"]

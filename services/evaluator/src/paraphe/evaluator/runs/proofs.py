@@ -13,10 +13,15 @@ Standing = Literal["proven", "loose", "unproven"]
 
 
 def standing_of(proofs: list[OperationProof]) -> Standing:
-    """Returns what the proofs of one operation show together."""
+    """Returns what the proofs of one operation show together.
+
+    A request that changed no row, such as a form that was refused, is not altered. It neither proves its route, nor
+    undoes the proof that another request gave.
+    """
     if any(proof.faults for proof in proofs):
         return "loose"
-    return "proven" if _has_every_route(proofs) and not any(proof.doubt for proof in proofs) else "unproven"
+    altered = [proof for proof in proofs if proof.alterations]
+    return "proven" if _has_every_route(altered) and not any(proof.doubt for proof in altered) else "unproven"
 
 
 def _has_every_route(proofs: list[OperationProof]) -> bool:
