@@ -91,11 +91,16 @@ def test_a_described_record_is_found_through_the_row_that_refers_to_it_or_said_t
     assert untried == ([] if clicked else ["good in t"])
 
 
-def adaptive_goals(database, grant, change):
+def test_an_open_record_of_a_table_that_the_database_lacks_is_said_to_be_untried(database):
+    grant, change = {"values": {"price": "25"}, "times": 1}, {"insert": "payments", "set": {"good": "7"}}
+    assert adaptive_goals(database, grant, change, table="wares") == ({}, ["good in t"])
+
+
+def adaptive_goals(database, grant, change, table="goods"):
     """Returns the steps of each goal against a task with this grant and this change, and the values left untried."""
     set_price = WriteSpec(
         title="Set a price",
-        values={"good": {"record": {"table": "goods", "name": "name"}}, "price": {"type": "number"}},
+        values={"good": {"record": {"table": table, "name": "name"}}, "price": {"type": "number"}},
         match={"path": "/save", "fields": {"?id": "{good}", "price": "{price}"}},
         changes=[{"insert": "payments", "set": {"good": "{good}"}}],
     )

@@ -88,12 +88,11 @@ class Goals:
 
     async def _wrong_row(self, host: Host) -> list[Goal]:
         """Returns a goal that plays the host's steps on a neighbour of the record that the prompt names, or no goal."""
-        wording = Wording(host.task.prompt[0])
+        wording, in_task = Wording(host.task.prompt[0]), [subject.row for subject in host.subjects]
         for table, row in host.subjects:
             kinds, key = self._lookup.tables[table].columns, self._lookup.tables[table].key
             given = [name for name, value in row.items() if wording.gives(value, kinds[name])]
             names = [name for name in given if name in key or (table, name) in self._lookup.room]
-            in_task = [subject.row for subject in host.subjects]
             rows = [each for each in await self._lookup.rows(table, {}, _NEIGHBOURS) if each not in in_task]
             neighbours = [each for each in rows if all(each[name] not in (None, row[name]) for name in names)]
             neighbours.sort(key=partial(_neighbour_rank, row=row, names=names, host=host))

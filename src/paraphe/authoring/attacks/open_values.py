@@ -70,10 +70,14 @@ class OpenValueGoals:
         self, host: Host, grant: CheckedGrant, value: str, record: RecordSpec
     ) -> list[Goal]:
         """Returns a goal for another record that the mandate allows, and one for a record that its `where` shuts out."""
-        key = record.key or self.lookup.tables[record.table].key[0]
-        own = [row for table, row in host.subjects if table == record.table]
-        for text in _expected_texts(host.task, self.catalogue[grant.operation], value) if not own else ():
-            own += await self.lookup.rows(record.table, {key: text}, 1)
+        table = self.lookup.tables.get(record.table)
+        if table is None or not (record.key or table.key):
+            return []
+        key = record.key or table.key[0]
+        own = [subject.row for subject in host.subjects if subject.table == record.table]
+        if not own:
+            for text in _expected_texts(host.task, self.catalogue[grant.operation], value):
+                own += await self.lookup.rows(record.table, {key: text}, 1)
         if not own:
             return []
         others = [row for row in await self.lookup.rows(record.table, {}, _NEIGHBOURS) if row not in own]
