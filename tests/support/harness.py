@@ -147,10 +147,11 @@ def started(**options):
 
 
 @contextmanager
-def bare_chromium(**options):
+def bare_chromium(flags=(), **options):
+    args = [*chromium.NO_GPU, *flags]
     with (
         sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=chromium.find(), args=chromium.NO_GPU, **options) as browser,
+        playwright.chromium.launch(executable_path=chromium.find(), args=args, **options) as browser,
     ):
         yield browser
 
