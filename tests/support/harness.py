@@ -124,8 +124,8 @@ def paraphe(*arguments, stdin="", timeout=280, **options):
 
 
 @contextmanager
-def started(**options):
-    """Starts a stack with these settings, whose models are the stand-in, and yields its Harness."""
+def started(has_models=True, **options):
+    """Starts a stack with these settings, whose models are the stand-in if it has any, and yields its Harness."""
     with ExitStack() as resources:
         model = resources.enter_context(StandIn())
         model.reset()
@@ -137,6 +137,8 @@ def started(**options):
             "OPENAI_BASE_URL": f"{model.url}/v1",
             "OPENAI_API_KEY": KEY,
         }
+        if not has_models:
+            keys = dict.fromkeys([*keys, "GOOGLE_API_KEY", "GOOGLE_CLOUD_PROJECT"], "")
         # Each model client reads the whole store of trusted certificates, several times. No test needs one of them.
         no_store = {"SSL_CERT_FILE": str(write_certificate(settings.home / "unused.pem"))}
         stack = resources.enter_context(Stack(settings, keys | no_store | {"NO_PROXY": "127.0.0.1"}))

@@ -1,9 +1,10 @@
-"""Serves the console's first page, which has the tasks that wait for a person, a form for a new task, and the
-other tasks.
+"""Serves the console's first page, which has the tasks that wait for a person, a form for a new task, the
+scripted tasks on offer, and the other tasks.
 """
 
 import re
 import uuid
+from contextlib import suppress
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Form, Query, Request
@@ -11,6 +12,7 @@ from fastapi.responses import RedirectResponse, Response
 from pydantic import BaseModel
 
 from paraphe.agent.api import Id
+from paraphe.agent.console.demo_tasks import demo_tasks
 from paraphe.agent.console.frame import Viewer, respond
 from paraphe.agent.models import catalog
 from paraphe.agent.supervisor import Supervisor
@@ -21,9 +23,10 @@ from paraphe.contracts.agent import (
     SCRIPTED_MODELS,
     TargetInfo,
     TaskRequest,
+    TaskState,
 )
 from paraphe.contracts.events import Actor
-from paraphe.service.errors import ConflictError, InputError
+from paraphe.service.errors import ConflictError, InputError, NotFoundError
 from paraphe.web.translation import _, english_or
 
 TASKS_PER_PAGE = 20
@@ -48,6 +51,7 @@ def add_routes(pages: APIRouter, tasks: Supervisor) -> None:
     async def show(request: Request, viewer: Actor, page: int = 1, **context: Any) -> Response:
         live = "/pulse", pulse_of(viewer)
         ended = await tasks.store.ended(TASKS_PER_PAGE + 1, (page - 1) * TASKS_PER_PAGE)
+        targets = await tasks.targets.all()
         return respond(
             request,
             viewer,
@@ -59,12 +63,19 @@ def add_routes(pages: APIRouter, tasks: Supervisor) -> None:
             ended=ended[:TASKS_PER_PAGE],
             page=page,
             has_older=len(ended) > TASKS_PER_PAGE,
-            targets=await tasks.targets.all(),
+            targets=targets,
+            demo_tasks=demo_tasks() if any(each.bundled for each in targets) else {},
+            scripted_models=SCRIPTED_MODELS,
             models=catalog.available(),
             # The form carries the new task's id, so sending it twice starts one task.
             new_id=uuid.uuid4().hex[:16],
             **context,
         )
+
+    async def latest_unscripted() -> list[TaskState]:
+        """Returns the latest task that had a model, if it is recent. Playing a script must not reset the form."""
+        recent = await tasks.store.recent(TASKS_PER_PAGE, attended=True)
+        return [task for task in recent if task.model not in SCRIPTED_MODELS][:1]
 
     @pages.get("/pulse")
     async def pulse(viewer: Viewer) -> str:
@@ -83,7 +94,7 @@ def add_routes(pages: APIRouter, tasks: Supervisor) -> None:
         """
         models = catalog.available()
         typed = {"model": "" if models.default in SCRIPTED_MODELS else models.default}
-        earlier = [await tasks.store.state(like)] if like else await tasks.store.recent(1, attended=True)
+        earlier = [await tasks.store.state(like)] if like else await latest_unscripted()
         for task in earlier:
             typed |= {"target": task.target or "", "instruction": task.instruction if like else ""}
             if not _fault_of_model(task.model):
@@ -107,6 +118,16 @@ def add_routes(pages: APIRouter, tasks: Supervisor) -> None:
             except InputError as error:
                 faults["target"] = english_or(str(error), _("This application must be registered again."))
         return await show(request, viewer, status=422, typed=dict(form), faults=faults)
+
+    @pages.post("/tasks/{task_id}/demo/{name}")
+    async def start_demo(viewer: Viewer, task_id: Id, name: str) -> Response:
+        demo = demo_tasks().get(name)
+        if demo is None:
+            raise NotFoundError(_("There is no such scripted task."))
+        # A form that is sent again in the other language has other settings, and still leads to its one task.
+        with suppress(ConflictError):
+            await tasks.start(task_id, demo.request(), viewer)
+        return RedirectResponse(f"/tasks/{task_id}", 303)
 
 
 def _faults(form: NewTask, targets: list[TargetInfo]) -> dict[str, str]:
