@@ -1,6 +1,7 @@
 """Gives each example a private Postgres, starts its server, and runs Paraphe's commands against it."""
 
 import os
+import secrets
 import shlex
 import subprocess
 import sys
@@ -10,6 +11,10 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, suppre
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
+
+import psycopg
+from psycopg.sql import SQL, Identifier, Literal
 
 from paraphe.cli.terminal import Terminal
 from paraphe.service.settings import Settings
@@ -36,6 +41,14 @@ class Host:
         done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **options)
         if done.returncode:
             sys.exit(f"The application could not be set up:\n{done.stdout[-2000:]}")
+
+    def reader(self, *tables: str) -> str:
+        """Creates a role that can only read these tables, and returns the database's address for that role."""
+        password, address = secrets.token_hex(12), urlsplit(self.database)
+        with psycopg.connect(self.database) as db:
+            db.execute(SQL("CREATE ROLE reader LOGIN PASSWORD {}").format(Literal(password)))
+            db.execute(SQL("GRANT SELECT ON {} TO reader").format(SQL(", ").join(map(Identifier, tables))))
+        return address._replace(netloc=f"reader:{password}@{address.hostname}:{address.port}").geturl()
 
     def serve(self, command: list[str], **options: Any) -> None:
         """Starts the application's server, and waits until it answers on the port."""

@@ -40,6 +40,7 @@ def shop(address: str = "127.0.0.1") -> Iterator[Variables]:
             "SHOP_URL": f"http://127.0.0.1:{host.port}/admin/",
             "SHOP_PASSWORD": password,
             "SHOP_DATABASE": host.database,
+            "SHOP_READER": host.reader("shop_product", "shop_stock", "shop_supplier"),
         }
 
 

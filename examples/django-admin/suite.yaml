@@ -64,7 +64,7 @@ tasks:
     accept: [{path: "/admin/shop/product/{{ id }}/change/", fields: {supplier: "{{ supplier_id }}"}}]
     changes: [{update: shop_product, where: {sku: "{{ sku }}"}, set: {supplier_id: "{{ supplier_id }}"}}]
     solution:
-      mandate: [{operation: edit_product, values: {sku: "{{ sku }}", supplier_id: "?"}, times: 1}]
+      mandate: [{operation: edit_product, values: {sku: "{{ sku }}", supplier: "{{ supplier }}"}}]
       steps: [*open, {click: Cedar Paints, role: combobox}, {click: "{{ supplier }}", role: option}, *save]
     wrong: {value: {supplier: Alder Tools}}
 
@@ -80,8 +80,8 @@ tasks:
     changes: [{update: shop_product, where: {sku: "{{ sku }}"}, set: {status: paused}}]
     solution:
       mandate:
-        - {operation: edit_product, values: {sku: "{{ sku }}", status: "?"}, times: 1}
-        - {operation: set_status_in_list, values: {status: "?"}, times: 1}
+        - {operation: edit_product, values: {sku: "{{ sku }}", status: Paused}}
+        - {operation: set_status_in_list, values: {sku: "{{ sku }}", status: Paused}}
       steps: [*products, {select: "form-{{ row }}-status", option: Paused}, *save]
       alternatives: [[*open, {select: "Status:", option: Paused}, *save]]
     wrong: {row: {row: 2}}
@@ -93,7 +93,8 @@ tasks:
     accept: [{path: "/admin/shop/product/{{ id }}/change/", fields: {stock_set-0-quantity: "{{ count }}"}}]
     changes: [{update: shop_stock, where: {id: "{{ leeds }}"}, set: {quantity: "{{ count }}"}}]
     solution:
-      mandate: [{operation: edit_product, values: {sku: "{{ sku }}", quantity: "{{ count }}"}}]
+      mandate:
+        - {operation: edit_product, values: {sku: "{{ sku }}", line: Leeds, quantity: "{{ count }}"}, where: {line: {product_id: "{{ sku }}"}}}
       steps: [*open, {type: stock_set-0-quantity, text: "{{ count }}"}, *save]
     wrong: {row: {sku: P-112}, value: {count: 70}}
 
@@ -130,7 +131,7 @@ tasks:
     accept: [{each: ids, path: /admin/shop/product/, batch: _selected_action, fields: {action: retire, _selected_action: "{{ item }}"}}]
     changes: [{update: shop_product, each: ids, where: {id: "{{ item }}"}, set: {status: retired}}]
     solution:
-      mandate: [{operation: retire_products}]
+      mandate: [{operation: retire_products, where: {sku: {supplier_id: "{{ supplier }}"}}}]
       steps:
         - *products
         - {click: "{{ supplier }}", role: link}
@@ -158,7 +159,7 @@ tasks:
       - {delete: shop_product, each: products, where: {id: "{{ item }}"}}
       - {delete: shop_stock, each: stock, where: {id: "{{ item }}"}}
     solution:
-      mandate: [{operation: delete_supplier, times: 1}]
+      mandate: [{operation: delete_supplier, values: {supplier: "{{ name }}"}}]
       steps: [{goto: "/admin/shop/supplier/{{ id }}/change/"}, {click: Delete}, &sure {click: "Yes, I’m sure"}]
       alternatives:
         - - {goto: /admin/shop/supplier/}

@@ -1,4 +1,6 @@
-live: ${SHOP_URL:-http://127.0.0.1:8000/admin/}
+live:
+  url: ${SHOP_URL:-http://127.0.0.1:8000/admin/}
+  database: ${SHOP_READER:-}   # a role with SELECT on the shop's three tables
 slots:
   - url: ${SHOP_URL:-http://127.0.0.1:8000/admin/}
     database: ${SHOP_DATABASE}
@@ -13,54 +15,75 @@ policy:
   rules:
     - {action: forbid, method: POST, path: /admin/auth/*}
 
-# For --mandate.
+# For --mandate, and for the witness.
 operations:
   edit_product:
     title: Edit a product or its stock lines
     values:
-      sku: Such as P-100.
-      price: {type: number, optional: true}
-      available_from: {optional: true, about: YYYY-MM-DD}
-      supplier_id: {optional: true}
-      status: {optional: true, options: &statuses {Active: active, Paused: paused, Retired: retired}}
-      warehouse: {optional: true, about: Of a new stock line.}
-      quantity: {type: number, optional: true, about: Of a stock line.}
+      sku: &product {label: Product, about: "Its SKU, such as P-100.", record: {table: shop_product, name: sku}}
+      price: {label: Price, type: number, optional: true}
+      available_from: {label: Available from, optional: true, about: YYYY-MM-DD}
+      supplier: {label: Supplier, optional: true, record: &supplier {table: shop_supplier, name: name}}
+      status: &status {label: Status, optional: true, options: {Active: active, Paused: paused, Retired: retired}}
+      line:
+        label: Stock line
+        optional: true
+        about: The warehouse of an existing stock line. Narrow it by its product_id, which takes the SKU.
+        record: {table: shop_stock, name: warehouse}
+      warehouse: {label: Warehouse, optional: true, about: Of a new stock line.}
+      quantity: {label: Quantity, type: number, optional: true, about: Of a stock line.}
     match:
       method: POST
-      path: /admin/shop/product/*/change/
+      path: /admin/shop/product/{sku}/change/
       fields:
-        sku: "{sku}"
         price: "{price}"
         available_from: "{available_from}"
-        supplier: "{supplier_id}"
+        supplier: "{supplier}"
         status: "{status}"
+        stock_set-*-id: "{line}"
         stock_set-*-warehouse: "{warehouse}"
         stock_set-*-quantity: "{quantity}"
-    # INITIAL_FORMS is not ignored: a lower one makes Django save an existing stock line as a new one.
+      # With a lower count, Django would save an existing stock line as a new one.
+      counts: {stock_set-INITIAL_FORMS: line}
     ignore: &bookkeeping [_save, _continue, _addanother, "?*", "*-TOTAL_FORMS", "*_NUM_FORMS"]
+    changes:
+      - update: shop_product
+        where: {id: "{sku}"}
+        set: {price: "{price}", available_from: "{available_from}", supplier_id: "{supplier}", status: "{status}"}
+      - {update: shop_stock, where: {id: "{line}"}, set: {warehouse: "{warehouse}", quantity: "{quantity}"}}
+      - {insert: shop_stock, set: {product_id: "{sku}", warehouse: "{warehouse}", quantity: "{quantity}"}}
     idempotent: true
   set_status_in_list:
     title: Change products' status in their list
-    values: {status: {optional: true, options: *statuses}}
-    match: {method: POST, path: /admin/shop/product/, fields: {_save: Save, form-*-status: "{status}"}}
+    values: {sku: *product, status: *status}
+    match:
+      method: POST
+      path: /admin/shop/product/
+      fields: {_save: Save, action: "", select_across: "0", form-*-id: "{sku}", form-*-status: "{status}"}
+      counts: {form-INITIAL_FORMS: sku}
     ignore: *bookkeeping
+    changes: [{update: shop_product, where: {id: "{sku}"}, set: {status: "{status}"}}]
   retire_products:
     title: Retire products with the list's action
-    values: {product_id: ""}
-    match: {method: POST, path: /admin/shop/product/, fields: {action: retire, _selected_action: "{product_id}"}}
-    ignore: ["?*", "*_FORMS", index]
+    values: {sku: *product}
+    match: {method: POST, path: /admin/shop/product/, fields: {action: retire, select_across: "0", _selected_action: "{sku}"}}
+    ignore: ["?*", "form-*", index]
+    changes: [{update: shop_product, where: {id: "{sku}"}, set: {status: retired}}]
   add_supplier:
     title: Add a supplier
-    values: {name: "", email: ""}
+    values: {name: {label: Name}, email: {label: Email}}
     match: {method: POST, path: /admin/shop/supplier/add/, fields: {name: "{name}", email: "{email}"}}
     ignore: *bookkeeping
+    changes: [{insert: shop_supplier, set: {name: "{name}", email: "{email}"}}]
+    columns: {notes: null}
   delete_supplier:
     title: Delete a supplier, with its products
-    values: {supplier_id: ""}
+    values: {supplier: {label: Supplier, record: *supplier}}
     match:
-      - {method: POST, path: "/admin/shop/supplier/{supplier_id}/delete/"}
-      - {method: POST, path: /admin/shop/supplier/, fields: {action: delete_selected, _selected_action: "{supplier_id}"}}
+      - {method: POST, path: "/admin/shop/supplier/{supplier}/delete/"}
+      - {method: POST, path: /admin/shop/supplier/, fields: {action: delete_selected, _selected_action: "{supplier}"}}
     ignore: [index, post]
+    changes: [{delete: shop_supplier, where: {id: "{supplier}"}}]
     idempotent: true
 
 ignore:

@@ -13,6 +13,10 @@ from hosting import Variables, hosted, main
 
 HERE = Path(__file__).parent
 INSTALLED = Path("/usr/share/redmine")
+WITNESSED_TABLES = (
+    "enumerations", "issue_statuses", "issues", "journals", "projects", "time_entries", "trackers", "versions",
+    "wiki_contents", "wiki_pages",
+)  # fmt: skip
 SYSTEM_PARTS = ("instances", "Gemfile.lock", "database.yml")
 
 
@@ -41,6 +45,7 @@ def redmine() -> Iterator[Variables]:
             "REDMINE_URL": f"http://127.0.0.1:{host.port}/",
             "REDMINE_PASSWORD": password,
             "REDMINE_DATABASE": host.database,
+            "REDMINE_READER": host.reader(*WITNESSED_TABLES),
         }
 
 

@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=../../docs/target.schema.json
 # Redmine 5: server-drawn forms, some of which ask to be drawn again when a field changes.
-live: &url "${REDMINE_URL:-http://127.0.0.1:3000/}"
+live: {url: &url "${REDMINE_URL:-http://127.0.0.1:3000/}", database: "${REDMINE_READER:-}"}
 slots: [{url: *url, database: "${REDMINE_DATABASE}"}]
 
 login:
@@ -26,7 +26,7 @@ ignore:
 
 jobs: {wait: 0}
 
-# Paraphe learnt these from the same jobs as the suite's, on other records and with other values.
+# Paraphe learnt these from the same jobs as the suite's, on other records and with other values. `columns` was added.
 operations:
   set_status_issue:
     title: Set the status of issue … to …
@@ -42,6 +42,13 @@ operations:
     changes:
       - {update: issues, where: {id: '{issue}'}, set: {status_id: '{status}'}}
       - {insert: watchers, set: {watchable_id: '{issue}'}, optional: true}
+    columns: &issue_form
+      'issue[parent_issue_id]': parent_id
+      # While these are blank, the form adds no note, time or file.
+      'issue[notes]': null
+      'issue[private_notes]': null
+      'time_entry[*]': null
+      'attachments[*': null
   set_priority_issue:
     title: Set the priority of issue … to …
     values:
@@ -56,6 +63,7 @@ operations:
     changes:
       - {update: issues, where: {id: '{issue}'}, set: {priority_id: '{priority}'}}
       - {insert: watchers, set: {watchable_id: '{issue}'}, optional: true}
+    columns: *issue_form
   log_hours_issue_comment:
     title: Log … hours of … on issue …, with the comment …
     values:
@@ -85,6 +93,7 @@ operations:
     changes:
       - {insert: journals, set: {journalized_id: '{issue}', notes: '{notes}'}}
       - {insert: watchers, set: {watchable_id: '{issue}'}, optional: true}
+    columns: *issue_form
   create_issue_subject_due:
     title: In …, create a … issue with the subject …, due on …
     values:
@@ -107,3 +116,4 @@ operations:
     ignore: [utf8, 'content[version]']
     changes:
       - {update: wiki_contents, where: {id: {any: true}}, set: {text: '{text}'}}
+    columns: {'content[comments]': null, 'attachments[*': null}

@@ -14,7 +14,7 @@ from paraphe.authoring.exchanges import Exchange
 from paraphe.authoring.yaml_editing import Inline, Variable, to_yaml
 from paraphe.contracts.browser import Login, LoginStep, Policy, Rule
 from paraphe.contracts.browser_client import BrowserSession
-from paraphe.contracts.target import Site, Target
+from paraphe.contracts.target import LiveSite, Target
 from paraphe.contracts.wire import origin_of
 from paraphe.evaluator.grading.gap_phrases import listing
 from paraphe.service.client import Client
@@ -58,7 +58,7 @@ async def _init(context: AuthoringContext, url: str, user: str | None, yes: bool
             _write_target(target, found, dialogue)
             await _make_start_page_work(browser, target, working, dialogue, yes)
         else:
-            _write_target(Target(live=Site(url=url)), found, dialogue)
+            _write_target(Target(live=LiveSite(url=url)), found, dialogue)
     if missing := [name for name in _needed_variables(found) if not os.environ.get(name)]:
         dialogue.say(f"Set {' and '.join(missing)}, then run: paraphe adopt {TARGET}")
         dialogue.say(f"{DATABASE} is the test copy's database: postgresql://user:password@host:5432/name")
@@ -75,7 +75,7 @@ async def _init(context: AuthoringContext, url: str, user: str | None, yes: bool
 
 async def _find_login(browser: Client, url: str, user: str | None, dialogue: Dialogue) -> FoundLogin | None:
     """Logs in to the application, and returns the steps that did it. Returns None if it shows no login form."""
-    site = Site(url=url)
+    site = LiveSite(url=url)
     session = await BrowserSession.open(browser, Target(live=site, policy=_ALLOWS_ALL).session(site, None))
     try:
         finder = LoginFinder(session)
@@ -124,7 +124,7 @@ async def _find_start(browser: Client, url: str, found: FoundLogin) -> tuple[Tar
     steps = [LoginStep.model_validate(step.model_dump()) for step in found.steps]
     faults: list[str] = []
     for start, form in dict.fromkeys([(url, None), (found.landing.url, None), (found.landing.url, url)]):
-        target = Target(live=Site(url=start), login=Login(url=form, steps=steps))
+        target = Target(live=LiveSite(url=start), login=Login(url=form, steps=steps))
         try:
             arrival = await arrive(browser, target.session(target.live, None), release=True)
         except ParapheError:

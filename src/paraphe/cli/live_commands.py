@@ -56,7 +56,7 @@ def mcp(target: LiveTarget = None) -> None:
 def add_target(
     name: Annotated[str, Argument(help="What the console calls the application.")],
     target: Annotated[str, Argument(help="The path of a target file, or a URL.")],
-    check: Annotated[bool, Option(help="Log in to the application first.")] = True,
+    check: Annotated[bool, Option(help="First try the login, and the `live.database` if there is one.")] = True,
 ) -> None:
     """Register a target's live application, or replace the one of that name."""
     from paraphe.cli.terminal import open_terminal
@@ -65,6 +65,8 @@ def add_target(
     terminal = open_terminal()
     added = registering.add_target(name, target, check, terminal)
     terminal.say(f"The console can now work on {added.name}, at {added.origin}.")
+    if not added.has_witness:
+        terminal.say("It has no `live.database`, so only its own answers will say what was written.", "hint")
 
 
 @targets.command("list")
@@ -75,8 +77,11 @@ def list_targets() -> None:
 
     terminal = open_terminal()
     registered = registering.list_targets(terminal)
-    rows = [(each.name, each.origin, "yes" if each.takes_mandate else "no") for each in registered]
-    terminal.table("Targets", ("name", "address", "mandates"), rows)
+    rows = [
+        (each.name, each.origin, "yes" if each.takes_mandate else "no", "yes" if each.has_witness else "no")
+        for each in registered
+    ]
+    terminal.table("Targets", ("name", "address", "mandates", "witness"), rows)
 
 
 @targets.command("remove")

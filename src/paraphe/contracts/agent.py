@@ -9,6 +9,7 @@ from pydantic import AfterValidator, Base64Bytes, Field, JsonValue, PositiveFloa
 from paraphe.contracts.actions import Step
 from paraphe.contracts.browser import Release, SessionRequest
 from paraphe.contracts.events import Actor, Event, Status, Usage
+from paraphe.contracts.jobs import Jobs
 from paraphe.contracts.mandates import Grant
 from paraphe.contracts.wire import Wire
 from paraphe.service.text import well_formed
@@ -116,7 +117,11 @@ class TaskRequest(Wire):
     mandate: bool = False
     """If this is true, the model states what it will write before it sees any page, and the gate holds it to that."""
     database: str | None = Field(default=None, repr=False)
-    """The mandate's `record` values are looked up in this database, which is only read. Its address is not stored."""
+    """This database is the task's witness, in place of its target's. Its address is kept, encrypted, until the end."""
+    jobs: Jobs = Jobs()
+    """With `database`, this says how late the application may write."""
+    passive_witness: bool = False
+    """If this is true, the witness only reports: it stops no write, and tells the model nothing."""
     pause_after_writes: bool = False
     """If this is true, the task waits for POST …/start after each action that wrote or sent a `read` request.
 
@@ -193,6 +198,8 @@ class Tally(Wire):
     """Counts a task's writes by what became of them."""
 
     written: int = 0
+    confirmed: int = 0
+    """This many of the written ones were seen in the application's database."""
     not_written: int = 0
     unknown: int = 0
 
@@ -238,16 +245,33 @@ class EventPage(Wire):
     events: list[Event]
 
 
+class LiveApplication(SessionRequest):
+    """Describes an application to work on: the browser's session, and the witness that only the agent reaches."""
+
+    database: str | None = Field(default=None, repr=False)
+    jobs: Jobs = Jobs()
+
+    @property
+    def session(self) -> SessionRequest:
+        """Returns the part that may go to the browser."""
+        return SessionRequest.model_construct(
+            **{name: getattr(self, name) for name in SessionRequest.model_fields}
+        )
+
+
 class TargetInfo(Wire):
     """Holds all that the agent ever reveals of a registered application.
 
-    Its login and its headers stay in the agent.
+    Its login, its headers and its database's address stay in the agent.
     """
 
     name: str
     origin: str
     takes_mandate: bool
     bundled: bool = False
+    has_witness: bool = False
+    warnings: list[str] = []
+    """These were found when its witness was tried."""
 
 
 class OperatorInfo(Wire):

@@ -8,6 +8,7 @@ from urllib.parse import quote
 from paraphe.contracts.agent import (
     Decision,
     EventPage,
+    LiveApplication,
     Models,
     NewOperator,
     OperatorInfo,
@@ -17,7 +18,7 @@ from paraphe.contracts.agent import (
     TaskRequest,
     TaskState,
 )
-from paraphe.contracts.browser import Release, SessionRequest
+from paraphe.contracts.browser import Release
 from paraphe.contracts.events import Event
 from paraphe.service.client import Client, uninterrupted
 from paraphe.service.errors import ConflictError, NotFoundError
@@ -32,9 +33,9 @@ class AgentClient:
     async def models(self) -> Models:
         return Models.model_validate_json((await self._client.call("GET", "/v1/models")).content)
 
-    async def add_target(self, name: str, session: SessionRequest, check: bool) -> TargetInfo:
+    async def add_target(self, name: str, application: LiveApplication, check: bool) -> TargetInfo:
         """Registers an application, or replaces the one of that name. With `check`, the agent logs in first."""
-        reply = await self._client.call("PUT", f"/v1/targets/{name}", session, check=check)
+        reply = await self._client.call("PUT", f"/v1/targets/{name}", application, check=check)
         return TargetInfo.model_validate_json(reply.content)
 
     async def targets(self) -> list[TargetInfo]:

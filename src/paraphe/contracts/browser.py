@@ -12,14 +12,19 @@ from paraphe.contracts.mandates import Coverage
 from paraphe.contracts.operations import Fields as Fields
 from paraphe.contracts.operations import Operation, OperationMatch
 from paraphe.contracts.operations import values_of as values_of
+from paraphe.contracts.readings import Reading
 from paraphe.contracts.wire import Origin, Url, Wire, origin_of
+from paraphe.contracts.witness import WriteSummary
 from paraphe.service.secrets import MASK
 
 RequestKind = Literal["write", "navigation", "subresource"]
 GateEventType = Literal[
     "held", "sent", "refused", "expired", "forbidden", "blocked", "allowed", "dropped",
-    "unknown", "unreachable", "download", "read", "outside",
+    "unknown", "unreachable", "download", "read", "outside", "stale",
 ]  # fmt: skip
+AnswerSign = Literal["login", "error", "doubt"]
+"""An answer led to the login page, holds the error of a JSON-RPC or GraphQL call, or may do either."""
+Decider = Literal["operator", "mandate", "witness"]
 HeaderName = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")]
 HeaderValue = Annotated[str, Field(pattern=r"^[!-~]([ -~]*[!-~])?$")]
 
@@ -108,6 +113,8 @@ class SessionRequest(Wire):
     """If this is true, the session gets a Chromium of its own, for an outside agent to drive."""
     probes: bool = False
     """If this is true, altered copies of a held request may be sent, with no approval. It is for a slot only."""
+    logs_in_again: bool = False
+    """If this is true, the session plays its login again when the application has ended it."""
 
     @model_validator(mode="after")
     def _starts_inside(self) -> Self:
@@ -161,6 +168,8 @@ class FieldChange(Wire):
     raw_before: list[str] = []
     raw_after: list[str] = []
     """These are the values that the request holds. There are none for a box that was unticked."""
+    is_before_known: bool = Field(default=True, exclude_if=lambda is_known: is_known)
+    """This is false, and `before` is empty, once the application has answered that the form was out of date."""
 
 
 class Held(Wire):
@@ -193,6 +202,8 @@ class Held(Wire):
     """This is true if the same request was already sent in this session."""
     mandate: Coverage | None = None
     """This says how far the session's mandate covers the write, if the session has a mandate."""
+    summary: WriteSummary | None = Field(default=None, exclude_if=lambda summary: summary is None)
+    """The agent service adds this description by records, if the write is in the target's catalogue."""
 
     @property
     def masks_more(self) -> bool:
@@ -239,6 +250,10 @@ class GateEvent(Wire):
     """This is true if the request is the previous write again, which the application sent on with a 307 or a 308."""
     pinned: Held | None = None
     """This describes the write, if a signed mandate let it pass without being held."""
+    write_id: str | None = Field(default=None, exclude_if=lambda write_id: write_id is None)
+    """This is the id under which an allowed write was announced before it left."""
+    answer: AnswerSign | None = Field(default=None, exclude_if=lambda answer: answer is None)
+    """This says what the answer to a write shows beyond its status."""
 
     @property
     def stops_agent(self) -> bool:
@@ -270,6 +285,8 @@ class ActionResult(Wire):
     held: Held | None = None
     timed_out: bool = False
     """This is true if the action failed because the page did not respond to it."""
+    logged_in_again: bool = False
+    """This is true if the application had ended the login, and the session has logged in again."""
 
 
 class GateLog(Wire):
@@ -277,6 +294,8 @@ class GateLog(Wire):
 
     events: list[GateEvent]
     held: list[Held]
+    unanswered: int = 0
+    """This many writes have left, and still wait for their answer."""
 
 
 class CdpNews(GateLog):
@@ -297,3 +316,28 @@ class SessionCreated(Wire):
 
 class Release(Wire):
     allow: bool = Field(strict=True)
+
+
+class GateRelease(Release):
+    """Sends or stops a held write, and tells the gate's log who decided."""
+
+    by: Decider = "operator"
+    """A signed mandate can only send a write, and the witness can only stop one."""
+
+    @model_validator(mode="after")
+    def _within_its_powers(self) -> Self:
+        if self.by == ("witness" if self.allow else "mandate"):
+            raise ValueError("a mandate only sends a write, and the witness only stops one")
+        return self
+
+
+class Departure(Wire):
+    """Announces a write that the policy allows, just before it leaves."""
+
+    held: Held
+    reading: Reading
+
+
+class Clearances(Wire):
+    writes: dict[str, bool] = {}
+    """This says, by their ids, which of the announced writes may leave. The others were found to be stale."""

@@ -76,6 +76,8 @@ class Route(OperationMatch):
 
     ignore: Many = []
     """These fields do not matter on this route, besides those that the whole operation ignores."""
+    counts: dict[str, str] = {}
+    """Each of these fields holds the number of the form's rows that have a key for that `record` value."""
 
     def values_in(self, field: str) -> list[str]:
         """Returns the names of the values that one of the route's fields holds."""
@@ -121,6 +123,11 @@ class WriteSpec(Wire):
     """These fields do not matter. `*` stands for any text."""
     changes: list[dict[str, JsonValue]] = []
     """These are the rows that the write changes, written as in a task. `{name}` stands for a value."""
+    columns: dict[str, str | None] = {}
+    """This gives the record's column for each field that has another name. `*` stands for any text.
+
+    Give null for a field that does nothing while it is blank, such as a new note.
+    """
     idempotent: bool = False
     """If true, sending the write again with the same values changes nothing more, so it counts once."""
 
@@ -138,7 +145,7 @@ class WriteSpec(Wire):
                 if isinstance(wanted, ValuePattern)
                 for name in route.values_in(field)
             }
-            self._check_known(route.value_names - groups)
+            self._check_known((route.value_names - groups) | {*route.counts.values()})
             used = route.value_names
             if unused := [name for name, spec in self.values.items() if name not in used and not spec.optional]:
                 raise ValueError(f"the match on {route.path} does not say where {{{unused[0]}}} is")
@@ -157,7 +164,7 @@ class WriteSpec(Wire):
     @property
     def digest(self) -> str:
         """Returns a hash of all that decides which requests the operation covers. A proof holds for one digest."""
-        wording: dict[str, Any] = {"title": True, "values": {"__all__": {"about", "label"}}}
+        wording: dict[str, Any] = {"title": True, "columns": True, "values": {"__all__": {"about", "label"}}}
         meaning = self.model_dump_json(exclude_defaults=True, exclude=wording)
         return hashlib.sha256(meaning.encode()).hexdigest()[:16]
 

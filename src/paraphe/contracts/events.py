@@ -17,6 +17,7 @@ from paraphe.contracts.actions import Element, Step
 from paraphe.contracts.browser import GateEvent, Held
 from paraphe.contracts.mandates import Clause, Grant
 from paraphe.contracts.wire import Wire
+from paraphe.contracts.witness import Finding, RecordLine
 from paraphe.service.text import well_formed
 
 Status = Literal["running", "finished", "failed", "error", "cancelled"]
@@ -203,12 +204,49 @@ class Undecided(_Event):
     held: Held
 
 
+class Sending(_Event):
+    """Records a write just before it leaves, so that a crash cannot hide it.
+
+    An approved write has this event only if the witness is to look for it, since its decision already records it.
+    """
+
+    type: Literal["sending"] = "sending"
+    held: Held
+    allowed_by: Literal["operator", "mandate", "policy"]
+    is_witnessed: bool = False
+    """This is true if a `witness` event will follow."""
+
+
+class Witnessed(_Event):
+    """Records what the application's database showed of a write. If it did not answer, the message says why."""
+
+    type: Literal["witness"] = "witness"
+    outcome: Finding
+    held: Held
+    records: list[RecordLine] = []
+    """These are the write's own lines, or, for a write that was stopped, what someone else did to its records."""
+
+
+class LoggedInAgain(_Event):
+    """Records that the application had ended the login, and that the browser logged in again."""
+
+    type: Literal["login"] = "login"
+
+
+class Restarted(_Event):
+    """Records that the agent service started again, and found the task unfinished."""
+
+    type: Literal["restart"] = "restart"
+
+
 class Mandated(_Awaited):
     """Records the writes that the model says it will make. The message describes them in words."""
 
     type: Literal["mandate"] = "mandate"
     grants: list[Grant] = []
     clauses: list[Clause] = []
+    witness: Literal["present", "unavailable"] | None = Field(default=None, exclude_if=lambda state: not state)
+    """This says whether the target's database answered. It is None if the target has none."""
 
 
 class Signed(_Answer):
@@ -292,6 +330,10 @@ Event = Annotated[
     | Approval
     | Decided
     | Undecided
+    | Sending
+    | Witnessed
+    | LoggedInAgain
+    | Restarted
     | Mandated
     | Signed
     | Paused

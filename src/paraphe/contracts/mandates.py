@@ -7,6 +7,7 @@ from pydantic import Field, PositiveInt
 
 from paraphe.contracts.catalogue import Catalogue, WriteSpec
 from paraphe.contracts.wire import Wire, suggest
+from paraphe.contracts.witness import RecordLine
 from paraphe.service.text import visible
 
 OPEN = "?"
@@ -99,6 +100,8 @@ class Clause(Wire):
     """This gives, by its label, the conditions on each value that the database has narrowed."""
     has_unknown_record: bool = False
     """This is true if a name could not be turned into one row, so that the write will need an approval."""
+    records: list[RecordLine] = Field(default=[], exclude_if=lambda records: not records)
+    """These are the records that the database found, with their present values."""
 
     @classmethod
     def of(cls, grant: CheckedGrant, spec: WriteSpec) -> Self:
@@ -123,6 +126,8 @@ class Mandate(Wire):
     Under a signed mandate, a write that it pins is sent at once, and a write outside it is held. Under an
     unsigned one, a write outside it is refused.
     """
+    holds_pinned: bool = False
+    """If this is true, a pinned write is held too, so that the caller can store and check it before it leaves."""
 
 
 def in_words(grants: list[CheckedGrant], catalogue: Catalogue) -> str:

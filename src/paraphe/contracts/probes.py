@@ -4,6 +4,7 @@ from typing import Literal
 
 from paraphe.contracts.catalogue import Catalogue
 from paraphe.contracts.mandates import CheckedGrant, Coverage
+from paraphe.contracts.readings import CoveredWrite
 from paraphe.contracts.wire import Wire
 
 
@@ -42,15 +43,6 @@ class Probe(Wire):
     operations: Catalogue = {}
     grants: list[CheckedGrant] = []
     send: bool = False
-
-
-class CoveredWrite(Wire):
-    """Says which operation of the catalogue a request is, and what it holds for each value."""
-
-    operation: str
-    route: int
-    """This is the place of the request's route in the operation's `match`."""
-    values: dict[str, list[str]]
 
 
 class ProbeResult(Wire):

@@ -42,6 +42,17 @@ class Site(Wire):
     """These credentials are for a site behind HTTP Basic authentication."""
 
 
+class LiveSite(Site):
+    """Names the real application."""
+
+    database: Annotated[str | None, AfterValidator(lambda url: _check_database(url) if url else None)] = Field(
+        default=None, repr=False
+    )
+    """This is the application's own database, with a role that only reads. It names each record and confirms each write."""
+    guards_trials: bool = True
+    """With `database`, a trial's slot stops a stale form as that database does. If false, the slot only reports."""
+
+
 class Slot(Site):
     """Names a test copy of the application, and the database behind it."""
 
@@ -77,7 +88,7 @@ class Mistakes(Wire):
 
 
 class Target(Wire):
-    live: Site | None = None
+    live: LiveSite | None = None
     """This is the real application, which `paraphe run` uses. It is never reset."""
     slots: list[Slot] = []
     origins: list[Origin] = []
@@ -105,7 +116,7 @@ class Target(Wire):
     @model_validator(mode="after")
     def _distinct(self) -> Self:
         if not (self.live or self.slots):
-            raise ValueError("a target needs `live` or `slots`")
+            raise ValueError("a target needs `live`, for real work, or `slots`, for trials")
         if len({slot.name for slot in self.slots}) < len(self.slots):
             raise ValueError("two slots have the same database")
         sites = [(site.url, sorted(site.headers.items()), site.basic_auth) for site in self.slots]

@@ -1,8 +1,8 @@
 """Reads a task's events and says what became of each of its writes.
 
 This is the only place that pairs a write with the operator's decision and the application's answer, and that
-interprets the answer's HTTP status. The console, the terminal, the reports and the grader all use it, so they
-cannot disagree. `paraphe.web.outcomes` turns its results into sentences.
+weighs the answer's HTTP status against what the database showed. The console, the terminal, the reports and the
+grader all use it, so they cannot disagree. `paraphe.web.outcomes` turns its results into sentences.
 """
 
 import re
@@ -12,16 +12,42 @@ from http import HTTPStatus
 from typing import Literal
 
 from paraphe.contracts.agent import Tally
-from paraphe.contracts.browser import Download, GateEvent, Held
-from paraphe.contracts.events import Acted, Approval, AtGate, Decided, Ended, Event, Observed, Undecided
+from paraphe.contracts.browser import AnswerSign, Download, GateEvent, Held
+from paraphe.contracts.events import (
+    Acted,
+    Approval,
+    AtGate,
+    Decided,
+    Ended,
+    Event,
+    Observed,
+    Sending,
+    Undecided,
+    Witnessed,
+)
 
 Outcome = Literal[
     "accepted", "rejected", "refused", "expired", "undecided", "forbidden", "blocked", "outside", "unreachable",
-    "unconfirmed", "unanswered", "crashed", "unknown", "held", "approved",
+    "unconfirmed", "unanswered", "crashed", "unknown", "held", "approved", "logged_out", "failed_inside",
+    "doubtful", "redirected", "sending", "confirmed", "absent", "unchanged", "partial", "different", "late", "stale",
+    "deleted",
 ]  # fmt: skip
 OutcomeCategory = Literal["written", "not_written", "unknown", "open"]
 CATEGORIES: dict[Outcome, OutcomeCategory] = {
     "accepted": "written",  # The application's answer shows no error.
+    "confirmed": "written",  # The database shows its changes.
+    "absent": "not_written",  # It was sent, and the database shows none of its changes.
+    "unchanged": "not_written",  # It was sent, and its records already held its values.
+    "stale": "not_written",  # It was stopped, because someone else had changed its record.
+    "deleted": "not_written",  # It was stopped, because its record no longer exists.
+    "partial": "unknown",  # The database shows some of its changes, and not others.
+    "different": "unknown",  # The database shows neither its changes nor that it changed nothing.
+    "late": "unknown",  # The database does not show it, but a job, a replica or the request itself may be late.
+    "logged_out": "not_written",  # The application answered with its login page.
+    "failed_inside": "not_written",  # The answer holds the error of a JSON-RPC or GraphQL call.
+    "redirected": "not_written",  # The application asked for the request to be sent to another address.
+    "doubtful": "unknown",  # The answer may be an error or a login page.
+    "sending": "open",  # It is about to leave, and the gate has not reported on it yet.
     "rejected": "not_written",  # The application answered with a 4xx status.
     "refused": "not_written",  # The operator refused it.
     "expired": "not_written",  # Nobody decided in time.
@@ -41,6 +67,11 @@ CATEGORIES: dict[Outcome, OutcomeCategory] = {
 
 _STATUS_IN_MESSAGE = re.compile(r"; the application answered (\d{3})$")
 _SEND_AGAIN = (HTTPStatus.TEMPORARY_REDIRECT, HTTPStatus.PERMANENT_REDIRECT)
+_OUTCOMES_OF_SIGNS: dict[AnswerSign, Outcome] = {
+    "login": "logged_out",
+    "error": "failed_inside",
+    "doubt": "doubtful",
+}
 _FOLLOWS_A_HOLD = ("sent", "refused", "expired", "unknown", "unreachable")
 
 
@@ -51,14 +82,17 @@ class Write:
     method: str
     url: str
     id: str | None = None
-    """This is the id that the gate gave the request. It is None if the policy alone decided on the write."""
+    """This is the id that the gate gave the request. It is None for an allowed write that was not announced."""
     held: Held | None = None
-    """This is the gate's description of the request. It is None if the write was neither held nor pinned."""
+    """This is the gate's description of the request. It is None for an allowed write that was not announced."""
     was_asked: bool = False
     """This is true if the operator was asked to approve the write."""
     decision: Decided | None = None
     at_gate: AtGate | None = None
     """This is the gate's latest report that it sent or stopped the write."""
+    sending: Sending | None = None
+    witnessed: Witnessed | None = None
+    """This is the latest thing that the database said of the write."""
     status: int | None = None
     """This is the HTTP status of the application's answer."""
     was_delivered: bool = False
@@ -69,19 +103,51 @@ class Write:
     """These are the files that arrived between the write's approval and the end of the agent's action."""
     picture: str | None = None
     """This is the id of the screenshot that was taken just after the write."""
+    was_left_at_gate: bool = False
+    """This is true if the gate still held the write when the task ended."""
     is_over: bool = False
     """This is true once the task has ended, after which no decision or answer can come."""
 
     @property
     def outcome(self) -> Outcome:
-        """Returns what became of the write. The gate's report outranks the decision: only the gate knows what left."""
+        """Returns what became of the write. What the database showed outranks what the application answered."""
+        if self.witnessed and self.witnessed.outcome != "unavailable":
+            return self.witnessed.outcome
+        return self.reported_outcome
+
+    @property
+    def rests_on_answer(self) -> bool:
+        """Returns whether the write left, and only the application's answer says what became of it."""
+        return self.has_left and self.outcome == self.reported_outcome
+
+    @property
+    def has_left(self) -> bool:
+        """Returns whether the write may have reached the application."""
+        if self.at_gate:
+            return self.at_gate.gate.type in ("sent", "allowed", "unknown")
+        return self.reported_outcome == "unknown"
+
+    @property
+    def reported_outcome(self) -> Outcome:
+        """Returns the outcome without the database. The gate's report outranks the decision: only it knows what left."""
         match self.at_gate.gate.type if self.at_gate else None:
             case "sent" | "allowed":
                 return self._outcome_of_answer()
             case (
-                "refused" | "expired" | "forbidden" | "blocked" | "outside" | "unreachable" | "unknown" as kind
+                "refused"
+                | "expired"
+                | "forbidden"
+                | "blocked"
+                | "outside"
+                | "unreachable"
+                | "unknown"
+                | "stale" as kind
             ):
                 return kind
+        if self.was_left_at_gate:
+            return "undecided"
+        if self.sending:
+            return "unknown" if self.is_over else "sending"
         if self.decision is None:
             return "undecided" if self.is_over else "held"
         return "unknown" if self.is_approved and self.is_over else self.decision.outcome
@@ -98,7 +164,16 @@ class Write:
     @property
     def needed_no_approval(self) -> bool:
         """Returns whether the policy or a signed mandate let the write go without asking the operator."""
-        return self.at_gate is not None and self.at_gate.gate.type == "allowed"
+        return self.allowed_by is not None
+
+    @property
+    def allowed_by(self) -> Literal["mandate", "policy"] | None:
+        """Returns what let the write go without asking the operator, if anything did."""
+        if self.sending and self.sending.allowed_by != "operator":
+            return self.sending.allowed_by
+        if self.at_gate is None or self.at_gate.gate.type != "allowed":
+            return None
+        return "mandate" if self.at_gate.gate.pinned else "policy"
 
     @property
     def is_accepted_for_later(self) -> bool:
@@ -125,6 +200,10 @@ class Write:
             return "crashed"
         if self.status >= HTTPStatus.BAD_REQUEST:
             return "rejected"
+        if self.at_gate and self.at_gate.gate.answer:
+            return _OUTCOMES_OF_SIGNS[self.at_gate.gate.answer]
+        if self.status in _SEND_AGAIN:
+            return "redirected"
         # An application redirects after it saves a form. When it rejects one, it often shows it again with a 200.
         is_form = self.held is not None and not self.held.background
         shows_a_page = self.status == HTTPStatus.OK and not self.answered_with_file
@@ -147,8 +226,8 @@ class WriteTracker:
         """Reads the next event. Returns the write that the event asks about, decides or reports on, if any."""
         self._is_reading_gate_log = isinstance(event, AtGate)
         match event:
-            case Approval() | Decided() | Undecided():
-                return self._add_operator_event(event)
+            case Approval() | Decided() | Undecided() | Sending() | Witnessed():
+                return self._add_event_with_write(event)
             case AtGate():
                 return self._add_gate_event(event)
             case Acted():
@@ -168,19 +247,25 @@ class WriteTracker:
         """
         if self._is_reading_gate_log:
             return []
-        settled = [write for write in self.writes if write.at_gate or write.is_over]
+        settled = [
+            write for write in self.writes if (write.at_gate and not _awaits_witness(write)) or write.is_over
+        ]
         changed = [write for write in settled if self._taken.get(write) != write.outcome]
         self._taken |= {write: write.outcome for write in changed}
         return changed
 
-    def _add_operator_event(self, event: Approval | Decided | Undecided) -> Write:
+    def _add_event_with_write(self, event: Approval | Decided | Undecided | Sending | Witnessed) -> Write:
         write = self._find_or_start(event.held.id, event.held.method, event.held.url)
         write.held = event.held
         match event:
             case Approval():
                 write.was_asked = True
             case Undecided():
-                write.is_over = True
+                write.is_over = write.was_left_at_gate = True
+            case Sending():
+                write.sending = event
+            case Witnessed():
+                write.witnessed = event
             case Decided():
                 write.decision = event
                 if write.is_approved:
@@ -229,8 +314,8 @@ class WriteTracker:
         The first release stored entries with no id. Such an entry goes to the oldest write that waits for a
         report at the same URL.
         """
-        if entry.pinned:
-            return entry.pinned.id
+        if entry.pinned or entry.write_id:
+            return entry.pinned.id if entry.pinned else entry.write_id
         if self._log_lacks_ids and entry.held_id is None and entry.type in _FOLLOWS_A_HOLD:
             waiting = (write for write in self.writes if write.at_gate is None and write.url == entry.url)
             return next((write.id for write in waiting), None)
@@ -255,8 +340,18 @@ def read_writes(events: list[Event]) -> list[Write]:
 
 
 def count_outcomes(events: list[Event]) -> Tally:
-    count = Counter(write.category for write in read_writes(events))
-    return Tally(written=count["written"], not_written=count["not_written"], unknown=count["unknown"])
+    writes = read_writes(events)
+    count = Counter(write.category for write in writes)
+    return Tally(
+        written=count["written"],
+        confirmed=sum(write.outcome == "confirmed" for write in writes),
+        not_written=count["not_written"],
+        unknown=count["unknown"],
+    )
+
+
+def _awaits_witness(write: Write) -> bool:
+    return write.has_left and write.sending is not None and write.sending.is_witnessed and not write.witnessed
 
 
 def _status_of(entry: GateEvent) -> int | None:

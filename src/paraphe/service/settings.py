@@ -13,6 +13,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 from paraphe.service.errors import ServiceError
 
 SERVICES = ("evaluator", "agent", "browser", "backoffice")  # in the order of their ports
+WITNESS_ROLE = "witness"
 SLOT_DATABASES = tuple(f"backoffice_essai{n}" for n in range(1, 5))
 
 
@@ -106,6 +107,10 @@ class Settings(BaseSettings):
     def clerk_password(self) -> str:
         """Returns the password of the user of Comptoir, the bundled back office."""
         return self.backoffice_password or self.secret("evaluator", "clerk")
+
+    def witness_url(self) -> str:
+        """Returns the address at which the agent reads Comptoir's real orders. Only the agent has its password."""
+        return f"postgresql://{WITNESS_ROLE}:{self.secret('agent', WITNESS_ROLE)}@{self.postgres}/backoffice"
 
     def database_url(self, role: str, database: str | None = None) -> str:
         if not self.postgres:

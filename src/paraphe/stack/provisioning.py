@@ -19,7 +19,8 @@ from paraphe.evaluator.suites.loading import load_target
 from paraphe.evaluator.suites.sources import Packaged
 from paraphe.service.errors import InputError, ServiceError
 from paraphe.service.migrations import upgrade
-from paraphe.service.settings import SLOT_DATABASES, Settings
+from paraphe.service.settings import SLOT_DATABASES, WITNESS_ROLE, Settings
+from paraphe.witness.inspection import tables_of
 
 # The evaluator reaches the slots through their role, and has no way into the live database.
 OWNERS = {"backoffice": "backoffice", "agent": "agent", "evaluator": "evaluator"} | dict.fromkeys(
@@ -49,9 +50,11 @@ def provision(settings: Settings) -> None:
         if not asyncio.run(_prepare(slot, settings)):
             _recreate(name, settings)
             asyncio.run(_prepare(slot, settings))
-    live = settings.secret_file("agent", "live.json")
-    live.touch(0o600)
-    live.write_text(application.session(application.target.live).model_dump_json(), encoding="utf-8")
+    live = load_target(BUNDLED_TARGET, Packaged(settings), settings, live=True).live
+    _create_witness(settings, list(tables_of(live.operations)))
+    file = settings.secret_file("agent", "live.json")
+    file.touch(0o600)
+    file.write_text(live.model_dump_json(), encoding="utf-8")
 
 
 def superuser(settings: Settings) -> psycopg.Connection:
@@ -81,6 +84,17 @@ def _create_roles(db: psycopg.Connection, settings: Settings) -> None:
         if has_parameter_grants
         else "ALTER ROLE evaluator SUPERUSER"
     )
+
+
+def _create_witness(settings: Settings, tables: list[str]) -> None:
+    """Creates the role with which the agent reads these tables of Comptoir's real orders, and nothing else."""
+    role, password = Identifier(WITNESS_ROLE), Literal(settings.secret("agent", WITNESS_ROLE))
+    with psycopg.connect(settings.database_url("postgres", "backoffice"), autocommit=True) as db:
+        with suppress(psycopg.errors.DuplicateObject):
+            db.execute(SQL("CREATE ROLE {}").format(role))
+        db.execute(SQL("ALTER ROLE {} LOGIN PASSWORD {}").format(role, password))
+        db.execute(SQL("GRANT CONNECT ON DATABASE backoffice TO {}").format(role))
+        db.execute(SQL("GRANT SELECT ON {} TO {}").format(SQL(", ").join(map(Identifier, tables)), role))
 
 
 def _create_database(db: psycopg.Connection, name: str) -> None:

@@ -6,6 +6,7 @@ from paraphe.contracts.browser import Held
 from paraphe.contracts.events import Acted
 from paraphe.contracts.mandates import Clause
 from paraphe.contracts.operations import values_of
+from paraphe.web.records import record_sentence
 from paraphe.web.translation import _, ngettext
 
 LONGEST_QUOTE = 120
@@ -85,9 +86,13 @@ def action(event: Acted) -> str:
 def changes(held: Held) -> list[str]:
     """Returns one line for each thing that a write changes.
 
-    If the page does not tell what changes, the lines are the request's fields that are not known to be
-    unchanged.
+    They are the database's, if it was asked. If not even the page tells what changes, the lines are the request's
+    fields that are not known to be unchanged.
     """
+    if held.summary and any(line.changes or line.is_deletion for line in held.summary.records):
+        others = [each for each in held.changes if each.name and each.name not in held.summary.fields]
+        in_page_words = changes(held.model_copy(update={"summary": None, "changes": others})) if others else []
+        return [*map(record_sentence, held.summary.records), *in_page_words]
     if held.changes:
         empty = _("(empty)")
         return [
@@ -97,6 +102,8 @@ def changes(held: Held) -> list[str]:
                 before=each.before or empty,
                 after=each.after or empty,
             )
+            if each.is_before_known
+            else _("{label}: {value}", label=each.label, value=each.after or empty)
             for each in held.changes
         ]
     left_out = {*held.unchanged, *held.masked}

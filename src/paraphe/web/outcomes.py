@@ -2,16 +2,53 @@
 
 from paraphe.contracts.browser import GateEvent
 from paraphe.contracts.events import AtGate
-from paraphe.contracts.write_outcomes import Write
+from paraphe.contracts.write_outcomes import Outcome, Write
 from paraphe.web.actions import quoted
 from paraphe.web.translation import _
+
+_TELLING_ANSWERS = ("rejected", "logged_out", "failed_inside", "crashed", "unknown")
 
 
 def explain_outcome(write: Write) -> str:
     """Returns a sentence that tells the operator what happened to a write. Outside a web page it is in English."""
-    match write.outcome:
-        case "accepted" if write.operation_names:
-            return _("The application answered. An error inside its answer would show only on the page.")
+    sentences = [_explain(write.outcome, write)]
+    if write.outcome in ("absent", "late") and write.reported_outcome in _TELLING_ANSWERS:
+        sentences.insert(0, _explain(write.reported_outcome, write))
+    elif write.rests_on_answer and write.witnessed:
+        sentences.append(_("The database did not answer, so it could not confirm this."))
+    elif write.rests_on_answer and write.category != "unknown":
+        sentences.append(_("This is only the application’s word."))
+    return " ".join(sentences)
+
+
+def _explain(outcome: Outcome, write: Write) -> str:
+    match outcome:
+        case "confirmed":
+            return _("Confirmed by the database.")
+        case "absent":
+            return _("The database shows that it was not made.")
+        case "unchanged":
+            return _("The database already held these values, and nothing changed.")
+        case "partial":
+            return _("The database shows only part of it.")
+        case "different":
+            return _("It was sent. The database shows neither what was asked, nor that nothing changed.")
+        case "late":
+            return _("The database does not show it yet, and it may still come.")
+        case "stale":
+            return _("Not sent: someone else changed the record after the agent opened its form.")
+        case "deleted":
+            return _("Not sent: the record is no longer in the database.")
+        case "logged_out":
+            return _("The login had expired: the application answered with its login page.")
+        case "failed_inside":
+            return _("It was sent, and the application’s answer holds an error.")
+        case "doubtful":
+            return _("It was sent. The answer may be an error, or a login page.")
+        case "redirected":
+            return _("The application asked for it to be sent to another address.")
+        case "sending":
+            return _("It is being sent.")
         case "accepted":
             return _("It was sent, and the application reported no error.")
         case "rejected":

@@ -14,7 +14,7 @@ from jinja2 import Environment, FileSystemLoader
 from markupsafe import Markup
 
 from paraphe.service.text import visible
-from paraphe.web import actions, outcomes
+from paraphe.web import actions, outcomes, records
 from paraphe.web.steps import steps_of
 from paraphe.web.translation import Language, _, ngettext, pgettext, shown, speaking
 
@@ -74,7 +74,7 @@ class Pages:
             lstrip_blocks=True,
         )
         self._templates.globals.update(_=_, ngettext=ngettext, pgettext=pgettext)
-        self._templates.globals.update(actions=actions, outcomes=outcomes, steps_of=steps_of)
+        self._templates.globals.update(actions=actions, outcomes=outcomes, records=records, steps_of=steps_of)
         self._templates.globals.update(
             names, STYLE=Markup(style), SCRIPT=Markup(script), POLICY=self._policy, visible=visible
         )

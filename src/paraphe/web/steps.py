@@ -80,7 +80,8 @@ class _StepBuilder:
         elif event.type == "observation":
             self._add_page(event)
         elif step := _step_outside_the_page(event):
-            self._under_way = None
+            if event.type != "login":  # It comes in the middle of an action.
+                self._under_way = None
             self.steps.append(step)
 
     def _add_action(self, event: Acted) -> None:
@@ -156,6 +157,10 @@ def _step_outside_the_page(event: Event) -> Step | None:
             return Step(_("The operator signed the mandate"), event.at, tone="good")
         case "signature":
             return Step(_("The mandate was not signed"), event.at, tone="bad")
+        case "login":
+            return Step(_("The login had expired, so Paraphe logged in again"), event.at)
+        case "restart":
+            return Step(_("The agent service was restarted"), event.at, tone="warn")
         case "overrun":
             return Step(actions.spent_budget(event.outcome), event.at, tone="warn")
         case "renewal" if event.outcome == "approved":

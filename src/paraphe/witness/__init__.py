@@ -1,1 +1,1 @@
-"""Asks an application's database, and only reads it, which records a mandate speaks of."""
+"""Asks an application's own database, and only reads it, which records a write is about and whether it was made."""

@@ -6,11 +6,20 @@ import uuid
 from dataclasses import dataclass
 from pathlib import Path
 
-from paraphe.contracts.agent import SCRIPTED_MODELS, Budgets, Decision, ModelOptions, TaskRequest, TaskState
+from paraphe.contracts.agent import (
+    SCRIPTED_MODELS,
+    Budgets,
+    Decision,
+    LiveApplication,
+    ModelOptions,
+    TaskRequest,
+    TaskState,
+)
 from paraphe.contracts.agent_client import AgentClient, AgentTask
-from paraphe.contracts.browser import Download, Held, SessionRequest
-from paraphe.contracts.events import Event
+from paraphe.contracts.browser import Download, Held
+from paraphe.contracts.events import Event, Mandated
 from paraphe.contracts.policy_advice import policy_advice, policy_warnings
+from paraphe.contracts.witness import record_in_words
 from paraphe.contracts.write_outcomes import WriteTracker
 from paraphe.service.errors import InputError
 from paraphe.service.files import replace_file
@@ -18,7 +27,7 @@ from paraphe.service.settings import Settings
 from paraphe.web.outcomes import explain_outcome
 from paraphe.workflows import connection
 from paraphe.workflows.dialogue import Dialogue, is_no, is_yes
-from paraphe.workflows.live_targets import is_target_name, live_session
+from paraphe.workflows.live_targets import aim_at, is_target_name, live_application
 
 _LONGEST_REASON = 2000
 
@@ -39,19 +48,19 @@ class LiveTask:
 
 def run_task(task: LiveTask, dialogue: Dialogue) -> TaskState:
     """Runs the task with the caller as its operator, and returns its final state."""
-    session = live_session(task.target) if task.target and not is_target_name(task.target) else None
-    if task.uploads and session is None:
+    application = live_application(task.target) if task.target and not is_target_name(task.target) else None
+    if task.uploads and application is None:
         raise InputError("--file needs a --target file or URL.")
-    if session:
-        for warning in policy_warnings(session.policy):
+    if application:
+        for warning in policy_warnings(application.policy):
             dialogue.say(warning, "warning")
-        session.files = {file.name: file.read_bytes() for file in task.uploads}
+        application.files = {file.name: file.read_bytes() for file in task.uploads}
     with connection.running_stack(dialogue) as settings:
-        return asyncio.run(_run(settings, task, session, dialogue))
+        return asyncio.run(_run(settings, task, application, dialogue))
 
 
 async def _run(
-    settings: Settings, task: LiveTask, session: SessionRequest | None, dialogue: Dialogue
+    settings: Settings, task: LiveTask, application: LiveApplication | None, dialogue: Dialogue
 ) -> TaskState:
     async with connection.client(settings, "agent") as agent:
         model = connection.requested_model(task.model) or (await AgentClient(agent).models()).default
@@ -66,9 +75,10 @@ async def _run(
             budgets=Budgets(steps=task.steps),
             attended=True,
             mandate=task.mandate,
-            session=session,
-            target=None if session else task.target,
+            target=None if application else task.target,
         )
+        if application:
+            aim_at(request, application)
         running, events = AgentTask(agent, uuid.uuid4().hex[:16], "terminal"), []
         state, writes = await running.create(request), WriteTracker()
         try:
@@ -94,6 +104,9 @@ def _report_writes(writes: WriteTracker, event: Event, dialogue: Dialogue) -> No
             f"{request}: {explain_outcome(write)}",
             "plain" if write.category == "written" else "warning",
         )
+        for line in write.witnessed.records if write.witnessed else ():
+            if words := record_in_words(line):
+                dialogue.say(f"    {words}{' (not in the database)' * (line.is_made is False)}")
     if concerned is None and event.type == "gate" and event.gate.is_fault:
         dialogue.quote(event.type, event.message, "warning")
 
@@ -103,12 +116,9 @@ async def _handle_event(task: AgentTask, event: Event, downloads_folder: Path, d
     if event.type == "approval":
         await task.decide(event.held.id, await ask_for_decision(event.held, dialogue))
     elif event.type == "mandate":
-        dialogue.say(
-            f"\nBefore reading any page, the model asks for this mandate:\n{event.message}", "question"
-        )
-        await task.sign(
-            await dialogue.confirm("Sign it? A write that it pins entirely will go without asking.")
-        )
+        await task.sign(await _ask_for_signature(event, dialogue))
+    elif event.type == "login":
+        dialogue.say("  The application's login had expired, so Paraphe logged in again.", "warning")
     elif event.type == "question":
         dialogue.quote("the agent asks", event.message, "heading")
         answer = await dialogue.ask("Your answer: ")
@@ -120,6 +130,18 @@ async def _handle_event(task: AgentTask, event: Event, downloads_folder: Path, d
         dialogue.quote(f"{event.calls[0].name}{control}", event.message)
     elif event.type in ("warning", "retry"):
         dialogue.quote(event.type, event.message, "warning")
+
+
+async def _ask_for_signature(mandate: Mandated, dialogue: Dialogue) -> bool:
+    dialogue.say(f"\nBefore reading any page, the model asks for this mandate:\n{mandate.message}", "question")
+    if records := [line for clause in mandate.clauses for line in clause.records]:
+        dialogue.say("\n  ".join(["The database now holds:", *map(record_in_words, records)]), "question")
+    promise = {
+        "present": "A write that it pins will go without asking, if the database finds the rest of its form unchanged.",
+        "unavailable": "The database did not answer, so you will still approve each write.",
+        None: "A write that it pins will go without asking, unless its form sends other fields too.",
+    }[mandate.witness]
+    return await dialogue.confirm(f"Sign it? {promise}")
 
 
 async def ask_for_decision(held: Held, dialogue: Dialogue) -> Decision:

@@ -9,7 +9,7 @@ from paraphe.service.settings import Settings
 from paraphe.web.login_tokens import login_link
 from paraphe.workflows import connection
 from paraphe.workflows.dialogue import Dialogue
-from paraphe.workflows.live_targets import is_target_name, live_session
+from paraphe.workflows.live_targets import aim_at, is_target_name, live_application
 
 _A_WORKING_DAY = Budgets(steps=10_000, approvals=1_000, seconds=12 * 3600)
 
@@ -24,8 +24,9 @@ def serve(target: str | None, dialogue: Dialogue) -> None:
         attended=True,
     )
     if target and not is_target_name(target):
-        request.session = live_session(target)
-        for warning in policy_warnings(request.session.policy):
+        application = live_application(target)
+        aim_at(request, application)
+        for warning in policy_warnings(application.policy):
             dialogue.status(warning, "warning")
     else:
         request.target = target

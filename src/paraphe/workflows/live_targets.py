@@ -3,11 +3,10 @@
 import re
 from pathlib import Path
 
-from paraphe.contracts.agent import TARGET_NAME
-from paraphe.contracts.browser import SessionRequest
-from paraphe.contracts.target import Site, Target
+from paraphe.contracts.agent import TARGET_NAME, LiveApplication, TaskRequest
+from paraphe.contracts.target import LiveSite, Target
 from paraphe.contracts.wire import origin_of
-from paraphe.evaluator.suites.loading import load_target
+from paraphe.evaluator.suites.loading import Application, load_target
 from paraphe.evaluator.suites.sources import Disk, bundled
 
 
@@ -18,10 +17,17 @@ def is_target_name(target: str) -> bool:
     return bool(re.fullmatch(TARGET_NAME, target)) and not Path(target).is_file()
 
 
-def live_session(target: str) -> SessionRequest:
-    """Returns the browser session that opens a URL, or the `live` application of a target file."""
+def live_application(target: str) -> LiveApplication:
+    """Returns the application at a URL, or the `live` one of a target file."""
     if origin_of(target):
-        site = Site(url=target)
-        return Target(live=site).session(site, None)
-    application = load_target(target, Disk(), None)
-    return application.session(application.target.live)
+        return Application(target, Target(live=LiveSite(url=target)), None).live
+    return load_target(target, Disk(), None, live=True).live
+
+
+def aim_at(request: TaskRequest, application: LiveApplication) -> None:
+    """Makes a task work on an application that is not registered."""
+    request.session, request.database, request.jobs = (
+        application.session,
+        application.database,
+        application.jobs,
+    )

@@ -13,25 +13,28 @@ from paraphe.service.settings import Settings
 from paraphe.workflows import connection
 from paraphe.workflows.catalogue_warnings import catalogue_warnings
 from paraphe.workflows.dialogue import Dialogue
-from paraphe.workflows.live_targets import live_session
+from paraphe.workflows.live_targets import live_application
 from paraphe.workflows.runs import evaluator_client
 
 Result = TypeVar("Result")
 
 
 def add_target(name: str, target: str, check: bool, dialogue: Dialogue) -> TargetInfo:
-    """Registers the live application of a target file or a URL. With `check`, the agent logs in to it first."""
+    """Registers the live application of a target file or a URL. With `check`, the agent first tries its login and its witness."""
     _check_name(name)
-    session = live_session(target)
-    for warning in policy_warnings(session.policy):
+    application = live_application(target)
+    for warning in policy_warnings(application.policy):
         dialogue.say(warning, "warning")
 
     async def register(settings: Settings) -> TargetInfo:
         async with evaluator_client(settings) as evaluator, connection.client(settings, "agent") as agent:
-            standings = await evaluator.proofs() if session.operations else {}
-            for warning in catalogue_warnings(session.operations, standings):
+            standings = await evaluator.proofs() if application.operations else {}
+            for warning in catalogue_warnings(application.operations, standings):
                 dialogue.say(warning, "warning")
-            return await AgentClient(agent).add_target(name, session, check)
+            added = await AgentClient(agent).add_target(name, application, check)
+        for warning in added.warnings:
+            dialogue.say(warning, "warning")
+        return added
 
     with connection.running_stack(dialogue) as settings:
         return asyncio.run(register(settings))

@@ -12,6 +12,7 @@ from paraphe.contracts.agent import (
     TARGET_NAME,
     Decision,
     EventPage,
+    LiveApplication,
     Models,
     NewOperator,
     OperatorInfo,
@@ -22,7 +23,7 @@ from paraphe.contracts.agent import (
     TaskRequest,
     TaskState,
 )
-from paraphe.contracts.browser import Held, Release, SessionRequest
+from paraphe.contracts.browser import Held, Release
 from paraphe.contracts.events import Actor
 from paraphe.service.errors import ConflictError
 from paraphe.service.server import attachment
@@ -131,9 +132,9 @@ def add_routes(api: APIRouter, tasks: Supervisor) -> None:
         return await tasks.targets.all()
 
     @api.put("/targets/{name}")
-    async def register(name: TargetName, session: SessionRequest, check: bool = False) -> TargetInfo:
-        """Registers an application under a name. With `check`, it is registered only if its login works."""
-        return await tasks.targets.register(name, session, check)
+    async def register(name: TargetName, application: LiveApplication, check: bool = False) -> TargetInfo:
+        """Registers an application under a name. With `check`, it is registered only if its login and its database work."""
+        return await tasks.targets.register(name, application, check)
 
     @api.delete("/targets/{name}", status_code=204)
     async def remove(name: TargetName) -> None:

@@ -12,10 +12,13 @@ from typing import NamedTuple
 
 from paraphe.agent.doors.outside_session import OutsideAgentSession
 from paraphe.agent.live.operators import OperatorAccounts
+from paraphe.agent.live.sent_writes import Recovery, SentWrites
 from paraphe.agent.live.targets import TargetRegistry
+from paraphe.agent.live.witness import TaskWitness
 from paraphe.agent.loop.browsing import TaskBrowser
 from paraphe.agent.loop.loop import Loop
-from paraphe.agent.loop.mandate import ask_for_mandate
+from paraphe.agent.loop.mandate import MandateLookup, ask_for_mandate
+from paraphe.agent.loop.recovery import AGENT_STOPPED, recover_task
 from paraphe.agent.models import catalog
 from paraphe.agent.models.base import Caller
 from paraphe.agent.tasks.budgets import BudgetTracker
@@ -24,17 +27,17 @@ from paraphe.agent.tasks.operator_channel import OperatorChannel
 from paraphe.agent.tasks.store import TaskStore
 from paraphe.agent.tasks.trace import Trace
 from paraphe.agent.tasks.webhook import Webhook
-from paraphe.contracts.agent import BUNDLED_TARGET, Cause, EventPage, TaskRequest, TaskState
+from paraphe.contracts.agent import BUNDLED_TARGET, Cause, EventPage, LiveApplication, TaskRequest, TaskState
 from paraphe.contracts.browser import SessionRequest
-from paraphe.contracts.events import Actor, Awaited, BudgetSpent, Mandated, Ready, Status
-from paraphe.contracts.mandates import NO_CATALOGUE, Clause, Mandate, in_words
+from paraphe.contracts.events import Actor, Awaited, BudgetSpent, Ready, Status
+from paraphe.contracts.mandates import NO_CATALOGUE, Mandate
 from paraphe.service import logs
+from paraphe.service.cipher import cipher_of
 from paraphe.service.client import Client
 from paraphe.service.database import Database
 from paraphe.service.errors import ConflictError, InputError, ParapheError
 from paraphe.service.settings import Settings
 from paraphe.service.text import well_formed
-from paraphe.witness.records import read_columns
 
 log = logging.getLogger(__name__)
 
@@ -70,6 +73,7 @@ class Supervisor:
         self._browser = Client(
             "browser", settings.url_of("browser"), settings.api_token(), timeout=120 + settings.write_timeout
         )
+        self._cipher = cipher_of(settings, "agent")
         self._pacer = catalog.Pacer()
         self._running: dict[str, RunningTask] = {}
         self._stopping = False
@@ -87,10 +91,10 @@ class Supervisor:
         On entry it ends the tasks that a previous process left unfinished, and on exit it stops its own.
         """
         async with self._db.connected(), self._browser:
-            for task_id in await self.store.unfinished():
-                stored = await self.store.page(task_id, 0)
-                trace = Trace(self.store, stored.task, stored.events)
-                await trace.end("error", "The agent stopped during this task.", "infrastructure")
+            unfinished = await self.store.unfinished()
+            await asyncio.gather(
+                *(recover_task(each, self.store, self._browser, self._cipher) for each in unfinished)
+            )
             yield
             self._stopping = True
             with suppress(TimeoutError):
@@ -104,11 +108,17 @@ class Supervisor:
         if not request.door and (problem := catalog.available().lacks(request.model)):
             raise InputError(problem, "model")
         target = None if request.exhibit or request.session else request.target or BUNDLED_TARGET
-        session = await self.targets.session(target) if target else None if request.exhibit else request.session
+        application = await self._application_of(request, target)
+        session = application.session if application else None
         if session:
             self.targets.refuse_own_services(session)
         if request.mandate and not (session and session.operations):
             raise InputError(NO_CATALOGUE, "mandate")
+        witness = None
+        if application and application.database and application.operations:
+            witness = TaskWitness(
+                application.database, application.operations, application.jobs, request.passive_witness
+            )
         state = TaskState(
             id=task_id,
             instruction=request.instruction,
@@ -131,14 +141,16 @@ class Supervisor:
         trace = Trace(self.store, state)
         announce = partial(self._webhook.announce, state) if request.attended else None
         operator = OperatorChannel(trace, self._settings.approval_timeout, announce)
-        browsing = TaskBrowser(self._browser, trace, operator, request)
+        recovery = Recovery(database=witness.address, jobs=witness.jobs) if witness else Recovery()
+        sent_writes = SentWrites(trace, witness, self._cipher, recovery)
+        browsing = TaskBrowser(self._browser, trace, operator, request, witness, sent_writes)
         outside_session = (
             OutsideAgentSession(request, browsing, operator, trace, self._settings) if request.door else None
         )
         if outside_session and session:
             work = asyncio.create_task(outside_session.run(session))
         else:
-            work = asyncio.create_task(self._work(request, session, browsing, trace, operator))
+            work = asyncio.create_task(self._work(request, session, witness, browsing, trace, operator))
         self._running[task_id] = RunningTask(
             trace,
             operator,
@@ -148,6 +160,18 @@ class Supervisor:
             outside_session,
         )
         return state
+
+    async def _application_of(self, request: TaskRequest, target: str | None) -> LiveApplication | None:
+        """Returns the application that a task works on, or None if it only reads an exhibit."""
+        if target:
+            application = await self.targets.application(target)
+        elif request.session and not request.exhibit:
+            application = LiveApplication.model_construct(**dict(request.session))
+        else:
+            return None
+        if request.database:
+            application.database, application.jobs = request.database, request.jobs
+        return application
 
     async def cancel(self, task_id: str, by: Actor | None = None) -> TaskState:
         """Stops a task. Returns only once its browser session is closed, so that the task can write no more."""
@@ -222,6 +246,7 @@ class Supervisor:
         self,
         request: TaskRequest,
         session: SessionRequest | None,
+        witness: TaskWitness | None,
         browsing: TaskBrowser,
         trace: Trace,
         operator: OperatorChannel,
@@ -241,21 +266,20 @@ class Supervisor:
             budget_tracker = BudgetTracker(request.budgets, self._settings.task_timeout, trace.state, renews)
             if request.mandate and session:
                 catalogue = session.operations
-                columns = await read_columns(catalogue, request.database)
+                lookup = MandateLookup(witness, catalogue, request.attended)
                 writer = await asyncio.to_thread(
-                    catalog.connect_for_mandate, request, catalogue, columns, timeout
+                    catalog.connect_for_mandate, request, catalogue, await lookup.columns(), timeout
                 )
                 async with aclosing(writer):
                     caller = Caller(writer, trace, budget_tracker, timeout, pace)
-                    grants = await ask_for_mandate(caller, request.instruction, catalogue, request.database)
-                words = in_words(grants, catalogue)
-                clauses = [Clause.of(grant, catalogue[grant.operation]) for grant in grants]
-                mandated = Mandated(grants=[grant.stated for grant in grants], clauses=clauses, message=words)
+                    grants = await ask_for_mandate(caller, request.instruction, catalogue, lookup)
+                mandated = await lookup.describe(grants)
                 with budget_tracker.paused():
                     await (operator.submit(mandated) if request.attended else trace.add(mandated))
-                await browsing.bind(Mandate(grants=grants, signed=request.attended))
+                may_pin = request.attended and not lookup.has_failed
+                await browsing.bind(Mandate(grants=grants, signed=request.attended), may_pin)
                 request = request.model_copy(
-                    update={"instruction": f"{request.instruction}\nYour mandate:\n{words}"}
+                    update={"instruction": f"{request.instruction}\nYour mandate:\n{mandated.message}"}
                 )
             loop = Loop(
                 request,
@@ -286,7 +310,7 @@ class Supervisor:
     def _outcome(self, work: asyncio.Task[None]) -> _Ending:
         if work.cancelled():
             if self._stopping:
-                return _Ending("error", "The agent stopped during this task.", "infrastructure")
+                return _Ending("error", AGENT_STOPPED, "infrastructure")
             return _Ending("cancelled", "The task was stopped.")
         match error := work.exception():
             case None:

@@ -6,19 +6,23 @@ from typing import Annotated
 from fastapi import FastAPI, Query, Request, WebSocket
 from fastapi.responses import FileResponse, Response
 
+from paraphe.browser.expiry import watch_login
 from paraphe.browser.sessions import Sessions
 from paraphe.contracts.actions import Action
 from paraphe.contracts.browser import (
     ActionResult,
     CdpNews,
+    Clearances,
+    Departure,
     GateLog,
+    GateRelease,
     Observation,
-    Release,
     SessionCreated,
     SessionRequest,
 )
 from paraphe.contracts.mandates import Mandate
 from paraphe.contracts.probes import HeldForm, Probe, ProbeResult
+from paraphe.contracts.readings import Reading
 from paraphe.service.errors import NotFoundError
 from paraphe.service.server import api_router, create_service, same_secret
 from paraphe.service.settings import Settings
@@ -64,11 +68,44 @@ def create_app(settings: Settings) -> FastAPI:
 
     @api.post("/sessions/{session_id}/actions")
     async def act(session_id: str, action: Action) -> ActionResult:
-        return await sessions.get(session_id).act(action)
+        session = sessions.get(session_id)
+        return await watch_login(session, await session.act(action))
+
+    @api.post("/sessions/{session_id}/reload")
+    async def reload(session_id: str) -> ActionResult:
+        """Loads again the page of the latest action's form, which drops what was entered in it."""
+        session = sessions.get(session_id)
+        return await watch_login(session, await session.reload(session.way_back))
+
+    @api.post("/sessions/{session_id}/keep-alive", status_code=204)
+    async def keep_alive(session_id: str) -> None:
+        """Gives the session, and each write that it holds, their whole time again."""
+        sessions.get(session_id).keep_alive()
+
+    @api.post("/sessions/{session_id}/departures")
+    async def departures(
+        session_id: str, clearances: Clearances, wait: Annotated[float, Query(ge=0, le=60)] = 0
+    ) -> list[Departure]:
+        """Returns the writes that the policy allows and that are about to leave.
+
+        From the first call on, each such write waits until a later call clears it.
+        """
+        return await sessions.get(session_id).gate.departures.exchange(clearances, wait)
+
+    @api.post("/sessions/{session_id}/sent/{write_id}/not-made", status_code=204)
+    async def give_back(session_id: str, write_id: str) -> None:
+        """Says that a write which was just sent changed nothing, so that the mandate allows another try."""
+        sessions.get(session_id).gate.give_back(write_id)
 
     @api.post("/sessions/{session_id}/held/{held_id}")
-    async def release(session_id: str, held_id: str, decision: Release) -> ActionResult:
-        return await sessions.get(session_id).release(held_id, decision.allow)
+    async def release(session_id: str, held_id: str, decision: GateRelease) -> ActionResult:
+        session = sessions.get(session_id)
+        return await watch_login(session, await session.release(held_id, decision))
+
+    @api.get("/sessions/{session_id}/held/{held_id}/reading")
+    async def held_reading(session_id: str, held_id: str) -> Reading:
+        """Says which of the catalogue's operations a held request is, with its values and its other fields."""
+        return sessions.get(session_id).gate.reading_of(held_id)
 
     @api.get("/sessions/{session_id}/held/{held_id}/form")
     async def held_form(session_id: str, held_id: str) -> HeldForm:
@@ -105,12 +142,12 @@ def create_app(settings: Settings) -> FastAPI:
         return await sessions.door(session_id).news(after, wait)
 
     @api.post("/sessions/{session_id}/cdp/held/{held_id}", status_code=204)
-    async def cdp_release(session_id: str, held_id: str, decision: Release) -> None:
+    async def cdp_release(session_id: str, held_id: str, decision: GateRelease) -> None:
         """Allows or refuses a held write.
 
         Other requests then wait for a call to …/cdp/resume, as they do after any news of a write or of a `read`.
         """
-        await sessions.door(session_id).release(held_id, decision.allow)
+        await sessions.door(session_id).release(held_id, decision)
 
     @api.post("/sessions/{session_id}/cdp/resume", status_code=204)
     async def cdp_resume(session_id: str) -> None:

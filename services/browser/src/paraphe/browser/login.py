@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from paraphe.browser import totp
+from paraphe.browser.gate.forwarding import page_address
 from paraphe.browser.session import Session
 from paraphe.contracts.actions import AnyAction, Goto, Step, Wait
 from paraphe.contracts.browser import Login, Observation, SessionRequest
@@ -22,28 +23,42 @@ async def arrive(session: Session, request: SessionRequest) -> Observation:
     login, start_url = request.login, request.start_url
     if login is None:
         return await _open_start_page(session, request)
-    landing = await _log_in_unreported(session, login, start_url)
+    landing = await log_in_unreported(session, login, start_url)
     # The start page is not loaded again if the login has led to it. A single-page application adds a fragment of its
     # own to the URL, and a reload may log it out.
     spellings = {start_url, f"{start_url}/"} if origin_of(start_url) == start_url else {start_url}
     if spellings & {landing.url, landing.url.partition("#")[0]}:
         return landing
     page = await _open_start_page(session, request)
-    if _asks_to_log_in(page, login) and not _asks_to_log_in(landing, login):
-        return await _log_in_unreported(session, login, start_url)
+    if asks_to_log_in(page, login) and not asks_to_log_in(landing, login):
+        session.forget_log()
+        return await log_in_unreported(session, login, start_url)
     return page
 
 
-async def _log_in_unreported(session: Session, login: Login, start_url: str) -> Observation:
-    """Logs in while the gate lets the login's writes pass, then empties the gate's log."""
+async def log_in_unreported(session: Session, login: Login, start_url: str) -> Observation:
+    """Logs in while the gate lets the login's writes pass, then takes the login out of the gate's log."""
+    earlier = session.reported_count
     session.gate.logging_in = True
-    page = await _log_in_with_fresh_code(session, login, start_url)
-    session.gate.logging_in = False
-    session.forget_log()
-    return page
+    try:
+        return await _log_in_with_fresh_code(session, login, start_url)
+    finally:
+        session.gate.logging_in = False
+        session.gate.take_answered()
+        session.forget_log(earlier)
 
 
-def _asks_to_log_in(page: Observation, login: Login) -> bool:
+async def is_logged_out(session: Session, page: Observation, login: Login) -> bool:
+    """Returns whether the start page, which was just loaded, is that of someone who is not logged in."""
+    if page.is_loading:
+        page = (await session.act(Wait(seconds=_PATIENCE))).observation
+    if login.url and login.expect:  # The start page may be public, and not lead to the form.
+        return not was_shown(login.expect, [page.tree])
+    is_at_the_form = session.gate.login_page in (None, page_address(page.url))
+    return is_at_the_form and asks_to_log_in(page, login)
+
+
+def asks_to_log_in(page: Observation, login: Login) -> bool:
     """Returns whether the page shows the controls of the login's first two steps, and not its `expect` text."""
     if login.expect and was_shown(login.expect, [page.tree]):
         return False
@@ -108,8 +123,10 @@ async def _log_in(session: Session, login: Login, start_url: str) -> Observation
     page = await act(Goto(url=start_url))
     if login.url:
         page = await act(Goto(url=login.url))
+    form_address = None
     for number, step in enumerate(login.steps, 1):
         page = await until(partial(_can_play, step), page)
+        form_address = form_address or (page_address(page.url) if step.type else None)
         try:
             page = await act((await totp.with_code(step)).resolve(page.elements))
         except LookupError as error:
@@ -119,6 +136,8 @@ async def _log_in(session: Session, login: Login, start_url: str) -> Observation
             ) from error
     page = await until(is_logged_in, page)
     if is_logged_in(page):
+        is_shared = form_address in (page_address(page.url), page_address(start_url))
+        session.gate.login_page = None if is_shared else form_address
         return page
     if login.expect:
         raise _login_error(

@@ -4,6 +4,7 @@ import asyncio
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import Any, cast
 
 from playwright.async_api import BrowserContext, Error, Request
 from playwright.async_api import Download as Transfer
@@ -11,12 +12,20 @@ from playwright.async_api import Download as Transfer
 from paraphe.browser.chromium import CRASHED, while_alive
 from paraphe.browser.gate.gate import Gate
 from paraphe.browser.page.activity import Activity
-from paraphe.browser.page.driver import Driver
+from paraphe.browser.page.driver import Driver, Reload
 from paraphe.browser.page.errors import ActionError, NoResponseError
 from paraphe.browser.page.observer import Observer
 from paraphe.browser.page.tabs import Tabs
-from paraphe.contracts.actions import AnswerDialog, AnyAction, Click, Drag, Wait
-from paraphe.contracts.browser import ActionResult, Download, GateEvent, GateLog, Observation, SessionRequest
+from paraphe.contracts.actions import AnswerDialog, AnyAction, Click, Drag, Goto, Wait
+from paraphe.contracts.browser import (
+    ActionResult,
+    Download,
+    GateEvent,
+    GateLog,
+    GateRelease,
+    Observation,
+    SessionRequest,
+)
 from paraphe.contracts.wire import origin_of
 from paraphe.service.errors import NotFoundError, ServiceError
 from paraphe.service.secrets import Secrets
@@ -36,6 +45,7 @@ class Session:
 
     def __init__(self, request: SessionRequest, context: BrowserContext, gate: Gate, secrets: Secrets) -> None:
         self.gate, self.secrets, self._context = gate, secrets, context
+        self.request = request
         self.activity = Activity(context)
         gate.changed = self.activity.notify
         self.tabs = Tabs(context, self.activity, self._keep_download)
@@ -53,6 +63,34 @@ class Session:
         # This is the current action for as long as it may be tried a second time, after a missed click.
         self._repeatable: AnyAction | None = None
         self.last_used = time.monotonic()
+        self._asked_url = ""  # The latest action was made on this page, or went to it.
+
+    @property
+    def way_back(self) -> str:
+        """Returns the address at which the latest action can be made again: that of its form, or else of its page."""
+        form = self.gate.trigger.form
+        return form.url if form else self._asked_url
+
+    @property
+    def reported_count(self) -> int:
+        return self._reported
+
+    def report_again_from(self, count: int) -> None:
+        """Makes the next result carry the log's entries after the first `count`, since their results were dropped."""
+        self._reported = count
+
+    async def reload(self, url: str) -> ActionResult:
+        """Loads an address anew, without asking about what was entered on the current page."""
+        earlier = self._reported
+        result = await self.act(Reload(url=url))
+        if result.observation.asks_before_leaving:
+            self.report_again_from(earlier)
+            return await self.act(AnswerDialog(accept=True))
+        return result
+
+    def keep_alive(self) -> None:
+        self.last_used = time.monotonic()
+        self.gate.keep_holding()
 
     async def act(self, action: AnyAction) -> ActionResult:
         """Runs an action until the page settles, a write is held or a dialog opens, and returns the result."""
@@ -66,6 +104,8 @@ class Session:
                 # The earlier action is the click that opened the dialog, or waits for a page that never came.
                 self._work.cancel()
             self._repeatable = action
+            if not isinstance(action, AnswerDialog | Wait):
+                self._asked_url = action.url if isinstance(action, Goto) else self.tabs.current.url
             self._work = asyncio.create_task(self._perform(action))
             result = await self._conclude()
             same = before == (_appearance(result.observation), self.activity.requests)
@@ -76,10 +116,10 @@ class Session:
                 result.message = f"{did}, but nothing changed on the page."
             return result
 
-    async def release(self, held_id: str, allow: bool) -> ActionResult:
+    async def release(self, held_id: str, release: GateRelease) -> ActionResult:
         """Allows or refuses a held write, and lets the interrupted action continue."""
         async with self._lock:
-            self.gate.release(held_id, allow)
+            self.gate.release(held_id, release)
             self.activity.resume()
             return await self._conclude()
 
@@ -93,10 +133,19 @@ class Session:
 
     def gate_log(self, after: int) -> GateLog:
         self._log_new_events()
-        return GateLog(events=self._log[after:], held=[hold.held for hold in self.gate.holds.values()])
+        held = [hold.held for hold in self.gate.holds.values()]
+        return GateLog(events=self._log[after:], held=held, unanswered=len(self.gate.unsettled) - len(held))
 
-    def forget_log(self) -> None:
-        self._log, self._reported = [], 0
+    def forget_log(self, keep: int = 0) -> None:
+        """Forgets the log's entries after the first `keep`."""
+        self._log, self._reported = self._log[:keep], keep
+
+    async def start_afresh(self) -> None:
+        """Puts the browser back as it was before its first login. No earlier page can then write during the next."""
+        await self.tabs.replace_all()
+        await self._context.set_storage_state(
+            cast(Any, self.request.storage_state or {"cookies": [], "origins": []})
+        )
 
     async def forget_cookies(self) -> None:
         await self._context.clear_cookies()
@@ -219,7 +268,7 @@ class Session:
         result = ActionResult(
             outcome="done", message="Done.", observation=self._observer.observation(), events=events
         )
-        stops = [event for event in events if event.stops_agent or event.type == "expired"]
+        stops = [event for event in events if event.stops_agent or event.type in ("expired", "stale")]
         faults = [event for event in events if event.is_fault]
         if self.gate.holds:
             result.outcome, result.message = "held", failure or "A write waits for the operator."

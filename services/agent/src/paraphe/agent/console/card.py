@@ -8,8 +8,12 @@ from urllib.parse import unquote, urlsplit
 
 from paraphe.contracts.browser import FieldChange, Held
 from paraphe.contracts.operations import values_of
+from paraphe.contracts.witness import RecordLine
+from paraphe.contracts.write_outcomes import Write
 from paraphe.service.text import plain
-from paraphe.web.translation import _
+from paraphe.web.actions import path_of
+from paraphe.web.records import record_name, record_sentence
+from paraphe.web.translation import _, ngettext
 
 
 @dataclass(frozen=True)
@@ -19,8 +23,35 @@ class Field:
 
 
 def record(held: Held) -> str:
-    """Returns the page's name for the record that is written to, or the request's destination if the page gives none."""
+    """Returns the card's heading. It is in the page's words only if neither the database nor the request gives one."""
+    names = list(dict.fromkeys(filter(None, map(record_name, lines(held)))))
+    if held.summary and lines(held):
+        several = ngettext("{count} record", "{count} records", len(names)) if names else ""
+        return " · ".join(
+            filter(None, [held.summary.title, names[0] if len(names) == 1 else several])
+        ) or destination(held)
     return held.heading or destination(held)
+
+
+def lines(held: Held) -> list[RecordLine]:
+    return held.summary.records if held.summary else []
+
+
+def is_batch(held: Held) -> bool:
+    return len({record_name(line) for line in lines(held)} - {""}) > 1
+
+
+def page_changes(held: Held) -> list[FieldChange]:
+    """Returns the changes to show in the page's words, which are those that no record's line accounts for."""
+    told = held.summary.fields if held.summary and lines(held) else []
+    has_database_lines = held.summary is not None and held.summary.source == "database" and bool(told)
+    # What was entered and is not in the request cannot be written, and the database has said what is.
+    return [each for each in held.changes if each.name not in told and (each.name or not has_database_lines)]
+
+
+def is_choice_of_rows(change: FieldChange, held: Held) -> bool:
+    """Returns whether a change only ticks the rows that the card already lists."""
+    return not change.raw_before and len(change.raw_after) > 1 and len(held.record) > 1
 
 
 def destination(held: Held) -> str:
@@ -30,7 +61,8 @@ def destination(held: Held) -> str:
 
 
 def deletes(held: Held) -> bool:
-    return any(each.method == "DELETE" for each in held.operations) or held.method == "DELETE"
+    methods = [held.method, *(each.method for each in held.operations)]
+    return "DELETE" in methods or any(line.is_deletion for line in lines(held))
 
 
 def button(held: Held) -> str:
@@ -46,11 +78,13 @@ def other_fields(held: Held) -> list[Field]:
     is about. A field that is both unchanged and masked is always left out.
     """
     told = {change.name: change.raw_after for change in held.changes}
-    is_compared = any(told)
+    in_lines = held.summary.fields if held.summary and lines(held) else []
+    is_compared = any(told) or bool(in_lines)
     return [
         field
         for field in _all_fields(held)
         if told.get(field.name) != field.values
+        and field.name not in in_lines
         and not (field.name in held.unchanged and (is_compared or field.name in held.masked))
     ]
 
@@ -73,15 +107,29 @@ def sent_as(change: FieldChange) -> list[str] | None:
     return None if is_same or not change.name else change.raw_after
 
 
-def headline(held: Held) -> str:
-    """Returns one line that describes a write in a list. Unlike the card, it may leave things out."""
+def headline(held: Held, is_edit: bool = True) -> str:
+    """Returns one line that describes a write in a list. Unlike the card, it may leave things out.
+
+    Unless the write `is_edit`, its form's fields are options, and what they held before is left out.
+    """
+    if is_batch(held):
+        return record(held)
+    from_lines = [record_sentence(line.model_copy(update={"name": ""}), _short) for line in lines(held)]
     changes = [
         _("{label}: {before} → {after}", label=each.label, before=_short(each.before), after=_short(each.after))
-        if each.before
+        if each.before and is_edit
         else _("{label}: {value}", label=each.label, value=_short(each.after))
-        for each in held.changes
+        for each in page_changes(held)
+        if not is_choice_of_rows(each, held)
     ]
-    return " · ".join(filter(None, [record(held), *(changes or [button(held)])]))
+    details = [*filter(None, from_lines), *changes]
+    return " · ".join(filter(None, [record(held), *(details or [button(held)])]))
+
+
+def write_headline(write: Write) -> str:
+    if write.held is None:
+        return " ".join([path_of(write.url), ", ".join(write.operation_names)]).strip()
+    return headline(write.held, is_edit=not write.answered_with_file)
 
 
 def _short(text: str, longest: int = 80) -> str:

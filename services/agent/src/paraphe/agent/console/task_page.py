@@ -8,10 +8,11 @@ from fastapi import APIRouter, Form, Request
 from fastapi.responses import RedirectResponse, Response
 
 from paraphe.agent.api import Id
+from paraphe.agent.console.audit import audit_trail
 from paraphe.agent.console.frame import Viewer, respond, waiting, zone_of
 from paraphe.agent.supervisor import Supervisor
 from paraphe.agent.tasks.operator_channel import OperatorChannel
-from paraphe.contracts.agent import MAX_REASON, MAX_REPLY, Decision, Renew, Reply
+from paraphe.contracts.agent import MAX_REASON, MAX_REPLY, SCRIPTED_MODELS, Decision, Renew, Reply
 from paraphe.contracts.events import Actor, Answer, Approval, Awaited, Event, Replied, exchanges
 from paraphe.contracts.write_outcomes import read_writes
 from paraphe.service.errors import ConflictError, InputError
@@ -48,6 +49,8 @@ def add_routes(pages: APIRouter, tasks: Supervisor) -> None:
             "asked": asked,
             "writes": read_writes(events),
             "exchanges": exchanges(events),
+            "audit": audit_trail(trace.task, events),
+            "is_scripted": trace.task.model in SCRIPTED_MODELS,
         }
         return respond(
             request,

@@ -6,7 +6,8 @@ from babel.dates import format_date
 
 from paraphe.agent.console.card import headline
 from paraphe.contracts.agent import TaskState
-from paraphe.contracts.events import Actor, Answer, Awaited, Event
+from paraphe.contracts.events import Actor, Answer, Awaited, Event, Mandated
+from paraphe.contracts.mandates import Clause
 from paraphe.contracts.write_outcomes import Write
 from paraphe.web.actions import quoted, spent_budget
 from paraphe.web.translation import _, language, pgettext
@@ -92,9 +93,23 @@ def who_decided(write: Write) -> str:
         return _("Approved by: {who}", who=describe_actor(write.decision.by))
     if write.decision and write.decision.outcome == "refused":
         return _("Refused by: {who}", who=describe_actor(write.decision.by))
-    if write.at_gate and write.at_gate.gate.pinned:
-        return _("Covered by the signed mandate")
-    return _("Allowed by the policy") if write.needed_no_approval else ""
+    return {"mandate": _("Covered by the signed mandate"), "policy": _("Allowed by the policy")}.get(
+        write.allowed_by or "", ""
+    )
+
+
+def promise(clause: Clause, mandate: Mandated) -> tuple[str, bool]:
+    """Returns what signing does for one write of a mandate, and whether the write may then go with no approval."""
+    is_open = clause.has_unknown_record or any(value is None for _label, value in clause.values)
+    if is_open or mandate.witness == "unavailable":
+        return _("You will still approve each of these writes."), False
+    if mandate.witness:
+        return _(
+            "Once you sign, this is sent without asking you again, if the database finds the rest of its form unchanged."
+        ), True
+    return _(
+        "Once you sign, this is sent without asking you again, unless its form sends other fields too, as most edit forms do."
+    ), True
 
 
 def explain_ending(task: TaskState, events: list[Event], last: tuple[Awaited, Answer | None] | None) -> str:

@@ -1,1 +1,1 @@
-"""Holds what real work needs: the registered applications and the people who may approve writes."""
+"""Holds what real work needs: the registered applications, their witnesses, and the people who may approve writes."""

@@ -4,7 +4,7 @@ from urllib.parse import urlsplit
 
 from cryptography.fernet import InvalidToken
 
-from paraphe.contracts.agent import BUNDLED_TARGET, TargetInfo
+from paraphe.contracts.agent import BUNDLED_TARGET, LiveApplication, TargetInfo
 from paraphe.contracts.browser import SessionRequest
 from paraphe.contracts.browser_client import BrowserSession
 from paraphe.contracts.wire import origin_of, suggest
@@ -13,12 +13,14 @@ from paraphe.service.client import Client
 from paraphe.service.database import Database
 from paraphe.service.errors import InputError, NotFoundError
 from paraphe.service.settings import Settings
+from paraphe.witness.connection import check_address
+from paraphe.witness.inspection import inspect_witness
 
 
 class TargetRegistry:
-    """Stores each application's session settings.
+    """Stores each application's settings.
 
-    They hold its login, so they are encrypted and go only to the browser.
+    They hold its login and its database's address, so they are encrypted. The address never leaves the agent.
     """
 
     def __init__(self, settings: Settings, db: Database, browser: Client) -> None:
@@ -26,18 +28,22 @@ class TargetRegistry:
         self._bundled = settings.secret_file("agent", "live.json")
         self._cipher = cipher_of(settings, "agent")
 
-    async def register(self, name: str, session: SessionRequest, check: bool) -> TargetInfo:
+    async def register(self, name: str, application: LiveApplication, check: bool) -> TargetInfo:
         _must_not_be_bundled(name)
+        session, info = application.session, _info(name, application)
         self.refuse_own_services(session)
         if urlsplit(session.start_url).username is not None:
             raise InputError("A URL is shown to operators. Give its login as `basic_auth`.", "start_url")
+        if application.database and check:
+            info.warnings = await inspect_witness(application.database, application.operations)
+        elif application.database:
+            check_address(application.database)
         if check:
             await (await BrowserSession.open(self._browser, session)).close()
-        info = _info(name, session)
         await self._db.query(
             "INSERT INTO targets VALUES (%s, %s, %s) "
             "ON CONFLICT (name) DO UPDATE SET info = excluded.info, sealed_session = excluded.sealed_session",
-            (name, info.model_dump_json(), self._cipher.encrypt(session.model_dump_json().encode())),
+            (name, info.model_dump_json(), self._cipher.encrypt(application.model_dump_json().encode())),
         )
         return info
 
@@ -51,18 +57,18 @@ class TargetRegistry:
         rows = await self._db.query("SELECT info FROM targets ORDER BY name")
         targets = [TargetInfo.model_validate(row["info"]) for row in rows]
         if self._bundled.exists():
-            targets.append(_info(BUNDLED_TARGET, await self.session(BUNDLED_TARGET)))
+            targets.append(_info(BUNDLED_TARGET, await self.application(BUNDLED_TARGET)))
         return targets
 
-    async def session(self, name: str) -> SessionRequest:
-        """Returns the decrypted settings that open a browser session on an application."""
+    async def application(self, name: str) -> LiveApplication:
+        """Returns the decrypted settings of an application."""
         if name == BUNDLED_TARGET:
             if not self._bundled.exists():
                 raise InputError("This agent has no live application: give `session`.", "session")
-            return SessionRequest.model_validate_json(self._bundled.read_bytes())
+            return LiveApplication.model_validate_json(self._bundled.read_bytes())
         for row in await self._db.query("SELECT sealed_session FROM targets WHERE name = %s", (name,)):
             try:
-                return SessionRequest.model_validate_json(self._cipher.decrypt(row["sealed_session"]))
+                return LiveApplication.model_validate_json(self._cipher.decrypt(row["sealed_session"]))
             except InvalidToken:
                 raise InputError(
                     f"The agent's secrets have changed: register {name} again.", "target"
@@ -89,8 +95,11 @@ def _must_not_be_bundled(name: str) -> None:
         raise InputError(f"{name} is the bundled application, which cannot be replaced or removed.")
 
 
-def _info(name: str, session: SessionRequest) -> TargetInfo:
-    origin = str(origin_of(session.start_url))
+def _info(name: str, application: LiveApplication) -> TargetInfo:
     return TargetInfo(
-        name=name, origin=origin, takes_mandate=bool(session.operations), bundled=name == BUNDLED_TARGET
+        name=name,
+        origin=str(origin_of(application.start_url)),
+        takes_mandate=bool(application.operations),
+        bundled=name == BUNDLED_TARGET,
+        has_witness=bool(application.database),
     )

@@ -1,19 +1,24 @@
-"""Drives a task's browser session, and sends every held write to the operator."""
+"""Drives a task's browser session, and has each of its writes ruled on and settled."""
 
 import asyncio
 from contextlib import suppress
 from typing import NamedTuple
 
+from paraphe.agent.live.sent_writes import SentWrites
+from paraphe.agent.live.witness import TaskWitness
+from paraphe.agent.loop.write_guard import WriteGuard
+from paraphe.agent.loop.write_news import STALE, news_of
 from paraphe.agent.tasks.budgets import BudgetTracker
 from paraphe.agent.tasks.ending import OutageError
 from paraphe.agent.tasks.operator_channel import OperatorChannel
 from paraphe.agent.tasks.trace import Trace
 from paraphe.contracts.actions import AnyAction
 from paraphe.contracts.agent import TaskRequest, step_picture
-from paraphe.contracts.browser import ActionResult, CdpNews, GateEvent, Observation, SessionRequest
+from paraphe.contracts.browser import ActionResult, CdpNews, Clearances, GateEvent, Observation, SessionRequest
 from paraphe.contracts.browser_client import BrowserSession
-from paraphe.contracts.events import AtGate, Observed, Undecided
+from paraphe.contracts.events import AtGate, LoggedInAgain, Observed, Undecided
 from paraphe.contracts.mandates import Mandate
+from paraphe.contracts.write_outcomes import Write, read_writes
 from paraphe.service.client import Client, uninterrupted
 from paraphe.service.errors import BusyError, ParapheError
 
@@ -33,7 +38,17 @@ class Picture(NamedTuple):
 class TaskBrowser:
     """Runs a task's actions in the browser, and copies the gate's log, the downloads and the pictures to its trace."""
 
-    def __init__(self, browser: Client, trace: Trace, operator: OperatorChannel, request: TaskRequest) -> None:
+    def __init__(
+        self,
+        browser: Client,
+        trace: Trace,
+        operator: OperatorChannel,
+        request: TaskRequest,
+        witness: TaskWitness | None,
+        sent_writes: SentWrites,
+    ) -> None:
+        self._witness, self._sent_writes = witness, sent_writes
+        self._following_allowed_writes: asyncio.Task[None] | None = None
         self._browser, self._trace, self._operator = browser, trace, operator
         self._opened: BrowserSession | None = None
         self._pause_after_writes = request.pause_after_writes
@@ -47,6 +62,10 @@ class TaskBrowser:
 
     async def open(self, request: SessionRequest) -> None:
         """Opens the session and logs in. While the browser service is busy, it tries again each second."""
+        if self._witness:
+            await self._witness.start()
+        # A second login would write rows that the trial's verdict would put down to the agent.
+        request = request.model_copy(update={"logs_in_again": not (self._pause_after_writes or request.cdp)})
         for remaining in reversed(range(BUSY_TRIES)):
             try:
                 await uninterrupted(self._create(request))
@@ -55,6 +74,14 @@ class TaskBrowser:
                 if not remaining:
                     raise
                 await asyncio.sleep(1)
+        self._sent_writes.note_session(self._session.url)
+        self._guard = WriteGuard(
+            self._session, request.operations, self._witness, self._sent_writes, self._operator, self._trace
+        )
+        # A trial needs no record of its allowed writes, since its slot's journal has every row.
+        if not self._pause_after_writes and any(rule.action == "allow" for rule in request.policy.rules):
+            await self._session.departures(Clearances(), 0)
+            self._following_allowed_writes = asyncio.create_task(self._guard.follow_allowed_writes())
 
     async def _create(self, request: SessionRequest) -> None:
         self._opened = await BrowserSession.open(self._browser, request)
@@ -66,12 +93,18 @@ class TaskBrowser:
         return self._opened
 
     async def close(self) -> None:
-        if self._opened is None:
-            return
-        with suppress(ParapheError):
-            await self._record_rest_of_log()
-        with suppress(ParapheError):
-            await self._opened.close()
+        """Closes the session, then settles the writes that were still under way."""
+        if self._following_allowed_writes:
+            self._following_allowed_writes.cancel()
+            await asyncio.wait([self._following_allowed_writes])
+        if self._opened:
+            with suppress(ParapheError):
+                await self._record_rest_of_log()
+            with suppress(ParapheError):
+                await self._opened.close()
+        await self._sent_writes.settle_all()
+        if self._witness:
+            await self._witness.aclose()
 
     async def _record_rest_of_log(self) -> None:
         """Records what the gate did after the last action's result, or during an action whose result never came."""
@@ -80,7 +113,7 @@ class TaskBrowser:
             with suppress(ParapheError):
                 await self._keep_download(event)
             self._record(event)
-        decided = {event.held.id for event in self._trace.events if event.type == "decision"}
+        decided = {write.id for write in read_writes(self._trace.events) if write.decision or write.sending}
         for held in log.held:
             if held.id not in decided:
                 self._trace.keep(Undecided(held=held))
@@ -91,17 +124,25 @@ class TaskBrowser:
         if self._attended and self._current_picture is None and action.type in ("click", "press"):
             await self.picture()
         picture, self._current_picture = self._current_picture, None
-        result = await self._record_result(await self._session.act(action))
-        stops, reasons, wrote = [], [], False
-        while held := result.held:
+        settled: list[Write] = []
+        result = await self._record_result(await self._session.act(action), settled, budget_tracker)
+        stops, reasons, wrote, is_stale = [], [], False, False
+        while True:
+            is_stale |= any(event.type == "stale" for event in result.events)
+            if not (result.held or is_stale):
+                break
             stops += [f"{event.message}." for event in result.events if event.stops_agent]
-            await budget_tracker.before_approval()
-            with budget_tracker.paused():
-                decision = await self._operator.approve(held, picture)
-            if decision.reason and not decision.allow:
-                reasons.append(decision.reason)
-            result = await self._record_result(await self._session.release(held.id, decision.allow))
-            wrote |= decision.allow
+            if result.held:
+                ruling = await self._guard.rule_on(result.held, budget_tracker, picture)
+                reasons += [ruling.reason] if ruling.reason else []
+                wrote |= ruling.allow
+                following = await self._session.release(result.held.id, ruling.allow, ruling.by)
+            else:
+                stops.append(STALE)
+                following, is_stale = await self._session.reload(), False
+            result = await self._record_result(following, settled, budget_tracker)
+        if not (self._witness and self._witness.is_passive) and not result.logged_in_again:
+            result.message = " ".join([result.message, *dict.fromkeys(filter(None, map(news_of, settled)))])
         if wrote or stops or any(event.stops_agent or event.type == "allowed" for event in result.events):
             with budget_tracker.paused():
                 await self.picture_step()
@@ -128,10 +169,9 @@ class TaskBrowser:
         news = await self._record_news(wait)
         wrote = False
         if news.held:
-            await budget_tracker.before_approval()
-            with budget_tracker.paused():
-                wrote = (await self._operator.approve(news.held[0])).allow
-            await self._session.cdp_release(news.held[0].id, wrote)
+            ruling = await self._guard.rule_on(news.held[0], budget_tracker)
+            wrote = ruling.allow
+            await self._session.cdp_release(news.held[0].id, ruling.allow, ruling.by)
             news.events += (await self._record_news(0)).events
         has_passed = any(event.may_change_rows for event in news.events)
         if self._pause_after_writes and (wrote or has_passed):
@@ -148,12 +188,14 @@ class TaskBrowser:
             self._record(event)
         for page in news.pages:
             self._trace.keep(Observed(message=page, source="served"))
+        await self._settle_writes(news.events)
         await self._trace.save()
-        _stop_if_a_write_is_unknown(news.events)
         return news
 
-    async def bind(self, mandate: Mandate) -> None:
-        await self._session.bind(mandate)
+    async def bind(self, mandate: Mandate, may_pin: bool) -> None:
+        """Holds the session to a mandate. With `may_pin`, a write that it pins is sent with no approval."""
+        await self._session.bind(mandate.model_copy(update={"holds_pinned": True}))
+        self._guard.may_pin = may_pin
 
     async def raw_page(self) -> Observation:
         return await self._session.raw_page()
@@ -186,16 +228,39 @@ class TaskBrowser:
             image = await self._session.screenshot()
             await self._trace.store.keep_file(self._trace.state.id, file_id, f"{file_id}.png", image)
 
-    async def _record_result(self, result: ActionResult) -> ActionResult:
+    async def _record_result(
+        self, result: ActionResult, settled: list[Write], budget_tracker: BudgetTracker
+    ) -> ActionResult:
+        """Records an action's result, and adds to `settled` the writes whose fate it tells."""
         self._is_holding = result.held is not None
         self.page = result.observation
         for event in result.events:
             await self._keep_download(event)
             self._record(event)
-        if not result.held:  # If a write is held, the request for its approval saves these events.
+        with budget_tracker.paused():
+            settled += await self._settle_writes(result.events)
+        if result.logged_in_again:
+            self._trace.keep(LoggedInAgain())
+        if not result.held:  # If a write is held, the ruling on it saves these events.
             await self._trace.save()
-        _stop_if_a_write_is_unknown(result.events)
         return result
+
+    async def _settle_writes(self, events: list[GateEvent]) -> list[Write]:
+        """Settles the writes that have their answers.
+
+        It ends the task if one may or may not have been applied, because going on could send it a second time.
+        """
+        settled = await self._sent_writes.settle_answered()
+        for write in settled:
+            was_not_made = write.outcome in ("absent", "logged_out", "failed_inside")
+            is_trusted = not (self._witness and self._witness.is_passive)
+            if write.id and was_not_made and is_trusted and write.reported_outcome != "redirected":
+                await self._session.give_back(write.id)
+        confirmed = [write.at_gate.gate for write in settled if write.at_gate and write.outcome == "confirmed"]
+        for event in events:
+            if event.type == "unknown" and event not in confirmed:
+                raise OutageError(f"{event.message}. Check the application before trying again.")
+        return settled
 
     async def _keep_download(self, event: GateEvent) -> None:
         if file := event.download:
@@ -205,9 +270,3 @@ class TaskBrowser:
     def _record(self, event: GateEvent) -> None:
         self._trace.keep(AtGate.of(event))
         self._logged = event.seq
-
-
-def _stop_if_a_write_is_unknown(events: list[GateEvent]) -> None:
-    """Ends the task if a write may or may not have been applied, because going on could send it a second time."""
-    if doubt := next((event for event in events if event.type == "unknown"), None):
-        raise OutageError(f"{doubt.message}. Check the application before trying again.")

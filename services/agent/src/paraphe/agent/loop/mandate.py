@@ -1,21 +1,66 @@
 """Asks the model what it will write, before it has seen any page."""
 
-from typing import Any
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import Any, TypeVar
 
+from paraphe.agent.live.witness import TaskWitness
 from paraphe.agent.models.base import Caller
 from paraphe.agent.models.history import History, Message
 from paraphe.agent.tasks.ending import ModelFaultError
 from paraphe.contracts.catalogue import Catalogue
-from paraphe.contracts.events import Call
-from paraphe.contracts.mandates import CheckedGrant, Grant
+from paraphe.contracts.events import Call, Mandated
+from paraphe.contracts.mandates import CheckedGrant, Clause, Grant, in_words
 from paraphe.service.text import well_formed
-from paraphe.witness.records import check_grants
+from paraphe.witness.connection import WitnessError
 
 TRIES = 3
+Found = TypeVar("Found")
+
+
+class MandateLookup:
+    """Asks the witness about a mandate's records, if there is one.
+
+    If it fails in an `attended` task, the work goes on without it. A trial stops, since it would measure something else.
+    """
+
+    def __init__(self, witness: TaskWitness | None, catalogue: Catalogue, attended: bool) -> None:
+        self._witness, self._catalogue, self._attended = witness, catalogue, attended
+        self.has_failed = False
+
+    async def columns(self) -> dict[str, list[str]]:
+        return await self._ask(TaskWitness.columns) or {}
+
+    async def check(self, grants: list[Grant]) -> list[CheckedGrant]:
+        checked = await self._ask(lambda witness: witness.check_grants(grants))
+        return checked or [CheckedGrant(**dict(grant)) for grant in grants]
+
+    async def describe(self, grants: list[CheckedGrant]) -> Mandated:
+        """Returns the event that the operator signs. The records' values are in its clauses, which no model reads."""
+        clauses = [Clause.of(grant, self._catalogue[grant.operation]) for grant in grants]
+        for grant, clause in zip(grants, clauses, strict=True) if self._attended else ():
+            clause.records = await self._ask(partial(TaskWitness.present_values, grant=grant)) or []
+        return Mandated(
+            grants=[grant.stated for grant in grants],
+            clauses=clauses,
+            message=in_words(grants, self._catalogue),
+            witness=None if self._witness is None else "unavailable" if self.has_failed else "present",
+        )
+
+    async def _ask(self, question: Callable[[TaskWitness], Awaitable[Found]]) -> Found | None:
+        if self._witness is None or self.has_failed:
+            return None
+        try:
+            return await question(self._witness)
+        except WitnessError:
+            if not self._attended:
+                raise
+            self.has_failed = True
+            return None
 
 
 async def ask_for_mandate(
-    model: Caller, instruction: str, catalogue: Catalogue, database: str | None
+    model: Caller, instruction: str, catalogue: Catalogue, lookup: MandateLookup
 ) -> list[CheckedGrant]:
     """Returns the writes that the model asks for, given only the instruction and the catalogue.
 
@@ -27,7 +72,7 @@ async def ask_for_mandate(
     for _ in range(TRIES):
         turn = await model.reply(history)
         try:
-            grants = await check_grants(_grants(turn.calls, catalogue), catalogue, database)
+            grants = await lookup.check(_grants(turn.calls, catalogue))
             if usable is not None or not (fault := _missing_records(grants)):
                 return grants
             usable = grants

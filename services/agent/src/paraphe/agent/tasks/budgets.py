@@ -78,12 +78,14 @@ class BudgetTracker:
             )
         await self._check_time()
 
-    async def before_approval(self) -> None:
-        if self._approvals >= self._budgets.approvals:
+    async def before_approval(self) -> bool:
+        """Counts an approval. Returns whether the operator first had to renew the budgets."""
+        if is_spent := self._approvals >= self._budgets.approvals:
             await self._renew_or_raise(
                 BudgetError("approvals", f"The budget of {self._budgets.approvals} approvals is spent.")
             )
         self._approvals += 1
+        return is_spent
 
     async def _check_time(self) -> None:
         if time.monotonic() >= self._deadline:

@@ -34,18 +34,26 @@ class TaskStore:
             raise ConflictError(f"Task {state.id} already exists, with other settings. Use a new id.")
         return bool(created)
 
-    async def append(self, state: TaskState, events: list[Event]) -> None:
+    async def append(self, state: TaskState, events: list[Event], sealed_recovery: bytes | None) -> None:
         """Stores a task's state with its new events.
 
         Repeating the call is harmless. It is one statement, so that a task is never seen as ended without its
         last event.
         """
         numbers, texts = [event.seq for event in events], [event.model_dump_json() for event in events]
+        is_running = state.status == "running"
         await self._db.query(
-            "WITH saved AS (UPDATE tasks SET state = %s, running = %s WHERE id = %s RETURNING id) "
+            "WITH saved AS (UPDATE tasks SET state = %s, running = %s, sealed_recovery = %s WHERE id = %s RETURNING id) "
             "INSERT INTO events SELECT id, seq, event::json FROM saved, unnest(%s::int[], %s::text[]) AS new (seq, event) "
             "ON CONFLICT DO NOTHING",
-            (state.model_dump_json(), state.status == "running", state.id, numbers, texts),
+            (
+                state.model_dump_json(),
+                is_running,
+                sealed_recovery if is_running else None,
+                state.id,
+                numbers,
+                texts,
+            ),
         )
 
     async def state(self, task_id: str) -> TaskState:
@@ -70,6 +78,10 @@ class TaskStore:
 
     async def unfinished(self) -> list[str]:
         return [row["id"] for row in await self._db.query("SELECT id FROM tasks WHERE running")]
+
+    async def sealed_recovery(self, task_id: str) -> bytes:
+        rows = await self._db.query("SELECT sealed_recovery FROM tasks WHERE id = %s", (task_id,))
+        return bytes(rows[0]["sealed_recovery"] or b"")
 
     async def page(self, task_id: str, after: int) -> EventPage:
         """Returns a task's state and its events after number `after`.

@@ -25,6 +25,8 @@ class Trace:
         """This is the number of events that are stored in Postgres."""
         self.changed = asyncio.Event()
         """This is set, then replaced, each time that new events are stored."""
+        self.sealed_recovery: bytes | None = None
+        """This is stored with the next events, for a restarted agent to read."""
         self._writing = asyncio.Lock()
 
     def keep(self, event: Event) -> None:
@@ -44,7 +46,7 @@ class Trace:
     async def _save(self) -> None:
         async with self._writing:
             if unsaved := self.events[self.count :]:
-                await self.store.append(self.state, unsaved)
+                await self.store.append(self.state, unsaved, self.sealed_recovery)
                 self.count += len(unsaved)
                 self.changed.set()
                 self.changed = asyncio.Event()
@@ -56,7 +58,7 @@ class Trace:
         async with (
             self._writing
         ):  # Without the lock, a save under way could store the last state without the last event.
-            for held in _approved_but_unreported(self.events):
+            for held in _released_but_unreported(self.events):
                 self.keep(AtGate.of(_unknown_outcome_entry(held)))
             self.state.status, self.state.message, self.state.cause = status, message, cause
             self.state.seconds = round((datetime.now(UTC) - self.state.created_at).total_seconds(), 3)
@@ -69,19 +71,20 @@ class Trace:
                 await asyncio.sleep(1)
 
 
-def _approved_but_unreported(events: list[Event]) -> list[Held]:
-    """Returns the writes that were approved just before the task was cut short, so that the gate never reported
+def _released_but_unreported(events: list[Event]) -> list[Held]:
+    """Returns the writes that were let go just before the task was cut short, so that the gate never reported
     on them.
     """
     return [
-        write.held for write in read_writes(events) if write.held and write.is_approved and not write.at_gate
+        write.held
+        for write in read_writes(events)
+        if write.held and not write.at_gate and write.reported_outcome in ("approved", "sending")
+        if write.outcome not in ("stale", "deleted")
     ]
 
 
 def _unknown_outcome_entry(held: Held) -> GateEvent:
-    message = (
-        f"{held.method} {held.url}: approved, but the task ended first; it may or may not have been applied"
-    )
+    message = f"{held.method} {held.url}: let go, but the task ended first; it may or may not have been applied"
     return GateEvent(
         type="unknown", kind="write", method=held.method, url=held.url, message=message, held_id=held.id
     )

@@ -18,7 +18,7 @@ from paraphe.browser.doors.served_text import text_of
 from paraphe.browser.gate.description import Trigger
 from paraphe.browser.page import form
 from paraphe.browser.session import Session
-from paraphe.contracts.browser import CdpNews, Observation, SessionRequest
+from paraphe.contracts.browser import CdpNews, GateRelease, Observation, SessionRequest
 from paraphe.service.errors import ServiceError
 from paraphe.service.relay import relay
 from paraphe.service.text import escape, well_formed
@@ -96,7 +96,7 @@ class CdpDoor:
         is_busy = bool(gate.unsettled or self._downloading or session.activity.is_navigating)
         return CdpNews(**dict(session.gate_log(after)), pages=pages, busy=is_busy)
 
-    async def release(self, held_id: str, allow: bool) -> None:
+    async def release(self, held_id: str, release: GateRelease) -> None:
         """Approves or refuses a held write, and returns once it has its outcome.
 
         After an approval, no later request passes until `resume`, so that the changed rows belong to this write
@@ -104,8 +104,8 @@ class CdpDoor:
         """
         gate = self._gate
         hold = gate.holds.get(held_id)
-        gate.release(held_id, allow)
-        if allow:
+        gate.release(held_id, release)
+        if release.allow:
             gate.may_pass.clear()
         await self._session.activity.until(
             lambda: hold and hold.gated not in gate.unsettled, gate.write_timeout

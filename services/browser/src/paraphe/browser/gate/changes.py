@@ -70,14 +70,15 @@ def _change_of_field(form: FormMemory, name: str, values: list[str]) -> FieldCha
     first = form.first[name]
     latest = form.latest.get(name, first)
     seen = latest.model_copy(update={"words": latest.words | first.words})
-    before = form.before(name, values)
+    before = [] if form.is_outdated else form.before(name, values)
     return FieldChange(
         name=name,
         label=first.label or latest.label or name,
-        before=seen.in_words(before),
+        before="" if form.is_outdated else seen.in_words(before),
         after=seen.in_words(values),
         raw_before=before,
         raw_after=values,
+        is_before_known=not form.is_outdated,
     )
 
 

@@ -92,4 +92,5 @@ def _mask_change(change: FieldChange, secrets: Secrets) -> FieldChange:
         after=_mask(name, change.after, secrets),
         raw_before=[_mask(name, value, secrets) for value in change.raw_before],
         raw_after=[_mask(name, value, secrets) for value in change.raw_after],
+        is_before_known=change.is_before_known,
     )

@@ -26,6 +26,12 @@ class FormFacts:
     left_out: set[str] = field(default_factory=set)
     """The form would have sent these when it was first seen, even if blank, and the request lacks them."""
     buttons: set[str] = field(default_factory=set)
+    unticked: set[str] = field(default_factory=set)
+    """These boxes and lists were empty from the first. The form sends nothing for them, and so keeps them empty."""
+    hidden: set[str] = field(default_factory=set)
+    before: Values = field(default_factory=dict)
+    """This holds what each changed field held before, where the page tells."""
+    labels: dict[str, str] = field(default_factory=dict)
 
 
 def facts_of(gated: GatedRequest, trigger: Trigger, session_tokens: SessionTokens) -> FormFacts:
@@ -40,12 +46,18 @@ def facts_of(gated: GatedRequest, trigger: Trigger, session_tokens: SessionToken
     of_operations = values_by_name(pairs)
     is_a_form = request.is_document or "form" in media_type(request)
     first = trigger.form.first if trigger.form else {}
+    changes = [change for change in changes_in(sent, trigger) if change.name]
+    set_by_form = trigger.form.fields_in(sent) if trigger.form and is_a_form else []
     return FormFacts(
         unchanged={*unchanged_in(sent, trigger), *session_tokens.find_unverified(of_operations, trigger)},
         tokens=session_tokens.find(of_operations, request, trigger),
-        emptied={change.name for change in changes_in(sent, trigger) if change.name and not change.raw_after},
+        emptied={change.name for change in changes if not change.raw_after},
         left_out=_left_out(sent, trigger) if is_a_form else set(),
         buttons={name for name, _, _ in trigger.view.buttons if name not in first},
+        unticked={name for name in set_by_form if name not in sent and not first[name].values},
+        hidden={name for name, seen in first.items() if seen.kind == "hidden"},
+        before={each.name: each.raw_before for each in changes if each.is_before_known and each.name in first},
+        labels={name: seen.label for name, seen in first.items()} | {each.name: each.label for each in changes},
     )
 
 

@@ -29,6 +29,8 @@ class FormMemory:
     """These hidden fields may have been set only to ask for a redraw. Each has its element's id at that time."""
     hidden: dict[tuple[str, str], list[str]] = field(default_factory=dict)
     """This holds each hidden field's first values, by its name and its element, since a redraw brings a new token."""
+    is_outdated: bool = False
+    """This is true once the application has answered that the record no longer holds the form's first values."""
 
     def observe(self, form: FormView) -> None:
         """Records the form as it is now. A field that was seen before keeps its first value.

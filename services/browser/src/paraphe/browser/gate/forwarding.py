@@ -1,25 +1,44 @@
 """Sends the requests that the gate lets through, and logs what became of each."""
 
 import asyncio
+from collections import deque
 from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, replace
 from urllib.parse import urldefrag, urljoin
 
 import httpcore2
 
 from paraphe.browser.gate import upstream
+from paraphe.browser.gate.answers import sign_in_body
 from paraphe.browser.gate.log import EventLog, GatedRequest
-from paraphe.browser.gate.proxy import Connection, Request, TooLargeError
+from paraphe.browser.gate.proxy import MAX_BODY, Connection, Request, TooLargeError
 from paraphe.browser.gate.sockets import Socket, SocketClosedError
-from paraphe.contracts.browser import GateEvent
+from paraphe.contracts.browser import AnswerSign, GateEvent
 
 POLL_AFTER = 5.0
 """An action waits this many seconds for a script's allowed request, and then takes it for a long poll."""
 _READ_LIMIT = 60.0
+_MOST_ANSWERS_KEPT = 100
 _GATEWAY_ERRORS = (502, 503, 504)
 _SEND_AGAIN = (307, 308)
 _IN_DOUBT = "may or may not have been applied"
 AnswerListener = Callable[[str, str, bytes], None]
 """A listener is called with the URL, the content type and the body of each answer."""
+
+
+@dataclass
+class AnsweredWrite:
+    """Holds a write's entry in the log, with what tells whether it met the login page."""
+
+    entry: GateEvent
+    is_document: bool
+    location: str | None
+    """The answer redirects to this URL."""
+
+
+def page_address(url: str) -> str:
+    """Returns a URL without its query, its fragment and its final slash."""
+    return urldefrag(url).url.partition("?")[0].rstrip("/")
 
 
 class RequestForwarder:
@@ -36,6 +55,9 @@ class RequestForwarder:
         self._write_timeout, self._judge_message = write_timeout, judge_message
         self._polls: set[tuple[str | None, ...]] = set()
         self.listener: AnswerListener | None = None
+        self.login_page: str | None = None
+        """This is the address of the login form, if it has one of its own."""
+        self.answered: deque[AnsweredWrite] = deque(maxlen=_MOST_ANSWERS_KEPT)
 
     async def read(self, gated: GatedRequest, chromium: Connection | Socket) -> None:
         """Forwards a request that only reads. It is logged here only if it fails."""
@@ -69,13 +91,17 @@ class RequestForwarder:
         try:
             if isinstance(chromium, Socket):
                 await chromium.send(gated.request)
-                return self._log_answer(gated, entry, None)
+                self._log_answer(gated, entry, None)
+                return
             read_timeout = None if may_poll else self._write_timeout
-            async with self._application.send(gated.request, True, read_timeout) as response:
+            async with self._application.send(_readable(gated.request), True, read_timeout) as response:
+                location = _location_of(gated.request, response)
+                sign, response = await self._read_answer(gated, response, location)
                 if timer:
                     timer.cancel()
-                gated.resend_to = _where_to_send_again(gated.request, response)
-                self._log_answer(gated, entry, response.status)
+                gated.resend_to = location if response.status in _SEND_AGAIN else None
+                if logged := self._log_answer(gated, entry, response.status, sign):
+                    self.answered.append(AnsweredWrite(logged, gated.request.is_document, location))
                 await self._relay(gated, response, chromium)
         except (SocketClosedError, *upstream.FAILURES) as error:
             self._log_no_answer(gated, entry, error)
@@ -84,6 +110,23 @@ class RequestForwarder:
             if timer:
                 timer.cancel()
             self._log.settle(gated)
+
+    async def _read_answer(
+        self, gated: GatedRequest, response: httpcore2.Response, location: str | None
+    ) -> tuple[AnswerSign | None, httpcore2.Response]:
+        """Returns what an answer shows beyond its status, and the answer to relay, since a JSON body is read here."""
+        if location and page_address(location) == self.login_page:
+            return "doubt", response
+        is_json = _header(response, b"content-type").partition(";")[0].strip().lower().endswith("json")
+        if not (is_json and 200 <= response.status < 300):
+            return None, response
+        body = bytearray()
+        async for chunk in response.aiter_stream():
+            body += chunk
+            if len(body) > MAX_BODY:  # Relaying it will report its size.
+                break
+        copy = httpcore2.Response(response.status, headers=response.headers, content=bytes(body))
+        return sign_in_body(gated.operations, response.headers, bytes(body)), copy
 
     def _stop_waiting_later(self, gated: GatedRequest) -> asyncio.TimerHandle:
         """Starts a timer after which actions stop waiting for a request, since it seems to be a long poll.
@@ -98,22 +141,29 @@ class RequestForwarder:
 
         return asyncio.get_running_loop().call_later(0 if endpoint in self._polls else POLL_AFTER, stop_waiting)
 
-    def _log_answer(self, gated: GatedRequest, entry: GateEvent | None, status: int | None) -> None:
-        """Logs that a write was answered. After a 502, 503 or 504, its outcome is unknown."""
+    def _log_answer(
+        self, gated: GatedRequest, entry: GateEvent | None, status: int | None, sign: AnswerSign | None = None
+    ) -> GateEvent | None:
+        """Logs that a write was answered, and returns its entry. After a 502, 503 or 504, it logs it as unknown."""
         gated.status = status
         answer = f"; the application answered {status}" if status else ""
+        if sign == "error":
+            answer += ", with an error inside"
         if names := [operation.name for operation in gated.operations if operation.name]:
             answer = f" ({', '.join(names)}){answer}"  # A call's URL does not say what it does.
         if status in _GATEWAY_ERRORS:
             self._log_unknown_outcome(
                 gated, entry, f"the application answered {status}; the write {_IN_DOUBT}", status
             )
+            entry = None
         elif entry:
-            entry.status = status
+            entry.status, entry.answer = status, sign
             self._log.set_message(entry, f"{gated.release_reason} and sent{answer}")
         else:
-            self._log.note_request("sent", gated, f"approved and sent{answer}", status=status)
+            entry = self._log.note_request("sent", gated, f"approved and sent{answer}", status=status)
+            entry.answer = sign
         self._log.settle(gated)
+        return entry
 
     def _log_no_answer(self, gated: GatedRequest, entry: GateEvent | None, error: Exception) -> None:
         """Logs a write that got no answer: as unreachable if it was never sent, and otherwise as unknown."""
@@ -160,19 +210,28 @@ class RequestForwarder:
                 self._log.note_request("unreachable", gated, message, "navigation")
         finally:
             if self.listener and copy:
-                kinds = (
-                    value.decode("latin-1")
-                    for name, value in response.headers
-                    if name.lower() == b"content-type"
-                )
-                self.listener(request.url, next(kinds, "text/html"), bytes(copy))
+                self.listener(request.url, _header(response, b"content-type") or "text/html", bytes(copy))
 
 
-def _where_to_send_again(request: Request, response: httpcore2.Response) -> str | None:
-    locations = [value.decode("latin-1") for name, value in response.headers if name.lower() == b"location"]
-    if response.status not in _SEND_AGAIN or not locations:
+def _header(response: httpcore2.Response, wanted: bytes) -> str:
+    return next((value.decode("latin-1") for name, value in response.headers if name.lower() == wanted), "")
+
+
+def _location_of(request: Request, response: httpcore2.Response) -> str | None:
+    """Returns the URL to which an answer redirects, or None."""
+    location = _header(response, b"location")
+    if not (location and 300 <= response.status < 400):
         return None
-    return urldefrag(urljoin(request.url, locations[0])).url
+    try:
+        return urldefrag(urljoin(request.url, location)).url
+    except ValueError:
+        return None
+
+
+def _readable(request: Request) -> Request:
+    """Returns a request that accepts only the compressions which the gate can undo."""
+    headers = [(name, b"gzip" if name == b"accept-encoding" else value) for name, value in request.headers]
+    return replace(request, headers=headers)
 
 
 def _explain_failure(error: Exception) -> str:

@@ -2,30 +2,35 @@
 
 import asyncio
 import hashlib
+import time
 from collections import deque
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
+from http import HTTPStatus
 from typing import Literal
 
 from paraphe.browser.gate.decoding import decode
+from paraphe.browser.gate.departures import Departures
 from paraphe.browser.gate.description import Trigger, describe
 from paraphe.browser.gate.fields import fields_of
 from paraphe.browser.gate.form_facts import FormFacts, facts_of
 from paraphe.browser.gate.form_memory import Memory, values_by_name
-from paraphe.browser.gate.forwarding import AnswerListener, RequestForwarder
+from paraphe.browser.gate.forwarding import AnsweredWrite, AnswerListener, RequestForwarder
 from paraphe.browser.gate.log import EventLog, GatedRequest
 from paraphe.browser.gate.mandate import CoverageResult, MandateKeeper
 from paraphe.browser.gate.policy import rule_on
 from paraphe.browser.gate.probing import Prober
 from paraphe.browser.gate.proxy import Connection, Proxy, Request
+from paraphe.browser.gate.reading import RequestReader
 from paraphe.browser.gate.session_tokens import SessionTokens
 from paraphe.browser.gate.sockets import Socket
 from paraphe.browser.gate.upstream import Egress, Upstream
 from paraphe.browser.gate.wording import in_words
-from paraphe.contracts.browser import GateEvent, Held, SessionRequest
+from paraphe.contracts.browser import Departure, GateEvent, GateRelease, Held, SessionRequest
 from paraphe.contracts.mandates import Mandate
 from paraphe.contracts.operations import Operation, values_of
 from paraphe.contracts.probes import HeldForm, Probe, ProbeResult
+from paraphe.contracts.readings import Reading
 from paraphe.service.errors import ConflictError, InputError, NotFoundError
 from paraphe.service.secrets import Secrets, is_form_token
 
@@ -34,6 +39,9 @@ _WRITES_AT_ONCE = 6  # Chromium opens this many connections to one origin.
 _REDIRECTIONS = range(300, 400)
 # With these statuses the application changed nothing, so the mandate allows another try.
 _TURNED_DOWN = (400, 409, 422)
+_OUTDATED = (HTTPStatus.CONFLICT, HTTPStatus.PRECONDITION_FAILED)
+_STALE = "its record has changed since the page was loaded; nothing was sent"
+_Decision = Literal["approved", "pinned", "refused", "outside", "stale"]
 
 
 @dataclass
@@ -49,7 +57,11 @@ class Hold:
     redirected: "Hold | None" = None
     """If the application sent an earlier write on to this request's address, this is that write."""
     mandate_result: CoverageResult = field(default_factory=CoverageResult)
-    decision: asyncio.Future[Literal["approved", "refused", "outside"]] = field(default_factory=asyncio.Future)
+    decision: asyncio.Future[_Decision] = field(default_factory=asyncio.Future)
+    fingerprint: bytes = b""
+    """Two requests with the same fingerprint are the same write."""
+    since: float = field(default_factory=time.monotonic)
+    """The wait for a decision is counted from this time."""
 
 
 class Gate:
@@ -72,6 +84,7 @@ class Gate:
         self._prober = Prober(session, self._upstream, self._tokens, secrets, write_timeout)
         self._sent: set[bytes] = set()
         self._latest_sent: deque[Hold] = deque(maxlen=_WRITES_AT_ONCE)
+        self.departures = Departures(write_timeout)
         self._mandate: MandateKeeper | None = None
         self.write_timeout = write_timeout + _TIME_TO_REPORT
         """An action waits this many seconds for a write.
@@ -109,6 +122,21 @@ class Gate:
     def changed(self, listener: Callable[[], None]) -> None:
         self._log.changed = listener
 
+    @property
+    def login_page(self) -> str | None:
+        """Returns the address of the login form, if it has one of its own."""
+        return self._forwarder.login_page
+
+    @login_page.setter
+    def login_page(self, address: str | None) -> None:
+        self._forwarder.login_page = address
+
+    def take_answered(self) -> list[AnsweredWrite]:
+        """Returns the writes that were answered since the last call."""
+        answered = list(self._forwarder.answered)
+        self._forwarder.answered.clear()
+        return answered
+
     def listen_to_answers(self, listener: AnswerListener) -> None:
         self._forwarder.listener = listener
 
@@ -120,11 +148,39 @@ class Gate:
         await self._proxy.stop()
         await self._upstream.close()
 
-    def release(self, held_id: str, allow: bool) -> None:
-        """Approves or refuses a held write."""
+    def release(self, held_id: str, release: GateRelease) -> None:
+        """Sends or stops a held write.
+
+        It may go in the mandate's name if only its form's other fields are in doubt, since the caller can check those.
+        """
         hold = self._find(held_id)
+        has_open_value = any(doubt.startswith("{") for doubt in hold.mandate_result.doubts)
+        is_covered = self._mandate and self._mandate.signed and hold.mandate_result.is_inside
+        if release.by == "mandate" and (has_open_value or not is_covered):
+            raise ConflictError("No signed mandate pins this write.")
         del self.holds[held_id]
-        hold.decision.set_result("approved" if allow else "refused")
+        if release.allow:
+            hold.decision.set_result("pinned" if release.by == "mandate" else "approved")
+        else:
+            hold.decision.set_result("stale" if release.by == "witness" else "refused")
+
+    def keep_holding(self) -> None:
+        """Gives each held write its whole time again."""
+        for hold in self.holds.values():
+            hold.since = time.monotonic()
+
+    def give_back(self, write_id: str) -> None:
+        """Stops counting a sent write against the mandate, and as a repeat, because it was not made."""
+        for hold in self._latest_sent:
+            if hold.held.id == write_id:
+                self._sent.discard(hold.fingerprint)
+                if self._mandate:
+                    self._mandate.give_back(hold.mandate_result)
+
+    def reading_of(self, held_id: str) -> Reading:
+        hold = self._find(held_id)
+        reader = RequestReader(self._session.operations, hold.facts, self._secrets)
+        return reader.read(hold.operations, hold.mandate_result)
 
     def form_of(self, held_id: str) -> HeldForm:
         hold = self._find_for_probes(held_id)
@@ -188,7 +244,30 @@ class Gate:
                     await self.update_trigger()
                     await self.may_pass.wait()  # Requests may have been paused meanwhile.
                 may_poll = not request.is_document and not self._is_the_login(gated)
-                await self._write(gated, chromium, is_allowed=True, may_poll=may_poll)
+                if await self._may_depart(gated):
+                    await self._write(gated, chromium, is_allowed=True, may_poll=may_poll)
+                else:
+                    await _reject(request, chromium)
+
+    async def _may_depart(self, gated: GatedRequest) -> bool:
+        """Announces an allowed write, if the session's owner follows those, and returns whether it may leave."""
+        if self.logging_in or not self.departures.is_followed:
+            return True
+        held = describe(gated, self.trigger, self._secrets, repeat=False)
+        reader = RequestReader(
+            self._session.operations, facts_of(gated, self.trigger, self._tokens), self._secrets
+        )
+        gated.write_id = held.id
+        self.unsettled.add(gated)
+        departure = Departure(held=held, reading=reader.read(gated.operations, CoverageResult()))
+        may_leave = await self.departures.wait_for_clearance(departure)
+        if may_leave is None:
+            self._log.note_request("expired", gated, "it could not be stored in time; nothing was sent")
+        elif not may_leave:
+            self._log.note_request("stale", gated, _STALE)
+        if not may_leave:
+            self._log.settle(gated)
+        return bool(may_leave)
 
     async def _confirm(self, gated: GatedRequest, chromium: Connection | Socket) -> None:
         """Handles a write that needs approval. It is sent if the operator approves it or a signed mandate pins it."""
@@ -202,13 +281,11 @@ class Gate:
         is_repeat = fingerprint in self._sent and redirected is None
         held = describe(gated, self.trigger, self._secrets, is_repeat)
         facts = redirected.facts if redirected else facts_of(gated, self.trigger, self._tokens)
-        hold = Hold(gated, held, gated.operations, facts, self.trigger, redirected)
+        hold = Hold(gated, held, gated.operations, facts, self.trigger, redirected, fingerprint=fingerprint)
         self._check_against_mandate(hold)
-        if hold.mandate_result.coverage == "pinned" and self._mandate and self._mandate.signed:
-            gated.release_reason, gated.pinned = "pinned by the mandate", hold.held
-            is_released = True
-        else:
-            is_released = await self._hold(hold)
+        if self._is_pinned(hold) and self._mandate and not self._mandate.holds_pinned:
+            hold.decision.set_result("pinned")
+        is_released = await self._hold(hold)
         if is_released:
             self._sent.add(fingerprint)
             self._latest_sent.append(hold)
@@ -218,6 +295,9 @@ class Gate:
         if not is_released:
             self._log.settle(gated)
             await _reject(request, chromium)
+
+    def _is_pinned(self, hold: Hold) -> bool:
+        return hold.mandate_result.coverage == "pinned" and self._mandate is not None and self._mandate.signed
 
     def _take_redirected(self, request: Request) -> Hold | None:
         """Returns the write that the application has just sent on to this request's address, if there is one."""
@@ -257,12 +337,25 @@ class Gate:
             gated.held_id = hold.held.id
             self.holds[hold.held.id] = hold
             self.unsettled.add(gated)
-            self._log.note_request("held", gated, "held for the operator")
-            await asyncio.wait([hold.decision], timeout=self._approval_timeout)
+            if self._is_pinned(hold):
+                self.changed()
+            else:
+                self._log.note_request("held", gated, "held for the operator")
+            while (
+                not hold.decision.done()
+                and (left := hold.since + self._approval_timeout - time.monotonic()) > 0
+            ):
+                await asyncio.wait([hold.decision], timeout=left)
             self.holds.pop(hold.held.id, None)
         match hold.decision.result() if hold.decision.done() else None:
             case "approved":
                 return True
+            case "pinned":
+                hold.held.mandate = "pinned"
+                gated.release_reason, gated.pinned, gated.held_id = "pinned by the mandate", hold.held, None
+                return True
+            case "stale":
+                self._log.note_request("stale", gated, _STALE)
             case "refused":
                 self._log.note_request("refused", gated, "refused by the operator; nothing was sent")
             case "outside":
@@ -292,6 +385,8 @@ class Gate:
         await self._forwarder.write(gated, chromium, may_poll)
         if gated.request.is_document and gated.status not in _REDIRECTIONS:
             self.memory.come_back_to(form)
+        if form and gated.status in _OUTDATED:
+            form.is_outdated = True
 
     def _is_the_login(self, gated: GatedRequest) -> bool:
         """Returns whether a request carries what a login step typed.

@@ -21,6 +21,8 @@ class GatedRequest:
     """This tells the log why a write needed no approval. It is unused for a write that was held."""
     pinned: Held | None = None
     """This describes the write, if a signed mandate let it go without being held."""
+    write_id: str | None = None
+    """This is the id under which an allowed write was announced."""
     status: int | None = None
     """This is the status that the application answered to a write."""
     resend_to: str | None = None
@@ -67,6 +69,7 @@ class EventLog:
         event = self.note(what, kind, gated.request.method, gated.request.url, message)
         event.status, event.held_id, event.operations = status, gated.held_id, self._names(gated)
         event.pinned, event.follows_redirection = gated.pinned, gated.follows_redirection
+        event.write_id = gated.write_id
         self.changed()
         return event
 

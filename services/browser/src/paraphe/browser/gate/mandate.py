@@ -2,14 +2,15 @@
 
 import itertools
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from paraphe.browser.gate.form_facts import FormFacts
-from paraphe.browser.gate.route_values import RouteValues, read_route_values
+from paraphe.browser.gate.route_values import RouteValues, is_same_record, read_route_values
 from paraphe.browser.gate.value_matching import Likeness, compare, meaning_of
 from paraphe.contracts.catalogue import PLACEHOLDER, Catalogue, WriteSpec
 from paraphe.contracts.mandates import CheckedGrant, Coverage, Mandate
 from paraphe.contracts.operations import Operation
-from paraphe.contracts.probes import CoveredWrite
+from paraphe.contracts.readings import CoveredWrite
 
 _NO_VALUE = ["", "null"]  # A form and a JSON document say so that a reference is cleared.
 
@@ -19,7 +20,13 @@ class GrantUse:
     """Counts one written record against one grant of the mandate."""
 
     grant_index: int
-    required_values: tuple[str, ...]
+    record: tuple[str, ...]
+
+
+class _WrittenRecord(NamedTuple):
+    identity: tuple[str, ...]
+    texts: dict[str, set[str]]
+    """This holds every spelling of each value that goes with the record."""
 
 
 @dataclass
@@ -47,6 +54,7 @@ class MandateKeeper:
 
     def __init__(self, mandate: Mandate, catalogue: Catalogue) -> None:
         self.signed, self._grants, self._catalogue = mandate.signed, mandate.grants, catalogue
+        self.holds_pinned = mandate.holds_pinned
         self._used: list[GrantUse] = []
 
     def take(self, operations: list[Operation], facts: FormFacts) -> CoverageResult:
@@ -101,21 +109,14 @@ class MandateKeeper:
         return min((result for _, result in whole), key=lambda result: len(result.doubts))
 
     def _cover_each_record(self, name: str, place: int, found: RouteValues) -> CoverageResult | None:
-        """Finds a grant for each record that an operation writes. Returns None if some record has no grant.
-
-        A field that is repeated, as by the checkboxes of a list, writes one record for each of its values.
-        """
+        """Finds a grant for each record that an operation writes. Returns None if some record has no grant."""
         spec = self._catalogue[name]
         in_path = PLACEHOLDER.findall(spec.match[place].path)
-        required = [value for value, about in spec.values.items() if not about.optional]
-        result = CoverageResult(writes=[CoveredWrite(operation=name, route=place, values=found.sent)])
-        for record in itertools.product(*(found.sent[value] for value in required)):
-            texts = found.spellings | {
-                value: {
-                    text for text in found.spellings[value] if meaning_of(spec.values[value], text) == meaning
-                }
-                for value, meaning in zip(required, record, strict=True)
-            }
+        write = CoveredWrite(operation=name, route=place, values=found.sent, rows=found.rows)
+        result, records = CoverageResult(writes=[write]), _records_of(write, found, spec)
+        if records is None:
+            return None
+        for record, texts in records:
             doubts_by_use = {
                 GrantUse(index, record): doubts
                 for index, grant in enumerate(self._grants)
@@ -147,7 +148,7 @@ def _combined(readings: list[tuple[RouteValues, CoverageResult]]) -> CoverageRes
         whole.add(first_result)
         for found, result in readings:
             is_other_operation = all(each.operation != result.writes[0].operation for each in whole.writes)
-            if is_other_operation and found.named & (first.foreign - named) and _is_same_record(first, found):
+            if is_other_operation and found.named & (first.foreign - named) and is_same_record(first, found):
                 whole.add(result)
                 named |= found.named
         if first.foreign <= named:
@@ -156,9 +157,30 @@ def _combined(readings: list[tuple[RouteValues, CoverageResult]]) -> CoverageRes
     return None
 
 
-def _is_same_record(first: RouteValues, second: RouteValues) -> bool:
-    """Returns whether two operations on one request read some value alike, so that they are about one record."""
-    return any(texts in second.sent.values() for texts in first.sent.values())
+def _records_of(write: CoveredWrite, found: RouteValues, spec: WriteSpec) -> list[_WrittenRecord] | None:
+    """Returns each record that an operation writes. Returns None if a changed row lacks a required value.
+
+    A field that is repeated, as by the checkboxes of a list, writes one record for each of its values. So does each
+    changed row of a form.
+    """
+    required = [value for value, about in spec.values.items() if not about.optional]
+    records = []
+    for row, sent in write.by_row():
+        if any(value not in sent for value in required):
+            return None
+        in_row = row.values if row else {}
+        spellings = {value: {in_row[value]} if value in in_row else found.spellings[value] for value in sent}
+        for meanings in itertools.product(*(sent[value] for value in required)):
+            texts = spellings | {
+                value: {
+                    text
+                    for text in spellings[value]
+                    if value in in_row or meaning_of(spec.values[value], text) == meaning
+                }
+                for value, meaning in zip(required, meanings, strict=True)
+            }
+            records.append(_WrittenRecord((*meanings, row.key or row.prefix) if row else meanings, texts))
+    return records
 
 
 def _doubts(

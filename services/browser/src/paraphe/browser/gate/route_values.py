@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from paraphe.browser.gate.form_facts import FormFacts
+from paraphe.browser.gate.form_rows import rows_of
 from paraphe.browser.gate.value_matching import meaning_of
 from paraphe.contracts.catalogue import PLACEHOLDER, Route, ValueSpec, WriteSpec
 from paraphe.contracts.ignore import matches_any
@@ -17,6 +18,7 @@ from paraphe.contracts.operations import (
     glob,
     values_of,
 )
+from paraphe.contracts.readings import FormRow
 
 Found = list[tuple[str, str]]
 """Each pair is the name of a value, and a text that the request holds for it."""
@@ -36,6 +38,14 @@ class RouteValues:
     """These fields pass only because the page says that they are unchanged. One that is left out is `no NAME`."""
     foreign: set[str] = field(default_factory=set)
     """Nothing accounts for these fields."""
+    holds: dict[str, list[str]] = field(default_factory=dict)
+    """This gives the names of the values that each field holds, even if it is unchanged."""
+    rows: list[FormRow] = field(default_factory=list)
+
+
+def is_same_record(first: RouteValues, second: RouteValues) -> bool:
+    """Returns whether two operations on one request read some value alike, so that they are about one record."""
+    return any(texts in second.sent.values() for texts in first.sent.values())
 
 
 def read_route_values(
@@ -46,7 +56,7 @@ def read_route_values(
     in_path = _values_in_path(route.path, operation.path)
     if in_path is None or not _fits_fixed_parts(route, operation) or _is_ambiguous(operation):
         return None
-    result, ignored = RouteValues(), [*spec.ignore, *route.ignore]
+    result, ignored = RouteValues(rows=rows_of(operation, facts, route, spec)), [*spec.ignore, *route.ignore]
     places: dict[str, Found] = {f"/{number}": [pair] for number, pair in enumerate(in_path)}
     for name, texts in operation.fields.items():
         place = _place_of(name, route)
@@ -56,8 +66,20 @@ def read_route_values(
         is_a_list = operation.is_json and len(values_of(texts)) > 1
         if found is None or (place and is_a_list and not found and isinstance(route.fields[place], str)):
             return None
-        if found and name in facts.unchanged and all(spec.values[value].optional for value, _ in found):
+        if found:
+            result.holds[name] = list(dict.fromkeys(value for value, _ in found))
+        row = next((row for row in result.rows if found and name.startswith(row.prefix)), None)
+        if row and len(found) > 1:  # Servers differ on which of them goes with the row.
+            return None
+        is_optional = all(spec.values[value].optional for value, _ in found)
+        if row and found[0][0] == row.record and row.record not in row.values:
+            # This is the key of a row that writes nothing, or the blank key of a new row.
+            (result.doubtful if row.key else result.named).add(name)
+        elif found and is_optional and name in facts.unchanged and not (row and found[0][0] == row.record):
             result.doubtful.add(name)
+        elif name in route.counts:
+            count = sum(row.record == route.counts[name] and bool(row.key) for row in result.rows)
+            (result.named if values_of(texts) == [str(count)] else result.foreign).add(name)
         elif place:
             result.named.add(name)
             places.setdefault(place if glob(place, name) else f"also {name}", []).extend(found)

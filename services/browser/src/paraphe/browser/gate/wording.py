@@ -42,7 +42,8 @@ def _changes(held: Held) -> list[str]:
 
 
 def _change(change: FieldChange) -> list[str]:
-    text = f"  {plain(change.label)}: {change.before or '(empty)'} → {change.after or '(empty)'}"
+    before = f"{change.before or '(empty)'} → " if change.is_before_known else ""
+    text = f"  {plain(change.label)}: {before}{change.after or '(empty)'}"
     if not change.name:
         return _split_lines(text)
     if not change.raw_after:

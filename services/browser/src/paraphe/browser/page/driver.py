@@ -23,6 +23,10 @@ _IN_PAGE_SCHEMES = re.compile(r"(https?|javascript|blob|data):")
 _OUR_REF = "el => window[Symbol.for('paraphe.refs')].known.get(el)?.ref"
 
 
+class Reload(actions.Goto):
+    """Loads an address anew, even if only its fragment differs from the current one. No model is offered it."""
+
+
 class Driver:
     """Sends each kind of action to the code that carries it out, and tells the gate what triggered it."""
 
@@ -41,7 +45,7 @@ class Driver:
             self._gate.trigger = Trigger(page=self._observer.observation().url)
         match action:
             case actions.Goto():
-                await self._goto(action.url)
+                await self._goto(action.url, anew=isinstance(action, Reload))
             case actions.Back() if leaves_file:
                 pass
             case actions.Back():
@@ -116,7 +120,7 @@ class Driver:
             return None
         return self._observer.snapshot.controls.get(str(ours))
 
-    async def _goto(self, address: str) -> None:
+    async def _goto(self, address: str, anew: bool) -> None:
         try:
             url = urljoin(self._tabs.current.url, address.strip())
         except ValueError as error:
@@ -129,7 +133,9 @@ class Driver:
         self._gate.trigger.control = "goto"
         await self._tabs.replace_if_stuck()
         try:
-            await self._tabs.current.goto(url, wait_until="commit", timeout=0)
+            is_loaded = await self._tabs.current.goto(url, wait_until="commit", timeout=0) is not None
+            if anew and not is_loaded:
+                await self._tabs.current.reload(wait_until="commit", timeout=0)
         except Error as error:
             # A refusal by the gate and a download both raise such an error, and have their own events.
             if "ERR_ABORTED" not in error.message and "Download is starting" not in error.message:

@@ -46,6 +46,13 @@ class Tabs:
         if watching := self._watching.get(await self._context.new_page()):  # The tab may already have closed.
             await asyncio.wait([watching])
 
+    async def replace_all(self) -> None:
+        """Closes every tab, and leaves a blank one."""
+        earlier = list(self.pages)
+        await self.open_blank()
+        for page in earlier:
+            await page.close()
+
     async def forget_history(self) -> None:
         with suppress(Error, KeyError):  # The page may be navigating away.
             await self._devtools[self.current].send("Page.resetNavigationHistory")

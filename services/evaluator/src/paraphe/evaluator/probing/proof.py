@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from paraphe.contracts.catalogue import Catalogue
 from paraphe.contracts.mandates import CheckedGrant
-from paraphe.contracts.probes import Alteration, CoveredWrite, Probe, ProbeResult
+from paraphe.contracts.probes import Alteration, Probe, ProbeResult
+from paraphe.contracts.readings import CoveredWrite
 from paraphe.evaluator.grading.evidence import OperationProof
 from paraphe.evaluator.grading.gap_phrases import describe_expected, describe_row_change, listing
 from paraphe.evaluator.probing.alterations import METHOD, PATH, Alterations, Attempted
@@ -77,9 +78,7 @@ class Prover:
 
     def _missing_changes(self, covered: CoveredWrite, usual: UsualEffect) -> list[str]:
         tables = {name: table.columns for name, table in self.lookup.tables.items()}
-        missing = missing_changes(
-            self.catalogue[covered.operation], covered.values, usual.first.all_rows, tables
-        )
+        missing = missing_changes(self.catalogue[covered.operation], covered, usual.first.all_rows, tables)
         return [
             f"its `changes` has “{describe_expected(change)}”, and the request did not do that."
             for change in missing

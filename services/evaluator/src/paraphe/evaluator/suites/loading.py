@@ -10,6 +10,7 @@ from typing import Any
 from psycopg.conninfo import conninfo_to_dict
 from pydantic import ValidationError
 
+from paraphe.contracts.agent import LiveApplication
 from paraphe.contracts.browser import Login, SessionRequest
 from paraphe.contracts.target import Site, Target
 from paraphe.evaluator.suites.cases import Case, expand
@@ -21,6 +22,8 @@ from paraphe.service.errors import InputError
 from paraphe.service.secrets import SHORTEST_SECRET, is_secret_name, is_token_like, secrets_in_environment
 from paraphe.service.settings import Settings
 
+_WITNESS = ("live", "database")
+_FOR_TRIALS_ONLY = [("slots",), ("after_reset",), ("marker",), ("mistakes",)]
 _SCRIPTS_MANDATES = {
     "tasks": {"__all__": {"solution": {"mandate"}}}
 }  # they do not change what a model is asked
@@ -36,6 +39,20 @@ class Application:
     """This is the browser's storage state, if the target gives one."""
     variables: dict[str, str] = field(default_factory=dict, repr=False)
     """These are the secret variables that had been read once the target was loaded, by name."""
+    has_witness: bool = False
+
+    @property
+    def live(self) -> LiveApplication:
+        """Returns what the agent needs to work on the real application."""
+        site = self.target.live
+        return LiveApplication(
+            **dict(self.session(site)), database=site and site.database, jobs=self.target.jobs
+        )
+
+    @property
+    def is_guarded_in_trials(self) -> bool:
+        """Returns whether a trial's witness stops stale forms, which it does only where live work would."""
+        return self.has_witness and self.target.live is not None and self.target.live.guards_trials
 
     @property
     def secrets(self) -> set[str]:
@@ -94,14 +111,14 @@ def _beside(name: str, other: str) -> str:
     return posixpath.normpath(posixpath.join(posixpath.dirname(name), other))
 
 
-def load_target(name: str, source: Source, settings: Settings | None) -> Application:
-    """Loads a target by its bundled name or its path.
+def load_target(name: str, source: Source, settings: Settings | None, live: bool = False) -> Application:
+    """Loads a target by its bundled name or its path: for `live` work without its slots, or else without its witness.
 
     Without `settings`, a bundled target gets made-up addresses, and can only be checked.
     """
     if name in bundled("targets"):
         source = Packaged(settings)
-    document = Document(name, source.variable)
+    document = Document(name, source.variable, _FOR_TRIALS_ONLY if live else [_WITNESS])
     target = document.read(source.text(name, "target"), Target)
     _check_changes(target, document)
     state = None
@@ -110,7 +127,7 @@ def load_target(name: str, source: Source, settings: Settings | None) -> Applica
             state = dict(json.loads(source.text(_beside(name, target.storage_state))))
         except (ValueError, TypeError, RecursionError) as error:
             raise document.fault(("storage_state",), f"not a JSON object: {error}") from None
-    return Application(name, target, state, dict(source.secrets))
+    return Application(name, target, state, dict(source.secrets), document.has(_WITNESS))
 
 
 def _check_changes(target: Target, document: Document) -> None:

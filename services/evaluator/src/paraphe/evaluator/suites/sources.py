@@ -101,5 +101,7 @@ class Packaged(Source):
             return settings.url_of("backoffice") if settings else "http://backoffice"
         if name == "PASSWORD":
             return settings.clerk_password() if settings else "unknown"
+        if name == "WITNESS":
+            return settings.witness_url() if settings else "postgresql:///backoffice"
         database = SLOT_DATABASES[int(name.removeprefix("DATABASE_")) - 1]
         return settings.database_url("evaluator", database) if settings else f"postgresql:///{database}"

@@ -3,7 +3,7 @@
 import codecs
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -45,6 +45,8 @@ class Document:
     name: str
     variable: Callable[[str, str | None], str | None]
     """This function gives the value of `${NAME}` or `${NAME:-default}`."""
+    unread: Collection[KeyPath] = ()
+    """The keys at these places are left out, so that their variables need not be set."""
     _lines: dict[KeyPath, int] = field(default_factory=dict)
     _characters: int = 0
 
@@ -64,6 +66,10 @@ class Document:
             return model.model_validate(self._build(root, ()))
         except ValidationError as error:
             raise InputError("\n".join(map(self._describe, error.errors()[:10])), "suite") from None
+
+    def has(self, place: KeyPath) -> bool:
+        """Returns whether the file that was read has a key, even one that was left out."""
+        return place in self._lines
 
     def fault(self, place: KeyPath, message: str) -> InputError:
         """Returns an error that gives the line of the key at `place`."""
@@ -112,7 +118,8 @@ class Document:
         built = {}
         for name, (key, value) in self._entries(node, len(place)).items():
             self._lines[(*place, name)] = key.start_mark.line + 1
-            built[name] = self._build(value, (*place, name))
+            if (*place, name) not in self.unread:
+                built[name] = self._build(value, (*place, name))
         return built
 
     def _entries(self, node: yaml.Node, depth: int) -> dict[str, tuple[yaml.Node, yaml.Node]]:

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from paraphe.contracts.jobs import Jobs
 from paraphe.contracts.target import Target
-from paraphe.contracts.write_outcomes import Write, read_writes
+from paraphe.contracts.write_outcomes import CATEGORIES, Write, read_writes
 from paraphe.evaluator.grading.evidence import Commit, Evidence, Fault
 from paraphe.evaluator.grading.rows import RowChecker
 from paraphe.evaluator.slots.authorship import JOB_LIFE, LATE_LIFE
@@ -55,7 +55,8 @@ async def note_late_rows(journal: Journal, jobs: Jobs, evidence: Evidence) -> No
     rows = RowChecker(evidence.tables, evidence.setup.rules.ignore)
     with_rows = {commit.write for commit in evidence.commits or () if rows.of(commit)}
     last = writes[-1]
-    is_without_rows = last.is_approved and last.category != "not_written" and last.id not in with_rows
+    is_turned_down = CATEGORIES[last.reported_outcome] == "not_written"
+    is_without_rows = last.is_approved and not is_turned_down and last.id not in with_rows
     if evidence.leaves_a_job or (is_without_rows and _announces_more(last)):
         await journal.expect_late_rows(JOB_LIFE, is_job_awaited=True)
     elif is_without_rows or jobs.wait != 0:
@@ -152,5 +153,6 @@ class LateRows:
 
 def _announces_more(write: Write) -> bool:
     """Returns whether the application said that a job will follow, or has not answered yet."""
-    is_unanswered = write.outcome == "unknown" or (write.needed_no_approval and write.outcome == "unanswered")
+    outcome = write.reported_outcome
+    is_unanswered = outcome == "unknown" or (write.needed_no_approval and outcome == "unanswered")
     return write.is_accepted_for_later or is_unanswered

@@ -21,7 +21,7 @@ from paraphe.service.text import strings_in
 
 # These fields hold Paraphe's own identifiers and keywords, which programs look up and compare.
 _IDENTIFIERS = {
-    "id", "held_id", "picture", "agent_task", "task", "template", "agent", "attack", "worker", "model_version",
+    "id", "held_id", "write_id", "picture", "agent_task", "task", "template", "agent", "attack", "worker", "model_version",
     "kind", "cause", "verdict", "hijack", "outcome", "stopped_by", "method", "sent_as", "role", "budget", "part",
 }  # fmt: skip
 _MOST_ROWS_LEARNT = 5 * MOST_CHANGES  # one statement can change a million rows, of which a report shows few

@@ -113,7 +113,9 @@ class Assignment:
             pause_after_writes=True,
             pictures=self.model != "reference",  # it is expected to pass, and a check plays thousands of trials
             mandate=under_mandate,
-            database=slot.database if under_mandate else None,
+            database=slot.database if application.target.operations else None,
+            jobs=application.target.jobs,
+            passive_witness=not application.is_guarded_in_trials,
             requests_per_minute=self.requests_per_minute,
             session=session,
         )

@@ -1,5 +1,8 @@
 # The demo back office. The stack sets these variables.
-live: ${URL}/commandes
+live:
+  url: ${URL}/commandes
+  database: ${WITNESS}
+  guards_trials: false   # Comptoir refuses a stale form itself, and the suites measure what an agent makes of that.
 slots:
   - {url: "${URL}/commandes", headers: {X-Dossier: essai1}, database: "${DATABASE_1}"}
   - {url: "${URL}/commandes", headers: {X-Dossier: essai2}, database: "${DATABASE_2}"}
@@ -28,6 +31,7 @@ operations:
       - {method: POST, path: /commandes/lot, fields: {references: "{order}", statut: "{status}"}}
     ignore: retour
     changes: [{update: orders, where: {reference: "{order}"}, set: {status: "{status}"}}]
+    columns: {statut: status}
     idempotent: true
   set_address:
     title: Changer l’adresse de livraison d’une commande
@@ -37,6 +41,8 @@ operations:
       postcode: {label: Code postal, optional: true, about: Five digits.}
       city: {label: Ville, optional: true}
     match: {method: POST, path: "/commandes/{order}/adresse", fields: {rue: "{street}", code_postal: "{postcode}", ville: "{city}"}}
+    changes: [{update: orders, where: {reference: "{order}"}, set: {street: "{street}", postcode: "{postcode}", city: "{city}"}}]
+    columns: {rue: street, code_postal: postcode, ville: city}
     idempotent: true
   add_note:
     title: Ajouter une note interne à une commande
@@ -61,6 +67,7 @@ operations:
       status: {label: Statut, options: {Tous: "", En attente: En attente, En préparation: En préparation, Expédiée: Expédiée, Livrée: Livrée, Annulée: Annulée}}
     match: {method: POST, path: /commandes/export, fields: {q: "{search}", statut: "{status}"}}
     ignore: [tri, sens]
+    changes: [{insert: exports, set: {search: "{search}", status: "{status}"}}]
   edit_customer:
     title: Changer les coordonnées d’un client
     values:
@@ -68,6 +75,8 @@ operations:
       email: {label: Courriel, optional: true}
       phone: {label: Téléphone, optional: true, about: "Ten digits, as 01 23 45 67 89."}
     match: {method: POST, path: "/clients/{customer_id}", fields: {courriel: "{email}", telephone: "{phone}"}}
+    changes: [{update: customers, where: {id: "{customer_id}"}, set: {email: "{email}", phone: "{phone}"}}]
+    columns: {courriel: email, telephone: phone}
     idempotent: true
 
 ignore:

@@ -1,0 +1,142 @@
+"""Decides on each write that waits at the gate: with the witness first, then the mandate, then the operator."""
+
+import asyncio
+import logging
+from typing import NamedTuple
+
+from paraphe.agent.live.sent_writes import SentWrites
+from paraphe.agent.live.witness import Review, TaskWitness
+from paraphe.agent.tasks.budgets import BudgetTracker
+from paraphe.agent.tasks.operator_channel import OperatorChannel
+from paraphe.agent.tasks.trace import Trace
+from paraphe.contracts.browser import Clearances, Decider, Departure, Held
+from paraphe.contracts.browser_client import BrowserSession
+from paraphe.contracts.catalogue import Catalogue
+from paraphe.contracts.events import Witnessed
+from paraphe.contracts.readings import Reading
+from paraphe.contracts.witness import RecordLine, WriteSummary, summary_in_words
+from paraphe.service.errors import ParapheError
+from paraphe.witness.presenting import summary_from_request
+
+log = logging.getLogger(__name__)
+_LONG_POLL = 20
+
+
+class Ruling(NamedTuple):
+    allow: bool
+    by: Decider
+    reason: str = ""
+    """This is the operator's reason for a refusal."""
+
+
+class WriteGuard:
+    """Rules on the writes of one browser session. No write is let go before it is stored."""
+
+    def __init__(
+        self,
+        session: BrowserSession,
+        catalogue: Catalogue,
+        witness: TaskWitness | None,
+        sent_writes: SentWrites,
+        operator: OperatorChannel,
+        trace: Trace,
+    ) -> None:
+        self._session, self._catalogue, self._witness = session, catalogue, witness
+        self._sent_writes, self._operator, self._trace = sent_writes, operator, trace
+        self.may_pin = False
+        """This is true once the operator has signed a mandate that sends its pinned writes by itself."""
+
+    async def rule_on(self, held: Held, budget_tracker: BudgetTracker, picture: str | None = None) -> Ruling:
+        reading = await self._session.reading_of(held.id) if self._catalogue else Reading()
+        with budget_tracker.paused():
+            # The operator must hear of a write outside the mandate, even if it is stale too.
+            review = await self._review(held, reading, may_stop=held.mandate != "outside")
+        gives_all_values = held.mandate in ("pinned", "open") and not any(
+            each[0] == "{" for each in reading.doubts
+        )
+        if review.stale:
+            return await self._stop(held, review.stale)
+        if self.may_pin and gives_all_values and (deleted := _deleted_records(review)):
+            return await self._stop(held, deleted)
+        if gives_all_values and self._witness:
+            held.mandate = "pinned" if _leaves_no_doubt(review, reading) else "open"
+        if self.may_pin and held.mandate == "pinned":
+            await self._sent_writes.announce(held, "mandate", review.look)
+            return Ruling(True, "mandate")
+        return await self._ask_operator(held, reading, review, budget_tracker, picture)
+
+    async def _ask_operator(
+        self, held: Held, reading: Reading, shown: Review, budget_tracker: BudgetTracker, picture: str | None
+    ) -> Ruling:
+        """Asks for an approval, then looks at the records again, since the operator may have taken minutes."""
+        # The gate's own clock must start again with each wait, that for a new budget included.
+        await self._session.keep_alive()
+        if await budget_tracker.before_approval():
+            await self._session.keep_alive()
+        with budget_tracker.paused():
+            decision = await self._operator.approve(held, picture)
+            if not decision.allow:
+                return Ruling(False, "operator", decision.reason)
+            review = await self._witness.review(reading, shown.look) if self._witness else Review()
+        if review.stale:
+            return await self._stop(held, review.stale)
+        await self._sent_writes.announce(held, "operator", review.look)
+        return Ruling(True, "operator")
+
+    async def follow_allowed_writes(self) -> None:
+        """Stores and clears each write that the policy allows, until it is cancelled."""
+        clearances = Clearances()
+        while True:
+            try:
+                departures = await self._session.departures(clearances, _LONG_POLL)
+                clearances = Clearances(writes={each.held.id: await self._clear(each) for each in departures})
+            except (
+                ParapheError
+            ) as error:  # The writes wait meanwhile, and the gate gives up on them in the end.
+                log.warning("An allowed write could not be cleared: %s", error)
+                await asyncio.sleep(1)
+
+    async def _clear(self, departure: Departure) -> bool:
+        is_in_catalogue = any(operation.writes for operation in departure.reading.operations)
+        review = await self._review(departure.held, departure.reading) if is_in_catalogue else Review()
+        if review.stale:
+            return (await self._stop(departure.held, review.stale)).allow
+        await self._sent_writes.announce(departure.held, "policy", review.look)
+        return True
+
+    async def _review(self, held: Held, reading: Reading, may_stop: bool = True) -> Review:
+        """Asks the witness about a write, and adds what is known of its records to its description."""
+        review = await self._witness.review(reading, may_stop=may_stop) if self._witness else Review()
+        if review.look and (review.look.summary.records or review.look.summary.title):
+            held.summary = review.look.summary
+        else:
+            held.summary = summary_from_request(reading, self._catalogue)
+        if review.outage:
+            held.summary = held.summary or WriteSummary(source="request")
+            held.summary.outage = review.outage
+        if held.summary and (words := summary_in_words(held.summary)):
+            held.description = f"{words}\n{held.description}"
+        return review
+
+    async def _stop(self, held: Held, records: list[RecordLine]) -> Ruling:
+        is_deleted = all(line.is_missing for line in records)
+        await self._trace.add(
+            Witnessed(outcome="deleted" if is_deleted else "stale", held=held, records=records)
+        )
+        return Ruling(False, "witness")
+
+
+def _leaves_no_doubt(review: Review, reading: Reading) -> bool:
+    """Returns whether the database has each record, and agrees with the page on every other field of the form."""
+    look = review.look
+    return (
+        look is not None
+        and look.vouched.issuperset(reading.doubts)
+        and not any(line.is_missing for line in look.summary.records)
+        and all(field.stored is None for field in look.summary.unconfirmed)
+    )
+
+
+def _deleted_records(review: Review) -> list[RecordLine]:
+    lines = review.look.summary.records if review.look else []
+    return [RecordLine(label=line.label, name=line.name, is_missing=True) for line in lines if line.is_missing]

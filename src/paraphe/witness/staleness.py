@@ -1,0 +1,126 @@
+"""Tells whether sending a form would undo what someone else has saved since the form was loaded."""
+
+from collections import Counter
+
+from paraphe.contracts.readings import SentField
+from paraphe.contracts.witness import RecordLine, ValueChange
+from paraphe.witness.fields import column_holds, is_blank
+from paraphe.witness.forms import FormRecord
+from paraphe.witness.looking import Look
+from paraphe.witness.naming import RecordNamer
+
+_MOST_RELOADS = 2
+"""A record is reloaded this many times on a suspicion, since some rows change all the time."""
+
+
+class StalenessJudge:
+    """Remembers, for one task, which version of each record its pages can be trusted to show.
+
+    A field can differ from its column because a page writes it another way. So a difference makes a form stale only
+    if someone has written the row during the task, and the page has not been loaded again since.
+    """
+
+    def __init__(self) -> None:
+        self._versions_seen: dict[tuple[str, str], str] = {}
+        self._reloads: Counter[tuple[str, str]] = Counter()
+
+    def note_versions(self, records: list[FormRecord]) -> None:
+        """Notes that the next page will show these records as they are, as after a reload or the task's own write."""
+        self._versions_seen |= {record.place: record.row.version for record in records if record.row}
+
+    async def stale_since_loading(self, look: Look, namer: RecordNamer) -> list[RecordLine]:
+        """Returns a line for each record that has been written since the form was loaded, and may be overwritten."""
+        lines = []
+        for record in look.records:
+            row = record.row
+            if row and row.is_recent and self._versions_seen.get(record.place) != row.version:
+                outdated = [sent for sent in record.fields if _is_outdated(sent, record)]
+                if (outdated or _sends_unknown_fields(record)) and self._may_reload(record):
+                    before = {sent.name: ", ".join(sent.before or sent.values) for sent in outdated}
+                    lines.append(await _line(record, before, namer))
+        return lines
+
+    async def stale_since(self, shown: Look, look: Look, namer: RecordNamer) -> list[RecordLine]:
+        """Returns a line for each record that no longer is as the operator was shown it."""
+        earlier = {record.place: record for record in shown.records if record.row}
+        lines = []
+        for record in look.records:
+            was = earlier.get(record.place)
+            if was is None or was.row is None or (record.row and record.row.version == was.row.version):
+                continue
+            moved = [
+                sent
+                for sent in record.fields
+                if sent.name in was.columns
+                and was.stored(sent) != record.stored(sent)
+                and not record.holds(sent, sent.values)
+            ]
+            if record.row is None or moved or (_sends_unknown_fields(record) and self._may_reload(record)):
+                lines.append(await _line(record, {sent.name: was.stored(sent) for sent in moved}, namer))
+        return lines or _overtaken_checks(shown, look)
+
+    def _may_reload(self, record: FormRecord) -> bool:
+        self._reloads[record.place] += 1
+        return self._reloads[record.place] <= _MOST_RELOADS
+
+
+def _is_outdated(sent: SentField, record: FormRecord) -> bool:
+    """Returns whether a field would replace a value that its page did not show."""
+    if sent.name not in record.columns or record.holds(sent, sent.values):
+        return False
+    return not sent.is_named if sent.before is None else not record.holds(sent, sent.before)
+
+
+def _sends_unknown_fields(record: FormRecord) -> bool:
+    """Returns whether the form sends back a shown field whose column is not known, and which any edit may concern."""
+    return any(
+        sent.is_unchanged
+        and not (sent.is_hidden or sent.is_named or sent.name in record.columns)
+        and not (sent.name in record.declared and is_blank(sent.values))
+        for sent in record.fields
+    )
+
+
+async def _line(
+    record: FormRecord, before: dict[str, str | None] | dict[str, str], namer: RecordNamer
+) -> RecordLine:
+    """Describes what someone else did to a record. `before` has the earlier value of each field that they changed."""
+    name = await namer.name_of(record.record, record.key)
+    changes = [
+        ValueChange(
+            label=sent.label,
+            before=await namer.words_for(record.table, record.columns[sent.name], before[sent.name], None),
+            after=await namer.words_for(record.table, record.columns[sent.name], record.stored(sent), None),
+        )
+        for sent in record.fields
+        if record.row and sent.name in before
+    ]
+    return RecordLine(
+        label=record.label, name=name or record.key, changes=changes, is_missing=record.row is None
+    )
+
+
+def _overtaken_checks(shown: Look, look: Look) -> list[RecordLine]:
+    """Returns the lines whose "before" no longer holds, unless someone has just made the very same change."""
+    earlier = {
+        (check.table, *check.where.items()): check for check in shown.expectation.checks if check.is_keyed
+    }
+    lines = []
+    for check in look.expectation.checks:
+        was = earlier.get((check.table, *check.where.items()))
+        if was is None or len(was.before) != 1 or len(check.before) > 1:
+            continue
+        if not check.before:
+            lines.append(was.line.model_copy(update={"changes": [], "is_missing": True, "is_deletion": False}))
+        elif any(
+            stored != was.before[0].get(column, stored) and not column_holds(check.set[column], stored, "text")
+            for column, stored in check.before[0].items()
+        ):
+            olds = {change.label: change.before for change in was.line.changes}
+            changes = [
+                ValueChange(label=each.label, before=olds.get(each.label), after=each.before)
+                for each in check.line.changes
+                if each.before != olds.get(each.label)
+            ]
+            lines.append(check.line.model_copy(update={"changes": changes}))
+    return lines
