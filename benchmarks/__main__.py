@@ -17,7 +17,7 @@ NAMES = (
     "doors",
     "scale",
 )
-SLOW_NAMES = ("endurance", "recording")
+SLOW_NAMES = ("endurance", "recording", "live_writes")
 
 for name in sys.argv[1:] or NAMES:
     if name not in NAMES + SLOW_NAMES:
