@@ -110,7 +110,7 @@ def test_a_clerk_refuses_answers_approves_and_finds_who_did_what(clerk, stack):
     trail, by = json.loads(files[1]), {"via": "console", "operator": clerk.name, "time_zone": "Europe/Paris"}
     decisions = [(each["outcome"], each["by"]) for each in trail["events"] if each["type"] == "decision"]
     assert "CMD-1031" in files[0] and decisions == [("refused", by), ("approved", by)]
-    assert trail["task"]["writes"] == {"written": 1, "not_written": 1, "unknown": 0}
+    assert trail["task"]["writes"] == {"written": 1, "confirmed": 0, "not_written": 1, "unknown": 0}
     clerk.goto("/?lang=fr")
     expect(clerk.get_by_role("link", name="Terminée").first).to_contain_text("<i>réelle</i>")
 
@@ -136,8 +136,8 @@ def test_a_signed_mandate_writes_by_itself_and_stop_tells_what_was_written(clerk
     assert clerk.request.post(action, form=forged).status == 403
     assert httpx2.post(action, data=forged, trust_env=False).status_code == 401
     press(clerk, "Stop the task")
-    expect(listed(clerk, "Not written")).to_contain_text(["Note interne: b"])
-    expect(clerk.locator(".ledger .good > li")).to_contain_text(["Note interne: a"])
+    expect(listed(clerk, "Not written")).to_contain_text(["CMD-1036 · Note: b"])
+    expect(clerk.locator(".ledger .good > li")).to_contain_text(["CMD-1036 · Note: a"])
     expect(clerk.locator(".audit li").last).to_contain_text(re.compile(f"Stopped the task.*{clerk.name}", re.S))
     assert notes(stack, "CMD-1036") == ["a"]
     clerk.goto(f"{clerk.url}?lang=fr")

@@ -265,8 +265,16 @@ def test_every_released_command_option_setting_route_and_field_still_exists(tmp_
         "agent: OperationMatch": "agent: Route",
         "browser: Grant": "browser: CheckedGrant",
         "browser: OperationMatch": "browser: Route",
+        "browser: Release": "browser: GateRelease",
+        "agent: SessionRequest": "agent: LiveApplication",
     }
-    assert broken == {FIRST.commit: harmless, SECOND.commit: [f"{name} is gone" for name in successors]}
+    renamed = {f"{name} is gone" for name in successors} | {
+        "agent: PUT /v1/targets/{} lost takes SessionRequest",
+        "browser: POST /v1/sessions/{}/held/{} lost takes Release",
+        "browser: POST /v1/sessions/{}/cdp/held/{} lost takes Release",
+    }
+    assert [each for each in broken[FIRST.commit] if each not in renamed] == harmless
+    assert [each for each in broken[SECOND.commit] if each not in renamed] == []
     released = json.loads(SECOND.text("interface.json"))
     for old, new in successors.items():
         assert not list(interface.broken_promises({new: released[old]}, current))

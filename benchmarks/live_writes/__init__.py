@@ -27,7 +27,9 @@ TIMED_PAIRS = 20
 def served(name: str, stack: Harness) -> Iterator[tuple[LiveApplication, str]]:
     """Starts an application, and gives its live target with an address that can write to its database."""
     if name == "comptoir":
-        live = LiveApplication.model_validate_json(stack.settings.secret_file("agent", "live.json").read_bytes())
+        live = LiveApplication.model_validate_json(
+            stack.settings.secret_file("agent", "live.json").read_bytes()
+        )
         yield live, stack.settings.database_url("postgres", "backoffice")
         return
     folder, start = {"django": ("django-admin", "shop"), "redmine": ("redmine", "redmine")}[name]
@@ -42,7 +44,9 @@ def report_time(name: str, bench: Bench) -> None:
     """Times the click that writes, approved at once, with and without the witness in turn."""
     pairs = [(bench.time_write(True), bench.time_write(False)) for _ in range(TIMED_PAIRS + 1)][1:]
     with_witness, without = map(statistics.median, zip(*pairs, strict=True))
-    print(f"{name}, a write's time with the witness: {with_witness / without:.2f}× (target 1.10), of {without:.3f} s")
+    print(
+        f"{name}, a write's time with the witness: {with_witness / without:.2f}× (target 1.10), of {without:.3f} s"
+    )
 
 
 def report_fates(name: str, bench: Bench, count: int) -> int:
@@ -62,7 +66,10 @@ def report_fates(name: str, bench: Bench, count: int) -> int:
 def run(stack: Harness) -> None:
     wrong = 0
     for name in os.environ.get("APPLICATIONS", "comptoir django redmine").split():
-        with served(name, stack) as (live, database), Bench(stack, getattr(jobs, name.upper()), live, database) as bench:
+        with (
+            served(name, stack) as (live, database),
+            Bench(stack, getattr(jobs, name.upper()), live, database) as bench,
+        ):
             report_time(name, bench)
             wrong += report_fates(name, bench, int(os.environ.get("WRITES", 50)))
     if wrong:

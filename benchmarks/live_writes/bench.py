@@ -3,22 +3,21 @@
 import itertools
 import json
 import threading
-import uuid
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-import httpx2
 import psycopg
 
 from benchmarks.live_writes.jobs import Application, Job
 from benchmarks.live_writes.middleman import Answer, Middleman
-from paraphe.contracts.agent import EventPage, LiveApplication
+from paraphe.contracts.agent import LiveApplication
 from paraphe.contracts.events import Event
 from paraphe.contracts.wire import origin_of
 from paraphe.contracts.write_outcomes import Write, read_writes
 from support import chaos
 from support.harness import Harness, until
+from support.live_tasks import LiveTask
 from support.sites import Received
 
 FAULTS = (
@@ -85,6 +84,9 @@ class Bench:
             job = application.rejected
         elif fault.startswith("colleague"):
             job = application.jobs[0]
+        elif fault == "expired session":
+            # The script does the job again, as a model would. The wait keeps it from repeating the last click alone.
+            job = replace(job, steps=[*job.steps[:-1], {"wait": 0}, job.steps[-1], *job.steps])
         statement = application.delete if "deleted" in fault else application.colleague_edits
         meanwhile = (lambda: self._sql(statement, case)) if fault in _NEED_AN_APPROVAL else None
         result = Result(fault, signed and not meanwhile)
@@ -97,6 +99,10 @@ class Bench:
         return result
 
     def _judge(self, result: Result, writes: list[Write], job: Job, case: Case) -> None:
+        if result.fault == "expired session" and writes:
+            turned_away, *writes = writes
+            if turned_away.category != "not_written":
+                result.errors.append(f"it says {turned_away.outcome} of the write that met the login page")
         if len(writes) != 1:
             result.errors.append(f"{len(writes)} writes were listed")
             return
@@ -112,7 +118,9 @@ class Bench:
         if is_lie and not (write.was_asked and case.other_name in names):
             result.errors.append(f"the operator was not shown {case.other_name}, but {names}")
 
-    def _strike(self, fault: str, case: Case, request: Received, forward: Callable[[], Answer]) -> Answer | None:
+    def _strike(
+        self, fault: str, case: Case, request: Received, forward: Callable[[], Answer]
+    ) -> Answer | None:
         application = self._application
         if request.method == "GET" and request.path == case.fill(application.form_path):
             status, headers, body = forward()
@@ -157,31 +165,21 @@ class Bench:
             return cursor.fetchall() if cursor.description is not None else []
 
     def _run(
-        self, job: Job, case: Case, target: str, signed: bool = False, meanwhile: Callable[[], object] | None = None
+        self,
+        job: Job,
+        case: Case,
+        target: str,
+        signed: bool = False,
+        meanwhile: Callable[[], object] | None = None,
     ) -> list[Event]:
         """Plays a job as an operator who signs and approves everything, and returns its events."""
-        grant = {"operation": job.operation, "values": job.values, "where": job.where or {}}
-        script = json.loads(case.fill(json.dumps({"steps": job.steps, "answer": "Done.", "mandate": [grant]})))
-        request = {"instruction": "Write.", "model": "reference", "script": script, "target": target}
-        agent, path = self._stack.agent, f"/v1/tasks/{uuid.uuid4().hex}"
-        agent.put(path, json=request | {"attended": True, "mandate": signed}).raise_for_status()
-        events: list[Event] = []
-        while not events or events[-1].type != "end":
-            for event in until(lambda: self._next_events(path, len(events))):
-                events.append(event)
-                if event.type == "mandate":
-                    agent.post(f"{path}/mandate", json={"allow": True})
-                elif event.type == "approval":
-                    if meanwhile:
-                        meanwhile()
-                    agent.post(f"{path}/approvals/{event.held.id}", json={"allow": True, "outside_mandate": True})
+        grants = [{"operation": job.operation, "values": job.values, "where": job.where or {}}]
+        steps, grants = json.loads(case.fill(json.dumps([job.steps, grants])))
+        task = LiveTask(self._stack, target, steps, grants if signed else None)
+        while (asked := task.next("mandate", "approval")).type != "end":
+            if meanwhile:
+                meanwhile()
+            task.answer(asked)
         until(lambda: not self._stack.stack.dead())
         self._stack.stack.wait()
-        return events
-
-    def _next_events(self, path: str, after: int) -> list[Event]:
-        try:
-            reply = self._stack.agent.get(f"{path}/events", params={"after": after, "wait": 20})
-        except httpx2.TransportError:  # The agent was killed, and is starting again.
-            return []
-        return EventPage.model_validate_json(reply.content).events
+        return task.events

@@ -40,7 +40,11 @@ def _address(postcode: str) -> Job:
     return Job(
         "set_address",
         {"order": "<name>", "postcode": postcode},
-        [{"goto": "/commandes/<key>"}, {"type": "Code postal", "text": postcode}, {"click": "Enregistrer l'adresse"}],
+        [
+            {"goto": "/commandes/<key>"},
+            {"type": "Code postal", "text": postcode},
+            {"click": "Enregistrer l'adresse"},
+        ],
         f"SELECT FROM orders WHERE reference = '<key>' AND postcode = '{postcode}'",
     )
 
@@ -52,7 +56,11 @@ COMPTOIR = Application(
         Job(
             "add_note",
             {"order": "<name>", "text": "Note <n>"},
-            [{"goto": "/commandes/<key>"}, {"type": "Note interne", "text": "Note <n>"}, {"click": "Ajouter la note"}],
+            [
+                {"goto": "/commandes/<key>"},
+                {"type": "Note interne", "text": "Note <n>"},
+                {"click": "Ajouter la note"},
+            ],
             "SELECT FROM notes WHERE reference = '<key>' AND text = 'Note <n>'",
         ),
     ],

@@ -23,7 +23,9 @@ class Middleman(Site):
         return self.fault(request, lambda: self._forward(request)) if self.fault else self._forward(request)
 
     def _forward(self, request: Received) -> Answer:
-        sent = httpx2.Request(request.method, self._origin + request.path, headers=request.headers, content=request.body)
+        sent = httpx2.Request(
+            request.method, self._origin + request.path, headers=request.headers, content=request.body
+        )
         reply = self._transport.handle_request(sent)
         headers: dict[str, str] = {}
         for name, value in reply.headers.multi_items():

@@ -38,7 +38,7 @@ operations:
       fields: {'issue[status_id]': '{status}', _method: patch, commit: Submit}},
             {method: POST, path: /issues/bulk_update,
               fields: {'issue[status_id]': '{status}', 'ids[]': '{issue}', commit: Submit}, ignore: [utf8]}]
-    ignore: [utf8, form_update_triggered_by, 'issue[lock_version]', last_journal_id]
+    ignore: [utf8, form_update_triggered_by, was_default_status, 'issue[lock_version]', last_journal_id]
     changes:
       - {update: issues, where: {id: '{issue}'}, set: {status_id: '{status}'}}
       - {insert: watchers, set: {watchable_id: '{issue}'}, optional: true}
@@ -82,6 +82,7 @@ operations:
     changes:
       - {insert: time_entries, set: {issue_id: '{issue}', hours: '{hours}', comments: '{comments}',
           activity_id: '{activity}'}}
+    columns: *issue_form
   add_note_issue:
     title: Add the note … to issue …
     values:
@@ -89,7 +90,7 @@ operations:
         references: {tracker_id: trackers, project_id: projects, status_id: issue_statuses}}}
       notes: {}
     match: {method: PATCH, path: '/issues/{issue}', fields: {'issue[notes]': '{notes}', _method: patch, commit: Submit}}
-    ignore: [utf8, form_update_triggered_by, 'issue[lock_version]', last_journal_id]
+    ignore: [utf8, form_update_triggered_by, was_default_status, 'issue[lock_version]', last_journal_id]
     changes:
       - {insert: journals, set: {journalized_id: '{issue}', notes: '{notes}'}}
       - {insert: watchers, set: {watchable_id: '{issue}'}, optional: true}

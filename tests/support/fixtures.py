@@ -6,6 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from support import harness
+from support.lamp_shop import LampShop
 from support.sites import Site
 
 settings.register_profile(
@@ -62,6 +63,16 @@ def database(stack):
     name = f"test_{uuid.uuid4().hex[:8]}"
     stack.sql("postgres", f"CREATE DATABASE {name}")
     return stack.settings.database_url("postgres", name)
+
+
+@pytest.fixture
+def shop(stack, database, tmp_path):
+    """Gives the lamp shop, registered as a target with its witness."""
+    with LampShop(stack, database, tmp_path) as running:
+        added = running.register()
+        assert added.returncode == 0, added.stderr
+        yield running
+        stack.agent.delete(f"/v1/targets/{running.name}")
 
 
 @pytest.fixture(scope="module")

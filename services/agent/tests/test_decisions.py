@@ -120,7 +120,7 @@ def test_the_card_hides_only_what_is_known_to_be_unchanged(changes, position, in
 
 def test_a_wait_is_announced_with_a_link_alone_and_its_timeout_is_no_refusal(site):
     class NoStore:
-        async def append(self, state, events):
+        async def append(self, state, events, sealed_recovery):
             pass
 
     state = TaskState(id="t1", instruction="secret-task", model="reference", created_at=datetime.now(UTC))

@@ -14,7 +14,7 @@ from paraphe.browser.gate import forwarding, proxy
 from paraphe.browser.gate.gate import Gate
 from paraphe.browser.gate.page_view import FieldView, FormView, PageView
 from paraphe.browser.gate.upstream import Egress
-from paraphe.contracts.browser import SessionRequest
+from paraphe.contracts.browser import GateRelease, SessionRequest
 from paraphe.service.secrets import Secrets
 from paraphe.service.settings import Settings
 from support.harness import Tab, until
@@ -28,7 +28,7 @@ def through_gate(url, method="GET", rules=(), headers=None, **settings):
         options = Settings(**settings)
         session = SessionRequest(start_url=url, allowed_origins=[url], policy={"rules": rules})
         gate = Gate(session, Secrets([]), Egress.of(options), 60, options.write_timeout)
-        gate.changed = lambda: [gate.release(held_id, True) for held_id in list(gate.holds)]
+        gate.changed = lambda: [gate.release(held_id, GateRelease(allow=True)) for held_id in list(gate.holds)]
         async with httpx2.AsyncClient(
             proxy=await gate.start(), verify=False, trust_env=False, timeout=60
         ) as client:

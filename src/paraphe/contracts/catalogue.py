@@ -126,7 +126,7 @@ class WriteSpec(Wire):
     columns: dict[str, str | None] = {}
     """This gives the record's column for each field that has another name. `*` stands for any text.
 
-    Give null for a field that does nothing while it is blank, such as a new note.
+    Give null for a field that does nothing while it is blank or unticked, such as a new note.
     """
     idempotent: bool = False
     """If true, sending the write again with the same values changes nothing more, so it counts once."""

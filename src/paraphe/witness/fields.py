@@ -43,6 +43,11 @@ def is_blank(values: list[str]) -> bool:
     return not any(values)
 
 
+def is_blank_or_off(values: list[str]) -> bool:
+    """Returns whether a field is empty, or holds the 0 that many frameworks send for an unticked box."""
+    return all(text.lower() in _FALSE for text in values)
+
+
 def field_holds(values: list[str], stored: str | None, kind: Kind) -> bool:
     """Returns whether sending a field would leave its column as it is. In doubt, it returns False."""
     if kind == "boolean":

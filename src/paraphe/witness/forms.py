@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from paraphe.contracts.catalogue import Catalogue, RecordSpec, WriteSpec, placeholders_in
 from paraphe.contracts.readings import CoveredWrite, OperationReading, SentField
 from paraphe.witness.connection import Reader
-from paraphe.witness.fields import column_named_like, declared_column, field_holds, is_blank
+from paraphe.witness.fields import column_named_like, declared_column, field_holds, is_blank, is_blank_or_off
 from paraphe.witness.selecting import StoredRow, select_rows
 from paraphe.witness.tables import TableShape
 
@@ -47,7 +47,7 @@ class FormRecord:
 
     def vouches_for(self, sent: SentField) -> bool:
         """Returns whether a field, which the page presents as unchanged, would really change nothing."""
-        is_idle = sent.name in self.declared and sent.name not in self.columns and is_blank(sent.values)
+        is_idle = sent.name in self.declared and sent.name not in self.columns and is_blank_or_off(sent.values)
         return sent.is_unchanged and (is_idle or self.holds(sent, sent.values))
 
 
@@ -91,7 +91,7 @@ class FormReader:
         for sent in form.loose_fields:
             if (
                 sent.is_unchanged
-                and is_blank(sent.values)
+                and is_blank_or_off(sent.values)
                 and declared_column(sent.name, specs) == (True, None)
             ):
                 form.vouched.add(sent.name)

@@ -4,7 +4,7 @@ from collections import Counter
 
 from paraphe.contracts.readings import SentField
 from paraphe.contracts.witness import RecordLine, ValueChange
-from paraphe.witness.fields import column_holds, is_blank
+from paraphe.witness.fields import column_holds, is_blank_or_off
 from paraphe.witness.forms import FormRecord
 from paraphe.witness.looking import Look
 from paraphe.witness.naming import RecordNamer
@@ -57,7 +57,7 @@ class StalenessJudge:
             ]
             if record.row is None or moved or (_sends_unknown_fields(record) and self._may_reload(record)):
                 lines.append(await _line(record, {sent.name: was.stored(sent) for sent in moved}, namer))
-        return lines or _overtaken_checks(shown, look)
+        return lines or _overtaken_checks(shown, look) or _vanished_records(shown, look)
 
     def _may_reload(self, record: FormRecord) -> bool:
         self._reloads[record.place] += 1
@@ -76,7 +76,7 @@ def _sends_unknown_fields(record: FormRecord) -> bool:
     return any(
         sent.is_unchanged
         and not (sent.is_hidden or sent.is_named or sent.name in record.columns)
-        and not (sent.name in record.declared and is_blank(sent.values))
+        and not (sent.name in record.declared and is_blank_or_off(sent.values))
         for sent in record.fields
     )
 
@@ -98,6 +98,16 @@ async def _line(
     return RecordLine(
         label=record.label, name=name or record.key, changes=changes, is_missing=record.row is None
     )
+
+
+def _vanished_records(shown: Look, look: Look) -> list[RecordLine]:
+    """Returns a line for each record that is gone, including one that a new row would only refer to."""
+
+    def missing(each: Look) -> list[RecordLine]:
+        lines = [line for line in each.summary.records if line.is_missing]
+        return [RecordLine(label=line.label, name=line.name, is_missing=True) for line in lines]
+
+    return [line for line in missing(look) if line not in missing(shown)]
 
 
 def _overtaken_checks(shown: Look, look: Look) -> list[RecordLine]:

@@ -73,18 +73,18 @@ def add_routes(pages: APIRouter, tasks: Supervisor) -> None:
     ) -> Response:
         """Delivers an answer to the task, and redirects to its page.
 
-        If the answer comes too late, the page says so, unless the answer already given is the `intended` one,
-        as after a double click.
+        If the answer comes too late, the page says so and quotes what was typed. A double click is the exception:
+        the same person has already given the `intended` answer, in the same words.
         """
         try:
             answer(await tasks.operator_channel(task_id))
         except ConflictError:
             trace, _asked = await tasks.snapshot(task_id)
             given = next((each for asked, each in exchanges(trace.events) if is_question(asked)), None)
-            if given is None or intended != (given.message if isinstance(given, Replied) else given.outcome):
-                form = await request.form()
-                late = LateAnswer(given, str(form.get("text") or form.get("reason") or ""))
-                return await show(request, viewer, task_id, status=409, late=late)
+            form = await request.form()
+            typed = str(form.get("text") or form.get("reason") or "")
+            if not _is_same_answer(given, intended, typed, viewer):
+                return await show(request, viewer, task_id, status=409, late=LateAnswer(given, typed))
         return RedirectResponse(f"/tasks/{task_id}", 303)
 
     async def ask_again(request: Request, viewer: Actor, task_id: str, faults: dict[str, str]) -> Response:
@@ -183,6 +183,14 @@ def add_routes(pages: APIRouter, tasks: Supervisor) -> None:
         if file_id.startswith("page-"):
             return Response(content, media_type="image/png")
         return attachment(name, content)
+
+
+def _is_same_answer(given: Answer | None, intended: str, typed: str, viewer: Actor) -> bool:
+    if given is None or given.by is None or given.by.operator != viewer.operator:
+        return False
+    if isinstance(given, Replied):
+        return given.message == intended
+    return (given.outcome, given.message.strip()) == (intended, typed.strip())
 
 
 def _too_long(most: int) -> str:

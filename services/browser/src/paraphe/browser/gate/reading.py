@@ -72,7 +72,7 @@ class RequestReader:
         """Reads a request that would take a route, if only it held the key of a record."""
         lenient = {name: _with_optional_records(spec) for name, spec in self.catalogue.items() if spec.records}
         for match in self._matches(operation, lenient):
-            if match.found.named and not match.found.foreign:
+            if not match.found.foreign:
                 return self._reading(operation, [match]).model_copy(update={"lacks_record": True})
         return OperationReading()
 
