@@ -235,7 +235,7 @@ def test_an_assistant_on_mcp_is_told_that_its_write_was_not_made(shop):
 
 
 def test_in_a_trial_the_slots_database_confirms_the_write(stack):
-    events = [EVENT.validate_python(each) for each in stack.trial(tasks=["statut"])["trace"]]
+    events = [EVENT.validate_python(each) for each in stack.trial(tasks=["statut"])["events"]]
     assert outcomes(read_writes(events)) == ["confirmed"]
 
 

@@ -86,7 +86,7 @@ class Bench:
             job = application.jobs[0]
         elif fault == "expired session":
             # The script does the job again, as a model would. The wait keeps it from repeating the last click alone.
-            job = replace(job, steps=[*job.steps[:-1], {"wait": 0}, job.steps[-1], *job.steps])
+            job = replace(job, steps=[*job.steps[:-1], {"wait": True}, job.steps[-1], *job.steps])
         statement = application.delete if "deleted" in fault else application.colleague_edits
         meanwhile = (lambda: self._sql(statement, case)) if fault in _NEED_AN_APPROVAL else None
         result = Result(fault, signed and not meanwhile)
