@@ -117,6 +117,19 @@ def test_a_write_whose_record_is_deleted_during_the_approval_is_not_sent(shop, s
     assert (outcomes(task.finish()), shop.saves) == (["deleted"], [])
 
 
+def test_a_new_row_goes_under_the_record_of_its_path_and_is_not_sent_if_what_it_refers_to_is_gone(shop):
+    field = f"<input type=hidden name=other value={KEYS['Lamp']}>"
+    shop.pages["/pair"] = (
+        f"<form method=post action=/products/{KEYS['Desk']}/pairs>{field}<button>Add</button></form>"
+    )
+    task = start(shop, [{"goto": "/pair"}, {"click": "Add"}])
+    held = task.held()
+    assert lines(held.summary.records) == ['Product "Desk" · Suggestion: "Lamp"']
+    shop.sql(DELETE_LAMP)
+    task.decide(held)
+    assert (outcomes(task.finish()), shop.saves) == (["deleted"], [])
+
+
 def test_a_write_whose_record_is_deleted_in_flight_is_not_written(shop):
     shop.around_write = lambda usual: shop.sql(DELETE_LAMP) or usual()
     (write,) = start(shop, SET_PRICE).finish()

@@ -15,7 +15,8 @@ PASSWORD, READER_PASSWORD = "canary-shop-password-17", "canary-reader-password-5
 KEYS = {name: str(uuid.uuid5(uuid.NAMESPACE_OID, name)) for name in ("Lamp", "Desk", "Chair", "Shelf", "Stool")}
 SCHEMA = """
     CREATE TABLE products (id uuid PRIMARY KEY, name text, price numeric(8, 2), status text, description text);
-    CREATE TABLE notes (id serial PRIMARY KEY, product_id uuid REFERENCES products ON DELETE CASCADE, text text)
+    CREATE TABLE notes (id serial PRIMARY KEY, product_id uuid REFERENCES products ON DELETE CASCADE, text text);
+    CREATE TABLE pairs (product_id uuid, other_id uuid)
 """
 TARGET = """
     live: {url: "${URL}/", database: "${READER:-}"}
@@ -36,6 +37,11 @@ TARGET = """
         values: {product: *product, text: {label: Note}}
         match: {method: POST, path: "/products/{product}/notes", fields: {text: "{text}"}}
         changes: [{insert: notes, set: {product_id: "{product}", text: "{text}"}}]
+      pair:
+        title: Suggest another product
+        values: {other: {label: Suggestion, record: {table: products, name: name}}, product: *product}
+        match: {method: POST, path: "/products/{product}/pairs", fields: {other: "{other}"}}
+        changes: [{insert: pairs, set: {product_id: "{product}", other_id: "{other}"}}]
       delete:
         title: Delete a product
         values: {product: *product}
@@ -88,7 +94,7 @@ class LampShop(Site):
         self.reader = make_conninfo(database, user=self.role, password=READER_PASSWORD)
         self.sql(SCHEMA)
         self.sql(f"CREATE ROLE {self.role} LOGIN PASSWORD '{READER_PASSWORD}'")
-        self.sql(f"GRANT SELECT ON products, notes TO {self.role}")
+        self.sql(f"GRANT SELECT ON products, notes, pairs TO {self.role}")
         for name, key in KEYS.items():
             self.sql("INSERT INTO products VALUES (%s, %s, 20, 'active', 'New')", key, name)
 

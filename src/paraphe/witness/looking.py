@@ -74,6 +74,7 @@ class _OperationLook:
         self._drafts: list[_Draft] = []
         self._values_checked: set[str] = set()
         self._fields_checked: set[str] = set()
+        self._missing: list[RecordLine] = []
 
     async def add_to(self, look: Look) -> None:
         if self._reading.lacks_record:
@@ -125,6 +126,8 @@ class _OperationLook:
             set=change.set,
             line=await self._line_of(change, announced, spec),
         )
+        for column, key in references.items():
+            await self._note_if_missing(spec, str(in_set[column]), key)
         draft = self._merged(_Draft(check))
         for column, name in in_set.items():
             about = spec.values[name] if name else None
@@ -133,15 +136,21 @@ class _OperationLook:
                 draft.about[column] = (about and about.label) or name or column, about
         self._values_checked |= announced.values.keys()
 
+    async def _note_if_missing(self, spec: WriteSpec, value: str, key: str) -> None:
+        """Notes a record that a change would refer to, if the database does not have it."""
+        if await self._namer.name_of(spec.records[value], key) is None:
+            self._missing.append(RecordLine(label=spec.values[value].label or value, name=key, is_missing=True))
+
     async def _line_of(self, change: Change, announced: AnnouncedChange, spec: WriteSpec) -> RecordLine:
-        """Names the record that a change is about. A new row goes under the record of its form, if it refers to it."""
+        """Names the record that a change is about. A new row goes under that of its form or its path, if it refers to it."""
         part = "set" if change.insert else "where"
         names = [announced.value_in(part, column) or "" for column in getattr(change, part)]
         records = [name for name in spec.records if name in names and announced.values[name]]
         if change.insert:
             subject = self._form.subject
             own = [name for name in records if subject and spec.records[name] == subject.record]
-            records = own or [name for name in records if name == next(iter(spec.values))]
+            in_path = [name for name in records if any(f"{{{name}}}" in route.path for route in spec.match)]
+            records = own or in_path or [name for name in records if name == next(iter(spec.values))]
         elif not records:
             records = [name for name in spec.records if self._reading.writes[0].values.get(name)][:1]
         if not records:
@@ -212,13 +221,14 @@ class _OperationLook:
         check.line = check.line.model_copy(update={"changes": changes})
 
     async def _lines(self) -> list[RecordLine]:
-        """Returns the line of each check, then a line for each written record that no check names."""
+        """Returns the line of each check, then a line for each written or missing record that no check names."""
         lines = [draft.check.line for draft in self._drafts if draft.check.line != RecordLine()]
         for record in (record for record in self._form.records if record.is_written):
             line = await self._name_line(record)
             if all((line.label, line.name) != (each.label, each.name) for each in lines):
                 lines.insert(0 if record is self._form.subject else len(lines), line)
-        return lines
+        named = {(line.label, line.name) for line in lines}
+        return lines + [line for line in self._missing if (line.label, line.name) not in named]
 
     async def _unconfirmed(self) -> list[UnconfirmedField]:
         """Returns the fields that the page presents as unchanged, and that may change a record all the same."""
