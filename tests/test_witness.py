@@ -267,6 +267,29 @@ def test_an_expired_login_is_renewed_out_of_the_models_sight_and_the_write_is_as
     assert shop.product("Lamp")[0] == "25.00" and PASSWORD not in told and "Log in" not in told
 
 
+def test_a_page_that_repeats_the_logins_call_is_logged_in_again_with_no_question(stack, site):
+    def log_in(request):
+        return (
+            200,
+            {"Content-Type": "application/json"},
+            json.dumps({"result": PASSWORD in request.body.decode()}),
+        )
+
+    site.pages["/rpc"] = log_in
+    site.pages["/"] = """<label>Password <input type=password id=secret></label>
+        <button onclick="send('login', secret.value).then(() => document.body.innerHTML = renew)">Log in</button>
+        <script>
+        const send = (method, ...params) => fetch('/rpc', {method: 'POST', body: JSON.stringify({id: 1, method, params}),
+            headers: {'Content-Type': 'application/json'}});
+        const renew = `<button onclick="send('login').then(() => send('logout'))">Open</button>`;
+        </script>"""
+    login = {"steps": [{"type": "Password", "text": PASSWORD}, {"click": "Log in"}]}
+    session = {"start_url": f"{site.url}/", "allowed_origins": [site.url], "login": login}
+    task = LiveTask(stack, None, [{"click": "Open"}], session=session)
+    assert task.finish() == [] and "login" in [event.type for event in task.events]
+    assert [json.loads(request.body)["params"] for request in site.writes] == [[PASSWORD], [PASSWORD]]
+
+
 RPC = {"jsonrpc": "2.0", "id": 1, "method": "save", "params": []}
 MUTATION = {"query": "mutation { save { id } }"}
 

@@ -5,7 +5,7 @@ from http import HTTPStatus
 from paraphe.browser import login
 from paraphe.browser.gate.forwarding import AnsweredWrite, page_address
 from paraphe.browser.session import Session
-from paraphe.contracts.actions import Goto
+from paraphe.contracts.actions import Goto, Wait
 from paraphe.contracts.browser import ActionResult, Observation
 from paraphe.service.errors import InputError
 
@@ -27,7 +27,7 @@ async def watch_login(session: Session, result: ActionResult) -> ActionResult:
     for write in answered:
         _mark(write, session, page if shows_login else None)
     # A script gets the login page in the background, and the page in view may stay as it is.
-    is_turned_away = any(
+    is_turned_away = session.gate.page_tried_to_log_in or any(
         not write.is_document and (_is_unauthorized(write) or _is_sent_to_login(write, session))
         for write in answered
     )
@@ -72,14 +72,16 @@ async def _log_in_again(session: Session, result: ActionResult, answered: list[A
 
     A page can imitate a login form, so the credentials are never typed into the page that raised the suspicion.
     """
-    request, way_back = session.request, session.way_back
+    request, way_back = session.request, session.way_back or session.request.start_url
     assert request.login
     earlier = session.reported_count - len(result.events)
     start = await session.reload(request.start_url)
     # After a 401, a script may ask only for the password, in a form that is not that of the login.
     asks_again = any(map(_is_unauthorized, answered)) and start.observation.password_field is not None
     is_expired = not start.held and (
-        asks_again or await login.is_logged_out(session, start.observation, request.login)
+        asks_again
+        or session.gate.page_tried_to_log_in
+        or await login.is_logged_out(session, start.observation, request.login)
     )
     if is_expired:
         for write in answered:
@@ -91,8 +93,11 @@ async def _log_in_again(session: Session, result: ActionResult, answered: list[A
         except InputError as error:
             raise InputError(f"The login expired, and could not be renewed. {error}", "login") from None
         await session.tabs.forget_history()
+        session.gate.page_tried_to_log_in = False
     session.report_again_from(earlier)
-    again = await session.act(Goto(url=way_back or request.start_url))
+    # Loading the page once more would log out an application that keeps its token in memory.
+    is_back = is_expired and session.tabs.current.url == way_back
+    again = await session.act(Wait(seconds=0) if is_back else Goto(url=way_back))
     if is_expired:
         again.logged_in_again = True
         if not again.held:

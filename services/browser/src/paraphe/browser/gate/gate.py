@@ -98,6 +98,12 @@ class Gate:
         self.trigger = Trigger()
         self.memory = Memory()
         self.logging_in = False
+        self._login_calls: set[str] = set()
+        self.page_tried_to_log_in = False
+        """This is set when a page repeats the login's own call, as some do once their session has ended.
+
+        From then until the next login, the page's writes are dropped, since the application would turn them away.
+        """
         self.update_trigger: Callable[[], Awaitable[None]] | None = None
         """This hook brings `trigger` up to date. It runs before a write is described or remembered."""
         self.may_pass = asyncio.Event()
@@ -237,6 +243,12 @@ class Gate:
                 self._log.note_request("dropped", gated, "dropped by the policy", "subresource")
                 if isinstance(chromium, Connection):
                     await chromium.answer(204)
+            case "confirm" if not self.logging_in and (
+                self.page_tried_to_log_in or self._repeats_the_login(gated)
+            ):
+                self.page_tried_to_log_in = True
+                self._log.note_request("dropped", gated, "dropped, because the login has ended", "subresource")
+                await _reject(request, chromium)
             case "confirm" if not self.logging_in:
                 await self._confirm(gated, chromium)
             case "confirm" | "allow":
@@ -377,6 +389,9 @@ class Gate:
         sent = values_by_name(fields_of(gated.request, gated.charset))
         if self.logging_in:
             self._tokens.learn_from_login(sent, self.trigger)
+            self._login_calls |= {
+                each.name for each in gated.operations if each.name and self._has_password(each)
+            }
         self.memory.note_write(self.trigger.view.without_submitter(sent), self.trigger.view.control, is_allowed)
         if gated.request.is_document:
             # A redirection after a write shows what was stored, and is no redraw.
@@ -387,6 +402,16 @@ class Gate:
             self.memory.come_back_to(form)
         if form and gated.status in _OUTDATED:
             form.is_outdated = True
+
+    def _has_password(self, operation: Operation) -> bool:
+        """Returns whether an operation carries a secret that a login step typed."""
+        steps = self._session.login.steps if self._session.login else []
+        secrets = {step.text for step in steps if step.text and self._secrets.scrub(step.text) != step.text}
+        return any(secrets.intersection(values_of(value)) for value in operation.fields.values())
+
+    def _repeats_the_login(self, gated: GatedRequest) -> bool:
+        names = {operation.name for operation in gated.operations}
+        return self._session.logs_in_again and bool(names) and names <= self._login_calls
 
     def _is_the_login(self, gated: GatedRequest) -> bool:
         """Returns whether a request carries what a login step typed.
