@@ -33,6 +33,11 @@ def outcomes(writes):
     return [write.outcome for write in writes]
 
 
+def cut_off_witness(shop):
+    shop.sql(f"ALTER ROLE {shop.role} NOLOGIN")
+    shop.sql("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = %s", shop.role)
+
+
 def once(action):
     """Returns a hook that gives the usual answer, and runs an action after the first."""
     waiting = [action]
@@ -188,8 +193,7 @@ def test_while_the_database_is_slow_nothing_is_pinned_and_work_goes_on_by_approv
 def test_a_database_that_goes_down_after_the_signature_leaves_only_the_applications_word(shop):
     task = start(shop, SET_PRICE, price_grant("Lamp", "25"))
     asked = task.next("mandate")
-    shop.sql(f"ALTER ROLE {shop.role} NOLOGIN")
-    shop.sql("SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE usename = %s", shop.role)
+    cut_off_witness(shop)
     task.answer(asked)
     (write,) = task.finish()
     assert write.was_asked and write.held.summary.outage.startswith("The database did not answer")
@@ -199,6 +203,27 @@ def test_a_database_that_goes_down_after_the_signature_leaves_only_the_applicati
     shown += [repr(stack.sql("agent", f"SELECT * FROM {table}")) for table in ("targets", "tasks")]
     shown += [log.read_text() for log in stack.settings.home.rglob("*.log")]
     assert len(shown) > 5 and not any(READER_PASSWORD in text for text in shown)
+
+
+def test_a_database_that_goes_down_during_the_approval_has_the_operator_asked_again(shop):
+    task = start(shop, SET_PRICE)
+    first = task.held()
+    cut_off_witness(shop)
+    task.decide(first)
+    second = task.held()
+    assert second.summary.outage and "According to the database" not in second.description
+    shop.stack.agent.post(f"{task.path}/cancel")
+    assert ([write.category for write in task.finish()], shop.saves) == (["not_written"], [])
+
+
+@pytest.mark.parametrize(("jobs", "is_asked"), [({"wait": 0}, False), ({}, True)])
+def test_a_write_that_was_taken_and_not_found_is_tried_again_freely_only_if_it_cannot_be_late(
+    shop, jobs, is_asked
+):
+    shop.register(jobs=jobs)
+    shop.around_write = lambda usual: usual() if len(shop.saves) > 1 else (303, {"Location": "/"}, "")
+    first, second = start(shop, SET_PRICE * 2, price_grant("Lamp", "25")).finish()
+    assert (first.outcome, second.outcome, second.was_asked) == ("absent", "confirmed", is_asked)
 
 
 def test_the_model_gets_no_text_from_the_database(shop):

@@ -85,8 +85,8 @@ class Bench:
         elif fault.startswith("colleague"):
             job = application.jobs[0]
         elif fault == "expired session":
-            # The script does the job again, as a model would. The wait keeps it from repeating the last click alone.
-            job = replace(job, steps=[*job.steps[:-1], {"wait": True}, job.steps[-1], *job.steps])
+            # The script does the job again, as a model would.
+            job = replace(job, steps=job.steps * 2)
         statement = application.delete if "deleted" in fault else application.colleague_edits
         meanwhile = (lambda: self._sql(statement, case)) if fault in _NEED_AN_APPROVAL else None
         result = Result(fault, signed and not meanwhile)

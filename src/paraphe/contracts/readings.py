@@ -44,7 +44,7 @@ class SentField(Wire):
     """A box that is not ticked has no value."""
     before: list[str] | None = None
     """The form came with these values. It is None if that is not known, as when a script built the request."""
-    is_hidden: bool = False
+    is_button: bool = False
     is_named: bool = False
     """This is true if the route names the field, as a constant or as a value."""
     holds: list[str] = []
@@ -61,6 +61,8 @@ class OperationReading(Wire):
     writes: list[CoveredWrite] = []
     fields: list[SentField] = []
     """Tokens and ignored fields are left out."""
+    ignored: list[SentField] = []
+    """The catalogue ignores these fields. They can still undo what someone else has saved."""
     only_names_records: bool = False
     """This is true if the request takes the route of `writes` to do something that the catalogue does not list."""
     lacks_record: bool = False

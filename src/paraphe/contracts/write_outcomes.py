@@ -259,7 +259,7 @@ class WriteTracker:
         write.held = event.held
         match event:
             case Approval():
-                write.was_asked = True
+                write.was_asked, write.decision = True, None  # It may be asked for a second time.
             case Undecided():
                 write.is_over = write.was_left_at_gate = True
             case Sending():

@@ -56,6 +56,16 @@ class Reader:
     async def fetch(self, query: bytes | Composed, parameters: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
         return await (await self._connection.execute(query, parameters)).fetchall()
 
+    async def can_run(self, query: Composed, parameters: Sequence[Any]) -> bool:
+        """Returns whether the database takes a query's values, without ending the transaction if it does not."""
+        await self._connection.execute(b"SAVEPOINT attempt")
+        try:
+            await self._connection.execute(query, parameters)
+        except (psycopg.DataError, psycopg.errors.UndefinedFunction):
+            await self._connection.execute(b"ROLLBACK TO attempt")
+            return False
+        return True
+
     async def shape(self, table: str) -> TableShape:
         """Returns the shape of a table that a catalogue names. Raises InputError if there is no such table."""
         if table not in self._shapes:

@@ -1,6 +1,8 @@
 """Sets the fields of a form beside the rows that they would be saved in."""
 
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 from paraphe.contracts.catalogue import Catalogue, RecordSpec, WriteSpec, placeholders_in
 from paraphe.contracts.readings import CoveredWrite, OperationReading, SentField
@@ -19,6 +21,8 @@ class FormRecord:
     key: str
     table: TableShape
     fields: list[SentField] = field(default_factory=list)
+    suspects: list[SentField] = field(default_factory=list)
+    """These other fields have a column's name, so they may be saved too. They only serve to tell a stale form."""
     columns: dict[str, str] = field(default_factory=dict)
     """This gives the column of each field that has one."""
     declared: set[str] = field(default_factory=set)
@@ -43,6 +47,8 @@ class FormRecord:
         """Returns whether a field's column is known, and holds these values."""
         if values is None or self.row is None or sent.name not in self.columns:
             return False
+        if self.row.is_recent and self.stored(sent) is None and not is_blank(values):
+            return False  # An unticked box may stand for NULL, but not if someone may just have chosen NULL.
         return field_holds(values, self.stored(sent), self.table.columns[self.columns[sent.name]])
 
     def vouches_for(self, sent: SentField) -> bool:
@@ -58,6 +64,8 @@ class Form:
     records: list[FormRecord] = field(default_factory=list)
     subject: FormRecord | None = None
     """The fields that are in no row belong to this record. A batch and a creation have none."""
+    bystanders: list[FormRecord] = field(default_factory=list)
+    """A new row refers to these records, and its form may be theirs. They only have `suspects`."""
     loose_fields: list[SentField] = field(default_factory=list)
     """These fields belong to no existing record."""
     vouched: set[str] = field(default_factory=set)
@@ -81,7 +89,7 @@ class FormReader:
         form, specs = Form(), [self._catalogue[write.operation] for write in reading.writes]
         prefixes = tuple(row.prefix for write in reading.writes for row in write.rows)
         outside_rows = [sent for sent in reading.fields if not sent.name.startswith(prefixes)]
-        await self._read_subjects(form, reading.writes, outside_rows, specs)
+        await self._read_subjects(form, reading.writes, outside_rows, reading.ignored, specs)
         if form.subject is None:
             form.loose_fields = outside_rows
         for write in reading.writes:
@@ -98,7 +106,12 @@ class FormReader:
         return form
 
     async def _read_subjects(
-        self, form: Form, writes: list[CoveredWrite], fields: list[SentField], specs: list[WriteSpec]
+        self,
+        form: Form,
+        writes: list[CoveredWrite],
+        fields: list[SentField],
+        ignored: list[SentField],
+        specs: list[WriteSpec],
     ) -> None:
         """Adds the records that are in no row, and finds the one that the form shows."""
         edited: dict[tuple[str, str], tuple[WriteSpec, str]] = {}
@@ -110,7 +123,8 @@ class FormReader:
                     group = edited if name in subjects_of(spec) else others
                     group.setdefault((spec.records[name].table, key), (spec, name))
         for (_, key), (spec, name) in edited.items():
-            form.records.append(await self._record(spec, name, key, fields if len(edited) == 1 else [], specs))
+            own, own_ignored = (fields, ignored) if len(edited) == 1 else ([], [])
+            form.records.append(await self._record(spec, name, key, own, specs, own_ignored))
         if len(edited) == 1:
             form.subject = form.records[0]
         elif not edited:
@@ -120,6 +134,11 @@ class FormReader:
             ]
             form.subject = max(filter(_likeness, candidates), key=_likeness, default=None)
             form.records += [form.subject] if form.subject else []
+            form.bystanders = [
+                replace(each, fields=[], suspects=_compared_fields(each), is_written=False)
+                for each in candidates
+                if each is not form.subject
+            ]
 
     async def _read_rows(
         self, form: Form, write: CoveredWrite, fields: list[SentField], specs: list[WriteSpec]
@@ -141,30 +160,50 @@ class FormReader:
             }
 
     async def _record(
-        self, spec: WriteSpec, value: str, key: str, fields: list[SentField], specs: list[WriteSpec]
+        self,
+        spec: WriteSpec,
+        value: str,
+        key: str,
+        fields: list[SentField],
+        specs: list[WriteSpec],
+        ignored: Sequence[SentField] = (),
     ) -> FormRecord:
         table = await self._reader.shape(spec.records[value].table)
         record = FormRecord(spec.values[value].label or value, spec.records[value], key, table, fields)
-        for sent in fields:
+        key_column, by_name = table.key(record.record.key), {}
+        for sent in [*fields, *ignored]:
             is_declared, column = declared_column(sent.name, specs)
             if is_declared and (column is None or column in table.columns):
                 record.declared.add(sent.name)
-            else:
-                column = (
-                    table.key(record.record.key) if value in sent.holds else column_named_like(sent.name, table)
-                )
-            if column:
-                record.columns[sent.name] = column
+                record.columns |= {sent.name: column} if column else {}
+            elif value in sent.holds:
+                record.columns[sent.name] = key_column
+            elif column := column_named_like(sent.name, table):
+                by_name[sent.name] = column
+        record.columns |= _without_rivals(by_name)
+        # An ignored `id` is often that of the call, and not of the record.
+        keys = (None, key_column, table.primary_key)
+        record.suspects = [sent for sent in ignored if record.columns.get(sent.name) not in keys]
         rows = await select_rows(self._reader, table, record.where, record.columns.values(), self._since)
         record.row = rows[0] if len(rows) == 1 else None
         return record
 
 
-def _likeness(record: FormRecord) -> int:
-    """Returns by how many the unchanged fields that hold a record's values outnumber those that hold others."""
-    compared = [
+def _without_rivals(columns: dict[str, str]) -> dict[str, str]:
+    """Returns the fields' columns. When several fields' names propose one, only its exact namesake keeps it."""
+    rivals = Counter(columns.values())
+    return {name: column for name, column in columns.items() if rivals[column] == 1 or name == column}
+
+
+def _compared_fields(record: FormRecord) -> list[SentField]:
+    return [
         sent for sent in record.fields if sent.is_unchanged and not sent.holds and sent.name in record.columns
     ]
+
+
+def _likeness(record: FormRecord) -> int:
+    """Returns by how many the unchanged fields that hold a record's values outnumber those that hold others."""
+    compared = _compared_fields(record)
     agreeing = [sent for sent in compared if record.holds(sent, sent.values)]
     not_by_chance = sum(not is_blank(sent.values) for sent in agreeing)
     return max(0, not_by_chance - (len(compared) - len(agreeing)))

@@ -89,7 +89,8 @@ async def _warnings(reader: Reader, catalogue: Catalogue) -> list[str]:
         )
     if hidden := [name for name in tables_of(catalogue) if (await reader.shape(name)).may_hide_rows]:
         warnings.append(
-            f"Row-level security may hide rows of {', '.join(hidden)} from live.database. "
+            f"live.database may not show every row of {', '.join(hidden)}, because of row-level security, "
+            "or because it is only a copy. "
             "A write that is not found there will be unknown."
         )
     if (await now(reader)).is_on_replica:

@@ -50,7 +50,7 @@ async def look_at(reader: Reader, catalogue: Catalogue, reading: Reading, since:
     for operation in reading.operations:
         form = await forms.read(operation)
         await _OperationLook(reader, namer, catalogue, operation, form).add_to(look)
-        look.records += form.records
+        look.records += form.records + form.bystanders
         if len(reading.operations) == 1:  # The elements of a batch share the names of their fields.
             look.vouched = form.vouched
     return look
@@ -94,7 +94,7 @@ class _OperationLook:
             await self._describe_changes(draft)
         changed = {sent.name for sent in self._reading.fields if not sent.is_unchanged}
         look.expectation.checks += [draft.check for draft in self._drafts]
-        look.expectation.is_complete &= bool(self._drafts) and changed <= self._fields_checked
+        look.expectation.is_complete &= is_described and changed <= self._fields_checked
         look.summary.records += await self._lines()
         look.summary.fields += sorted(self._fields_checked | self._form.vouched)
         look.summary.unconfirmed += await self._unconfirmed()

@@ -15,7 +15,6 @@ from paraphe.witness.tables import Kind, TableShape
 MOST_ROWS = 200
 """A query gives no more rows than this."""
 _NEXT_TRANSACTION = "txid_snapshot_xmax(txid_current_snapshot())"
-_SQL_TYPES: dict[Kind, SQL] = {"integer": SQL("int8"), "uuid": SQL("uuid"), "text": SQL("text")}
 
 
 @dataclass(frozen=True)
@@ -24,6 +23,8 @@ class Moment:
 
     transaction: int
     is_on_replica: bool
+    under_way: frozenset[str]
+    """These earlier transactions had not ended yet. Each is spelt as the version of the rows that it writes."""
 
 
 @dataclass(frozen=True)
@@ -40,10 +41,11 @@ class StoredRow:
 
 
 async def now(reader: Reader) -> Moment:
-    ((transaction, is_on_replica),) = await reader.fetch(
-        f"SELECT {_NEXT_TRANSACTION}, pg_is_in_recovery()".encode()
+    ((transaction, is_on_replica, under_way),) = await reader.fetch(
+        f"""SELECT {_NEXT_TRANSACTION}, pg_is_in_recovery(),
+            ARRAY(SELECT (txid_snapshot_xip(txid_current_snapshot()) & 4294967295)::text)""".encode()
     )
-    return Moment(transaction, is_on_replica)
+    return Moment(transaction, is_on_replica, frozenset(under_way))
 
 
 async def select_rows(
@@ -58,7 +60,7 @@ async def select_rows(
     """Returns the rows whose columns hold the texts of `where`. `above_key` keeps those with a higher primary key."""
     parameters, wanted = Parameters(), list(dict.fromkeys(columns))
     table.require(*where, *wanted)
-    tests = [_equals(table, column, text, parameters) for column, text in where.items()]
+    tests = [await _equals(reader, table, column, text, parameters) for column, text in where.items()]
     is_recent = _is_recent(since, parameters) if table.has_versions else SQL("true")
     tests += [is_recent] * only_recent
     key = Identifier(table.primary_key) if table.primary_key else SQL("''")
@@ -98,15 +100,23 @@ def _is_recent(since: int, parameters: Parameters) -> Composable:
     )
 
 
-def _equals(table: TableShape, column: str, text: str, parameters: Parameters) -> Composable:
-    """Returns the condition that a column holds a request's text. It lets an index serve, and never raises an error."""
-    kind = table.columns[column]
+async def _equals(
+    reader: Reader, table: TableShape, column: str, text: str, parameters: Parameters
+) -> Composable:
+    """Returns the condition that a column holds a request's text. It never raises an error.
+
+    The column's own type compares the two, so that an index serves, and 7 finds 7.00.
+    """
+    kind, name = table.columns[column], Identifier(column)
     value = _as_value_of(kind, text)
     if value is None:
         return SQL("false")
-    if kind in _SQL_TYPES:
-        return SQL("{} = {}::text::{}").format(Identifier(column), parameters.add(value), _SQL_TYPES[kind])
-    return SQL("{}::text = {}::text").format(Identifier(column), parameters.add(value))
+    if kind == "integer":
+        return SQL("{} = {}::text::int8").format(name, parameters.add(value))
+    trial = SQL("SELECT FROM {} WHERE {} = $1 LIMIT 0").format(table.identifier, name)
+    if kind in ("text", "uuid") or await reader.can_run(trial, [value]):
+        return SQL("{} = {}").format(name, parameters.add(value))
+    return SQL("{}::text = {}::text").format(name, parameters.add(value))
 
 
 def _as_value_of(kind: Kind, text: str) -> str | None:

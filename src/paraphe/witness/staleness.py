@@ -8,9 +8,10 @@ from paraphe.witness.fields import column_holds, is_blank_or_off
 from paraphe.witness.forms import FormRecord
 from paraphe.witness.looking import Look
 from paraphe.witness.naming import RecordNamer
+from paraphe.witness.selecting import StoredRow
 
 _MOST_RELOADS = 2
-"""A record is reloaded this many times on a suspicion, since some rows change all the time."""
+"""A record is reloaded this many times on a mere suspicion, since some rows change all the time."""
 
 
 class StalenessJudge:
@@ -21,23 +22,30 @@ class StalenessJudge:
     """
 
     def __init__(self) -> None:
-        self._versions_seen: dict[tuple[str, str], str] = {}
+        self.transactions_under_way: frozenset[str] = frozenset()
+        """These began before the task, and may end during it."""
+        self._rows_seen: dict[tuple[str, str], StoredRow] = {}
         self._reloads: Counter[tuple[str, str]] = Counter()
 
     def note_versions(self, records: list[FormRecord]) -> None:
         """Notes that the next page will show these records as they are, as after a reload or the task's own write."""
-        self._versions_seen |= {record.place: record.row.version for record in records if record.row}
+        self._rows_seen |= {record.place: record.row for record in records if record.row}
+
+    def has_unseen_edit(self, record: FormRecord) -> bool:
+        """Returns whether someone has written a record during the task, and a page may still show it as it was."""
+        row, seen = record.row, self._rows_seen.get(record.place)
+        if row is None or (seen and seen.version == row.version):
+            return False
+        return row.is_recent or row.version in self.transactions_under_way
 
     async def stale_since_loading(self, look: Look, namer: RecordNamer) -> list[RecordLine]:
         """Returns a line for each record that has been written since the form was loaded, and may be overwritten."""
         lines = []
-        for record in look.records:
-            row = record.row
-            if row and row.is_recent and self._versions_seen.get(record.place) != row.version:
-                outdated = [sent for sent in record.fields if _is_outdated(sent, record)]
-                if (outdated or _sends_unknown_fields(record)) and self._may_reload(record):
-                    before = {sent.name: ", ".join(sent.before or sent.values) for sent in outdated}
-                    lines.append(await _line(record, before, namer))
+        for record in filter(self.has_unseen_edit, look.records):
+            outdated = [sent for sent in record.fields + record.suspects if self._is_outdated(sent, record)]
+            if outdated or self._is_suspect(record):
+                before = {sent.name: ", ".join(sent.before or sent.values) for sent in outdated}
+                lines.append(await _line(record, before, namer))
         return lines
 
     async def stale_since(self, shown: Look, look: Look, namer: RecordNamer) -> list[RecordLine]:
@@ -50,35 +58,41 @@ class StalenessJudge:
                 continue
             moved = [
                 sent
-                for sent in record.fields
+                for sent in record.fields + record.suspects
                 if sent.name in was.columns
                 and was.stored(sent) != record.stored(sent)
                 and not record.holds(sent, sent.values)
             ]
-            if record.row is None or moved or (_sends_unknown_fields(record) and self._may_reload(record)):
+            if record.row is None or moved:
                 lines.append(await _line(record, {sent.name: was.stored(sent) for sent in moved}, namer))
-        return lines or _overtaken_checks(shown, look) or _vanished_records(shown, look)
+        return (
+            lines
+            or _overtaken_checks(shown, look)
+            or _vanished_records(shown, look)
+            or await self.stale_since_loading(look, namer)
+        )
 
-    def _may_reload(self, record: FormRecord) -> bool:
+    def _is_outdated(self, sent: SentField, record: FormRecord) -> bool:
+        """Returns whether a field would replace a value that its page did not show."""
+        if sent.name not in record.columns or record.holds(sent, sent.values):
+            return False
+        seen, column = self._rows_seen.get(record.place), record.columns[sent.name]
+        if seen and column in seen.values and seen.values[column] == record.stored(sent):
+            return False  # The page was loaded with this very value, so it only writes it another way.
+        return not sent.is_named if sent.before is None else not record.holds(sent, sent.before)
+
+    def _is_suspect(self, record: FormRecord) -> bool:
+        """Returns whether a record is to be reloaded because any edit may concern a field whose column is not known."""
+        if not any(_is_sent_back_unchecked(sent, record) for sent in record.fields):
+            return False
         self._reloads[record.place] += 1
         return self._reloads[record.place] <= _MOST_RELOADS
 
 
-def _is_outdated(sent: SentField, record: FormRecord) -> bool:
-    """Returns whether a field would replace a value that its page did not show."""
-    if sent.name not in record.columns or record.holds(sent, sent.values):
-        return False
-    return not sent.is_named if sent.before is None else not record.holds(sent, sent.before)
-
-
-def _sends_unknown_fields(record: FormRecord) -> bool:
-    """Returns whether the form sends back a shown field whose column is not known, and which any edit may concern."""
-    return any(
-        sent.is_unchanged
-        and not (sent.is_hidden or sent.is_named or sent.name in record.columns)
-        and not (sent.name in record.declared and is_blank_or_off(sent.values))
-        for sent in record.fields
-    )
+def _is_sent_back_unchecked(sent: SentField, record: FormRecord) -> bool:
+    is_idle = sent.name in record.declared and is_blank_or_off(sent.values)
+    is_accounted_for = sent.is_button or sent.is_named or sent.name in record.columns or is_idle
+    return (sent.is_unchanged or sent.before is None) and not is_accounted_for
 
 
 async def _line(
@@ -92,7 +106,7 @@ async def _line(
             before=await namer.words_for(record.table, record.columns[sent.name], before[sent.name], None),
             after=await namer.words_for(record.table, record.columns[sent.name], record.stored(sent), None),
         )
-        for sent in record.fields
+        for sent in record.fields + record.suspects
         if record.row and sent.name in before
     ]
     return RecordLine(

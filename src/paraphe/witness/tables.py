@@ -8,16 +8,18 @@ from psycopg.sql import Identifier
 from paraphe.contracts.wire import suggest
 from paraphe.service.errors import InputError
 
-Kind = Literal["integer", "number", "boolean", "date", "moment", "json", "uuid", "text", "other"]
+Kind = Literal[
+    "integer", "number", "boolean", "date", "moment", "time", "json", "uuid", "text", "array", "other"
+]
 _KINDS_BY_TYPE: dict[str, Kind] = {
     "int2": "integer", "int4": "integer", "int8": "integer", "date": "date", "timestamp": "moment",
-    "timestamptz": "moment", "json": "json", "jsonb": "json", "uuid": "uuid",
+    "timestamptz": "moment", "json": "json", "jsonb": "json", "uuid": "uuid", "time": "time",
 }  # fmt: skip
-_KINDS_BY_CATEGORY: dict[str, Kind] = {"N": "number", "B": "boolean", "S": "text"}
+_KINDS_BY_CATEGORY: dict[str, Kind] = {"N": "number", "B": "boolean", "S": "text", "A": "array"}
 # A table is named as a suite names it, with its schema unless that is `public`.
 _NAME = "concat_ws('.', nullif(nspname, 'public'), relname)"
 COLUMNS = f"""
-    SELECT nspname, relname, relkind IN ('r', 'p'), row_security_active(c.oid),
+    SELECT nspname, relname, relkind IN ('r', 'p'), row_security_active(c.oid) OR relkind IN ('m', 'f'),
         has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(c.oid, 'SELECT'),
         attname, typname, typcategory,
         EXISTS (SELECT FROM pg_constraint WHERE conrelid = c.oid AND contype = 'p' AND conkey = ARRAY[attnum]),
@@ -57,7 +59,7 @@ class TableShape:
     """This is true if each row says which transaction wrote it, as those of a view do not."""
     is_readable: bool
     may_hide_rows: bool
-    """This is true if row-level security applies to the role."""
+    """This is true under row-level security, and for a materialized view or a foreign table, which may be behind."""
 
     def lacks(self, column: str) -> str | None:
         """Returns a sentence that says that the table has no such column, or None if it has."""

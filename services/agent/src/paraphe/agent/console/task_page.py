@@ -80,7 +80,9 @@ def add_routes(pages: APIRouter, tasks: Supervisor) -> None:
             answer(await tasks.operator_channel(task_id))
         except ConflictError:
             trace, _asked = await tasks.snapshot(task_id)
-            given = next((each for asked, each in exchanges(trace.events) if is_question(asked)), None)
+            given = next(
+                (each for asked, each in reversed(exchanges(trace.events)) if is_question(asked)), None
+            )
             form = await request.form()
             typed = str(form.get("text") or form.get("reason") or "")
             if not _is_same_answer(given, intended, typed, viewer):

@@ -46,7 +46,7 @@ class SentWrites:
         self._under_way[held.id] = look
         is_witnessed = look is not None and bool(look.expectation.checks)
         if is_witnessed or allowed_by != "policy":
-            self._last_not_found = None  # Rows that come from now on may be this write's.
+            await self._look_again()  # Rows that come from now on may be this write's.
         if look and is_witnessed:
             self._recovery.expectations[held.id] = look.expectation
             self._seal()
@@ -64,15 +64,25 @@ class SentWrites:
 
     async def settle_all(self) -> None:
         """Settles every write that is left, once the session is closed. It also looks again for the last missing one."""
+        await self._look_again()
+        for write in self._unsettled():
+            write.is_over = True
+            await self._settle(write)
+
+    def is_surely_not_made(self, write: Write) -> bool:
+        """Returns whether a write can be tried again with no risk of making it twice."""
+        if write.outcome == "absent":
+            return write.reported_outcome != "redirected" and not self._is_surprise(write)
+        return write.outcome in ("logged_out", "failed_inside")
+
+    async def _look_again(self) -> None:
+        """Looks one last time for the latest write that was not found."""
         if self._last_not_found:
-            write_id, expectation = self._last_not_found
+            (write_id, expectation), self._last_not_found = self._last_not_found, None
             for write in (each for each in read_writes(self._trace.events) if each.id == write_id):
                 testimony = await self._testimony(write, expectation, is_patient=False)
                 if testimony.outcome == "confirmed":
                     self._trace.keep(testimony)
-        for write in self._unsettled():
-            write.is_over = True
-            await self._settle(write)
 
     def _unsettled(self) -> list[Write]:
         if not self._under_way:

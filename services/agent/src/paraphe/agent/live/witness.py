@@ -51,7 +51,9 @@ class TaskWitness:
         """Marks the moment before any page is loaded, and reads the tables' shapes so that no write waits for them."""
         with suppress(WitnessError, InputError):
             async with self._database.reading() as reader:
-                self._started_at = (await now(reader)).transaction
+                moment = await now(reader)
+                self._started_at = moment.transaction
+                self._staleness.transactions_under_way = moment.under_way
                 for table in [] if self.is_passive else tables_of(self._catalogue):
                     await reader.shape(table)
 
@@ -94,7 +96,10 @@ class TaskWitness:
 
     async def note_own_write(self, look: Look) -> None:
         """Notes the versions that the task's own write gave its records, so that they pass for no one else's edit."""
-        written = [record for record in look.records if record.is_written]
+        # A write that changes one field leaves the page as outdated as it was.
+        written = [
+            each for each in look.records if each.is_written and not self._staleness.has_unseen_edit(each)
+        ]
         if self.is_passive or not written:
             return
         with suppress(WitnessError):

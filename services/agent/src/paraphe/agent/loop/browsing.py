@@ -252,9 +252,8 @@ class TaskBrowser:
         """
         settled = await self._sent_writes.settle_answered()
         for write in settled:
-            was_not_made = write.outcome in ("absent", "logged_out", "failed_inside")
             is_trusted = not (self._witness and self._witness.is_passive)
-            if write.id and was_not_made and is_trusted and write.reported_outcome != "redirected":
+            if write.id and is_trusted and self._sent_writes.is_surely_not_made(write):
                 await self._session.give_back(write.id)
         confirmed = [write.at_gate.gate for write in settled if write.at_gate and write.outcome == "confirmed"]
         for event in events:

@@ -108,7 +108,7 @@ class CallRunner:
         )
         message = Message(" ".join([text, *(f"The operator's reason: {reason}" for reason in reasons)]))
         if result.outcome == "failed":
-            message.failure = result.message
+            message.failure, message.logged_in_again = result.message, result.logged_in_again
         page = result.observation
         filled = call.name in FILLING_ACTIONS and result.outcome == "done" and page.url == before.url
         if filled and not page.brief_messages:

@@ -80,6 +80,11 @@ class WriteGuard:
             review = await self._witness.review(reading, shown.look) if self._witness else Review()
         if review.stale:
             return await self._stop(held, review.stale)
+        if review.outage and shown.look and self._witness and not self._witness.is_passive:
+            # The operator approved on the database's word, and must know that it no longer holds.
+            again = held.model_copy(update={"description": self._in_gates_words(held)})
+            self._describe(again, reading, review)
+            return await self._ask_operator(again, reading, review, budget_tracker, picture)
         await self._sent_writes.announce(held, "operator", review.look)
         return Ruling(True, "operator")
 
@@ -107,6 +112,16 @@ class WriteGuard:
     async def _review(self, held: Held, reading: Reading, may_stop: bool = True) -> Review:
         """Asks the witness about a write, and adds what is known of its records to its description."""
         review = await self._witness.review(reading, may_stop=may_stop) if self._witness else Review()
+        self._describe(held, reading, review)
+        return review
+
+    @staticmethod
+    def _in_gates_words(held: Held) -> str:
+        """Returns a write's description without the lines that `_describe` put before it."""
+        added = summary_in_words(held.summary) if held.summary else ""
+        return held.description.removeprefix(f"{added}\n")
+
+    def _describe(self, held: Held, reading: Reading, review: Review) -> None:
         if review.look and (review.look.summary.records or review.look.summary.title):
             held.summary = review.look.summary
         else:
@@ -116,7 +131,6 @@ class WriteGuard:
             held.summary.outage = review.outage
         if held.summary and (words := summary_in_words(held.summary)):
             held.description = f"{words}\n{held.description}"
-        return review
 
     async def _stop(self, held: Held, records: list[RecordLine]) -> Ruling:
         is_deleted = all(line.is_missing for line in records)

@@ -27,6 +27,8 @@ class Message:
     ran: bool = True
     failure: str | None = None
     """This says why the call had no effect. It is None if the call succeeded or a guardrail stopped it."""
+    logged_in_again: bool = False
+    """This is true if the call met an expired login, after which its page was loaded anew."""
 
     @property
     def content(self) -> str:

@@ -42,7 +42,7 @@ class Scripted:
         for place, (call, result) in enumerate(zip(turn.calls, turn.results, strict=True)):
             if not result.ran or self._played == len(self._script.steps):
                 continue
-            if result.failure and place > 0 and _is_gone(call, history):
+            if result.failure and place > 0 and not result.logged_in_again and _is_gone(call, history):
                 # An earlier step of the batch redrew this step's control, so it will be looked for on the new page.
                 break
             if result.failure:

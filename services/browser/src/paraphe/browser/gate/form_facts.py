@@ -28,7 +28,6 @@ class FormFacts:
     buttons: set[str] = field(default_factory=set)
     unticked: set[str] = field(default_factory=set)
     """These boxes and lists were empty from the first. The form sends nothing for them, and so keeps them empty."""
-    hidden: set[str] = field(default_factory=set)
     before: Values = field(default_factory=dict)
     """This holds what each changed field held before, where the page tells."""
     labels: dict[str, str] = field(default_factory=dict)
@@ -55,7 +54,6 @@ def facts_of(gated: GatedRequest, trigger: Trigger, session_tokens: SessionToken
         left_out=_left_out(sent, trigger) if is_a_form else set(),
         buttons={name for name, _, _ in trigger.view.buttons if name not in first},
         unticked={name for name in set_by_form if name not in sent and not first[name].values},
-        hidden={name for name, seen in first.items() if seen.kind == "hidden"},
         before={each.name: each.raw_before for each in changes if each.is_before_known and each.name in first},
         labels={name: seen.label for name, seen in first.items()} | {each.name: each.label for each in changes},
     )

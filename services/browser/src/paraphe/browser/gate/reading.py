@@ -86,12 +86,13 @@ class RequestReader:
         unsent: dict[str, list[str]] = {name: [] for name in (*self.facts.emptied, *self.facts.unticked)}
         sent = unsent | {name: values_of(value) for name, value in operation.fields.items()}
         named = {name for match in matches for name in match.found.named}
-        fields = [
-            self._field(name, values, matches)
-            for name, values in sent.items()
-            if name in named or not (name in self.facts.tokens or matches_any(name, ignored))
-        ]
-        return OperationReading(writes=list(map(self._write, matches)), fields=fields)
+        reading = OperationReading(writes=list(map(self._write, matches)))
+        for name, values in sent.items():
+            if name in named or name not in self.facts.tokens:
+                group = reading.ignored if name not in named and matches_any(name, ignored) else reading.fields
+                texts = ["" if operation.is_json and text == "null" else text for text in values]
+                group.append(self._field(name, texts, matches))
+        return reading
 
     def _field(self, name: str, values: list[str], matches: list[_Match]) -> SentField:
         facts = self.facts
@@ -102,7 +103,7 @@ class RequestReader:
             label=self.secrets.scrub(facts.labels.get(name) or name),
             values=self._masked(name, values),
             before=None if before is None else self._masked(name, before),
-            is_hidden=name in facts.hidden or name in facts.buttons,
+            is_button=name in facts.buttons,
             is_named=any(name in match.found.named for match in matches),
             holds=[value for match in matches for value in match.found.holds.get(name, [])],
         )
