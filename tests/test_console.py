@@ -110,7 +110,7 @@ def test_a_clerk_refuses_answers_approves_and_finds_who_did_what(clerk, stack):
     trail, by = json.loads(files[1]), {"via": "console", "operator": clerk.name, "time_zone": "Europe/Paris"}
     decisions = [(each["outcome"], each["by"]) for each in trail["events"] if each["type"] == "decision"]
     assert "CMD-1031" in files[0] and decisions == [("refused", by), ("approved", by)]
-    assert trail["task"]["writes"] == {"written": 1, "confirmed": 0, "not_written": 1, "unknown": 0}
+    assert trail["task"]["writes"] == {"written": 1, "confirmed": 1, "not_written": 1, "unknown": 0}
     clerk.goto("/?lang=fr")
     expect(clerk.get_by_role("link", name="Terminée").first).to_contain_text("<i>réelle</i>")
 

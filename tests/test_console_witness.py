@@ -10,6 +10,7 @@ from support.accessibility import obstacles
 from support.lamp_shop import KEYS, edit, price_grant
 from support.live_tasks import LiveTask
 
+pytestmark = pytest.mark.acceptance
 expect.set_options(timeout=60_000)
 SET_PRICE = edit("Lamp", "Price", "25")
 

@@ -173,11 +173,13 @@ def test_a_batch_that_is_half_made_is_unknown_and_says_which_half(shop):
     assert (write.outcome, write.category, made) == ("partial", "unknown", {"Desk": False, "Lamp": True})
 
 
+@pytest.mark.acceptance
 def test_a_write_that_a_job_may_still_make_is_unknown_and_not_absent(shop):
     shop.around_write = lambda usual: (202, {}, "Queued")
     assert outcomes(start(shop, SET_PRICE).finish()) == ["late"]
 
 
+@pytest.mark.acceptance
 def test_while_the_database_is_slow_nothing_is_pinned_and_work_goes_on_by_approval(shop):
     shop.sql("CREATE POLICY slow ON products USING (pg_sleep(60) IS NULL)")
     shop.sql("ALTER TABLE products ENABLE ROW LEVEL SECURITY")  # It does not apply to the table's owner.

@@ -70,7 +70,7 @@ def test_only_a_write_that_the_application_took_counts_as_written(events, catego
 
 def test_a_pinned_write_that_the_gate_reports_twice_is_counted_once():
     reports = [at_gate(what, held_id=None, pinned=HELD) for what in ("allowed", "unknown")]
-    assert dict(count_outcomes(reports)) == {"written": 0, "not_written": 0, "unknown": 1}
+    assert dict(count_outcomes(reports)) == {"written": 0, "confirmed": 0, "not_written": 0, "unknown": 1}
 
 
 def test_a_trace_of_the_first_release_is_paired_by_url_and_has_its_status_in_words():

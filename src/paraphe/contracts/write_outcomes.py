@@ -256,7 +256,10 @@ class WriteTracker:
 
     def _add_event_with_write(self, event: Approval | Decided | Undecided | Sending | Witnessed) -> Write:
         write = self._find_or_start(event.held.id, event.held.method, event.held.url)
-        write.held = event.held
+        if not (
+            write.held and isinstance(event, Undecided)
+        ):  # That event has the gate's copy, with no summary.
+            write.held = event.held
         match event:
             case Approval():
                 write.was_asked, write.decision = True, None  # It may be asked for a second time.
