@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from support.harness import until
 from support.standin import call, click, finish, type_in
 
+pytestmark = pytest.mark.acceptance
 expect.set_options(timeout=60_000)
 INSTRUCTION = "Relance <b>Kerlann</b>\npuis Ondine"
 

@@ -20,7 +20,7 @@ from paraphe.workflows.live_targets import live_application
 from support.harness import Harness
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
-TIMED_PAIRS = 20
+TIMED_PAIRS = 40
 
 
 @contextmanager
