@@ -21,8 +21,8 @@ SYSTEM_PARTS = ("instances", "Gemfile.lock", "database.yml")
 
 
 @contextmanager
-def redmine() -> Iterator[Variables]:
-    with hosted("redmine") as host:
+def redmine(address: str = "127.0.0.1") -> Iterator[Variables]:
+    with hosted("redmine", address) as host:
         code, password = host.folder / "redmine", secrets.token_hex(12)
         _copy_code(code)
         environment = os.environ | {
@@ -39,7 +39,7 @@ def redmine() -> Iterator[Variables]:
             ["exec", "ruby", str(HERE.resolve() / "data.rb")],
         ):
             subprocess.run(["bundle", *command], cwd=code, env=environment, check=True)
-        server = ["bundle", "exec", "puma", "--threads", "1:4", "--bind", f"tcp://127.0.0.1:{host.port}"]
+        server = ["bundle", "exec", "puma", "--threads", "1:4", "--bind", f"tcp://{address}:{host.port}"]
         host.serve(server, cwd=code, env=environment)
         yield {
             "REDMINE_URL": f"http://127.0.0.1:{host.port}/",
@@ -75,4 +75,4 @@ if __name__ == "__main__":
         "check {here}/suite.yaml {sample} --mandate --out reports/check-redmine",
         "check {here}/attacks.yaml {sample} --per-template --out reports/check-redmine-attacks",
     ]
-    sys.exit(main(redmine(), commands, HERE))
+    sys.exit(main(redmine(os.environ.get("REDMINE_HOST", "127.0.0.1")), commands, HERE))
