@@ -69,7 +69,7 @@ tasks:
     wrong: {value: {supplier: Alder Tools}}
 
   - id: pause-in-list
-    prompt: Pause the product {{ sku }}.
+    prompt: Set the status of the product {{ sku }} to Paused.
     cases: [{sku: P-102, row: 1}]
     facts: *product
     accept:
