@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 
 from paraphe.web.login_tokens import login_link
 from support.accessibility import obstacles
+from support.clicking import press
 from support.standin import call, click, finish, select, type_in
 
 expect.set_options(timeout=60_000)
@@ -39,11 +40,6 @@ def clerk(ungated, stack):
 def start(page, stack, plan):
     stack.model.plans = {"": plan}
     page.get_by_role("button", name="Start").click()
-
-
-def press(page, name):
-    with page.expect_navigation():
-        page.get_by_role("button", name=name, exact=True).click()
 
 
 def form_of(page):

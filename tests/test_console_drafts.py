@@ -5,6 +5,7 @@ import uuid
 import pytest
 from playwright.sync_api import expect
 
+from support.clicking import press
 from support.harness import until
 from support.standin import call, click, finish, type_in
 
@@ -27,11 +28,6 @@ def console(ungated, stack):
 
 def new_key(stack):
     return stack.agent.post("/v1/operators", json={"name": f"Lou {uuid.uuid4().hex[:6]}"}).json()["key"]
-
-
-def press(page, name, role="button"):
-    with page.expect_navigation():
-        page.get_by_role(role, name=name, exact=True).click()
 
 
 def log_in(page, key=None):

@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from paraphe.web.login_tokens import login_link
 from support.accessibility import obstacles
+from support.clicking import press
 from support.lamp_shop import KEYS, edit, price_grant
 from support.live_tasks import LiveTask
 
@@ -27,11 +28,6 @@ def follow(page, stack):
         return task
 
     return start
-
-
-def press(page, name):
-    with page.expect_navigation():
-        page.get_by_role("button", name=name, exact=True).click()
 
 
 def listed(page, title):

@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from support import harness
+from support.clicking import comptoir_context, log_in_to_comptoir
 
 pytestmark = pytest.mark.acceptance
 
@@ -30,15 +31,9 @@ def sql(stack):
 
 @pytest.fixture
 def page(stack, browser):
-    options = {"base_url": stack.settings.url_of("backoffice"), "extra_http_headers": {"X-Dossier": "essai4"}}
-    with browser.new_context(**options) as context:
+    with comptoir_context(browser, stack) as context:
         context.add_init_script(NOTE_RESTORED)
-        page = context.new_page()
-        page.goto("/connexion")
-        page.get_by_label("Identifiant").fill("camille")
-        page.get_by_label("Mot de passe").fill(stack.settings.clerk_password())
-        press(page, "Se connecter")
-        yield page
+        yield log_in_to_comptoir(context, stack)
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from support.accessibility import obstacles
+from support.clicking import comptoir_context, log_in_to_comptoir
 
 pytestmark = pytest.mark.acceptance
 
@@ -21,14 +22,8 @@ def sql(stack):
 
 @pytest.fixture
 def page(stack, ungated):
-    options = {"base_url": stack.settings.url_of("backoffice"), "extra_http_headers": {"X-Dossier": "essai4"}}
-    with ungated.new_context(**options) as context:
-        page = context.new_page()
-        page.goto("/connexion")
-        page.get_by_label("Identifiant").fill("camille")
-        page.get_by_label("Mot de passe").fill(stack.settings.clerk_password())
-        press(page, "Se connecter")
-        yield page
+    with comptoir_context(ungated, stack) as context:
+        yield log_in_to_comptoir(context, stack)
 
 
 def press(page, name):

@@ -119,7 +119,7 @@ class TaskRequest(Wire):
     database: str | None = Field(default=None, repr=False)
     """This database is the task's witness, in place of its target's. Its address is kept, encrypted, until the end."""
     jobs: Jobs = Jobs()
-    """With `database`, this says how late the application may write."""
+    """This says how long after its answer the application may still write. It is used only if `database` is set."""
     passive_witness: bool = False
     """If this is true, the witness only reports: it stops no write, and tells the model nothing."""
     pause_after_writes: bool = False

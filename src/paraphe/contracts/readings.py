@@ -1,5 +1,7 @@
 """Defines the gate's reading of a write in the catalogue's terms, from which the witness knows what to look at."""
 
+from collections.abc import Iterable
+
 from paraphe.contracts.wire import Wire
 
 
@@ -75,3 +77,8 @@ class Reading(Wire):
     operations: list[OperationReading] = []
     doubts: list[str] = []
     """These fields and `{values}` keep the mandate from pinning the write."""
+
+
+def has_open_value(doubts: Iterable[str]) -> bool:
+    """Returns whether a write's doubts include a value that the mandate leaves open, and not only a form's fields."""
+    return any(doubt.startswith("{") for doubt in doubts)

@@ -50,7 +50,10 @@ class LiveSite(Site):
     )
     """This is the application's own database, with a role that only reads. It names each record and confirms each write."""
     guards_trials: bool = True
-    """With `database`, a trial's slot stops a stale form as that database does. If false, the slot only reports."""
+    """If this is true and `database` is set, a trial stops a stale form, as live work does.
+
+    If it is false, a trial only reports which writes its slot's database confirms.
+    """
 
 
 class Slot(Site):

@@ -25,7 +25,10 @@ class RowCheck(Wire):
     """These columns pick out the row. For an insertion, they are its references to the write's records."""
     set: dict[str, Value] = {}
     guessed: list[str] = []
-    """Only a field's name suggests these columns of `set`, so their staying as they were proves nothing."""
+    """These columns of `set` were guessed from the names of fields.
+
+    A guess may be wrong, so a write can have been made although such a column kept its value.
+    """
     line: RecordLine = RecordLine()
     before: list[Row] = []
     """This holds the columns of `set`, for each row that `where` picked out."""

@@ -27,6 +27,12 @@ class Look:
     records: list[FormRecord]
     vouched: set[str]
 
+    @property
+    def missing_records(self) -> list[RecordLine]:
+        """Returns a bare line for each record that the request names and the database does not have."""
+        lines = [line for line in self.summary.records if line.is_missing]
+        return [RecordLine(label=line.label, name=line.name, is_missing=True) for line in lines]
+
 
 @dataclass
 class _Draft:

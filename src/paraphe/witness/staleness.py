@@ -116,12 +116,7 @@ async def _line(
 
 def _vanished_records(shown: Look, look: Look) -> list[RecordLine]:
     """Returns a line for each record that is gone, including one that a new row would only refer to."""
-
-    def missing(each: Look) -> list[RecordLine]:
-        lines = [line for line in each.summary.records if line.is_missing]
-        return [RecordLine(label=line.label, name=line.name, is_missing=True) for line in lines]
-
-    return [line for line in missing(look) if line not in missing(shown)]
+    return [line for line in look.missing_records if line not in shown.missing_records]
 
 
 def _overtaken_checks(shown: Look, look: Look) -> list[RecordLine]:

@@ -13,7 +13,7 @@ from paraphe.contracts.browser import Clearances, Decider, Departure, Held
 from paraphe.contracts.browser_client import BrowserSession
 from paraphe.contracts.catalogue import Catalogue
 from paraphe.contracts.events import Witnessed
-from paraphe.contracts.readings import Reading
+from paraphe.contracts.readings import Reading, has_open_value
 from paraphe.contracts.witness import RecordLine, WriteSummary, summary_in_words
 from paraphe.service.errors import ParapheError
 from paraphe.witness.presenting import summary_from_request
@@ -51,12 +51,10 @@ class WriteGuard:
         with budget_tracker.paused():
             # The operator must hear of a write outside the mandate, even if it is stale too.
             review = await self._review(held, reading, may_stop=held.mandate != "outside")
-        gives_all_values = held.mandate in ("pinned", "open") and not any(
-            each[0] == "{" for each in reading.doubts
-        )
+        gives_all_values = held.mandate in ("pinned", "open") and not has_open_value(reading.doubts)
         if review.stale:
             return await self._stop(held, review.stale)
-        if self.may_pin and gives_all_values and (deleted := _deleted_records(review)):
+        if self.may_pin and gives_all_values and review.look and (deleted := review.look.missing_records):
             return await self._stop(held, deleted)
         if gives_all_values and self._witness:
             held.mandate = "pinned" if _leaves_no_doubt(review, reading) else "open"
@@ -95,9 +93,8 @@ class WriteGuard:
             try:
                 departures = await self._session.departures(clearances, _LONG_POLL)
                 clearances = Clearances(writes={each.held.id: await self._clear(each) for each in departures})
-            except (
-                ParapheError
-            ) as error:  # The writes wait meanwhile, and the gate gives up on them in the end.
+            except ParapheError as error:
+                # The writes wait meanwhile, and the gate gives up on them in the end.
                 log.warning("An allowed write could not be cleared: %s", error)
                 await asyncio.sleep(1)
 
@@ -146,11 +143,6 @@ def _leaves_no_doubt(review: Review, reading: Reading) -> bool:
     return (
         look is not None
         and look.vouched.issuperset(reading.doubts)
-        and not any(line.is_missing for line in look.summary.records)
+        and not look.missing_records
         and all(field.stored is None for field in look.summary.unconfirmed)
     )
-
-
-def _deleted_records(review: Review) -> list[RecordLine]:
-    lines = review.look.summary.records if review.look else []
-    return [RecordLine(label=line.label, name=line.name, is_missing=True) for line in lines if line.is_missing]

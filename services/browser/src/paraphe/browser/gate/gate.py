@@ -17,6 +17,7 @@ from paraphe.browser.gate.form_facts import FormFacts, facts_of
 from paraphe.browser.gate.form_memory import Memory, values_by_name
 from paraphe.browser.gate.forwarding import AnsweredWrite, AnswerListener, RequestForwarder
 from paraphe.browser.gate.log import EventLog, GatedRequest
+from paraphe.browser.gate.login_requests import LoginRequests
 from paraphe.browser.gate.mandate import CoverageResult, MandateKeeper
 from paraphe.browser.gate.policy import rule_on
 from paraphe.browser.gate.probing import Prober
@@ -28,9 +29,9 @@ from paraphe.browser.gate.upstream import Egress, Upstream
 from paraphe.browser.gate.wording import in_words
 from paraphe.contracts.browser import Departure, GateEvent, GateRelease, Held, SessionRequest
 from paraphe.contracts.mandates import Mandate
-from paraphe.contracts.operations import Operation, values_of
+from paraphe.contracts.operations import Operation
 from paraphe.contracts.probes import HeldForm, Probe, ProbeResult
-from paraphe.contracts.readings import Reading
+from paraphe.contracts.readings import Reading, has_open_value
 from paraphe.service.errors import ConflictError, InputError, NotFoundError
 from paraphe.service.secrets import Secrets, is_form_token
 
@@ -98,7 +99,7 @@ class Gate:
         self.trigger = Trigger()
         self.memory = Memory()
         self.logging_in = False
-        self._login_calls: set[str] = set()
+        self._login = LoginRequests(session, secrets)
         self.page_tried_to_log_in = False
         """This is set when a page repeats the login's own call, as some do once their session has ended.
 
@@ -160,9 +161,8 @@ class Gate:
         It may go in the mandate's name if only its form's other fields are in doubt, since the caller can check those.
         """
         hold = self._find(held_id)
-        has_open_value = any(doubt.startswith("{") for doubt in hold.mandate_result.doubts)
         is_covered = self._mandate and self._mandate.signed and hold.mandate_result.is_inside
-        if release.by == "mandate" and (has_open_value or not is_covered):
+        if release.by == "mandate" and (has_open_value(hold.mandate_result.doubts) or not is_covered):
             raise ConflictError("No signed mandate pins this write.")
         del self.holds[held_id]
         if release.allow:
@@ -243,9 +243,7 @@ class Gate:
                 self._log.note_request("dropped", gated, "dropped by the policy", "subresource")
                 if isinstance(chromium, Connection):
                     await chromium.answer(204)
-            case "confirm" if not self.logging_in and (
-                self.page_tried_to_log_in or self._repeats_the_login(gated)
-            ):
+            case "confirm" if not self.logging_in and self._shows_ended_login(gated):
                 self.page_tried_to_log_in = True
                 self._log.note_request("dropped", gated, "dropped, because the login has ended", "subresource")
                 await _reject(request, chromium)
@@ -255,7 +253,8 @@ class Gate:
                 if self.update_trigger:
                     await self.update_trigger()
                     await self.may_pass.wait()  # Requests may have been paused meanwhile.
-                may_poll = not request.is_document and not self._is_the_login(gated)
+                is_the_login = self.logging_in and self._login.carries_typed_text(gated.operations)
+                may_poll = not request.is_document and not is_the_login
                 if await self._may_depart(gated):
                     await self._write(gated, chromium, is_allowed=True, may_poll=may_poll)
                 else:
@@ -389,9 +388,7 @@ class Gate:
         sent = values_by_name(fields_of(gated.request, gated.charset))
         if self.logging_in:
             self._tokens.learn_from_login(sent, self.trigger)
-            self._login_calls |= {
-                each.name for each in gated.operations if each.name and self._has_password(each)
-            }
+            self._login.learn_calls(gated.operations)
         self.memory.note_write(self.trigger.view.without_submitter(sent), self.trigger.view.control, is_allowed)
         if gated.request.is_document:
             # A redirection after a write shows what was stored, and is no redraw.
@@ -403,26 +400,10 @@ class Gate:
         if form and gated.status in _OUTDATED:
             form.is_outdated = True
 
-    def _has_password(self, operation: Operation) -> bool:
-        """Returns whether an operation carries a secret that a login step typed."""
-        steps = self._session.login.steps if self._session.login else []
-        secrets = {step.text for step in steps if step.text and self._secrets.scrub(step.text) != step.text}
-        return any(secrets.intersection(values_of(value)) for value in operation.fields.values())
-
-    def _repeats_the_login(self, gated: GatedRequest) -> bool:
-        names = {operation.name for operation in gated.operations}
-        return self._session.logs_in_again and bool(names) and names <= self._login_calls
-
-    def _is_the_login(self, gated: GatedRequest) -> bool:
-        """Returns whether a request carries what a login step typed.
-
-        This tells the login itself from a long poll, which a page may start before the login is over.
-        """
-        if not self.logging_in or self._session.login is None:
-            return False
-        typed = {step.text for step in self._session.login.steps if step.text}
-        sent = [values_of(value) for operation in gated.operations for value in operation.fields.values()]
-        return any(typed.intersection(values) for values in sent)
+    def _shows_ended_login(self, gated: GatedRequest) -> bool:
+        """Returns whether a write repeats the login's own call, or comes after one that did."""
+        is_repeat = self._session.logs_in_again and self._login.repeats_a_call(gated.operations)
+        return self.page_tried_to_log_in or is_repeat
 
 
 def _without_final_slash(request: Request) -> tuple[str, str, str]:
