@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import Any
 
 from paraphe.browser import chromium
-from paraphe.contracts.browser import SessionRequest
 from support.harness import Harness, Tab
 
 PACKAGES = Path(__file__).parents[1] / ".venv" / "peers"
@@ -65,8 +64,8 @@ def report(measure: str, ours: float, theirs: float, target: float | None = None
 
 def live_tab(stack: Harness) -> Tab:
     """Opens a session that is logged in to the live back office."""
-    session = SessionRequest.model_validate_json(stack.settings.secret_file("agent", "live.json").read_bytes())
-    return Tab(stack.browser, session.start_url, session.allowed_origins, login=session.model_dump()["login"])
+    live = json.loads(stack.settings.secret_file("agent", "live.json").read_bytes())
+    return Tab(stack.browser, live["start_url"], live["allowed_origins"], login=live["login"])
 
 
 @contextmanager
