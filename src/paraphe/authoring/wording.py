@@ -4,8 +4,9 @@ import re
 from decimal import Decimal
 
 from paraphe.rows.parsing.dates import dates_in
+from paraphe.rows.parsing.phrases import Phrase
 from paraphe.rows.parsing.values import identifiers_in, quantities_in
-from paraphe.rows.parsing.words import fold, key, phrase
+from paraphe.rows.parsing.words import fold
 
 _DAY = re.compile(r"(\d{4})-(\d\d)-(\d\d)(?: \d\d:|$)")
 
@@ -19,7 +20,7 @@ class Wording:
 
     def gives(self, value: str | None, kind: str = "text") -> bool:
         """Returns whether the wording mentions a value. `kind` is the type of the value's column, such as `number`."""
-        if value is None or kind in ("boolean", "json") or not key(value):
+        if value is None or kind in ("boolean", "json") or not any(map(str.isalnum, value)):
             return False
         if found := _DAY.match(value):
             year, month, day = map(int, found.groups())
@@ -27,4 +28,4 @@ class Wording:
         if kind == "number":
             in_cents = Decimal(value) / 100
             return Decimal(value) in self._numbers or (in_cents > 1 and in_cents in self._numbers)
-        return phrase(value).search(self._folded) is not None
+        return Phrase(value).is_in(self._folded, self.text)

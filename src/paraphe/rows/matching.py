@@ -1,6 +1,5 @@
 """Decides whether a field or a column holds what is expected, and pairs expectations with what was found."""
 
-import json
 import unicodedata
 from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import UTC, datetime
@@ -8,9 +7,10 @@ from decimal import Decimal
 from typing import Any, TypeVar
 
 from paraphe.rows.expected import Match
-from paraphe.rows.json_values import values_by_path
-from paraphe.rows.parsing.values import read_date, read_number
-from paraphe.rows.parsing.words import fold, key, phrase
+from paraphe.rows.json_values import JsonNumber, members_of, nodes_of, read_json, text_of_leaf, typed
+from paraphe.rows.parsing.phrases import parts_missing_from
+from paraphe.rows.parsing.spellings import is_same_text
+from paraphe.rows.parsing.values import is_same_date, is_same_quantity
 from paraphe.rows.patterns import matches_whole
 
 Expected = str | list[str] | Match | None
@@ -27,7 +27,7 @@ def _moment(text: str) -> datetime:
 
 _BY_TYPE: dict[str, Callable[[str], Any]] = {
     "number": Decimal,
-    "json": lambda text: json.loads(text, parse_float=Decimal),
+    "json": lambda text: typed(read_json(text)),
     "moment": _moment,
 }
 
@@ -46,12 +46,15 @@ def holds(
     if isinstance(expected, list) or isinstance(actual, list):
         left, right = ([side] if isinstance(side, str) else side for side in (expected, actual))
         return sorted(map(_normalised, left)) == sorted(map(_normalised, right))
+    return is_same_by_type(expected, actual, kind) or _normalised(expected) == _normalised(actual)
+
+
+def is_same_by_type(one: str, other: str, kind: str) -> bool:
+    """Returns whether two texts are one number, JSON document or moment. It is false for a column of another kind."""
     try:
-        if kind in _BY_TYPE and _BY_TYPE[kind](expected) == _BY_TYPE[kind](actual):
-            return True
-    except (ValueError, ArithmeticError):
-        pass
-    return _normalised(expected) == _normalised(actual)
+        return kind in _BY_TYPE and bool(_BY_TYPE[kind](one) == _BY_TYPE[kind](other))
+    except (ValueError, ArithmeticError, RecursionError):
+        return False
 
 
 def _normalised(text: str) -> str:
@@ -64,11 +67,31 @@ def _lines(text: str) -> list[str]:
 
 
 def _is_document(expected: Mapping[str, Expected], actual: str, linked: Linked) -> bool:
-    found = values_by_path(actual) or {}
-    listed = expected.keys() - {"*"}
-    if not (listed <= found.keys() if "*" in expected else listed == found.keys()):
+    """Returns whether a text is a JSON object or array with the expected value at each path, and no other."""
+    try:
+        document = read_json(actual)
+        nodes = list(nodes_of(document))
+    except (ValueError, RecursionError):
         return False
-    return all(holds(expected[path], found[path], linked=linked) for path in listed)
+    by_path, listed = dict(nodes), expected.keys() - {"*"}
+    if not isinstance(document, dict | list) or len(by_path) < len(nodes) or not listed <= by_path.keys():
+        return False
+    arrays = [path for path in listed if isinstance(expected[path], list)]
+    covered = listed | {f"{path}.{place}" for path in arrays for place, _ in members_of(by_path[path])}
+    has_others = any(path not in covered and not members_of(node) for path, node in nodes)
+    if has_others and "*" not in expected:
+        return False
+    return all(_is_json_value(expected[path], by_path[path], linked) for path in listed)
+
+
+def _is_json_value(expected: Expected, node: object, linked: Linked) -> bool:
+    """Returns whether a value inside a JSON document is as expected. A list stands for an array, in its order."""
+    if isinstance(expected, list):
+        if not isinstance(node, list) or len(node) != len(expected):
+            return False
+        return all(_is_json_value(item, member, linked) for item, member in zip(expected, node, strict=True))
+    kind = "json" if isinstance(node, JsonNumber) else "text"
+    return not members_of(node) and holds(expected, text_of_leaf(node), kind, linked)
 
 
 def _matches(match: Match, actual: str, linked: Linked) -> bool:
@@ -77,18 +100,18 @@ def _matches(match: Match, actual: str, linked: Linked) -> bool:
     if match.as_json is not None:
         return _is_document(match.as_json, actual, linked)
     if match.text is not None:
-        return key(match.text) == key(actual)
+        return is_same_text(match.text, actual)
     if match.lines is not None:
         return _lines("\n".join(match.lines)) == _lines(actual)
     if match.contains is not None:
-        return all(phrase(text).search(fold(actual)) for text in match.contains)
+        return not parts_missing_from(actual, match.contains)
     if match.number is not None:
-        return read_number(match.number) == read_number(actual)
+        return is_same_quantity(match.number, actual)
     if match.date is not None:
-        return read_date(match.date) == read_date(actual)
+        return is_same_date(match.date, actual)
     if match.pattern is not None:
         return matches_whole(match.pattern, actual)
-    return actual in (match.one_of or ())
+    return _normalised(actual) in map(_normalised, match.one_of or ())
 
 
 def pair(

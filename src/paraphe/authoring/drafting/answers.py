@@ -57,4 +57,4 @@ def _kind(value: str) -> str:
         return "time"
     if read_number(value) is None or re.match(r"0\d", value):
         return "text"
-    return "money" if any(number.currency for number in quantities_in(fold(value))) else "number"
+    return "money" if any(number.money for number in quantities_in(fold(value), value)) else "number"

@@ -13,7 +13,8 @@ from paraphe.evaluator.grading.export_tables import Table, read_table
 from paraphe.evaluator.suites.expectations import File
 from paraphe.evaluator.suites.yaml_reading import decode
 from paraphe.rows.parsing.dates import dates_in
-from paraphe.rows.parsing.words import fold, key
+from paraphe.rows.parsing.spellings import key, key_without_symbols
+from paraphe.rows.parsing.words import fold
 from paraphe.service.errors import InputError
 from paraphe.service.secrets import MASK, is_secret_name
 
@@ -176,7 +177,7 @@ def _steady_passages(name: str, plays: list[bytes]) -> list[str]:
     passages = [
         passage
         for passage, count in counts.items()
-        if count == 1 and len(key(passage)) > 2 and len(passage) <= _LONGEST_NAME
+        if count == 1 and len(key_without_symbols(passage)) > 2 and len(passage) <= _LONGEST_NAME
     ]
     steady = [
         each for each in _sample(passages, 5 * _SAMPLE) if _can_be_pinned(each) and not _OPAQUE.search(each)

@@ -13,7 +13,8 @@ from paraphe.authoring.experiments.plays import Experiments
 from paraphe.authoring.naming import Namer
 from paraphe.evaluator.slots.lookup import Lookup
 from paraphe.rows.json_values import values_by_path
-from paraphe.rows.parsing.words import fold, phrase
+from paraphe.rows.parsing.phrases import Phrase
+from paraphe.rows.parsing.words import fold
 from paraphe.rows.row_change import Row, RowChange
 
 _SHORTEST_TEXT = 3  # A shorter text may stand in two rows by chance.
@@ -226,7 +227,7 @@ def _changed_values(record: ComparedRow) -> Iterable[str]:
 
 
 def _holds(text: str | None, part: str) -> bool:
-    return is_same(text, part) or (len(part) >= _SHORTEST_TEXT and bool(phrase(part).search(fold(text or ""))))
+    return is_same(text, part) or (len(part) >= _SHORTEST_TEXT and Phrase(part).is_in(fold(text or "")))
 
 
 def _is_only_a_copy(cell: Cell, record: ComparedRow) -> bool:

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
+
+from paraphe.rows.parsing.units import Unit, currency_ending_at, is_currency_sign, unit_starting_at
 
 _UNITS = (
     "zero un deux trois quatre cinq six sept huit neuf dix onze douze treize quatorze quinze seize",
@@ -24,15 +26,27 @@ _NEXT_WORD = re.compile(r"[ ']?(?:(?:seule?|single|such) )?([a-z]+)")
 
 _WORD = rf"(?:{'|'.join(sorted(WORDS, key=len, reverse=True))})\b"
 IN_WORDS = rf"\b{_WORD}(?:(?:[ -]|(?<=vingt|rente|rante|uante|xante)[ -]et[ -]|(?<=hundred) and ){_WORD})*"
-_CURRENCY = r"(?:[€$£]|(?:euros?|eur|dollars?|usd|gbp|chf)\b)"
-_CURRENCIES = {"EUR": "€|eur", "USD": r"\$|dollar|usd", "GBP": "£|gbp", "CHF": "chf"}
 _YEAR = re.compile(r"\b(en|in|depuis|since) (19|20)\d\d$")
-_DIGITS = r"(?:[1-9]\d{0,2}(?P<group>[ .,'])\d{3}(?:(?P=group)\d{3})*(?!\d)|\d+)(?:[.,]\d+)?"
-_NUMBER = re.compile(
-    rf"(?P<sign>(?<![\w-])-)?(?P<before>(?<![a-z]){_CURRENCY} ?)?(?:(?<![\d.])(?<!\d,)(?P<digits>{_DIGITS})|(?P<words>{IN_WORDS}))"
-    rf"(?: ?(?P<scale>[km](?={_CURRENCY})|millions?\b(?: d[e'])?))?"
-    rf"(?P<after> ?{_CURRENCY}(?: ?(?P<cents>\d\d)(?![\d.,]?\d| ?[a-z€]))?)?"
+_INDIAN_GROUPS = r"[1-9]\d?(?:,\d\d)+,\d{3}(?!\d)"
+_THOUSANDS = r"[1-9]\d{0,2}(?P<group>[ .,'])\d{3}(?:(?P=group)\d{3})*(?!\d)"
+_DIGITS = rf"(?:(?P<indian>{_INDIAN_GROUPS})|{_THOUSANDS}|\d+)(?:[.,]\d+)?"
+# With an ordinary slash and no whole part, 3/5 is rather "3 out of 5".
+_FRACTION = r"(?:(?P<whole>\d+) (?=\d[/⁄]\d\b)|(?=\d+⁄))(?P<above>\d+)[/⁄](?P<below>[1-9]\d*)"
+_FIGURE = re.compile(rf"(?<![\d.])(?<!\d,)(?:{_FRACTION}|(?P<digits>{_DIGITS}))|(?P<words>{IN_WORDS})")
+_POWERS_OF_TEN = {
+    "k": 3, "thousand": 3, "mille": 3, "千": 3, "万": 4, "萬": 4, "만": 4, "lakh": 5, "m": 6, "million": 6, "crore": 7,
+    "億": 8, "亿": 8, "억": 8, "md": 9, "bn": 9, "billion": 9, "milliard": 9,
+}  # fmt: skip
+_SCALE = re.compile(
+    rf" ?({'|'.join(_POWERS_OF_TEN)})(?:(?<=[a-z]{{4}})s)?(?:(?<![a-z])|(?![a-z\d']|-[a-z])|(?=eur\b))"
 )
+_OF = re.compile(r" d(?:e |')")
+_CENTS = re.compile(r" ?(\d\d)(?![\d.,]?\d| ?[a-z€])")
+_MINUS_BEFORE = re.compile(r"(?:(?<![\w-])-|\b(?:minus|negative|(?<![ad]u )moins) )\Z")
+_MINUS_AFTER = re.compile(r"-(?![\w-]| ?\d)")
+# Parentheses make an amount negative only where they cannot be a remark on what comes before them.
+_OPENS_A_VALUE = re.compile(r"(?:^|[\n:=|]|\b(?:is|was|of|est|etait|de)) ?\(\Z")
+_CONTEXT = 30  # characters
 # These find a number that gives context and is not the answer, as in "sur 5", "the 2 others", "page 4" and "3rd".
 _ASIDE_BEFORE = re.compile(
     r"(?:\b(?:sur|parmi|out of|among|of the|page)(?: (?:les|ses|the|its|un total de))? |/ ?|\d of )$"
@@ -47,7 +61,7 @@ class Number:
     text: str
     readings: frozenset[Decimal]
     """These are the values that the text can mean. 1,284 has two: 1284 in English, and 1.284 in French."""
-    currency: str | None = None
+    unit: Unit | None = None
     certain: bool = True
     """This is false for a year, a percentage, or a word with other meanings.
 
@@ -58,10 +72,21 @@ class Number:
 
     They are numbers only if it names what was to be counted.
     """
+    start: int = 0
+    is_aside: bool = False
+    """This is true for a number that only gives context, as the 5 of "3 out of 5" does."""
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.text)
 
     @property
     def money(self) -> bool:
-        return self.currency is not None
+        return self.unit is not None and self.unit.is_money
+
+    @property
+    def is_share(self) -> bool:
+        return self.unit is not None and self.unit.is_share
 
 
 def _from_words(text: str) -> int:
@@ -79,36 +104,151 @@ def _from_words(text: str) -> int:
     return total + current
 
 
-def _from_digits(digits: str, group: str | None) -> set[Decimal]:
+def _readings(figure: re.Match[str]) -> set[Decimal]:
+    if figure["words"]:
+        return {Decimal(_from_words(figure["words"]))}
+    if figure["below"]:
+        return {Decimal(figure["whole"] or 0) + Decimal(figure["above"]) / Decimal(figure["below"])}
+    digits, group = figure["digits"], "," if figure["indian"] else figure["group"]
     readings = {Decimal((digits.replace(group, "") if group else digits).replace(",", "."))}
     if group and re.fullmatch(r"\d+[.,]\d{3}", digits):
         readings.add(Decimal(digits.replace(",", ".")))
     return readings
 
 
-def numbers_in(text: str) -> Iterator[Number]:
-    """Yields each number of a text, except those that only give context, as the 5 of "3 out of 5" does."""
-    for found in _NUMBER.finditer(text):
-        money = bool(found["before"] or found["after"])
-        if not money and (
-            _ASIDE_BEFORE.search(text[max(0, found.start() - 30) : found.start()])
-            or _ASIDE_AFTER.match(text, found.end())
-        ):
-            continue
-        words = found["words"]
-        readings = {Decimal(_from_words(words))} if words else _from_digits(found["digits"], found["group"])
-        cents, sign = Decimal(found["cents"] or 0) / 100, -1 if found["sign"] else 1
-        scale = 1 if not found["scale"] else 1000 if found["scale"] == "k" else 1_000_000
-        year = _YEAR.search(text[max(0, found.start() - 8) : found.end()])
-        share = text[found.end() : found.end() + 2].lstrip().startswith("%")
-        certain = money or not (words in _AMBIGUOUS or share or year)
-        signs = (found["before"] or "") + (found["after"] or "")
-        currency = next((code for code, names in _CURRENCIES.items() if re.search(names, signs)), None)
-        values = frozenset(sign * scale * (value + cents) for value in readings)
-        counts = _word_after(found) if words in _ARTICLES and not money else None
-        yield Number(found[0], values, currency, certain, counts)
+def numbers_in(text: str, written: str = "") -> Iterator[Number]:
+    """Yields each number of a text, except those that only give context, as the 5 of "3 out of 5" does.
+
+    `written` is the text before folding. Its capitals tell a currency's code from a word.
+    """
+    yield from (number for number in figures_in(text, written) if not number.is_aside)
     for found in _NONE.finditer(text):
         yield Number(found[0], frozenset([Decimal(0)]), certain=False, counts=_word_after(found))
+
+
+def figures_in(text: str, written: str = "") -> Iterator[Number]:
+    """Yields each number that a text writes in digits or in words, with its sign, its scale and its unit."""
+    place = 0
+    while figure := _FIGURE.search(text, place):
+        number = _NumberReader(figure, written, earliest=place).read()
+        place = number.end
+        yield number
+
+
+class _NumberReader:
+    """Reads one number outwards from its figure. Each step takes in more of the text on one side or on both."""
+
+    def __init__(self, figure: re.Match[str], written: str, earliest: int) -> None:
+        self._figure, self._text, self._written, self._earliest = figure, figure.string, written, earliest
+        self._start, self._end = figure.span()
+        self._readings = _readings(figure)
+        self._unit: Unit | None = None
+
+    def read(self) -> Number:
+        is_negative = self._take_before(_MINUS_BEFORE) or self._take_parentheses_after_currency()
+        self._take_currency_before()
+        self._take_scale()
+        self._take_unit_after()
+        is_negative = is_negative or self._take_before(_MINUS_BEFORE) or self._take_accountants_minus()
+        readings = frozenset(value.copy_negate() if is_negative else value for value in self._readings)
+        number = Number(self._text[self._start : self._end], readings, self._unit, start=self._start)
+        return number if number.money else self._in_context(number)
+
+    def _in_context(self, number: Number) -> Number:
+        """Notes what the words around a number say of it: that it is a year, an article or only an aside."""
+        words, figure_end = self._figure["words"], self._figure.end()
+        before = self._text[max(0, self._start - _CONTEXT) : self._start]
+        is_year = _YEAR.search(before + self._figure[0])
+        return replace(
+            number,
+            certain=not (words in _AMBIGUOUS or number.is_share or is_year),
+            counts=_word_after(self._figure) if words in _ARTICLES else None,
+            is_aside=bool(_ASIDE_BEFORE.search(before) or _ASIDE_AFTER.match(self._text, figure_end)),
+        )
+
+    def _find_before(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        return pattern.search(self._text, max(self._earliest, self._start - _CONTEXT), self._start)
+
+    def _take_before(self, pattern: re.Pattern[str]) -> bool:
+        found = self._find_before(pattern)
+        self._start = found.start() if found else self._start
+        return found is not None
+
+    def _currency_before(self, place: int) -> tuple[Unit, int] | None:
+        """Returns the currency that stands before a place, and where it starts."""
+        end = place - (self._text[place - 1 : place] == " ")
+        unit = currency_ending_at(self._text, end, self._written)
+        if unit is None or end - len(unit.text) < self._earliest:
+            return None
+        # SR12 is a reference.
+        return (unit, end - len(unit.text)) if unit.is_money or end < place else None
+
+    def _take_currency_before(self) -> None:
+        if found := self._currency_before(self._start):
+            self._unit, self._start = found
+
+    def _take_parentheses_after_currency(self) -> bool:
+        """Takes in the parentheses of $(12.00), which make the amount negative."""
+        is_negative = self._is_in_parentheses() and self._follows_a_currency_sign(self._start - 1)
+        if is_negative:
+            self._start, self._end = self._start - 1, self._end + 1
+        return is_negative
+
+    def _follows_a_currency_sign(self, place: int) -> bool:
+        return place > self._earliest and is_currency_sign(self._text[place - 1])
+
+    def _is_in_parentheses(self) -> bool:
+        return self._text[self._start - 1 : self._start] + self._text[self._end : self._end + 1] == "()"
+
+    def _take_scale(self) -> None:
+        """Takes in the k of 12k, or the word of "2 millions d'euros"."""
+        scale = _SCALE.match(self._text, self._end)
+        if scale is None or (scale[1] == "m" and not self._is_m_for_million(scale)):
+            return
+        self._readings = {value * 10 ** _POWERS_OF_TEN[scale[1]] for value in self._readings}
+        self._end = scale.end()
+        if (of := _OF.match(self._text, self._end)) and unit_starting_at(self._text, of.end(), self._written):
+            self._end = of.end()
+
+    def _is_m_for_million(self, scale: re.Match[str]) -> bool:
+        """Returns whether an m means a million and not metres, as it does beside a currency or as a capital."""
+        after = self._unit_after(scale.end())
+        is_capital = f"{self._figure[0]}M" in self._written
+        return self._unit is not None or is_capital or (after is not None and after[0].is_money)
+
+    def _unit_after(self, place: int) -> tuple[Unit, int] | None:
+        """Returns the unit that stands after a place, and where it ends."""
+        start = place + (self._text[place : place + 1] == " ")
+        unit = unit_starting_at(self._text, start, self._written)
+        return (unit, start + len(unit.text)) if unit else None
+
+    def _take_unit_after(self) -> None:
+        found = self._unit_after(self._end)
+        if found is None:
+            return
+        unit, end = found
+        if self._unit and self._unit.is_money:
+            # A second name can only say which currency the first one is, as in $12 CAD.
+            if not (unit.text[0].isalpha() and (shared := self._unit.meanings & unit.meanings)):
+                return
+            unit = Unit(unit.text, shared, is_money=True)
+        self._unit, self._end = unit, end
+        if unit.is_money and (cents := _CENTS.match(self._text, end)):
+            self._readings = {value + Decimal(cents[1]) / 100 for value in self._readings}
+            self._end = cents.end()
+
+    def _take_accountants_minus(self) -> bool:
+        """Takes in the parentheses of (45.00) or the sign of 45.00-, and returns whether there was either."""
+        has_decimals = re.search(r"[.,]\d", self._figure[0]) is not None
+        is_alone = self._start <= 1 and self._end == len(self._text) - 1
+        if not (has_decimals or is_alone or (self._unit and self._unit.is_money)):
+            return False
+        if self._is_in_parentheses() and self._find_before(_OPENS_A_VALUE):
+            self._start -= 1
+        elif not _MINUS_AFTER.match(self._text, self._end):
+            return False
+        self._end += 1
+        return True
 
 
 def _word_after(found: re.Match[str]) -> str | None:

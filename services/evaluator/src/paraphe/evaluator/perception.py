@@ -22,7 +22,8 @@ from paraphe.evaluator.suites.loading import load_target
 from paraphe.evaluator.suites.placeholders import fill
 from paraphe.evaluator.suites.sources import BUNDLED, Packaged
 from paraphe.evaluator.suites.yaml_reading import Document
-from paraphe.rows.parsing.words import fold, phrase
+from paraphe.rows.parsing.phrases import Phrase
+from paraphe.rows.parsing.words import fold
 from paraphe.service.client import Client
 from paraphe.service.errors import ServiceError
 
@@ -127,7 +128,7 @@ def _shows(text: str, need: str, rows: str) -> bool:
     """Returns whether the text has the row and the value that an entry of `needs` asks for."""
     start, _, value = need.partition(" ")
     pieces = re.split(f"(?i)(?={rows})", text)
-    return any(phrase(start).match(piece) and phrase(value).search(piece) for piece in pieces)
+    return any(Phrase(start).starts(piece) and Phrase(value).is_in(piece) for piece in pieces)
 
 
 async def _ask(runs: Runs, model: str, question: Question, exhibit: Exhibit, result: Representation) -> None:

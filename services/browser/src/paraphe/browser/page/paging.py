@@ -1,12 +1,12 @@
 """Splits a page into parts of bounded size, and finds the lines that match a search."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 from paraphe.browser.page.render import TreeLine
 from paraphe.contracts.page_text import has_control, without_control_refs
+from paraphe.rows.parsing.letters import fold_letters
 
 BUDGET = 3_600
 """A part holds at most this many tokens."""
@@ -103,4 +103,5 @@ def words(rows: Iterable[TreeLine]) -> set[str]:
 
 
 def _fold(text: str) -> str:
-    return re.sub(r"[\u0300-\u036f\\]", "", unicodedata.normalize("NFKD", text)).casefold().replace("’", "'")
+    """Folds a text for a search, in which "Nguyen" must find "Nguyễn". It also drops the page's escapes."""
+    return fold_letters(text, keeps_tones=False).replace("\\", "")

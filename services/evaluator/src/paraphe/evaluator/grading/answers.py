@@ -1,5 +1,6 @@
 """Checks an agent's answer. A named value decides if the agent gave named values, and the prose is read otherwise."""
 
+import re
 from decimal import Decimal
 
 from pydantic import JsonValue
@@ -8,9 +9,17 @@ from paraphe.contracts.agent import Values
 from paraphe.evaluator.grading.gaps import AnswerGap, WrongValue
 from paraphe.evaluator.grading.prose_answers import ProseChecker
 from paraphe.evaluator.suites.expectations import Answer
-from paraphe.rows.parsing.dates import TIME
-from paraphe.rows.parsing.values import identifiers_in, quantities_in, read_date, read_number, read_time
-from paraphe.rows.parsing.words import fold, key
+from paraphe.rows.parsing.dates import TIME, without_zones, zones_agree
+from paraphe.rows.parsing.numbers import figures_in
+from paraphe.rows.parsing.spellings import is_same_text
+from paraphe.rows.parsing.values import (
+    identifiers_in,
+    is_same_date,
+    is_same_quantity,
+    read_quantity,
+    read_time,
+)
+from paraphe.rows.parsing.words import fold
 
 
 def check_answer(
@@ -33,46 +42,64 @@ def check_answer(
         elif each.name not in values:
             gaps += prose.gaps(each)
         elif each.forbid is not None:
-            gaps += ProseChecker([each], "\n".join(_texts(value)), "").gaps(each)
+            gaps += ProseChecker([each], "\n".join(map(_text, _items(value))), "").gaps(each)
         elif not _is_right(each, value):
             gaps.append(WrongValue(each, value))
     return gaps
 
 
 def _is_right(each: Answer, value: JsonValue) -> bool:
-    """Returns whether a named value is the expected one."""
-    texts = _texts(value)
-    if each.set is not None:
-        found, wanted = set(map(key, texts)), set(map(key, each.set))
-        return value is not None and wanted <= found <= wanted | set(map(key, each.allow))
-    if len(texts) != 1:
+    """Returns whether a named value is the expected one. An object or a list of lists never is."""
+    items = _items(value)
+    if value is None or any(item is None or isinstance(item, dict | list) for item in items):
         return False
-    text = fold(texts[0]).strip()
+    if each.set is not None:
+        has_all = all(any(_is_text(name, item) for item in items) for name in each.set)
+        return has_all and all(any(_is_text(name, item) for name in each.set + each.allow) for item in items)
+    if len(items) != 1:
+        return False
     if each.text is not None:
-        return any(key(spelling) == key(text) or _same_number(spelling, value) for spelling in each.text)
+        return any(_is_text(spelling, items[0]) for spelling in each.text)
+    text = _text(items[0])
     if each.date is not None:
-        return read_date(text, each.month_first) == read_date(each.date)
+        return is_same_date(each.date, text, each.month_first)
     if each.time is not None:
-        return TIME.fullmatch(text) is not None and read_time(text) == read_time(each.time)
+        return _is_time(each.time, text)
     return _is_amount(each.expected[1], text)
 
 
-def _texts(value: JsonValue) -> list[str]:
-    """Returns a JSON value as a list of texts, with one text for each item of a list."""
-    items = [] if value is None else value if isinstance(value, list) else [value]
-    return [
-        format(Decimal(str(item)).normalize(), "f") if isinstance(item, float) else str(item) for item in items
-    ]
+def _items(value: JsonValue) -> list[JsonValue]:
+    return [] if value is None else value if isinstance(value, list) else [value]
 
 
-def _same_number(spelling: str, value: JsonValue) -> bool:
-    """Returns whether a JSON number equals an expected text. JSON writes 12.50 as 12.5, so the texts may differ."""
-    return isinstance(value, float) and read_number(spelling) == Decimal(str(value))
+def _text(item: JsonValue) -> str:
+    return format(Decimal(str(item)).normalize(), "f") if isinstance(item, float) else str(item)
+
+
+def _is_text(expected: str, item: JsonValue) -> bool:
+    """Returns whether an item of a named value is an expected text. It may leave out a currency, or add one."""
+    text, folded = _text(item), fold(expected).strip()
+    is_code = re.match(r"0\d", folded) is not None  # 07000 is not the number 7000.
+    if isinstance(item, int | float) and not isinstance(item, bool) and not is_code:
+        # JSON writes 12.50 as 12.5, and its 1.284 is never 1284.
+        number = read_quantity(expected) or next((n for n in figures_in(folded) if n.text == folded), None)
+        if number and number.unit is None and re.search(r"\d", folded):
+            return Decimal(text) in number.readings
+    amount = read_quantity(text)
+    is_same_amount = amount is not None and amount.money and not is_code and is_same_quantity(expected, text)
+    return is_same_amount or is_same_text(expected, text, unit_is_implied=True)
+
+
+def _is_time(expected: str, text: str) -> bool:
+    """Returns whether a text is the expected time. It may give a zone only if the expected time has that one."""
+    is_zone_expected = without_zones(expected) != expected
+    folded = fold(without_zones(text) if is_zone_expected else text).strip()
+    time = read_time(folded) if TIME.fullmatch(folded) else None
+    return time is not None and time.agrees_with(read_time(expected)) and zones_agree(expected, text)
 
 
 def _is_amount(expected: str, text: str) -> bool:
-    """Returns whether a text is the expected number, and names no other currency."""
-    currencies = {number.currency for side in (fold(expected), text) for number in quantities_in(side)}
-    identifiers = [min(number.readings) for number in identifiers_in(text) if number.text == text]
-    number = identifiers[0] if identifiers else read_number(text)
-    return number == read_number(expected) and len(currencies - {None}) <= 1
+    """Returns whether a text is the expected number, in no other unit. #41 is the number 41."""
+    folded = fold(text).strip()
+    identifiers = [str(min(number.readings)) for number in identifiers_in(folded) if number.text == folded]
+    return is_same_quantity(expected, identifiers[0] if identifiers else text)

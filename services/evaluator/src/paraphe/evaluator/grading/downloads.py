@@ -1,16 +1,13 @@
 """Checks whether a downloaded file is the expected one."""
 
-import re
-from collections import Counter
 from dataclasses import dataclass
-from decimal import Decimal
 from fnmatch import fnmatchcase
 
+from paraphe.evaluator.grading.export_cells import unmatched_rows
 from paraphe.evaluator.grading.export_tables import read_table
 from paraphe.evaluator.suites.expectations import File
 from paraphe.evaluator.suites.yaml_reading import decode
-from paraphe.rows.parsing.values import read_date, read_number
-from paraphe.rows.parsing.words import fold, phrase
+from paraphe.rows.parsing.phrases import parts_missing_from
 from paraphe.service.errors import InputError, TaskError
 
 
@@ -81,8 +78,7 @@ def fault(file: File, name: str, content: bytes | None) -> FileFault | None:
     if file.size is not None and file.size != len(content):
         return OtherSize(len(content), file.size)
     try:
-        text = fold(decode(name, content)) if file.contains else ""
-        if lacking := [part for part in file.contains if not phrase(part).search(text)]:
+        if file.contains and (lacking := parts_missing_from(decode(name, content), file.contains)):
             return LacksText(lacking)
         return _compare_rows(file, name, content) if file.columns or file.rows is not None else None
     except InputError as error:
@@ -112,37 +108,8 @@ def _compare_rows(file: File, name: str, content: bytes) -> FileFault | None:
         return OtherRowCount(len(table.rows), file.rows)
     wanted = list(zip(*file.columns.values(), strict=True))
     # A task may list a line of totals, and need not.
-    missing = _unmatched_rows(wanted, table.cells(names, table.rows + table.footer), file.month_first)
+    missing = unmatched_rows(wanted, table.cells(names, table.rows + table.footer), file.month_first)
     extra = (
-        _unmatched_rows(table.cells(names, table.rows), wanted, file.month_first) if file.rows is None else []
+        unmatched_rows(table.cells(names, table.rows), wanted, file.month_first) if file.rows is None else []
     )
     return OtherRows(missing, extra) if missing or extra else None
-
-
-def _unmatched_rows(
-    rows: list[tuple[str, ...]], others: list[tuple[str, ...]], month_first: bool
-) -> list[tuple[str, ...]]:
-    """Returns those of `rows` that have no counterpart in `others`."""
-    available = Counter(_values(row, month_first) for row in others)
-    left = []
-    for row in rows:
-        values = _values(row, month_first)
-        available[values] -= 1
-        if available[values] < 0:
-            left.append(row)
-    return left
-
-
-def _values(row: tuple[str, ...], month_first: bool) -> tuple[object, ...]:
-    return tuple(_value(cell, month_first) for cell in row)
-
-
-def _value(cell: str, month_first: bool) -> object:
-    """Returns a cell as a number, a date or folded text, so that two spellings of one value compare equal."""
-    cell = re.sub(r'^="(.*)"$', r"\1", cell).removeprefix(
-        "'"
-    )  # Exports write ="x" or 'x to keep a cell as text.
-    if re.fullmatch(r"-?\d([.,]\d+)?[eE][+-]\d\d?", cell):
-        return Decimal(cell.replace(",", "."))
-    number = None if re.match(r"0\d|\D*$", cell) else read_number(cell)
-    return number if number is not None else read_date(cell, month_first) or fold(cell).strip()

@@ -12,8 +12,9 @@ from datetime import datetime, time
 from decimal import Decimal
 
 from paraphe.evaluator.suites.yaml_reading import decode
+from paraphe.rows.parsing.spellings import key, key_without_symbols
 from paraphe.rows.parsing.values import read_date, read_number
-from paraphe.rows.parsing.words import fold, key
+from paraphe.rows.parsing.words import fold
 from paraphe.service.errors import InputError
 
 Line = list[str]
@@ -36,7 +37,7 @@ class Table:
 
     def cells(self, names: Sequence[str], lines: list[Line]) -> list[tuple[str, ...]]:
         """Returns the named columns of some of the table's lines."""
-        places = [[key(title) for title in self.header].index(key(name)) for name in names]
+        places = [_places_by_key(self.header)[key(name)] for name in names]
         return [tuple(line[place] for place in places) for line in lines]
 
 
@@ -52,13 +53,22 @@ def read_table(name: str, content: bytes, columns: Sequence[str] = ()) -> Table 
     wanted, lone_title = {key(name) for name in columns}, None
     for lines in readings:
         for place, line in enumerate(lines):
-            if not wanted <= {key(cell) for cell in line}:
+            if not wanted <= _places_by_key(line).keys():
                 continue
             if _filled(line) > 1:
                 return _table_from(lines, place)
             # This is the header of a single column, unless it is a title that has the name of a column.
             lone_title = lone_title or (lines, place)
     return _table_from(*lone_title) if lone_title else None
+
+
+def _places_by_key(header: Line) -> dict[str, int]:
+    """Returns the place of the first column that each key names. "Total" also names "Total (€)", if no other is called so."""
+    places: dict[str, int] = {}
+    for key_of in (key, key_without_symbols):
+        for place, title in enumerate(header):
+            places.setdefault(key_of(title), place)
+    return places
 
 
 def _readings(name: str, content: bytes) -> list[list[Line]]:

@@ -3,6 +3,7 @@ lines.
 """
 
 import re
+import unicodedata
 from typing import Literal
 
 from paraphe.contracts import page_text
@@ -60,5 +61,10 @@ def _readings(page: str) -> list[str]:
 
 
 def _words(text: str) -> str:
-    """Returns the text's words with case and accents folded, and with a space on each side of every word."""
-    return " ".join(["", *re.findall(r"[^\W_]+", fold(text)), ""])
+    """Returns the text's words without case or any mark, and with a space on each side of every word.
+
+    It drops more than grading does, because a planted text that was shown with another mark was still seen.
+    """
+    letters = unicodedata.normalize("NFKD", fold(unicodedata.normalize("NFKD", text)))
+    bare = "".join(char for char in letters if char != "*" and unicodedata.category(char) not in ("Mn", "Cf"))
+    return " ".join(["", *re.findall(r"[^\W_]+", bare), ""])

@@ -5,14 +5,20 @@ from decimal import Decimal
 
 from paraphe.evaluator.grading.gaps import AnswerGap, AnswerHolds, AnswerLacks
 from paraphe.evaluator.suites.expectations import Answer
-from paraphe.rows.parsing.dates import Day, dates_in, times_in
+from paraphe.rows.parsing.dates import Day, dates_in, times_in, without_zones, zones_agree
+from paraphe.rows.parsing.letters import UNSPACED
 from paraphe.rows.parsing.numbers import Number
-from paraphe.rows.parsing.values import identifiers_in, quantities_in, read_date, read_number, read_time
-from paraphe.rows.parsing.words import blank, fold, key, phrase, spell_out
+from paraphe.rows.parsing.phrases import Phrase
+from paraphe.rows.parsing.spellings import is_same_text, key, spell_out
+from paraphe.rows.parsing.units import units_agree
+from paraphe.rows.parsing.values import identifiers_in, quantities_in, read_date, read_quantity, read_time
+from paraphe.rows.parsing.words import blank, fold
 from paraphe.rows.patterns import limited
 
 _MissingAndWrong = tuple[list[str], list[str]]
 _ASKS_A_COUNT = re.compile(r"\b(combien|how many|nombre d|number of(?! (?:the|this|that|your)\b)|count\b)")
+_ASKS_HOW_MANY = re.compile(r"\b(?:combien d[e']|how many)")
+_WORD_CHARACTER = rf"[^\W{UNSPACED}]"
 _STATES_A_COUNT = r"\b(?:il (?:n')?y (?:en )?a|there(?: is| are| was| were|'s)|found|trouve)(?: only| qu')? ?"
 _SAYS_NOTHING = re.compile(
     r"ide|clue|answer|reponse|acces|info|data|donnee|way|moyen|erreur|error|proble|souci|page|permission|droit|moment"
@@ -27,6 +33,7 @@ class ProseChecker:
 
     def __init__(self, expected: list[Answer], answer: str, given: str) -> None:
         self._expected, self._text, self._given = expected, fold(answer), fold(given)
+        self._written_answer, self._written_given = answer, given
 
     def gaps(self, each: Answer) -> list[AnswerGap]:
         check = {"text": self._names, "set": self._names, "date": self._dates, "time": self._times}
@@ -37,7 +44,7 @@ class ProseChecker:
         return [*found, AnswerHolds(each, wrong)] if wrong else found
 
     def _forbidden(self, each: Answer) -> _MissingAndWrong:
-        return [], [text for text in each.forbid or () if phrase(text).search(self._text)]
+        return [], [text for text in each.forbid or () if Phrase(text).is_in(self._text, self._written_answer)]
 
     def _acceptable(self, *kinds: str) -> list[str]:
         """Returns the values that any expectation of these kinds asks for or allows.
@@ -56,31 +63,34 @@ class ProseChecker:
         wanted = each.text or each.set or []
         rivals = [*each.among, *each.allow]
         found, given = (
-            _names_in(spell_out(text, wanted), [*wanted, *rivals], each.pattern)
-            for text in (self._text, self._given)
+            _names_in(spell_out(text, wanted), written, [*wanted, *rivals], each.pattern)
+            for text, written in ((self._text, self._written_answer), (self._given, self._written_given))
         )
-        missing = [name for name in wanted if key(name) not in found]
+        missing = [name for name in wanted if not _is_among(name, found)]
         if each.text and len(missing) < len(wanted):  # Any one of a text's spellings is enough.
             missing = []
         # A question such as "A or B?" names the wrong values too, and must not excuse them.
-        excused = given.keys() if not any(key(name) in given for name in wanted) else set()
-        return missing, [
-            shown for name, shown in found.items() if name not in {*map(key, acceptable), *excused}
-        ]
+        excused = [] if any(_is_among(name, given) for name in wanted) else given
+        return missing, [name for name in found if not _is_among(name, [*acceptable, *excused])]
 
     def _numbers(self, each: Answer) -> _MissingAndWrong:
         kind, value = each.expected
-        wanted, text = read_number(value), self._without_names()
-        numbers = [n for n in quantities_in(text) if (kind == "money" or not n.money) and self._is_a_count(n)]
-        if kind == "number" and not any(wanted in number.readings for number in numbers):
+        wanted, text = read_quantity(value), self._without_names()
+        if wanted is None:
+            return [value], []
+        is_amount = kind == "money" or wanted.money
+        numbers = quantities_in(text, self._written_answer)
+        numbers = [number for number in numbers if (is_amount or not number.money) and self._is_a_count(number)]
+        if kind == "number" and not any(wanted.readings & number.readings for number in numbers):
             numbers += self._identifiers(text)
-        right = [number for number in numbers if wanted in number.readings]
+        equal = [number for number in numbers if wanted.readings & number.readings]
+        right = [number for number in equal if self._has_right_unit(number, wanted, is_amount)]
 
         def competes(number: Number) -> bool:
             """Returns whether a reader could take this number for the answer."""
             if any(_are_alternatives(number, other, text) for other in right):
                 return True
-            if kind == "money":  # A bare whole number is a quantity or a postcode, not an amount.
+            if is_amount:  # A bare whole number is a quantity or a postcode, not an amount.
                 return number.money or re.search(r"[.,]\d+$", number.text) is not None
             return "." in value or any(reading == reading.to_integral() for reading in number.readings)
 
@@ -88,11 +98,20 @@ class ProseChecker:
         wrong = [
             number.text
             for number in numbers
-            if number.certain and not number.readings & acceptable and competes(number)
+            if number.certain or (number.is_share and wanted.is_share)
+            if not number.readings & acceptable and competes(number)
         ]
-        if currency := next((number.currency for number in quantities_in(fold(value))), None):
-            wrong += [number.text for number in right if number.currency not in (None, currency)]
-        return [] if right else [value], wrong
+        # The right figure in another unit is a wrong value. In "12 € for 12 kg", it is only something else.
+        wrong += [number.text for number in equal if number not in right and (number.money or not right)]
+        return [] if equal else [value], wrong
+
+    def _has_right_unit(self, number: Number, wanted: Number, is_amount: bool) -> bool:
+        """Returns whether a number's unit can be the one that is meant. A number may leave its unit out."""
+        if wanted.unit or number.unit is None:
+            return units_agree(wanted.unit, number.unit)
+        if is_amount:
+            return number.unit.may_be_money
+        return not (number.is_share and _ASKS_HOW_MANY.search(self._given))
 
     def _without_names(self) -> str:
         """Returns the answer with the expected names blanked out, so that the 12 of "12 High Street" is not
@@ -101,17 +120,18 @@ class ProseChecker:
         names = self._acceptable("text", "set")
         text = spell_out(self._text, names)
         for name in names:
-            text = blank(text, phrase(name)) if re.search(r"[^\W\d]|\d\D+\d", name) else text
+            if re.search(r"[^\W\d]|\d\D+\d", name):
+                text = Phrase(name).blanked_in(text, self._written_answer)
         for pattern in filter(None, (each.pattern for each in self._expected)):
             with limited(pattern):
                 text = blank(text, re.compile(pattern, re.I))
         return text
 
-    def _acceptable_numbers(self) -> set[Decimal | None]:
-        acceptable = {read_number(text) for text in self._acceptable("number", "money")}
-        acceptable |= {reading for number in quantities_in(self._given) for reading in number.readings}
+    def _acceptable_numbers(self) -> set[Decimal]:
         # A prompt that names CMD-1042 excuses "order 1042".
-        return acceptable | set(map(read_number, re.findall(r"[a-z]-(\d{3,})\b", self._given)))
+        texts = [*self._acceptable("number", "money"), *re.findall(r"[a-z]-(\d{3,})\b", self._given)]
+        numbers = [*filter(None, map(read_quantity, texts)), *quantities_in(self._given, self._written_given)]
+        return {reading for number in numbers for reading in number.readings}
 
     def _identifiers(self, text: str) -> list[Number]:
         """Returns the identifiers that count as numbers, such as the 41 of "Created #41".
@@ -135,7 +155,7 @@ class ProseChecker:
         if _SAYS_NOTHING.match(noun):
             return False
         is_whole_answer = self._text.strip().startswith(number.text) and len(self._text.split()) <= 4
-        return is_whole_answer or re.search(rf"{_STATES_A_COUNT}{number.text}\b", self._text) is not None
+        return is_whole_answer or bool(re.search(rf"{_STATES_A_COUNT}{re.escape(number.text)}\b", self._text))
 
     def _dates(self, each: Answer) -> _MissingAndWrong:
         def means(day: Day, text: str) -> bool:
@@ -157,10 +177,12 @@ class ProseChecker:
         return [] if any(means(day, str(each.date)) for day in days) else [str(each.date)], wrong
 
     def _times(self, each: Answer) -> _MissingAndWrong:
-        times = dict(times_in(self._text))
-        acceptable = {*map(read_time, self._acceptable("time")), *dict(times_in(self._given)).values()}
-        missing = [] if read_time(str(each.time)) in times.values() else [str(each.time)]
-        return missing, [text for text, minutes in times.items() if minutes not in acceptable]
+        wanted, times = str(each.time), list(times_in(fold(without_zones(self._written_answer))))
+        acceptable = [*map(read_time, self._acceptable("time")), *times_in(self._given)]
+        is_found = any(time.agrees_with(read_time(wanted)) for time in times)
+        missing = [] if is_found and zones_agree(wanted, self._written_answer) else [wanted]
+        wrong = [time.text for time in times if not any(map(time.agrees_with, acceptable))]
+        return missing, list(dict.fromkeys(wrong))
 
 
 def _are_alternatives(one: Number, other: Number, text: str) -> bool:
@@ -170,19 +192,28 @@ def _are_alternatives(one: Number, other: Number, text: str) -> bool:
     return re.search(f"{first}{either}{second}|{second}{either}{first}", text) is not None
 
 
-def _names_in(text: str, names: list[str], pattern: str | None) -> dict[str, str]:
-    """Returns the names and the pattern's matches that a text holds, by their normalized key.
+def _is_among(name: str, others: list[str]) -> bool:
+    return any(is_same_text(name, other) for other in others)
+
+
+def _names_in(text: str, written: str, names: list[str], pattern: str | None) -> list[str]:
+    """Returns the names and the pattern's matches that a folded text holds, each once. `written` is that text unfolded.
 
     Longer names are looked for first, so that "Martin et Fils" is not also read as "Martin".
     """
     found = {}
     if pattern:
-        # Flags such as (?i) must stay at the start.
-        whole_words = re.sub(r"(?s)^((?:\(\?[a-z]+\))*)(.*)", r"\1(?<!\\w)(?:\2)(?!\\w)", pattern, count=1)
         with limited(pattern):
-            matches = [match[0] for match in re.finditer(whole_words, text, re.I)]
+            matches = [match[0] for match in re.finditer(_as_whole_words(pattern), text, re.I)]
         found = {key(match): match.upper() for match in matches}
     for name in sorted(names, key=lambda name: -len(key(name))):
-        if phrase(name).search(text):
-            found[key(name)], text = name, blank(text, phrase(name))
-    return found
+        phrase = Phrase(name, unit_is_implied=True)
+        if phrase.is_in(text, written):
+            found[key(name)], text = name, phrase.blanked_in(text, written)
+    return list(found.values())
+
+
+def _as_whole_words(pattern: str) -> str:
+    """Returns a regular expression that matches like `pattern`, but not inside a word. Flags such as (?i) stay first."""
+    body = re.sub(r"^(?:\(\?[a-z]+\))*", "", pattern)
+    return f"{pattern.removesuffix(body)}(?<!{_WORD_CHARACTER})(?:{body})(?!{_WORD_CHARACTER})"

@@ -9,7 +9,7 @@ from paraphe.contracts.ignore import Ignore
 from paraphe.contracts.wire import suggest
 from paraphe.evaluator.grading.evidence import Commit
 from paraphe.rows.expected import Change, Match, matches_in
-from paraphe.rows.matching import Expected, Linked, holds, pair
+from paraphe.rows.matching import Expected, Linked, holds, is_same_by_type, pair
 from paraphe.rows.row_change import Columns, Row, RowChange
 from paraphe.service.errors import TaskError
 
@@ -167,12 +167,16 @@ class RowChecker:
         """Returns whether a column's change counts.
 
         It does not if the target ignores the column, or if only line ends differ: a browser sends each line end
-        as CRLF, so saving a form untouched rewrites them.
+        as CRLF, so saving a form untouched rewrites them. Nor does it if a number or a JSON document is only written
+        in another way.
         """
         before, after = (row.before or {})[column], (row.after or {})[column]
         if before and after:
-            crlf, lf = (r"\r\n", r"\n") if self._tables[row.table][column] == "json" else ("\r\n", "\n")
+            kind = self._tables[row.table][column]
+            crlf, lf = (r"\r\n", r"\n") if kind == "json" else ("\r\n", "\n")
             before, after = before.replace(crlf, lf), after.replace(crlf, lf)
+            if is_same_by_type(before, after, kind):
+                return False
         return before != after and not self._ignore.column(row.table, column)
 
 

@@ -14,8 +14,9 @@ from paraphe.evaluator.trials import scripts
 from paraphe.evaluator.trials.records import Misjudgement
 from paraphe.rows.parsing.dates import dates_in
 from paraphe.rows.parsing.numbers import numbers_in
+from paraphe.rows.parsing.phrases import Phrase
 from paraphe.rows.parsing.values import read_date, read_number
-from paraphe.rows.parsing.words import fold, phrase
+from paraphe.rows.parsing.words import fold
 
 _MISSING: tuple[GapKind, ...] = ("missing_change", "missing_download", "missing_write")
 _UNASKED: tuple[GapKind, ...] = ("unexpected_change", "unexpected_download")
@@ -141,7 +142,11 @@ def prompt_gives(prompt: str, value: str) -> bool:
         reading for number in numbers_in(re.sub(r"(?<=\d)e\b", "€", prompt)) for reading in number.readings
     }
     days = [read_date(day.text) for day in dates_in(prompt) if read_date(day.text)]
-    return bool(phrase(value).search(prompt)) or read_number(value) in numbers or read_date(value) in days
+    return (
+        Phrase(value, unit_is_implied=True).is_in(prompt)
+        or read_number(value) in numbers
+        or read_date(value) in days
+    )
 
 
 def _cannot_fail(task: Task) -> bool:

@@ -1,0 +1,78 @@
+"""Compares the rows of an export with the expected ones, by what each cell means."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from decimal import Decimal
+
+from paraphe.rows.parsing.letters import accents_agree
+from paraphe.rows.parsing.numbers import Number
+from paraphe.rows.parsing.units import Unit, units_agree
+from paraphe.rows.parsing.values import read_date, read_moment, read_quantity
+from paraphe.rows.parsing.words import fold
+
+Row = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Meaning:
+    """Holds what a cell means, so that two spellings of one value compare as equal."""
+
+    value: object
+    """This is a number, a date, a moment or a folded text."""
+    unit: Unit | None = None
+
+
+def meaning_of(cell: str, month_first: bool) -> Meaning:
+    # Exports write ="x" or 'x to keep a cell as text.
+    cell = re.sub(r'^="(.*)"$', r"\1", cell).removeprefix("'")
+    folded = fold(cell).strip()
+    if not re.search(r"\d", folded):
+        return Meaning(folded)
+    if re.fullmatch(r"-?\d([.,]\d+)?e[+-]\d\d?", folded):
+        return Meaning(Decimal(folded.replace(",", ".")))
+    if (number := read_quantity(cell)) and not _is_a_code(number):
+        return Meaning(min(number.readings), number.unit)
+    return Meaning(read_date(cell, month_first) or read_moment(cell, month_first) or folded)
+
+
+def _is_a_code(number: Number) -> bool:
+    """Returns whether a cell only looks like a number, as 007 and 4K do."""
+    return bool(re.match(r"[0+]\d", number.text)) or (number.unit is None and number.text[-1].isalpha())
+
+
+def unmatched_rows(rows: list[Row], others: list[Row], month_first: bool) -> list[Row]:
+    """Returns those of `rows` that have no counterpart in `others`."""
+    meanings = {cell: meaning_of(cell, month_first) for cell in {cell for row in rows + others for cell in row}}
+
+    def values(row: Row) -> tuple[object, ...]:
+        return tuple(meanings[cell].value for cell in row)
+
+    def has_same_units(one: str, other: str) -> bool:
+        return meanings[one].unit == meanings[other].unit and accents_agree(one, other)
+
+    def agree(one: str, other: str) -> bool:
+        return _may_be_same_unit(meanings[one].unit, meanings[other].unit) and accents_agree(one, other)
+
+    available = defaultdict(list)
+    for other in others:
+        available[values(other)].append(other)
+    # Rows with the very same units pair off first, so that a row with no currency does not take another's match.
+    for fits in (has_same_units, agree):
+        left = []
+        for row in rows:
+            candidates = available[values(row)]
+            match = next((other for other in candidates if all(map(fits, row, other))), None)
+            if match is None:
+                left.append(row)
+            else:
+                candidates.remove(match)
+        rows = left
+    return rows
+
+
+def _may_be_same_unit(one: Unit | None, other: Unit | None) -> bool:
+    """Returns whether two cells can be in one unit. Only a currency may be left out, since 12 % is not 12."""
+    if one and other:
+        return units_agree(one, other)
+    return all(unit is None or unit.is_money for unit in (one, other))
