@@ -8,7 +8,8 @@ import pytest
 
 from paraphe.browser.page.errors import ActionError
 from paraphe.browser.page.files import lines_of
-from paraphe.browser.page.render import Renderer
+from paraphe.browser.page.paging import matching
+from paraphe.browser.page.render import Renderer, TreeLine
 from paraphe.service.secrets import Secrets
 
 ROWS = "Client;Montant\nCafé Œillet;12,50 €\nNoël, fils;3,00 €\n"
@@ -68,6 +69,13 @@ def test_a_workbook_shows_each_sheet_with_its_dates_rates_and_formulas():
         '[sheet "Notes"]',
         "ok",
     ]
+
+
+@pytest.mark.parametrize(
+    ("wanted", "right", "wrong"), [("か", "か", "が"), ("12", "١٢", "1²"), ("nguyen", "Nguyễn", "Nguy")]
+)
+def test_a_search_drops_only_the_marks_that_a_person_may_not_type(wanted, right, wrong):
+    assert [row.text for row in matching([TreeLine(right), TreeLine(wrong)], wanted)] == [right]
 
 
 def test_a_pdf_shows_its_text_or_says_that_it_has_none():

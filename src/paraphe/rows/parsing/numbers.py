@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
-from paraphe.rows.parsing.units import Unit, currency_ending_at, is_currency_sign, unit_starting_at
+from paraphe.rows.parsing.units import USUAL_CODES, Unit, currency_ending_at, is_currency_sign, unit_starting_at
 
 _UNITS = (
     "zero un deux trois quatre cinq six sept huit neuf dix onze douze treize quatorze quinze seize",
@@ -83,6 +83,11 @@ class Number:
     @property
     def money(self) -> bool:
         return self.unit is not None and self.unit.is_money
+
+    @property
+    def may_be_a_code(self) -> bool:
+        """Returns whether the text may only look like a number, as 007 and 4K do."""
+        return bool(re.match(r"0\d", self.text) or (self.unit is None and re.search(r"\d ?[a-z]$", self.text)))
 
     @property
     def is_share(self) -> bool:
@@ -180,8 +185,14 @@ class _NumberReader:
         unit = currency_ending_at(self._text, end, self._written)
         if unit is None or end - len(unit.text) < self._earliest:
             return None
-        # SR12 is a reference.
-        return (unit, end - len(unit.text)) if unit.is_money or end < place else None
+        return None if self._is_a_reference(unit, is_touching=end == place) else (unit, end - len(unit.text))
+
+    def _is_a_reference(self, prefix: Unit, is_touching: bool) -> bool:
+        """Returns whether a currency's letters only start a reference, as in PEN12 and CUP 007."""
+        if not prefix.text.isalpha() or prefix.text in USUAL_CODES:
+            return False
+        has_cents = re.search(r"[.,]\d\d$", self._figure[0]) is not None
+        return re.match(r"0\d", self._figure[0]) is not None or (is_touching and not has_cents)
 
     def _take_currency_before(self) -> None:
         if found := self._currency_before(self._start):

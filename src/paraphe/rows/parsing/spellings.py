@@ -86,7 +86,7 @@ def with_amounts_as_in(expected: str, folded: str, written: str, unit_is_implied
     models = _amounts_in(expected)
 
     def is_spelling_of(model: Number, number: Number) -> bool:
-        if model.readings != number.readings or number.counts is not None:
+        if model.readings != number.readings or number.counts is not None or number.may_be_a_code:
             return False
         has_a_symbol = model.money or (model.unit is not None and not model.unit.text.isalpha())
         return units_agree(model.unit, number.unit) if number.unit else unit_is_implied and has_a_symbol
@@ -101,7 +101,7 @@ def with_amounts_as_in(expected: str, folded: str, written: str, unit_is_implied
 
 @lru_cache(maxsize=_CACHED_TEXTS)
 def _amounts_in(text: str) -> tuple[Number, ...]:
-    return tuple(number for number in figures_in(fold(text), text) if number.unit)
+    return tuple(number for number in figures_in(fold(text), text) if number.unit and not number.may_be_a_code)
 
 
 def spell_out(text: str, references: list[str]) -> str:

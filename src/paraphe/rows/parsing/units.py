@@ -14,8 +14,9 @@ TABLE = Path(__file__).with_name("unit_names.json")
 _LONGEST_NAME = 32
 _LONGEST_SYMBOL = 5
 _PIECE = re.compile(r"[a-z]+[23]?|\S")
-# These name money whatever their case. Other codes are words too, such as ALL, TOP and TRY.
-_ALWAYS_MONEY = re.compile(r"eur|usd|gbp|chf|euros?|dollars?")
+USUAL_CODES = ("eur", "usd", "gbp", "chf")
+"""These name money whatever their case. Other codes may be words too, such as ALL, TOP and TRY."""
+_ALWAYS_MONEY = (*USUAL_CODES, "euro", "euros", "dollar", "dollars")
 _SHARES = frozenset(["percent", "permille", "permyriad"])
 
 
@@ -79,7 +80,7 @@ def _unit_named(name: str, written: str) -> Unit | None:
     meanings = _meanings_by_name().get(name.replace(" ", "") if is_spaced_symbol else name)
     if meanings is None:
         return None
-    if _ALWAYS_MONEY.fullmatch(name):
+    if name in _ALWAYS_MONEY:
         return Unit(name, meanings, is_money=True)
     if name.upper() in meanings:
         if name.upper() in _words_in_capitals(written):

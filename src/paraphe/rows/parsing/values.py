@@ -80,7 +80,10 @@ def read_quantity(text: str) -> Number | None:
 def read_number(text: str) -> Decimal | None:
     """Returns the number that `text` is, or None if it is ambiguous or holds anything else but a currency."""
     number = read_quantity(text)
-    return min(number.readings) if number and (number.unit is None or number.money) else None
+    if number is None or (number.unit and not number.money):
+        return None
+    is_a_name = not number.money and re.search(r"\d ?[km]$", number.text)  # such as 4K or 3M
+    return None if is_a_name else min(number.readings)
 
 
 def is_same_quantity(expected: str, found: str) -> bool:
