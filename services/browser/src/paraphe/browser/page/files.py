@@ -6,25 +6,39 @@ import io
 import re
 import zipfile
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from datetime import datetime, time
-from itertools import islice
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import chain, islice
 from pathlib import Path
 from time import monotonic
 
-import openpyxl
 import pypdf
 
 from paraphe.browser.page.errors import ActionError
 from paraphe.browser.page.snapshot import Line
 from paraphe.contracts.page_text import DOWNLOAD_ROLE
 from paraphe.service.encoding import text_of
+from paraphe.service.workbooks.sheets import Cell, Row, sheets_of
 
 _MOST_CHARACTERS = 2_000_000
 _MOST_UNPACKED = 256 * 2**20
 _READING_LIMIT = 15.0
 _LISTED = 5
 _SAMPLE_ROWS = 50
+_LINE_BREAK = " ; "
+
+
+@dataclass
+class _TableRow:
+    """Holds the texts of a row of a table, and the marks that some of its cells start with, by their places."""
+
+    texts: list[str]
+    marks: dict[int, str] = field(default_factory=dict)
+    is_hidden: bool = False
+
+    @property
+    def fullness(self) -> int:
+        return sum(bool(text.strip()) for text in self.texts)
 
 
 class Files:
@@ -97,36 +111,25 @@ def _workbook(name: str, content: bytes) -> Iterator[Line]:
             raise _unknown_kind(name)
         if sum(member.file_size for member in archive.infolist()) > _MOST_UNPACKED:
             raise ActionError(f"{name} is over {_MOST_UNPACKED // 2**20} MiB once unpacked.")
-    results = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-    formulas = openpyxl.load_workbook(io.BytesIO(content), read_only=True)
-    for sheet, written in zip(results.worksheets, formulas.worksheets, strict=True):
-        yield [{"mark": "sheet" if sheet.sheet_state == "visible" else "hidden sheet", "text": sheet.title}]
-        for each in (sheet, written):
-            each.reset_dimensions()  # Programs that export workbooks often state a wrong size.
-        # A formula has a result only if a spreadsheet program has opened the file. Otherwise the formula itself is
-        # shown.
-        rows = (zip(*pair, strict=True) for pair in zip(sheet.iter_rows(), written.values, strict=True))
-        yield from _table(
-            [
-                _cell_text(formula if cell.value is None else cell.value, cell.number_format)
-                for cell, formula in row
-            ]
-            for row in rows
-        )
+    for sheet in sheets_of(content):
+        yield [{"mark": "hidden sheet" if sheet.is_hidden else "sheet", "text": sheet.title}]
+        yield from _table(map(_sheet_row, sheet.rows()), sheet.hidden_columns)
 
 
-def _cell_text(value: object, number_format: str | None) -> str:
-    """Returns a workbook cell's value much as a spreadsheet program would display it."""
-    if isinstance(value, datetime) and value.time() == time():
-        return value.date().isoformat()
-    if isinstance(value, int | float) and not isinstance(value, bool):
-        if number_format and number_format.endswith("%"):
-            return f"{100 * value:.13g}%"
-        # Such a format keeps the leading zeros of a postcode or a reference.
-        if number_format and set(number_format) == {"0"} and value == int(value):
-            return str(int(value)).zfill(len(number_format))
-        return f"{value:.15g}" if isinstance(value, float) else str(value)
-    return "" if value is None else str(value)
+def _sheet_row(row: Row) -> _TableRow:
+    texts = [cell.text for cell in row.cells]
+    is_a_title = sum(map(bool, texts)) == 1 and not any(cell.is_below_merged for cell in row.cells)
+    marks = {place: mark for place, cell in enumerate(row.cells) if (mark := _mark_of(cell, is_a_title))}
+    return _TableRow(texts, marks, row.is_hidden)
+
+
+def _mark_of(cell: Cell, is_in_a_title: bool) -> str | None:
+    """Returns what must be said of a cell. A merged cell's value is not repeated, or a sum would count it twice."""
+    if cell.merged_into is None:
+        return "hidden" if cell.is_hidden else None
+    if is_in_a_title or not cell.merged_into.text:
+        return None
+    return "same" if cell.is_below_merged else "same as left"
 
 
 def _text(name: str, content: bytes) -> Iterator[Line]:
@@ -157,24 +160,43 @@ def _csv(text: str) -> Iterator[Line]:
     # written.
     if delimiter == "," and widths(",")[0] == 1 and max(widths(",")) == 2:
         return ([line] for line in text.splitlines())
-    return _table(rows(delimiter))
+    return _table(map(_TableRow, rows(delimiter)))
 
 
-def _table(rows: Iterable[list[str]]) -> Iterator[Line]:
+def _table(rows: Iterable[_TableRow], hidden_columns: Collection[int] = ()) -> Iterator[Line]:
     """Turns rows into a table's lines.
 
     The header is the first row that is more than half as full as the fullest. Rows above it are taken for a title.
     """
-    filled = (row for row in rows if any(cell.strip() for cell in row))
+    filled = (row for row in rows if row.fullness)
     first = list(islice(filled, _SAMPLE_ROWS))
-    fullness = [sum(bool(cell.strip()) for cell in row) for row in first]
-    header = next((row for row, cells in zip(first, fullness, strict=True) if cells > max(fullness) / 2), None)
-    for batch in (first, filled):
-        for row in batch:
-            line: Line = [{"mark": "header"}] if row is header else []
-            for cell in row:
-                line += [cell, {"mark": "cell"}]
-            yield line[:-1]
+    fullest = max((row.fullness for row in first), default=0)
+    header = next((row for row in first if row.fullness > fullest / 2), None)
+    width = max((len(row.texts) for row in first), default=0)
+    for row in chain(first, filled):
+        yield (
+            _header_line(row, [place for place in hidden_columns if place < width])
+            if row is header
+            else _line(row)
+        )
+
+
+def _header_line(row: _TableRow, hidden_columns: list[int]) -> Line:
+    """Returns the line of a header, which says which columns are hidden. Its line breaks only wrap its titles."""
+    titles = [" ".join(text.split()) for text in row.texts]
+    titles += [""] * (max(hidden_columns, default=0) + 1 - len(titles))
+    marks = row.marks | dict.fromkeys(hidden_columns, "hidden column")
+    return [{"mark": "header"}, *_line(_TableRow(titles, marks, row.is_hidden))]
+
+
+def _line(row: _TableRow) -> Line:
+    """Returns the line of a row. The lines of a cell stay apart, so that 12 above 500 does not read as 12 500."""
+    line: Line = [{"mark": "hidden row"}] if row.is_hidden else []
+    for place, text in enumerate(row.texts):
+        if place in row.marks:
+            line.append({"mark": row.marks[place]})
+        line += [_LINE_BREAK.join(filter(str.strip, text.splitlines())), {"mark": "cell"}]
+    return line[:-1]
 
 
 def _unknown_kind(name: str) -> ActionError:

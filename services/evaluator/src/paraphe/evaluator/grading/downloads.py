@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from paraphe.evaluator.grading.export_cells import unmatched_rows
+from paraphe.evaluator.grading.export_cells import as_the_task_writes, unmatched_rows
 from paraphe.evaluator.grading.export_tables import read_table
 from paraphe.evaluator.suites.expectations import File
 from paraphe.evaluator.suites.yaml_reading import decode
@@ -107,9 +107,9 @@ def _compare_rows(file: File, name: str, content: bytes) -> FileFault | None:
     if file.rows is not None and file.rows != len(table.rows):
         return OtherRowCount(len(table.rows), file.rows)
     wanted = list(zip(*file.columns.values(), strict=True))
+    stored, shown = table.cells(names, table.rows + table.footer), table.cells(names, table.shown)
+    found = as_the_task_writes(stored, shown, wanted, file.month_first)
     # A task may list a line of totals, and need not.
-    missing = unmatched_rows(wanted, table.cells(names, table.rows + table.footer), file.month_first)
-    extra = (
-        unmatched_rows(table.cells(names, table.rows), wanted, file.month_first) if file.rows is None else []
-    )
+    missing = unmatched_rows(wanted, found, file.month_first)
+    extra = unmatched_rows(found[: len(table.rows)], wanted, file.month_first) if file.rows is None else []
     return OtherRows(missing, extra) if missing or extra else None

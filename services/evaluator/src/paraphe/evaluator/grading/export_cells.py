@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from paraphe.rows.parsing.letters import accents_agree
-from paraphe.rows.parsing.numbers import Number
 from paraphe.rows.parsing.units import Unit, units_agree
 from paraphe.rows.parsing.values import read_date, read_moment, read_quantity
 from paraphe.rows.parsing.words import fold
@@ -31,14 +30,29 @@ def meaning_of(cell: str, month_first: bool) -> Meaning:
         return Meaning(folded)
     if re.fullmatch(r"-?\d([.,]\d+)?e[+-]\d\d?", folded):
         return Meaning(Decimal(folded.replace(",", ".")))
-    if (number := read_quantity(cell)) and not _is_a_code(number):
+    number = None if folded.startswith("+") else read_quantity(cell)  # +33 starts a phone number.
+    if number and not number.may_be_a_code:
         return Meaning(min(number.readings), number.unit)
     return Meaning(read_date(cell, month_first) or read_moment(cell, month_first) or folded)
 
 
-def _is_a_code(number: Number) -> bool:
-    """Returns whether a cell only looks like a number, as 007 and 4K do."""
-    return bool(re.match(r"[0+]\d", number.text)) or (number.unit is None and number.text[-1].isalpha())
+def as_the_task_writes(stored: list[Row], shown: list[Row], wanted: list[Row], month_first: bool) -> list[Row]:
+    """Returns a workbook's rows with each cell as it is stored or as it is shown, whichever the task gives.
+
+    A task may expect 0.075 or 7.5%. If it expects 12 €, a 12 that is shown as $12 is compared as $12, and differs.
+    """
+    if not wanted or stored == shown:
+        return stored
+    meanings = [{meaning_of(cell, month_first) for cell in column} for column in zip(*wanted, strict=True)]
+    values = [{meaning.value for meaning in column} for column in meanings]
+
+    def chosen(place: int, as_stored: str, as_shown: str) -> str:
+        if as_stored == as_shown or meaning_of(as_stored, month_first) in meanings[place]:
+            return as_stored
+        return as_shown if meaning_of(as_shown, month_first).value in values[place] else as_stored
+
+    places = range(len(meanings))
+    return [tuple(map(chosen, places, *cells)) for cells in zip(stored, shown, strict=True)]
 
 
 def unmatched_rows(rows: list[Row], others: list[Row], month_first: bool) -> list[Row]:

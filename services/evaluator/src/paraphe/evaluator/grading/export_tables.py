@@ -34,6 +34,8 @@ class Table:
     rows: list[Line]
     footer: list[Line]
     """These are the totals and the notes below the last row."""
+    shown: list[Line]
+    """These are the rows and the footer as a person sees them. A workbook may store 0.075 and show 7.5%."""
 
     def cells(self, names: Sequence[str], lines: list[Line]) -> list[tuple[str, ...]]:
         """Returns the named columns of some of the table's lines."""
@@ -46,20 +48,26 @@ def read_table(name: str, content: bytes, columns: Sequence[str] = ()) -> Table 
 
     Raises InputError if the file is neither a text nor a workbook.
     """
-    readings = [[[cell.strip() for cell in line] for line in lines] for lines in _readings(name, content)]
+    shown = None
+    if content.startswith(_ZIP):
+        stored, shown = _sheet_lines(name, content)
+        readings = [stored]
+    else:
+        readings = [[[cell.strip() for cell in line] for line in lines] for lines in _readings(name, content)]
     readings.sort(key=_regularity, reverse=True)
     if not columns:
-        return _table_from(readings[0], _likely_header(readings[0])) if any(map(any, readings[0])) else None
+        best = readings[0]
+        return _table_from(best, _likely_header(best), shown) if any(map(any, best)) else None
     wanted, lone_title = {key(name) for name in columns}, None
     for lines in readings:
         for place, line in enumerate(lines):
             if not wanted <= _places_by_key(line).keys():
                 continue
             if _filled(line) > 1:
-                return _table_from(lines, place)
+                return _table_from(lines, place, shown)
             # This is the header of a single column, unless it is a title that has the name of a column.
             lone_title = lone_title or (lines, place)
-    return _table_from(*lone_title) if lone_title else None
+    return _table_from(*lone_title, shown) if lone_title else None
 
 
 def _places_by_key(header: Line) -> dict[str, int]:
@@ -72,9 +80,7 @@ def _places_by_key(header: Line) -> dict[str, int]:
 
 
 def _readings(name: str, content: bytes) -> list[list[Line]]:
-    """Returns the file's lines of cells, once for each way in which they could be meant."""
-    if content.startswith(_ZIP):
-        return [_sheet_lines(name, content)]
+    """Returns a text's lines of cells, once for each way in which they could be meant."""
     text = decode(name, content)
     try:
         document = json.loads(text, parse_float=str, parse_int=str)
@@ -89,21 +95,26 @@ def _readings(name: str, content: bytes) -> list[list[Line]]:
     ]
 
 
-def _sheet_lines(name: str, content: bytes) -> list[Line]:
-    import openpyxl  # It is slow to import, and few tasks need it.
+def _sheet_lines(name: str, content: bytes) -> tuple[list[Line], list[Line]]:
+    """Returns the lines of a workbook's first sheet as they are stored, and as they are shown."""
+    from paraphe.service.workbooks.sheets import sheets_of  # openpyxl is slow to import, and few tasks need it.
 
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             if sum(member.file_size for member in archive.infolist()) > _MOST_UNPACKED:
                 raise ValueError(f"it is over {_MOST_UNPACKED // 2**20} MiB once unpacked")
-        sheet = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True).worksheets[0]
-        sheet.reset_dimensions()  # Programs that export workbooks often state a wrong size.
-        return [[_sheet_text(value) for value in line] for line in sheet.values]
+        stored, shown = list[Line](), list[Line]()
+        for row in sheets_of(content)[0].rows():
+            # The file leaves empty rows out, but they set a title or a note apart. One stands for several.
+            gap: list[Line] = [[]] if row.follows_a_gap else []
+            stored += [*gap, [_stored_text(cell.value).strip() for cell in row.cells]]
+            shown += [*gap, [(cell.merged_into or cell).text.strip() for cell in row.cells]]
+        return stored, shown
     except Exception as error:  # openpyxl has no error of its own for a damaged file.
         raise InputError(f"{name} cannot be read as an Excel workbook: {error}") from None
 
 
-def _sheet_text(value: object) -> str:
+def _stored_text(value: object) -> str:
     if isinstance(value, datetime) and value.time() == time():
         return value.date().isoformat()
     return "" if value is None else f"{value:.15g}" if isinstance(value, float) else str(value)
@@ -159,10 +170,13 @@ def _likely_header(lines: list[Line]) -> int:
     return max(openers, key=unbroken_lines, default=(wordy or full)[0])
 
 
-def _table_from(lines: list[Line], header_place: int) -> Table:
+def _table_from(lines: list[Line], header_place: int, shown: list[Line] | None) -> Table:
     header = lines[header_place]
     places = [place for place in range(header_place + 1, len(lines)) if any(lines[place])]
-    rows = [lines[place] + [""] * (len(header) - len(lines[place])) for place in places]
+    rows, shown_rows = (
+        [each[place] + [""] * (len(header) - len(each[place])) for place in places]
+        for each in (lines, shown or lines)
+    )
 
     def begins_footer(n: int) -> bool:
         line, stands_apart = lines[places[n]], not any(lines[places[n] - 1])
@@ -175,7 +189,7 @@ def _table_from(lines: list[Line], header_place: int) -> Table:
             end = start
         elif not _TOTAL.match(fold(next(filter(None, rows[start])))):
             break
-    return Table(header, rows[:end], rows[end:])
+    return Table(header, rows[:end], rows[end:], shown_rows)
 
 
 def _is_total(line: Line, above: list[Line]) -> bool:
