@@ -1,6 +1,7 @@
 """Holds the fixtures that all the tests share."""
 
 import uuid
+from itertools import count
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -54,6 +55,23 @@ def visit(stack, site):
 
     yield open_tab
     for tab in tabs:
+        tab.close()
+
+
+@pytest.fixture(scope="module")
+def load(shared_stack):
+    """Gives a function that loads HTML in a session which the tests share, since opening one takes longer."""
+    with Site() as site:
+        site.pages["/"] = "start"
+        tab, numbers = harness.Tab(shared_stack.browser, f"{site.url}/", [site.url]), count()
+
+        def load_page(page_html):
+            path = f"/{next(numbers)}"
+            site.pages[path] = page_html
+            assert tab.act(goto=path)["outcome"] == "done"
+            return tab
+
+        yield load_page
         tab.close()
 
 

@@ -4,30 +4,10 @@ import html
 import random
 import re
 import time
-from itertools import count
 
 import pytest
 
 from paraphe.contracts.page_text import was_shown
-from support.harness import Tab
-from support.sites import Site
-
-
-@pytest.fixture(scope="module")
-def load(shared_stack):
-    """Gives a function that loads HTML in a session which the tests share, since opening one takes longer."""
-    with Site() as site:
-        site.pages["/"] = "start"
-        tab, numbers = Tab(shared_stack.browser, f"{site.url}/", [site.url]), count()
-
-        def load_page(page_html):
-            path = f"/{next(numbers)}"
-            site.pages[path] = page_html
-            assert tab.act(goto=path)["outcome"] == "done"
-            return tab
-
-        yield load_page
-        tab.close()
 
 
 def test_a_table_is_one_line_per_row_with_its_empty_and_merged_cells(load):

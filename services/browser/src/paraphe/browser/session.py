@@ -282,6 +282,8 @@ class Session:
             result.message = _messages_of(effects)
             for download in filter(None, (event.download for event in effects)):
                 result.message += f" To read {download.name}, click {self._refs_of_downloads[download.id]}."
+        if result.outcome == "done":
+            result.message = self.secrets.scrub(" ".join([result.message, *self._driver.remarks]))
         return result
 
     def _note_lost_page(self, request: Request) -> None:

@@ -83,7 +83,8 @@ class Loop:
 def _after_redraw(call: Call, before: list[Element], now: list[Element]) -> Call:
     """Returns the call with its control's new ref, if filling the form has redrawn it.
 
-    The control is found again only if it was the only one with its role and name, and still is.
+    The control is found again only if it was the only one with its role and name, still is, and stands beside
+    the same record.
     """
     ref = str(call.args.get("ref")).strip("[] ")
     chosen = next((each for each in before if each.ref == ref), None)
@@ -93,6 +94,15 @@ def _after_redraw(call: Call, before: list[Element], now: list[Element]) -> Call
         [each for each in elements if (each.role, each.name) == (chosen.role, chosen.name)]
         for elements in (before, now)
     )
-    if len(were) != 1 or len(are) != 1:
+    if len(were) != 1 or len(are) != 1 or not _has_same_record(chosen, are[0]):
         return call
     return call.model_copy(update={"args": call.args | {"ref": are[0].ref}})
+
+
+def _has_same_record(chosen: Element, redrawn: Element) -> bool:
+    """Returns whether a redrawn control has the same heading and the same row. A form's own blocks are no rows."""
+    is_in_a_row = chosen.table is not None or chosen.role in ("button", "link", "clickable")
+    has_same_row = set(chosen.row_names[:1]) <= set(redrawn.row_names)
+    # A heading may get a mark, such as a star, once its form has been edited.
+    headings = {"".join(filter(str.isalnum, each.section or "")) for each in (chosen, redrawn)}
+    return len(headings) == 1 and (has_same_row or not is_in_a_row)

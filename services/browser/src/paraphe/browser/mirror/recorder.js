@@ -65,7 +65,7 @@
     const before = chosenIn.get(list) ?? [...list.options].filter((option) => option.defaultSelected);
     const changed = list.multiple ? [...list.options].filter((option) => chosen.includes(option) !== before.includes(option)) : chosen;
     chosenIn.set(list, chosen);
-    for (const option of changed) tellOn(control, { type: "select", option: option.label });
+    for (const option of changed) tellOn(control, { type: "select", option: reader().nameOfOption(option) });
   }
 
   function tellClick(control, count) {

@@ -5,28 +5,18 @@ import re
 
 from playwright.async_api import Error
 
-from paraphe.browser.page import mouse, texts
-from paraphe.browser.page.errors import STALE, ActionError, explain
-from paraphe.browser.page.locating import FIELD_PATIENCE_MS, PATIENCE_MS, Located
-from paraphe.contracts.actions import Check, Click, Press, Select, Type, Upload
-from paraphe.service.text import plain
-
-ControlAction = Click | Type | Select | Check | Press | Upload
+from paraphe.browser.page import mouse
+from paraphe.browser.page.errors import ActionError, explain
+from paraphe.browser.page.locating import FIELD_PATIENCE_MS, PATIENCE_MS, Located, locate
+from paraphe.contracts.actions import Check, Click, Press, Upload
 
 
-async def operate(action: ControlAction, target: Located, files: dict[str, bytes]) -> None:
+async def operate(action: Click | Check | Press | Upload, target: Located, files: dict[str, bytes]) -> None:
     """Carries out an action on a control. Raises ActionError if the action is refused or has no effect."""
-    only_looks = isinstance(action, Click) and action.how == "hover"
-    if "disabled" in target.control.states and not only_looks:
-        raise ActionError("That control is disabled.")
     try:
         match action:
             case Click():
                 await _click(target, action.how)
-            case Type():
-                await texts.write(target, action)
-            case Select():
-                await _select(target, action.option)
             case Check():
                 await _check(target, action.checked)
             case Press():
@@ -45,34 +35,22 @@ async def _click(target: Located, how: str | None) -> None:
         raise ActionError(f"The browser did not send the form. {target.facts['invalid']}")
 
 
-async def _select(target: Located, option: str) -> None:
-    facts = target.facts
-    if facts["options"] is None:
-        raise ActionError("That control is not a plain list: click it, then click the option that appears.")
-    labels = [label and plain(label) for label in facts["options"]]
-    found = [n for n, label in enumerate(labels) if label == plain(option)]
-    found = found or [
-        n for n, label in enumerate(labels) if label and label.casefold() == plain(option).casefold()
-    ]
-    if not found:
-        raise ActionError(f"No option is named {option!r}. Give the exact label of an option that is listed.")
-    # In a list that takes several options, the option is added, or removed if it was already selected.
-    indexes = sorted(set(facts["selected"] or ()) ^ {found[0]})
-    if not await target.call("choose", {"ref": target.control.ref, "indexes": indexes}):
-        raise ActionError(STALE)
-
-
 async def _check(target: Located, checked: bool) -> None:
+    """Clicks a box until it has the wanted state. A box with a mixed state may have to pass through the third one."""
     if not re.search("checkbox|radio|switch", target.control.role):
         raise ActionError("That control is not a box to tick: use click.")
-    element = await target.element()
-    if await target.call("isChecked", element) == checked:
-        return
-    if "radio" in target.control.role and not checked:
+    wanted, ref = "checked" if checked else "unchecked", target.control.ref
+    seen = [await target.call("tickOf", {"ref": ref})]
+    if seen[0] != wanted and "radio" in target.control.role and not checked:
         raise ActionError("A radio button cannot be unticked: tick another one.")
-    await mouse.click(target)
-    if not await target.call("becomesChecked", [element, checked]):
-        raise ActionError("The box did not change.")
+    while seen[-1] not in (wanted, None):
+        await mouse.click(target if len(seen) == 1 else await locate(target.control, with_aim=True))
+        state = await target.call("tickOf", {"ref": ref, "before": seen[-1]})
+        if state in seen:
+            raise ActionError(
+                "The box did not change." if len(seen) == 1 else f"The box cannot be {wanted}: it is {state}."
+            )
+        seen.append(state)
 
 
 async def _upload(target: Located, files: dict[str, bytes], name: str) -> None:

@@ -8,10 +8,12 @@ from playwright.async_api import Error
 
 from paraphe.browser.gate.description import Trigger
 from paraphe.browser.gate.gate import Gate
-from paraphe.browser.page import controls, form, mouse, scripts, texts
+from paraphe.browser.page import choices, controls, form, mouse, scripts
 from paraphe.browser.page.activity import PAGE_LIMIT, Activity
 from paraphe.browser.page.errors import ActionError, explain
-from paraphe.browser.page.locating import locate
+from paraphe.browser.page.keyboard import texts
+from paraphe.browser.page.keyboard.typist import NotKeptError, Typist
+from paraphe.browser.page.locating import Located, locate
 from paraphe.browser.page.observer import Observer
 from paraphe.browser.page.snapshot import Control
 from paraphe.browser.page.tabs import DOWNLOAD, Tabs
@@ -19,6 +21,7 @@ from paraphe.contracts import actions
 from paraphe.contracts.browser import SessionRequest
 from paraphe.contracts.wire import origin_of
 
+_ControlAction = actions.Click | actions.Type | actions.Select | actions.Check | actions.Press | actions.Upload
 _IN_PAGE_SCHEMES = re.compile(r"(https?|javascript|blob|data):")
 _OUR_REF = "el => window[Symbol.for('paraphe.refs')].known.get(el)?.ref"
 
@@ -34,11 +37,14 @@ class Driver:
         self, tabs: Tabs, activity: Activity, observer: Observer, gate: Gate, request: SessionRequest
     ) -> None:
         self._tabs, self._activity, self._observer, self._gate = tabs, activity, observer, gate
-        self._request = request
+        self._request, self._typist = request, Typist()
+        self.remarks: list[str] = []
+        """These sentences tell the model what the latest action did besides what was asked."""
 
     async def perform(self, action: actions.AnyAction) -> None:
         """Carries out an action. Raises ActionError if it could not be carried out."""
         self._activity.new_action()
+        self.remarks = []
         leaves_file = self._observer.shows_file
         self._observer.begin_action(only_reads=isinstance(action, actions.More | actions.Find))
         if not isinstance(action, actions.AnswerDialog | actions.Wait):
@@ -67,6 +73,7 @@ class Driver:
             case actions.Drag():
                 await self._drag(action)
             case actions.Press(ref=None):
+                await self._typist.give_focus_back()
                 await form.note_key(self._gate, action, self._tabs.current)
                 with suppress(Error):  # The page may be navigating away.
                     await scripts.call(self._tabs.current.main_frame, "begin")
@@ -77,26 +84,65 @@ class Driver:
             case _:
                 await self._operate(action)
 
-    async def _operate(self, action: controls.ControlAction) -> None:
+    async def _operate(self, action: _ControlAction) -> None:
+        target = await self._reach(action)
+        match action:
+            case actions.Type():
+                await self._type(action, target)
+            case actions.Select():
+                choice = choices.find_choice(target, action.option)
+                form.note_control(self._gate, action, target, choice)
+                self.remarks += await choices.choose(target, choice)
+            case _:
+                form.note_control(self._gate, action, target)
+                if self._may_follow_link(action, target):
+                    await controls.operate(action, target, self._request.files)
+
+    async def _reach(self, action: _ControlAction) -> Located:
+        """Finds an action's control, once the field that was being typed in has been left and checked."""
         control = await self._control(action.ref)
-        target = await locate(control, with_aim=isinstance(action, actions.Click | actions.Check))
-        facts = target.facts
+        only_looks = isinstance(action, actions.Click) and action.how == "hover"
+        if "disabled" in control.states and not only_looks:
+            raise ActionError("That control is disabled.")
+        with_aim = isinstance(action, actions.Click | actions.Check)
+        target = await locate(control, with_aim)
+        if only_looks:
+            return target
+        if self._typist.has_open_entry_before(target):
+            self._gate.trigger.control = f'{action.type} on {control.role} "{control.name}"'
+            form.note_view(self._gate, target.facts["form"])
+            self.remarks += await self._typist.close_entry()
+            target = await locate(control, with_aim)
+        self._typist.forget()
+        return target
+
+    async def _type(self, action: actions.Type, target: Located) -> None:
         # The gate describes a write by each field's whole text, even if only a part of it was replaced.
-        noted = await texts.as_whole(target, action) if isinstance(action, actions.Type) else action
-        form.note_control(self._gate, noted, control, facts["form"])
-        if isinstance(action, actions.Click) and action.how in (None, "double") and (link := facts["link"]):
-            if not _IN_PAGE_SCHEMES.match(link):
-                return self._block(link, "only http(s) is allowed")
-            if facts["download"]:
-                self._activity.begin(DOWNLOAD)
-                self._activity.navigations.add(link)
-        await controls.operate(action, target, self._request.files)
-        return None
+        whole = await texts.as_whole(target, action)
+        form.note_control(self._gate, whole, target)
+        try:
+            self.remarks += await self._typist.type(target, action, whole.text)
+        except NotKeptError as error:
+            form.note_other_text(self._gate, error.held)
+            raise
+
+    def _may_follow_link(self, action: _ControlAction, target: Located) -> bool:
+        """Returns False for a click on a link that leaves the web, and announces the download of a link that saves."""
+        link = target.facts["link"]
+        if not (link and isinstance(action, actions.Click) and action.how in (None, "double")):
+            return True
+        if not _IN_PAGE_SCHEMES.match(link):
+            self._block(link, "only http(s) is allowed")
+            return False
+        if target.facts["download"]:
+            self._activity.begin(DOWNLOAD)
+            self._activity.navigations.add(link)
+        return True
 
     async def _drag(self, action: actions.Drag) -> None:
         destination = await locate(await self._control(action.to))
         source = await locate(await self._control(action.ref))
-        form.note_control(self._gate, action, source.control, source.facts["form"])
+        form.note_control(self._gate, action, source)
         try:
             await mouse.drag(source, destination)
         except Error as error:

@@ -11,9 +11,10 @@ from pydantic import ValidationError
 from paraphe.browser.gate.form_memory import Entry
 from paraphe.browser.gate.gate import Gate
 from paraphe.browser.gate.page_view import ControlView, PageView
-from paraphe.browser.page.snapshot import Control
+from paraphe.browser.page.choices import Choice
+from paraphe.browser.page.locating import Located
 from paraphe.contracts.actions import AnyAction, Check, Click, Press, Select, Type
-from paraphe.service.text import plain, well_formed
+from paraphe.service.text import well_formed
 
 READ = Path(__file__).with_name("form.js").read_text()
 _READ_AT_FOCUS = f"""() => {{
@@ -22,16 +23,24 @@ _READ_AT_FOCUS = f"""() => {{
 }}"""
 
 
-def note_control(gate: Gate, action: AnyAction, control: Control, found: dict[str, Any]) -> None:
-    """Tells the gate of an action on a control, and of the value that it enters. `found` is the result of `READ`."""
+def note_control(gate: Gate, action: AnyAction, target: Located, choice: Choice | None = None) -> None:
+    """Tells the gate of an action on a control, and of the value that it enters. `choice` is the option of a `select`."""
+    control = target.control
     gate.trigger.control = f'{action.type} on {control.role} "{control.name}"'
-    view = note_view(gate, found)
+    view = note_view(gate, target.facts["form"])
     if view.control is None or gate.logging_in:
         return
-    if entry := _entered(action, view.control, view.url):
+    if entry := _entered(action, choice, view.control, view.url):
         entry.field.label = entry.field.label or control.name
         gate.memory.note_entry(entry)
         gate.trigger.is_entry = True
+
+
+def note_other_text(gate: Gate, held: str) -> None:
+    """Tells the gate what a field holds in place of the text that was just typed, so that no card shows that text."""
+    if gate.trigger.is_entry and gate.memory.entries:
+        entry = gate.memory.entries[-1]
+        entry.after = entry.value = held
 
 
 async def note_key(gate: Gate, action: Press, page: Page) -> None:
@@ -56,18 +65,14 @@ def note_view(gate: Gate, found: Any) -> PageView:
     return view
 
 
-def _entered(action: AnyAction, control: ControlView, url: str) -> Entry | None:
+def _entered(action: AnyAction, choice: Choice | None, control: ControlView, url: str) -> Entry | None:
     """Returns the entry that an action makes in a field, or None if the action enters nothing."""
     name, field = control.name, control.field
     match action:
         case Type():
             return Entry(name, field, after=action.text, value=action.text, url=url)
-        case Select():
-            wanted = plain(action.option).casefold()
-            values = [value for value, words in field.words.items() if plain(words).casefold() == wanted]
-            return (
-                Entry(name, field, after=field.words[values[0]], value=values[0], url=url) if values else None
-            )
+        case Select() if choice:
+            return Entry(name, field, after=field.in_words([choice.value]), value=choice.value, url=url)
         case Check() | Click(how=None) if field.kind in ("box", "boxes"):
             is_ticked = (
                 action.checked if isinstance(action, Check) else field.kind == "boxes" or not field.values

@@ -37,7 +37,7 @@ class Located:
 
 
 async def locate(control: Control, with_aim: bool = False) -> Located:
-    """Finds a control again, or raises ActionError if it has gone.
+    """Finds a control again, or raises ActionError if it has gone or now stands for another record.
 
     With `with_aim`, it also scrolls to the control and chooses the point to click.
     """
@@ -49,4 +49,9 @@ async def locate(control: Control, with_aim: bool = False) -> Located:
         facts = None
     if facts is None:
         raise ActionError(STALE)
+    if text := facts.get("rewritten"):
+        raise ActionError(
+            f"Not done: the page has changed, and that control no longer goes with {text!r}. "
+            "Use a ref from the latest page."
+        )
     return Located(control, facts)

@@ -14,7 +14,9 @@ _DRAG_PAUSE = 0.08
 
 
 async def click(target: Located, how: str | None = None) -> None:
-    """Clicks or hovers at the point that the reader chose. If it chose none, Playwright finds the point."""
+    """Clicks or hovers at the point that the reader chose. Playwright is used if that point may move."""
+    if (intruder := target.facts["intruder"]) and how != "hover":
+        raise ActionError(f"A click there would land on {intruder!r}, which is another control.")
     button: Literal["left", "right"] = "right" if how == "right" else "left"
     count = 2 if how == "double" else 1
     if point := target.facts["point"]:
@@ -25,10 +27,12 @@ async def click(target: Located, how: str | None = None) -> None:
             return await asyncio.wait_for(gesture, _CLICK_LIMIT)
         except TimeoutError as error:
             raise NoResponseError(NO_RESPONSE) from error
-    element = await target.element("clickTarget")
+    element, position = await target.element("clickTarget"), target.facts["position"]
     if how == "hover":
-        return await element.hover(timeout=PATIENCE_MS)
-    return await element.click(button=button, click_count=count, timeout=PATIENCE_MS, no_wait_after=True)
+        return await element.hover(position=position, timeout=PATIENCE_MS)
+    return await element.click(
+        position=position, button=button, click_count=count, timeout=PATIENCE_MS, no_wait_after=True
+    )
 
 
 async def drag(source: Located, destination: Located) -> None:

@@ -10,7 +10,6 @@
     link: el.closest("a[href]")?.href ?? null,
     download: Boolean(el.closest("a[download]")),
     invalid: invalid ? `${invalid.labels?.[0]?.innerText.trim() || invalid.name}: ${invalid.validationMessage}` : null,
-    options: el.localName === "select" ? [...el.options].map((o) => (o.disabled ? null : o.label.replace(/\s+/g, " ").trim())) : null,
-    selected: el.multiple && el.options ? [...el.selectedOptions].map((option) => option.index) : null,
+    multiple: Boolean(el.multiple),
   };
 }

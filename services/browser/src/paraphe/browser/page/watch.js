@@ -7,6 +7,7 @@
   const SHORTEST_POLL = 20;
   const TIMERS_LIMIT = 2500;
   const NOTICEABLE = 300;
+  const KEY_INTERVAL = 50;
   const DRAIN_LIMIT = 250;
   const BLANK_LIMIT = 3000;
   const CONTENT = "input,button,select,textarea,a[href],iframe,frame,canvas";
@@ -267,6 +268,13 @@
     return true;
   }
 
+  // Waits for the timers and drawings that would end between two keys of a quick typist.
+  async function betweenKeys() {
+    const end = performance.now() + 2 * KEY_INTERVAL;
+    const isDue = (item) => item.delay <= KEY_INTERVAL && !item.ignored;
+    while ([...work.values()].some(isDue) && performance.now() < end) await until((done) => (wake = done), KEY_INTERVAL);
+  }
+
   // Stops waiting for a piece of work. It is taken for a long poll, and so is whatever follows from it.
   function abandon(item) {
     item.ignored = item.cause.endless = true;
@@ -278,6 +286,7 @@
     sentinels,
     hasSentinels: false,
     quiet,
+    betweenKeys,
     drawn,
     beforeTimer: () => {},
     // Makes the timers that the running code starts wait for `runHurriedTimers`, if that comes before their time.

@@ -54,8 +54,9 @@ function legendOver(el) {
 
 function describeField(el, control, page) {
   if (el.localName === "select") {
-    control.options = [...el.options].filter((o) => !o.hidden && !o.disabled).map((o) => squeeze(o.label));
-    control.value = [...el.selectedOptions].map((o) => squeeze(o.label));
+    const names = namesOfOptions(el);
+    control.options = [...el.options].filter(canBeChosen).map((option) => names.get(option));
+    control.value = [...el.selectedOptions].map((option) => names.get(option));
   } else if (el.type === "password") {
     page.passwords.push([el.getAttribute("name") ?? "", el.value]);
     control.states.push("password", el.value ? "filled" : "empty");
@@ -64,7 +65,7 @@ function describeField(el, control, page) {
     if (control.name === UNLABELLED_FILE && el.name) control.hints = [["field", el.name]];
     control.value = [...el.files].map((file) => file.name);
   } else if (el.type === "checkbox" || el.type === "radio") {
-    if (el.indeterminate || el.checked) control.states.push(el.indeterminate ? "mixed" : "checked");
+    if (tickOf(el) !== "unchecked") control.states.push(tickOf(el));
   } else if (control.role !== "button") {
     if (Object.hasOwn(FORMATS, el.type)) control.states.push(el.type);
     control.value = [el.value];
@@ -84,44 +85,21 @@ function hintsOf(el, name) {
   return Object.entries(hints).filter(([, text]) => text && squeeze(text) !== name);
 }
 
-// Returns whether a box that is not an <input> is ticked. Some say so with the attribute of a toggle button.
-const isTicked = (el) => (el.ariaChecked ?? (isBox(roleAttribute(el)) && el.ariaPressed)) === "true";
+// Returns whether a box is "checked", "unchecked" or "mixed". Some say so with the attribute of a toggle button.
+function tickOf(el) {
+  if ((el.type === "checkbox" && el.indeterminate) || el.ariaChecked === "mixed" || el.ariaPressed === "mixed") return "mixed";
+  const isTicked = isField(el) ? el.checked : (el.ariaChecked ?? (isBox(roleAttribute(el)) && el.ariaPressed)) === "true";
+  return isTicked ? "checked" : "unchecked";
+}
 
 function statesOf(el) {
   const states = [];
   if (el.matches(":disabled") || el.ariaDisabled === "true") states.push("disabled");
   if (el.readOnly || el.ariaReadOnly === "true") states.push("readonly");
   if (el.ariaInvalid === "true") states.push("invalid");
-  if (!isField(el) && isTicked(el)) states.push("checked");
-  if (!isField(el) && el.ariaChecked === "mixed") states.push("mixed");
-  if (el.ariaSelected === "true" || (el.ariaPressed === "true" && !isTicked(el))) states.push("selected");
+  if (!isField(el) && tickOf(el) !== "unchecked") states.push(tickOf(el));
+  if (el.ariaSelected === "true" || (el.ariaPressed === "true" && tickOf(el) !== "checked")) states.push("selected");
   const expanded = el.localName === "summary" ? String(el.parentElement?.open) : el.ariaExpanded;
   if (expanded) states.push(expanded === "true" ? "expanded" : "collapsed");
   return states;
-}
-
-// Returns the text that a person reads in `el`, with signs for the typography that changes its meaning.
-function shownText(el) {
-  const collect = (node, before) => {
-    if (isText(node)) return node.data;
-    if (!isElement(node) || SKIPPED.has(node.localName) || node.matches("title,desc,select,textarea")) return "";
-    const style = getComputedStyle(node);
-    if (style.display === "none" || style.visibility !== "visible") return "";
-    const [opening, closing] = typographyOf(node, style, before);
-    let text = "";
-    for (const child of childrenOf(node)) text += collect(child, text || before);
-    if (text.trim()) text = opening + text + closing;
-    return isInline(style) && node.localName !== "br" ? text : ` ${text} `;
-  };
-  return squeeze(collect(el, ""));
-}
-
-// Returns the signs to put before and after text that is struck, inserted, raised or lowered. "m2" and "1er" read well
-// without them, but "1250" for 12 and a raised 50 does not.
-function typographyOf(el, style, before) {
-  if (el.localName === "del" || style.textDecorationLine.includes("line-through")) return ["~~", "~~"];
-  if (el.localName === "ins") return ["++", "++"];
-  const sign = { super: "^", sub: "_" }[el.localName === "sup" ? "super" : style.verticalAlign];
-  const joinsDigits = sign && /\d/.test(before.at(-1) ?? "") && /^[-−\d]/.test(el.textContent);
-  return [joinsDigits ? sign : "", ""];
 }

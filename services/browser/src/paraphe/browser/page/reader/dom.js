@@ -42,6 +42,7 @@ function findAround(node, test) {
   return node;
 }
 
+const ancestorsOf = (el) => (el && el !== document.body ? [el, ...ancestorsOf(parentOf(el))] : []);
 const holds = (el, node) => Boolean(findAround(node, (each) => each === el));
 
 function focusedElement() {
@@ -72,12 +73,18 @@ function middleOf(box) {
   return left < right && top < bottom ? { x: Math.floor((left + right) / 2), y: Math.floor((top + bottom) / 2) } : null;
 }
 
-// Returns the text that CSS puts before or after an element.
+// Splits the value of a `content` property into what is drawn and, if it has one, the text for screen readers.
+const partsOfContent = (content) => content.replace(/url\(".*?"\)/g, "").split(/(?<=^|"|\s)\s*\/ (?=")/);
+
+function stringsIn(cssValue) {
+  const strings = [...cssValue.matchAll(/"((?:\\.|[^"\\])*)"/g)].map((match) => match[1]);
+  return strings.join("").replace(/\\[0-9a-f]{1,2} /g, " ").replace(/\\(.)/g, "$1");
+}
+
+// Returns the text that CSS puts before or after an element, as a screen reader says it.
 function generatedText(el, pseudo) {
   const style = getComputedStyle(el, pseudo);
   if (!style.content.endsWith('"') || style.display === "none") return "";
-  const spoken = style.content.replace(/url\(".*?"\)/g, "").split(/(?<=^|"|\s)\s*\/ (?=")/).at(-1);
-  const strings = [...spoken.matchAll(/"((?:\\.|[^"\\])*)"/g)].map((match) => match[1]);
-  const text = strings.join("").replace(/\\[0-9a-f]{1,2} /g, " ").replace(/\\(.)/g, "$1");
+  const text = stringsIn(partsOfContent(style.content).at(-1));
   return style.display === "inline" ? text : ` ${text} `;
 }

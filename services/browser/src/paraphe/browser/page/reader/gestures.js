@@ -52,32 +52,16 @@ function holdsList(el, depth = 2) {
   return isList(el) || (depth > 0 && elementsOf(el).some((child) => holdsList(child, depth - 1)));
 }
 
-function* styleRules(sheet) {
-  let rules = [];
-  try { rules = sheet.cssRules ?? []; } catch { /* A sheet from another origin cannot be read. */ }
-  for (const rule of rules) {
-    if (rule.selectorText) yield rule;
-    else yield* styleRules(rule.styleSheet ?? rule);
-  }
-}
-
-const hoverRules = new WeakMap();
-
 // Returns a sheet's selectors that show an element while the mouse is on another one, such as `tr:hover .actions`
 // (`revealing`), and those that give a pointer only under the mouse (`pointing`).
-function hoverSelectors(sheet) {
-  let count = 0;
-  try { count = sheet.cssRules.length; } catch { /* A sheet from another origin cannot be read. */ }
-  if (hoverRules.get(sheet)?.count !== count) {
-    const reveals = ({ style }) => (style.display && style.display !== "none") || style.visibility === "visible";
-    const rules = [...styleRules(sheet)].filter((rule) => rule.selectorText.includes(":hover"));
-    const selectorsOf = (test) => rules.filter(test).flatMap((rule) => rule.selectorText.split(/,(?![^(]*\))/));
-    const revealing = selectorsOf(reveals).filter((selector) => /:hover.*[ >+~]/.test(selector));
-    const pointing = selectorsOf(({ style }) => style.cursor === "pointer").filter((selector) => selector.includes(":hover"));
-    hoverRules.set(sheet, { count, revealing, pointing });
-  }
-  return hoverRules.get(sheet);
-}
+const hoverSelectors = rememberingBySheet(({ rules: allRules }) => {
+  const reveals = ({ style }) => (style.display && style.display !== "none") || style.visibility === "visible";
+  const rules = allRules.filter((rule) => rule.selectorText.includes(":hover"));
+  const selectorsOf = (test) => rules.filter(test).flatMap((rule) => rule.selectorText.split(/,(?![^(]*\))/));
+  const revealing = selectorsOf(reveals).filter((selector) => /:hover.*[ >+~]/.test(selector));
+  const pointing = selectorsOf(({ style }) => style.cursor === "pointer").filter((selector) => selector.includes(":hover"));
+  return { revealing, pointing };
+});
 
 const hoverSelectorsIn = (root, kind) => [...root.styleSheets, ...root.adoptedStyleSheets].flatMap((sheet) => hoverSelectors(sheet)[kind]);
 

@@ -9,10 +9,13 @@ function ligatureOf(el) {
   if (text && !LIGATURE.test(text)) return "";
   const pseudo = text ? null : ["::before", "::after"].find((each) => LIGATURE.test(generatedText(el, each).trim()));
   if (pseudo === undefined) return "";
-  const { fontFamily, fontFeatureSettings } = getComputedStyle(el, pseudo);
+  return isIconFont(getComputedStyle(el, pseudo)) ? text || generatedText(el, pseudo).trim() : "";
+}
+
+function isIconFont({ fontFamily, fontFeatureSettings }) {
   const family = fontFamily.split(",")[0];
   const isOwnFont = fontFeatureSettings.includes('"liga"') && !getComputedStyle(document.body).fontFamily.startsWith(family);
-  return isOwnFont || /icon|symbol|glyph/i.test(family) ? text || generatedText(el, pseudo).trim() : "";
+  return isOwnFont || /icon|symbol|glyph/i.test(family);
 }
 
 const ligaturesIn = (el) => [el, ...descendantsOf(el)].map(ligatureOf).filter(Boolean);

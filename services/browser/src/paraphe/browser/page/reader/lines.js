@@ -31,7 +31,7 @@ class Lines {
   }
 
   endLine() {
-    if (this.oneLine) return this.say(" ");
+    if (this.oneLine) return this.say(APART);
     if (!this.pieces.every(isBlank)) this.done.push({ pieces: this.pieces, node: this.node, covered: this.covered });
     this.pieces = [];
     this.node = null;

@@ -18,9 +18,9 @@ function tally(values) {
   return counts;
 }
 
-// Returns the names of each of these rows, the most identifying first. A row is a list of texts, each with its `column`,
-// and with `isTitle` if it is a link or a heading, or `isValue` if it is in a field.
-function namesOfRows(rows) {
+// Returns the names of each of these rows, the most identifying first, and its texts that are in no field. A row is a list
+// of texts, each with its `column`, and with `isTitle` if it is a link or a heading, or `isValue` if it is in a field.
+function placesOfRows(rows) {
   const rowsWith = tally(rows.flatMap((row) => [...new Set(row.map(({ text }) => text))]));
   const repeatsIn = tally(rows.flat().filter(({ text }) => rowsWith.get(text) > 1).map(({ column }) => column));
   const faultsOf = ({ text, column, isTitle, isValue }) =>
@@ -28,14 +28,15 @@ function namesOfRows(rows) {
   return rows.map((row) => {
     const usable = row.filter(({ text }) => /[\p{L}\p{N}]/u.test(text) && text.length <= LONGEST_ROW_NAME);
     const ranked = usable.map((each) => ({ text: each.text, rank: Number(faultsOf(each).map(Number).join("")) }));
-    return [...new Set(ranked.sort((a, b) => a.rank - b.rank).map(({ text }) => text))].slice(0, MOST_ROW_NAMES);
+    const rowNames = [...new Set(ranked.sort((a, b) => a.rank - b.rank).map(({ text }) => text))].slice(0, MOST_ROW_NAMES);
+    return { rowNames, rowTexts: row.filter(({ text, isValue }) => text && !isValue).map(({ text }) => text) };
   });
 }
 
 // Returns the texts of a table's cell. A button or an icon says what can be done to a record, and not which it is.
 function textsOfCell(cell, column) {
   return cell.pieces.flatMap((piece) => {
-    if (typeof piece === "string") return { text: squeeze(piece), column };
+    if (typeof piece === "string") return { text: squeeze(withGapsSpelt(piece)), column };
     if (!isListed(piece) || piece.purpose.isIcon) return [];
     if (piece.value) return { text: squeeze(piece.value[0]), column, isValue: true };
     const isText = /^(link|clickable)$/.test(piece.role) && !piece.guessed && !piece.nameless;
@@ -57,11 +58,11 @@ function placesInTables(lines) {
     if (header) controlsOn(header).forEach((control) => places.set(control, { isHeader: true }));
     if (!rows.some((row) => controlsOn(row).length)) continue;
     const titles = header?.cells.map((cell) => squeeze(cell.pieces.map(wordsOfPiece).join(" "))) ?? [];
-    namesOfRows(rows.map((row) => row.cells.flatMap(textsOfCell))).forEach((rowNames, n) => {
+    placesOfRows(rows.map((row) => row.cells.flatMap(textsOfCell))).forEach((row, n) => {
       const { cells, pieces } = rows[n];
-      pieces.forEach((control) => places.set(control, { rowNames }));
+      pieces.forEach((control) => places.set(control, row));
       cells.forEach((cell, column) => {
-        const place = { rowNames, column: titles.length === cells.length ? titles[column] : "" };
+        const place = { ...row, column: titles.length === cells.length ? titles[column] : "" };
         controlsOn(cell).forEach((control) => places.set(control, place));
       });
     });
@@ -99,7 +100,6 @@ function textsOfCard(card) {
 // the one beside it. Where cards are nested, a control belongs to the widest that holds none of its namesakes.
 function placesInCards(controls) {
   const textsOf = remembering((el) => ((isListItem(el) || hasTwin(el)) && squeeze(el.textContent).length <= LONGEST_CARD ? textsOfCard(el) : []));
-  const ancestorsOf = (el) => (el && el !== document.body ? [el, ...ancestorsOf(parentOf(el))] : []);
   const keyOf = (control) => `${control.role} ${control.purpose.name ?? control.name}`;
   const cards = new Map();
   for (const namesakes of Map.groupBy(controls, keyOf).values()) {
@@ -111,11 +111,11 @@ function placesInCards(controls) {
       if (card) cards.set(control, card);
     }
   }
-  const names = new Map();
+  const places = new Map();
   for (const list of Map.groupBy(new Set(cards.values()), parentOf).values()) {
-    namesOfRows(list.map(textsOfCard)).forEach((rowNames, n) => names.set(list[n], rowNames));
+    placesOfRows(list.map(textsOfCard)).forEach((place, n) => places.set(list[n], place));
   }
-  return new Map([...cards].map(([control, card]) => [control, { rowNames: names.get(card) }]));
+  return new Map([...cards].map(([control, card]) => [control, places.get(card)]));
 }
 
 // Returns the title that `el` gives to what follows it: its own text if it is a heading, or that of the heading that it

@@ -82,6 +82,7 @@ function explainer(lines) {
       literalName: control.isNew ? "" : control.name,
       literalRole: control.role,
       rowNames: place.rowNames,
+      rowTexts: place.rowTexts,
       section: isListed(control) && isDrawnNow(control) ? sectionOf(group || target) : "",
       purpose: undefined,
     };

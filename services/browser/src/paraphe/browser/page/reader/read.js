@@ -1,10 +1,12 @@
 // Defines the commands that Python calls in a frame. Nothing that they return is trusted: render.py escapes every
 // piece.
-const memory = (window[Symbol.for("paraphe.refs")] = { known: new WeakMap(), elements: new Map(), frames: [], calls: 0, nextRef: 0 });
+const memory = (window[Symbol.for("paraphe.refs")] = { known: new WeakMap(), elements: new Map(), frames: [], calls: 0, nextRef: 0, mayAddText: () => true });
 // Returns JSON in which each lone surrogate (half of an emoji) is replaced, since it could not be sent on as UTF-8.
 const toJson = (value) => JSON.stringify(value).replace(/(?<!\\)((?:\\\\)*)\\ud[89a-f][0-9a-f]{2}/g, "$1\ufffd");
 
 function walkPage() {
+  countMutationsIn(document);
+  memory.mayAddText = textAdders();
   const modal = [...document.querySelectorAll("dialog:modal")].at(-1);
   const root = modal ?? document.body ?? document.documentElement;
   const editors = [...document.querySelectorAll("textarea")].map((field) => [editorOf(field), field]);
@@ -17,6 +19,7 @@ function walkPage() {
     keyFields: new Map(editors),
     columns: new Set(), // These are the classes of the elements that hold something draggable.
     hasDraggable: false,
+    mutations: mutationsSoFar(),
   };
   const out = new Lines();
   if (root) walk(root, { page, covered: Boolean(page.backdrop), delegated: [], spans: [] }, out);
@@ -25,22 +28,31 @@ function walkPage() {
   return { page, lines };
 }
 
+// Returns the pieces of each line, in which each control has its final name, its place and its record.
+function describeAll(lines) {
+  const explain = explainer(lines);
+  const controls = new Map(lines.flatMap(controlsOn).map((piece) => [piece, explain(piece)]));
+  const recordOf = recordFinder(lines, controls);
+  const described = (control, n) => Object.assign(control, { record: recordOf(control, n) });
+  return lines.map((line, n) => piecesOf(line).map((piece) => (piece.target ? described(controls.get(piece), n) : piece)));
+}
+
 // Returns the pieces of each line as Python gets them. `refOf` numbers a control, and `frameOf` a frame.
 function publish({ page, lines }, refOf, frameOf) {
-  const explain = explainer(lines);
   const isWanted = (piece) => (piece.unlisted ? piece.formerName : piece.role !== "area" || page.hasDraggable);
   const published = (piece) => {
     if (piece.frame) return frameOf(piece);
-    if (!piece.target) return piece;
-    const control = explain(piece);
-    return { ...control, ref: refOf(control), target: undefined, spot: undefined, swept: piece.spot && true };
+    if (!piece.target) return typeof piece === "string" ? withGapsSpelt(piece) : piece;
+    const { target, spot, record, rowTexts, ...control } = piece;
+    return Object.assign(control, { ref: refOf(piece), swept: spot && true });
   };
-  return lines.map((line) => piecesOf(line).filter(isWanted).map(published));
+  return describeAll(lines).map((pieces) => pieces.filter(isWanted).map(published));
 }
 
 // Reads a walk of the frame, and gives a ref to each control that has none, counting from `nextRef`.
 function read(walked, nextRef) {
   const { page } = walked;
+  const earlier = memory.page && memory.elements;
   Object.assign(memory, { page, elements: new Map(), frames: [] });
 
   const refOf = (control) => {
@@ -49,14 +61,17 @@ function read(walked, nextRef) {
       spots.set(control.spot.ref, control.spot);
       return control.spot.ref;
     }
-    // A ref lasts while the element keeps its name: a row that a framework recycles gets a new one.
-    let known = memory.known.get(control.target);
-    const identity = control.identity ?? control.name;
-    if (known?.identity !== identity) {
+    // A ref lasts while the element keeps its name and its record: a row that a framework recycles gets a new one.
+    const { target, name, record } = control;
+    let known = memory.known.get(target);
+    const identity = control.identity ?? name;
+    if (target === page.focused && earlier && !earlier.has(known?.ref)) bornFocused.add(target);
+    if (known?.identity !== identity || lostName(known.record, record)) {
       known = { ref: nextRef++, identity };
-      memory.known.set(control.target, known);
+      memory.known.set(target, known);
     }
-    memory.elements.set(known.ref, control.target);
+    Object.assign(known, { name, record, address: addressOf(target), checkedAt: page.mutations });
+    memory.elements.set(known.ref, target);
     return known.ref;
   };
   const published = publish(walked, refOf, (piece) => ({ frame: memory.frames.push(piece.frame) - 1, text: piece.text }));
@@ -75,11 +90,10 @@ function read(walked, nextRef) {
   };
 }
 
-const isChecked = (el) => (isField(el.control ?? el) ? (el.control ?? el).checked : isTicked(el));
-
 function begin() {
   watch?.begin();
   takeMiss();
+  stopGuardingKeys();
 }
 
 async function elementOf(ref) {
@@ -112,47 +126,28 @@ const COMMANDS = {
     // Scrolling may load rows or move a header, and the control with them.
     if (el && withAim && bringIntoView(el)) await COMMANDS.settle({ ...SCROLL_WAIT, hasty: true });
     if (!el?.isConnected) return "null";
-    return toJson({ ...probe(el, readForm), point: withAim ? aim(el) : null, editor: Boolean(editorOf(el)), rich: el.isContentEditable });
+    const hasChanged = () => (spots.has(ref) ? "" : rewrittenText(el));
+    const rewritten = hasChanged();
+    if (rewritten) return toJson({ rewritten });
+    return toJson({
+      ...probe(el, readForm),
+      ...(withAim ? aim(el, hasChanged) : {}),
+      choices: el.localName === "select" ? choicesOf(el) : null,
+      editor: Boolean(editorOf(el)),
+      rich: el.isContentEditable,
+      endsEntry: endsEntry(el, ref),
+    });
   },
   element: (ref) => memory.elements.get(ref) ?? null,
   clickTarget: (ref) => clickTarget(memory.elements.get(ref)),
-  // Focuses a field and remembers it. A field that shows a formatted value may be replaced by another one when it gets
-  // the focus, and that one is then remembered.
-  async focusField(ref) {
-    const el = memory.elements.get(ref);
-    const before = focusedElement();
-    el.focus();
-    if (!isShown(el)) await COMMANDS.settle({ limit: 1000, patience: 1000, hasty: true });
-    const focused = focusedElement();
-    const isSuccessor = focused !== before && focused?.matches("input,textarea") && isShown(focused);
-    memory.field = isSuccessor && !isShown(el) ? focused : el;
-  },
-  field: () => memory.field,
-  // Selects the text of an ordinary field, and returns false for any other kind. This avoids making an element handle,
-  // for which Playwright would load its own scripts into the page.
-  selectPlainText() {
-    const el = memory.field;
-    const isPlain = el.matches("textarea,input") && /^(text|textarea|password|search|url|tel|email)$/.test(el.type);
-    if (!isPlain || el !== focusedElement() || el.readOnly) return false;
-    el.select();
-    return true;
-  },
-  // Sends key events to the field. Inserting text sends none, and older widgets listen for nothing else.
-  sendKeyEvents() {
-    for (const type of ["keydown", "keyup"]) {
-      memory.field.dispatchEvent(new KeyboardEvent(type, { key: "Unidentified", bubbles: true, composed: true }));
-    }
-  },
-  typedText: () => COMMANDS.textIn(memory.field),
-  choose({ ref, indexes }) {
-    const el = memory.elements.get(ref);
-    el.focus(); // As a person's click would, this commits the field that was being typed in.
-    if (!el.isConnected) return false;
-    [...el.options].forEach((option, index) => (option.selected = indexes.includes(index)));
-    el.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
-    el.dispatchEvent(new Event("change", { bubbles: true }));
-    return true;
-  },
+  beginEntry: async (ref) => toJson(await beginEntry(memory.elements.get(ref))),
+  field: () => entry.field,
+  afterKey,
+  afterTyping: async (typed) => toJson(await afterTyping(typed)),
+  leaveEntry: async (how) => toJson(await leaveEntry(how)),
+  resumeEntry,
+  choose: ({ ref, name }) => choose(memory.elements.get(ref), name),
+  nameOfOption: (option) => namesOfOptions(option.closest("select")).get(option),
   learnTooltips: () => learnTooltips(notePurposes(walkPage().lines)),
   // Returns the page's lines, and the DOM element of each listed control, at the index that is its ref.
   survey() {
@@ -162,13 +157,13 @@ const COMMANDS = {
   },
   frameIndex: (el) => memory.frames.indexOf(el),
   refOf: (el) => memory.known.get(el)?.ref,
-  textIn: (el) => (editorOf(el) ? wholeText(el) : el.isContentEditable ? editableText(el) : String(el.value ?? el.innerText)),
-  isChecked,
-  // Returns whether a box has reached the wanted state. A component may tick its box a moment after the click, or
-  // replace it.
-  async becomesChecked([el, checked]) {
-    if (isChecked(el) !== checked) await COMMANDS.settle({ limit: 1000, patience: 1000 });
-    return !el.isConnected || isChecked(el) === checked;
+  textIn,
+  // Returns the state of a box, or null if it has gone. A component may leave the state `before` a moment after the click.
+  async tickOf({ ref, before }) {
+    const el = memory.elements.get(ref);
+    const box = el?.control ?? el;
+    if (box && tickOf(box) === before) await COMMANDS.settle({ limit: 1000, patience: 1000 });
+    return box?.isConnected ? tickOf(box) : null;
   },
   pasteOver: ([el, text]) => pasteOver(el, text),
   selectPart: ([el, part]) => selectPart(el, part),

@@ -10,7 +10,10 @@ function walk(el, outer, out) {
   if (SKIPPED.has(tag)) return;
   const style = getComputedStyle(el);
   if (style.display === "none") return;
-  if (el.shadowRoot) hoverHosts(el.shadowRoot).forEach((host) => outer.page.hoverHosts.add(host));
+  if (el.shadowRoot) {
+    hoverHosts(el.shadowRoot).forEach((host) => outer.page.hoverHosts.add(host));
+    countMutationsIn(el.shadowRoot);
+  }
 
   const context = { ...outer, visible: style.visibility === "visible", covered: isCovered(el, style, outer) };
   const role = roleAttribute(el) || (tag === "dialog" ? "dialog" : "");
@@ -19,7 +22,7 @@ function walk(el, outer, out) {
   const isSpaced = style.display.startsWith("inline-");
 
   if (isBlock && !(tag === "dd" && el.previousElementSibling?.localName === "dt")) out.endLine();
-  else if (isSpaced) out.say(" ");
+  else if (isSpaced) out.say(APART);
   out.covered = context.covered;
   if (isRegion) out.mark(role, givenName(el));
   if (/^h[1-6]$/.test(tag) || role === "heading") out.mark("heading");
@@ -32,7 +35,7 @@ function walk(el, outer, out) {
   }
   if (tag === "dt" && el.nextElementSibling?.localName === "dd") out.say(": ");
   else if (isBlock) out.endLine();
-  else if (isSpaced) out.say(" ");
+  else if (isSpaced) out.say(APART);
   out.covered = outer.covered;
 }
 
@@ -129,7 +132,7 @@ function readClickable(el, style, { gestures, formerName }, context, out) {
     // An element that only wraps one control is not listed, since that control stands for it.
     control.unlisted = controls.length === 1 && !words.length && !control.name && !gestures.includes("draggable");
     if (control.unlisted && gestures.includes("hover")) controls[0].states.push("hover");
-    const ownText = squeeze(words.join(" "));
+    const ownText = squeeze(withGapsSpelt(words.join(" ")));
     const isPlain = content.every((piece) => typeof piece === "string" || piece.target);
     if (!control.name && words.length === 1 && isPlain && ownText.length <= LONGEST_NAME) {
       control.name = ownText;
@@ -205,12 +208,11 @@ function readContent(el, style, context, out) {
   }
 
   const speaks = context.visible && !context.muted;
-  const [opening, closing] = speaks ? typographyOf(el, style, out.lastText) : ["", ""];
-  const isMarked = opening && el.textContent.trim();
-  if (isMarked) out.say(opening);
-  if (speaks && !el.firstChild) sayGenerated(el, out);
+  const [opening, closing] = speaks ? textsAround(el, style, out.lastText, memory.mayAddText(el)) : ["", ""];
+  if (opening) out.say(opening);
+  if (speaks && !el.firstChild && !(opening + closing).trim()) readIconOfNumber(el, out);
   walkChildren(el, context, out);
-  if (isMarked) out.say(closing);
+  if (closing) out.say(closing);
 
   const scroller = el === document.body ? document.scrollingElement : style.overflowY !== "visible" && el;
   if (!context.sweeping && mayLoadMore(scroller)) {
@@ -241,9 +243,8 @@ function sayLines(node, out) {
   });
 }
 
-function sayGenerated(el, out) {
-  for (const pseudo of ["::before", "::after"]) {
-    const text = generatedText(el, pseudo);
-    if (/[\p{L}\p{N}✓✔✗✘✕✖☑☒✅❌]/u.test(text)) out.say(` ${text} `);
-  }
+// Writes an icon that stands just before a number, since it may be the number's sign or currency.
+function readIconOfNumber(el, out) {
+  const words = /^\s*\d/.test(el.nextSibling?.textContent ?? "") && el.matches("i,span") && iconAsWords(el);
+  if (words) out.mark("icon", words);
 }

@@ -1,0 +1,1 @@
+"""Types into fields as a person does, and checks that they kept what was meant."""
