@@ -172,6 +172,14 @@ def test_a_call_finds_its_control_after_a_redraw_unless_it_has_a_namesake(stack,
     assert results(stack)[1].startswith("failed") and '= "2"' not in results(stack)[1]
 
 
+def test_a_call_is_not_passed_on_to_the_same_button_of_another_record(stack, session, site):
+    shift = "document.querySelector(`b`).innerText = `K-72`"
+    row = "<table><tr><td><b>K-71</b><td><button onclick='this.after(`cancelled`)'>Cancel</button></table>"
+    site.pages["/"] = f"<input aria-label=A oninput='{shift}'>{row}"
+    stack.task([[type_in("A", "1"), click("Cancel")], finish("ok")], session=session)
+    assert results(stack)[1].startswith("failed") and "cancelled" not in "".join(results(stack))
+
+
 def test_a_scripted_step_after_a_redraw_is_found_again_or_named(stack, session, site):
     site.pages["/"] = REDRAWN.format(f"{FIELDS * 2}<input aria-label=D readonly>")
     steps = [
