@@ -77,6 +77,7 @@ SAME_BUT_FOR_PUNCTUATION = [
     ("in_progress", "In progress"), ("Saint-Étienne", "saint etienne"), ("R&D", "R & D"), ("n° 41", "N°41"),
     ("+33 6 39 98 00 00", "+33639980000"), ("12-14 rue Haute", "12/14, rue Haute"), ("½", "1/2"), ("1½", "1 1/2"),
     ("Lot 12, 5 rue Haute", "lot 12 5 rue haute"), ("Total 12 €", "Total: €12"), ("#41", "41"), ("114 55", "11455"),
+    ("Late -- call back", "Late, call back"),
 ]  # fmt: skip
 
 

@@ -18,7 +18,7 @@ _ADDRESS = r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+|https?://[^\s<>\"]*[^\W_]"
 _TOKEN = re.compile(rf"{_ADDRESS}|\d+|[^\W\d_]+|\S")
 _MEANINGFUL_PUNCTUATION = "%‰‱&@*′"
 _SEPARATING_SYMBOLS = "|¦⁄"
-_TRAILING_SIGN = re.compile(r"(?<=[\w+#-])[-#]{1,3}(?![\w+#*-])")  # as in A- and C#
+_TRAILING_SIGN = re.compile(r"(?:(?<=\w)|(?<=\w[+#-]))[-#]{1,3}(?![\w+#*-])")  # as in A- and C#
 _MOST_GROUPS = 12  # So many groups are enough to tell how a number is written.
 _DIGITS_OF_A_CODE = 5
 _DIGITS_OF_A_PHONE_NUMBER = 7
