@@ -43,9 +43,15 @@ def click_and_observe(stack: Harness) -> None:
         def through_mcp() -> None:
             seen["mcp"] = tool("click", target=ref("mcp"))
 
-        times = interleaved({"ours": lambda: tab.act(click="Commandes"), "bare": bare, "mcp": through_mcp}, 30)
-    report("Click and observation, against Playwright in process", times["ours"], times["bare"], 1, " ms")
-    report("Click and observation, against MCP with settle 0", times["ours"], times["mcp"], 1, " ms")
+        contenders = {"ours": lambda: tab.act(click="Commandes"), "bare": bare, "mcp": through_mcp}
+        for how, rest in (("after a rest", 0.1), ("back to back", 0)):
+            times = interleaved(contenders, 60, rest)
+            report(f"Click and observation {how}, against Playwright", times["ours"], times["bare"], 0.6, " ms")
+            report(
+                f"Click and observation {how}, against MCP with settle 0", times["ours"], times["mcp"], 1, " ms"
+            )
+    report("Its characters, against Playwright", len(tab.tree), len(seen["bare"]), 0.21)
+    report("Its tokens, against Playwright", *tokens([tab.tree, seen["bare"]]), 0.21)
 
 
 def freshness(stack: Harness, site: Site) -> None:

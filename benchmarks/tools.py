@@ -40,14 +40,16 @@ def tokens(texts: list[str]) -> list[int]:
     )
 
 
-def interleaved(contenders: dict[str, Callable[[], object]], rounds: int) -> dict[str, float]:
+def interleaved(contenders: dict[str, Callable[[], object]], rounds: int, rest: float = 0) -> dict[str, float]:
     """Runs the contenders in turns, and returns each one's median time in milliseconds.
 
-    A first round warms them up, and is not counted.
+    A first round warms them up, and is not counted. A `rest` of some seconds before each turn lets the browser
+    of the previous one finish drawing, so that no contender pays for another's work.
     """
     times: dict[str, list[float]] = {name: [] for name in contenders}
     for _ in range(rounds + 1):
         for name, work in contenders.items():
+            time.sleep(rest)
             start = time.perf_counter()
             work()
             times[name].append(1000 * (time.perf_counter() - start))

@@ -19,7 +19,7 @@ class Secrets:
         self._values: set[str] = set()
 
     def add(self, value: str) -> None:
-        if len(value) >= SHORTEST_SECRET:
+        if len(value) >= SHORTEST_SECRET and value not in self._values:
             self._values |= {value, quote(value, safe=""), quote_plus(value)}
 
     def add_key(self, key: str) -> None:

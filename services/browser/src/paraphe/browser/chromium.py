@@ -19,6 +19,9 @@ FLAGS = [
     # This is the same flag, as the headless shell names it.
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--disable-quic",
+    # A tab keeps its frame from one page to the next, which saves a tenth of a click's time. This flag replaces
+    # Playwright's own list of features, so it repeats the one that screenshots use.
+    "--enable-features=CDPScreenshotNewSurface,RenderDocument:level/subframe",
     # The gate resolves host names. A look-up by Chromium could only be a page leaking data through DNS.
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]

@@ -48,7 +48,7 @@ class Driver:
         leaves_file = self._observer.shows_file
         self._observer.begin_action(only_reads=isinstance(action, actions.More | actions.Find))
         if not isinstance(action, actions.AnswerDialog | actions.Wait):
-            self._gate.trigger = Trigger(page=self._observer.observation().url)
+            self._gate.trigger = Trigger(page=self._observer.url)
         match action:
             case actions.Goto():
                 await self._goto(action.url, anew=isinstance(action, Reload))

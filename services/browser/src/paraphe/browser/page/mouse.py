@@ -39,7 +39,7 @@ async def drag(source: Located, destination: Located) -> None:
     mouse = source.control.frame.page.mouse
     dragged, onto = await source.element(), await destination.element()
     await onto.scroll_into_view_if_needed(timeout=PATIENCE_MS)
-    grip = await source.call("gripOf", dragged)
+    grip = await source.call("gripOf", source.control.ref)
     if grip is None:
         raise ActionError(COVERED)
     start = await _box(dragged)

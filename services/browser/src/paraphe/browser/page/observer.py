@@ -76,6 +76,10 @@ class Observer:
         self._wanted, self._file, self._swept = "", None, False
 
     @property
+    def url(self) -> str:
+        return self._secrets.scrub_url(self.snapshot.url)
+
+    @property
     def shows_file(self) -> bool:
         return self._file is not None
 
@@ -123,7 +127,7 @@ class Observer:
         rows = [*rows, *Renderer(self._secrets).render(self.files.listing())]
         texts = [row.text for row in rows if row.text]
         return Observation(
-            url=self._secrets.scrub_url(self.snapshot.url),
+            url=self.url,
             title=self._label(self.snapshot.title),
             tree="\n".join([*self._preamble(), *texts, *self._postscript()]),
             elements=[element for row in rows for element in row.elements],

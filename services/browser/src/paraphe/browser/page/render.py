@@ -67,6 +67,7 @@ class Renderer:
     def __init__(self, secrets: Secrets, wanted: str = "") -> None:
         self._secrets, self._wanted = secrets, wanted.casefold()
         self._option_lists: dict[tuple[str, ...], int] = {}
+        self._masked_texts: dict[str, str] = {}
         self._row_labels: set[str] = set()
         self._shortened = 0
         self._gestures: set[str] = set()  # These gestures have already been written in the current table.
@@ -226,15 +227,20 @@ class Renderer:
 
         After the first row's "Select A-1", the name "Select A-2" beside the text A-2 adds nothing.
         """
-        others = (plain(p if isinstance(p, str) else p.get("name", "")) for p in line if p is not control)
-        repeated = max((text for text in others if text in control["name"]), key=len, default="")
-        pattern = control["name"].replace(repeated, "", 1)
+        texts = (p if isinstance(p, str) else p.get("name") for p in line if p is not control)
+        name = self._masked(control["name"])
+        repeated = max(
+            (text for text in map(self._masked, filter(None, texts)) if text in name), key=len, default=""
+        )
+        pattern = name.replace(repeated, "", 1)
         is_repeated = bool(repeated) and pattern in self._row_labels
         self._row_labels.add(pattern)
         return is_repeated
 
     def _masked(self, text: str) -> str:
-        return plain(self._secrets.scrub(text))
+        if text not in self._masked_texts:  # A row's texts come again with each of its controls.
+            self._masked_texts[text] = plain(self._secrets.scrub(text))
+        return self._masked_texts[text]
 
     def _masked_value(self, text: str) -> str:
         """Masks a field's value, and keeps its line breaks and indentation so that it can be typed back."""

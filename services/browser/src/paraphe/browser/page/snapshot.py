@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -84,7 +85,7 @@ class Reader:
         self, frame: Frame, snapshot: Snapshot, wait: dict[str, Any] | None, swept: bool
     ) -> str | None:
         """Adds a frame and its children to the snapshot. Returns its title, or None if a request outlasted `wait`."""
-        request = {"wait": wait, "nextRef": self._next_ref, "swept": swept}
+        request = {"wait": wait, "nextRef": self._next_ref, "swept": swept, "sentAt": 1000 * time.time()}
         found = json.loads(await scripts.call(frame, "read", request))
         if found is None:
             return None
@@ -100,7 +101,7 @@ class Reader:
         children = {}
         for child in frame.child_frames:
             with suppress(Error):  # The child may have been removed meanwhile.
-                children[await scripts.call(frame, "frameIndex", await child.frame_element())] = child
+                children[await scripts.frame_index(frame, child)] = child
         for line in found["lines"]:
             snapshot.lines.append([])
             for piece in line:

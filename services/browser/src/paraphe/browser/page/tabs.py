@@ -102,6 +102,7 @@ class Tabs:
         """Subscribes to a tab's announcements of navigations and popups, which come before their requests."""
         with suppress(Error):  # A popup may close at once.
             devtools = self._devtools[page] = await self._context.new_cdp_session(page)
+            scripts.use_devtools(page, devtools)
             devtools.on("Page.frameRequestedNavigation", self._activity.announce)
             devtools.on("Page.windowOpen", lambda _: self._activity.begin(_POPUP))
             await devtools.send("Page.enable")

@@ -31,6 +31,7 @@
   let waitedForLoad = false;
   let waitedForContent = false;
   let lastAnswer = 0;
+  let hasDeferred = false; // This is true once a script has left something for later.
   const work = new Map(); // This holds the timers, frames and requests that have not ended.
   const hurried = new Map(); // This holds the timers that the reader's own events started, to be run early.
   // These sets hold endpoints. `polled` ones are called by an endless loop, `answered` ones answered when nobody was
@@ -53,6 +54,7 @@
   }
 
   function end(key) {
+    hasDeferred = true;
     hurried.delete(key);
     if (work.delete(key)) wake();
   }
@@ -188,6 +190,26 @@
     watch.hasSentinels = true;
   };
 
+  // These calls also leave work for later, but nothing tells when it ends.
+  const postTask = window.scheduler?.postTask.bind(window.scheduler);
+  const deferring = [
+    [ResizeObserver.prototype, "observe"], [MessagePort.prototype, "postMessage"], [IDBFactory.prototype, "open"],
+    [Scheduler.prototype, "postTask"], [window, "requestIdleCallback"],
+  ];
+  for (const [owner, name] of deferring) {
+    const original = owner[name];
+    owner[name] = function (...args) {
+      hasDeferred = true;
+      return original.apply(this, args);
+    };
+  }
+
+  // Returns whether a new page may still change by itself. If its scripts ran to their end, no drawing need be awaited.
+  function mayHaveQueuedWork() {
+    const hearsMessages = listeners.get(window)?.has("message") || window.onmessage;
+    return hasDeferred || watch.hasSentinels || hearsMessages || document.querySelector("script[type=module],script[async]");
+  }
+
   // Animations that scripts start are noted, because the document does not list those in its shadow roots.
   const scripted = new Set();
   const animate = Element.prototype.animate;
@@ -205,7 +227,6 @@
 
   // Waits until the browser has run the tasks that it has queued. Nothing announces some of them, such as the end of an
   // `import()` of a module that is already loaded, and a drawing may overtake them.
-  const postTask = window.scheduler?.postTask.bind(window.scheduler);
   const drained = () => until((done) => postTask(done, { priority: "background" }), DRAIN_LIMIT);
 
   // Waits, once, while a new page shows nothing. Its scripts may be waiting for something that is not followed here,
@@ -256,8 +277,7 @@
     const timeLeft = () => Math.min(start + limit, Math.max(start, lastAnswer) + allowance()) - performance.now();
     do {
       while (awaited().length && timeLeft() > 0) await until((done) => (wake = done), timeLeft());
-      await drawn();
-      await drained();
+      if (acted || mayHaveQueuedWork()) await drawn().then(drained);
       if (!hasty) await filled();
       const animations = hasty ? [] : [...document.getAnimations(), ...scripted];
       const moving = animations.filter(isRevealing).map((animation) => animation.finished);
@@ -282,6 +302,7 @@
   }
 
   const watch = {
+    startedAt: Date.now(),
     listeners,
     sentinels,
     hasSentinels: false,

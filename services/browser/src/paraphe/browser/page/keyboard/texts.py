@@ -32,7 +32,7 @@ async def as_whole(target: Located, action: Type) -> Type:
     if "password" in target.control.states:
         raise ActionError("A password is typed whole: leave out `old`.")
     try:
-        held = await target.call("textIn", await target.element())
+        held = await target.call("textIn", target.control.ref)
     except Error as error:
         raise explain(error) from error
     return Type(ref=action.ref, text=_replaced(held, action.old, action.text))
@@ -105,10 +105,10 @@ async def _after_key(target: Located) -> _AroundCaret | None:
 async def insert(target: Located, action: Type, whole: str, field: dict[str, Any]) -> None:
     """Puts a text in at once, as a paste does. `whole` is the text that the field must then hold."""
     if target.facts["editor"]:
-        if not await target.call("pasteOver", [await target.element("field"), whole]):
+        if not await target.call("pasteOver", whole):
             await _replace_selection(target, whole)
     elif action.old and target.facts["rich"]:
-        if not await target.call("selectPart", [await target.element("field"), action.old]):
+        if not await target.call("selectPart", action.old):
             raise ActionError("That part cannot be told from the rest. Give more of the text around it.")
         keeps_spaces = action.old == action.old.strip(" ")
         await _replace_selection(target, action.text if keeps_spaces else action.text.strip(" "))

@@ -53,7 +53,6 @@ function textsAround(el, style, before, mayAddText) {
 // Returns what separates an inline element from the text on each side. A narrow gap may only group a number's digits.
 function gapsAround(style) {
   if (style.fontSize === "0px" || style.opacity === "0") return [APART, APART]; // Unseen text must not join a value.
-  if (style.margin === "0px" && style.padding === "0px") return ["", ""];
   return ["Left", "Right"].map((side) => {
     const width = parseFloat(style[`margin${side}`]) + parseFloat(style[`padding${side}`]);
     return width > 0.4 * parseFloat(style.fontSize) ? APART : width >= NARROWEST_GAP ? " " : "";

@@ -2,7 +2,10 @@
 // piece.
 const memory = (window[Symbol.for("paraphe.refs")] = { known: new WeakMap(), elements: new Map(), frames: [], calls: 0, nextRef: 0, mayAddText: () => true });
 // Returns JSON in which each lone surrogate (half of an emoji) is replaced, since it could not be sent on as UTF-8.
-const toJson = (value) => JSON.stringify(value).replace(/(?<!\\)((?:\\\\)*)\\ud[89a-f][0-9a-f]{2}/g, "$1\ufffd");
+function toJson(value) {
+  const json = JSON.stringify(value);
+  return json.includes("\\ud") ? json.replace(/(?<!\\)((?:\\\\)*)\\ud[89a-f][0-9a-f]{2}/g, "$1\ufffd") : json;
+}
 
 function walkPage() {
   countMutationsIn(document);
@@ -43,8 +46,8 @@ function publish({ page, lines }, refOf, frameOf) {
   const published = (piece) => {
     if (piece.frame) return frameOf(piece);
     if (!piece.target) return typeof piece === "string" ? withGapsSpelt(piece) : piece;
-    const { target, spot, record, rowTexts, ...control } = piece;
-    return Object.assign(control, { ref: refOf(piece), swept: spot && true });
+    const ref = refOf(piece);
+    return Object.assign(piece, { ref, swept: piece.spot && true, target: undefined, spot: undefined, record: undefined, rowTexts: undefined });
   };
   return describeAll(lines).map((pieces) => pieces.filter(isWanted).map(published));
 }
@@ -107,9 +110,11 @@ const COMMANDS = {
   begin,
   settle: (wait) => watch?.quiet(wait) ?? true,
   giveUp: () => watch?.giveUp(),
-  async read({ wait, nextRef, swept }) {
+  async read({ wait, nextRef, swept, sentAt }) {
     // A held write cancels Python's call but not this function, which must then leave the reading to the next call.
     const call = ++memory.calls;
+    // A call that was sent during a navigation runs in the new page, before Python knows what that page is loading.
+    if (call === 1 && watch?.startedAt > sentAt) throw new Error("This call was meant for the previous page.");
     if (wait && !((await COMMANDS.settle(wait)) && call === memory.calls)) return "null";
     if (!swept) {
       sweeps.clear();
@@ -156,8 +161,7 @@ const COMMANDS = {
     return { lines, targets };
   },
   frameIndex: (el) => memory.frames.indexOf(el),
-  refOf: (el) => memory.known.get(el)?.ref,
-  textIn,
+  textIn: (ref) => textIn(memory.elements.get(ref)).toWellFormed(),
   // Returns the state of a box, or null if it has gone. A component may leave the state `before` a moment after the click.
   async tickOf({ ref, before }) {
     const el = memory.elements.get(ref);
@@ -165,7 +169,7 @@ const COMMANDS = {
     if (box && tickOf(box) === before) await COMMANDS.settle({ limit: 1000, patience: 1000 });
     return box?.isConnected ? tickOf(box) : null;
   },
-  pasteOver: ([el, text]) => pasteOver(el, text),
-  selectPart: ([el, part]) => selectPart(el, part),
-  gripOf,
+  pasteOver: (text) => pasteOver(entry.field, text),
+  selectPart: (part) => selectPart(entry.field, part),
+  gripOf: (ref) => gripOf(memory.elements.get(ref)),
 };
