@@ -36,12 +36,13 @@ function nativeName(el) {
 }
 
 function contentName(el, control, withHidden) {
-  let name = generatedText(el, "::before");
+  const added = (pseudo) => (memory.mayAddText(el) ? generatedText(el, pseudo) : "");
+  let name = added("::before");
   for (const child of childrenOf(el)) {
     if (isText(child)) name += child.data;
     else if (isElement(child) && child !== control) name += partOfName(child, control, withHidden);
   }
-  return name + generatedText(el, "::after");
+  return name + added("::after");
 }
 
 function partOfName(el, control, withHidden) {
