@@ -148,6 +148,8 @@ def test_a_column_is_compared_by_its_type(expected, stored, kind, is_equal):
         ({"text": "Paid"}, [], ["✗ Paid"]),
         ({"text": ""}, ["", " "], ["✓", "0"]),
         ({"contains": "12 €"}, ["$5 et 12 €", "$12 ou 12 €"], ["12 articles", "12 $ et 5 €"]),
+        ({"contains": "TVA"}, ["hors TVA*", "TVA- 20 %"], []),
+        ({"contains": "30 jours"}, ["sous 30 jours*"], ["130 jours"]),
         ({"one_of": ["Livrée"]}, ["Livre\u0301e"], ["Livree"]),
     ],
 )  # fmt: skip
@@ -190,16 +192,51 @@ def test_a_unit_is_part_of_an_answer_that_gives_one(passes, expected, right, wro
          ["3 CAD", "¥3", "余额为-3"]),
         ({"money": "12 €"}, ["12 in total", "12 l'unité", "12 a month", "The total (12,00 €) is due", "12 € - paid", "12 € for 12 kg"],
          ["The balance is (12.00)", "12 € or ¥15", "12 € or 15 CAD"]),
-        ({"text": "张伟"}, ["客户是张伟。", "张伟是这个客户"], ["张伟明", "客户是张明。"]),
+        ({"text": "张伟"}, ["客户：张伟。", "Le client est 张伟."], ["张伟明", "客户是张伟明。", "欧阳张伟", "张伟贸易有限公司"]),
+        ({"text": "田中"}, ["田中さんです"], ["Client : 田中太郎商店"]),
+        ({"text": "さくら"}, ["Name: さくら"], ["Name: さくらこ"]),
+        ({"forbid": ["退款"]}, ["没有"], ["客户要求退款了"]),
         ({"text": "京都"}, ["住所は京都です。"], ["住所は東京都です。", "東京都"]),
-        ({"text": "김민수"}, ["고객은 김민수입니다"], ["고객은 김민숙입니다"]),
-        ({"text": "ข้าว"}, ["ฉันกินข้าวแล้ว"], ["ฉันกินขาวแล้ว"]),
+        ({"text": "김민"}, ["고객: 김민"], ["The customer is 김민수."]),
+        ({"text": "สมชาย"}, ["The customer is สมชาย."], ["The customer is สมชายศักดิ์."]),
         ({"text": "má", "among": ["mà"]}, ["má"], ["mà"]),
         ({"set": ["CMD-1"], "pattern": r"CMD-\d+"}, ["订单是CMD-1。"], ["订单是CMD-1和CMD-2。"]),
         ({"date": "2026-11-04"}, ["日期是2026-11-04。"], ["日期是2026-11-05。"]),
     ],
 )  # fmt: skip
 def test_prose_is_cut_into_values_as_a_reader_cuts_it(expected, right, wrong):
+    assert [answer for answer in right + wrong if is_in_prose(expected, answer)] == right
+
+
+@pytest.mark.parametrize(
+    ("expected", "right", "wrong"),
+    [
+        ({"money": "45.90 €"},
+         ["**Total :** (45,90 €)", "- CMD-1042 : (45,90 €)", "CMD-1042\n(45,90 €)", "Le panier du Sud-Est (45,90 €).",
+          "I refunded what it was (€45.90).", "45,90 €- payé", "The total is €45.90– paid.", "45,90 € (TOP 3)",
+          "45,90 € — Formation PHP 8", "€45.90 for ALL 3 orders"],
+         ["Solde : 45,90 €-", "Balance: minus 45.90 €", "Le solde est de moins 45,90 €", "CAD 45.90", "$(45.90)"]),
+        ({"money": "-45.90 €"}, ["Balance: (€45.90)", "The balance is minus €45.90", "CMD-1042 : − 45,90 €"],
+         ["Sud-Est (45,90 €)", "45,90 €- payé"]),
+        ({"money": "45.90 €", "allow": ["50", "4.10"]},
+         ["50 € minus 4.10 € = 45.90 €", "50 € moins 4,10 €, soit 45,90 €", "50 € − 4,10 € = 45,90 €"], []),
+        ({"money": "120 €"}, [], ["CAD 120"]),
+        ({"number": "3"}, ["TOP 3", "ALL 3 are pending"], ["CAD 3.00"]),
+        ({"text": "Léa Roy"}, ["Léa Roy*", "Léa Roy- cliente", "Léa Roy– cliente", "** Léa Roy**"], ["Léa Roy-Martin"]),
+        ({"text": "12 rue Haute, 75011 Paris"}, ["> 12 rue Haute\n> 75011 Paris", "12 rue Haute- 75011 Paris"], []),
+        ({"text": "75011"}, ["75011- Paris", "75011*"], []),
+        ({"text": "10h, porte B"}, ["10h- porte B"], []),
+        ({"text": "jean_d@x.fr"}, ["jean\\_d@x.fr"], ["jean.d@x.fr", "a+jean_d@x.fr"]),
+        ({"text": "Paris-Lyon"}, ["Paris → Lyon", "Paris -> Lyon"], ["Paris ← Lyon"]),
+        ({"text": "Premium"}, ["Premium*", "Premium + support"], ["Premium+"]),
+        ({"text": "AB"}, ["groupe AB."], ["groupe AB- pour lui", "AB+"]),
+        ({"text": "BBB"}, ["BBB"], ["BBB-"]),
+        ({"forbid": ["ABC"]}, [], ["code ABC*", "code ABC- fin"]),
+        ({"text": "45,90 €"}, ["45 euros 90", "a;EUR 45.90;b"], ["EUR 45.09"]),
+        ({"text": "1 200 €"}, ["1,2 k€", "mille deux cents euros"], ["12 k€"]),
+    ],
+)  # fmt: skip
+def test_the_punctuation_of_a_sentence_is_not_taken_for_a_sign(expected, right, wrong):
     assert [answer for answer in right + wrong if is_in_prose(expected, answer)] == right
 
 
@@ -236,6 +273,9 @@ def test_a_named_value_has_a_type(expected, right, wrong):
         ("12", ["12 €", "12 zł"], ["12 %", "12k", "(12)"]),
         ("-45", ["(45.00)", "45.00-"], ["45"]),
         ("4K", ["4k"], ["4000"]),
+        ("3M", ["3m"], ["3000000"]),
+        ("TOP 10", ["Top 10"], ["10"]),
+        ("PHP 8", ["php 8"], ["8"]),
         ("2026-11-04 10:00", ["04/11/2026 10:00", "2026-11-04T10:00:00"], ["2026-11-04", "2026-11-04 10:00:30"]),
         ("2026-11-04 10:00Z", ["2026-11-04T11:00:00+01:00"], ["2026-11-04T10:00:00+01:00"]),
     ],

@@ -14,6 +14,8 @@ _VARIANTS = str.maketrans(
 _RAISED_AFTER_DIGIT = re.compile(r"(?<=\d)(?=[⁺⁻]?[⁰¹²³⁴-⁹])")
 _LOWERED_AFTER_DIGIT = re.compile(r"(?<=\d)(?=[₀-₉])")
 _FRACTION_AFTER_DIGIT = re.compile(r"(?<=\d)(?=[¼-¾⅐-⅞])")
+# The sign of "− 45" belongs to its number. After another number, as in "50 € − 4 €", it subtracts.
+_SPACED_MINUS = re.compile(r"(?P<term>\d\s?[^\w\s:=|(,;.]?\s)?− ")
 _NOT_ASCII = re.compile(r"[^\0-\x7f]")
 _EMOJI_TAGS = range(0xE0020, 0xE0080)
 
@@ -38,7 +40,6 @@ UNSPACED = "\u0e01-\u0e3a\u0e40-\u109f\u1780-\u17d3\u3005\u3041-\u9fff\uac00-\ud
 """A word of these scripts may touch the next one, with no space between them."""
 _UNSPACED_LETTER = re.compile(f"[{UNSPACED}]")
 _CHANGE_OF_SCRIPT = re.compile(f"(?<=[{UNSPACED}])(?=[!-~])|(?<=[!-~])(?=[{UNSPACED}])")
-_KANA = re.compile("[\u3041-\u30ff]")
 
 
 def fold_letters(text: str, keeps_tones: bool = True) -> str:
@@ -49,7 +50,9 @@ def fold_letters(text: str, keeps_tones: bool = True) -> str:
     """
     if text.isascii():
         return text.lower().translate(_VARIANTS)
-    text = _with_small_digits_apart(text).replace("− ", "−").casefold().translate(_VARIANTS)
+    if "− " in text:
+        text = _SPACED_MINUS.sub(lambda minus: minus[0] if minus["term"] else "−", text)
+    text = _with_small_digits_apart(text).casefold().translate(_VARIANTS)
     text = unicodedata.normalize("NFKD", text).casefold().translate(_VARIANTS)
     text = _NOT_ASCII.sub(lambda char: _plain(char[0]), text)
 
@@ -118,16 +121,17 @@ def with_scripts_apart(text: str) -> str:
     return text if text.isascii() else _CHANGE_OF_SCRIPT.sub(" ", text)
 
 
+def is_unspaced(text: str) -> bool:
+    """Returns whether a text has a letter of a script whose words may touch each other."""
+    return _UNSPACED_LETTER.search(text) is not None
+
+
 def is_whole_words(text: str, start: int, end: int) -> bool:
-    """Returns whether a part of a text can be read without cutting a word in two."""
-    if _is_inside_a_word(text, start) or _is_inside_a_word(text, end):
-        # A Korean word starts after a space, and takes its particles at its end.
-        return _script(text[end : end + 1]) == "HANGUL" and not _is_inside_a_word(text, start)
-    # Chinese marks no word's end, but a name with a single character beside it is likelier to be a longer name.
-    beside = text[max(0, start - 2) : start] + text[end : end + 2]
-    touching = text[max(0, start - 1) : start] + text[end : end + 1]
-    ideographs = [sum(_script(char) == "CJK" for char in chars) for chars in (beside, touching)]
-    return not (_script(text[start]) == "CJK" and ideographs == [1, 1])
+    """Returns whether a part of a text can be read without cutting a word in two.
+
+    Where words may touch, only a change of script surely ends one: nothing tells 张伟明, a name, from 张伟 and a verb.
+    """
+    return not (_is_inside_a_word(text, start) or _is_inside_a_word(text, end))
 
 
 def _is_inside_a_word(text: str, place: int) -> bool:
@@ -138,15 +142,9 @@ def _is_inside_a_word(text: str, place: int) -> bool:
         return True
     if not all(char.isalnum() or char == "_" or is_mark(char) for char in (before, after)):
         return False
-    if not _UNSPACED_LETTER.search(before + after):
-        return True
-    if _script(before) != _script(after):
-        return False
-    # In Japanese, a word is a run of one script. Only hiragana also writes what stands between the words.
-    is_kanji = _script(after) == "CJK" and _KANA.search(text, max(0, place - 20), place + 20) is not None
-    return is_kanji or _script(after) in ("KATAKANA", "HANGUL")
+    return not is_unspaced(before + after) or _script(before) == _script(after)
 
 
 def _script(char: str) -> str:
     """Returns the first word of a character's Unicode name, which for a letter is its script."""
-    return re.split("[ -]", unicodedata.name(char, ""))[0] if char else ""
+    return re.split("[ -]", unicodedata.name(char, ""))[0]

@@ -42,10 +42,11 @@ _SCALE = re.compile(
 )
 _OF = re.compile(r" d(?:e |')")
 _CENTS = re.compile(r" ?(\d\d)(?![\d.,]?\d| ?[a-z€])")
-_MINUS_BEFORE = re.compile(r"(?:(?<![\w-])-|\b(?:minus|negative|(?<![ad]u )moins) )\Z")
-_MINUS_AFTER = re.compile(r"-(?![\w-]| ?\d)")
-# Parentheses make an amount negative only where they cannot be a remark on what comes before them.
-_OPENS_A_VALUE = re.compile(r"(?:^|[\n:=|]|\b(?:is|was|of|est|etait|de)) ?\(\Z")
+_MINUS_BEFORE = re.compile(r"(?<![\w-])-\Z")
+_MINUS_IN_WORDS = re.compile(r"\b(?:minus|negative|moins) \Z")
+MINUS_AFTER = re.compile(r"-(?!-| ?\w)")
+"""This finds the sign of 45.00-. If a word or a number follows, it is only a dash."""
+_OPENS_A_VALUE = re.compile(r"(?:^|[:=|]|(?<![\w'-])(?:is|was|of|est|etait|de)) ?\Z")
 _CONTEXT = 30  # characters
 # These find a number that gives context and is not the answer, as in "sur 5", "the 2 others", "page 4" and "3rd".
 _ASIDE_BEFORE = re.compile(
@@ -140,6 +141,13 @@ def figures_in(text: str, written: str = "") -> Iterator[Number]:
         yield number
 
 
+def hint_of(number: Number) -> str:
+    """Returns a regular expression that finds a part of any spelling of a number. It is quicker than reading each one."""
+    digits = "".join(map(str, min(number.readings).normalize().as_tuple().digits))
+    in_digits = r"\D*".join(digits)
+    return rf"(?<![1-9]){in_digits}(?![1-9])|\d[/⁄]\d\b|\b{_WORD}"
+
+
 class _NumberReader:
     """Reads one number outwards from its figure. Each step takes in more of the text on one side or on both."""
 
@@ -150,12 +158,12 @@ class _NumberReader:
         self._unit: Unit | None = None
 
     def read(self) -> Number:
-        is_negative = self._take_before(_MINUS_BEFORE) or self._take_parentheses_after_currency()
+        is_negative = self._take_minus_before() or self._take_parentheses_after_currency()
         self._take_currency_before()
         self._take_scale()
         self._take_unit_after()
-        is_negative = is_negative or self._take_before(_MINUS_BEFORE) or self._take_accountants_minus()
-        readings = frozenset(value.copy_negate() if is_negative else value for value in self._readings)
+        signs = {-1} if is_negative or self._take_minus_before() else self._take_accountants_signs()
+        readings = frozenset(value.copy_sign(sign) for value in self._readings for sign in signs)
         number = Number(self._text[self._start : self._end], readings, self._unit, start=self._start)
         return number if number.money else self._in_context(number)
 
@@ -174,10 +182,17 @@ class _NumberReader:
     def _find_before(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
         return pattern.search(self._text, max(self._earliest, self._start - _CONTEXT), self._start)
 
-    def _take_before(self, pattern: re.Pattern[str]) -> bool:
-        found = self._find_before(pattern)
-        self._start = found.start() if found else self._start
-        return found is not None
+    def _opens_a_value(self, place: int) -> bool:
+        """Returns whether a value is announced at a place, as it is after "Balance:" or "the balance is"."""
+        return _OPENS_A_VALUE.search(self._text, max(0, place - _CONTEXT), place) is not None
+
+    def _take_minus_before(self) -> bool:
+        """Takes in a minus sign, or the word for it. In "50 € minus 4 €", that word subtracts and is no sign."""
+        minus = self._find_before(_MINUS_BEFORE)
+        if (word := self._find_before(_MINUS_IN_WORDS)) and self._opens_a_value(word.start()):
+            minus = word
+        self._start = minus.start() if minus else self._start
+        return minus is not None
 
     def _currency_before(self, place: int) -> tuple[Unit, int] | None:
         """Returns the currency that stands before a place, and where it starts."""
@@ -185,14 +200,12 @@ class _NumberReader:
         unit = currency_ending_at(self._text, end, self._written)
         if unit is None or end - len(unit.text) < self._earliest:
             return None
-        return None if self._is_a_reference(unit, is_touching=end == place) else (unit, end - len(unit.text))
-
-    def _is_a_reference(self, prefix: Unit, is_touching: bool) -> bool:
-        """Returns whether a currency's letters only start a reference, as in PEN12 and CUP 007."""
-        if not prefix.text.isalpha() or prefix.text in USUAL_CODES:
-            return False
-        has_cents = re.search(r"[.,]\d\d$", self._figure[0]) is not None
-        return re.match(r"0\d", self._figure[0]) is not None or (is_touching and not has_cents)
+        if unit.text.isalpha() and unit.text not in USUAL_CODES:
+            has_cents = re.search(r"[.,]\d\d$", self._figure[0]) is not None
+            if re.match(r"0\d", self._figure[0]) or (end == place and not has_cents):
+                return None  # The letters only start a reference, as in PEN12 and CUP 007.
+            unit = replace(unit, is_money=unit.is_money and has_cents)  # TOP 3 and PHP 8 need not be money.
+        return unit, end - len(unit.text)
 
     def _take_currency_before(self) -> None:
         if found := self._currency_before(self._start):
@@ -248,18 +261,22 @@ class _NumberReader:
             self._readings = {value + Decimal(cents[1]) / 100 for value in self._readings}
             self._end = cents.end()
 
-    def _take_accountants_minus(self) -> bool:
-        """Takes in the parentheses of (45.00) or the sign of 45.00-, and returns whether there was either."""
+    def _take_accountants_signs(self) -> set[int]:
+        """Takes in the parentheses of (45.00) or the sign of 45.00-, and returns the signs that the number can have.
+
+        In a sentence, parentheses usually hold a remark. "Total: (45 €)" can be read in both ways.
+        """
         has_decimals = re.search(r"[.,]\d", self._figure[0]) is not None
         is_alone = self._start <= 1 and self._end == len(self._text) - 1
         if not (has_decimals or is_alone or (self._unit and self._unit.is_money)):
-            return False
-        if self._is_in_parentheses() and self._find_before(_OPENS_A_VALUE):
-            self._start -= 1
-        elif not _MINUS_AFTER.match(self._text, self._end):
-            return False
-        self._end += 1
-        return True
+            return {1}
+        if self._is_in_parentheses() and self._opens_a_value(self._start - 1):
+            self._start, self._end = self._start - 1, self._end + 1
+            return {-1} if is_alone or self._unit is None else {-1, 1}
+        if MINUS_AFTER.match(self._text, self._end):
+            self._end += 1
+            return {-1}
+        return {1}
 
 
 def _word_after(found: re.Match[str]) -> str | None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from paraphe.rows.parsing.letters import accents_agree, is_whole_words, with_scripts_apart
-from paraphe.rows.parsing.pieces import Gap, Piece, is_minus, pieces_of
+from paraphe.rows.parsing.pieces import Gap, Piece, is_minus, is_trailing_sign, pieces_of
 from paraphe.rows.parsing.spellings import with_amounts_as_in
 from paraphe.rows.parsing.units import is_currency_sign
 from paraphe.rows.parsing.values import read_quantity
@@ -15,8 +15,6 @@ _ZERO_AND_POINT = r"(?:0[.,]|(?<![\w.])\.)"  # .5 is 0.5.
 _NOT_AFTER_A_SHORT_NUMBER_AND_COMMA = r"(?<!\b\d,)(?<!\b\d\d,)(?<!\b\d{3},)"  # as in 1,284 and 0,12 kg
 _JOINED_BEFORE = re.compile(r"(?:\w[-.@]|\d[\^⁄])\Z")
 _JOINED_AFTER = re.compile(r"[-.@]\w|[\^⁄]-?\d")
-_SIGN_AFTER = re.compile(r"[-+#*]+(?![\w+#*-])")  # as in A+, C# and 45.00-
-_LONGEST_GRADE = 3  # A sign belongs to a word as short as AAA. After a longer one, it is punctuation.
 
 
 class Phrase:
@@ -79,9 +77,9 @@ class Phrase:
             return False
         if last.is_symbol:
             return not after.startswith(last.text)
-        is_a_grade = last.text.isalpha() and len(last.text) <= _LONGEST_GRADE
-        has_a_sign = _SIGN_AFTER.match(after) and (is_a_grade or self._quantity)
-        return not (_JOINED_AFTER.match(after) or has_a_sign)
+        if "@" in first.text and re.search(r"\w\+\Z", before):  # An address may hold a plus.
+            return False
+        return not (_JOINED_AFTER.match(after) or is_trailing_sign(text, end))
 
     def _loses_a_minus(self, before: str) -> bool:
         """Returns whether the phrase is an amount, and the text before its match makes it negative."""

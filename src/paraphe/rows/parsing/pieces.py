@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Literal
 
+from paraphe.rows.parsing.numbers import MINUS_AFTER
 from paraphe.rows.parsing.units import is_currency_sign
 
 Gap = Literal["optional", "needed", "point", "slash", "dash"]
@@ -17,8 +18,10 @@ others keep two groups of digits apart, and differ from each other: 1.2, 1/2 and
 _ADDRESS = r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+|https?://[^\s<>\"]*[^\W_]"
 _TOKEN = re.compile(rf"{_ADDRESS}|\d+|[^\W\d_]+|\S")
 _MEANINGFUL_PUNCTUATION = "%‰‱&@*′"
-_SEPARATING_SYMBOLS = "|¦⁄"
-_TRAILING_SIGN = re.compile(r"(?:(?<=\w)|(?<=\w[+#-]))[-#]{1,3}(?![\w+#*-])")  # as in A- and C#
+_SEPARATING_SYMBOLS = "|¦⁄→"
+_SIGNS = re.compile(r"[-+#*]{1,3}(?![\w+#*-])")
+_ENDS_WITH_A_GRADE = re.compile(r"(?<!\w)(?:[^\W\d]{1,2}|([^\W\d])\1\1)[-+#*]*\Z")  # as A, AB and BBB
+_LONGEST_GRADE = 6  # characters, with its signs and the one before it
 _MOST_GROUPS = 12  # So many groups are enough to tell how a number is written.
 _DIGITS_OF_A_CODE = 5
 _DIGITS_OF_A_PHONE_NUMBER = 7
@@ -58,7 +61,7 @@ def _has_meaning(token: re.Match[str]) -> bool:
     if len(char) > 1 or char.isalnum():
         return True
     if char in "-#":
-        return is_minus(text, place) or _TRAILING_SIGN.match(text, place) is not None
+        return is_minus(text, place) or is_trailing_sign(text, place)
     if char == "+":  # +5 is 5.
         return text[place - 1 : place].isalnum() or not text[place + 1 : place + 2].isdecimal()
     if char == "°":  # n° only announces a number.
@@ -77,6 +80,19 @@ def is_minus(text: str, place: int) -> bool:
         return False
     following = text[place + 1 : place + 2]
     return following.isdecimal() or (following != "" and is_currency_sign(following))
+
+
+def is_trailing_sign(text: str, place: int) -> bool:
+    """Returns whether the character at a place is a sign of what it follows, as in A-, C#, 30+ and 45.00-.
+
+    After an ordinary word, a dash is punctuation and a star marks a footnote.
+    """
+    before = text[max(0, place - _LONGEST_GRADE) : place]
+    if not before.rstrip("-+#")[-1:].isalnum() or not _SIGNS.match(text, place):
+        return False
+    if text[place] in "+#" or _ENDS_WITH_A_GRADE.search(before):
+        return True
+    return before[-1].isdecimal() and MINUS_AFTER.match(text, place) is not None
 
 
 def _gap_before_a_word(separator: str) -> Gap:

@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import accumulate
 
 from paraphe.rows.parsing.letters import accents_agree
-from paraphe.rows.parsing.numbers import Number, figures_in
+from paraphe.rows.parsing.numbers import Number, figures_in, hint_of
 from paraphe.rows.parsing.pieces import Gap, Piece, pieces_of
 from paraphe.rows.parsing.units import units_agree
 from paraphe.rows.parsing.values import read_quantity
@@ -14,6 +14,7 @@ from paraphe.rows.parsing.words import fold
 
 _CACHED_TEXTS = 2048
 _GAPS_IN_A_KEY: dict[Gap, str] = {"point": ".", "slash": "/", "dash": " "}
+_STRETCH = re.compile(r'[^\n;"]+')  # No amount goes beyond a line or a cell.
 _SHORT_LIST = re.compile(
     r"\b([a-z]+-)\d{3,}((?:(?:,? (?:et|and|ou|or|&) |, ?| ?[/;] ?)-?\d{3,}(?![.,]\d\d?\b|\w| ?[€$£]| eur))+)"
 )
@@ -84,6 +85,9 @@ def with_amounts_as_in(expected: str, folded: str, written: str, unit_is_implied
     "EUR 12" then reads "12 €", and "$12" stays. `written` is the same text before folding.
     """
     models = _amounts_in(expected)
+    if not models:
+        return folded
+    hints = re.compile("|".join(map(hint_of, models)))
 
     def is_spelling_of(model: Number, number: Number) -> bool:
         if model.readings != number.readings or number.counts is not None or number.may_be_a_code:
@@ -91,12 +95,15 @@ def with_amounts_as_in(expected: str, folded: str, written: str, unit_is_implied
         has_a_symbol = model.money or (model.unit is not None and not model.unit.text.isalpha())
         return units_agree(model.unit, number.unit) if number.unit else unit_is_implied and has_a_symbol
 
-    parts, end = [], 0
-    for number in figures_in(folded, written) if models else ():
-        if model := next((model for model in models if is_spelling_of(model, number)), None):
-            parts += [folded[end : number.start], model.text]
-            end = number.end
-    return "".join([*parts, folded[end:]])
+    def respelt(stretch: re.Match[str]) -> str:
+        text, parts, end = stretch[0], [], 0
+        for number in figures_in(text, written) if hints.search(text) else ():
+            if model := next((model for model in models if is_spelling_of(model, number)), None):
+                parts += [text[end : number.start], model.text]
+                end = number.end
+        return "".join([*parts, text[end:]])
+
+    return _STRETCH.sub(respelt, folded)
 
 
 @lru_cache(maxsize=_CACHED_TEXTS)

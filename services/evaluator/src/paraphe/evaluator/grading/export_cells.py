@@ -57,7 +57,7 @@ def as_the_task_writes(stored: list[Row], shown: list[Row], wanted: list[Row], m
 
 def unmatched_rows(rows: list[Row], others: list[Row], month_first: bool) -> list[Row]:
     """Returns those of `rows` that have no counterpart in `others`."""
-    meanings = {cell: meaning_of(cell, month_first) for cell in {cell for row in rows + others for cell in row}}
+    meanings = _meanings_of({cell for row in rows + others for cell in row}, month_first)
 
     def values(row: Row) -> tuple[object, ...]:
         return tuple(meanings[cell].value for cell in row)
@@ -83,6 +83,13 @@ def unmatched_rows(rows: list[Row], others: list[Row], month_first: bool) -> lis
                 candidates.remove(match)
         rows = left
     return rows
+
+
+def _meanings_of(cells: set[str], month_first: bool) -> dict[str, Meaning]:
+    """Returns what each cell means. Cells that differ only in case mean the same, though TOP is also a currency."""
+    spellings = {cell.lower(): cell for cell in sorted(cells, reverse=True)}
+    meanings = {lower: meaning_of(cell, month_first) for lower, cell in spellings.items()}
+    return {cell: meanings[cell.lower()] for cell in cells}
 
 
 def _may_be_same_unit(one: Unit | None, other: Unit | None) -> bool:

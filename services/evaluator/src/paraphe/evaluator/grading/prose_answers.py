@@ -6,7 +6,7 @@ from decimal import Decimal
 from paraphe.evaluator.grading.gaps import AnswerGap, AnswerHolds, AnswerLacks
 from paraphe.evaluator.suites.expectations import Answer
 from paraphe.rows.parsing.dates import Day, dates_in, times_in, without_zones, zones_agree
-from paraphe.rows.parsing.letters import UNSPACED
+from paraphe.rows.parsing.letters import UNSPACED, is_unspaced
 from paraphe.rows.parsing.numbers import Number
 from paraphe.rows.parsing.phrases import Phrase
 from paraphe.rows.parsing.spellings import is_same_text, key, spell_out
@@ -44,7 +44,12 @@ class ProseChecker:
         return [*found, AnswerHolds(each, wrong)] if wrong else found
 
     def _forbidden(self, each: Answer) -> _MissingAndWrong:
-        return [], [text for text in each.forbid or () if Phrase(text).is_in(self._text, self._written_answer)]
+        return [], list(filter(self._may_hold, each.forbid or ()))
+
+    def _may_hold(self, text: str) -> bool:
+        """Returns whether the answer holds a text. In a script that marks no word's end, it may stand anywhere."""
+        is_in_a_run = is_unspaced(text) and fold(text) in self._text
+        return is_in_a_run or Phrase(text).is_in(self._text, self._written_answer)
 
     def _acceptable(self, *kinds: str) -> list[str]:
         """Returns the values that any expectation of these kinds asks for or allows.
