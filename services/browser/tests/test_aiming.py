@@ -78,6 +78,22 @@ def test_a_row_whose_clock_ticks_can_be_clicked(changing, kind):
             {"click": "Go"},
         ),
         ("<button id=e HIT>Pause</button>", "e.innerText = 'Delete'", {"click": "Pause"}),
+        ("<button id=e HIT>Pay -30 €</button>", "e.innerText = 'Pay 30 $'", {"click": "Pay -30 €"}),
+        (
+            "<p id=e>Name: Dupont<p>Paid<p><button HIT>Go</button>",
+            "e.innerText = 'Name: Martin'",
+            {"click": "Go"},
+        ),
+        (
+            "<table><tr><td>Dupont<td id=e>45.00 €<td><button HIT>Go</button></table>",
+            "e.innerText = '9.00 €'",
+            {"click": "Go"},
+        ),
+        (
+            "<p><input id=e value=Lamp><button HIT>Go</button><p><input value=Desk><button>Go</button>",
+            "e.value = 'Desk'",
+            {"click": "Go", "nth": 0},
+        ),
         ("<a id=e href=#71 HIT>Open</a>", "e.href = '#72'", {"click": "Open"}),
         ("<input type=checkbox id=e value=71 aria-label=F HIT>", "e.value = 72", {"check": "F"}),
         (
@@ -107,11 +123,9 @@ def test_a_row_that_is_rewritten_as_the_mouse_arrives_is_not_clicked(load):
     assert tab.act(click="Cancel", nth=0)["outcome"] == "failed" and "cancelled" not in tab.tree
 
 
-def test_a_row_that_changes_much_is_refused_once_and_then_stays_within_reach(load):
-    tick = "setInterval(() => { n++; a.innerText = n + ' %'; b.innerText = n + ' s' }, 5)"
-    tab = load(
-        f"<table><tr><td>Import<td id=a>0 %<td id=b>0 s<td>{CANCEL}</table><p id=said><script>n = 0; {tick}</script>"
-    )
+def test_a_row_whose_number_changes_is_refused_once_and_then_stays_within_reach(load):
+    tick = "setInterval(() => { n++; a.innerText = n }, 5)"
+    tab = load(f"<table><tr><td>Import<td id=a>0<td>{CANCEL}</table><p id=said><script>n = 0; {tick}</script>")
     assert [tab.act(click="Cancel")["outcome"] for _ in range(2)] == ["failed", "done"]
 
 
@@ -188,6 +202,7 @@ def test_an_ambiguous_or_unavailable_option_is_refused(load, option, said):
     ("attributes", "outcome", "said"),
     [
         ("onchange='this.value = `c`'", "failed", "you chose 'b', and it holds 'c'"),
+        ("onchange='setTimeout(() => this.value = `c`, 30)'", "failed", "it holds 'c'"),
         ("onchange='this.selectedIndex = 0'", "done", "went back to 'a'"),
     ],
 )
@@ -220,6 +235,11 @@ def test_a_mixed_box_is_neither_ticked_nor_unticked(load, page_html, checked):
     assert tab.page["elements"][0]["states"] == ["mixed"]
     assert tab.act(check="F", checked=checked)["outcome"] == "done"
     assert tab.page["elements"][0].get("states", []) == ["checked"] * checked
+
+
+def test_a_box_that_is_unticked_a_moment_later_fails(load):
+    tab = load("<input type=checkbox aria-label=F onchange='setTimeout(() => this.checked = false, 30)'>")
+    assert tab.act(check="F")["outcome"] == "failed"
 
 
 def test_a_box_that_never_reaches_the_state_fails(load):

@@ -32,6 +32,11 @@ DEBT = "<style>.d::before { content: '−' }</style>"
         ("<b>12</b><b style='margin-left: 12px'>345</b>", "12 · 345"),
         ("<b style='padding: 0 8px'>Paid</b><b style='padding: 0 8px'>Late</b>", "Paid Late"),
         ("<b>12</b><b style='margin-left: .25em'>345</b>", "12 345"),
+        (f"{DEBT}<span class=d></span> <b>46</b>", "− 46"),
+        ("<table><tr style='text-decoration: line-through'><td>A<td>45</table>", "~~A~~|~~45~~"),
+        ("<p style='display: flex'><b>-</b><b>12</b><b>.50</b>", "-12.50"),
+        ("<p style='display: flex; gap: 1em'><b>12</b><b>50</b>", "12\n50"),
+        ("<style>b::before { content: counters(n, '.') '. ' }</style><b>5 lamps</b>", "5 lamps"),
         ("<b>12</b><i>345</i>", "12345"),
         ("<table><tr><td>A<td><div>12</div><div>345</div><td>1<br>2</table>", "A|12 · 345|1 · 2"),
         (

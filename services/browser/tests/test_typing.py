@@ -17,6 +17,11 @@ SUGGESTING = """
         (f"<input aria-label=F type=number {CLAMP}>", "50", "it holds '10'"),
         ("<input aria-label=F onblur='setTimeout(() => this.value = 7, 200)'>", "50", "it holds '7'"),
         ("<input aria-label=F oninput='this.value = this.value.replace(`-`, ``)'>", "-5", "it holds '5'"),
+        (
+            "<form><input aria-label=F onchange='v.value = parseInt(this.value)'><input type=hidden name=v>",
+            "12.5",
+            "the form would send '12'",
+        ),
         ("<input aria-label=F maxlength=3>", "12345", "it holds '123'"),
         ("<input aria-label=F type=password maxlength=3>", "Secret", "it holds something else"),
         (
@@ -45,6 +50,7 @@ def test_another_value_is_a_failure_that_quotes_it(load, page_html, text, said):
     ("page_html", "text", "said"),
     [
         ("<input aria-label=F>", "12", "Done."),
+        ("<input aria-label=F onkeydown='return false'>", "12", "Done."),
         (
             "<input aria-label=F onblur='this.value = (+this.value).toFixed(2)'>",
             "12",
@@ -71,7 +77,11 @@ def test_another_value_is_a_failure_that_quotes_it(load, page_html, text, said):
             "35",
             "Done. The hidden field 'v' still holds '20'.",
         ),
-        ("<input aria-label=F onblur='this.before(this.value); this.value = ``'>", "red", "Done."),
+        (
+            "<input aria-label=F onblur='this.before(this.value); this.value = ``'>",
+            "red",
+            "Done. The field passed the text on, and holds ''.",
+        ),
     ],
 )
 def test_a_kept_text_is_done_and_whatever_else_changed_is_said(load, page_html, text, said):
@@ -86,7 +96,7 @@ def test_keys_are_pressed_for_a_field_that_only_counts_keys(load):
 
 
 def test_a_page_that_answers_each_input_gets_only_the_whole_text(load):
-    tab = load("<input aria-label=F oninput='this.after(`(${this.value})`)'>")
+    tab = load("<input aria-label=F onkeydown=';' oninput='this.after(`(${this.value})`)'>")
     assert tab.act(type="F", text="350")["observation"]["tree"].endswith("] (350)")
 
 
@@ -142,6 +152,55 @@ def test_a_save_on_leaving_the_field_is_held_once_and_the_typing_is_then_done(vi
     tab = visit(f"<form method=post action=/save><input aria-label=F name=n onchange='{save}'></form>")
     assert tab.act(type="F", text="12")["outcome"] == "held"
     assert tab.release(True)["outcome"] == "done" and len(site.writes) == 1
+
+
+@pytest.mark.parametrize("text", ["AB-12", "4006381"])
+def test_a_text_that_the_page_took_is_never_typed_again(visit, site, text):
+    scan = "fetch(`/scan`); log.append(`Scanned ${this.value}`); this.value = ``"
+    tab = visit(f"<input aria-label=F onkeydown=';' onchange='{scan}'><p id=log>")
+    assert tab.act(type="F", text=text)["outcome"] == "done"
+    tab.act(press="Enter")
+    assert [each.path for each in site.received].count("/scan") == 1
+
+
+def test_a_text_may_be_cut_into_tags(load):
+    split = "if (event.key == `,`) { log.append(`(${this.value})`); this.value = ``; return false }"
+    tab = load(f"<input aria-label=F onkeydown='{split}'><p id=log>")
+    assert tab.act(type="F", text="red,blue")["outcome"] == "done"
+    assert tab.tree.endswith('= "blue"]\n(red)')
+
+
+def test_a_code_may_be_spread_over_its_boxes(load):
+    spread = "[this.value, b.value, c.value] = this.value"
+    tab = load(f"<input aria-label=F oninput='{spread}'><input aria-label=B id=b><input aria-label=C id=c>")
+    assert "The field 'C' now holds '3'" in tab.act(type="F", text="123")["message"]
+    assert tab.result["outcome"] == "done"
+
+
+def test_a_panel_that_closes_when_the_focus_leaves_it_stays_open(load):
+    close = "p.addEventListener('focusout', (event) => p.hidden = !p.contains(event.relatedTarget))"
+    tab = load(
+        f"<p id=p><input aria-label=F><button onclick='p.after(`went`)'>Go</button></p><script>{close}</script>"
+    )
+    tab.act(type="F", text="5")
+    assert "went" in tab.act(click="Go")["observation"]["tree"]
+
+
+def test_the_first_field_of_a_dialog_is_checked_at_once(load):
+    tab = load(
+        f"<button onclick='d.showModal()'>Edit</button><dialog id=d><input aria-label=F {CLAMP}></dialog>"
+    )
+    tab.act(click="Edit")
+    assert "it holds '10'" in tab.act(type="F", text="50")["message"]
+
+
+@pytest.mark.parametrize(
+    ("text", "taken", "outcome"), [("Dup", "Dupont SA", "done"), ("K-71", "K-712", "failed")]
+)
+def test_a_suggestion_that_is_taken_unasked_must_complete_the_text(load, text, taken, outcome):
+    tab = load(f"<input role=combobox aria-label=F onblur='this.value = `{taken}`'><button>Save</button>")
+    tab.act(type="F", text=text)
+    assert tab.act(click="Save")["outcome"] == outcome and repr(taken) in tab.result["message"]
 
 
 def test_a_card_shows_what_the_field_holds_and_not_what_was_typed(visit):

@@ -78,6 +78,8 @@ def _unit_named(name: str, written: str) -> Unit | None:
     # Canadians write $ CA, but the "au" of "12 $ au total" is no country.
     is_spaced_symbol = name.startswith("$ ") and name[2:].upper() in _words_in_capitals(written)
     meanings = _meanings_by_name().get(name.replace(" ", "") if is_spaced_symbol else name)
+    if meanings is None and re.fullmatch("[^aeiouy]{2}s", name):  # People give symbols a plural, as in "lbs".
+        meanings = _meanings_by_name().get(name[:-1])
     if meanings is None:
         return None
     if name in _ALWAYS_MONEY:

@@ -1,5 +1,6 @@
 """Finds the option that was asked for in a plain list, and chooses it."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 from playwright.async_api import Error
@@ -51,17 +52,22 @@ def find_choice(target: Located, option: str) -> Choice:
 async def choose(target: Located, choice: Choice) -> list[str]:
     """Chooses an option, and returns remarks for the model. Raises ActionError if the page takes another instead."""
     try:
-        selected = await target.call("choose", {"ref": target.control.ref, "name": choice.name})
+        is_chosen = await target.call("choose", {"ref": target.control.ref, "name": choice.name})
     except Error as error:
         raise explain(error) from error
-    if selected is None:
+    if not is_chosen:
         raise ActionError(STALE)
+    selected = None
+    with suppress(Error):  # The choice may have made the browser leave the page.
+        selected = await target.call("chosenIn", target.control.ref)
+    if selected is None:
+        return []
     is_removal = target.facts["multiple"] and choice.is_selected
     if any(each["value"] == choice.value for each in selected) != is_removal:
         return [f"{choice.name!r} was already selected, so it has been removed."] if is_removal else []
     held = ", ".join(repr(each["label"]) for each in selected[:_MOST_QUOTED]) or "nothing"
     # A list of actions, or one that adds to another list, goes back to its heading after each choice.
-    heading = target.facts["choices"][0]["value"]
+    heading = "" if target.facts["isSent"] else target.facts["choices"][0]["value"]
     was_on_heading = not any(each["isSelected"] for each in target.facts["choices"][1:])
     if was_on_heading and all(each["value"] in ("", heading) for each in selected):
         return [f"The list went back to {held}."]

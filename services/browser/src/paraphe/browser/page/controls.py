@@ -2,6 +2,7 @@
 
 import mimetypes
 import re
+from contextlib import suppress
 
 from playwright.async_api import Error
 
@@ -45,7 +46,9 @@ async def _check(target: Located, checked: bool) -> None:
         raise ActionError("A radio button cannot be unticked: tick another one.")
     while seen[-1] not in (wanted, None):
         await mouse.click(target if len(seen) == 1 else await locate(target.control, with_aim=True))
-        state = await target.call("tickOf", {"ref": ref, "before": seen[-1]})
+        state = None
+        with suppress(Error):  # The click may have made the browser leave the page.
+            state = await target.call("tickOf", {"ref": ref, "wasClicked": True})
         if state in seen:
             raise ActionError(
                 "The box did not change." if len(seen) == 1 else f"The box cannot be {wanted}: it is {state}."

@@ -111,7 +111,7 @@ class Driver:
         if self._typist.has_open_entry_before(target):
             self._gate.trigger.control = f'{action.type} on {control.role} "{control.name}"'
             form.note_view(self._gate, target.facts["form"])
-            self.remarks += await self._typist.close_entry()
+            self.remarks += await self._typist.close_entry(target)
             target = await locate(control, with_aim)
         self._typist.forget()
         return target

@@ -10,6 +10,7 @@
     link: el.closest("a[href]")?.href ?? null,
     download: Boolean(el.closest("a[download]")),
     invalid: invalid ? `${invalid.labels?.[0]?.innerText.trim() || invalid.name}: ${invalid.validationMessage}` : null,
+    isSent: Boolean(el.form && el.name),
     multiple: Boolean(el.multiple),
   };
 }

@@ -104,6 +104,7 @@
 
   function beginRequest(url, isLongPoll = false) {
     const parent = running ?? newCause();
+    watch.requestCount += !parent.endless;
     const endpoint = String(url).split("?")[0];
     const endless = parent.endless || parent.requests > MOST_REQUESTS || isLongPoll;
     const cause = { ...parent, hops: 0, requests: parent.requests + 1, endless, hurried: false };
@@ -303,6 +304,7 @@
 
   const watch = {
     startedAt: Date.now(),
+    requestCount: 0, // Scripts have sent this many requests, polls left aside.
     listeners,
     sentinels,
     hasSentinels: false,

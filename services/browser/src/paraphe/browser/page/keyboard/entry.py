@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pydantic import BaseModel, ConfigDict
 from pydantic.alias_generators import to_camel
 
-from paraphe.browser.page.keyboard.meaning import FieldFormat, same_meaning, same_prose
+from paraphe.browser.page.keyboard.meaning import FieldFormat, is_number_or_date, same_meaning, same_prose
 from paraphe.browser.page.locating import Located
 from paraphe.service.text import plain
 
@@ -38,14 +38,16 @@ class EntryState(_FromReader):
     held: str | None
     """This is the field's text. It is None if the field has gone."""
     others: list[OtherField] = []
-    """These are the other fields that changed, and the hidden ones of the same form that have a value."""
+    """These are the other fields that changed, and the hidden ones of the same form."""
     is_sent_as_it_is: bool = False
     """This is true if no script can change the form's fields as it is sent."""
     needs_focus: bool = False
-    """This is true if the field would lose its suggestions, or go away, with the focus."""
-    has_popup: bool = False
+    """This is true if the field would lose its suggestions or go away with the focus, or if its widget still has it."""
+    has_calendar: bool = False
+    is_invalid: bool = False
+    has_sent_request: bool = False
     new_lines: list[str] = []
-    """These lines of text appeared as the field lost the focus."""
+    """These lines of text have appeared since the field got the focus."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,8 @@ class Entry:
     format: FieldFormat
     is_sent: bool
     """This is true if the field has a name, so that its form sends the field's own text."""
+    is_picked: bool = False
+    """This is true if a calendar was open beside the field."""
 
     def is_kept_in(self, held: str) -> bool:
         """Returns whether a field that holds this text has kept the entry."""
@@ -71,30 +75,63 @@ class Entry:
     def is_kept_so_far(self, state: EntryState) -> bool:
         """Returns whether the entry is kept while its field has the focus, when a mask may still draw empty places."""
         held = state.held
-        return held is None or self.is_kept_in(held) or self.is_kept_in(re.sub(r"[\W_]+$", "", held))
+        if held is None or self.has_moved(state):
+            return True
+        return self.is_kept_in(held) or self.is_kept_in(re.sub(r"[\W_]+$", "", held))
 
     def has_moved(self, state: EntryState) -> bool:
-        """Returns whether the field emptied itself and put the text elsewhere, as a field that makes tags does."""
-        places = [*state.new_lines, *(other.after or "" for other in state.others if other.has_changed)]
-        parts = (part for place in places for part in [place, *re.split(r"[,;\"×✕✖]", place)])
-        return state.held == "" and any(plain(part).casefold() == plain(self.text).casefold() for part in parts)
+        """Returns whether the field passed the text on, to tags, to a list, or to the other boxes of a code."""
+        changed = [other.after or "" for other in state.others if other.has_changed]
+        held, text = _folded(state.held or ""), _folded(self.text)
+        if state.is_invalid or held == text:
+            return False
+        if len(held) == 1 and held + _folded("".join(each for each in changed if len(each) == 1)) == text:
+            return True
+        # A field that refuses a number or a date may quote it in an error, so a line must hold nothing else.
+        if is_number_or_date(text):
+            is_a_line = any(_folded(line).strip(" ×✕✖") == text for line in state.new_lines)
+            return not held and (is_a_line or (state.has_sent_request and self._is_shown(text, state)))
+        taken = text.removesuffix(held)
+        if held and not re.search(r"[,; ]$", taken):
+            return False
+        parts = re.findall(r"[^,; ]+", taken)
+        return bool(parts) and all(self._is_shown(part, state) for part in parts)
+
+    def had_effect(self, state: EntryState) -> bool:
+        """Returns whether the page may have acted on the text, so that typing it again could do that twice."""
+        typed, shown = (
+            set(re.findall(r"\w+", _folded(text))) for text in (self.text, " ".join(state.new_lines))
+        )
+        return state.has_sent_request or not typed.isdisjoint(shown)
 
     def wrong_copy(self, state: EntryState) -> OtherField | None:
         """Returns the hidden field that is sent in place of this one, if it does not hold the entry.
 
-        Such a copy is known by the value that it shared with this field before the typing. A zero proves nothing.
+        Such a copy is known by the value that it shared with this field before the typing, which must not be zero.
+        If the field was empty, it is the only hidden field that was empty too.
         """
-        earlier = self.format.earlier
-        if self.is_sent or not re.search(r"[^\W0]", earlier):
-            return None
         hidden = [other for other in state.others if other.is_hidden and other.after is not None]
         if any(self._is_copied_in(other.after or "", self.text, state.held or "") for other in hidden):
             return None
-        return next((other for other in hidden if self._is_copied_in(other.before or "", earlier)), None)
+        earlier = self.format.earlier
+        if re.search(r"[^\W0]", earlier):
+            copies = [other for other in hidden if self._is_copied_in(other.before or "", earlier)]
+            return next(iter(copies), None) if self.is_picked or not self.is_sent else None
+        empty = [other for other in hidden if not other.before]
+        if self.is_sent or len(empty) != 1 or not re.search(r"\d", self.text):
+            return None
+        after = empty[0].after or ""
+        is_cut_short = bool(after) and re.match(rf"{re.escape(after)}[.,]", self.text) is not None
+        return empty[0] if is_cut_short or (self.is_picked and not after) else None
 
     def fault(self, state: EntryState) -> str | None:
         """Returns why the form would not send the entry, now that its field has lost the focus, or None."""
-        if state.held is None or self.has_moved(state):
+        if state.held is None:
+            is_lost = not (state.has_sent_request or state.new_lines or state.others)
+            return (
+                f"The field closed, and nothing shows that it kept {_quoted(self.text)}." if is_lost else None
+            )
+        if self.has_moved(state):
             return None
         if not self.is_kept_in(state.held):
             return self.not_kept(state)
@@ -116,6 +153,11 @@ class Entry:
         if is_prose or self._is_password:  # The hidden copy of such a text is long, or secret.
             state = state.model_copy(update={"held": None, "others": _shown(state.others)})
         sentences = []
+        if state.held is not None and self.has_moved(state):
+            return [
+                f"The field passed the text on, and holds {_quoted(state.held)}.",
+                *_changes_of_others(state),
+            ]
         if state.held and plain(state.held) != plain(self.text):
             sentences.append(f"The field shows it as {_quoted(state.held)}.")
         if copy := self.wrong_copy(state):
@@ -126,9 +168,17 @@ class Entry:
     def _is_password(self) -> bool:
         return "password" in self.target.control.states
 
+    def _is_shown(self, part: str, state: EntryState) -> bool:
+        places = [*state.new_lines, *(other.after or "" for other in state.others if other.has_changed)]
+        return any(part in _folded(place) for place in places)
+
     def _is_copied_in(self, hidden: str, *spellings: str) -> bool:
         # A hidden copy is written for a program, so the field's own format says nothing about it.
         return any(same_meaning(text, hidden, FieldFormat()) for text in spellings if text)
+
+
+def _folded(text: str) -> str:
+    return plain(text).casefold()
 
 
 def _shown(others: list[OtherField]) -> list[OtherField]:

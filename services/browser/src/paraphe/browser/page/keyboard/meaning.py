@@ -67,6 +67,10 @@ class FieldFormat:
         samples = (read_amount(_normalised(text)) for text in (self.earlier, self.placeholder))
         return next((sample.decimal_mark for sample in samples if sample and sample.decimal_mark), None)
 
+    @property
+    def likely_decimal_mark(self) -> str:
+        return self.decimal_mark or get_decimal_symbol(self.locale or "en")
+
 
 def same_meaning(typed: str, held: str, field: FieldFormat) -> bool:
     """Returns whether a field that holds `held` has kept what `typed` meant."""
@@ -134,7 +138,9 @@ def _is_same_number(typed: Amount, held: Amount, field: FieldFormat) -> bool:
         return typed.values == held.values
     if re.match(r"0\d\d", typed.digits):  # The zeros of a postcode or a reference are part of it.
         return False
-    held_values = {held.readings[field.decimal_mark]} if field.decimal_mark in held.readings else held.values
+    # The field's 1,250 is taken for the typed 1250, but not for the typed 1.250 unless something shows that it is.
+    mark = field.likely_decimal_mark if len(typed.values) > 1 else field.decimal_mark
+    held_values = {held.readings[mark]} if mark in held.readings else held.values
     return not _values_meant(typed, field).isdisjoint(held_values)
 
 
@@ -142,7 +148,7 @@ def _values_meant(typed: Amount, field: FieldFormat) -> set[Decimal]:
     """Returns what a typed amount stands for. If it is ambiguous, as 1,250 is, the field or its page decides."""
     if len(typed.values) == 1:
         return typed.values
-    mark = field.decimal_mark or get_decimal_symbol(field.locale or "en")
+    mark = field.likely_decimal_mark
     # A point is also how programs write decimals, in every language.
     marks = {mark, "."} if "." in typed.digits else {mark}
     return {value for each, value in typed.readings.items() if each in marks}
@@ -151,7 +157,7 @@ def _values_meant(typed: Amount, field: FieldFormat) -> set[Decimal]:
 def _is_same_unit(typed: str, held: str, field: FieldFormat) -> bool:
     """Returns whether the unit was kept. A field may add its own, and may drop one that goes without saying."""
     if not typed:
-        return len(held) <= _LONGEST_UNIT
+        return len(held) <= _LONGEST_UNIT and held != "k"  # 12k is 12,000.
     if held:
         return typed == held
     is_in_label = typed in re.findall(r"\w+", _normalised(f"{field.label} {field.placeholder}"))

@@ -1,6 +1,7 @@
 """Types a text, lets its field lose the focus, and reads it back."""
 
 import json
+import re
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Literal
@@ -37,15 +38,17 @@ class Typist:
     def __init__(self) -> None:
         self._latest: Entry | None = None
         self._is_open = False
+        self._said: list[str] = []  # The model already has these remarks on the latest entry.
 
     async def type(self, target: Located, action: Type, whole: str) -> list[str]:
         """Types a text, and returns remarks for the model. Raises NotKeptError if the field does not then mean `whole`."""
         if "readonly" in target.control.states:
             raise ActionError("That field is read-only. If it has a picker, click the field to open it.")
         try:
-            return await self._type(target, action, whole)
+            self._said = await self._type(target, action, whole)
         except Error as error:
             raise explain(error) from error
+        return self._said
 
     def has_open_entry_before(self, target: Located) -> bool:
         """Returns whether an action on this control takes the focus from a field whose entry is still open.
@@ -56,24 +59,21 @@ class Typist:
         is_other = entry is not None and entry.target.control.ref != target.control.ref
         return self._is_open and is_other and bool(target.facts["endsEntry"])
 
-    async def close_entry(self) -> list[str]:
-        """Takes the focus from the field whose entry is open, and returns remarks for the model.
+    async def close_entry(self, following: Located) -> list[str]:
+        """Moves the focus from the field whose entry is open to the following control, and returns remarks for the model.
 
         Raises ActionError if the field's text then means something else.
         """
         entry, self._is_open = self._latest, False
         assert entry
-        state = await _read(entry.target, "leaveEntry", {"isHasty": True})
+        state = await _read(entry.target, "leaveEntry", following.control.ref)
         if state is None:
             return []
-        # A field with suggestions may take the only one that fits.
-        is_completed = not is_number_or_date(entry.text) and (
-            plain(entry.text).casefold() in plain(state.held or "").casefold()
-        )
+        is_completed = _is_completion(entry.text, state.held or "")
         name = entry.target.control.name
         if not is_completed and (fault := entry.fault(state)):
             raise ActionError(f"Not done, because {name!r} changed as it lost the focus. {fault}")
-        remarks = entry.remarks(state)
+        remarks = [remark for remark in entry.remarks(state) if remark not in self._said]
         return [f"{name!r} lost the focus.", *remarks] if remarks else []
 
     async def give_focus_back(self) -> None:
@@ -88,18 +88,19 @@ class Typist:
         self._latest, self._is_open = None, False
 
     async def _type(self, target: Located, action: Type, whole: str) -> list[str]:
-        """Inserts the text, or presses its keys if the field listens for them. If that fails, it tries once more.
+        """Inserts the text, or presses its keys if the field needs them. If that fails, it tries once more.
 
-        A field that only hears of inputs gets one, since a page that saves each would save every part of the text.
+        A field that hears of inputs gets only one, since a page that saves each would save every part of the text.
         """
         field = await _begin(target)
         known = FieldFormat(field["language"], target.control.name, field["placeholder"], field["earlier"])
         entry = Entry(target, whole, known, field["isSent"])
         can_be_keyed = texts.can_be_keyed(whole, field)
-        way: _Way = "keys" if can_be_keyed and field["hearsKeys"] else "insert"
+        way: _Way = "keys" if can_be_keyed and field["needsKeys"] else "insert"
         entry, typed, left = await self._try(entry, action, field, way)
         if can_be_keyed and _is_worth_another_try(entry, typed, left):
-            way = "empty, then keys"
+            refuses_keys = way == "keys" and typed is not None and typed.held == known.earlier
+            way = "insert" if refuses_keys else "empty, then keys"
             entry, typed, left = await self._try(entry, action, await _begin(target), way)
         if typed is None:
             return ["The page changed during the typing: check what it kept."]
@@ -108,7 +109,7 @@ class Typist:
         fault = left and entry.fault(left)
         if not (left and fault):
             return entry.remarks(left or typed)
-        if not (field["hearsKeys"] and _waits_for_enter(entry, typed, left)):
+        if not (field["mayNeedEnter"] and _waits_for_enter(entry, typed, left)):
             raise NotKeptError(fault, left.held or "")
         await self._enter(entry, action, await _begin(target), way)
         if is_number_or_date(whole):  # It is more likely that the field refused the value.
@@ -129,8 +130,8 @@ class Typist:
             return entry, typed, None
         if typed.needs_focus:
             return entry, typed, None
-        left = await _read(entry.target, "leaveEntry", {"isHasty": False})
-        self._is_open = False
+        left = await _read(entry.target, "leaveEntry", None)
+        self._is_open = left is not None and left.needs_focus and entry.fault(left) is None
         return entry, typed, left
 
     async def _enter(
@@ -144,7 +145,9 @@ class Typist:
         else:
             await texts.insert(entry.target, action, entry.text, field)
         self._latest, self._is_open = entry, True
-        return entry, await _read(entry.target, "afterTyping", {"text": entry.text, "hasKeys": way != "insert"})
+        typed = await _read(entry.target, "afterTyping", {"text": entry.text, "hasKeys": way != "insert"})
+        self._latest = entry = replace(entry, is_picked=bool(typed and typed.has_calendar))
+        return entry, typed
 
 
 async def _begin(target: Located) -> dict[str, Any]:
@@ -160,17 +163,28 @@ async def _read(target: Located, command: str, argument: object) -> EntryState |
     return found and EntryState.model_validate(found)
 
 
+def _is_completion(typed: str, held: str) -> bool:
+    """Returns whether a field has taken a suggestion that holds the typed text. K-712 does not complete K-71."""
+    whole_number = r"(?![\d.,])" if typed[-1:].isdigit() else ""
+    return re.search(
+        rf"(?<!\d){re.escape(plain(typed))}{whole_number}", plain(held), re.I
+    ) is not None and not is_number_or_date(typed)
+
+
 def _is_worth_another_try(entry: Entry, typed: EntryState | None, left: EntryState | None) -> bool:
-    """Returns whether a field mangled a text as it came in, or took no notice of it."""
-    if typed is None or not entry.is_kept_so_far(typed):
-        return typed is not None
-    if left is None:
+    """Returns whether a field mangled a text as it came in or took no notice of it, and nothing else came of it."""
+    if typed is None or entry.had_effect(left or typed):
         return False
+    if left is None:
+        return not entry.is_kept_so_far(typed)
     copy = entry.wrong_copy(left)
-    is_unchanged = left.held == entry.format.earlier and entry.fault(left) is not None
+    is_unchanged = bool(left.held) and left.held == entry.format.earlier and entry.fault(left) is not None
     return is_unchanged or (copy is not None and not copy.has_changed)
 
 
 def _waits_for_enter(entry: Entry, typed: EntryState, left: EntryState) -> bool:
-    """Returns whether a field that no form sends dropped its whole text with the focus, as a search box may."""
-    return not entry.is_sent and not typed.has_popup and left.held in ("", entry.format.earlier)
+    """Returns whether a field dropped its whole text with the focus, as a search box or an editor may."""
+    is_refused_value = (
+        typed.has_calendar or left.is_invalid or (entry.is_sent and is_number_or_date(entry.text))
+    )
+    return left.held in ("", entry.format.earlier) and not is_refused_value and not entry.had_effect(left)

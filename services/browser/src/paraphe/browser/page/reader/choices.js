@@ -24,14 +24,19 @@ function choicesOf(list) {
 }
 
 // Chooses the option of that name. In a list that takes several, it is added, or removed if it was already selected.
-// Returns the options that are selected once the page has answered, or null if the list or the option has gone.
-async function choose(list, name) {
+// Returns false if the list or the option has gone.
+function choose(list, name) {
   list.focus(); // As a person's click would, this commits the field that was being typed in.
   const [option] = [...namesOfOptions(list)].find(([each, itsName]) => itsName === name && canBeChosen(each)) ?? [];
-  if (!option || !list.isConnected) return null;
+  if (!option || !list.isConnected) return false;
   option.selected = !(list.multiple && option.selected);
   list.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
   list.dispatchEvent(new Event("change", { bubbles: true }));
-  await null; // A framework puts its own value back in a microtask.
-  return [...list.selectedOptions].map((each) => ({ label: labelOf(each), value: each.value }));
+  return true;
+}
+
+// Returns the options that a list holds once the page has answered a choice, or null if the list has gone.
+async function chosenIn(list) {
+  if (list && isHeardAround(list, ["input", "change"])) await watch.quiet(ENTRY_WAIT);
+  return list?.isConnected ? [...list.selectedOptions].map((each) => ({ label: labelOf(each), value: each.value })) : null;
 }

@@ -3,6 +3,7 @@
 const WORD_OR_TICK = /[\p{L}\p{N}✓✔✗✘✕✖☑☒✅❌]/u;
 const SIGNS_ALONE = /^[\p{Sc}\p{Pd}−+±%‰()<>≤≥≈~.,:/▲▼↑↓\s]+$/u;
 const PSEUDO_ELEMENT = /::?(before|after)\b/g;
+const PART_OF_NUMBER = /^[\d.,%+−\p{Sc}-]{1,12}$/u;
 const NARROWEST_GAP = 3;
 // This stands in a text where two things are drawn apart, until `withGapsSpelt` decides how to write it.
 const APART = "\u2029";
@@ -29,12 +30,29 @@ function textAdders() {
   }
 }
 
+const textOrValue = (node) => (node ? String(node.localName === "input" ? node.value : node.textContent).trim() : "");
+
+function siblingWithText(node, step) {
+  do node = node[step];
+  while (node && !textOrValue(node));
+  return node;
+}
+
+// Returns whether two boxes that stand side by side are drawn as one number, as the digits of a counter may be.
+function areOneNumber(left, right) {
+  const isPart = (el) => el.childElementCount < 2 && !isCell(el) && PART_OF_NUMBER.test(el.textContent) && !roleOf(el);
+  if (!left || !right || left.nextSibling !== right || !isPart(left) || !isPart(right)) return false;
+  const [a, b] = [left, right].map((el) => boxesOfText([el, ...descendantsOf(el)].flatMap(childrenOf).find(isText))[0]);
+  return Boolean(a && b) && Math.abs(b.left - a.right) < NARROWEST_GAP && Math.abs(a.top - b.top) < 1 && Math.abs(a.height - b.height) < 1;
+}
+
 // Returns the text that CSS draws before or after an element, if it says something. An ornament is only a space.
 function drawnText(el, pseudo) {
   const style = getComputedStyle(el, pseudo);
   if (!style.content.includes('"') || style.display === "none" || style.visibility !== "visible" || style.opacity === "0") return "";
+  if (style.content.includes("counter")) return " "; // No script can read a counter's value.
   const text = stringsIn(partsOfContent(style.content)[0]).replace(ICON_GLYPHS, "");
-  const isBesideDigit = [el, el.previousSibling, el.nextSibling].some((node) => /\d/.test(node?.textContent ?? ""));
+  const isBesideDigit = [el, siblingWithText(el, "previousSibling"), siblingWithText(el, "nextSibling")].some((node) => /\d/.test(textOrValue(node)));
   const isOwnValue = !el.textContent.trim() && isCell(el);
   const isWords = WORD_OR_TICK.test(text) && !(el.firstChild && isIconFont(style));
   if (!isWords && !(SIGNS_ALONE.test(text) && (isBesideDigit || isOwnValue))) return text && " ";
@@ -52,7 +70,7 @@ function textsAround(el, style, before, mayAddText) {
 
 // Returns what separates an inline element from the text on each side. A narrow gap may only group a number's digits.
 function gapsAround(style) {
-  if (style.fontSize === "0px" || style.opacity === "0") return [APART, APART]; // Unseen text must not join a value.
+  if (style.fontSize === "0px" || style.opacity === "0" || style.color === "rgba(0, 0, 0, 0)") return [APART, APART]; // Unseen text must not join a value.
   return ["Left", "Right"].map((side) => {
     const width = parseFloat(style[`margin${side}`]) + parseFloat(style[`padding${side}`]);
     return width > 0.4 * parseFloat(style.fontSize) ? APART : width >= NARROWEST_GAP ? " " : "";
@@ -75,11 +93,12 @@ function markerOf(el, style) {
 // Returns the signs to put before and after text that is struck, inserted, raised or lowered. "m2" and "1er" read well
 // without them, but "1250" for 12 and a raised 50 does not.
 function typographyOf(el, style, before) {
-  if (el.localName === "del" || style.textDecorationLine.includes("line-through")) return ["~~", "~~"];
+  const isStruck = (each) => each.textDecorationLine.includes("line-through");
+  if (el.localName === "del" || isStruck(style) || (style.display === "table-cell" && isStruck(getComputedStyle(el.parentElement)))) return ["~~", "~~"];
   if (el.localName === "ins") return ["++", "++"];
   if (!/\d/.test(before.at(-1) ?? "") || !/^[-−\d]/.test(el.textContent)) return ["", ""];
   const isShifted = style.position === "relative" && parseFloat(style.top) < -2;
-  const isRaised = el.localName === "sup" || isShifted || (style.display === "inline" && /super|top/.test(style.verticalAlign));
+  const isRaised = el.localName === "sup" || isShifted || (style.display === "inline" && /super|top|^[1-9]/.test(style.verticalAlign));
   return [isRaised ? "^" : el.localName === "sub" || style.verticalAlign === "sub" ? "_" : "", ""];
 }
 
@@ -96,7 +115,8 @@ function shownText(el) {
     const mayAddText = (text.trim() || (node !== el && /\d/.test(el.textContent) && !ligatureOf(node))) && memory.mayAddText(node);
     const [opening, closing] = node === el && style.display === "list-item" ? ["", ""] : textsAround(node, style, before, mayAddText);
     text = opening + text + closing;
-    return isInline(style) && node.localName !== "br" ? text : `${APART}${text}${APART}`;
+    if (isInline(style) && node.localName !== "br") return text;
+    return (areOneNumber(node.previousElementSibling, node) ? "" : APART) + text + (areOneNumber(node, node.nextElementSibling) ? "" : APART);
   };
   return squeeze(withGapsSpelt(collect(el, "")));
 }

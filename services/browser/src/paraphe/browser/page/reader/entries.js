@@ -3,15 +3,31 @@
 const KEY_EVENTS = ["keydown", "keypress", "keyup", "beforeinput"];
 const ENTRY_WAIT = { limit: 6000, patience: 5000 };
 const POPUP_GAP = 14;
-// These fields appeared with the focus already in them, as the editor of a cell does. Many go away when they lose it.
-const bornFocused = new WeakSet();
+const MOST_NEW_LINES = 20;
+const MOST_FIELDS_OF_EDITOR = 2;
+// These fields appeared in a page that was already there, as the editor of a cell does. Many go away with the focus.
+const temporaryFields = new WeakSet();
 let entry = null;
 let stopGuardingKeys = () => {};
 
 const isTextField = (el) => Boolean(el?.matches("textarea,input")) && /^(text|textarea|password|search|url|tel|email)$/.test(el.type);
 const textIn = (el) => (editorOf(el) ? wholeText(el) : el.isContentEditable ? editableText(el) : String(el.value ?? el.innerText));
 const isHeardAround = (el, types) => [window, document, ...ancestorsOf(el), document.body].some((each) => each && types.some((type) => listensFor(each, type)));
-const hearsKeys = (el) => KEY_EVENTS.some((type) => listensFor(el, type)) || handlersOf(el).some((name) => /^on(Key|BeforeInput)/.test(name));
+const hears = (el, ...types) => types.some((type) => listensFor(el, type) || handlersOf(el).some((name) => name.toLowerCase() === `on${type}`));
+const hearsLeaving = (el) => !isRoot(el) && hears(el, "blur", "focusout");
+// A field that listens for inputs learns of an inserted text, unless it also handles the characters themselves.
+const needsKeys = (el) => hears(el, "keypress") || (hears(el, ...KEY_EVENTS) && !hears(el, "input") && !handlersOf(el).includes("onChange"));
+
+// Notes which of the fields that have just appeared may be the editor of a value. A dialog's fields stay until it closes.
+function noteTemporaryFields(appeared, focused) {
+  const fields = appeared.filter((el) => isField(el) && hasValue(roleOf(el)));
+  const isInDialog = (el) => findAround(el, (each) => each.localName === "dialog" || /dialog/.test(roleAttribute(each)));
+  const hasButton = (el) => el.form && buttonsOf(el.form).length > 0;
+  const isEditor = (el) => (hearsLeaving(el) ? el === focused || fields.length <= MOST_FIELDS_OF_EDITOR : el === focused && !hasButton(el));
+  fields.filter((el) => isEditor(el) && !isInDialog(el)).forEach((el) => temporaryFields.add(el));
+}
+
+const buttonsOf = (form) => [...Reflect.get(HTMLFormElement.prototype, "elements", form)].filter((el) => roleOf(el) === "button");
 
 function valueOf(field) {
   if (field.localName === "select") return [...field.selectedOptions].map((option) => squeeze(option.label)).join(", ");
@@ -36,13 +52,14 @@ function successorOf(field, fields) {
 // gets the focus, and the entry is then in that one.
 async function beginEntry(shown) {
   const [focusedBefore, values, earlier] = [focusedElement(), valuesOfFields(), shown.value ?? ""];
+  const earlierPopup = popupBeside(shown);
   shown.focus();
   // A mask places its caret a moment after the focus, which would undo the selection.
-  if (!isShown(shown) || listensFor(shown, "focus") || listensFor(shown, "focusin") || hearsKeys(shown)) await watch.quiet({ ...ENTRY_WAIT, hasty: true });
+  if (!isShown(shown) || hears(shown, "focus", "focusin", ...KEY_EVENTS)) await watch.quiet({ ...ENTRY_WAIT, hasty: true });
   const focused = focusedElement();
   const isSuccessor = focused !== focusedBefore && focused?.matches("input,textarea") && isShown(focused);
   const field = isSuccessor && !isShown(shown) ? focused : shown;
-  entry = { field, shown, values, nextRef: memory.nextRef, isTemporary: focusedBefore === shown && bornFocused.has(shown), popup: popupBeside(field) };
+  entry = { field, shown, values, nextRef: memory.nextRef, requestCount: watch.requestCount, earlierPopup, wasFocused: focusedBefore === shown };
   entry.isWatched = isHeardAround(field, [...KEY_EVENTS, "input", "change", "blur", "focusout"]);
   if (entry.isWatched) entry.lines = new Set(visibleLines());
   const isSelected = isTextField(field) && field === focused && !field.readOnly;
@@ -51,7 +68,8 @@ async function beginEntry(shown) {
   return {
     isSelected,
     isOneLine: isSelected && field.localName === "input",
-    hearsKeys: hearsKeys(field),
+    needsKeys: needsKeys(field),
+    mayNeedEnter: field.form ? hears(field, "keydown", "keyup") || !buttonsOf(field.form).length : isHeardAround(field, KEY_EVENTS),
     isSent: Boolean(field.name || shown.name),
     earlier: String(earlier),
     language: findAround(field, (el) => el.lang)?.lang ?? "",
@@ -88,19 +106,22 @@ function popupBeside(field) {
   const { left, width, top, bottom } = field.getBoundingClientRect();
   const floats = (el) => /absolute|fixed/.test(getComputedStyle(el).position) && !holds(el, field);
   const hits = [bottom + POPUP_GAP, top - POPUP_GAP].map((y) => elementAt(left + Math.min(width / 2, 30), y));
-  return hits.map((hit) => findAround(hit, floats)).find((box) => box && box.localName !== "label" && textOf(box)) ?? null;
+  return hits.map((hit) => ancestorsOf(hit).findLast(floats)).find((box) => box && box.localName !== "label" && textOf(box)) ?? null;
 }
 
+// Returns whether a popup counts the days of a month. A list of minutes goes on past 31.
+const isCalendar = (popup) => Boolean(popup) && /26\s*27\s*28/.test(popup.textContent) && !/31\s*32\s*33/.test(popup.textContent);
+
 // Returns whether the page offers choices for what was typed, which would go away with the focus.
-function offersChoices(text) {
-  const { field, popup: popupAtFocus, lines } = entry;
+function offersChoices(text, newLines) {
+  const { field, earlierPopup } = entry;
   const isDeclared = /combobox|searchbox/.test(roleOf(field)) || /list|both/.test(field.ariaAutoComplete);
   if (!entry.isWatched || !text) return false;
   if (isDeclared && !/dialog|grid/.test(field.ariaHasPopup)) return true;
   const popup = popupBeside(field);
-  const quotesIt = (line) => line.toLowerCase().includes(text.trim().toLowerCase());
-  const isList = popup && !findInside(popup, isGrid) && (popup !== popupAtFocus || quotesIt(textOf(popup)));
-  return Boolean(isList) || (/\p{L}/u.test(text) && visibleLines().some((line) => !lines.has(line) && quotesIt(line)));
+  if (popup && (popup !== earlierPopup || entry.wasFocused)) return !isCalendar(popup);
+  const isChoice = ({ target, name }) => !isField(target) && memory.known.get(target)?.name !== name && newLines.includes(name);
+  return newLines.length > 0 && walkPage().lines.flatMap(controlsOn).some(isChoice);
 }
 
 // Returns what the entry's field holds now, and the other fields that have changed or that may be its hidden copy.
@@ -113,14 +134,20 @@ function readEntry() {
     const other = successorOf(earlier, fields);
     if (!other || own.includes(other)) return [];
     const [after, isHidden] = [now.get(other), other.type === "hidden" || !isShown(other)];
-    const mayBeCopy = isHidden && other.name && other.form === field?.form && before;
+    const mayBeCopy = isHidden && other.name && other.form === field?.form;
     if (before === after && !mayBeCopy) return [];
     const name = (!isHidden && nameOf(other, roleOf(other))) || other.name || other.id;
     return other.type === "password" ? { name, isHidden } : { name, isHidden, before, after };
   });
-  const submitters = [...(field?.form ? Reflect.get(HTMLFormElement.prototype, "elements", field.form) : [])].filter((el) => roleOf(el) === "button");
-  const isSentAsItIs = Boolean(field?.form) && !isHeardAround(field, ["submit", "formdata"]) && !submitters.some((el) => listensFor(el, "click"));
-  return { held: field ? textIn(field) : null, others, isSentAsItIs };
+  const form = field?.form;
+  return {
+    held: field ? textIn(field) : null,
+    others,
+    isSentAsItIs: Boolean(form) && !isHeardAround(field, ["submit", "formdata"]) && !buttonsOf(form).some((el) => listensFor(el, "click")),
+    isInvalid: field?.ariaInvalid === "true",
+    hasSentRequest: watch.requestCount > entry.requestCount,
+    newLines: entry.isWatched ? visibleLines().filter((line) => !entry.lines.has(line)).slice(0, MOST_NEW_LINES) : [],
+  };
 }
 
 // Waits for the page to answer the typing, and returns the entry's state with whether the field must keep the focus.
@@ -135,33 +162,47 @@ async function afterTyping({ text, hasKeys }) {
   // A field that completes the text selects what it added, so that the next key replaces it.
   const isCompleted = field.selectionStart === text.length && field.selectionEnd > text.length;
   if (isCompleted) state.held = state.held?.slice(0, text.length);
-  return { ...state, needsFocus: isCompleted || entry.isTemporary || offersChoices(text), hasPopup: Boolean(popupBeside(field)) };
+  return { ...state, needsFocus: isCompleted || temporaryFields.has(entry.shown) || offersChoices(text, state.newLines), hasCalendar: isCalendar(popupBeside(field)) };
 }
 
-// Takes the focus from the entry's field, and returns the entry's state once the page has answered.
-async function leaveEntry({ isHasty }) {
+// Moves the focus from a field to the block that it shares with other controls. An editor or a menu that closes when the
+// focus leaves it then stays open, as it does for a person who goes on to its next control.
+function parkFocus(field) {
+  const isOtherControl = (el) => el !== field && isShown(el) && (isEntry(el) || (roleOf(el) === "button" && /\p{L}/u.test(el.value || el.textContent)));
+  const block = ancestorsOf(parentOf(field)).find((el) => findInside(el, isOtherControl));
+  if (block && !block.hasAttribute("tabindex")) {
+    block.setAttribute("tabindex", "-1");
+    block.addEventListener("blur", () => block.removeAttribute("tabindex"), { once: true });
+  }
+  entry.parkedOn = block;
+  block?.focus({ preventScroll: true });
+  if (field === focusedElement()) field.blur();
+}
+
+// Takes the focus from the entry's field, and returns the entry's state once the page has answered. `next` is the control
+// of the action that follows, if there is one.
+async function leaveEntry(next) {
   if (!entry) return null;
   const { field } = entry;
-  const linesBefore = new Set(entry.isWatched ? visibleLines() : []);
-  if (field === focusedElement()) {
-    // A calendar stays open on a mere loss of focus, and reads the text only as it closes.
-    if (entry.isWatched && !isHasty && popupBeside(field)) sendKey(field, { key: "Tab", code: "Tab", keyCode: 9, which: 9, composed: true });
-    field.blur();
-  }
-  if (entry.isWatched) await watch.quiet({ ...ENTRY_WAIT, hasty: isHasty });
-  const newLines = entry.isWatched ? visibleLines().filter((line) => !linesBefore.has(line)) : [];
-  return { ...readEntry(), newLines: newLines.slice(0, MOST_GLIMPSES) };
+  // A calendar stays open on a mere loss of focus, and reads the text only as it closes.
+  if (entry.isWatched && !next && popupBeside(field)) sendKey(field, { key: "Tab", code: "Tab", keyCode: 9, which: 9, composed: true });
+  next?.focus({ preventScroll: true });
+  if (field === focusedElement()) parkFocus(field);
+  if (entry.isWatched) await watch.quiet({ ...ENTRY_WAIT, hasty: Boolean(next) });
+  // A widget of several parts may read its text only when the focus leaves them all.
+  const isInWidget = entry.parkedOn === focusedElement() && ancestorsOf(entry.parkedOn).some((el) => el.localName !== "form" && hears(el, "focusout") && !isRoot(el));
+  return { ...readEntry(), needsFocus: isInWidget };
 }
 
 // Returns whether acting on `el` means that the entry is over. It does not if `el` may be one of the field's suggestions.
 function endsEntry(el, ref) {
-  const isOld = Boolean(entry) && ref < entry.nextRef && entry.field === focusedElement();
-  return isOld && (isField(el) || roleOf(el) === "button") && !holds(popupBeside(entry.field), el);
+  const isOld = Boolean(entry) && ref < entry.nextRef && [entry.field, entry.parkedOn].includes(focusedElement());
+  return isOld && (isField(el) || /^(button|link)$/.test(roleOf(el))) && !holds(popupBeside(entry.field), el);
 }
 
 // Gives the focus back to the field that was typed in, so that a key pressed next goes to it.
 function resumeEntry() {
   const field = entry && [entry.shown, entry.field].find((el) => el.isConnected && isShown(el));
-  if (!field || focusedElement() !== document.body) return;
+  if (!field || ![document.body, entry.parkedOn].includes(focusedElement())) return;
   field.focus();
 }

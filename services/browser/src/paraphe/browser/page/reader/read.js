@@ -55,7 +55,7 @@ function publish({ page, lines }, refOf, frameOf) {
 // Reads a walk of the frame, and gives a ref to each control that has none, counting from `nextRef`.
 function read(walked, nextRef) {
   const { page } = walked;
-  const earlier = memory.page && memory.elements;
+  const [earlier, appeared] = [memory.page && memory.elements, []];
   Object.assign(memory, { page, elements: new Map(), frames: [] });
 
   const refOf = (control) => {
@@ -68,7 +68,7 @@ function read(walked, nextRef) {
     const { target, name, record } = control;
     let known = memory.known.get(target);
     const identity = control.identity ?? name;
-    if (target === page.focused && earlier && !earlier.has(known?.ref)) bornFocused.add(target);
+    if (earlier && !earlier.has(known?.ref)) appeared.push(target);
     if (known?.identity !== identity || lostName(known.record, record)) {
       known = { ref: nextRef++, identity };
       memory.known.set(target, known);
@@ -79,6 +79,7 @@ function read(walked, nextRef) {
   };
   const published = publish(walked, refOf, (piece) => ({ frame: memory.frames.push(piece.frame) - 1, text: piece.text }));
   memory.nextRef = nextRef;
+  noteTemporaryFields(appeared, page.focused);
   return {
     title: document.title,
     lines: published,
@@ -149,9 +150,10 @@ const COMMANDS = {
   field: () => entry.field,
   afterKey,
   afterTyping: async (typed) => toJson(await afterTyping(typed)),
-  leaveEntry: async (how) => toJson(await leaveEntry(how)),
+  leaveEntry: async (nextRef) => toJson(await leaveEntry(memory.elements.get(nextRef))),
   resumeEntry,
   choose: ({ ref, name }) => choose(memory.elements.get(ref), name),
+  chosenIn: (ref) => chosenIn(memory.elements.get(ref)),
   nameOfOption: (option) => namesOfOptions(option.closest("select")).get(option),
   learnTooltips: () => learnTooltips(notePurposes(walkPage().lines)),
   // Returns the page's lines, and the DOM element of each listed control, at the index that is its ref.
@@ -162,11 +164,11 @@ const COMMANDS = {
   },
   frameIndex: (el) => memory.frames.indexOf(el),
   textIn: (ref) => textIn(memory.elements.get(ref)).toWellFormed(),
-  // Returns the state of a box, or null if it has gone. A component may leave the state `before` a moment after the click.
-  async tickOf({ ref, before }) {
+  // Returns the state of a box, or null if it has gone. After a click, a page may tick the box or untick it a moment later.
+  async tickOf({ ref, wasClicked }) {
     const el = memory.elements.get(ref);
     const box = el?.control ?? el;
-    if (box && tickOf(box) === before) await COMMANDS.settle({ limit: 1000, patience: 1000 });
+    if (box && wasClicked && isHeardAround(box, ["click", "input", "change"])) await COMMANDS.settle({ limit: 1000, patience: 1000 });
     return box?.isConnected ? tickOf(box) : null;
   },
   pasteOver: (text) => pasteOver(entry.field, text),

@@ -20,9 +20,11 @@ function walk(el, outer, out) {
   const isBlock = tag === "br" || !isInline(style) || context.covered !== outer.covered;
   const isRegion = REGIONS.has(role) && context.visible && shownText(el);
   const isSpaced = style.display.startsWith("inline-");
+  const separate = (isJoined) => {
+    if ((isBlock || isSpaced) && !isJoined()) return isBlock ? out.endLine() : out.say(APART);
+  };
 
-  if (isBlock && !(tag === "dd" && el.previousElementSibling?.localName === "dt")) out.endLine();
-  else if (isSpaced) out.say(APART);
+  separate(() => (tag === "dd" && el.previousElementSibling?.localName === "dt") || areOneNumber(el.previousElementSibling, el));
   out.covered = context.covered;
   if (isRegion) out.mark(role, givenName(el));
   if (/^h[1-6]$/.test(tag) || role === "heading") out.mark("heading");
@@ -34,8 +36,7 @@ function walk(el, outer, out) {
     out.mark("end of dialog");
   }
   if (tag === "dt" && el.nextElementSibling?.localName === "dd") out.say(": ");
-  else if (isBlock) out.endLine();
-  else if (isSpaced) out.say(APART);
+  else separate(() => areOneNumber(el, el.nextElementSibling));
   out.covered = outer.covered;
 }
 
