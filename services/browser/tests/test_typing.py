@@ -108,6 +108,13 @@ def test_keys_never_spill_into_the_next_field(load):
     assert '"G" = "x"' in tab.tree
 
 
+@pytest.mark.parametrize("event", ["onfocus", "onkeydown"])
+def test_a_field_that_hands_the_focus_on_leaves_the_other_as_it_was(load, event):
+    tab = load(f"<input aria-label=F {event}='g.focus()'><input aria-label=G id=g value=x>")
+    tab.act(type="F", text="12")
+    assert '"G" = "x"' in tab.tree
+
+
 def test_a_line_break_does_not_send_the_form(load):
     tab = load("<form onsubmit='this.after(`sent`); return false'><input aria-label=F onkeydown=';'></form>")
     assert tab.act(type="F", text="a\nb")["outcome"] == "done" and "sent" not in tab.tree
@@ -159,6 +166,13 @@ def test_a_text_that_the_page_took_is_never_typed_again(visit, site, text):
     scan = "fetch(`/scan`); log.append(`Scanned ${this.value}`); this.value = ``"
     tab = visit(f"<input aria-label=F onkeydown=';' onchange='{scan}'><p id=log>")
     assert tab.act(type="F", text=text)["outcome"] == "done"
+    tab.act(press="Enter")
+    assert [each.path for each in site.received].count("/scan") == 1
+
+
+def test_a_text_that_may_have_been_sent_is_not_typed_again_although_it_failed(visit, site):
+    tab = visit("<input aria-label=F onkeydown=';' onchange='fetch(`/scan`); this.value = ``'>")
+    assert tab.act(type="F", text="AB-12")["outcome"] == "failed"
     tab.act(press="Enter")
     assert [each.path for each in site.received].count("/scan") == 1
 
