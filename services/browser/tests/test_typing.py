@@ -217,6 +217,15 @@ def test_a_suggestion_that_is_taken_unasked_must_complete_the_text(load, text, t
     assert tab.act(click="Save")["outcome"] == outcome and repr(taken) in tab.result["message"]
 
 
+@pytest.mark.parametrize("text", ["5", "50"])
+def test_a_token_that_the_typing_renews_is_never_quoted(load, text):
+    token = f"{text}f3Zq8LmX2vB7nK4tR9wY1cD6hJ0sP5a"
+    renew = f"onblur='csrf_token.value = `{token}`'"
+    tab = load(f"<form><input aria-label=F name=n {CLAMP} {renew}><input type=hidden name=csrf_token>")
+    message = tab.act(type="F", text=text)["message"]
+    assert "'csrf_token'" in message and token not in message
+
+
 def test_a_card_shows_what_the_field_holds_and_not_what_was_typed(visit):
     save = 'fetch(`/save`, {method: `POST`, headers: {[`Content-Type`]: `application/json`}, body: `{"n": ${f.value}}`})'
     tab = visit(f"<input aria-label=F id=f value=1 {CLAMP}><button onclick='{save}'>Save</button>")

@@ -188,7 +188,7 @@ class Session:
             await self._driver.perform(action)
         except ActionError as error:
             self._timed_out = isinstance(error, NoResponseError)
-            return self.secrets.scrub(str(error))
+            return str(error)
         return None
 
     async def _conclude(self) -> ActionResult:
@@ -283,7 +283,9 @@ class Session:
             for download in filter(None, (event.download for event in effects)):
                 result.message += f" To read {download.name}, click {self._refs_of_downloads[download.id]}."
         if result.outcome == "done":
-            result.message = self.secrets.scrub(" ".join([result.message, *self._driver.remarks]))
+            result.message = " ".join([result.message, *self._driver.remarks])
+        # A message may quote a hidden field whose new token was learnt only when the page was read again.
+        result.message = self.secrets.scrub(result.message)
         return result
 
     def _note_lost_page(self, request: Request) -> None:

@@ -53,7 +53,7 @@ class Typist:
     def has_open_entry_before(self, target: Located) -> bool:
         """Returns whether an action on this control takes the focus from a field whose entry is still open.
 
-        A click on anything but a button that was already there may be a choice among the field's suggestions.
+        A click on anything but a field, a link or a button that was already there may be a choice among the field's suggestions.
         """
         entry = self._latest
         is_other = entry is not None and entry.target.control.ref != target.control.ref
@@ -166,9 +166,8 @@ async def _read(target: Located, command: str, argument: object) -> EntryState |
 def _is_completion(typed: str, held: str) -> bool:
     """Returns whether a field has taken a suggestion that holds the typed text. K-712 does not complete K-71."""
     whole_number = r"(?![\d.,])" if typed[-1:].isdigit() else ""
-    return re.search(
-        rf"(?<!\d){re.escape(plain(typed))}{whole_number}", plain(held), re.I
-    ) is not None and not is_number_or_date(typed)
+    found = re.search(rf"(?<!\d){re.escape(plain(typed))}{whole_number}", plain(held), re.IGNORECASE)
+    return found is not None and not is_number_or_date(typed)
 
 
 def _is_worth_another_try(entry: Entry, typed: EntryState | None, left: EntryState | None) -> bool:
