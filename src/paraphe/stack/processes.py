@@ -1,10 +1,12 @@
 """Starts and stops child processes that end when their parent does."""
 
 import os
+import random
 import signal
 import socket
 import subprocess
-from contextlib import ExitStack, suppress
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +14,22 @@ Process = subprocess.Popen[bytes]
 # Standard input is a pipe that only the parent holds, so it closes however the parent ends. A subshell waits
 # for that, then signals its process group. The command takes the shell's place, and keeps its process id.
 _TETHER = 'exec 3<&0; (read -r _ <&3; kill -s "$0" 0) & exec "$@" </dev/null 3<&-'
+_PORTS_FOR_SERVERS = range(12_000, 30_000)
 
 
 def free_ports(count: int) -> list[int]:
-    with ExitStack() as held:
-        return [
-            held.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)
-        ]
+    """Returns loopback ports that are free now.
+
+    They are below those that the system hands out, since any new connection could take one of those before its server starts.
+    """
+    candidates = random.Random().sample(_PORTS_FOR_SERVERS, len(_PORTS_FOR_SERVERS))
+    return list(islice(filter(_is_free, candidates), count))
+
+
+def _is_free(port: int) -> bool:
+    with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+        return True
+    return False
 
 
 def spawn(command: list[str], log: Path, if_orphaned: str = "KILL", **options: Any) -> Process:
