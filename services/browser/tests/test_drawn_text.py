@@ -37,6 +37,7 @@ DEBT = "<style>.d::before { content: '−' }</style>"
         ("<p style='display: flex'><b>-</b><b>12</b><b>.50</b>", "-12.50"),
         ("<p style='display: flex; gap: 1em'><b>12</b><b>50</b>", "12\n50"),
         ("<style>b::before { content: counters(n, '.') '. ' }</style><b>5 lamps</b>", "5 lamps"),
+        ("<ol reversed><li>Pack<li hidden>Weigh<li>Ship</ol>", "2. Pack\n1. Ship"),
         ("<b>12</b><i>345</i>", "12345"),
         ("<table><tr><td>A<td><div>12</div><div>345</div><td>1<br>2</table>", "A|12 · 345|1 · 2"),
         (

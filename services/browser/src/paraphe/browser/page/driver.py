@@ -109,8 +109,7 @@ class Driver:
         if only_looks:
             return target
         if self._typist.has_open_entry_before(target):
-            self._gate.trigger.control = f'{action.type} on {control.role} "{control.name}"'
-            form.note_view(self._gate, target.facts["form"])
+            form.note_action(self._gate, action, target)
             self.remarks += await self._typist.close_entry(target)
             target = await locate(control, with_aim)
         self._typist.forget()

@@ -23,15 +23,19 @@ _READ_AT_FOCUS = f"""() => {{
 }}"""
 
 
+def note_action(gate: Gate, action: AnyAction, target: Located) -> PageView:
+    """Tells the gate of an action on a control, and returns the view of the page around it."""
+    gate.trigger.control = f'{action.type} on {target.control.role} "{target.control.name}"'
+    return note_view(gate, target.facts["form"])
+
+
 def note_control(gate: Gate, action: AnyAction, target: Located, choice: Choice | None = None) -> None:
     """Tells the gate of an action on a control, and of the value that it enters. `choice` is the option of a `select`."""
-    control = target.control
-    gate.trigger.control = f'{action.type} on {control.role} "{control.name}"'
-    view = note_view(gate, target.facts["form"])
+    view = note_action(gate, action, target)
     if view.control is None or gate.logging_in:
         return
     if entry := _entered(action, choice, view.control, view.url):
-        entry.field.label = entry.field.label or control.name
+        entry.field.label = entry.field.label or target.control.name
         gate.memory.note_entry(entry)
         gate.trigger.is_entry = True
 

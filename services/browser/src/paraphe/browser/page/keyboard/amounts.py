@@ -1,9 +1,10 @@
 """Reads the amount that a field's text spells, whichever separators, sign and unit the field gives it."""
 
 import re
-import unicodedata
 from dataclasses import dataclass
 from decimal import Decimal
+
+from paraphe.rows.parsing.units import is_currency_sign
 
 _AMOUNT = re.compile(r"(?P<before>[^\d_]*?)(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?)[.,]?(?P<after>[^\d_]*)")
 # Digits are grouped by three. In India they are grouped by two before the last three.
@@ -58,4 +59,4 @@ def _value_of(digits: str, decimal_mark: str) -> Decimal | None:
 
 def is_symbol(unit: str) -> bool:
     """Returns whether a unit is only a currency's sign or a percent sign, which a field may leave to its label."""
-    return all(char == "%" or unicodedata.category(char) == "Sc" for char in unit)
+    return all(char == "%" or is_currency_sign(char) for char in unit)

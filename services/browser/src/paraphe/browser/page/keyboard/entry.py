@@ -49,6 +49,11 @@ class EntryState(_FromReader):
     new_lines: list[str] = []
     """These lines of text have appeared since the field got the focus."""
 
+    @property
+    def new_values(self) -> list[str]:
+        """Returns what the other fields that changed now hold."""
+        return [other.after or "" for other in self.others if other.has_changed]
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -81,11 +86,13 @@ class Entry:
 
     def has_moved(self, state: EntryState) -> bool:
         """Returns whether the field passed the text on, to tags, to a list, or to the other boxes of a code."""
-        changed = [other.after or "" for other in state.others if other.has_changed]
         held, text = _folded(state.held or ""), _folded(self.text)
         if state.is_invalid or held == text:
             return False
-        if len(held) == 1 and held + _folded("".join(each for each in changed if len(each) == 1)) == text:
+        if (
+            len(held) == 1
+            and held + _folded("".join(each for each in state.new_values if len(each) == 1)) == text
+        ):
             return True
         # A field that refuses a number or a date may quote it in an error, so a line must hold nothing else.
         if is_number_or_date(text):
@@ -149,9 +156,8 @@ class Entry:
 
     def remarks(self, state: EntryState) -> list[str]:
         """Returns what the model must know of an entry that was kept: its new spelling, and what else has changed."""
-        is_prose = self.target.facts["rich"] or self.target.facts["editor"]
-        if is_prose or self._is_password:  # The hidden copy of such a text is long, or secret.
-            state = state.model_copy(update={"held": None, "others": _shown(state.others)})
+        if self.is_prose or self._is_password:  # The hidden copy of such a text is long, or secret.
+            state = state.model_copy(update={"held": None, "others": _without_hidden(state.others)})
         sentences = []
         if state.held is not None and self.has_moved(state):
             return [
@@ -165,12 +171,16 @@ class Entry:
         return [*sentences, *_changes_of_others(state)]
 
     @property
+    def is_prose(self) -> bool:
+        """Returns whether the field is a rich text or a code editor."""
+        return bool(self.target.facts["rich"] or self.target.facts["editor"])
+
+    @property
     def _is_password(self) -> bool:
         return "password" in self.target.control.states
 
     def _is_shown(self, part: str, state: EntryState) -> bool:
-        places = [*state.new_lines, *(other.after or "" for other in state.others if other.has_changed)]
-        return any(part in _folded(place) for place in places)
+        return any(part in _folded(place) for place in [*state.new_lines, *state.new_values])
 
     def _is_copied_in(self, hidden: str, *spellings: str) -> bool:
         # A hidden copy is written for a program, so the field's own format says nothing about it.
@@ -181,7 +191,7 @@ def _folded(text: str) -> str:
     return plain(text).casefold()
 
 
-def _shown(others: list[OtherField]) -> list[OtherField]:
+def _without_hidden(others: list[OtherField]) -> list[OtherField]:
     return [other for other in others if not other.is_hidden]
 
 

@@ -124,8 +124,7 @@ class Typist:
         A field that already holds something else is not left, since leaving it may save it.
         """
         entry, typed = await self._enter(entry, action, field, way)
-        is_prose = entry.target.facts["rich"] or entry.target.facts["editor"]
-        if typed is None or is_prose or not entry.is_kept_so_far(typed):
+        if typed is None or entry.is_prose or not entry.is_kept_so_far(typed):
             self._is_open = False
             return entry, typed, None
         if typed.needs_focus:

@@ -43,6 +43,12 @@ function rivalTest(el) {
   return (each) => Boolean(isCell(each) ? hasBox(each) : roleOf(each) || (each.control && each.control !== el) || actsAlone(each));
 }
 
+// Returns the element inside `el` that would take a click on `hit` in its place, or null.
+function rivalAt(el, hit, isRival) {
+  const taker = holds(el, hit) ? findAround(hit, (each) => each === el || isRival(each)) : el;
+  return taker === el ? null : taker;
+}
+
 // Returns a point at which the mouse reaches `el`, if possible outside whatever takes clicks inside it. Otherwise the
 // point has that inner element as its `rival`. Returns null if `el` is covered.
 function pointOn(el) {
@@ -52,8 +58,8 @@ function pointOn(el) {
     const point = middleOf(box);
     const hit = point && elementAt(point.x, point.y);
     if (!hit || !isHitOn(el, hit)) continue;
-    const rival = holds(el, hit) ? findAround(hit, (each) => each === el || isRival(each)) : el;
-    if (rival === el) return point;
+    const rival = rivalAt(el, hit, isRival);
+    if (!rival) return point;
     fallback ??= { ...point, rival };
   }
   return fallback;
@@ -110,8 +116,7 @@ function aim(el, hasChanged) {
   const isMoving = document.getAnimations().some(({ playState, effect }) => playState === "running" && effect?.target && holds(effect.target, target));
   const { x, y, rival } = pointOn(target) ?? {};
   const isDirect = x !== undefined && window === top && !isMoving && !el.matches(":disabled");
-  const isRival = rivalTest(target);
-  const misses = (hit) => !isHitOn(target, hit) || (!rival && holds(target, hit) && findAround(hit, (each) => each === target || isRival(each)) !== target);
+  const misses = (hit) => !isHitOn(target, hit) || (!rival && Boolean(rivalAt(target, hit, rivalTest(target))));
   guardClick((event) => (isDirect && misses(elementAt(event.clientX, event.clientY))) || Boolean(hasChanged()));
   const box = target.getBoundingClientRect();
   const position = x === undefined ? null : { x: x - box.left - target.clientLeft, y: y - box.top - target.clientTop };

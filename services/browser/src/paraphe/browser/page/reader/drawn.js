@@ -22,11 +22,12 @@ const selectorsOfText = rememberingBySheet(({ rules, isWhole }) => {
 // Returns a test of whether CSS may add text to an element. Asking each element for its style would be slow.
 function textAdders() {
   const bySheet = [...document.styleSheets, ...document.adoptedStyleSheets].map(selectorsOfText);
+  if (bySheet.includes(null)) return () => true;
   try {
     const matching = new Set(bySheet.flatMap((selectors) => (selectors.length ? [...document.querySelectorAll(selectors.join())] : [])));
     return (el) => matching.has(el) || Boolean(el.shadowRoot || el.assignedSlot) || el.getRootNode() !== document;
   } catch {
-    return () => true; // A sheet could not be read, or has a selector that only a sheet may hold.
+    return () => true; // A sheet has a selector that only a sheet may hold.
   }
 }
 
@@ -83,11 +84,20 @@ function markerOf(el, style) {
   if (style.listStyleType.startsWith('"')) return stringsIn(style.listStyleType);
   const list = el.parentElement;
   if (style.listStyleType !== "decimal" || list?.localName !== "ol") return "";
+  if (!memory.itemNumbers.has(el)) numberItems(list, el);
+  return `${memory.itemNumbers.get(el)}. `;
+}
+
+// Notes the numbers of all the items of a list at once, since counting them again for each would be slow.
+function numberItems(list, wanted) {
   const items = [...list.children].filter((item) => item.localName === "li" && isShown(item));
   const step = list.reversed ? -1 : 1;
   let number = (list.reversed && !list.hasAttribute("start") ? items.length : list.start) - step;
-  for (const item of items.slice(0, items.indexOf(el) + 1)) number = item.hasAttribute("value") ? item.value : number + step;
-  return `${number}. `;
+  memory.itemNumbers.set(wanted, number); // It keeps this number if it is not among the items that count.
+  for (const item of items) {
+    number = item.hasAttribute("value") ? item.value : number + step;
+    memory.itemNumbers.set(item, number);
+  }
 }
 
 // Returns the signs to put before and after text that is struck, inserted, raised or lowered. "m2" and "1er" read well

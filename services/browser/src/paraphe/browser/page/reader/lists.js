@@ -77,6 +77,7 @@ function verticalPlace(line, scroller) {
 function drawnRows(list, context) {
   const out = new Lines();
   out.covered = context.covered;
+  memory.itemNumbers.clear(); // Scrolling may have drawn the same elements for other items.
   walkChildren(list.root, { ...context, inVirtualList: true, sweeping: list.root }, out);
   const view = {};
   const lines = out.finish().map((line) => ({ ...line, view, y: verticalPlace(line, list.down) }));

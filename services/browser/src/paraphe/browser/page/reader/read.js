@@ -1,6 +1,8 @@
 // Defines the commands that Python calls in a frame. Nothing that they return is trusted: render.py escapes every
 // piece.
-const memory = (window[Symbol.for("paraphe.refs")] = { known: new WeakMap(), elements: new Map(), frames: [], calls: 0, nextRef: 0, mayAddText: () => true });
+const memory = (window[Symbol.for("paraphe.refs")] = {
+  known: new WeakMap(), elements: new Map(), frames: [], calls: 0, nextRef: 0, mayAddText: () => true, itemNumbers: new Map(),
+});
 // Returns JSON in which each lone surrogate (half of an emoji) is replaced, since it could not be sent on as UTF-8.
 function toJson(value) {
   const json = JSON.stringify(value);
@@ -9,7 +11,7 @@ function toJson(value) {
 
 function walkPage() {
   countMutationsIn(document);
-  memory.mayAddText = textAdders();
+  Object.assign(memory, { mayAddText: textAdders(), itemNumbers: new Map() });
   const modal = [...document.querySelectorAll("dialog:modal")].at(-1);
   const root = modal ?? document.body ?? document.documentElement;
   const editors = [...document.querySelectorAll("textarea")].map((field) => [editorOf(field), field]);
