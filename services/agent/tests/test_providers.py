@@ -12,7 +12,7 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 from google.genai import types
 
 from paraphe.agent.models import catalog, gemini_turns, openai_turns, responses_turns
-from paraphe.agent.models.base import UnusableReplyError, WastedReplyError
+from paraphe.agent.models.base import TransientError, UnusableReplyError, WastedReplyError
 from paraphe.agent.models.history import History
 from paraphe.agent.models.truncation import Truncation
 from paraphe.agent.tasks.ending import OutageError
@@ -181,6 +181,32 @@ def test_on_the_responses_api_a_count_may_fall_only_after_reasoning(reasoning, n
     truncation.judge(items, 1500, "server")
     result = {"type": "function_call_output", "output": "page " * 300}
     assert truncation.judge([*items, *reasoning, result], 1600, "server") == noticed
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [
+        ((400, {}, '{"code": "Invalid argument", "error": "Incorrect API key provided"}'), "configuration"),
+        ((400, {}, '[{"error": {"status": "FAILED_PRECONDITION"}}]'), "configuration"),
+        (dialects.error(400, "No.", code="model_not_found"), "configuration"),
+        (dialects.error(400, "Your credit balance is too low to access the API."), "quota"),
+        (dialects.error(429, "No.", code="insufficient_quota"), "quota"),
+        (dialects.error(400, "No."), "provider"),
+    ],
+)
+def test_a_lasting_refusal_is_known_by_its_words_whatever_its_status(google, monkeypatch, fault, cause):
+    monkeypatch.setenv("OPENAI_BASE_URL", f"{google.url}/v1")
+    google.faults = [fault]
+    with pytest.raises(OutageError) as refusal:
+        one_call("openai:local")
+    assert refusal.value.cause == cause
+
+
+def test_a_limit_per_minute_is_worth_another_try(google, monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", f"{google.url}/v1")
+    google.faults = [dialects.error(429, "Tokens per minute limit exceeded.", code="token_quota_exceeded")]
+    with pytest.raises(TransientError):
+        one_call("openai:local")
 
 
 @pytest.mark.acceptance

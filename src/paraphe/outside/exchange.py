@@ -15,7 +15,8 @@ from paraphe.contracts.events import Usage
 from paraphe.contracts.wire import origin_of
 from paraphe.outside import provider_formats as formats
 from paraphe.outside.account import Account
-from paraphe.outside.provider_faults import ProviderFault, is_unusable_reply, provider_fault
+from paraphe.outside.provider_faults import ProviderFault, provider_fault
+from paraphe.service.provider_errors import is_malformed_call
 
 _CUT_SHORT = ProviderFault("cut its reply short")
 _STREAM_FIELD = re.compile(rb"(data|event|id|retry|error)?:")
@@ -80,9 +81,8 @@ class Exchange:
         except httpx2.HTTPError:
             is_cut_short = self._format is None or not self._is_whole
         finally:
-            if isinstance(
-                last := formats.parsed(stray_text), dict
-            ):  # Gemini ends a failed stream with plain JSON.
+            # Gemini ends a failed stream with plain JSON.
+            if isinstance(last := formats.parsed(stray_text), dict):
                 self._events.append(last)
             self._report(is_cut_short)
             # This is shielded, because a client hangs up as soon as it has read a stream's last event.
@@ -112,7 +112,7 @@ class Exchange:
 
     def _was_refused(self, error: dict[str, Any] | None) -> bool:
         """Returns whether the provider turned the request down before its model worked, which costs nothing."""
-        if self._status is None or (error and is_unusable_reply(self._status, error)):
+        if self._status is None or (error and is_malformed_call(self._status, error)):
             return False
         holds_only_errors = error is not None and all(map(formats.is_only_an_error, self._events))
         return self._status >= 300 or holds_only_errors

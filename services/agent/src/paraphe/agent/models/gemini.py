@@ -20,6 +20,7 @@ from paraphe.agent.tasks.ending import OutageError
 from paraphe.contracts.agent import THINKING_LEVEL, ModelOptions
 from paraphe.contracts.events import ModelStatus
 from paraphe.contracts.wire import suggest
+from paraphe.service.provider_errors import is_transient
 from paraphe.service.secrets import Masker
 
 _SHORTEST_DEADLINE = 10  # the service refuses less; a shorter timeout is kept on our side
@@ -107,7 +108,7 @@ class Gemini:
             # A daily quota comes with a short retry delay too, which is misleading.
             if daily := [quota for quota in quotas if "PerDay" in quota]:
                 return OutageError(f"The daily quota of {self._name} is spent ({daily[0]}). {said}", "quota")
-        if error.code in (408, 429) or error.code >= 500:
+        if is_transient(error.code):
             delays = (float(d["retryDelay"].removesuffix("s")) for d in details if "retryDelay" in d)
             return TransientError(said, next(delays, None), "quota" if error.code == 429 else "provider")
         if error.code == 402:

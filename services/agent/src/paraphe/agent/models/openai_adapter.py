@@ -12,8 +12,8 @@ from paraphe.agent.models.openai_faults import (
     FORM_REFUSED,
     LARGER_CONTEXT,
     NO_PICTURES,
+    body_of,
     fault_of,
-    is_malformed_call,
 )
 from paraphe.agent.models.openai_turns import UNREADABLE, Json
 from paraphe.agent.models.truncation import Truncation
@@ -21,6 +21,7 @@ from paraphe.agent.tasks.ending import OutageError
 from paraphe.contracts.agent import ModelOptions
 from paraphe.contracts.events import Usage
 from paraphe.contracts.wire import origin_of
+from paraphe.service.provider_errors import is_malformed_call
 from paraphe.service.secrets import Masker
 from paraphe.service.text import well_formed
 
@@ -100,7 +101,7 @@ class OpenAiAdapter(ABC):
         """Returns the error to raise for an error reply, after changing the form of later requests if it asks to."""
         said = self._masker.mask(f"The model server answered: {error.message}")
         # This comes first: the reply quotes the model, whose words must not be taken for the server's.
-        if is_malformed_call(error):
+        if is_malformed_call(error.status_code, body_of(error)):
             message = f"The model's tool call was malformed. {said[:_LONGEST_QUOTE]}"
             return UnusableReplyError(message, Turn(calls=[], server=self._server), retry=True)
         if error.status_code in FORM_REFUSED and (change := self._adapt(error.message, history)):

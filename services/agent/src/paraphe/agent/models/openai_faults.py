@@ -8,11 +8,10 @@ import openai
 from paraphe.agent.models.base import TransientError
 from paraphe.agent.tasks.ending import ModelFaultError, OutageError
 from paraphe.contracts.agent import Cause
-from paraphe.service.malformed_calls import tells_of_malformed_call
+from paraphe.service.provider_errors import ErrorBody, is_transient, refusal_in
 
 FORM_REFUSED = (400, 404, 422, 500)
 """A server answers with one of these statuses when it does not take the form of a request."""
-FILTER_CODES = ("content_filter", "bio_policy", "cyber_policy", "misalignment_policy_violation")
 LARGER_CONTEXT = (
     "Give it a context of 32,768 tokens or more: OLLAMA_CONTEXT_LENGTH, or llama-server's --ctx-size."
 )
@@ -22,10 +21,9 @@ _NO_TOOLS = re.compile(r"support.* tools|--jinja|--enable-auto-tool-choice")
 _TOO_LONG = re.compile(r"(?i)context.(size|length|window)")
 
 
-def is_malformed_call(error: openai.APIStatusError) -> bool:
-    """Returns whether the server failed because it could not parse the call that its model wrote."""
-    body = error.body if isinstance(error.body, dict) else {"message": error.message}
-    return error.status_code == 500 and tells_of_malformed_call(body)
+def body_of(error: openai.APIStatusError) -> ErrorBody:
+    """Returns the `error` object of a reply. If the server sent something else, that stands as its message."""
+    return error.body if isinstance(error.body, dict) else {"message": error.message}
 
 
 def fault_of(
@@ -33,9 +31,10 @@ def fault_of(
 ) -> Exception:
     """Returns the error to raise for an error reply. `said` quotes the reply, with the key masked."""
     status = error.status_code
-    if error.code == "insufficient_quota" or status == 402:
+    refusal = refusal_in(status, body_of(error))
+    if refusal == "credit":
         return OutageError(said, "quota")
-    if error.code in FILTER_CODES:
+    if refusal == "filter":
         return ModelFaultError(f"The server's filter stopped the request. {said}")
     if status in FORM_REFUSED:
         if needs_pictures and NO_PICTURES.search(said):
@@ -44,9 +43,9 @@ def fault_of(
             return OutageError(f"The prompt is too long for {model}. {LARGER_CONTEXT} {said}", "configuration")
         if _NO_TOOLS.search(said):
             return OutageError(said, "configuration")
-    if status in (408, 429) or status >= 500:
+    if is_transient(status) and refusal is None:
         after = error.response.headers.get("retry-after", "")
         cause: Cause = "quota" if status == 429 else "provider"
         return TransientError(said, float(after) if after.isdecimal() else None, cause)
     names_an_option = any(re.search(rf"\b{re.escape(name)}\b", error.message) for name in options)
-    return OutageError(said, "configuration" if names_an_option or status in (401, 403, 404) else "provider")
+    return OutageError(said, "configuration" if refusal or names_an_option or status == 404 else "provider")

@@ -2,7 +2,6 @@
 
 from paraphe.agent.models.base import TransientError, UnusableReplyError, WastedReplyError
 from paraphe.agent.models.history import History, Message, Turn
-from paraphe.agent.models.openai_faults import FILTER_CODES
 from paraphe.agent.models.openai_turns import (
     FILTERED,
     NOT_JSON,
@@ -16,6 +15,7 @@ from paraphe.agent.models.openai_turns import (
 )
 from paraphe.agent.tasks.ending import OutageError
 from paraphe.contracts.events import Usage
+from paraphe.service.provider_errors import FILTER_CODES
 from paraphe.service.secrets import Masker
 
 
