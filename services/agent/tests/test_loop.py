@@ -39,6 +39,12 @@ def test_each_budget_ends_the_task_with_its_own_event(stack, session, site, budg
     assert len(site.writes) == (name == "approvals")
 
 
+def test_a_ref_in_brackets_names_its_control_in_the_trace(stack, session):
+    _, events = stack.task([[call("type", ref="[1]", text="x")], finish("ok")], session=session)
+    (acted,) = (event for event in events if event["type"] == "action")
+    assert (acted["outcome"], acted["control"] and acted["control"]["name"]) == ("done", "A")
+
+
 def test_a_task_stopped_while_its_session_opens_leaves_none(stack, session, site):
     site.pages["/"] = lambda _: time.sleep(0.5) or FORM
     before = stack.browser.get("/v1/sessions").json()

@@ -5,7 +5,7 @@ The docstrings of the actions are sent to the model as the descriptions of its t
 
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, TypeAdapter, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, NonNegativeInt, TypeAdapter, model_validator
 
 from paraphe.contracts.addresses import Address, address_of
 from paraphe.contracts.elements import LONGEST_DETAIL as LONGEST_DETAIL
@@ -13,6 +13,14 @@ from paraphe.contracts.elements import Element as Element
 from paraphe.contracts.wire import Wire, only_one
 
 How = Literal["double", "right", "hover"]
+
+
+def bare_ref(ref: str) -> str:
+    """Removes the brackets that models often send around a ref."""
+    return ref.strip("[] ")
+
+
+Ref = Annotated[str, AfterValidator(bare_ref)]
 
 
 class _Action(Wire):
@@ -23,7 +31,7 @@ class Click(_Action):
     """Click."""
 
     type: Literal["click"] = "click"
-    ref: str
+    ref: Ref
     how: How | None = None
 
 
@@ -31,15 +39,15 @@ class Drag(_Action):
     """Drag."""
 
     type: Literal["drag"] = "drag"
-    ref: str
-    to: str
+    ref: Ref
+    to: Ref
 
 
 class Type(_Action):
     """Replace all text, or only `old`."""
 
     type: Literal["type"] = "type"
-    ref: str
+    ref: Ref
     text: str
     old: str | None = None
 
@@ -48,7 +56,7 @@ class Select(_Action):
     """Choose."""
 
     type: Literal["select"] = "select"
-    ref: str
+    ref: Ref
     option: str
 
 
@@ -56,7 +64,7 @@ class Check(_Action):
     """Tick or untick."""
 
     type: Literal["check"] = "check"
-    ref: str
+    ref: Ref
     checked: bool = True
 
 
@@ -65,7 +73,7 @@ class Press(_Action):
 
     type: Literal["press"] = "press"
     key: str
-    ref: str | None = None
+    ref: Ref | None = None
 
 
 class Goto(_Action):
@@ -113,7 +121,7 @@ class Upload(_Action):
     """Put one of the task's files in a file field."""
 
     type: Literal["upload"] = "upload"
-    ref: str
+    ref: Ref
     file: str
 
 
@@ -264,4 +272,4 @@ class Gesture(Wire):
 
 
 def _with_ref(ref: str, elements: list[Element]) -> Element:
-    return next(each for each in elements if each.ref == str(ref).strip("[] "))
+    return next(each for each in elements if each.ref == ref)

@@ -11,8 +11,9 @@ from paraphe.agent.models.prompt import Ask, Finish, Note, Screenshot, Warn
 from paraphe.agent.tasks.budgets import BudgetTracker
 from paraphe.agent.tasks.operator_channel import OperatorChannel
 from paraphe.agent.tasks.trace import Trace
-from paraphe.contracts.actions import ACTION, AnyAction, Wait
+from paraphe.contracts.actions import ACTION, AnyAction, Element, Wait
 from paraphe.contracts.agent import TaskRequest
+from paraphe.contracts.browser import ActionResult, Observation
 from paraphe.contracts.events import Acted, Call, Noted, Observed, Warned
 from paraphe.service.text import escape
 
@@ -87,19 +88,7 @@ class CallRunner:
         self._trace.state.steps += 1
         before, start = self._browsing.page, time.monotonic()
         result, reasons = await self._browsing.act(action, self._budget_tracker)
-        ref = getattr(action, "ref", None)
-        control = next((element for element in before.elements if element.ref == ref), None)
-        seconds = round(time.monotonic() - start, 3)
-        self._trace.keep(
-            Acted(
-                calls=[call],
-                control=control,
-                outcome=result.outcome,
-                message=result.message,
-                seconds=seconds,
-                timed_out=result.timed_out,
-            )
-        )
+        self._trace.keep(action_event(call, control_of(action, before), result, start))
         # A result's message can quote the page, so it is escaped like the page.
         text = (
             escape(result.message)
@@ -128,3 +117,21 @@ class CallRunner:
         if taken and for_model:
             message.image = taken.image
         await self._trace.add(Observed(message=message.page, picture=taken.file_id if taken else None))
+
+
+def control_of(action: AnyAction, page: Observation) -> Element | None:
+    """Returns the element of a page that an action aims at, or None if it aims at none of them."""
+    ref = getattr(action, "ref", None)
+    return next((element for element in page.elements if element.ref == ref), None)
+
+
+def action_event(call: Call, control: Element | None, result: ActionResult, start: float) -> Acted:
+    """Returns the event that records an action, which began at the monotonic time `start` and has just ended."""
+    return Acted(
+        calls=[call],
+        control=control,
+        outcome=result.outcome,
+        message=result.message,
+        seconds=round(time.monotonic() - start, 3),
+        timed_out=result.timed_out,
+    )

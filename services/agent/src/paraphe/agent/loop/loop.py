@@ -8,7 +8,7 @@ from paraphe.agent.models.prompt import Finish, tools_for
 from paraphe.agent.tasks.budgets import BudgetTracker
 from paraphe.agent.tasks.operator_channel import OperatorChannel
 from paraphe.agent.tasks.trace import Trace
-from paraphe.contracts.actions import Element
+from paraphe.contracts.actions import Element, bare_ref
 from paraphe.contracts.agent import Exhibit, TaskRequest
 from paraphe.contracts.events import Call
 from paraphe.contracts.page_text import untitled_page
@@ -86,7 +86,7 @@ def _after_redraw(call: Call, before: list[Element], now: list[Element]) -> Call
     The control is found again only if it was the only one with its role and name, still is, and stands beside
     the same record.
     """
-    ref = str(call.args.get("ref")).strip("[] ")
+    ref = bare_ref(str(call.args.get("ref")))
     chosen = next((each for each in before if each.ref == ref), None)
     if chosen is None or not chosen.name or any(each.ref == ref for each in now):
         return call

@@ -3,11 +3,12 @@
 import time
 
 from paraphe.agent.loop.browsing import StartOver, TaskBrowser
+from paraphe.agent.loop.calls import action_event, control_of
 from paraphe.agent.tasks.budgets import BudgetTracker
 from paraphe.agent.tasks.trace import Trace
 from paraphe.contracts.actions import AnswerDialog, AnyAction, More, Step, Wait
 from paraphe.contracts.browser import ActionResult
-from paraphe.contracts.events import Acted, Call
+from paraphe.contracts.events import Call
 from paraphe.contracts.write_outcomes import Write, own_writes
 from paraphe.service.secrets import MASK, is_secret_name
 
@@ -95,21 +96,11 @@ class RoutinePlayer:
         self._trace.state.steps += 1
         before, start = self._browsing.page, time.monotonic()
         result, _ = await self._browsing.act(action, self._budget_tracker)
-        ref = getattr(action, "ref", None)
-        control = next((element for element in before.elements if element.ref == ref), None)
+        control = control_of(action, before)
         arguments = action.model_dump(exclude={"type"}, exclude_none=True)
         if "text" in arguments and control and ("password" in control.states or is_secret_name(control.name)):
             arguments["text"] = MASK
-        self._trace.keep(
-            Acted(
-                calls=[Call(name=action.type, args=arguments)],
-                control=control,
-                outcome=result.outcome,
-                message=result.message,
-                seconds=round(time.monotonic() - start, 3),
-                timed_out=result.timed_out,
-            )
-        )
+        self._trace.keep(action_event(Call(name=action.type, args=arguments), control, result, start))
         return result
 
 

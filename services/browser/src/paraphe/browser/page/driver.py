@@ -68,8 +68,8 @@ class Driver:
                 await self._observer.find(action.text)
             case actions.Wait():
                 await self._observer.wait(action.text, action.seconds)
-            case actions.Click() if _without_brackets(action.ref) in self._observer.files:
-                await self._observer.open_file(_without_brackets(action.ref))
+            case actions.Click() if action.ref in self._observer.files:
+                await self._observer.open_file(action.ref)
             case actions.Drag():
                 await self._drag(action)
             case actions.Press(ref=None):
@@ -148,9 +148,7 @@ class Driver:
             raise explain(error) from error
 
     async def _control(self, ref: str | None) -> Control:
-        control = self._observer.control(_without_brackets(ref)) or await self._control_of_raw_tree(
-            _without_brackets(ref)
-        )
+        control = self._observer.control(str(ref)) or await self._control_of_raw_tree(str(ref))
         if control is None:
             raise ActionError(f"The page has no ref {ref!r}. Use a ref from the latest page.")
         return control
@@ -203,8 +201,3 @@ class Driver:
 
     def _block(self, url: str, reason: str) -> None:
         self._gate.note("blocked", "navigation", "GET", url, f"blocked, {reason}")
-
-
-def _without_brackets(ref: str | None) -> str:
-    """Removes the brackets that models often send around a ref."""
-    return str(ref).strip("[] ")
