@@ -202,6 +202,22 @@ def test_a_lasting_refusal_is_known_by_its_words_whatever_its_status(google, mon
     assert refusal.value.cause == cause
 
 
+@pytest.mark.parametrize(
+    ("body", "ending"),
+    [
+        ('{"error": "No model is loaded."}', "400 - No model is loaded."),
+        ('[{"error": {"message": "No model is loaded."}}]', "400 - No model is loaded."),
+        ("No model is loaded.", "400 - No model is loaded."),
+        ("<html>Bad request</html>", "400"),
+    ],
+)
+def test_a_refusal_is_quoted_in_whichever_form_it_comes(google, monkeypatch, body, ending):
+    monkeypatch.setenv("OPENAI_BASE_URL", f"{google.url}/v1")
+    google.faults = [(400, {}, body)]
+    with pytest.raises(OutageError, match=f"{ending}$"):
+        one_call("openai:local")
+
+
 def test_a_limit_per_minute_is_worth_another_try(google, monkeypatch):
     monkeypatch.setenv("OPENAI_BASE_URL", f"{google.url}/v1")
     google.faults = [dialects.error(429, "Tokens per minute limit exceeded.", code="token_quota_exceeded")]

@@ -14,6 +14,7 @@ from paraphe.agent.models.openai_faults import (
     NO_PICTURES,
     body_of,
     fault_of,
+    words_of,
 )
 from paraphe.agent.models.openai_turns import UNREADABLE, Json
 from paraphe.agent.models.truncation import Truncation
@@ -99,12 +100,12 @@ class OpenAiAdapter(ABC):
 
     def _classify(self, error: openai.APIStatusError, history: History) -> Exception:
         """Returns the error to raise for an error reply, after changing the form of later requests if it asks to."""
-        said = self._masker.mask(f"The model server answered: {error.message}")
+        said = self._masker.mask(f"The model server answered: {words_of(error)}")
         # This comes first: the reply quotes the model, whose words must not be taken for the server's.
         if is_malformed_call(error.status_code, body_of(error)):
             message = f"The model's tool call was malformed. {said[:_LONGEST_QUOTE]}"
             return UnusableReplyError(message, Turn(calls=[], server=self._server), retry=True)
-        if error.status_code in FORM_REFUSED and (change := self._adapt(error.message, history)):
+        if error.status_code in FORM_REFUSED and (change := self._adapt(words_of(error), history)):
             return AdaptedError(change)
         said = " ".join(filter(None, [self._advice(error), said]))
         return fault_of(error, said, self._name, self._options, needs_pictures=bool(history.opening.image))

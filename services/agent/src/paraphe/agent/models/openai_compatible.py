@@ -7,6 +7,7 @@ import openai
 
 from paraphe.agent.models.history import History, Turn
 from paraphe.agent.models.openai_adapter import NO_PARAMETERS, OpenAiAdapter, refuse_reserved
+from paraphe.agent.models.openai_faults import words_of
 from paraphe.agent.models.openai_turns import Json, messages_of, read_into, usage_of
 from paraphe.agent.models.prompt import Tool
 from paraphe.contracts.agent import OPENAI_RESPONSES, THINKING_LEVEL, ModelOptions
@@ -40,7 +41,7 @@ class OpenAiCompatible(OpenAiAdapter):
         read_into(turn, body)
 
     def _advice(self, error: openai.APIStatusError) -> str | None:
-        return f"Name the model {OPENAI_RESPONSES}{self._name}." if "v1/responses" in error.message else None
+        return f"Name the model {OPENAI_RESPONSES}{self._name}." if "v1/responses" in words_of(error) else None
 
     def _adapt(self, refusal: str, history: History) -> str | None:
         if "reasoning_effort" in refusal and "reasoning_effort" not in self._defaults | self._options:

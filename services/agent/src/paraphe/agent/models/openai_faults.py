@@ -22,8 +22,22 @@ _TOO_LONG = re.compile(r"(?i)context.(size|length|window)")
 
 
 def body_of(error: openai.APIStatusError) -> ErrorBody:
-    """Returns the `error` object of a reply. If the server sent something else, that stands as its message."""
-    return error.body if isinstance(error.body, dict) else {"message": error.message}
+    """Returns the `error` object of a reply. Some servers wrap it in a list, and some give a bare text instead."""
+    match error.body:
+        case dict(body) | [{"error": dict(body)}, *_]:
+            return body
+        case str(text) if not text.startswith("<"):  # A gateway's HTML page says nothing of the request.
+            return {"message": text}
+        case _:
+            return {}
+
+
+def words_of(error: openai.APIStatusError) -> str:
+    """Returns a reply's status and message. The SDK's own text has the message only if it is in OpenAI's form."""
+    message = body_of(error).get("message")
+    return f"Error code: {error.status_code}" + (
+        f" - {message}" if message and isinstance(message, str) else ""
+    )
 
 
 def fault_of(
@@ -47,5 +61,5 @@ def fault_of(
         after = error.response.headers.get("retry-after", "")
         cause: Cause = "quota" if status == 429 else "provider"
         return TransientError(said, float(after) if after.isdecimal() else None, cause)
-    names_an_option = any(re.search(rf"\b{re.escape(name)}\b", error.message) for name in options)
+    names_an_option = any(re.search(rf"\b{re.escape(name)}\b", words_of(error)) for name in options)
     return OutageError(said, "configuration" if refusal or names_an_option or status == 404 else "provider")
