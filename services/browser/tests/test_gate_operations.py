@@ -10,8 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
+from paraphe.browser.gate.changes import Trigger
 from paraphe.browser.gate.decoding import decode
-from paraphe.browser.gate.description import Trigger, describe
+from paraphe.browser.gate.description import describe
 from paraphe.browser.gate.log import GatedRequest
 from paraphe.browser.gate.policy import rule_on
 from paraphe.browser.gate.proxy import Request

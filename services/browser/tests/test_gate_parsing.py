@@ -3,8 +3,9 @@ from urllib.parse import urlencode
 from hypothesis import given
 from hypothesis import strategies as st
 
+from paraphe.browser.gate.changes import Trigger
 from paraphe.browser.gate.decoding import decode
-from paraphe.browser.gate.description import Trigger, describe
+from paraphe.browser.gate.description import describe
 from paraphe.browser.gate.fields import fields_of
 from paraphe.browser.gate.log import GatedRequest
 from paraphe.browser.gate.policy import rule_on

@@ -28,7 +28,8 @@ def through_gate(url, method="GET", rules=(), headers=None, **settings):
         options = Settings(**settings)
         session = SessionRequest(start_url=url, allowed_origins=[url], policy={"rules": rules})
         gate = Gate(session, Secrets([]), Egress.of(options), 60, options.write_timeout)
-        gate.changed = lambda: [gate.release(held_id, GateRelease(allow=True)) for held_id in list(gate.holds)]
+        approve = GateRelease(allow=True)
+        gate.listen_to_changes(lambda: [gate.approvals.release(each, approve) for each in list(gate.holds)])
         async with httpx2.AsyncClient(
             proxy=await gate.start(), verify=False, trust_env=False, timeout=60
         ) as client:

@@ -67,7 +67,7 @@ def create_app(settings: Settings) -> FastAPI:
 
         Only a mandate that was bound as one of a series can be replaced.
         """
-        sessions.get(session_id).gate.bind(mandate)
+        sessions.get(session_id).gate.approvals.bind(mandate)
 
     @api.post("/sessions/{session_id}/actions")
     async def act(session_id: str, action: Action) -> ActionResult:
@@ -98,7 +98,7 @@ def create_app(settings: Settings) -> FastAPI:
     @api.post("/sessions/{session_id}/sent/{write_id}/not-made", status_code=204)
     async def give_back(session_id: str, write_id: str) -> None:
         """Says that a write which was just sent changed nothing, so that the mandate allows another try."""
-        sessions.get(session_id).gate.give_back(write_id)
+        sessions.get(session_id).gate.approvals.give_back(write_id)
 
     @api.post("/sessions/{session_id}/held/{held_id}")
     async def release(session_id: str, held_id: str, decision: GateRelease) -> ActionResult:
@@ -108,7 +108,7 @@ def create_app(settings: Settings) -> FastAPI:
     @api.get("/sessions/{session_id}/held/{held_id}/reading")
     async def held_reading(session_id: str, held_id: str) -> Reading:
         """Says which of the catalogue's operations a held request is, with its values and its other fields."""
-        return sessions.get(session_id).gate.reading_of(held_id)
+        return sessions.get(session_id).gate.approvals.reading_of(held_id)
 
     @api.get("/sessions/{session_id}/held/{held_id}/form")
     async def held_form(session_id: str, held_id: str) -> HeldForm:

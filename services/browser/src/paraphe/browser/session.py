@@ -47,7 +47,7 @@ class Session:
         self.gate, self.secrets, self._context = gate, secrets, context
         self.request = request
         self.activity = Activity(context)
-        gate.changed = self.activity.notify
+        gate.listen_to_changes(self.activity.notify)
         self.tabs = Tabs(context, self.activity, self._keep_download)
         self._observer = Observer(self.tabs, self.activity, gate, secrets)
         self._driver = Driver(self.tabs, self.activity, self._observer, gate, request)
@@ -90,7 +90,7 @@ class Session:
 
     def keep_alive(self) -> None:
         self.last_used = time.monotonic()
-        self.gate.keep_holding()
+        self.gate.approvals.keep_holding()
 
     async def act(self, action: AnyAction) -> ActionResult:
         """Runs an action until the page settles, a write is held or a dialog opens, and returns the result."""
@@ -119,7 +119,7 @@ class Session:
     async def release(self, held_id: str, release: GateRelease) -> ActionResult:
         """Allows or refuses a held write, and lets the interrupted action continue."""
         async with self._lock:
-            self.gate.release(held_id, release)
+            self.gate.approvals.release(held_id, release)
             self.activity.resume()
             return await self._conclude()
 

@@ -15,7 +15,7 @@ from paraphe.browser import login
 from paraphe.browser.chromium import CRASHED
 from paraphe.browser.doors.commands import CommandFilter
 from paraphe.browser.doors.served_text import text_of
-from paraphe.browser.gate.description import Trigger
+from paraphe.browser.gate.changes import Trigger
 from paraphe.browser.page import form
 from paraphe.browser.session import Session
 from paraphe.contracts.browser import CdpNews, GateRelease, Observation, SessionRequest
@@ -104,7 +104,7 @@ class CdpDoor:
         """
         gate = self._gate
         hold = gate.holds.get(held_id)
-        gate.release(held_id, release)
+        gate.approvals.release(held_id, release)
         if release.allow:
             gate.may_pass.clear()
         await self._session.activity.until(

@@ -3,8 +3,7 @@
 import re
 import uuid
 
-from paraphe.browser.gate.changes import Trigger as Trigger
-from paraphe.browser.gate.changes import changes_in, unchanged_in
+from paraphe.browser.gate.changes import Trigger, changes_in, unchanged_in
 from paraphe.browser.gate.fields import fields_of, grouped
 from paraphe.browser.gate.form_memory import values_by_name
 from paraphe.browser.gate.log import GatedRequest

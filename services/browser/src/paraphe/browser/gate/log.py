@@ -73,6 +73,10 @@ class EventLog:
         self.changed()
         return event
 
+    def note_stale(self, gated: GatedRequest) -> None:
+        """Adds the event of a write that the witness stopped."""
+        self.note_request("stale", gated, "its record has changed since the page was loaded; nothing was sent")
+
     def note_reads(self, gated: GatedRequest) -> None:
         """Adds a `read` event for each operation of a request, unless the same event still waits to be taken."""
         request = gated.request

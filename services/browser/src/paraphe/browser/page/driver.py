@@ -6,7 +6,7 @@ from urllib.parse import urljoin
 
 from playwright.async_api import Error
 
-from paraphe.browser.gate.description import Trigger
+from paraphe.browser.gate.changes import Trigger
 from paraphe.browser.gate.gate import Gate
 from paraphe.browser.page import choices, controls, form, mouse, scripts
 from paraphe.browser.page.activity import PAGE_LIMIT, Activity
