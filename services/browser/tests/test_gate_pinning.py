@@ -3,6 +3,7 @@
 import pytest
 
 from paraphe.browser.page import activity
+from paraphe.service.secrets import MASK
 from support.harness import Tab
 
 TOKEN = "f3Kq9ZpL2vXw7RtB5nMc8HdY"
@@ -155,3 +156,13 @@ def test_a_held_request_can_be_altered_only_in_a_session_that_was_opened_for_it(
             probe = {"alteration": {"path": path}, "send": True}
             statuses.append(tab.browser.post(f"{tab.path}/held/{held['id']}/probes", json=probe).status_code)
     assert statuses == [409, 409, 200, 200] and [write.path for write in site.writes] == ["/pay/8"]
+
+
+def test_a_value_from_a_secret_field_of_the_query_is_masked_in_the_reading(visit):
+    route = {"method": "POST", "path": "/open", "fields": {"?pin": "{code}"}}
+    catalogue = {"open": {"title": "Open", "values": {"code": ""}, "match": [route]}}
+    page = "<form method=post action=/open?pin=4711><input type=hidden name=door value=1><button>Open</button></form>"
+    tab = visit(page, operations=catalogue, policy={"secret_fields": ["pin"]})
+    held = tab.act(click="Open")["held"]
+    reading = tab.browser.get(f"{tab.path}/held/{held['id']}/reading").json()
+    assert reading["operations"][0]["writes"][0]["values"] == {"code": [MASK]}

@@ -110,7 +110,7 @@ class RequestReader:
 
     def _write(self, match: _Match) -> CoveredWrite:
         found = match.found
-        secret = {value for name, held in found.holds.items() if self.secrets.is_secret(name) for value in held}
+        secret = {value for name, held in found.holds.items() if self._is_secret(name) for value in held}
 
         def masked(value: str, text: str) -> str:
             return MASK if value in secret else self.secrets.scrub(text)
@@ -123,8 +123,11 @@ class RequestReader:
         return CoveredWrite(operation=match.operation, route=match.route, values=values, rows=rows)
 
     def _masked(self, name: str, values: list[str]) -> list[str]:
-        is_secret = self.secrets.is_secret(name.lstrip("?"))
-        return [MASK if is_secret and text else self.secrets.scrub(text) for text in values]
+        return [MASK if self._is_secret(name) and text else self.secrets.scrub(text) for text in values]
+
+    def _is_secret(self, name: str) -> bool:
+        """Returns whether a field is secret, be it in the body or in the query."""
+        return self.secrets.is_secret(name.lstrip("?"))
 
 
 def _with_optional_records(spec: WriteSpec) -> WriteSpec:
