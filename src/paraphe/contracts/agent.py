@@ -29,6 +29,7 @@ MAX_OPTIONS = 4_000
 THINKING_LEVEL = "thinking_level"
 NO_OPTIONS = "A scripted model takes no options: name a real model."
 STEP_PICTURES = "step-"
+PAGE_PICTURES = "page-"
 BUNDLED_TARGET = "comptoir"
 TARGET_NAME = r"^[A-Za-z0-9][A-Za-z0-9_-]{0,59}$"
 

@@ -130,10 +130,8 @@ def usage_of(kind: Format | None, events: list[Any]) -> tuple[Usage, str | None]
     `events` are those of a stream, or else the one reply.
     """
     reply = _merged(events)
-    if kind is None or reply.get("status") in (
-        "queued",
-        "in_progress",
-    ):  # The model works on in the background.
+    runs_in_the_background = reply.get("status") in ("queued", "in_progress")
+    if kind is None or runs_in_the_background:
         return Usage(), None
     with suppress(ValueError, TypeError):
         usage, version = _interaction_usage(reply) if kind == "interactions" else _listed_usage(kind, reply)

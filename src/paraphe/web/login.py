@@ -104,7 +104,5 @@ def page_router(
 
 
 def _own_page(address: str) -> str:
-    """Returns the address if it is a page of this service, and the home page if not, so that a login never
-    redirects elsewhere.
-    """
+    """Returns the address if it is this service's, and else the home page, so that a login leads nowhere else."""
     return address if _OWN_PAGE.fullmatch(address) else "/"

@@ -57,6 +57,8 @@ class Expectation(Wire):
 
 
 class Testimony(Wire):
+    """Says whether the database shows a write, as a whole and for each of its records."""
+
     finding: Finding
     records: list[RecordLine]
 

@@ -21,7 +21,7 @@ class FormRecord:
     key: str
     table: TableShape
     fields: list[SentField] = field(default_factory=list)
-    suspects: list[SentField] = field(default_factory=list)
+    maybe_saved_fields: list[SentField] = field(default_factory=list)
     """These other fields have a column's name, so they may be saved too. They only serve to tell a stale form."""
     columns: dict[str, str] = field(default_factory=dict)
     """This gives the column of each field that has one."""
@@ -64,8 +64,8 @@ class Form:
     records: list[FormRecord] = field(default_factory=list)
     subject: FormRecord | None = None
     """The fields that are in no row belong to this record. A batch and a creation have none."""
-    bystanders: list[FormRecord] = field(default_factory=list)
-    """A new row refers to these records, and its form may be theirs. They only have `suspects`."""
+    referenced_records: list[FormRecord] = field(default_factory=list)
+    """A new row refers to these records, and its form may be theirs. They only have `maybe_saved_fields`."""
     loose_fields: list[SentField] = field(default_factory=list)
     """These fields belong to no existing record."""
     vouched: set[str] = field(default_factory=set)
@@ -134,8 +134,8 @@ class FormReader:
             ]
             form.subject = max(filter(_likeness, candidates), key=_likeness, default=None)
             form.records += [form.subject] if form.subject else []
-            form.bystanders = [
-                replace(each, fields=[], suspects=_compared_fields(each), is_written=False)
+            form.referenced_records = [
+                replace(each, fields=[], maybe_saved_fields=_compared_fields(each), is_written=False)
                 for each in candidates
                 if each is not form.subject
             ]
@@ -183,7 +183,7 @@ class FormReader:
         record.columns |= _without_rivals(by_name)
         # An ignored `id` is often that of the call, and not of the record.
         keys = (None, key_column, table.primary_key)
-        record.suspects = [sent for sent in ignored if record.columns.get(sent.name) not in keys]
+        record.maybe_saved_fields = [sent for sent in ignored if record.columns.get(sent.name) not in keys]
         rows = await select_rows(self._reader, table, record.where, record.columns.values(), self._since)
         record.row = rows[0] if len(rows) == 1 else None
         return record

@@ -57,7 +57,7 @@ async def look_at(reader: Reader, catalogue: Catalogue, reading: Reading, since:
     for operation in reading.operations:
         form = await forms.read(operation)
         await _OperationLook(reader, namer, catalogue, operation, form).add_to(look)
-        look.records += form.records + form.bystanders
+        look.records += form.records + form.referenced_records
         if len(reading.operations) == 1:  # The elements of a batch share the names of their fields.
             look.vouched = form.vouched
     return look

@@ -21,6 +21,7 @@ from paraphe.witness.looking import look_at
 from paraphe.witness.tables import Kind, TableShape
 
 Standing = Literal["as_asked", "differs", "cannot_tell"]
+"""This says whether the database already holds what some writes would put there."""
 
 
 class Place(NamedTuple):
@@ -76,14 +77,14 @@ async def _preview_together(reader: Reader, catalogue: Catalogue, grants: list[C
         table = await reader.shape(check.table)
         found.claims |= _claims_of(check, table)
         found.to_overwrite |= _to_overwrite(check, table)
-    standings = {await _standing_of(reader, check) for check in _last_words(found.checks)}
+    standings = {await _standing_of(reader, check) for check in _without_overwritten_columns(found.checks)}
     accounts_for_all = all(_is_described(write, catalogue[write.operation]) for write in writes)
     if standings and "cannot_tell" not in standings and accounts_for_all:
         found.standing = "differs" if "differs" in standings else "as_asked"
     return found
 
 
-async def misfits(reader: Reader, checks: list[RowCheck]) -> list[tuple[str, str]]:
+async def values_that_do_not_fit(reader: Reader, checks: list[RowCheck]) -> list[tuple[str, str]]:
     """Returns each value that its column would refuse, round or cut, with that column's type."""
     found = []
     for check in checks:
@@ -135,7 +136,7 @@ def _is_loose(value: Value) -> bool:
     return is_a_mere_test or is_unpredictable(value)
 
 
-def _last_words(checks: list[RowCheck]) -> list[RowCheck]:
+def _without_overwritten_columns(checks: list[RowCheck]) -> list[RowCheck]:
     """Returns the checks without the columns that a later one sets again on the same row."""
     kept = []
     for place, check in enumerate(checks):

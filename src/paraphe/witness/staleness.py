@@ -42,8 +42,10 @@ class StalenessJudge:
         """Returns a line for each record that has been written since the form was loaded, and may be overwritten."""
         lines = []
         for record in filter(self.has_unseen_edit, look.records):
-            outdated = [sent for sent in record.fields + record.suspects if self._is_outdated(sent, record)]
-            if outdated or self._is_suspect(record):
+            outdated = [
+                sent for sent in record.fields + record.maybe_saved_fields if self._is_outdated(sent, record)
+            ]
+            if outdated or self._needs_reload(record):
                 before = {sent.name: ", ".join(sent.before or sent.values) for sent in outdated}
                 lines.append(await _line(record, before, namer))
         return lines
@@ -58,7 +60,7 @@ class StalenessJudge:
                 continue
             moved = [
                 sent
-                for sent in record.fields + record.suspects
+                for sent in record.fields + record.maybe_saved_fields
                 if sent.name in was.columns
                 and was.stored(sent) != record.stored(sent)
                 and not record.holds(sent, sent.values)
@@ -81,7 +83,7 @@ class StalenessJudge:
             return False  # The page was loaded with this very value, so it only writes it another way.
         return not sent.is_named if sent.before is None else not record.holds(sent, sent.before)
 
-    def _is_suspect(self, record: FormRecord) -> bool:
+    def _needs_reload(self, record: FormRecord) -> bool:
         """Returns whether a record is to be reloaded because any edit may concern a field whose column is not known."""
         if not any(_is_sent_back_unchecked(sent, record) for sent in record.fields):
             return False
@@ -106,7 +108,7 @@ async def _line(
             before=await namer.words_for(record.table, record.columns[sent.name], before[sent.name], None),
             after=await namer.words_for(record.table, record.columns[sent.name], record.stored(sent), None),
         )
-        for sent in record.fields + record.suspects
+        for sent in record.fields + record.maybe_saved_fields
         if record.row and sent.name in before
     ]
     return RecordLine(

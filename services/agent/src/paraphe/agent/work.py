@@ -10,7 +10,7 @@ from paraphe.agent.loop.browsing import SharedSession, TaskBrowser
 from paraphe.agent.loop.loop import Loop
 from paraphe.agent.loop.mandate import MandateLookup, ask_for_mandate
 from paraphe.agent.models import catalog
-from paraphe.agent.models.base import Caller, Model
+from paraphe.agent.models.base import Model, ModelCaller
 from paraphe.agent.models.prompt import Finish
 from paraphe.agent.routines.fates import Play, Result
 from paraphe.agent.routines.picking import Pick, ask_for_pick
@@ -125,8 +125,8 @@ class TaskWork:
     async def _connect(self) -> Model:
         return await asyncio.to_thread(catalog.connect, self.request, self.settings.model_timeout)
 
-    def _caller(self, model: Model) -> Caller:
-        return Caller(model, self.trace, self._budget_tracker, self.settings.model_timeout, self.pace)
+    def _caller(self, model: Model) -> ModelCaller:
+        return ModelCaller(model, self.trace, self._budget_tracker, self.settings.model_timeout, self.pace)
 
     async def _begin(self) -> None:
         """Logs in, waits to be started if the task is paused, and starts the task's clock."""

@@ -7,6 +7,7 @@ from datetime import datetime
 import psycopg
 
 from paraphe.agent.routines.planning import Plan
+from paraphe.contracts.agent import PAGE_PICTURES
 from paraphe.contracts.batches import BatchRequest, BatchRow, BatchState, Fate
 from paraphe.contracts.wire import Wire
 from paraphe.service.database import Database
@@ -36,6 +37,8 @@ class StoredRow(Wire):
 
 @dataclass
 class StoredBatch:
+    """Holds a batch with its request, and the hashes by which it is compared with other batches."""
+
     state: BatchState
     request: BatchRequest
     routine_hash: str
@@ -133,10 +136,8 @@ class BatchStore:
     async def downloads(self, task_ids: list[str]) -> dict[str, dict[str, str]]:
         """Returns, for each of these tasks of rows, the names of the files that it downloaded, by their ids."""
         found: dict[str, dict[str, str]] = {task_id: {} for task_id in task_ids}
-        statement = (
-            "SELECT task_id, id, name FROM files WHERE task_id = ANY(%s) AND NOT starts_with(id, 'page-')"
-        )
-        for row in await self._db.query(statement, (task_ids,)):
+        statement = "SELECT task_id, id, name FROM files WHERE task_id = ANY(%s) AND NOT starts_with(id, %s)"
+        for row in await self._db.query(statement, (task_ids, PAGE_PICTURES)):
             found[row["task_id"]][row["id"]] = row["name"]
         return found
 

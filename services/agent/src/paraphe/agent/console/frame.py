@@ -1,6 +1,4 @@
-"""Gives every page of the console what they all need: who views it, their time zone, and the tasks and
-batches that wait for a person.
-"""
+"""Gives every page of the console its viewer, their time zone, and what waits for a person."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime

@@ -1,6 +1,4 @@
-"""Serves the console's first page, which has the tasks and batches that wait for a person, a form for a new task,
-the scripted tasks on offer, and the other tasks.
-"""
+"""Serves the console's first page, which lists what waits for a person and the other tasks, and starts new ones."""
 
 import uuid
 from contextlib import suppress

@@ -11,7 +11,16 @@ from paraphe.agent.api import Id
 from paraphe.agent.console.audit import audit_trail
 from paraphe.agent.console.frame import Frame, Text, Viewer, zone_of
 from paraphe.agent.tasks.operator_channel import OperatorChannel
-from paraphe.contracts.agent import MAX_REASON, MAX_REPLY, SCRIPTED_MODELS, Decision, Renew, Reply, TaskState
+from paraphe.contracts.agent import (
+    MAX_REASON,
+    MAX_REPLY,
+    PAGE_PICTURES,
+    SCRIPTED_MODELS,
+    Decision,
+    Renew,
+    Reply,
+    TaskState,
+)
 from paraphe.contracts.batches import BatchRow, BatchState
 from paraphe.contracts.events import Actor, Answer, Approval, Awaited, Event, Replied, exchanges
 from paraphe.contracts.write_outcomes import read_writes
@@ -194,7 +203,7 @@ def add_routes(pages: APIRouter, frame: Frame) -> None:
     @pages.get("/tasks/{task_id}/files/{file_id}")
     async def file(task_id: Id, file_id: Id) -> Response:
         name, content = await tasks.store.file(task_id, file_id)
-        if file_id.startswith("page-"):
+        if file_id.startswith(PAGE_PICTURES):
             return Response(content, media_type="image/png")
         return attachment(name, content)
 

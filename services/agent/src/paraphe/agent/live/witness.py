@@ -49,7 +49,7 @@ class TaskWitness:
         is_passive: bool = False,
         lent: WitnessDatabase | None = None,
     ) -> None:
-        """A connection that is `lent`, as a batch lends one to each of its rows, is left open at the end."""
+        """Uses the `lent` connection if there is one, such as a batch's, and then leaves it open at the end."""
         self.address, self.jobs, self.is_passive = address, jobs, is_passive
         self.database, self._catalogue = lent or WitnessDatabase(address), catalogue
         self._owns_database = lent is None
@@ -87,7 +87,7 @@ class TaskWitness:
             return await present_values(reader, self._catalogue, grant)
 
     async def review(self, reading: Reading, shown: Look | None = None, may_stop: bool = True) -> Review:
-        """Looks at a write's records. With `shown`, it looks again at a write that the operator was shown so."""
+        """Looks at a write's records. `shown` is an earlier look at them, on which the operator approved it."""
         try:
             async with self.database.reading() as reader:
                 review = Review(look := await look_at(reader, self._catalogue, reading, self._started_at))

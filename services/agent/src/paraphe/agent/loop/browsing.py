@@ -14,7 +14,7 @@ from paraphe.agent.tasks.ending import OutageError
 from paraphe.agent.tasks.operator_channel import OperatorChannel
 from paraphe.agent.tasks.trace import Trace
 from paraphe.contracts.actions import AnyAction, Goto
-from paraphe.contracts.agent import TaskRequest, step_picture
+from paraphe.contracts.agent import PAGE_PICTURES, TaskRequest, step_picture
 from paraphe.contracts.browser import (
     ActionResult,
     CdpNews,
@@ -264,7 +264,7 @@ class TaskBrowser:
         except ParapheError:
             return None
         self._pictures += 1
-        file_id = f"page-{self._pictures}"
+        file_id = f"{PAGE_PICTURES}{self._pictures}"
         await self._trace.store.keep_file(self._trace.state.id, file_id, f"{file_id}.png", image)
         self._current_picture = file_id
         return Picture(file_id, image)

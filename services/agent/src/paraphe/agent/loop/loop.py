@@ -2,7 +2,7 @@
 
 from paraphe.agent.loop.browsing import TaskBrowser
 from paraphe.agent.loop.calls import FILLING_ACTIONS, READ_AGAIN, CallRunner
-from paraphe.agent.models.base import Caller
+from paraphe.agent.models.base import ModelCaller
 from paraphe.agent.models.history import History, Message, Turn
 from paraphe.agent.models.prompt import Finish, tools_for
 from paraphe.agent.tasks.budgets import BudgetTracker
@@ -23,7 +23,7 @@ class Loop:
     def __init__(
         self,
         request: TaskRequest,
-        model: Caller,
+        model: ModelCaller,
         browsing: TaskBrowser,
         operator: OperatorChannel,
         trace: Trace,

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from paraphe.agent.live.witness import TaskWitness
-from paraphe.agent.models.base import Caller
+from paraphe.agent.models.base import ModelCaller
 from paraphe.agent.models.history import History, Message
 from paraphe.agent.tasks.ending import ModelFaultError
 from paraphe.contracts.catalogue import Catalogue
@@ -60,7 +60,7 @@ class MandateLookup:
 
 
 async def ask_for_mandate(
-    model: Caller, instruction: str, catalogue: Catalogue, lookup: MandateLookup
+    model: ModelCaller, instruction: str, catalogue: Catalogue, lookup: MandateLookup
 ) -> list[CheckedGrant]:
     """Returns the writes that the model asks for, given only the instruction and the catalogue.
 

@@ -37,8 +37,9 @@ def upgrade() -> None:
 
 
 def _complete_events() -> None:
-    """Adds as fields what stored events said only in words: a decision's timeout, and a write's status and held
-    request.
+    """Adds to the stored events, as fields, what they said only in words.
+
+    That is a decision's timeout, and a write's status and held request.
     """
     db = op.get_bind()
     # The events are searched as text, because Postgres cannot look inside a JSON value that holds a NUL.

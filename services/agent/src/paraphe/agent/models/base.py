@@ -54,7 +54,7 @@ class UnusableReplyError(Exception):
         self.turn, self.retry = turn, retry
 
 
-class Caller:
+class ModelCaller:
     """Calls a model within the task's budgets, and accounts for every attempt."""
 
     def __init__(

@@ -36,6 +36,8 @@ _OPTIONS = sorted(
 
 
 class Gemini:
+    """Calls one Gemini model, and says whose fault each failed call is."""
+
     def __init__(
         self, name: str, options: ModelOptions, instructions: str, tools: list[Tool], key: str, timeout: float
     ) -> None:

@@ -17,6 +17,8 @@ from paraphe.witness.connection import WitnessError
 
 
 class Result(NamedTuple):
+    """Holds the fate of one play of a routine, and a sentence that explains it."""
+
     fate: Fate
     message: str = ""
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
-from paraphe.agent.models.base import Caller
+from paraphe.agent.models.base import ModelCaller
 from paraphe.agent.models.history import History
 from paraphe.agent.models.routine_prompt import NONE
 from paraphe.contracts.events import Call
@@ -23,7 +23,7 @@ class Pick:
 
 
 async def ask_for_pick(
-    model: Caller, instruction: str, routines: dict[str, Routine], choices: list[str]
+    model: ModelCaller, instruction: str, routines: dict[str, Routine], choices: list[str]
 ) -> Pick:
     """Returns the model's pick. Raises LookupError, which says why, if it picks none or its answer cannot be used.
 

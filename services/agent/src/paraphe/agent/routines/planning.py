@@ -15,7 +15,7 @@ from paraphe.web.actions import quoted
 from paraphe.web.translation import _
 from paraphe.witness.connection import Reader, RefusedValueError, WitnessDatabase
 from paraphe.witness.naming import RecordNamer
-from paraphe.witness.previewing import Preview, misfits, preview
+from paraphe.witness.previewing import Preview, preview, values_that_do_not_fit
 from paraphe.witness.records import RecordFinder
 
 
@@ -103,7 +103,7 @@ class Planner:
                 _require_one(keys, grant.values[value], None)
         found_now = await preview(reader, self.catalogue, plan.grants)
         self._require_rows_to_delete(plan, found_now)
-        for text, declared_type in await misfits(reader, found_now.checks):
+        for text, declared_type in await values_that_do_not_fit(reader, found_now.checks):
             message = _(
                 "{value} does not fit its column in the database, whose type is {type}.",
                 value=quoted(text),

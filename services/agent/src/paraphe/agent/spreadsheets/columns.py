@@ -22,20 +22,20 @@ _SHORTENED_NUMBER = re.compile(r"-?\d([.,]\d+)?E\+\d\d|-?\d[.,]\d+e\+\d\d")
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _GARBLED = re.compile("\ufffd|Ã[\xa0-\xbf‰€‡ˆŠ”]|Â[\xa0«°»]|â€|â‚¬|ï»¿")  # UTF-8 that was read as Windows-1252
 
-Habit = TypeVar("Habit")
+Convention = TypeVar("Convention")
 
 
-class Habits(Generic[Habit]):
+class Conventions(Generic[Convention]):
     """Holds the ways of writing that a column's cells show, such as a decimal mark, with the first row of each."""
 
-    def __init__(self, by_row: Iterable[tuple[int, Habit | None]]) -> None:
-        self.first_rows: dict[Habit, int] = {}
-        for row, habit in by_row:
-            if habit is not None:
-                self.first_rows.setdefault(habit, row)
+    def __init__(self, by_row: Iterable[tuple[int, Convention | None]]) -> None:
+        self.first_rows: dict[Convention, int] = {}
+        for row, convention in by_row:
+            if convention is not None:
+                self.first_rows.setdefault(convention, row)
 
     @property
-    def only(self) -> Habit | None:
+    def only(self) -> Convention | None:
         """Returns the way of writing on which every cell that shows one agrees."""
         return next(iter(self.first_rows)) if len(self.first_rows) == 1 else None
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from babel.dates import format_date
 
-from paraphe.agent.spreadsheets.columns import Column, Habits
+from paraphe.agent.spreadsheets.columns import Column, Conventions
 from paraphe.agent.spreadsheets.lines import Cell, UnreadableError
 from paraphe.agent.spreadsheets.wording import quoted
 from paraphe.rows.parsing.letters import fold_letters
@@ -53,8 +53,10 @@ class DateColumn(Column):
     """Reads a column of dates. The other cells may say what 03/04/2027 means."""
 
     @cached_property
-    def _orders(self) -> Habits[bool]:
-        return Habits((row, _is_month_first(cell)) for row, cell in self.cells.items() if cell.stored is None)
+    def _orders(self) -> Conventions[bool]:
+        return Conventions(
+            (row, _is_month_first(cell)) for row, cell in self.cells.items() if cell.stored is None
+        )
 
     @cached_property
     def _may_be_swapped(self) -> bool:

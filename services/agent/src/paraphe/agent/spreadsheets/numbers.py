@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
 
-from paraphe.agent.spreadsheets.columns import Column, Habits
+from paraphe.agent.spreadsheets.columns import Column, Conventions
 from paraphe.agent.spreadsheets.lines import Cell, UnreadableError
 from paraphe.agent.spreadsheets.wording import listed, quoted
 from paraphe.rows.parsing.letters import fold_letters
@@ -92,15 +92,19 @@ class NumberColumn(Column):
     """This is true if Paraphe wrote the file, so that 1.250 has decimals unless the column shows otherwise."""
 
     @cached_property
-    def _habits(self) -> tuple[Habits[str], list[Unit]]:
-        """Returns the decimal marks that the cells show beyond doubt, and their units."""
-        marks, units = [], {}
-        for row, cell in self.cells.items():
-            if (amount := _amount_of(cell)) and len(amount.readings) == 1:
-                marks.append((row, next(iter(amount.readings))))
-            if amount and amount.unit:
-                units[amount.unit.meanings] = amount.unit
-        return Habits(marks), list(units.values())
+    def _amounts(self) -> dict[int, _Amount]:
+        return {row: amount for row, cell in self.cells.items() if (amount := _amount_of(cell))}
+
+    @cached_property
+    def _decimal_marks(self) -> Conventions[str]:
+        """Returns the decimal marks that the cells show beyond doubt."""
+        with_one_reading = ((row, each) for row, each in self._amounts.items() if len(each.readings) == 1)
+        return Conventions((row, next(iter(each.readings))) for row, each in with_one_reading)
+
+    @cached_property
+    def _units(self) -> list[Unit]:
+        """Returns each unit that the cells show, once."""
+        return list({each.unit.meanings: each.unit for each in self._amounts.values() if each.unit}.values())
 
     def _read_filled(self, cell: Cell) -> str:
         amount = _amount_of(cell)
@@ -110,7 +114,7 @@ class NumberColumn(Column):
             )
         if amount.unit:
             self._check_unit(cell, amount.unit)
-        elif _PERCENT in self._habits[1] and 0 < min(map(abs, possible_numbers(cell))) <= 1:
+        elif _PERCENT in self._units and 0 < min(map(abs, possible_numbers(cell))) <= 1:
             raise UnreadableError(
                 _(
                     "{cell} stands among percentages, and may be a fraction. Write it with %.",
@@ -128,7 +132,7 @@ class NumberColumn(Column):
                     cell=quoted(cell.text),
                 )
             )
-        units = self._habits[1]
+        units = self._units
         if not all(units_agree(unit, other) for other in units):
             raise UnreadableError(
                 _(
@@ -145,7 +149,7 @@ class NumberColumn(Column):
             )
 
     def _settled(self, cell: Cell, amount: _Amount) -> str:
-        marks = self._habits[0]
+        marks = self._decimal_marks
         if self.has_plain_numbers and amount.readings["."] == cell.text and "," not in marks.first_rows:
             return cell.text
         if marks.only is None:

@@ -20,7 +20,7 @@ from paraphe.service.secrets import Secrets
 
 
 class Departures:
-    """Holds the allowed writes that are about to leave. None waits until the owner has asked for them once.
+    """Holds the allowed writes that are about to leave. They wait only once the owner has asked for them.
 
     They do not go through the gate's holds, because a page sends them at any time, and not only during an action.
     """

@@ -94,7 +94,9 @@ class RequestForwarder:
                 self._log_answer(gated, entry, None)
                 return
             read_timeout = None if may_poll else self._write_timeout
-            async with self._application.send(_readable(gated.request), True, read_timeout) as response:
+            async with self._application.send(
+                _accepting_only_gzip(gated.request), True, read_timeout
+            ) as response:
                 location = _location_of(gated.request, response)
                 sign, response = await self._read_answer(gated, response, location)
                 if timer:
@@ -228,8 +230,8 @@ def _location_of(request: Request, response: httpcore2.Response) -> str | None:
         return None
 
 
-def _readable(request: Request) -> Request:
-    """Returns a request that accepts only the compressions which the gate can undo."""
+def _accepting_only_gzip(request: Request) -> Request:
+    """Returns a copy of a request that accepts no compression but gzip, so that the gate can read its answer."""
     headers = [(name, b"gzip" if name == b"accept-encoding" else value) for name, value in request.headers]
     return replace(request, headers=headers)
 

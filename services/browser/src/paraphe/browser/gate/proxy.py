@@ -164,7 +164,7 @@ class Proxy:
     def __init__(
         self, handle: Callable[[Request, Connection], Awaitable[None]], origin: str | None = None
     ) -> None:
-        """Given an `origin`, the proxy stands in for that one site, and is sent paths in place of URLs."""
+        """Makes a proxy. With an `origin`, it stands in for that one site, and is sent paths in place of URLs."""
         self._handle, self._origin = handle, origin
         self._serving: set[asyncio.Task[None]] = set()
 

@@ -90,12 +90,15 @@ def read_route_values(
     result.doubtful |= {
         f"no {name}" for name in facts.left_out - facts.emptied if not matches_any(name, ignored)
     }
-    has_constants = all(_is_sent(name, route, operation, ignored) for name in route.fields)
+    has_constants = all(_is_in_its_place(name, route, operation, ignored) for name in route.fields)
     return result if has_constants and _gather(places, spec, operation.is_json, result) else None
 
 
-def _is_sent(place: str, route: Route, operation: Operation, ignored: list[str]) -> bool:
-    """Returns False if a route's constant is missing, or is only in the query, where the server may not look for it."""
+def _is_in_its_place(place: str, route: Route, operation: Operation, ignored: list[str]) -> bool:
+    """Returns whether a route's field is where the route expects it, or else is not sent and may be left out.
+
+    A list may not be left out. A field of the body may not move to the query, where the server may not look for it.
+    """
     if place in operation.fields:
         return True
     if isinstance(route.fields[place], list):

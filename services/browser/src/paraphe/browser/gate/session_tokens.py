@@ -57,7 +57,10 @@ class SessionTokens:
 
 
 def _may_be_a_token(name: str, sent: Values, trigger: Trigger) -> bool:
-    """Returns False for what the agent entered or could have, and for a field that PHP would add to another's list."""
+    """Returns whether a field could hold a token.
+
+    It could not if the agent entered it or could have, or if PHP would add it to another field's list.
+    """
     seen = trigger.form.first.get(name) if trigger.form else None
     is_entered = any(entry.value in sent[name] for entry in trigger.entries)
     stem = name.partition("[")[0]

@@ -119,9 +119,7 @@ class Upstream:
         )
 
     def _target(self, request: Request) -> str:
-        """Returns what the request line names: the whole URL for a proxy that is not tunnelled, and otherwise the
-        path.
-        """
+        """Returns what the request line names: the path, or the whole URL for a proxy with no tunnel."""
         is_forwarded = self._egress.proxy_for(request.origin) and request.origin.startswith("http:")
         return request.url if is_forwarded else request.target
 

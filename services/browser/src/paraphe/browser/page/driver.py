@@ -126,7 +126,10 @@ class Driver:
             raise
 
     def _may_follow_link(self, action: _ControlAction, target: Located) -> bool:
-        """Returns False for a click on a link that leaves the web, and announces the download of a link that saves."""
+        """Returns whether an action may go ahead, which a click on a link such as `mailto:` may not.
+
+        If the link saves a file, the session is told to wait for that download.
+        """
         link = target.facts["link"]
         if not (link and isinstance(action, actions.Click) and action.how in (None, "double")):
             return True

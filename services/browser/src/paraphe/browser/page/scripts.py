@@ -9,7 +9,7 @@ from playwright.async_api import CDPSession, ElementHandle, Error, Frame, Page
 _FOLDER = Path(__file__).parent
 _PARTS = [
     f"const readForm = {(_FOLDER / 'form.js').read_text(encoding='utf-8')};",
-    f"const probe = {(_FOLDER / 'probe.js').read_text(encoding='utf-8')};",
+    f"const controlFacts = {(_FOLDER / 'control_facts.js').read_text(encoding='utf-8')};",
     *(path.read_text(encoding="utf-8") for path in sorted((_FOLDER / "reader").glob("*.js"))),
 ]
 # The reader loads only when it is first called. So a frame that is never read costs nothing, and watch.js has already

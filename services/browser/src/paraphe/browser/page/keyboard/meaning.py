@@ -21,9 +21,8 @@ from paraphe.service.text import plain
 
 _TYPOGRAPHY = str.maketrans(dict.fromkeys("‐‑‒–—−", "-") | dict.fromkeys("‘’", "'") | dict.fromkeys("“”", '"'))
 _CODE = re.compile(r"[+(]{0,2}[^\W_]+(?:[-./:() ]+[^\W_]+)*[-./:) ]*")
-_SHORTEST_REGROUPED = (
-    7  # A number with this many digits is a telephone's or an account's, and may be cut anywhere.
-)
+# A number with this many digits is a telephone's or an account's, and may be cut anywhere.
+_SHORTEST_REGROUPED = 7
 _LONGEST_UNIT = 4
 
 

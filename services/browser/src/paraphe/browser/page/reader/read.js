@@ -142,7 +142,7 @@ const COMMANDS = {
     const rewritten = hasChanged();
     if (rewritten) return toJson({ rewritten });
     return toJson({
-      ...probe(el, readForm),
+      ...controlFacts(el, readForm),
       ...(withAim ? aim(el, hasChanged) : {}),
       choices: el.localName === "select" ? choicesOf(el) : null,
       editor: Boolean(editorOf(el)),
