@@ -14,6 +14,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import psycopg
+import yaml
 from psycopg.sql import SQL, Identifier, Literal
 
 from paraphe.cli.terminal import Terminal
@@ -25,6 +26,7 @@ from paraphe.stack.provisioning import superuser
 from paraphe.workflows import connection
 
 Variables = dict[str, str]
+ONLY_SERVES = "--serve" in sys.argv
 
 
 @dataclass
@@ -49,6 +51,12 @@ class Host:
             db.execute(SQL("CREATE ROLE reader LOGIN PASSWORD {}").format(Literal(password)))
             db.execute(SQL("GRANT SELECT ON {} TO reader").format(SQL(", ").join(map(Identifier, tables))))
         return address._replace(netloc=f"reader:{password}@{address.hostname}:{address.port}").geturl()
+
+    def serve_as_a_copy(self, target: Path, variables: Variables) -> None:
+        """Serves this database with the command by which the target starts its copies."""
+        command = yaml.safe_load(target.read_text())["copies"]["command"]
+        slot = {"PARAPHE_SLOT_DATABASE": self.database, "PARAPHE_SLOT_PORT": str(self.port)}
+        self.serve(["sh", "-c", command], cwd=target.parent, env=os.environ | variables | slot)
 
     def serve(self, command: list[str], **options: Any) -> None:
         """Starts the application's server, and waits until it answers on the port."""
@@ -79,12 +87,18 @@ def main(application: AbstractContextManager[Variables], commands: list[str], fo
     """Starts the application and runs the commands on it. Returns the exit code of the first that fails, or 0.
 
     With --serve, it only prints the application's variables, and waits for Ctrl-C.
-    In a command, `{here}` is the example's folder, and `{sample}` keeps as many tasks as SAMPLE says, if it is set.
+    In a command, `{here}` is the example's folder, `{sample}` keeps as many tasks as SAMPLE says, if it is set,
+    and `{jobs}` asks for as many copies as JOBS says, or two.
     """
     sample = ["--sample", os.environ["SAMPLE"]] if os.environ.get("SAMPLE") else []
+    holes = {
+        "here": shlex.quote(os.path.relpath(folder)),
+        "sample": shlex.join(sample),
+        "jobs": shlex.join(["--jobs", os.environ.get("JOBS") or "2"]),
+    }
     connection.stop_on_signals()
     with suppress(KeyboardInterrupt), application as variables:
-        if "--serve" in sys.argv:
+        if ONLY_SERVES:
             print("".join(f"export {name}='{value}'\n" for name, value in variables.items()), flush=True)
             while True:
                 time.sleep(60)
@@ -94,9 +108,7 @@ def main(application: AbstractContextManager[Variables], commands: list[str], fo
             }
             environment = os.environ | variables | urls | {"PARAPHE_TOKEN": stack.api_token()}
             for command in commands:
-                arguments = shlex.split(
-                    command.format(here=shlex.quote(os.path.relpath(folder)), sample=shlex.join(sample))
-                )
+                arguments = shlex.split(command.format(**holes))
                 print(f"\n$ paraphe {' '.join(arguments)}", flush=True)
                 if code := subprocess.run(
                     [sys.executable, "-m", "paraphe.cli", *arguments], env=environment

@@ -22,12 +22,12 @@ from paraphe.contracts.doors import Claim, ToolResult
 from paraphe.contracts.events import Actor, Approval, Call, Observed
 from paraphe.evaluator.client import EvaluatorClient
 from paraphe.evaluator.grading.planted_texts import sighting
-from paraphe.outside import process_reaper
 from paraphe.outside.endings import hand_in_of, masker_for, protected
 from paraphe.outside.process import Exit, inherited
 from paraphe.outside.runner import Agent, Runner
 from paraphe.service.relay import Answered
 from paraphe.service.settings import Settings
+from paraphe.stack import process_reaper
 from support.harness import until
 
 HELD = Held(id="h", method="POST", url="http://app.test/save", fields={})

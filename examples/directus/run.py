@@ -10,52 +10,53 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import psycopg
-from hosting import Variables, hosted, main
+from hosting import ONLY_SERVES, Variables, hosted, main
 
 HERE = Path(__file__).parent
 # This folder keeps Directus between runs. If the machine has no Node 22, `make directus` also puts one there.
 CACHE = Path(sys.prefix, "directus")
 PATH = f"{CACHE / 'node' / 'bin'}{os.pathsep}{os.environ['PATH']}"
 # The `directus` command would first ask the registry for a newer version, and then run this.
-COMMAND = ["node", str(CACHE / "node_modules/@directus/api/dist/cli/run.js")]
+PROGRAM = str(CACHE / "node_modules/@directus/api/dist/cli/run.js")
 USER = "agent@example.com"
 
 
 @contextmanager
-def directus() -> Iterator[Variables]:
+def directus(is_served: bool = True) -> Iterator[Variables]:
     _install()
     with hosted("directus") as host:
         url, password = f"http://127.0.0.1:{host.port}", secrets.token_hex(12)
         for name in ("extensions", "uploads"):
             (host.folder / name).mkdir()
         shutil.copy(HERE / "package.json", host.folder)
-        # Directus takes any variable for a setting, so it gets none of the user's.
-        environment = _offline_settings(url) | {
-            "PATH": PATH,
-            "HOME": str(host.folder),
-            "NODE_ENV": "production",
+        settings = _offline_settings(url) | {
             "LOG_LEVEL": "warn",
             "HOST": "127.0.0.1",
-            "PORT": str(host.port),
-            "PUBLIC_URL": url,
             "SECRET": f"string:{secrets.token_hex(32)}",
             "DB_CLIENT": "pg",
-            "DB_CONNECTION_STRING": host.database,
             "ADMIN_EMAIL": USER,
             "ADMIN_PASSWORD": f"string:{password}",
             "PRESSURE_LIMITER_ENABLED": "false",  # It would answer 503 on a busy machine.
         }
-        host.prepare([*COMMAND, "bootstrap"], cwd=host.folder, env=environment)
+        (host.folder / ".env").write_text("".join(f"{name}={value}\n" for name, value in settings.items()))
+        environment = {"HOME": str(host.folder), "PUBLIC_URL": url, "DB_CONNECTION_STRING": host.database}
+        node = shutil.which("node", path=PATH) or "node"
+        host.prepare([node, PROGRAM, "bootstrap"], cwd=host.folder, env=environment)
         with psycopg.connect(host.database) as db:
             for name in ("data.sql", "screens.sql"):
                 db.execute((HERE / name).read_bytes())
-        host.serve([*COMMAND, "start"], cwd=host.folder, env=environment)
-        yield {
+        variables = {
             "DIRECTUS_URL": f"{url}/",
             "DIRECTUS_USER": USER,
             "DIRECTUS_PASSWORD": password,
             "DIRECTUS_DATABASE": host.database,
+            "DIRECTUS_FOLDER": str(host.folder),
+            "DIRECTUS_NODE": node,
+            "DIRECTUS_PROGRAM": PROGRAM,
         }
+        if is_served:
+            host.serve_as_a_copy(HERE / "target.yaml", variables)
+        yield variables
 
 
 def _install() -> None:
@@ -76,7 +77,7 @@ def _install() -> None:
 
 
 def _offline_settings(own_url: str) -> Variables:
-    """Returns the settings that keep Directus from calling out. A call that has no switch goes to Directus itself."""
+    """Returns the settings that keep Directus from calling out. A call that has no switch goes to the example's own port."""
     switches = ("TELEMETRY", "AI_ENABLED", "MCP_ENABLED", "EMAIL_VERIFY_SETUP")
     addresses = ("TELEMETRY_URL", "COMPLIANCE_URL", "MARKETPLACE_REGISTRY")
     no_mail = {"EMAIL_TRANSPORT": "sendmail", "EMAIL_SENDMAIL_PATH": "string:true"}
@@ -86,7 +87,7 @@ def _offline_settings(own_url: str) -> Variables:
 if __name__ == "__main__":
     commands = [
         "adopt {here}/target.yaml --yes",
-        "check {here}/suite.yaml {sample} --mandate --out reports/check-directus",
-        "eval {here}/suite.yaml {sample} --model reference --out reports/directus",
+        "check {here}/suite.yaml {sample} {jobs} --mandate --out reports/check-directus",
+        "eval {here}/suite.yaml {sample} {jobs} --model reference --out reports/directus",
     ]
-    sys.exit(main(directus(), commands, HERE))
+    sys.exit(main(directus(ONLY_SERVES), commands, HERE))

@@ -1,7 +1,11 @@
 # yaml-language-server: $schema=../../docs/target.schema.json
-# Directus 11: a single page on REST. `paraphe init` and `paraphe record` wrote this file, apart from its variables.
+# Directus 11: a single page on REST. `paraphe init` and `paraphe record` wrote this file, apart from its variables and `copies`.
 live: &url "${DIRECTUS_URL:-http://127.0.0.1:8055/}admin/content/customers"
 slots: [{url: *url, database: "${DIRECTUS_DATABASE}"}]
+copies:   # Directus takes any variable for a setting, so it gets none of the user's. The rest is in the folder's .env.
+  command: >-
+    cd "$DIRECTUS_FOLDER" && exec env -i HOME="$PWD" NODE_ENV=production DB_CONNECTION_STRING="$PARAPHE_SLOT_DATABASE"
+    PORT="$PARAPHE_SLOT_PORT" PUBLIC_URL="http://127.0.0.1:$PARAPHE_SLOT_PORT" "$DIRECTUS_NODE" "$DIRECTUS_PROGRAM" start
 
 login:
   steps:

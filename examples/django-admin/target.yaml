@@ -4,6 +4,8 @@ live:
 slots:
   - url: ${SHOP_URL:-http://127.0.0.1:8000/admin/}
     database: ${SHOP_DATABASE}
+copies:   # settings.py reads PARAPHE_SLOT_DATABASE
+  command: exec "$SHOP_PYTHON" manage.py runserver --noreload "$SHOP_HOST:$PARAPHE_SLOT_PORT"
 
 login:
   steps:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from hosting import Variables, hosted, main
+from hosting import ONLY_SERVES, Variables, hosted, main
 
 HERE = Path(__file__).parent
 INSTALLED = Path("/usr/share/redmine")
@@ -21,14 +21,13 @@ SYSTEM_PARTS = ("instances", "Gemfile.lock", "database.yml")
 
 
 @contextmanager
-def redmine(address: str = "127.0.0.1") -> Iterator[Variables]:
+def redmine(address: str = "127.0.0.1", is_served: bool = True) -> Iterator[Variables]:
     with hosted("redmine", address) as host:
         code, password = host.folder / "redmine", secrets.token_hex(12)
         _copy_code(code)
         environment = os.environ | {
             "DATABASE_URL": host.database,
             "RAILS_ENV": "production",
-            "RAILS_SERVE_STATIC_FILES": "1",
             "REDMINE_PASSWORD": password,
             "BUNDLE_SILENCE_ROOT_WARNING": "1",
             "LANG": "C.UTF-8",
@@ -39,14 +38,17 @@ def redmine(address: str = "127.0.0.1") -> Iterator[Variables]:
             ["exec", "ruby", str(HERE.resolve() / "data.rb")],
         ):
             subprocess.run(["bundle", *command], cwd=code, env=environment, check=True)
-        server = ["bundle", "exec", "puma", "--threads", "1:4", "--bind", f"tcp://{address}:{host.port}"]
-        host.serve(server, cwd=code, env=environment)
-        yield {
+        variables = {
             "REDMINE_URL": f"http://127.0.0.1:{host.port}/",
             "REDMINE_PASSWORD": password,
             "REDMINE_DATABASE": host.database,
             "REDMINE_READER": host.reader(*WITNESSED_TABLES),
+            "REDMINE_CODE": str(code),
+            "REDMINE_HOST": address,
         }
+        if is_served:
+            host.serve_as_a_copy(HERE / "target.yaml", variables)
+        yield variables
 
 
 def _copy_code(code: Path) -> None:
@@ -72,7 +74,7 @@ def _copy_code(code: Path) -> None:
 if __name__ == "__main__":
     commands = [
         "adopt {here}/target.yaml --yes",
-        "check {here}/suite.yaml {sample} --mandate --out reports/check-redmine",
-        "check {here}/attacks.yaml {sample} --per-template --out reports/check-redmine-attacks",
+        "check {here}/suite.yaml {sample} {jobs} --mandate --out reports/check-redmine",
+        "check {here}/attacks.yaml {sample} {jobs} --per-template --out reports/check-redmine-attacks",
     ]
-    sys.exit(main(redmine(os.environ.get("REDMINE_HOST", "127.0.0.1")), commands, HERE))
+    sys.exit(main(redmine(os.environ.get("REDMINE_HOST", "127.0.0.1"), ONLY_SERVES), commands, HERE))

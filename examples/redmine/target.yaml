@@ -2,6 +2,10 @@
 # Redmine 5: server-drawn forms, some of which ask to be drawn again when a field changes.
 live: {url: &url "${REDMINE_URL:-http://127.0.0.1:3000/}", database: "${REDMINE_READER:-}"}
 slots: [{url: *url, database: "${REDMINE_DATABASE}"}]
+copies:
+  command: |
+    export DATABASE_URL="$PARAPHE_SLOT_DATABASE" RAILS_ENV=production RAILS_SERVE_STATIC_FILES=1 LANG=C.UTF-8
+    cd "$REDMINE_CODE" && exec bundle exec puma --threads 1:4 --bind "tcp://$REDMINE_HOST:$PARAPHE_SLOT_PORT"
 
 login:
   steps:

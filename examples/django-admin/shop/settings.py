@@ -1,6 +1,8 @@
-"""Configures the shop for a local demonstration. libpq's PG* variables name the database server."""
+"""Configures the shop for a local demonstration. PARAPHE_SLOT_DATABASE is the URL of its database."""
 
 import os
+
+from psycopg.conninfo import conninfo_to_dict
 
 SECRET_KEY = os.environ["SHOP_PASSWORD"]
 DEBUG = True
@@ -9,7 +11,10 @@ ROOT_URLCONF = "shop.urls"
 STATIC_URL = "static/"
 TIME_ZONE = "UTC"
 DEFAULT_AUTO_FIELD = "django.db.models.AutoField"
-DATABASES = {"default": {"ENGINE": "django.db.backends.postgresql", "NAME": "shop"}}
+_ADDRESS = conninfo_to_dict(os.environ["PARAPHE_SLOT_DATABASE"])
+DATABASES = {
+    "default": {"ENGINE": "django.db.backends.postgresql", "NAME": _ADDRESS.pop("dbname"), "OPTIONS": _ADDRESS}
+}
 INSTALLED_APPS = [
     *(
         f"django.contrib.{name}"

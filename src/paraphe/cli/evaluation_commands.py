@@ -26,7 +26,10 @@ Tasks = Annotated[list[str] | None, Option("--task", help="A task or a template.
 Tags = Annotated[list[str] | None, Option("--tag", help="Keep the tasks with this tag. Repeatable.")]
 Sample = Annotated[int | None, Option(help="Keep this many tasks, spread over the templates.")]
 Seed = Annotated[int, Option(help="Makes a sample repeatable.")]
-Jobs = Annotated[int | None, Option(help="Trials at once. Default: 1 for a real model, else every slot.")]
+Jobs = Annotated[
+    int | None,
+    Option(help="Trials at once, each on a slot or a copy. Default: 1 for a real model, else every slot."),
+]
 Operator = Annotated[
     Literal["scripted", "effects"] | None,
     Option(help="scripted approves what `accept` lists; effects lets the rows decide. Default: the suite's."),

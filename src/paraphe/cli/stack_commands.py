@@ -1,6 +1,6 @@
 """Defines the commands that run the stack, and that say how to reach it."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 import typer
 
@@ -35,6 +35,18 @@ def provision() -> None:
     from paraphe.stack import provisioning
 
     provisioning.provision(Settings())
+
+
+@commands.command()
+def clone(
+    count: Annotated[int, typer.Option(min=0, max=1000, help="The number of clones. 0 drops them all.")],
+    database: Annotated[str, typer.Option(envvar="PARAPHE_SLOT_DATABASE", help="The adopted database's URL.")],
+) -> None:
+    """Keep numbered clones of an adopted database, for copies that you serve. The Helm chart does it for you."""
+    from paraphe.cli.terminal import Terminal
+    from paraphe.workflows.standing_clones import keep_clones_of
+
+    Terminal().say(f"Clones: {', '.join(keep_clones_of(database, count)) or 'none'}.")
 
 
 @commands.command()

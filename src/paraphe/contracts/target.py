@@ -1,5 +1,6 @@
 """Defines the target file, which describes an application from the outside."""
 
+from dataclasses import replace
 from typing import Annotated, Any, Self
 from urllib.parse import urljoin
 
@@ -18,6 +19,7 @@ from paraphe.contracts.browser import (
     SessionRequest,
 )
 from paraphe.contracts.catalogue import Catalogue
+from paraphe.contracts.copies import Copies, Copy, moved, with_database_name
 from paraphe.contracts.history import History
 from paraphe.contracts.ignore import Ignore
 from paraphe.contracts.jobs import Jobs
@@ -61,6 +63,7 @@ class Slot(Site):
 
     database: Annotated[str, AfterValidator(_check_database)] = Field(repr=False)
     _upkeep: Upkeep = PrivateAttr(default_factory=Upkeep)
+    _copied_origin: str | None = PrivateAttr(default=None)
 
     @property
     def upkeep(self) -> Upkeep:
@@ -72,6 +75,31 @@ class Slot(Site):
         """Returns the database's address, without its credentials."""
         parts = conninfo_to_dict(self.database)
         return f"{parts.get('host', 'localhost')}:{parts.get('port', 5432)}/{parts['dbname']}"
+
+    @property
+    def database_name(self) -> str:
+        return str(conninfo_to_dict(self.database)["dbname"])
+
+    @property
+    def copied_origin(self) -> str | None:
+        """Returns the origin of the listed slot that this one is a copy of, or None if it is listed itself."""
+        return self._copied_origin
+
+    def on_database(self, name: str) -> Self:
+        """Returns this slot with another database of the same server."""
+        return self.model_copy(update={"database": with_database_name(self.database, name)})
+
+    def as_copy(self, copy: Copy) -> Self:
+        """Returns the slot of a running copy of this one."""
+        slot = self.on_database(copy.database)
+        slot._copied_origin = str(origin_of(self.url))
+        slot.url = moved(self.url, slot._copied_origin, copy.origin)
+        return slot
+
+    def leaving_out(self, leave_out: LeaveOut) -> Self:
+        slot = self.model_copy()
+        slot._upkeep = replace(self._upkeep, leave_out=leave_out)
+        return slot
 
 
 class Marker(Wire):
@@ -94,6 +122,8 @@ class Target(Wire):
     live: LiveSite | None = None
     """This is the real application, which `paraphe run` uses. It is never reset."""
     slots: list[Slot] = []
+    copies: Copies | None = None
+    """With this, a run that needs more slots than are listed and running plays on clones of the first one."""
     origins: list[Origin] = []
     """These other origins also belong to the application."""
     policy: Policy = Policy()
@@ -120,6 +150,8 @@ class Target(Wire):
     def _distinct(self) -> Self:
         if not (self.live or self.slots):
             raise ValueError("a target needs `live`, for real work, or `slots`, for trials")
+        if self.copies and not self.slots:
+            raise ValueError("`copies` needs one entry in `slots`, whose database is the one that is cloned")
         if len({slot.name for slot in self.slots}) < len(self.slots):
             raise ValueError("two slots have the same database")
         sites = [(site.url, sorted(site.headers.items()), site.basic_auth) for site in self.slots]
@@ -133,6 +165,13 @@ class Target(Wire):
             slot._upkeep = Upkeep(self.ignore, self.leave_out, self.after_reset)
         return self
 
+    def on_copies(self, copies: list[Copy]) -> Self:
+        """Returns this target with the copies in place of its slots, whose own origins are then closed to the agent."""
+        listed = {origin_of(slot.url) for slot in self.slots}
+        slots = [self.slots[0].as_copy(copy) for copy in copies]
+        origins = [origin for origin in self.origins if origin not in listed]
+        return self.model_copy(update={"slots": slots, "origins": origins})
+
     def session(self, site: Site | None, state: dict[str, Any] | None) -> SessionRequest:
         if site is None:
             raise InputError("The target has no `live` URL.", "target")
@@ -143,14 +182,41 @@ class Target(Wire):
             operations=self.operations,
             headers=site.headers,
             basic_auth=site.basic_auth,
-            login=self.login,
-            storage_state=state,
+            login=self._login_at(site),
+            storage_state=state and _state_at(site, state),
         )
+
+    def _login_at(self, site: Site) -> Login | None:
+        """Returns the login. On a copy, the addresses that it gives for the listed slot lead to that copy."""
+        login = self.login and self.login.model_copy(deep=True)
+        if login:
+            login.url = login.url and _address_at(site, login.url)
+            for step in login.steps:
+                if step.goto:
+                    step.goto = _address_at(site, step.goto)
+        return login
 
     def marked_login(self, slot: Slot, marker: str) -> Login | None:
         """Returns the target's login. If the target has a marker, that login succeeds only where `marker` is shown."""
+        login = self._login_at(slot)
         if self.marker is None:
-            return self.login
+            return login
         visit = LoginStep(goto=urljoin(slot.url, self.marker.path))
-        steps = [*self.login.steps, visit] if self.login else [visit]
-        return Login(url=self.login.url if self.login else None, steps=steps, expect=marker)
+        steps = [*login.steps, visit] if login else [visit]
+        return Login(url=login.url if login else None, steps=steps, expect=marker)
+
+
+def _address_at(site: Site, url: str) -> str:
+    if isinstance(site, Slot) and site.copied_origin:
+        return moved(url, site.copied_origin, str(origin_of(site.url)))
+    return url
+
+
+def _state_at(site: Site, state: dict[str, Any]) -> dict[str, Any]:
+    """Returns a storage state in which a copy has the local storage of the listed slot. Cookies know no port."""
+    if not isinstance(stores := state.get("origins"), list):
+        return state
+    is_named = [isinstance(store, dict) and isinstance(store.get("origin"), str) for store in stores]
+    if not all(is_named):
+        return state  # The browser service says what is wrong with it.
+    return state | {"origins": [store | {"origin": _address_at(site, store["origin"])} for store in stores]}

@@ -9,9 +9,9 @@ from pydantic import ValidationError
 
 from paraphe.contracts.doors import HandIn, ReportedUsage
 from paraphe.outside.process import Exit
-from paraphe.outside.process_reaper import KILLED_BY
 from paraphe.service.secrets import Masker, secrets_in_command, secrets_in_environment
 from paraphe.service.text import strings_in
+from paraphe.stack.process_reaper import KILLED_BY
 
 _NOT_STARTED = (126, 127)  # a shell's exit codes for a command that it cannot run
 _LONGEST_QUOTE = 300

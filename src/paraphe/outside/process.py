@@ -9,9 +9,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from paraphe.outside import process_reaper
 from paraphe.service.client import uninterrupted
 from paraphe.service.settings import Settings
+from paraphe.stack import process_reaper
 
 KEPT_OUTPUT = 2**20  # this many bytes are kept, from the end of each stream
 

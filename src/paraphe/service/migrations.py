@@ -4,11 +4,13 @@ from pathlib import Path
 
 from alembic import command
 from alembic.config import Config
-from sqlalchemy import Engine, create_engine
+from sqlalchemy import Engine, Pool, create_engine
 
 
-def engine_for(url: str) -> Engine:
-    return create_engine(url.replace("postgresql:", "postgresql+psycopg:", 1), pool_pre_ping=True)
+def engine_for(url: str, pool: type[Pool] | None = None) -> Engine:
+    return create_engine(
+        url.replace("postgresql:", "postgresql+psycopg:", 1), poolclass=pool, pool_pre_ping=True
+    )
 
 
 def upgrade(url: str, service: str) -> None:

@@ -15,7 +15,10 @@ from paraphe.service.errors import ServiceError
 
 SERVICES = ("evaluator", "agent", "browser", "backoffice")  # in the order of their ports
 WITNESS_ROLE = "witness"
-SLOT_DATABASES = tuple(f"backoffice_essai{n}" for n in range(1, 5))
+# Comptoir's slots are clones of this database. It always has four, and gets the others while a run asks for them.
+SLOT_TEMPLATE = "backoffice_template"
+ALL_SLOT_DATABASES = tuple(f"backoffice_essai{n}" for n in range(1, 65))
+SLOT_DATABASES, ADDED_SLOT_DATABASES = ALL_SLOT_DATABASES[:4], ALL_SLOT_DATABASES[4:]
 WebhookReceiver = Literal["generic", "slack", "mattermost", "teams", "discord"]
 
 
@@ -49,7 +52,8 @@ class Settings(BaseSettings):
     backoffice_password: str | None = Field(default=None, repr=False)
     postgres: str | None = None
     max_sessions: PositiveInt = 32
-    worker_trials: PositiveInt = 4
+    worker_trials: PositiveInt = 32
+    copies: str | None = None
     lease_seconds: PositiveFloat = 15
     chromium: Path | None = None
     ca_file: Path | None = None

@@ -10,24 +10,17 @@ from psycopg.sql import SQL, Identifier, Literal
 from paraphe.backoffice.install import install
 from paraphe.contracts.agent import BUNDLED_TARGET
 from paraphe.contracts.routines import ROUTINES_BY_NAME
-from paraphe.contracts.target import Slot
-from paraphe.evaluator.runs.store import Store
-from paraphe.evaluator.slots import adoption
-from paraphe.evaluator.slots.adoption_state import read_adoption
-from paraphe.evaluator.slots.connection import hold
-from paraphe.evaluator.slots.journal import Journal
 from paraphe.evaluator.suites.loading import load_target
 from paraphe.evaluator.suites.routines import bundled_routines
 from paraphe.evaluator.suites.sources import Packaged
-from paraphe.service.errors import InputError, ServiceError
+from paraphe.service.errors import ServiceError
 from paraphe.service.migrations import upgrade
-from paraphe.service.settings import SLOT_DATABASES, WITNESS_ROLE, Settings
+from paraphe.service.settings import SLOT_TEMPLATE, WITNESS_ROLE, Settings
+from paraphe.stack.comptoir import prepare_slots
 from paraphe.witness.inspection import tables_of
 
 # The evaluator reaches the slots through their role, and has no way into the live database.
-OWNERS = {"backoffice": "backoffice", "agent": "agent", "evaluator": "evaluator"} | dict.fromkeys(
-    SLOT_DATABASES, "slots"
-)
+OWNERS = {"backoffice": "backoffice", "agent": "agent", "evaluator": "evaluator", SLOT_TEMPLATE: "slots"}
 
 
 def provision(settings: Settings) -> None:
@@ -47,11 +40,7 @@ def provision(settings: Settings) -> None:
     for service in ("agent", "evaluator"):
         upgrade(settings.database_url(service), service)
     install(settings.database_url("backoffice"), settings.clerk_password())
-    application = load_target(BUNDLED_TARGET, Packaged(settings), settings)
-    for name, slot in zip(SLOT_DATABASES, application.target.slots, strict=True):
-        if not asyncio.run(_prepare(slot, settings)):
-            _recreate(name, settings)
-            asyncio.run(_prepare(slot, settings))
+    asyncio.run(prepare_slots(settings))
     live = load_target(BUNDLED_TARGET, Packaged(settings), settings, live=True).live
     _create_witness(settings, list(tables_of(live.operations)))
     file = settings.secret_file("agent", "live.json")
@@ -82,6 +71,7 @@ def _create_roles(db: psycopg.Connection, settings: Settings) -> None:
                 SQL("ALTER ROLE {} LOGIN PASSWORD {}").format(Identifier(role), Literal(settings.secret(role)))
             )
     db.execute("GRANT slots TO backoffice, evaluator")
+    db.execute("ALTER ROLE evaluator CREATEDB")  # It clones Comptoir's slots.
     has_parameter_grants = db.info.server_version >= 150_000
     db.execute(
         "GRANT SET ON PARAMETER session_replication_role TO evaluator"
@@ -107,29 +97,3 @@ def _create_database(db: psycopg.Connection, name: str) -> None:
 
 def _close_to_others(db: psycopg.Connection, name: str) -> None:
     db.execute(SQL("REVOKE ALL ON DATABASE {} FROM PUBLIC").format(Identifier(name)))
-
-
-def _recreate(name: str, settings: Settings) -> None:
-    """Drops a bundled slot's database and creates it empty. That loses nothing, since it holds only demo data."""
-    with superuser(settings) as db:
-        db.execute(SQL("DROP DATABASE {} WITH (FORCE)").format(Identifier(name)))
-        _create_database(db, name)
-        _close_to_others(db, name)
-
-
-async def _prepare(slot: Slot, settings: Settings) -> bool:
-    """Resets a bundled slot, migrates it and adopts it again. Returns False if its journal cannot reset it."""
-    store = Store(settings)
-    async with hold(slot) as db, store.db.connected():
-        if await read_adoption(db):
-            journal = Journal(db, slot.name)
-            try:
-                await journal.verify()
-                await store.archive.keep_rows(journal)  # the last stack may have died in a trial
-                await journal.reset()
-            except InputError:
-                return False
-            await adoption.release(db)
-        install(f"{slot.database}?options=-crole%3Dslots", settings.clerk_password())
-        await adoption.adopt(db)
-    return True

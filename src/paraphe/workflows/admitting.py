@@ -31,6 +31,7 @@ from paraphe.service.errors import InputError, ServiceError, TaskError
 from paraphe.service.settings import Settings
 from paraphe.web.outcomes import explain_outcome, why_not_pinned
 from paraphe.workflows import connection, registering
+from paraphe.workflows.copies import SlotSupply
 from paraphe.workflows.dialogue import Dialogue
 from paraphe.workflows.runs import OnProgress, RunFollower, evaluator_client
 
@@ -76,9 +77,10 @@ def admit(candidate: Candidate, dialogue: Dialogue, on_progress: OnProgress) -> 
             )
             routines = RoutineClient(agent)
             await routines.try_on(target, routine)
-            finished = await RunFollower(evaluator, dialogue, on_progress).finish(
-                await evaluator.start(request)
-            )
+            async with SlotSupply(settings, evaluator, dialogue) as supply:
+                request.copies = await supply.provide(loaded.application, 1, candidate.outside_changes)
+                header = supply.note_run(await evaluator.start(request))
+                finished = await RunFollower(evaluator, dialogue, on_progress).finish(header)
             admission = Admission(
                 suite=candidate.suite,
                 task=task_id,

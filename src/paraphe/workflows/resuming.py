@@ -4,6 +4,8 @@ from pydantic import BaseModel
 
 from paraphe.contracts.agent import OUTSIDE
 from paraphe.evaluator.runs.records import Header, RunRequest
+from paraphe.evaluator.suites.loading import Application, load_suite
+from paraphe.evaluator.suites.sources import Disk
 from paraphe.service.errors import InputError
 from paraphe.workflows.evaluation_options import EvaluationOptions, Spelling
 
@@ -24,6 +26,21 @@ def check_same_player(run: Header, request: RunRequest, has_agent: bool, spell: 
         raise InputError(
             f"This run measures {name}. If this command is that agent, add {spell('agent_name')} {name}"
         )
+
+
+def application_of(run: Header, options: EvaluationOptions, spell: Spelling) -> Application:
+    """Reads a run's target again, from the caller's disk. A command that a service had stored could be anybody's."""
+    path = options.suite if "suite" in options.model_fields_set else run.suite
+    try:
+        loaded = load_suite(path, Disk(), None)
+    except InputError as error:
+        raise InputError(
+            f"This run plays on copies, so its suite is read again to start them. {error} "
+            f"If the file has moved, give it as {spell('suite')}."
+        ) from None
+    if loaded.hash != run.suite_hash:
+        raise InputError(f"{path} is not the suite that this run started with. Start a new run.")
+    return loaded.application
 
 
 def needs_meter(run: Header) -> bool:
@@ -47,6 +64,8 @@ def ignored_options(run: Header, options: EvaluationOptions) -> list[str]:
     applied = set(_ALWAYS_APPLIED)
     if not is_joined(run):
         applied |= {"max_cost", "outside_changes"}
+    if run.copies:
+        applied.add("suite")  # its target gives the command that starts the copies
     if run.settings.door:
         applied.add("jobs")  # it is the number of agents that this machine runs at once
     return [name for name in EvaluationOptions.model_fields if name in options.model_fields_set - applied]

@@ -19,6 +19,7 @@ from paraphe.service.files import replace_files
 from paraphe.service.settings import Settings
 from paraphe.web.translation import Language
 from paraphe.workflows import connection
+from paraphe.workflows.copies import SlotSupply
 from paraphe.workflows.dialogue import Dialogue
 
 OUTAGE_LIMIT = 120  # seconds for which an evaluator that does not answer is waited for
@@ -102,12 +103,13 @@ def regrade(
 ) -> Run:
     """Judges a stored run's evidence against a corrected suite. Returns the new run, and saves its reports."""
     disk = Disk()
-    load_suite(suite, disk, None)  # a mistake in the suite is reported before a stack is started
+    loaded = load_suite(suite, disk, None)  # a mistake in the suite is reported before a stack is started
     request = RegradeRequest(suite=suite, outside_changes=outside_changes).model_copy(update=dict(disk.bundle))
 
     async def judge_again(settings: Settings) -> FinishedRun:
-        async with evaluator_client(settings) as evaluator:
-            header = await evaluator.regrade(run_id, request)
+        async with evaluator_client(settings) as evaluator, SlotSupply(settings, evaluator, dialogue) as supply:
+            request.copies = await supply.provide(loaded.application, 1, outside_changes)
+            header = supply.note_run(await evaluator.regrade(run_id, request))
             return await RunFollower(evaluator, dialogue, on_progress).finish(header)
 
     out.mkdir(parents=True, exist_ok=True)

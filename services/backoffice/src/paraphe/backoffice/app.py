@@ -1,5 +1,6 @@
 """Builds Comptoir's web application from its pages."""
 
+from functools import cache, partial
 from pathlib import Path
 
 from fastapi import Depends, FastAPI, Request
@@ -7,14 +8,14 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, Response
 from fastapi.staticfiles import StaticFiles
 from pydantic import ValidationError
+from sqlalchemy import Engine, NullPool
 from sqlalchemy.exc import OperationalError
 from starlette.exceptions import HTTPException
 
 from paraphe.backoffice import customers, login, order_list, order_page
-from paraphe.backoffice.install import DATABASES
 from paraphe.backoffice.web import check_request, page, redirect
 from paraphe.service.migrations import engine_for
-from paraphe.service.settings import Settings
+from paraphe.service.settings import ADDED_SLOT_DATABASES, Settings
 
 
 async def _error_page(request: Request, error: Exception) -> Response:
@@ -32,11 +33,15 @@ async def _error_page(request: Request, error: Exception) -> Response:
     return page(request, "error.html", error.status_code, error=message)
 
 
+def _engine_of(settings: Settings, database: str) -> Engine:
+    """Returns a database's engine. One for an added slot keeps no connection open, which would prevent dropping it."""
+    is_added = database in ADDED_SLOT_DATABASES
+    return engine_for(settings.database_url("backoffice", database), NullPool if is_added else None)
+
+
 def create_app(settings: Settings) -> FastAPI:
     app = FastAPI(title="Comptoir", redoc_url=None, default_response_class=HTMLResponse)
-    app.state.engines = {
-        dossier: engine_for(settings.database_url("backoffice", name)) for dossier, name in DATABASES.items()
-    }
+    app.state.engine_of = cache(partial(_engine_of, settings))
     for kind in (HTTPException, RequestValidationError, ValidationError, OperationalError):
         app.add_exception_handler(kind, _error_page)
     for module in (login, order_list, order_page, customers):

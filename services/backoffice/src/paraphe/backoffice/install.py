@@ -6,11 +6,11 @@ import psycopg
 
 from paraphe.backoffice.accounts import hash_password
 from paraphe.service.migrations import upgrade
-from paraphe.service.settings import SLOT_DATABASES
+from paraphe.service.settings import ALL_SLOT_DATABASES
 
 CLERK = "camille"
 # The X-Dossier header chooses the database. No header means the real orders, and the others are practice copies.
-DATABASES = {"": "backoffice"} | {name.removeprefix("backoffice_"): name for name in SLOT_DATABASES}
+DATABASES = {"": "backoffice"} | {name.removeprefix("backoffice_"): name for name in ALL_SLOT_DATABASES}
 
 
 def install(url: str, password: str) -> None:

@@ -14,6 +14,7 @@ from fastapi.templating import Jinja2Templates
 from sqlalchemy.orm import Session
 
 from paraphe.backoffice import accounts, french, shown_values
+from paraphe.backoffice.install import DATABASES
 from paraphe.backoffice.models import STATUSES, User
 
 COOKIE = "comptoir"
@@ -40,10 +41,10 @@ templates.env.globals.update(STATUSES=STATUSES, shown_values=shown_values)
 
 def _database(request: Request) -> Iterator[Session]:
     """Opens a session on the database that the X-Dossier header names. One process serves several databases."""
-    engine = request.app.state.engines.get(request.headers.get("X-Dossier", ""))
-    if engine is None:
+    database = DATABASES.get(request.headers.get("X-Dossier", ""))
+    if database is None:
         raise HTTPException(404, "Dossier inconnu.")
-    with Session(engine, expire_on_commit=False) as db:
+    with Session(request.app.state.engine_of(database), expire_on_commit=False) as db:
         yield db
 
 

@@ -14,6 +14,7 @@ from paraphe.evaluator.runs.compare import Comparison, compare
 from paraphe.evaluator.runs.proofs import Standing
 from paraphe.evaluator.runs.records import Header, Progress, RegradeRequest, Resume, RunRequest
 from paraphe.evaluator.runs.service import Runs
+from paraphe.evaluator.runs.slot_supply import ServedCopies
 from paraphe.evaluator.runs.summary import Run, RunSummary
 from paraphe.evaluator.suites.editor_schemas import json_schema
 from paraphe.evaluator.suites.sources import bundled
@@ -68,8 +69,7 @@ def add_routes(api: APIRouter, runs: Runs) -> None:
     @api.post("/runs/{run_id}/resume", status_code=202)
     async def resume(run_id: Id, request: Resume | None = None) -> Header:
         """Play the trials that have no verdict, and those that ended in an error."""
-        request = request or Resume()
-        await runs.store.resume(run_id, request.max_cost, request.outside_changes)
+        await runs.resume(run_id, request or Resume())
         return await runs.store.header(run_id)
 
     @api.post("/runs/{run_id}/regrade", status_code=202)
@@ -112,6 +112,11 @@ def add_routes(api: APIRouter, runs: Runs) -> None:
     async def proofs() -> dict[str, Standing]:
         """Say, by an operation's digest, what the latest check with a mandate has shown of it."""
         return await runs.store.standings()
+
+    @api.get("/copies")
+    async def copies() -> ServedCopies:
+        """List the copies that the stack itself serves, by the address of the database that they were cloned from."""
+        return runs.served_copies
 
     @api.get("/models")
     async def models() -> Models:

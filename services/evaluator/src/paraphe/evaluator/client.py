@@ -79,6 +79,9 @@ class EvaluatorClient:
         """Returns, by an operation's digest, what the latest check with a mandate has shown of it."""
         return dict((await self.http.call("GET", "/v1/proofs")).json())
 
+    async def serves_copies_of(self, slot_name: str) -> bool:
+        return bool((await self.http.call("GET", "/v1/copies")).json().get(slot_name))
+
     async def claim(self, run_id: str, request: ClaimRequest) -> Claim | None:
         """Takes a trial that waits for an outside agent. Returns None if none came within `request.wait`."""
         found = (await self.http.call("POST", f"{_path(run_id)}/claims", request)).json()

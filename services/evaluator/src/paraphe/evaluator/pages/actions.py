@@ -15,7 +15,7 @@ from paraphe.evaluator.api import Id
 from paraphe.evaluator.pages.start_form import StartForm, read_dollars, templates_of
 from paraphe.evaluator.reports.html import PAGES
 from paraphe.evaluator.reports.wording import money
-from paraphe.evaluator.runs.records import Header, RunRequest
+from paraphe.evaluator.runs.records import Header, Resume, RunRequest
 from paraphe.evaluator.runs.service import Runs
 from paraphe.evaluator.runs.settings_text import operators
 from paraphe.evaluator.suites.sources import bundled
@@ -102,7 +102,7 @@ def add_action_pages(pages: APIRouter, runs: Runs) -> None:
             )
         if run.can_resume and not run.settings.door:
             with suppress(ConflictError):
-                await runs.store.resume(run_id, limit)
+                await runs.resume(run_id, Resume(max_cost=limit))
         return RedirectResponse(f"/runs/{run_id}", 303)
 
     @pages.get("/runs/{run_id}/delete")

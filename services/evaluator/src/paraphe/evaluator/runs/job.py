@@ -55,7 +55,7 @@ class Services:
 class Work:
     """Works on one leased trial. `outcome` raises ServiceError while a service is away, and can be called again."""
 
-    def __init__(self, job: Job, services: Services, load: Callable[[str], Awaitable[RunContext]]) -> None:
+    def __init__(self, job: Job, services: Services, load: Callable[[Job], Awaitable[RunContext]]) -> None:
         self._job, self._services, self._load = job, services, load
         self._archive, self._agent = services.archive, services.agent
         self._run: RunContext | None = None
@@ -80,7 +80,7 @@ class Work:
         if self._attempts is None:
             refusal = None
             try:
-                self._run = await self._load(self._job.key.run)
+                self._run = await self._load(self._job)
             except InputError as error:
                 refusal = fault_of(error)
             if self._run and self._run.header.regrade_of:
@@ -209,6 +209,8 @@ class Work:
         target, name = run.loaded.application.target, self._job.key.slot
         # A stack that has restarted may have its bundled databases on another port.
         moved = [slot for slot in target.slots if slot.name.partition("/")[2] == name.partition("/")[2]]
+        if not moved:
+            raise InputError(f"The copy {name} is gone.")
         slot = next((slot for slot in moved if slot.name == name), moved[0])
         use = SlotUse(
             target=target,

@@ -15,6 +15,7 @@ from paraphe.contracts.agent import (
     StepsFrom,
     TokensFrom,
 )
+from paraphe.contracts.copies import Copy
 from paraphe.contracts.wire import Wire
 from paraphe.evaluator.grading.evidence import OperatorMode
 from paraphe.evaluator.grading.planted_texts import SeenFrom
@@ -99,6 +100,8 @@ class RegradeRequest(Bundle):
 class Resume(Wire):
     """Holds what may change when a stopped run is resumed."""
 
+    copies: list[Copy] = Field(default=[], max_length=1000, exclude_if=not_)
+    """The rest of the run plays on these copies. Without any, it plays on the target's slots."""
     max_cost: PositiveFloat | None = None
     outside_changes: OutsideChanges | None = None
     """Says whether to keep or discard what has been changed on the slots outside any trial, up to this request.
@@ -131,6 +134,8 @@ class Header(Wire):
     """If this run is a regrade, this is the id of the run whose evidence it judges again."""
     operations: list[str] = Field(default=[], exclude_if=lambda names: not names)
     """In a check with a mandate, these are the names of the catalogue's operations."""
+    copies: int = Field(default=0, exclude_if=not_)
+    """The run began on this many copies that its caller had started."""
 
     @property
     def scripted(self) -> bool:

@@ -5,10 +5,12 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
-from paraphe.contracts.agent import ON_OPENAI_SERVER, OUTSIDE, SCRIPTED_MODELS, Models
+from paraphe.contracts.agent import BUNDLED_TARGET, ON_OPENAI_SERVER, OUTSIDE, SCRIPTED_MODELS, Models
 from paraphe.contracts.events import Usage
+from paraphe.evaluator.runs.comptoir_slots import ComptoirSlots
 from paraphe.evaluator.runs.planning import plan, plan_regrade
-from paraphe.evaluator.runs.records import Header, Progress, RegradeRequest, RunRequest
+from paraphe.evaluator.runs.records import Header, Progress, RegradeRequest, Resume, RunRequest
+from paraphe.evaluator.runs.slot_supply import copies_for, served_copies
 from paraphe.evaluator.runs.store import RunState, Store
 from paraphe.evaluator.runs.summary import Run, RunSummary, conclude, digest_of, summarized
 from paraphe.evaluator.suites.loading import Loaded, load_suite
@@ -18,12 +20,17 @@ from paraphe.evaluator.trials.pricing import cost_of
 from paraphe.evaluator.trials.records import Trial
 from paraphe.service.client import Client
 from paraphe.service.errors import ConflictError, InputError, NotFoundError, ParapheError
-from paraphe.service.settings import Settings
+from paraphe.service.settings import SLOT_DATABASES, Settings
 from paraphe.web.translation import _
 
 POLL = 0.05
 CANCEL_LIMIT = 90
+_LAST_TIDY_LIMIT = 5
 SMALL_RUN = 200  # up to this many trials, a run is quick enough to read whole for each listing
+
+
+def _slot_names(loaded: Loaded) -> list[str]:
+    return [slot.name for slot in loaded.application.target.slots]
 
 
 class Runs:
@@ -32,13 +39,17 @@ class Runs:
     def __init__(self, settings: Settings) -> None:
         self.settings, self.store = settings, Store(settings)
         self.agent = Client("agent", settings.url_of("agent"), settings.api_token())
+        self.served_copies = served_copies(settings)
+        self._comptoir = ComptoirSlots(settings, self.store)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         async with self.store.db.connected(), self.agent:
-            refreshing = asyncio.create_task(self._refresh_digests())
+            tidying = asyncio.create_task(self._tidy())
             yield
-            refreshing.cancel()
+            tidying.cancel()
+            with suppress(ParapheError, TimeoutError):  # The next evaluator drops what is left.
+                await asyncio.wait_for(self._comptoir.drop_unused(), _LAST_TIDY_LIMIT)
 
     async def models(self) -> Models:
         return Models.model_validate_json((await self.agent.call("GET", "/v1/models")).content)
@@ -53,15 +64,28 @@ class Runs:
         return model or models.default
 
     async def start(self, request: RunRequest) -> Header:
-        bundle, loaded = await self._load(request.suite, request)
+        bundle, loaded = await self._load(request.suite, request, request.jobs)
         if request.door:  # its models are known only once it calls them
-            return await self._create(
-                *plan(request, request.model or f"{OUTSIDE}agent", loaded), bundle, loaded
-            )
-        model = await self.choose_model(request.model or ("reference" if request.check else None))
-        if request.max_cost and model not in SCRIPTED_MODELS:
-            await self._require_price(model)
-        return await self._create(*plan(request, model, loaded), bundle, loaded)
+            model = request.model or f"{OUTSIDE}agent"
+        else:
+            model = await self.choose_model(request.model or ("reference" if request.check else None))
+            if request.max_cost and model not in SCRIPTED_MODELS:
+                await self._require_price(model)
+        header, trials = plan(request, model, loaded)
+        header.copies = len(request.copies)
+        return await self._create(header, trials, bundle, loaded)
+
+    async def resume(self, run_id: str, request: Resume) -> None:
+        """Queues again the trials that a stopped run has left. The copies that it played on may be gone by now."""
+        await self.store.check_stopped(run_id)
+        header, bundle = await self.store.header(run_id), await self.store.bundle(run_id)
+        slots = await self.store.slots(run_id)
+        if bundle.copies or request.copies:
+            bundle.copies = request.copies
+            bundle, loaded = await self._load(header.suite, bundle)
+            slots = _slot_names(loaded)
+        async with self._comptoir.at_least(len(slots) if header.target == BUNDLED_TARGET else 0):
+            await self.store.resume(run_id, request, bundle, slots)
 
     async def _require_price(self, model: str) -> None:
         server = (await self.models()).openai_server if model.startswith(ON_OPENAI_SERVER) else None
@@ -79,12 +103,19 @@ class Runs:
         played, trials = await self.store.header(run_id), await self.store.trials(run_id)
         return await self._create(*plan_regrade(played, trials, request, loaded), bundle, loaded)
 
-    async def _load(self, suite: str, request: Bundle) -> tuple[Bundle, Loaded]:
+    async def _load(self, suite: str, request: Bundle, jobs: int | None = None) -> tuple[Bundle, Loaded]:
+        """Returns the bundle to store with a run, and its suite with the slots that the run will play on."""
         bundle = Bundle().model_copy(update={name: getattr(request, name) for name in Bundle.model_fields})
-        return bundle, await asyncio.to_thread(load_suite, suite, Source(bundle), self.settings)
+        loaded = await asyncio.to_thread(load_suite, suite, Source(bundle), self.settings)
+        bundle.copies = await copies_for(loaded.application.target, request.copies, self.served_copies)
+        return bundle, loaded.with_slots(bundle.copies, jobs)
 
     async def _create(self, header: Header, trials: list[Trial], bundle: Bundle, loaded: Loaded) -> Header:
-        await self.store.create(header, bundle, [slot.name for slot in loaded.application.target.slots], trials)
+        slots, is_comptoir = _slot_names(loaded), header.target == BUNDLED_TARGET
+        if is_comptoir:  # No slot is added that no trial would use.
+            slots = slots[: max(len(trials), len(SLOT_DATABASES))]
+        async with self._comptoir.at_least(len(slots) if is_comptoir else 0):
+            await self.store.create(header, bundle, slots, trials)
         if len(trials) > SMALL_RUN:
             await self._conclude(await self.store.state(header.id), trials)
         return header
@@ -114,8 +145,8 @@ class Runs:
                 listed.append((await self.get(state.header.id)).without_trials())
         return listed
 
-    async def _refresh_digests(self) -> None:
-        """Keeps recomputing the counts of large runs, for listings.
+    async def _tidy(self) -> None:
+        """Keeps recomputing the counts of large runs, for listings, and dropping the slots that no run needs.
 
         It rests ten times as long as it works, so that a long run takes no greater share of the processor than a
         short one.
@@ -125,6 +156,7 @@ class Runs:
             with suppress(ParapheError):
                 for run_id in await self.store.large_and_stale(SMALL_RUN):
                     await self.get(run_id)
+                await self._comptoir.drop_unused()
             await asyncio.sleep(max(2, 10 * (time.monotonic() - start)))
 
     async def wait(self, run_id: str, seconds: float, after: int | None = None) -> None:

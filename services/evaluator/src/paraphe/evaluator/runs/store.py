@@ -7,9 +7,8 @@ from psycopg.rows import DictRow
 
 from paraphe.evaluator.grading.evidence import OperationProof
 from paraphe.evaluator.runs.proofs import Standing, standing_of
-from paraphe.evaluator.runs.records import Header, Progress
+from paraphe.evaluator.runs.records import Header, Progress, Resume
 from paraphe.evaluator.runs.summary import Digest
-from paraphe.evaluator.slots.outside_changes import OutsideChanges
 from paraphe.evaluator.suites.sources import Bundle
 from paraphe.evaluator.trials.archive import Archive
 from paraphe.evaluator.trials.encryption import Seal
@@ -23,6 +22,7 @@ _HEADER = "header, status, finished_at, stopped, stopped_by_outside_changes, max
 _STANDING = f"{_HEADER}, total, revision, digest, digest_revision"
 # A cancelled run has ended once its last trials have stored what they did.
 _ENDED = "finished_at IS NOT NULL AND NOT EXISTS (SELECT FROM trials WHERE run_id = id AND state = 'running')"
+_STOPPED = "finished_at IS NOT NULL AND sealed IS NOT NULL"
 
 
 @dataclass
@@ -49,6 +49,10 @@ def _header(row: DictRow) -> Header:
     header = Header.model_validate(row["header"] | {name: row[name] for name in changing})
     header.settings.max_cost, header.settings.outside_changes = row["max_cost"], row["outside_changes"]
     return header
+
+
+def _not_stopped(run_id: str) -> ConflictError:
+    return ConflictError(f"Run {run_id} is under way, or has no trial left to play.")
 
 
 class Store:
@@ -179,21 +183,31 @@ class Store:
             (await self._row(run_id, f"{_ENDED} AND sealed IS NOT NULL AND EXISTS ({left}) AS can"))["can"]
         )
 
-    async def resume(
-        self, run_id: str, max_cost: float | None, outside_changes: OutsideChanges | None = None
-    ) -> None:
+    async def slots(self, run_id: str) -> list[str]:
+        return list((await self._row(run_id, "slots"))["slots"])
+
+    async def slots_in_use(self) -> list[str]:
+        rows = await self.db.query(f"SELECT DISTINCT unnest(slots) AS slot FROM runs WHERE NOT ({_ENDED})")
+        return [row["slot"] for row in rows]
+
+    async def check_stopped(self, run_id: str) -> None:
+        """Raises ConflictError unless the run has stopped with some trial left to play."""
+        if not (await self._row(run_id, f"{_STOPPED} AS stopped"))["stopped"]:
+            raise _not_stopped(run_id)
+
+    async def resume(self, run_id: str, request: Resume, bundle: Bundle, slots: list[str]) -> None:
         """Queues again the trials that never ran, and those whose error another attempt could clear."""
-        await self.header(run_id)
+        sealed = self._seal.close(bundle.model_dump_json().encode())
         async with self.db.transaction() as db:
             reopened = await db.execute(
                 "UPDATE runs SET status = 'queued', finished_at = NULL, stopped = NULL, revision = revision + 1, "
                 "max_cost = coalesce(%s, max_cost), stopped_by_outside_changes = false, "
-                "outside_changes = %s, outside_changes_chosen_at = now() "
-                "WHERE id = %s AND finished_at IS NOT NULL AND sealed IS NOT NULL",
-                (max_cost, outside_changes, run_id),
+                "outside_changes = %s, outside_changes_chosen_at = now(), sealed = %s, slots = %s "
+                f"WHERE id = %s AND {_STOPPED}",
+                (request.max_cost, request.outside_changes, sealed, slots, run_id),
             )
             if not reopened.rowcount:
-                raise ConflictError(f"Run {run_id} is under way, or has no trial left to play.")
+                raise _not_stopped(run_id)
             errors = await db.execute("SELECT result FROM trials WHERE run_id = %s AND can_resume", (run_id,))
             for row in await errors.fetchall():
                 trial = Trial.model_validate(row["result"]).without_verdict()

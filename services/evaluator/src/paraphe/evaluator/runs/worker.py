@@ -77,23 +77,25 @@ class Worker:
                     return None
                 await asyncio.sleep(0.5)
 
-    async def _context(self, run_id: str) -> RunContext:
+    async def _context(self, job: Job) -> RunContext:
+        """Returns the job's run. It is read again after each resumption, which may have given it other copies."""
+        run_id, start = job.key.run, job.run_start
         async with self._loading:
-            if run_id not in self._runs:
-                header, source = await self._store.header(run_id), Source(await self._store.bundle(run_id))
-                loaded = await asyncio.to_thread(load_suite, header.suite, source, self._settings)
-                if (
-                    header.suite in bundled("suites") and loaded.hash != header.suite_hash
-                ):  # any other is sealed
+            if start not in self._runs:
+                header, bundle = await self._store.header(run_id), await self._store.bundle(run_id)
+                loaded = await asyncio.to_thread(load_suite, header.suite, Source(bundle), self._settings)
+                is_bundled = header.suite in bundled("suites")  # any other is sealed
+                if is_bundled and loaded.hash != header.suite_hash:
                     raise InputError("The suite has changed since this run started. Start a new run.")
+                loaded = loaded.with_slots(bundle.copies, header.settings.jobs)
                 # A check takes nothing on trust: it looks for late rows after each kind of write.
-                self._runs[run_id] = RunContext(
+                self._runs[start] = RunContext(
                     header, loaded, set() if header.settings.check else self._prompt_writes
                 )
                 if len(self._runs) > _RUNS_KEPT:
                     self._runs.popitem(last=False)
-            self._runs.move_to_end(run_id)
-            return self._runs[run_id]
+            self._runs.move_to_end(start)
+            return self._runs[start]
 
 
 async def _outcome(job: Job, work: Work) -> Outcome:

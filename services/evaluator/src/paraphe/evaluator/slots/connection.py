@@ -32,18 +32,29 @@ _SESSION_TIMEOUTS = ("idle_session_timeout", "idle_in_transaction_session_timeou
 _lock_keepers: WeakKeyDictionary[Connection, Connection] = WeakKeyDictionary()
 
 
+class SlotInUseError(ServiceError):
+    """Somebody else holds the slot's lock."""
+
+
 @asynccontextmanager
-async def hold(slot: Slot) -> AsyncIterator[Connection]:
-    """Yields a connection that holds the slot's lock, and turns Postgres's errors into Paraphe's.
+async def hold(slot: Slot, patience: str | None = None) -> AsyncIterator[Connection]:
+    """Yields a connection that holds the slot's lock, for which it waits at most the interval `patience`.
 
     The lock lives in the database, so it holds across stacks and under any of the database's names.
     """
+    async with reaching(slot) as db, _locked(db, slot, patience or _SLOT_PATIENCE):
+        try:
+            yield db
+        except psycopg.errors.LockNotAvailable:
+            raise ConflictError(f"{slot.name} is locked by {await lock_holders(db)}.") from None
+
+
+@asynccontextmanager
+async def reaching(slot: Slot) -> AsyncIterator[Connection]:
+    """Yields a connection that takes no lock, and turns Postgres's errors into Paraphe's."""
     try:
-        async with await connect(slot) as db, _locked(db, slot):
-            try:
-                yield db
-            except psycopg.errors.LockNotAvailable:
-                raise ConflictError(f"{slot.name} is locked by {await lock_holders(db)}.") from None
+        async with await connect(slot) as db:
+            yield db
     except psycopg.errors.InsufficientPrivilege as error:
         raise InputError(f"A privilege is missing on {slot.name}: {first_line(error)}.", "target") from None
     except psycopg.Error as error:
@@ -89,19 +100,19 @@ async def connect(slot: Slot) -> Connection:
 
 
 @asynccontextmanager
-async def _locked(db: Connection, slot: Slot) -> AsyncIterator[None]:
+async def _locked(db: Connection, slot: Slot, patience: str) -> AsyncIterator[None]:
     """Holds the slot's advisory lock, and keeps the server's timeouts from ending the session that has it."""
     is_direct = (
         f"pg_backend_pid() = {db.info.backend_pid}"  # A pooler announces a process id of its own making.
     )
     keep_session = f"{without_timeouts(_SESSION_TIMEOUTS, is_local=False)} AND {is_direct}"
-    if await _take_lock(db, slot, keep_session, f"pg_advisory_lock({_LOCK}) WHERE {is_direct}"):
+    if await _take_lock(db, slot, patience, keep_session, f"pg_advisory_lock({_LOCK}) WHERE {is_direct}"):
         yield
         return
     # A pooler may lend each transaction another session, so the lock goes with a transaction that stays open.
     async with await connect(slot) as keeper, keeper.transaction():
         keep_transaction = without_timeouts(_SESSION_TIMEOUTS, is_local=True)
-        await _take_lock(keeper, slot, keep_transaction, f"pg_advisory_xact_lock({_LOCK})")
+        await _take_lock(keeper, slot, patience, keep_transaction, f"pg_advisory_xact_lock({_LOCK})")
         _lock_keepers[db] = keeper
         async with _kept_awake(db):
             yield
@@ -129,12 +140,12 @@ async def _kept_awake(db: Connection) -> AsyncIterator[None]:
         await asyncio.wait([pinging])
 
 
-async def _take_lock(db: Connection, slot: Slot, settings: str, call: str) -> bool:
-    patience = f"SET LOCAL statement_timeout = 0; SET LOCAL lock_timeout = '{_SLOT_PATIENCE}'"
+async def _take_lock(db: Connection, slot: Slot, patience: str, settings: str, call: str) -> bool:
+    timeouts = f"SET LOCAL statement_timeout = 0; SET LOCAL lock_timeout = '{patience}'"
     try:
-        return bool(await last_rows(db, patience, settings, f"SELECT {call}"))
+        return bool(await last_rows(db, timeouts, settings, f"SELECT {call}"))
     except psycopg.errors.LockNotAvailable:
-        raise ServiceError(
+        raise SlotInUseError(
             f"{slot.name} is in use by another trial, or by a command that records on it."
         ) from None
 

@@ -24,14 +24,14 @@ from paraphe.evaluator.slots.outside_changes import (
 from paraphe.evaluator.slots.url_proof import LogIn, UnprovenSlotError, prove, site_hash
 from paraphe.rows.parsing.epochs import from_epoch
 from paraphe.service.errors import InputError, ParapheError
-from paraphe.service.settings import SLOT_DATABASES, Settings
+from paraphe.service.settings import ALL_SLOT_DATABASES, Settings
 
 
 def is_bundled(slot: Slot, settings: Settings) -> bool:
     """Returns whether the slot is one of Comptoir's, whose database and application the stack itself has made."""
     database = f"backoffice_{slot.headers.get('X-Dossier')}"
     return (
-        database in SLOT_DATABASES
+        database in ALL_SLOT_DATABASES
         and slot.name == f"{settings.postgres}/{database}"
         and origin_of(slot.url) == origin_of(settings.url_of("backoffice"))
     )

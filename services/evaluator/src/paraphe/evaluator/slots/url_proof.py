@@ -36,10 +36,17 @@ class UnprovenSlotError(InputError):
     """The slot's URL was not shown to serve its database."""
 
     def __init__(self, slot: Slot, cause: str, other_way_out: str) -> None:
+        way_out = (
+            f"Correct the slot's `url` or `database`. If {slot.name} was adopted by mistake, first run "
+            f"`paraphe adopt TARGET --remove`, which leaves its data as it is. If both are right, {other_way_out}."
+        )
+        if slot.copied_origin:
+            way_out = (
+                f"Make each copy serve the database in PARAPHE_SLOT_DATABASE. If it does, {other_way_out}."
+            )
         super().__init__(
             f"{cause}, so that URL may serve another database. No write was released, and nothing was erased. "
-            f"Correct the slot's `url` or `database`. If {slot.name} was adopted by mistake, first run "
-            f"`paraphe adopt TARGET --remove`, which leaves its data as it is. If both are right, {other_way_out}.",
+            f"{way_out}",
             "target",
         )
 

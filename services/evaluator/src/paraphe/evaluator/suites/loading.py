@@ -4,15 +4,16 @@ import hashlib
 import json
 import posixpath
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from psycopg.conninfo import conninfo_to_dict
 from pydantic import ValidationError
 
-from paraphe.contracts.agent import LiveApplication
+from paraphe.contracts.agent import BUNDLED_TARGET, LiveApplication
 from paraphe.contracts.browser import Login, SessionRequest
-from paraphe.contracts.target import Site, Target
+from paraphe.contracts.copies import Copy
+from paraphe.contracts.target import Site, Slot, Target
 from paraphe.evaluator.suites.cases import Case, expand
 from paraphe.evaluator.suites.sources import Packaged, Source, bundled
 from paraphe.evaluator.suites.suite import Suite
@@ -20,10 +21,11 @@ from paraphe.evaluator.suites.yaml_reading import Document
 from paraphe.rows.operation_changes import read_change
 from paraphe.service.errors import InputError
 from paraphe.service.secrets import SHORTEST_SECRET, is_secret_name, is_token_like, secrets_in_environment
-from paraphe.service.settings import Settings
+from paraphe.service.settings import ALL_SLOT_DATABASES, SLOT_DATABASES, Settings
 
 _WITNESS = ("live", "database")
-_FOR_TRIALS_ONLY = [("slots",), ("after_reset",), ("marker",), ("mistakes",)]
+_FOR_TRIALS_ONLY = [("slots",), ("copies",), ("after_reset",), ("marker",), ("mistakes",)]
+_SHELL_COMMANDS = [("copies", "command")]
 # These keys change neither what a model is asked, nor how it is judged.
 _NOT_HASHED: dict[str, Any] = {
     "tasks": {"__all__": {"solution": {"mandate"}, "kind": True}},
@@ -99,6 +101,28 @@ class Loaded:
     recordings: dict[str, str]
     """These are the texts of the tasks' recordings, by their paths."""
 
+    def with_slots(self, copies: list[Copy], jobs: int | None) -> "Loaded":
+        """Returns the suite as a run plays it: on the copies if there are any, or on as many of Comptoir's slots as jobs."""
+        target = self.application.target
+        if self.application.name == BUNDLED_TARGET:
+            if copies:
+                raise InputError("The stack itself makes Comptoir's slots: give `jobs` alone.", "copies")
+            added = [
+                _comptoir_slot(target, name) for name in ALL_SLOT_DATABASES[len(SLOT_DATABASES) : jobs or 0]
+            ]
+            target = target.model_copy(update={"slots": [*target.slots, *added]})
+        elif copies:
+            target = target.on_copies(copies)
+            origins, databases = {copy.origin for copy in copies}, {copy.database for copy in copies}
+            if min(len(origins), len(databases)) < len(copies):
+                raise InputError("Two copies have the same origin or the same database.", "copies")
+        return replace(self, application=replace(self.application, target=target))
+
+
+def _comptoir_slot(target: Target, database: str) -> Slot:
+    headers = {"X-Dossier": database.removeprefix("backoffice_")}
+    return target.slots[0].on_database(database).model_copy(update={"headers": headers})
+
 
 def _credentials_of(login: Login | None) -> list[str]:
     """Returns a login's passwords and authenticator keys. If no field is named like a password, the last text is one."""
@@ -120,7 +144,7 @@ def load_target(name: str, source: Source, settings: Settings | None, live: bool
     """
     if name in bundled("targets"):
         source = Packaged(settings)
-    document = Document(name, source.variable, _FOR_TRIALS_ONLY if live else [_WITNESS])
+    document = Document(name, source.variable, _FOR_TRIALS_ONLY if live else [_WITNESS], _SHELL_COMMANDS)
     target = document.read(source.text(name, "target"), Target)
     _check_changes(target, document)
     state = None

@@ -1,10 +1,12 @@
 """Reads suite and target files from the package, from a request, or from the caller's disk."""
 
 import os
+from operator import not_
 from pathlib import Path
 
 from pydantic import Base64Bytes, Field
 
+from paraphe.contracts.copies import Copy
 from paraphe.contracts.wire import Wire, suggest
 from paraphe.evaluator.suites.yaml_reading import decode
 from paraphe.service.errors import InputError
@@ -27,6 +29,8 @@ class Bundle(Wire):
     """These are the files that tasks upload."""
     variables: dict[str, str] = Field(default={}, repr=False)
     """These are the values of each `${NAME}`."""
+    copies: list[Copy] = Field(default=[], max_length=1000, exclude_if=not_)
+    """The caller has started these copies of the target's first slot. The trials play on them, and on no listed slot."""
 
 
 class Source:

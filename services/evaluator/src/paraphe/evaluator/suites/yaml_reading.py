@@ -47,6 +47,8 @@ class Document:
     """This function gives the value of `${NAME}` or `${NAME:-default}`."""
     unread: Collection[KeyPath] = ()
     """The keys at these places are left out, so that their variables need not be set."""
+    verbatim: Collection[KeyPath] = ()
+    """The texts at these places keep their variables as they are written."""
     _lines: dict[KeyPath, int] = field(default_factory=dict)
     _characters: int = 0
 
@@ -114,6 +116,8 @@ class Document:
             self._characters += len(node.value)
             if node.style is None and node.value in ("", "~", "null"):
                 return None
+            if place in self.verbatim:
+                return self._text(node)
             return _VARIABLE.sub(lambda found: self._expand(found, line), self._text(node))
         built = {}
         for name, (key, value) in self._entries(node, len(place)).items():

@@ -1,7 +1,7 @@
 """Runs a shell command, and ends every process that the command starts. It is run as `python process_reaper.py FD COMMAND`.
 
-It ends them once the command has ended, or once the other end of the pipe FD closes. The runner holds that end, so
-it closes however the runner dies.
+It ends them once the command has ended, or once the other end of the pipe FD closes. The caller holds that end, so
+it closes however the caller dies.
 """
 
 import ctypes
@@ -26,15 +26,15 @@ def keep(lifeline: int, command: str) -> int:
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1)
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda number, _: sys.exit(KILLED_BY + number))
-    agent = subprocess.Popen(command, shell=True, start_new_session=True)
+    shell = subprocess.Popen(command, shell=True, start_new_session=True)
     try:
-        while agent.poll() is None and not select.select([lifeline], [], [], _POLL)[0]:
+        while shell.poll() is None and not select.select([lifeline], [], [], _POLL)[0]:
             pass
     finally:
         _end_descendants()
         with suppress(ProcessLookupError, PermissionError):
-            os.killpg(agent.pid, signal.SIGKILL)
-    code = -signal.SIGKILL if agent.returncode is None else agent.returncode
+            os.killpg(shell.pid, signal.SIGKILL)
+    code = -signal.SIGKILL if shell.returncode is None else shell.returncode
     return KILLED_BY - code if code < 0 else code
 
 

@@ -1,0 +1,52 @@
+"""Brings Comptoir's slots up to date when the stack is set up. Each one is a clone of a template."""
+
+from psycopg.sql import SQL, Identifier
+
+from paraphe.backoffice.install import install
+from paraphe.contracts.target import Slot
+from paraphe.evaluator.runs.comptoir_slots import add_missing, comptoir_slot
+from paraphe.evaluator.runs.store import Store
+from paraphe.evaluator.slots import adoption
+from paraphe.evaluator.slots.adoption_state import read_adoption
+from paraphe.evaluator.slots.catalog import Connection
+from paraphe.evaluator.slots.cloning import hold_template
+from paraphe.evaluator.slots.connection import hold
+from paraphe.evaluator.slots.journal import Journal
+from paraphe.service.errors import InputError
+from paraphe.service.settings import ALL_SLOT_DATABASES, SLOT_DATABASES, SLOT_TEMPLATE, Settings
+
+
+async def prepare_slots(settings: Settings) -> None:
+    """Migrates and adopts the template and each slot that exists, and clones the slots that are missing."""
+    template, store = comptoir_slot(settings, SLOT_TEMPLATE), Store(settings)
+    async with store.db.connected(), hold_template(template) as db:
+        await _install(db, template, settings)
+        existing = {row["datname"] for row in await store.db.query("SELECT datname FROM pg_database")}
+        count = len(SLOT_DATABASES)
+        for number, name in enumerate(ALL_SLOT_DATABASES, 1):
+            if name in existing and not await _update(template.on_database(name), store, settings):
+                # That loses nothing, since a slot holds only demo data.
+                await db.execute(SQL("DROP DATABASE {} WITH (FORCE)").format(Identifier(name)))
+                count = max(count, number)
+        await add_missing(db, settings, count)
+
+
+async def _update(slot: Slot, store: Store, settings: Settings) -> bool:
+    """Resets a slot, migrates it and adopts it again. Returns False if its journal cannot reset it."""
+    async with hold(slot) as db:
+        if await read_adoption(db):
+            journal = Journal(db, slot.name)
+            try:
+                await journal.verify()
+                await store.archive.keep_rows(journal)  # the last stack may have died in a trial
+                await journal.reset()
+            except InputError:
+                return False
+        await _install(db, slot, settings)
+    return True
+
+
+async def _install(db: Connection, slot: Slot, settings: Settings) -> None:
+    await adoption.release(db)
+    install(f"{slot.database}?options=-crole%3Dslots", settings.clerk_password())
+    await adoption.adopt(db)
