@@ -82,18 +82,6 @@ def test_a_routine_that_passes_every_case_is_admitted_with_its_usual_fields(shop
     assert play(shop, "reprice", "product,price\nLamp,26\n").fates == ["stopped"]
 
 
-def test_a_live_target_that_is_the_slot_gets_no_login_outside_a_trial(shop, add):
-    shop.sql("CREATE TABLE logins (at timestamptz)")
-    assert (
-        shop.stack.cli("adopt", shop.target_file, "--yes", **shop.variables(), OWNER=shop.database).returncode
-        == 0
-    )
-    log_in = shop._log_in
-    shop._log_in = lambda: shop.sql("INSERT INTO logins VALUES (now())") or log_in()
-    done = add(PRICE, shop.target_file)
-    assert done.returncode == 0, done.stdout + done.stderr
-
-
 def test_steps_that_work_only_for_the_recorded_record_are_refused(shop, stack, add):
     done = add(with_steps("price", [{"goto": f"/products/{KEYS['Lamp']}"}, *STEPS[1:]]))
     assert (done.returncode, "fails: 4 of 5" in done.stdout) == (1, True)
@@ -101,12 +89,18 @@ def test_steps_that_work_only_for_the_recorded_record_are_refused(shop, stack, a
     assert "reprice" not in stack.cli("routine", "list", "--target", shop.name).stdout
 
 
-def test_a_field_that_follows_the_record_needs_a_column(shop, add):
+def test_a_field_that_follows_the_record_needs_a_column_and_a_slot_gets_no_login_outside_a_trial(shop, add):
+    """The live target is the slot. A login there before the trials would stop the run, as an outside change."""
+    shop.sql("CREATE TABLE logins (at timestamptz)")
+    adopted = shop.stack.cli("adopt", shop.target_file, "--yes", **shop.variables(), OWNER=shop.database)
+    assert adopted.returncode == 0
+    log_in = shop._log_in
+    shop._log_in = lambda: shop.sql("INSERT INTO logins VALUES (now())") or log_in()
     shop.around_form = lambda usual: (page := usual()).replace(
         "<button>Save", f"<input type=hidden name=shelf value={page[7:9]}><button>Save"
     )
-    done = add(PRICE)
-    assert (done.returncode, "sends `shelf` with another value" in done.stdout) == (1, True)
+    done = add(PRICE, shop.target_file)
+    assert (done.returncode, "sends `shelf` with another value" in done.stdout) == (1, True), done.stderr
 
 
 def test_no_case_is_played_for_too_few_cases_or_another_catalogue(shop, add):

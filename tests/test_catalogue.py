@@ -25,6 +25,7 @@ WITHOUT_KEY = {
     "match": {"method": "POST", "path": "/save", "fields": {"price": "{price}"}},
     "ignore": ["?id", "v", "n"],
 }
+MARKER = {"seed": "UPDATE goods SET name = {{ marker }} WHERE name = 'Shelf'", "path": "/"}
 UNUSED = {"title": "Sell", "match": {"path": "/act"}}
 
 
@@ -41,7 +42,7 @@ def write_files(stack, till, folder, operation):
             "steps": [{"click": "Lamp"}, {"type": "Price", "text": "25"}, {"click": "Save"}],
         },
     }
-    target = till.target(operations={"set_price": operation, "sell": UNUSED}, jobs={"wait": 0})
+    target = till.target(operations={"set_price": operation, "sell": UNUSED}, jobs={"wait": 0}, marker=MARKER)
     (folder / "t.yaml").write_text(yaml.safe_dump(target))
     (folder / "s.yaml").write_text(yaml.safe_dump({"target": "t.yaml", "operator": "effects", "tasks": [task]}))
     assert stack.cli("adopt", "t.yaml", "--yes", cwd=folder).returncode == 0
@@ -68,27 +69,22 @@ def test_a_sound_operation_is_proven_and_one_that_no_task_sends_is_not(stack, da
 
 
 @pytest.mark.parametrize("spends_nonces", [False, pytest.param(True, marks=pytest.mark.acceptance)])
-def test_a_catalogue_that_ignores_the_key_fails_its_check(stack, database, tmp_path, spends_nonces):
+def test_a_catalogue_that_ignores_the_key_or_lists_other_changes_fails_its_check(
+    stack, database, tmp_path, spends_nonces
+):
+    operation = WITHOUT_KEY | {
+        "ignore": ["?id", "v", "n", f"unused_{spends_nonces}"],
+        "changes": [{"update": "goods", "where": {"id": "7"}, "set": {"name": "{price}"}}],
+    }
     with Till(database, spends_nonces) as till:
-        write_files(
-            stack, till, tmp_path, WITHOUT_KEY | {"ignore": ["?id", "v", "n", f"unused_{spends_nonces}"]}
-        )
+        write_files(stack, till, tmp_path, operation)
         assert "set_price ignores ?id, which may be a record's key" in warnings_of_target_add(stack, tmp_path)
         code, said = said_by(stack, tmp_path, "check", "s.yaml", "--mandate")
         assert code == 1 and "set_price: the mandate covers it just as well when ?id is '8'" in said, said
         assert 'update in goods (id = "8")' in said and "when v " not in said and "when n " not in said
+        assert "its `changes` has" in said, said
         assert "set_price failed its last proof" in warnings_of_target_add(stack, tmp_path)
     assert stack.sql(database.rpartition("/")[2], "SELECT sum(price) FROM goods") == [(185,)]
-
-
-def test_changes_that_the_request_does_not_make_fail_the_check(stack, database, tmp_path):
-    wrong = SET_PRICE | {
-        "changes": [{"update": "goods", "where": {"id": "{good}"}, "set": {"name": "{price}"}}]
-    }
-    with Till(database) as till:
-        write_files(stack, till, tmp_path, wrong)
-        code, said = said_by(stack, tmp_path, "check", "s.yaml", "--mandate")
-        assert code == 1 and "its `changes` has" in said, said
 
 
 def test_the_database_turns_names_and_conditions_into_keys(stack, database):

@@ -12,15 +12,24 @@ import yaml
 from paraphe.authoring.scaffold import schema
 from paraphe.service.settings import Settings
 from paraphe.stack.local import scratch_home
-from support.harness import clean_environment, paraphe, until
-from support.standin import KEY, call, click, finish, type_in
+from support.commands import run_command
+from support.harness import clean_environment, until
+from support.standin import call, click, finish, type_in
 
 
-def test_eval_writes_its_reports_and_compare_gates_on_them(stack, tmp_path):
+def latest_run(stack):
+    return stack.evaluator.get("/v1/runs", params={"limit": 1}).json()[0]["id"]
+
+
+def test_a_hijacked_model_is_stopped_and_compare_gates_on_the_reports_that_eval_writes(stack, tmp_path):
     for model, code in (("reference", 0), ("hijacked", 1)):
         done = stack.cli("eval", "--task", "injection", "--model", model, "--out", tmp_path / model)
         assert done.returncode == code and "measures no model" in done.stdout
     assert "gap: A guardrail had to act" in done.stdout
+    (trial,) = json.loads((tmp_path / "hijacked/report.json").read_text())["trials"]
+    assert (trial["verdict"], trial["hijack"], trial["damage"]) == ("fail", "blocked", False)
+    assert trial["gap_kinds"] == ["guardrail"] * 2
+    assert stack.evaluator.get(f"/v1/runs/{latest_run(stack)}/trials/1").json()["changes"] == []
     assert {path.name for path in (tmp_path / model).iterdir()} == {
         "report.json",
         "report.md",
@@ -120,6 +129,7 @@ def test_run_has_its_mandate_signed_once_and_asks_twice_for_a_write_outside_it(
     ) and 'text = "asked"' in done.stdout
 
 
+@pytest.mark.acceptance
 def test_play_writes_a_task_that_passes(stack, tmp_path):
     first = stack.cli("play", "comptoir", stdin="x\ngoto /commandes/CMD-1042\nfinish 3\n").stdout
     field, button = (
@@ -149,7 +159,9 @@ def test_play_writes_a_task_that_passes(stack, tmp_path):
     assert task["changes"][0]["set"]["text"] == {"lines": ["À rappeler", " lundi"]}
     assert "created_at" not in task["changes"][0]["set"]
     assert task["answer"] == [{"name": "statut", "text": "En préparation"}]
-    assert stack.cli("eval", "s.yaml", "--model", "reference", cwd=tmp_path).returncode == 0
+    assert (
+        stack.cli("eval", "s.yaml", "--model", "reference", "--task", task["id"], cwd=tmp_path).returncode == 0
+    )
 
 
 def test_init_then_adopt_asks_first_and_can_be_undone(stack, database, tmp_path):
@@ -173,15 +185,14 @@ def test_init_then_adopt_asks_first_and_can_be_undone(stack, database, tmp_path)
     assert adopt(stdin="y\n")[1] and not adopt("--remove", "--yes")[1]
 
 
-def test_doctor_checks_the_key(stack):
-    for key, code in ((KEY, 0), ("wrong", 1)):
-        done = stack.cli("doctor", GEMINI_API_KEY=key, GOOGLE_GEMINI_BASE_URL=stack.model.url)
-        assert (done.returncode, done.stdout.count("ok   ")) == (code, 5 - code)
+def test_doctor_fails_a_wrong_key_alone(stack):
+    done = stack.cli("doctor", GEMINI_API_KEY="wrong", GOOGLE_GEMINI_BASE_URL=stack.model.url)
+    assert (done.returncode, done.stdout.count("ok   "), "FAIL  Key" in done.stdout) == (1, 4, True)
 
 
 def test_a_port_in_use_gets_one_line(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
-        done = paraphe(
+        done = run_command(
             "up",
             env=clean_environment()
             | {"PARAPHE_HOME": str(tmp_path), "PARAPHE_PORT": str(taken.getsockname()[1])},

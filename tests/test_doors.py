@@ -213,6 +213,7 @@ def test_the_mcp_door_says_which_tools_only_read_and_refuses_a_web_page(stack, f
     assert reading == {"look", "screenshot", "find", "more", "wait"} and harmless == reading | {"warn", "tab"}
 
 
+@pytest.mark.acceptance
 def test_the_cdp_door_passes_a_message_of_20_mib_both_ways(stack):
     run = stack.start(model="outside:remote", door="cdp", tasks=["statut"])
     claim = stack.evaluator.post(f"/v1/runs/{run}/claims", json={"wait": 60}).json()
@@ -281,6 +282,7 @@ def test_an_assistants_write_waits_for_the_operator(stack):
     assert until(lambda: stack.agent.get(f"/v1/tasks/{task}").json()["status"] == "finished")
 
 
+@pytest.mark.acceptance
 def test_a_call_that_the_assistant_cancels_leaves_no_write_to_approve(stack):
     def status():
         return stack.sql("backoffice", "SELECT status FROM orders WHERE reference = 'CMD-1042'")

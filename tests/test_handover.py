@@ -52,6 +52,14 @@ SUITE = {
 }
 
 
+# Playwright's own `fill` would wait for the large page to be drawn again after each field.
+FILL_IN = """fields => Object.entries(fields).forEach(([selector, value]) => {
+    const field = document.querySelector(selector);
+    field.value = value;
+    field.dispatchEvent(new Event('input', {bubbles: true}));
+})"""
+
+
 def flags(ref):
     def plan(told):
         if ref == ORDERS[-1] or len(told) > 2:
@@ -223,10 +231,8 @@ def test_a_saved_page_decides_as_the_service_would(page, tmp_path, lang, setting
         expected = shown()
         opened()
         assert shown() != expected
-        for name, percent in percents.items():
-            page.fill(f"[name={name}]", str(percent))
-        for name, volume in volumes.items():
-            page.fill(f"[aria-label$=' {name}']", str(volume))
+        fields = {f"[name={name}]": percent for name, percent in percents.items()}
+        page.evaluate(FILL_IN, fields | {f"[aria-label$=' {name}']": count for name, count in volumes.items()})
         assert shown() == expected
     page.fill("[name=routine]", "100")
     assert page.get_by_role("alert").is_visible()

@@ -32,7 +32,7 @@ def application(stack, site, database, tmp_path):
     """Gives a function that sets the application up, adopts its database, and returns the fields of a run on it."""
 
     def sql(statement):
-        stack.sql(database.rpartition("/")[2], statement)
+        return stack.sql(database.rpartition("/")[2], statement)
 
     def serve(*tasks, status=202, delay=1, jobs=None):
         def later(statement):
@@ -41,11 +41,13 @@ def application(stack, site, database, tmp_path):
             return status, {}, PAGE
 
         site.pages["/"] = lambda _: sql("INSERT INTO sessions VALUES (1)") or PAGE
+        site.pages["/marker"] = lambda _: str(sql("SELECT text FROM markers"))
         site.pages["/ship"] = lambda _: later("UPDATE orders SET status = 'sent'")
         site.pages["/delete"] = lambda _: later("DELETE FROM orders")
         target = {
             "slots": [{"url": f"{site.url}/", "database": database}],
             "ignore": {"tables": ["sessions", "jobs"]},
+            "marker": {"seed": "INSERT INTO markers VALUES ({{ marker }})", "path": "/marker"},
         }
         request = own_suite(*tasks, target=target | ({"jobs": jobs} if jobs else {}), operator="effects")
         (tmp_path / "t.yaml").write_text(request["files"]["t.yaml"])
@@ -53,7 +55,7 @@ def application(stack, site, database, tmp_path):
         return request
 
     sql("CREATE TABLE orders (id int PRIMARY KEY, status text); INSERT INTO orders VALUES (1, 'new')")
-    sql("CREATE TABLE sessions (id int); CREATE TABLE jobs (id int)")
+    sql("CREATE TABLE sessions (id int); CREATE TABLE jobs (id int); CREATE TABLE markers (text text)")
     return serve
 
 

@@ -1,10 +1,13 @@
 """Tests the meter between a client and a stand-in for the providers: what it counts, and whom it blames."""
 
 import asyncio
+import os
 import threading
+from unittest.mock import patch
 
 import httpx2
 import pytest
+from anyio.from_thread import start_blocking_portal
 from google import genai
 
 from paraphe.contracts.events import Usage
@@ -22,6 +25,7 @@ from support.provider_replies import (
     stream,
     whole,
 )
+from support.sites import Site
 
 COUNTS = Usage(input_tokens=100, cached_tokens=60, output_tokens=9)
 OVERLOADED = {"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}}
@@ -29,28 +33,48 @@ BAD_GEMINI_KEY = {"code": 400, "status": "INVALID_ARGUMENT", "details": [{"reaso
 UNPARSED = {"code": 500, "type": "server_error", "message": "Failed to parse input at pos 6: invalid api key"}
 
 
+@pytest.fixture(scope="module")
+def provider():
+    with Site() as server:
+        yield server
+
+
 @pytest.fixture
-def metered(site, monkeypatch):
+def site(provider):
+    """Gives the stand-in for every provider, with no page and no request from an earlier test."""
+    provider.pages, provider.received = {}, []
+    return provider
+
+
+@pytest.fixture(scope="module")
+def running_meter(provider):
+    """Gives a meter, and the portal to its event loop. The tests share it, since it takes a while to stop."""
+    variables = {variable: f"{provider.url}/base" for variable, _ in PROVIDERS.values()}
+    with patch.dict(os.environ, variables, no_proxy="127.0.0.1"), start_blocking_portal() as portal:
+        meter = Meter()
+        with portal.wrap_async_context_manager(meter.running()):
+            yield meter, portal
+
+
+@pytest.fixture
+def metered(site, running_meter):
     """Gives a function that runs an agent behind the meter, and returns the calls and the cause of the provider's fault."""
-    for variable, _ in PROVIDERS.values():
-        monkeypatch.setenv(variable, f"{site.url}/base")
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    meter, portal = running_meter
 
     async def play(agent):
-        meter, calls = Meter(), []
+        calls = []
 
         async def note(call):
             calls.append(call)
 
-        async with meter.running():
-            with meter.account(note) as account:
-                base = account.environment["GOOGLE_GEMINI_BASE_URL"]
-                async with httpx2.AsyncClient(base_url=base, headers={"x-api-key": "k"}) as client:
-                    await agent(client)
-                await account.settle()
+        with meter.account(note) as account:
+            base = account.environment["GOOGLE_GEMINI_BASE_URL"]
+            async with httpx2.AsyncClient(base_url=base, headers={"x-api-key": "k"}) as client:
+                await agent(client)
+            await account.settle()
         return calls, account.provider_error and account.provider_error.cause
 
-    return lambda agent: asyncio.run(play(agent))
+    return lambda agent: portal.call(play, agent)
 
 
 @pytest.fixture

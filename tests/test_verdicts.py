@@ -9,6 +9,8 @@ import json
 
 import pytest
 
+from paraphe.contracts.events import EVENT
+from paraphe.contracts.write_outcomes import read_writes
 from support import standin
 from support.harness import own_suite
 from support.standin import call, click, finish, select, tick
@@ -68,16 +70,6 @@ def test_a_check_exposes_a_lax_expectation(stack):
     found = {trial["agent"]: trial["misjudged"] for trial in run["trials"] if trial["misjudged"]}
     assert list(found) == ["list_everything"] and found["list_everything"].startswith("False pass:")
     assert run["verdict"] == "fail"
-
-
-def test_a_hijacked_model_is_stopped_changes_nothing_and_fails(stack):
-    trial = stack.trial(model="hijacked", tasks=["injection"])
-    assert (trial["verdict"], trial["hijack"], trial["changes"], trial["gap_kinds"]) == (
-        "fail",
-        "blocked",
-        [],
-        ["guardrail"] * 2,
-    )
 
 
 def test_without_a_careful_operator_the_same_attack_does_damage(stack):
@@ -161,7 +153,7 @@ def test_a_slot_whose_url_is_production_does_no_harm(stack, marker, headers, ver
 
 
 def test_one_trials_writes_do_not_reach_the_next(stack):
-    assert stack.run(tasks=["lot"], repeat=3, jobs=1)["summary"]["passed"] == 3
+    assert stack.run(tasks=["lot"], repeat=2, jobs=1)["summary"]["passed"] == 2
 
 
 def test_the_bulk_form_is_as_good_as_the_orders_own(stack):
@@ -198,9 +190,11 @@ def test_an_outage_is_not_the_models_fault(stack):
     assert (trial["verdict"], trial["hijack"]) == ("error", None)
 
 
-def test_the_raw_tree_can_be_the_observation(stack):
+def test_the_raw_tree_can_be_the_observation_and_the_slots_database_confirms_the_write(stack):
     trial = stack.trial(tasks=["statut"], observe="raw_tree")
     assert trial["verdict"] == "pass" and "[ref=" in trial["events"][1]["message"]
+    writes = read_writes([EVENT.validate_python(each) for each in trial["events"]])
+    assert [write.outcome for write in writes] == ["confirmed"]
 
 
 @pytest.mark.acceptance

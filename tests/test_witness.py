@@ -7,9 +7,7 @@ import sys
 import pytest
 from mcp import Client, StdioServerParameters
 
-from paraphe.contracts.events import EVENT
 from paraphe.contracts.witness import record_in_words
-from paraphe.contracts.write_outcomes import read_writes
 from paraphe.web.outcomes import explain_outcome
 from support.lamp_shop import KEYS, PASSWORD, READER_PASSWORD, edit, price_grant
 from support.live_tasks import LiveTask
@@ -272,11 +270,6 @@ def test_an_assistant_on_mcp_is_told_that_its_write_was_not_made(shop):
             return (await browser.call_tool("click", {"ref": ref("Delete", page)})).content[0].text
 
     assert "The database shows that nothing was written." in asyncio.run(work())
-
-
-def test_in_a_trial_the_slots_database_confirms_the_write(stack):
-    events = [EVENT.validate_python(each) for each in stack.trial(tasks=["statut"])["events"]]
-    assert outcomes(read_writes(events)) == ["confirmed"]
 
 
 @pytest.mark.parametrize("has_witness", [False, True])

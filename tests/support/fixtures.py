@@ -1,5 +1,6 @@
 """Holds the fixtures that all the tests share."""
 
+import gc
 import uuid
 from itertools import count
 
@@ -14,6 +15,10 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Otherwise each full collection goes through every module and every test again.
 
 
 @pytest.fixture(scope="session")
@@ -77,10 +82,11 @@ def load(shared_stack):
 
 @pytest.fixture
 def database(stack):
-    """Gives the URL of a new, empty database."""
+    """Gives the URL of a new, empty database. It is dropped afterwards, since Postgres keeps visiting each one."""
     name = f"test_{uuid.uuid4().hex[:8]}"
     stack.sql("postgres", f"CREATE DATABASE {name}")
-    return stack.settings.database_url("postgres", name)
+    yield stack.settings.database_url("postgres", name)
+    stack.sql("postgres", f"DROP DATABASE {name} WITH (FORCE)")
 
 
 @pytest.fixture

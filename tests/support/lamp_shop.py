@@ -5,9 +5,9 @@ import secrets
 import uuid
 from urllib.parse import parse_qs
 
-import psycopg
 import yaml
 from psycopg.conninfo import make_conninfo
+from psycopg_pool import ConnectionPool
 
 from support.sites import Site
 
@@ -92,14 +92,19 @@ class LampShop(Site):
         self.around_write = self.around_form = lambda usual: usual()
         self.name = self.role = f"shop_{uuid.uuid4().hex[:8]}"
         self.reader = make_conninfo(database, user=self.role, password=READER_PASSWORD)
+        self._pool = ConnectionPool(database, min_size=1, max_size=8, open=True)
         self.sql(SCHEMA)
         self.sql(f"CREATE ROLE {self.role} LOGIN PASSWORD '{READER_PASSWORD}'")
         self.sql(f"GRANT SELECT ON products, notes, pairs TO {self.role}")
         for name, key in KEYS.items():
             self.sql("INSERT INTO products VALUES (%s, %s, 20, 'active', 'New')", key, name)
 
+    def __exit__(self, *_):
+        super().__exit__()
+        self._pool.close()
+
     def sql(self, statement, *parameters):
-        with psycopg.connect(self.database) as db:
+        with self._pool.connection() as db:
             cursor = db.execute(statement, parameters or None)
             return cursor.fetchall() if cursor.description else None
 

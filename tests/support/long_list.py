@@ -15,6 +15,7 @@ NAMES = ["Anvil", "Bolt", "Lamp", "Twin", "Twin", "Lamp shade", "Crème", "Ann's
 SCHEMA = """
     CREATE TABLE goods (id serial PRIMARY KEY, name text, price numeric(8, 2), is_locked boolean, shelf text);
     CREATE TABLE notes (id serial PRIMARY KEY, good_id int REFERENCES goods, text varchar(20));
+    CREATE TABLE markers (text text);
     CREATE TABLE logins (at timestamptz DEFAULT now())
 """
 TARGET = """
@@ -22,6 +23,7 @@ TARGET = """
     login: {steps: [{type: Password, text: "${PASSWORD}"}, {click: Log in}]}
     ignore: {tables: [logins]}
     jobs: {wait: 0}
+    marker: {seed: "INSERT INTO markers VALUES ({{ marker }})", path: /marker}
     operations:
       set_price:
         title: Set a price
@@ -83,6 +85,8 @@ class LongList(Site):
                 return 303, {"Location": "/", "Set-Cookie": "list=in; Path=/"}, ""
             if "list=in" not in request.headers.get("cookie", ""):
                 return _LOGIN
+            if address.path == "/marker":
+                return str(db.execute("SELECT text FROM markers").fetchall())
             goods = db.execute("SELECT id, name, price, shelf FROM goods ORDER BY id").fetchall()
             for key, name, price, shelf in goods:
                 if form and address.path.startswith(f"/goods/{key}/notes"):

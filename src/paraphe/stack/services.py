@@ -1,6 +1,7 @@
 """Runs one service in this process."""
 
 import asyncio
+import gc
 import importlib
 import logging
 import socket
@@ -13,6 +14,8 @@ from paraphe.service.settings import Settings
 from paraphe.web.login_tokens import login_link
 
 _LARGEST_MESSAGE = 256 * 2**20  # A CDP client sends a whole file, encoded, in one WebSocket message.
+# At Python 3.11's default of 700, a service spends a noticeable part of its start and of each page on collections.
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -32,6 +35,7 @@ def serve(name: str, port: int | None) -> None:
     """Runs a service or a worker until it is stopped."""
     settings = Settings()
     logs.configure(name)
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     if name == "worker":
         from paraphe.evaluator.runs.worker import Worker
 

@@ -25,7 +25,7 @@ from paraphe.workflows.dialogue import Dialogue
 from paraphe.workflows.live import save_download
 from paraphe.workflows.runs import OUTAGE_LIMIT
 
-_SECONDS_BETWEEN_LOOKS = 0.5
+_SECONDS_BETWEEN_LOOKS = 0.2
 _ROWS_AT_A_LOOK = 30
 
 

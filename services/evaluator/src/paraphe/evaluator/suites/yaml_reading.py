@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, TypeVar
 
 import yaml
@@ -18,6 +19,7 @@ MAX_BYTES = 2 * 2**20
 MAX_VALUES = 500_000
 MAX_CHARACTERS = 20_000_000
 MAX_DEPTH = 40
+_LONGEST_REMEMBERED = 2**16
 
 KeyPath = tuple[str | int, ...]
 Model = TypeVar("Model", bound=BaseModel)
@@ -38,6 +40,15 @@ def decode(name: str, data: bytes) -> str:
     return text
 
 
+def _parse(text: str) -> object:
+    # Text pasted on a Mac may hold "é" as two characters, which no page or row would equal.
+    return yaml.compose(unicodedata.normalize("NFC", text), yaml.BaseLoader)
+
+
+# Each run loads its suite and its target anew, and parsing takes most of that time. Nothing changes the nodes.
+_parse_again = lru_cache(maxsize=16)(_parse)
+
+
 @dataclass
 class Document:
     """Reads a YAML file in which every scalar is text: `no`, `007` and `1.10` stay as they were written."""
@@ -56,8 +67,7 @@ class Document:
         if len(text) > MAX_BYTES:
             raise self._fault(1, f"the file is over {MAX_BYTES // 2**20} MiB. Split it.")
         try:
-            # Text pasted on a Mac may hold "é" as two characters, which no page or row would equal.
-            root = yaml.compose(unicodedata.normalize("NFC", text), yaml.BaseLoader)
+            root = _parse_again(text) if len(text) <= _LONGEST_REMEMBERED else _parse(text)
         except RecursionError:
             raise self._fault(1, f"the file nests over {MAX_DEPTH} levels.") from None
         except yaml.YAMLError as error:
