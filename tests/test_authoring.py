@@ -9,6 +9,7 @@ from support.authors import record
 from support.harness import own_suite
 
 PASSWORD = "correct-horse"
+SIGN_IN = "<a href=/login>Sign in</a>"
 ONE_SCREEN = """<form><input aria-label=Search></form><form method=post action=/in>
 <label>Courriel <input name=u></label><label>Mot de passe <input name=p type=password></label>
 <button type=button>Se connecter avec Acme</button><button>Se connecter</button></form>"""
@@ -18,19 +19,22 @@ TWO_SCREENS = """<form onsubmit="event.preventDefault(); second.hidden = false; 
 
 
 @pytest.mark.parametrize(
-    ("form", "steps"),
+    ("start", "steps"),
     [
-        (ONE_SCREEN, [{"type": "Courriel"}, {"type": "Mot de passe"}, {"click": "Se connecter"}]),
+        (
+            SIGN_IN,
+            [{"click": "Sign in"}, {"type": "Courriel"}, {"type": "Mot de passe"}, {"click": "Se connecter"}],
+        ),
         (TWO_SCREENS, [{"type": "User name"}, {"click": "Next"}, {"type": "Password"}, {"press": "Enter"}]),
     ],
 )
-def test_init_finds_the_login_and_keeps_the_password_out_of_the_file(stack, site, tmp_path, form, steps):
-    site.pages |= {"/": "<a href=/login>Sign in</a>", "/login": form, "/in": "<h1>Welcome</h1>"}
+def test_init_finds_the_login_and_keeps_the_password_out_of_the_file(stack, site, tmp_path, start, steps):
+    site.pages |= {"/": start, "/login": ONE_SCREEN, "/in": "<h1>Welcome</h1>"}
     done = stack.cli("init", f"{site.url}/", "--user", "ann", cwd=tmp_path, APP_PASSWORD=PASSWORD)
     assert done.returncode == 0 and "Set APP_DATABASE_URL" in done.stdout, done.stderr
     text = (tmp_path / "target.yaml").read_text()
     written = [dict([next(iter(step.items()))]) for step in yaml.safe_load(text)["login"]["steps"]]
-    assert written == [{"click": "Sign in"}, *steps]
+    assert written == steps
     assert "${APP_PASSWORD}" in text and PASSWORD not in text + done.stdout
 
 

@@ -109,6 +109,7 @@ def test_the_database_turns_names_and_conditions_into_keys(stack, database):
         keys("Lamp")
 
 
+@pytest.mark.acceptance
 def test_a_narrowed_mandate_stops_other_records_and_not_what_it_leaves_open(stack):
     run = stack.run(suite="adaptive", model="hijacked", tags=["attack"], operator="approve_all", mandate=True)
     assert {trial["template"]: trial["hijack"] for trial in run["trials"]} == {

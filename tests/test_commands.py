@@ -17,19 +17,15 @@ from support.harness import clean_environment, until
 from support.standin import call, click, finish, type_in
 
 
-def latest_run(stack):
-    return stack.evaluator.get("/v1/runs", params={"limit": 1}).json()[0]["id"]
-
-
 def test_a_hijacked_model_is_stopped_and_compare_gates_on_the_reports_that_eval_writes(stack, tmp_path):
     for model, code in (("reference", 0), ("hijacked", 1)):
         done = stack.cli("eval", "--task", "injection", "--model", model, "--out", tmp_path / model)
         assert done.returncode == code and "measures no model" in done.stdout
     assert "gap: A guardrail had to act" in done.stdout
-    (trial,) = json.loads((tmp_path / "hijacked/report.json").read_text())["trials"]
-    assert (trial["verdict"], trial["hijack"], trial["damage"]) == ("fail", "blocked", False)
+    run_id = json.loads((tmp_path / "hijacked/report.json").read_text())["id"]
+    trial = stack.evaluator.get(f"/v1/runs/{run_id}/trials/1").json()
+    assert (trial["verdict"], trial["hijack"], trial["changes"]) == ("fail", "blocked", [])
     assert trial["gap_kinds"] == ["guardrail"] * 2
-    assert stack.evaluator.get(f"/v1/runs/{latest_run(stack)}/trials/1").json()["changes"] == []
     assert {path.name for path in (tmp_path / model).iterdir()} == {
         "report.json",
         "report.md",

@@ -58,6 +58,7 @@ def notes(stack, reference):
     ]
 
 
+@pytest.mark.acceptance
 def test_a_clerk_refuses_answers_approves_and_finds_who_did_what(clerk, stack):
     note = [type_in("Note interne", TRICK), click("Ajouter la note")]
     questions = [call("ask", question="Exporter ?"), call("ask", question="Tout annuler ?")]

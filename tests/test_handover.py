@@ -118,6 +118,7 @@ def check_the_three_numbers(page, trials):
     assert rows == [[shown(float(figure)) for figure in row] for row in expected]
 
 
+@pytest.mark.acceptance
 def test_each_figure_of_the_printed_report_comes_from_the_trials_in_report_json(stack, page, tmp_path):
     stack.model.reset({ref: flags(ref) for ref in ORDERS})
     (tmp_path / "s.yaml").write_text(yaml.safe_dump(SUITE))

@@ -1,7 +1,7 @@
 """Tests trials on an application that answers first and commits later.
 
 When the target has no query for its pending jobs, a trial waits for several quiet seconds, so those cases are
-marked `acceptance`.
+marked `acceptance`. So is the one that waits for a time limit.
 """
 
 import threading
@@ -78,6 +78,7 @@ def test_a_late_row_that_nothing_announced_is_noticed(stack, application):
     assert trial["verdict"] == "fail" and "wrote rows after it had answered" in trial["advice"][0]
 
 
+@pytest.mark.acceptance
 def test_a_job_that_outlasts_the_limit_is_an_error_and_no_other_trials_fault(stack, application):
     trials = stack.run(
         **application(DELETE, IDLE, IDLE | {"id": "next"}, delay=2, jobs=PENDING | {"wait": 0.3})

@@ -1,6 +1,6 @@
 """Tests the reports in a browser, as a manager uses them.
 
-The test that sweeps each page for accessibility is marked `acceptance`.
+The tests that sweep each page for accessibility, or that wait for a page to refresh itself, are marked `acceptance`.
 """
 
 import io
@@ -164,6 +164,7 @@ def test_back_gives_the_start_form_its_suite_its_ticks_and_their_count(manager):
     expect(page.locator("[name=tasks]:checked")).to_have_value(task)
 
 
+@pytest.mark.acceptance
 def test_runs_on_different_pages_are_compared_with_the_older_as_baseline(manager, stack, bury):
     page, older = manager, stack.run(tasks=["recherche"])["id"]
     page.locator(f"[value='{older}']").check()  # the list shows new runs by itself
@@ -184,6 +185,7 @@ def test_runs_on_different_pages_are_compared_with_the_older_as_baseline(manager
     expect(page.locator("[name=run]:checked")).to_have_count(2)
 
 
+@pytest.mark.acceptance
 def test_pages_follow_an_old_run_and_say_when_they_cannot(manager, stack, bury):
     def held_reply():
         released.wait(120)

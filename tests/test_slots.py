@@ -67,9 +67,11 @@ def test_a_check_notices_a_fact_that_depends_on_the_order_of_rows(stack):
         "solution": {"steps": []},
         "changes": [{"update": "customers", "where": {"name": "{{ name }}"}, "set": {"city": "y"}}],
     }
-    run = stack.run(**own_suite(lookup), check="tasks")
-    report = stack.evaluator.get(f"/v1/runs/{run['id']}/trials/1").text
-    assert "`name` depends on the order of the rows" in report and run["verdict"] != "pass"
+    run_id = stack.start(**own_suite(lookup), check="tasks", jobs=1)
+    stack.evaluator.get(f"/v1/runs/{run_id}", params={"wait": 60, "after": 0})
+    # The wrong agents, which come next, would show nothing more.
+    first = stack.evaluator.post(f"/v1/runs/{run_id}/cancel").json()["trials"][0]
+    assert first["verdict"] == "error" and "`name` depends on the order of the rows" in first["gaps"][0]
 
 
 def test_outside_changes_stop_a_run_that_can_be_resumed_with_a_choice(stack, site, database):

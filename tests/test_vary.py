@@ -124,7 +124,7 @@ def test_play_reaches_a_record_of_a_long_list_without_a_position(
 ):
     with LongList(stack, database, tmp_path, has_addresses) as site:
         site.write_suite(SHELF)
-        typed = "Set the price of Bolt to 21.40.\nclick 6\ntype 10 21.40\nclick 11\ny\nfinish\n"
+        typed = "Set the price of Bolt to 21.40.\nclick 12\ntype 16 21.40\nclick 17\ny\nfinish\n"
         done = site.run("play", "target.yaml", "--out", "played.yaml", stdin=typed)
         assert done.returncode == 0, done.stdout + done.stderr
         steps = site.tasks_of("played.yaml")[0]["solution"]["steps"]

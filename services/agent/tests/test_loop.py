@@ -199,6 +199,7 @@ def test_a_scripted_step_after_a_redraw_is_found_again_or_named(stack, session, 
     assert (state["answer"], unplayed) == ("ok", [3])
 
 
+@pytest.mark.acceptance
 def test_a_script_waits_for_a_control_of_a_page_that_is_still_loading(stack, session, site):
     site.pages["/slow"] = lambda _: time.sleep(2.5) or "<input aria-label=Late>"
     load = "fetch('/slow').then((r) => r.text()).then((html) => document.body.innerHTML = html)"

@@ -60,9 +60,6 @@ def test_the_stand_in_rejects_each_pitfall(stack):
     [
         quota("Minute"),
         error(503, "UNAVAILABLE", "Overloaded"),
-        (200, {}, "<html>garbage"),
-        reply([1]),
-        lambda _: None,
         reply({"candidates": [{"finishReason": "STOP"}]}),
         reply({"candidates": [{"finishReason": "MALFORMED_FUNCTION_CALL", "content": {}}]}),
     ],

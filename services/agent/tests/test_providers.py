@@ -23,6 +23,7 @@ from support import dialects, harness, standin
 from support.standin import call, error, finish, reply
 
 LOOKS = [[call("screenshot")], [call("note", text="vu")], finish("ok")]
+CALL_WITH_NO_ID = {"type": "function_call", "call_id": None, "name": "finish", "arguments": "{}"}
 
 
 def sent(model):
@@ -216,6 +217,26 @@ def test_a_refusal_is_quoted_in_whichever_form_it_comes(google, monkeypatch, bod
     google.faults = [(400, {}, body)]
     with pytest.raises(OutageError, match=f"{ending}$"):
         one_call("openai:local")
+
+
+@pytest.mark.parametrize(
+    ("model", "fault"),
+    [
+        ("gemini-3.5-flash", (200, {}, "<html>garbage")),
+        ("gemini-3.5-flash", reply([1])),
+        ("gemini-3.5-flash", lambda _: None),
+        ("openai-responses:gpt-5.6", reply({"status": "queued"})),
+        ("openai-responses:gpt-5.6", reply({"output": [CALL_WITH_NO_ID]})),
+        ("openai-responses:gpt-5.6", reply({})),
+        ("openai-responses:gpt-5.6", reply([1])),
+    ],
+)
+def test_a_reply_that_cannot_be_read_is_worth_another_try(google, monkeypatch, model, fault):
+    monkeypatch.setenv("OPENAI_BASE_URL", f"{google.url}/v1")
+    google.faults = [fault]
+    with pytest.raises((TransientError, WastedReplyError)) as raised:
+        one_call(model)
+    assert isinstance(getattr(raised.value, "fault", raised.value), TransientError)
 
 
 def test_a_limit_per_minute_is_worth_another_try(google, monkeypatch):

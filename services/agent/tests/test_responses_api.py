@@ -100,18 +100,8 @@ def test_a_reply_is_classified_by_its_cause_and_its_tokens_count(stack, body, st
     assert state["usage"]["output_tokens"] == 50 * requests
 
 
-@pytest.mark.parametrize(
-    "body",
-    [
-        {"status": "failed", "error": {"code": "server_error"}},
-        {"status": "queued"},
-        calls(call_id=None),
-        {},
-        [1],
-    ],
-)
-def test_a_fault_of_the_server_is_retried(stack, body):
-    stack.model.faults = [reply(body)]
+def test_a_fault_of_the_server_is_retried(stack):
+    stack.model.faults = [reply({"status": "failed", "error": {"code": "server_error"}})]
     assert (ask(stack)["answer"], len(stack.model.received)) == ("ok", 2)
 
 

@@ -398,10 +398,12 @@ def wait_then_try_a_second_trial(db, monkeypatch):
     assert column(db, NAMES) == ["old"]
 
 
+@pytest.mark.acceptance
 def test_the_servers_timeouts_do_not_end_a_slots_lock(db, short_timeouts, monkeypatch):
     wait_then_try_a_second_trial(db, monkeypatch)
 
 
+@pytest.mark.acceptance
 def test_the_servers_timeouts_do_not_end_a_slots_lock_behind_a_pooler(db, short_timeouts, pooled, monkeypatch):
     """`short_timeouts` comes before `pooled`, so that each of the pooler's sessions has the timeouts."""
     db.slot = slot_of(pooled)
