@@ -22,7 +22,7 @@ from paraphe.service.settings import Settings
 from paraphe.stack import health, processes
 from paraphe.stack.local import scratch_home
 from paraphe.stack.postgres import Postgres
-from paraphe.stack.provisioning import superuser
+from paraphe.stack.roles import administrator
 from paraphe.workflows import connection
 
 Variables = dict[str, str]
@@ -77,7 +77,7 @@ def hosted(database: str, address: str = "127.0.0.1") -> Iterator[Host]:
         postgres = Postgres(settings)
         settings.postgres = f"127.0.0.1:{postgres.port}"
         undo.callback(processes.stop, postgres.start(address))
-        with superuser(settings) as db:
+        with administrator(settings) as db:
             db.execute(f"CREATE DATABASE {database}".encode())
         (port,) = processes.free_ports(1)  # Any sooner, Postgres or a connection to it could take this port.
         yield Host(settings.home, settings.database_url("postgres", database), port, undo)

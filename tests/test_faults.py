@@ -85,7 +85,7 @@ def stall_the_worker(stack, _):
 
 
 def restart_after_a_crash(stack, _):
-    """Kills the worker and provisions the stack again, which resets the slots before any worker is back."""
+    """Kills the worker and provisions the stack again before any worker is back."""
     stack.stack.processes["worker"].kill()
     provision(stack.settings)
     stack.stack.start("worker")

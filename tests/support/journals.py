@@ -21,7 +21,7 @@ from paraphe.evaluator.slots.journal import open_journal
 from paraphe.service.settings import Settings
 from paraphe.stack.postgres import Postgres
 from paraphe.stack.processes import stop
-from paraphe.stack.provisioning import superuser
+from paraphe.stack.roles import administrator
 
 
 @contextmanager
@@ -35,7 +35,7 @@ def postgres_alone():
         settings.postgres = f"127.0.0.1:{postgres.port}"
         process = postgres.start()
         try:
-            with superuser(settings) as db:
+            with administrator(settings) as db:
                 db.execute("ALTER SYSTEM SET fsync = off")
                 db.execute("SELECT pg_reload_conf()")
             yield settings
@@ -47,13 +47,13 @@ def postgres_alone():
 def new_database(settings):
     """A superuser's connection to it, which also carries its `url` and its `slot`."""
     name = f"test_{uuid.uuid4().hex[:8]}"
-    with superuser(settings) as server:
+    with administrator(settings) as server:
         server.execute(f"CREATE DATABASE {name}")
     url = settings.database_url("postgres", name)
     with psycopg.connect(url, autocommit=True) as db:
         db.url, db.slot = url, slot_of(url)
         yield db
-    with superuser(settings) as server:  # Its files are far quicker to delete before they reach the disk.
+    with administrator(settings) as server:  # Its files are far quicker to delete before they reach the disk.
         server.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 

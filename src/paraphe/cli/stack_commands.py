@@ -29,12 +29,25 @@ def serve(
 
 
 @commands.command()
-def provision() -> None:
-    """Create or migrate the secrets, roles and databases. `up` and Compose do it for you."""
+def provision(
+    name: Annotated[
+        str | None, typer.Option(help="Reserve the Postgres server for the stack of this name.")
+    ] = None,
+) -> None:
+    """Create or migrate the secrets, roles and databases. `up`, Compose and the Helm chart do it for you."""
     from paraphe.service.settings import Settings
     from paraphe.stack import provisioning
 
-    provisioning.provision(Settings())
+    provisioning.provision(Settings(), name)
+
+
+@commands.command()
+def prepare(name: Literal["evaluator", "agent", "backoffice", "application"]) -> None:
+    """Wait for a service's database, or for an application's clone. The Helm chart runs this before each pod."""
+    from paraphe.cli.terminal import Terminal
+    from paraphe.workflows.preparing import prepare_to_start
+
+    prepare_to_start(name, Terminal())
 
 
 @commands.command()

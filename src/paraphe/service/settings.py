@@ -51,6 +51,9 @@ class Settings(BaseSettings):
     backoffice_url: str | None = None
     backoffice_password: str | None = Field(default=None, repr=False)
     postgres: str | None = None
+    postgres_parameters: str | None = None
+    postgres_admin: str = "postgres"
+    postgres_admin_database: str = "postgres"
     max_sessions: PositiveInt = 32
     worker_trials: PositiveInt = 32
     copies: str | None = None
@@ -117,9 +120,16 @@ class Settings(BaseSettings):
 
     def witness_url(self) -> str:
         """Returns the address at which the agent reads Comptoir's real orders. Only the agent has its password."""
-        return f"postgresql://{WITNESS_ROLE}:{self.secret('agent', WITNESS_ROLE)}@{self.postgres}/backoffice"
+        return self._postgres_url(WITNESS_ROLE, self.secret("agent", WITNESS_ROLE), "backoffice")
 
     def database_url(self, role: str, database: str | None = None) -> str:
+        """Returns the address of a database, by default the role's own. The role `postgres` stands for the administrator."""
         if not self.postgres:
             raise ServiceError("No Postgres is set: use `paraphe up`, or set PARAPHE_POSTGRES to HOST:PORT.")
-        return f"postgresql://{role}:{quote(self.secret(role), safe='')}@{self.postgres}/{database or role}"
+        user = self.postgres_admin if role == "postgres" else role
+        return self._postgres_url(user, self.secret(role), database or role)
+
+    def _postgres_url(self, user: str, password: str, database: str) -> str:
+        user, password, database = (quote(part, safe="") for part in (user, password, database))
+        query = f"?{self.postgres_parameters}" if self.postgres_parameters else ""
+        return f"postgresql://{user}:{password}@{self.postgres}/{database}{query}"

@@ -2,7 +2,7 @@
 
 from psycopg.sql import SQL, Identifier
 
-from paraphe.backoffice.install import install
+from paraphe.backoffice.install import install, is_installed
 from paraphe.contracts.target import Slot
 from paraphe.evaluator.runs.comptoir_slots import add_missing, comptoir_slot
 from paraphe.evaluator.runs.store import Store
@@ -10,14 +10,16 @@ from paraphe.evaluator.slots import adoption
 from paraphe.evaluator.slots.adoption_state import read_adoption
 from paraphe.evaluator.slots.catalog import Connection
 from paraphe.evaluator.slots.cloning import hold_template
-from paraphe.evaluator.slots.connection import hold
+from paraphe.evaluator.slots.connection import SlotInUseError, hold
 from paraphe.evaluator.slots.journal import Journal
 from paraphe.service.errors import InputError
 from paraphe.service.settings import ALL_SLOT_DATABASES, SLOT_DATABASES, SLOT_TEMPLATE, Settings
 
+_LONGEST_TRIAL = "30min"
+
 
 async def prepare_slots(settings: Settings) -> None:
-    """Migrates and adopts the template and each slot that exists, and clones the slots that are missing."""
+    """Migrates and adopts the template, updates each slot that exists, and clones the slots that are missing."""
     template, store = comptoir_slot(settings, SLOT_TEMPLATE), Store(settings)
     async with store.db.connected(), hold_template(template) as db:
         await _install(db, template, settings)
@@ -32,21 +34,39 @@ async def prepare_slots(settings: Settings) -> None:
 
 
 async def _update(slot: Slot, store: Store, settings: Settings) -> bool:
-    """Resets a slot, migrates it and adopts it again. Returns False if its journal cannot reset it."""
-    async with hold(slot) as db:
-        if await read_adoption(db):
-            journal = Journal(db, slot.name)
-            try:
-                await journal.verify()
-                await store.archive.keep_rows(journal)  # the last stack may have died in a trial
-                await journal.reset()
-            except InputError:
+    """Resets a slot, and migrates it if it is out of date. Returns False if its journal cannot reset it.
+
+    Trials may be under way, as during an upgrade of a cluster. A slot that is up to date is then left to its trial,
+    whose agent may still write even if its worker has died. One that is out of date is waited for.
+    """
+    is_current = is_installed(slot.database, settings.clerk_password())
+    try:
+        async with hold(slot, patience="10ms" if is_current else _LONGEST_TRIAL) as db:
+            is_adopted = await read_adoption(db) is not None
+            if is_current and is_adopted and await store.is_leased(slot.name):
+                return True
+            if is_adopted and not await _reset(Journal(db, slot.name), store):
                 return False
-        await _install(db, slot, settings)
+            if not (is_current and is_adopted):
+                await _install(db, slot, settings)
+    except SlotInUseError:
+        if not is_current:
+            raise
+    return True
+
+
+async def _reset(journal: Journal, store: Store) -> bool:
+    try:
+        await journal.verify()
+        await store.archive.keep_rows(journal)  # the last stack may have died in a trial
+        await journal.reset()
+    except InputError:
+        return False
     return True
 
 
 async def _install(db: Connection, slot: Slot, settings: Settings) -> None:
     await adoption.release(db)
-    install(f"{slot.database}?options=-crole%3Dslots", settings.clerk_password())
+    separator = "&" if "?" in slot.database else "?"
+    install(f"{slot.database}{separator}options=-crole%3Dslots", settings.clerk_password())
     await adoption.adopt(db)

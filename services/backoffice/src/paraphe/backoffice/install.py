@@ -5,7 +5,7 @@ from pathlib import Path
 import psycopg
 
 from paraphe.backoffice.accounts import hash_password
-from paraphe.service.migrations import upgrade
+from paraphe.service.migrations import latest_revision, upgrade
 from paraphe.service.settings import ALL_SLOT_DATABASES
 
 CLERK = "camille"
@@ -24,3 +24,16 @@ def install(url: str, password: str) -> None:
             "ON CONFLICT (login) DO UPDATE SET password_hash = excluded.password_hash",
             (CLERK, hash_password(password)),
         )
+
+
+def is_installed(url: str, password: str) -> bool:
+    """Returns whether `install` would have nothing to change in a database."""
+    with psycopg.connect(url) as db:
+        try:
+            revision = db.execute("SELECT version_num FROM alembic_version").fetchone()
+            stored = db.execute("SELECT password_hash FROM users WHERE login = %s", (CLERK,)).fetchone()
+        except psycopg.ProgrammingError:  # A table or a column is missing.
+            return False
+    if stored is None or revision != (latest_revision("backoffice"),):
+        return False
+    return stored == (hash_password(password, stored[0].partition("$")[0]),)

@@ -190,6 +190,12 @@ class Store:
         rows = await self.db.query(f"SELECT DISTINCT unnest(slots) AS slot FROM runs WHERE NOT ({_ENDED})")
         return [row["slot"] for row in rows]
 
+    async def is_leased(self, slot: str) -> bool:
+        """Returns whether a trial has this slot. It keeps it until its evidence is stored, even if its worker dies."""
+        return bool(
+            await self.db.query("SELECT slot FROM trials WHERE state = 'running' AND slot = %s", (slot,))
+        )
+
     async def check_stopped(self, run_id: str) -> None:
         """Raises ConflictError unless the run has stopped with some trial left to play."""
         if not (await self._row(run_id, f"{_STOPPED} AS stopped"))["stopped"]:
