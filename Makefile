@@ -60,6 +60,7 @@ shop: $(BIN)/django-admin
 	@$(EXAMPLE)/django-admin/run.py --serve
 
 # Each of these two installs its application from Debian's packages. SERVE=1 only starts the application, and SAMPLE=N keeps N tasks.
+# JOBS=N sets the number of copies that the Django, Redmine and Directus examples play on.
 redmine: setup
 	@scripts/system-packages --redmine
 	@$(EXAMPLE)/redmine/run.py $(if $(SERVE),--serve)

@@ -18,7 +18,7 @@ NAMES = (
     "doors",
     "scale",
 )
-SLOW_NAMES = ("endurance", "recording", "live_writes", "routines")
+SLOW_NAMES = ("copies", "endurance", "recording", "live_writes", "routines")
 
 for name in sys.argv[1:] or NAMES:
     if name not in NAMES + SLOW_NAMES:

@@ -17,6 +17,9 @@ login:
 slots:
   - url: ${APP_URL:-http://127.0.0.1:8000/}
     database: ${APP_DATABASE_URL}
+# With this, `--jobs 16` clones that database 16 times, and starts the application on each clone.
+# copies:
+#   command: DATABASE_URL="$PARAPHE_SLOT_DATABASE" exec bin/server --port "$PARAPHE_SLOT_PORT"
 
 # Every request that is not a plain read waits for the operator. `paraphe run` and `paraphe check`
 # print the lines that your pages need.
