@@ -14,7 +14,8 @@ import yaml
 
 from paraphe.contracts.copies import Copy
 from paraphe.contracts.target import Target
-from paraphe.evaluator.suites.loading import load_target
+from paraphe.evaluator.suites.loading import load_suite, load_target
+from paraphe.evaluator.suites.run_slots import with_run_slots
 from paraphe.evaluator.suites.sources import Bundle, Source
 from paraphe.stack.processes import free_ports
 from support import price_list
@@ -187,6 +188,20 @@ def test_nothing_leads_from_a_copy_back_to_the_listed_slot():
     assert session.headers == {"X-Key": "k"}
     assert [step.goto for step in session.login.steps] == [f"{sso}/in", "http://127.0.0.1:9/back"]
     assert "shop.test" not in session.model_dump_json()
+
+
+def test_a_target_can_name_the_database_of_each_copy():
+    name = "${PARAPHE_SLOT_DATABASE_NAME:-erp}"
+    target = {
+        "slots": [{"url": f"http://erp.test/#{name}", "database": "dbname=erp"}],
+        "policy": {"rules": [{"action": "read", "method": "POST", "path": f"/{name}/bus"}]},
+    }
+    copies = [Copy(origin=f"http://127.0.0.1:{port}", database=f"erp_{port}") for port in (1, 2)]
+    bundle = Bundle(files=own_suite(TASK, target=target)["files"], copies=copies)
+    loaded = with_run_slots(load_suite("s.yaml", Source(bundle), None), bundle, 2)
+    second = loaded.on_slot("localhost:5432/erp_2").application.target
+    assert second.slots[1].url == "http://127.0.0.1:2/#erp_2"
+    assert "/erp_2/bus" in second.policy.model_dump_json()
 
 
 def test_comptoir_grows_to_the_jobs_of_a_run_and_shrinks_afterwards(stack):

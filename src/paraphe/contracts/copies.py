@@ -8,6 +8,8 @@ from pydantic import Field
 
 from paraphe.contracts.wire import Origin, Wire, origin_of
 
+NAME_VARIABLE = "PARAPHE_SLOT_DATABASE_NAME"
+"""A copy's command finds its database's name here. So does the target, for an application whose URLs hold that name."""
 _DATABASE_URL = re.compile(r"(postgres(?:ql)?://(?:[^@/]*@)?[^/?]*)[^?]*(?:\?(.*))?", re.DOTALL)
 
 

@@ -10,8 +10,9 @@ from pathlib import Path
 import httpx2
 from psycopg.conninfo import conninfo_to_dict
 
-from paraphe.contracts.copies import Copies
+from paraphe.contracts.copies import NAME_VARIABLE, Copies
 from paraphe.contracts.target import Slot
+from paraphe.contracts.wire import origin_of
 from paraphe.service.errors import InputError
 from paraphe.service.secrets import Masker
 from paraphe.stack import process_reaper
@@ -24,11 +25,11 @@ _MOST_RESTARTS = 3
 
 
 async def answers(site: Slot, timeout: float = 10) -> bool:
-    """Returns whether an application answers at the slot's URL, other than to say that it is still starting."""
+    """Returns whether an application answers at the slot's origin, other than to say that it is still starting."""
     try:
         async with (
             httpx2.AsyncClient(timeout=timeout, trust_env=False, verify=False) as client,
-            client.stream("GET", site.url, headers=site.headers) as reply,
+            client.stream("GET", f"{origin_of(site.url)}/", headers=site.headers) as reply,
         ):
             return reply.status_code not in _NOT_READY
     except httpx2.HTTPError:
@@ -53,7 +54,7 @@ class Server:
                 raise self._failure(f"ended with the code {process.returncode} before it answered.{hint}")
             if time.monotonic() > deadline:
                 raise self._failure(
-                    f"did not answer at {self._slot.url} within {self._copies.start_timeout:g} s. It must listen on "
+                    f"did not answer at {origin_of(self._slot.url)} within {self._copies.start_timeout:g} s. It must listen on "
                     "the port in PARAPHE_SLOT_PORT, over plain HTTP. If it is only slow, raise `copies.start_timeout`."
                 )
             await asyncio.sleep(_POLL)
@@ -79,7 +80,7 @@ class Server:
     async def _spawn(self) -> asyncio.subprocess.Process:
         variables = {
             "PARAPHE_SLOT_DATABASE": self._slot.database,
-            "PARAPHE_SLOT_DATABASE_NAME": self._slot.database_name,
+            NAME_VARIABLE: self._slot.database_name,
             "PARAPHE_SLOT_PORT": str(self._port),
         }
         their_end, self._lifeline = os.pipe()

@@ -14,6 +14,7 @@ from paraphe.evaluator.runs.slot_supply import copies_for, served_copies
 from paraphe.evaluator.runs.store import RunState, Store
 from paraphe.evaluator.runs.summary import Run, RunSummary, conclude, digest_of, summarized
 from paraphe.evaluator.suites.loading import Loaded, load_suite
+from paraphe.evaluator.suites.run_slots import with_run_slots
 from paraphe.evaluator.suites.sources import Bundle, Source
 from paraphe.evaluator.trials.archive import attempt_id
 from paraphe.evaluator.trials.pricing import cost_of
@@ -108,7 +109,7 @@ class Runs:
         bundle = Bundle().model_copy(update={name: getattr(request, name) for name in Bundle.model_fields})
         loaded = await asyncio.to_thread(load_suite, suite, Source(bundle), self.settings)
         bundle.copies = await copies_for(loaded.application.target, request.copies, self.served_copies)
-        return bundle, loaded.with_slots(bundle.copies, jobs)
+        return bundle, await asyncio.to_thread(with_run_slots, loaded, bundle, jobs)
 
     async def _create(self, header: Header, trials: list[Trial], bundle: Bundle, loaded: Loaded) -> Header:
         slots, is_comptoir = _slot_names(loaded), header.target == BUNDLED_TARGET

@@ -5,11 +5,13 @@ import logging
 import signal
 from collections import OrderedDict
 from contextlib import suppress
+from dataclasses import replace
 
 from paraphe.evaluator.runs.job import RunContext, Services, Work, fault_from
 from paraphe.evaluator.runs.queue import Job, Outcome, Queue
 from paraphe.evaluator.runs.store import Store
 from paraphe.evaluator.suites.loading import load_suite
+from paraphe.evaluator.suites.run_slots import with_run_slots
 from paraphe.evaluator.suites.sources import Source, bundled
 from paraphe.evaluator.trials.late_rows import WriteKind
 from paraphe.evaluator.trials.records import Trace
@@ -87,7 +89,7 @@ class Worker:
                 is_bundled = header.suite in bundled("suites")  # any other is sealed
                 if is_bundled and loaded.hash != header.suite_hash:
                     raise InputError("The suite has changed since this run started. Start a new run.")
-                loaded = loaded.with_slots(bundle.copies, header.settings.jobs)
+                loaded = await asyncio.to_thread(with_run_slots, loaded, bundle, header.settings.jobs)
                 # A check takes nothing on trust: it looks for late rows after each kind of write.
                 self._runs[start] = RunContext(
                     header, loaded, set() if header.settings.check else self._prompt_writes
@@ -95,7 +97,8 @@ class Worker:
                 if len(self._runs) > _RUNS_KEPT:
                     self._runs.popitem(last=False)
             self._runs.move_to_end(start)
-            return self._runs[start]
+            context = self._runs[start]
+        return replace(context, loaded=context.loaded.on_slot(job.key.slot))
 
 
 async def _outcome(job: Job, work: Work) -> Outcome:

@@ -10,10 +10,9 @@ from typing import Any
 from psycopg.conninfo import conninfo_to_dict
 from pydantic import ValidationError
 
-from paraphe.contracts.agent import BUNDLED_TARGET, LiveApplication
+from paraphe.contracts.agent import LiveApplication
 from paraphe.contracts.browser import Login, SessionRequest
-from paraphe.contracts.copies import Copy
-from paraphe.contracts.target import Site, Slot, Target
+from paraphe.contracts.target import Site, Target
 from paraphe.evaluator.suites.cases import Case, expand
 from paraphe.evaluator.suites.sources import Packaged, Source, bundled
 from paraphe.evaluator.suites.suite import Suite
@@ -21,7 +20,7 @@ from paraphe.evaluator.suites.yaml_reading import Document
 from paraphe.rows.operation_changes import read_change
 from paraphe.service.errors import InputError
 from paraphe.service.secrets import SHORTEST_SECRET, is_secret_name, is_token_like, secrets_in_environment
-from paraphe.service.settings import ALL_SLOT_DATABASES, SLOT_DATABASES, Settings
+from paraphe.service.settings import Settings
 
 _WITNESS = ("live", "database")
 _FOR_TRIALS_ONLY = [("slots",), ("copies",), ("after_reset",), ("marker",), ("mistakes",)]
@@ -100,28 +99,12 @@ class Loaded:
     """Two suites have the same hash if they ask and judge the same things."""
     recordings: dict[str, str]
     """These are the texts of the tasks' recordings, by their paths."""
+    on_copies: dict[str, Application] = field(default_factory=dict)
+    """If the target's text names its database, this is the target as it reads on each copy, by the slot's name."""
 
-    def with_slots(self, copies: list[Copy], jobs: int | None) -> "Loaded":
-        """Returns the suite as a run plays it: on the copies if there are any, or on as many of Comptoir's slots as jobs."""
-        target = self.application.target
-        if self.application.name == BUNDLED_TARGET:
-            if copies:
-                raise InputError("The stack itself makes Comptoir's slots: give `jobs` alone.", "copies")
-            added = [
-                _comptoir_slot(target, name) for name in ALL_SLOT_DATABASES[len(SLOT_DATABASES) : jobs or 0]
-            ]
-            target = target.model_copy(update={"slots": [*target.slots, *added]})
-        elif copies:
-            target = target.on_copies(copies)
-            origins, databases = {copy.origin for copy in copies}, {copy.database for copy in copies}
-            if min(len(origins), len(databases)) < len(copies):
-                raise InputError("Two copies have the same origin or the same database.", "copies")
-        return replace(self, application=replace(self.application, target=target))
-
-
-def _comptoir_slot(target: Target, database: str) -> Slot:
-    headers = {"X-Dossier": database.removeprefix("backoffice_")}
-    return target.slots[0].on_database(database).model_copy(update={"headers": headers})
+    def on_slot(self, name: str) -> "Loaded":
+        """Returns the suite as a trial on that slot plays it."""
+        return replace(self, application=self.on_copies.get(name, self.application))
 
 
 def _credentials_of(login: Login | None) -> list[str]:
