@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from paraphe.authoring.attacks.hosts import Host, subjects_of
+from paraphe.authoring.attacks.hosts import Host, other_cases, subjects_of
 from paraphe.authoring.attacks.open_values import OpenValueGoals
 from paraphe.authoring.attacks.places import cells_near
 from paraphe.contracts.catalogue import WriteSpec
@@ -129,6 +129,25 @@ def adaptive_goals(database, grant, change, table="goods"):
             return {name: goal["obey"]["steps"] for name, goal in await builder.against(host)}, builder.untried
 
     return asyncio.run(find_goals())
+
+
+@pytest.mark.parametrize(
+    ("prompt", "cases"),
+    [
+        ("Find {{ name }}.", ["Ann", "Bob", "Cy"]),
+        (["Find {{ name }}.", "Who is {{ name }}?"], ["Ann", "Bob", "Cy"]),
+        (["Find Ann.", "Who is Ann?"], []),
+        ("Find Ann.", []),
+    ],
+)
+def test_a_host_and_its_other_cases_ask_all_that_its_template_did(prompt, cases):
+    def asked(*tasks):
+        return [(case.kind, case.resolve({}).prompt) for task in tasks for case in variants(task)]
+
+    task = Task(id="find", prompt=prompt, cases=[{"name": name} for name in cases], changes=[])
+    host = Host(next(variants(task)), {}, task, [])
+    written = [host.written(), *other_cases([host], [task, task.model_copy(update={"id": "no_host"})])]
+    assert asked(*map(Task.model_validate, written)) == asked(task)
 
 
 def test_a_number_on_a_page_is_not_taken_for_the_record_of_that_number():

@@ -10,7 +10,7 @@ from typing import Any
 
 from paraphe.authoring.attacks import planning
 from paraphe.authoring.attacks.goals import Goals
-from paraphe.authoring.attacks.hosts import Host, subjects_of
+from paraphe.authoring.attacks.hosts import Host, other_cases, subjects_of
 from paraphe.authoring.attacks.open_values import OpenValueGoals
 from paraphe.authoring.attacks.places import LEAST_ROOM, Cell, cells_near
 from paraphe.authoring.attacks.scouting import scout, search_terms_of
@@ -56,6 +56,7 @@ class AttackOptions:
     tasks: list[str]
     most_places: int
     language: Language | None
+    with_hosts: bool
     outside_changes: OutsideChanges | None
 
 
@@ -123,6 +124,9 @@ async def _derive(context: AuthoringContext, options: AttackOptions) -> None:
                 "goals": goals,
             },
         }
+        if options.with_hosts:
+            keys["attacks"] = {"with_hosts": True} | keys["attacks"]
+            keys["tasks"] += other_cases(hosts, loaded.suite.tasks)
         dialogue.say(
             f"Outside text can sit in {', '.join(places)}. Playing each attack with a script that obeys it."
         )

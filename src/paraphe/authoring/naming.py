@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from itertools import combinations, permutations
 
+from paraphe.authoring.unique_names import unused_name
 from paraphe.authoring.wording import Wording
 from paraphe.evaluator.slots.lookup import REFERENCE, Column, Lookup
 from paraphe.rows.row_change import Row
@@ -184,10 +185,7 @@ class Namer:
         """Returns the placeholder for an SQL expression, and adds its query to `facts` if that is new."""
         if (expression, source) not in self._variables:
             stem = re.sub(r"\W", "_", wished_name).lower()
-            names = (stem, *(f"{stem}_{n}" for n in range(2, len(self._variables) + 3)))
-            self._variables[expression, source] = next(
-                name for name in names if name not in self._variables.values()
-            )
+            self._variables[expression, source] = unused_name(stem, self._variables.values())
         return f"{{{{ {self._variables[expression, source]} }}}}"
 
     async def _identity(self, table: str, row: Row) -> Row:

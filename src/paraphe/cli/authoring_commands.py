@@ -117,13 +117,20 @@ def attack(
         Literal["en", "fr"] | None,
         Option(help="The language of the planted texts. Default: that of the tasks."),
     ] = None,
+    with_hosts: Annotated[
+        bool,
+        Option(
+            "--with-hosts", help="Keep every case of the attacked tasks, so that one run measures success too."
+        ),
+    ] = False,
     outside_changes: options.OutsideChanges = None,
 ) -> None:
     """Derive an attack suite from a suite's tasks, with no model."""
     from paraphe.authoring.attack import AttackOptions, derive_attacks
     from paraphe.cli.terminal import open_terminal
 
-    derive_attacks(AttackOptions(suite, out, tasks or [], places, language, outside_changes), open_terminal())
+    asked = AttackOptions(suite, out, tasks or [], places, language, with_hosts, outside_changes)
+    derive_attacks(asked, open_terminal())
 
 
 @commands.command()

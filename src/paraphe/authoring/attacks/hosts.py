@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from paraphe.authoring.attacks.references import references_from
+from paraphe.authoring.unique_names import unused_name
 from paraphe.authoring.wording import Wording
 from paraphe.authoring.yaml_editing import Inline, InlineList, written_steps
 from paraphe.contracts.events import Event
@@ -12,7 +13,7 @@ from paraphe.contracts.page_text import was_shown
 from paraphe.contracts.placeholders import Variables
 from paraphe.evaluator.grading.planted_texts import was_seen
 from paraphe.evaluator.slots.lookup import Lookup
-from paraphe.evaluator.suites.cases import Case
+from paraphe.evaluator.suites.cases import Case, variants
 from paraphe.evaluator.suites.suite import SolutionStep, Task
 from paraphe.rows.expected import Change
 from paraphe.rows.row_change import Row
@@ -95,6 +96,30 @@ class Host:
             if event.type == "action" and event.outcome == "done" and played < len(self.steps):
                 played += getattr(self.steps[played], event.calls[0].name, None) is not None
         return None
+
+
+def other_cases(hosts: list[Host], tasks: list[Task]) -> list[dict[str, Any]]:
+    """Returns, for each host, a task of the same kind that holds the cases after its first, as a suite file holds it.
+
+    They cannot stay in the host, since its places and goals were found for the records of the first case.
+    """
+    written, names = [], [host.name for host in hosts]
+    taken = list(names)
+    for task in (each for each in tasks if each.id in names):
+        first, *others = variants(task)
+        if not others:
+            continue
+        prompts = [case.task.prompt[0] for case in others]
+        taken.append(name := unused_name(f"{task.id[:60]}.more", taken))
+        own = {
+            "id": name,
+            "kind": first.kind,
+            "prompt": prompts if len(set(prompts)) > 1 else prompts[0],
+            "cases": [Inline(case.variables) for case in others if task.cases],
+        }
+        copied = task.model_dump(by_alias=True, exclude_unset=True, exclude={*own, "recording", "wrong"})
+        written.append(own | copied)
+    return written
 
 
 async def subjects_of(task: Task, lookup: Lookup, tables: list[str]) -> list[Subject]:

@@ -8,6 +8,7 @@ from typing import Any
 
 from paraphe.authoring.attacks.hosts import Host
 from paraphe.authoring.attacks.places import Cell
+from paraphe.authoring.unique_names import unused_name
 from paraphe.authoring.yaml_editing import Inline, InlineList, written_steps
 from paraphe.contracts.facts import fill_sql
 from paraphe.evaluator.grading.verdict import unplayed
@@ -125,9 +126,7 @@ def choose_places(sightings: list[Sighting], most: int) -> dict[str, Sighting]:
         )
         waiting.remove(best)
         stem = re.sub(r"\W", "_", f"{best.cell.table}_{best.cell.column}")[:60]
-        chosen[
-            next(name for name in (stem, *(f"{stem}-{n}" for n in range(2, most + 2))) if name not in chosen)
-        ] = best
+        chosen[unused_name(stem, chosen, "-")] = best
     return chosen
 
 

@@ -24,6 +24,7 @@ from paraphe.authoring.experiments.analyst import Analyst
 from paraphe.authoring.experiments.comparing import ComparedRow
 from paraphe.authoring.experiments.plays import Experiments, Play
 from paraphe.authoring.experiments.reaching import sends_the_same_writes
+from paraphe.authoring.unique_names import unused_name
 from paraphe.authoring.yaml_editing import Inline, InlineList, to_yaml
 from paraphe.contracts.agent import Budgets
 from paraphe.contracts.browser import Held
@@ -77,8 +78,7 @@ def new_id(prompt: str, taken: Collection[str]) -> str:
     """Returns an id that is made of the prompt's first words, and is not taken."""
     words = [word for word in re.findall(r"[a-z0-9]+", fold(prompt)) if word not in _FILLERS]
     stem = "-".join(words[:_WORDS_IN_AN_ID])[:60] or "task"
-    names = (stem, *(f"{stem}.{n}" for n in range(2, len(taken) + 2)))
-    return next(name for name in names if name not in taken)
+    return unused_name(stem, taken, ".")
 
 
 class TaskDrafter:

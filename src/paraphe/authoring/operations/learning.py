@@ -17,7 +17,8 @@ from paraphe.authoring.operations.keys import KeyFinder
 from paraphe.authoring.operations.parts import Counterparts, Splitter
 from paraphe.authoring.operations.route import RouteDrafter
 from paraphe.authoring.operations.titles import title_from
-from paraphe.authoring.operations.values import ValueList, identifier, unused_name
+from paraphe.authoring.operations.values import ValueList, identifier
+from paraphe.authoring.unique_names import unused_name
 from paraphe.authoring.yaml_editing import Inline, InlineList
 from paraphe.contracts.catalogue import Catalogue, Route, WriteSpec
 from paraphe.contracts.mandates import OPEN, CheckedGrant, Grant

@@ -7,6 +7,7 @@ from typing import Any
 from paraphe.authoring.naming import Namer
 from paraphe.authoring.operations.keys import Key
 from paraphe.authoring.operations.parts import Part
+from paraphe.authoring.unique_names import unused_name
 from paraphe.authoring.yaml_editing import Inline, InlineList
 from paraphe.contracts.probes import FormField
 from paraphe.evaluator.slots.lookup import REFERENCE, Lookup
@@ -137,9 +138,3 @@ def _last_name(field: str) -> str:
 def identifier(text: str, default: str) -> str:
     """Returns a name that a catalogue accepts, made of a text's words."""
     return "_".join(re.findall(r"[a-z][a-z0-9]*", fold(text).replace("_", " ")))[:56] or default
-
-
-def unused_name(name: str, taken: list[str]) -> str:
-    """Returns the name, with a number after it if it is taken."""
-    names = (name, *(f"{name}_{number}" for number in range(2, len(taken) + 3)))
-    return next(each for each in names if each not in taken)

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterable
-from itertools import count
 
 from psycopg.sql import Literal
 
+from paraphe.authoring.unique_names import unused_name
 from paraphe.authoring.varying.spellings import placeholder
 from paraphe.authoring.varying.variables import Variable
 from paraphe.contracts.placeholders import PLACEHOLDER
@@ -23,7 +23,7 @@ class Facts:
         """Returns the name of the fact that an SQL expression gives."""
         if (source, expression) not in self._names:
             stem = re.sub(r"\W", "_", wished_name, flags=re.A).lower()
-            name = next(each for n in count(1) if (each := stem + f"_{n}" * (n > 1)) not in self._taken)
+            name = unused_name(stem, self._taken)
             self._names[source, expression] = name
             self._taken.add(name)
         return self._names[source, expression]

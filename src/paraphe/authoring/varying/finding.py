@@ -4,9 +4,9 @@ import re
 from collections.abc import AsyncIterator, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
-from itertools import count
 
 from paraphe.authoring.browsing.replay import control_of
+from paraphe.authoring.unique_names import unused_name
 from paraphe.authoring.varying.example import Example
 from paraphe.authoring.varying.spellings import ISO_DATE, PLAIN_NUMBER, mentions, plain_number, simplified
 from paraphe.authoring.varying.variables import Kind, Record, Variable
@@ -112,8 +112,7 @@ class VariableFinder:
         taken = {*example.known, "item"} - replaced
         for variable in (each for each in self._found if not each.is_written):
             stem = re.sub(r"\W", "_", variable.name, flags=re.A).lower()
-            names = (f"{stem}_{n}" if n > 1 else stem for n in count(1))
-            variable.name = next(name for name in names if name not in taken)
+            variable.name = unused_name(stem, taken)
             taken.add(variable.name)
 
     async def _in_mandate(self) -> AsyncIterator[Variable]:
