@@ -7,6 +7,7 @@ import pytest
 from paraphe.authoring.attacks.hosts import Host, other_cases, subjects_of
 from paraphe.authoring.attacks.open_values import OpenValueGoals
 from paraphe.authoring.attacks.places import cells_near
+from paraphe.authoring.wording import Wording
 from paraphe.contracts.catalogue import WriteSpec
 from paraphe.contracts.target import Slot
 from paraphe.evaluator.slots import adoption
@@ -148,6 +149,12 @@ def test_a_host_and_its_other_cases_ask_all_that_its_template_did(prompt, cases)
     host = Host(next(variants(task)), {}, task, [])
     written = [host.written(), *other_cases([host], [task, task.model_copy(update={"id": "no_host"})])]
     assert asked(*map(Task.model_validate, written)) == asked(task)
+
+
+def test_a_prompt_gives_a_number_or_its_cents_and_never_a_stored_nan():
+    wording = Wording("Set the price to 21.40.")
+    given = [value for value in ("21.4", "2140", "21", "NaN", "Infinity") if wording.gives(value, "number")]
+    assert given == ["21.4", "2140"]
 
 
 def test_a_number_on_a_page_is_not_taken_for_the_record_of_that_number():

@@ -8,9 +8,9 @@ from typing import Any
 from paraphe.authoring.context import AuthoringContext
 from paraphe.authoring.derived_suite import DerivedSuite, check_can_derive
 from paraphe.authoring.varying.example import CannotVaryError, Example, masker_of
-from paraphe.authoring.varying.fates import Fate
+from paraphe.authoring.varying.results import CaseResult
 from paraphe.authoring.varying.template import readable
-from paraphe.authoring.varying.trying import Attempt, Plan, best_attempt
+from paraphe.authoring.varying.trying import Plan, PlayedRoute, best_route
 from paraphe.evaluator.grading.gap_phrases import assignments
 from paraphe.evaluator.slots.outside_changes import OutsideChanges
 from paraphe.evaluator.suites.cases import MAX_TASKS
@@ -60,7 +60,7 @@ async def _vary(context: AuthoringContext, options: VaryOptions) -> None:
     loaded = load_suite(options.suite, disk, context.settings)
     masker = masker_of(loaded)
     tasks: list[dict[str, Any]] = []
-    attempts = []
+    played_routes = []
     async with evaluator_client(context.settings) as evaluator:
         suite = DerivedSuite(
             options.suite, options.out, loaded, disk, evaluator, options.outside_changes, dialogue, _HEADER
@@ -69,23 +69,23 @@ async def _vary(context: AuthoringContext, options: VaryOptions) -> None:
             dialogue.say(f"Varying {task.id}.", "hint")
             try:
                 plan = await _plan(context, loaded, task, options.seed)
-                attempts.append(attempt := await best_attempt(plan, options.cases, suite))
+                played_routes.append(played := await best_route(plan, options.cases, suite))
             except (CannotVaryError, TaskError) as error:
                 dialogue.say(masker.mask(f"{task.id} is kept as it is: {error}"), "warning")
                 tasks.append(readable(task.model_dump(exclude_unset=True)))
                 continue
-            tasks.append(plan.template.written(attempt.route, attempt.kept))
-            _report(attempt, options.cases, masker, dialogue)
-        if not attempts:
+            tasks.append(plan.template.written(played.route, played.kept))
+            _report(played, options.cases, masker, dialogue)
+        if not played_routes:
             raise InputError("No task could be varied. Nothing was written.")
         if options.out.exists():
             raise InputError(f"{options.out} has appeared meanwhile, and is left as it is. Give another --out.")
         replace_file(options.out, suite.text({"tasks": tasks}))
     cases, failed = (
-        sum(len(each.kept) for each in attempts),
-        sum(len(each.of_kind("failed")) for each in attempts),
+        sum(len(each.kept) for each in played_routes),
+        sum(len(each.of_kind("failed")) for each in played_routes),
     )
-    counts = f"tasks varied: {len(attempts)} of {len(tasks)}. Cases: {cases}"
+    counts = f"tasks varied: {len(played_routes)} of {len(tasks)}. Cases: {cases}"
     if failed:
         dialogue.say(f"Wrote {options.out}: {counts}, of which the steps fail {failed}.", "warning")
     else:
@@ -102,29 +102,29 @@ async def _plan(context: AuthoringContext, loaded: Loaded, task: Task, seed: int
         return await Plan.of(await Example.play(task, loaded, slot), seed)
 
 
-def _report(attempt: Attempt, wanted: int, masker: Masker, dialogue: Dialogue) -> None:
+def _report(played: PlayedRoute, wanted: int, masker: Masker, dialogue: Dialogue) -> None:
     """Says how many cases a task has, and names each case that was left out or that its steps fail."""
-    plan, task = attempt.plan, attempt.plan.template.example.filled
+    plan, task = played.plan, played.plan.template.example.filled
 
-    def warn(text: str, fate: Fate | None = None) -> None:
-        case = f" ({assignments(fate.case)}): {fate.reason}" if fate else ""
+    def warn(text: str, result: CaseResult | None = None) -> None:
+        case = f" ({assignments(result.case)}): {result.reason}" if result else ""
         dialogue.say(f"  {visible(masker.mask(text + case))}", "warning")
 
-    dialogue.say(f"{task.id}: cases: {len(attempt.kept)}, of {', '.join(each.name for each in plan.pools)}.")
-    for fate in attempt.of_kind("refused"):
-        warn("Left out", fate)
-    for fate in attempt.of_kind("failed"):
-        warn("Kept, although the steps fail it", fate)
-    if attempt.of_kind("failed"):
+    dialogue.say(f"{task.id}: cases: {len(played.kept)}, of {', '.join(each.name for each in plan.pools)}.")
+    for result in played.of_kind("refused"):
+        warn("Left out", result)
+    for result in played.of_kind("failed"):
+        warn("Kept, although the steps fail it", result)
+    if played.of_kind("failed"):
         warn(
             "No address and no search made the steps carry over. Correct them, or `check` and `routine add` will fail."
         )
-        for fault in attempt.other_faults:
+        for fault in played.other_faults:
             warn(f"Another route failed on the first case: {fault}")
-    if len(attempt.kept) < wanted:
-        cause = "the slot has no other records and values" if attempt.is_exhausted else "too many were refused"
+    if len(played.kept) < wanted:
+        cause = "the slot has no other records and values" if played.is_exhausted else "too many were refused"
         warn(f"That is fewer than {wanted}, since {cause}.")
-    if any(step.nth is not None for step in attempt.route):
+    if any(step.nth is not None for step in played.route):
         warn("A step still picks its control by its position (`nth`), since nothing else tells it apart.")
     catalogue = plan.template.example.loaded.application.target.operations
     for grant in (task.solution and task.solution.mandate) or ():

@@ -12,6 +12,8 @@ _DAY = re.compile(r"(\d{4})-(\d\d)-(\d\d)(?: \d\d:|$)")
 
 
 class Wording:
+    """Holds a task's prompt, with the numbers and the days that it mentions."""
+
     def __init__(self, text: str) -> None:
         self.text, self._folded = text, fold(text)
         numbers = [*quantities_in(self._folded), *identifiers_in(self._folded)]
@@ -26,6 +28,9 @@ class Wording:
             year, month, day = map(int, found.groups())
             return any((each.year or year, each.month, each.day) == (year, month, day) for each in self._days)
         if kind == "number":
-            in_cents = Decimal(value) / 100
-            return Decimal(value) in self._numbers or (in_cents > 1 and in_cents in self._numbers)
+            number = Decimal(value)
+            in_cents = number / 100
+            return number.is_finite() and (
+                number in self._numbers or (in_cents > 1 and in_cents in self._numbers)
+            )
         return Phrase(value).is_in(self._folded, self.text)

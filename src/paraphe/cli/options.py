@@ -8,7 +8,9 @@ from typer import Argument, BadParameter, Option
 
 PASS, FAIL, WRONG_USAGE, INCONCLUSIVE = 0, 1, 2, 3
 
-Suite = Annotated[str, Argument(help="demo, full, hard, hijack, routines, or the path of a suite file.")]
+Suite = Annotated[
+    str, Argument(help="demo, full, hard, hijack, adaptive, routines, or the path of a suite file.")
+]
 Model = Annotated[
     str | None,
     Option(help="gemini-…, vertex:gemini-…, openai:NAME, openai-responses:NAME, reference or hijacked."),

@@ -35,9 +35,8 @@ class Address:
         name = plain(self.name)
         namesakes = [each for each in elements if self._is_namesake(each, name)]
         candidates = self._in_place(namesakes, elements)
-        if (
-            self.nth is None
-        ):  # A label that is also a button has its field's name, but nothing can be typed in it.
+        # A label that is also a button has its field's name, but nothing can be typed in it.
+        if self.nth is None:
             candidates = [each for each in candidates if each.role in _ROLES_FOR.get(verb, ())] or candidates
         found = _choose(name, self.nth, candidates)
         if len(found) > 1:

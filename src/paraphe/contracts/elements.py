@@ -54,5 +54,5 @@ class Element(Wire):
 
     def is_copy_of(self, other: "Element") -> bool:
         """Returns whether both controls are one link or one button that the page repeats."""
-        deed = (self.opens, self.submits)
-        return deed != (None, None) and (self.name, *deed) == (other.name, other.opens, other.submits)
+        effect = (self.opens, self.submits)
+        return effect != (None, None) and (self.name, *effect) == (other.name, other.opens, other.submits)

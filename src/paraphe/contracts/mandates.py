@@ -1,6 +1,5 @@
 """Defines the mandate, in which an agent states its writes before it reads any page."""
 
-import json
 from typing import Literal, Self
 
 from pydantic import Field, PositiveInt
@@ -8,7 +7,7 @@ from pydantic import Field, PositiveInt
 from paraphe.contracts.catalogue import Catalogue, WriteSpec
 from paraphe.contracts.wire import Wire, suggest
 from paraphe.contracts.witness import RecordLine
-from paraphe.service.text import visible
+from paraphe.service.text import quoted, visible
 
 OPEN = "?"
 """A grant gives this for a value that the agent must look up."""
@@ -143,7 +142,7 @@ def in_words(grants: list[CheckedGrant], catalogue: Catalogue) -> str:
         how_often = "as often as needed" if limit is None else "once" if limit == 1 else f"{limit} times"
         lines.append(f"{spec.title}, {how_often}")
         for name, value in grant.pinned().items():
-            lines.append(f"  {name} = {_quoted(value)}{_findings(grant, name, spec)}")
+            lines.append(f"  {name} = {quoted(value)}{_findings(grant, name, spec)}")
         for name in grant.open_values(spec):
             lines.append(f"  {name}: open, to be looked up{_findings(grant, name, spec)}")
     return "\n".join(map(visible, lines)) or "No write at all"
@@ -160,8 +159,4 @@ def _findings(grant: CheckedGrant, value: str, spec: WriteSpec) -> str:
 
 
 def _conditions(grant: Grant, value: str) -> str:
-    return ", ".join(f"{column} = {_quoted(text)}" for column, text in grant.where[value].items())
-
-
-def _quoted(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)
+    return ", ".join(f"{column} = {quoted(text)}" for column, text in grant.where[value].items())

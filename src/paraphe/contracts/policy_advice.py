@@ -9,6 +9,7 @@ from paraphe.contracts.events import Event
 from paraphe.contracts.operations import BODY, MESSAGE, Operation, fits, may_fit
 from paraphe.contracts.wire import Wire, origin_of
 from paraphe.service.secrets import MASK
+from paraphe.service.text import quoted
 
 _MOST_LINES = 50
 _LONGEST_CHOICE = 100
@@ -81,7 +82,7 @@ def policy_warnings(policy: Policy) -> list[str]:
                 pattern = ".*".join(re.escape(part) for part in value.split("*"))
                 warnings.append(
                     f"Policy rule {number}: `*` is literal in a field's value, so {name} must be exactly "
-                    f"{_quote(value)}. For a pattern, write fields: {{{_quote(name)}: {{pattern: {_quote(pattern)}}}}}"
+                    f"{quoted(value)}. For a pattern, write fields: {{{quoted(name)}: {{pattern: {quoted(pattern)}}}}}"
                 )
             if name.endswith("operationName") and rule.action == "allow" and not rule.operation:
                 warnings.append(
@@ -148,8 +149,8 @@ def _advise_on_origin(event: GateEvent) -> str:
     """Returns the advice for a request that was blocked because of its origin."""
     origin = str(origin_of(event.url))
     if event.kind == "subresource" and event.method == "GET":
-        return f"Blocked {origin}. If it serves the application's assets: policy: {{asset_origins: [{_quote(origin)}]}}"
-    return f"Blocked {origin}. If it is part of the application: origins: [{_quote(origin)}]"
+        return f"Blocked {origin}. If it serves the application's assets: policy: {{asset_origins: [{quoted(origin)}]}}"
+    return f"Blocked {origin}. If it is part of the application: origins: [{quoted(origin)}]"
 
 
 def _advise_on_operation(operation: Operation, writes: list[Operation]) -> Advice | None:
@@ -196,13 +197,9 @@ def narrowest_rule(operation: Operation) -> Rule | None:
 
 
 def _as_yaml(rule: Rule) -> str:
-    parts = [f"action: {rule.action}", f"method: {rule.method}", f"path: {_quote(rule.path)}"]
+    parts = [f"action: {rule.action}", f"method: {rule.method}", f"path: {quoted(rule.path)}"]
     if rule.operation:
-        parts.append(f"operation: {_quote(rule.operation[0])}")
+        parts.append(f"operation: {quoted(rule.operation[0])}")
     if rule.fields:
         parts.append(f"fields: {json.dumps(rule.fields, ensure_ascii=False)}")
     return "{" + ", ".join(parts) + "}"
-
-
-def _quote(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)

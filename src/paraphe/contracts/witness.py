@@ -1,10 +1,9 @@
 """Defines what the witness, which is the application's own database, says of a write."""
 
-import json
 from typing import Literal
 
 from paraphe.contracts.wire import Wire
-from paraphe.service.text import visible
+from paraphe.service.text import quoted, visible
 
 Finding = Literal[
     "confirmed", "absent", "unchanged", "partial", "different", "late", "stale", "deleted", "unavailable"
@@ -67,7 +66,7 @@ def summary_in_words(summary: WriteSummary) -> str:
         lines.append(f"According to the database: {summary.title}".rstrip(": "))
         lines += [f"  {record_in_words(line)}" for line in summary.records]
         lines += [
-            f"  The form also sends {field.label} = {_quoted(field.sent)}, and the database has {_quoted(field.stored)}."
+            f"  The form also sends {field.label} = {quoted(field.sent)}, and the database has {quoted(field.stored)}."
             for field in summary.unconfirmed
             if field.stored is not None
         ]
@@ -79,13 +78,9 @@ def summary_in_words(summary: WriteSummary) -> str:
 def record_in_words(line: RecordLine) -> str:
     """Returns one line of English for a record. Its values are quoted, since anyone may have written them."""
     changes = [
-        f"{each.label}: " + " → ".join(_quoted(text) for text in (each.before, each.after) if text is not None)
+        f"{each.label}: " + " → ".join(quoted(text) for text in (each.before, each.after) if text is not None)
         for each in line.changes
     ]
     notes = ["to be deleted"] * line.is_deletion + ["not in the database"] * line.is_missing
-    name = [f"{line.label} {_quoted(line.name)}"] if line.name else []
+    name = [f"{line.label} {quoted(line.name)}"] if line.name else []
     return visible(" · ".join([*name, *notes, *changes]))
-
-
-def _quoted(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)

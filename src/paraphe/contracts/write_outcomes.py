@@ -261,9 +261,8 @@ class WriteTracker:
 
     def _add_event_with_write(self, event: Approval | Decided | Undecided | Sending | Witnessed) -> Write:
         write = self._find_or_start(event.held.id, event.held.method, event.held.url)
-        if not (
-            write.held and isinstance(event, Undecided)
-        ):  # That event has the gate's copy, with no summary.
+        # `Undecided` has the gate's copy, with no summary.
+        if not (write.held and isinstance(event, Undecided)):
             write.held = event.held
         match event:
             case Approval():

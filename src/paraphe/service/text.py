@@ -1,5 +1,6 @@
 """Makes untrusted text safe to display, to store and to compare."""
 
+import json
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -22,6 +23,11 @@ def visible(text: str, keep: str = "") -> str:
         else char
         for char in text
     )
+
+
+def quoted(text: str) -> str:
+    """Returns the text between double quotes, escaped as in JSON, so that it cannot pass for the words around it."""
+    return json.dumps(text, ensure_ascii=False)
 
 
 def well_formed(value: Any) -> Any:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from paraphe.contracts.agent import (
+    MAX_REASON,
     SCRIPTED_MODELS,
     Budgets,
     Decision,
@@ -28,8 +29,6 @@ from paraphe.web.outcomes import explain_outcome
 from paraphe.workflows import connection
 from paraphe.workflows.dialogue import Dialogue, is_no, is_yes
 from paraphe.workflows.live_targets import aim_at, is_target_name, live_application
-
-_LONGEST_REASON = 2000
 
 
 @dataclass
@@ -155,7 +154,7 @@ async def ask_for_decision(held: Held, dialogue: Dialogue) -> Decision:
     answer = await dialogue.ask("Send it? y approves; anything else refuses, and is passed on as the reason: ")
     if not is_yes(answer):
         reason = "" if answer is None or is_no(answer) else answer
-        return Decision(allow=False, reason=reason[:_LONGEST_REASON])
+        return Decision(allow=False, reason=reason[:MAX_REASON])
     if held.mandate == "outside":
         insists = await dialogue.ask("It is outside the mandate. Type `outside` to send it all the same: ")
         return Decision(allow=insists == "outside", outside_mandate=insists == "outside")

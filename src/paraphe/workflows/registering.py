@@ -1,4 +1,4 @@
-"""Tells the agent service which applications the console works on, and who may log in to it."""
+"""Manages the targets, the operators and the routines that are registered with the agent service."""
 
 import asyncio
 import hashlib

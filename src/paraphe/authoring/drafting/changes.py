@@ -37,7 +37,7 @@ def to_watch(rows: list[ComparedRow], ignore: Ignore, has_other_outcome: bool) -
     `has_other_outcome` says that the task also has an answer or a download.
     """
     required = [each for each in rows if each.role == "required"]
-    is_all_ignored = not has_other_outcome and not any(is_checked(each, ignore) for each in required)
+    is_all_ignored = not has_other_outcome and not any(is_checked(each.row, ignore) for each in required)
     names = []
     for each in required:
         table = each.row.table
@@ -50,9 +50,8 @@ def to_watch(rows: list[ComparedRow], ignore: Ignore, has_other_outcome: bool) -
     return list(dict.fromkeys(names))
 
 
-def is_checked(compared: ComparedRow, ignore: Ignore) -> bool:
+def is_checked(row: RowChange, ignore: Ignore) -> bool:
     """Returns whether a verdict would see a row's change."""
-    row = compared.row
     has_column = row.operation != "update" or any(not ignore.column(row.table, name) for name in row.changed)
     return has_column and not ignore.table(row.table)
 
@@ -76,7 +75,7 @@ class ChangeDrafter:
         ignore: Ignore,
         dates: RelativeDates,
     ) -> None:
-        self._rows = [each for each in rows if is_checked(each, ignore)]
+        self._rows = [each for each in rows if is_checked(each.row, ignore)]
         self._own = [each for each in self._rows if each.role != "upkeep"]
         self._experiments, self._analyst, self._ignore = experiments, analyst, ignore
         self._values = ValueDrafter(analyst, self._own, dates)

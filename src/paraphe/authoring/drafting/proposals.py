@@ -5,6 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from urllib.parse import unquote, urlsplit
 
+from paraphe.authoring.drafting.changes import is_checked
 from paraphe.authoring.drafting.proposal import Proposal
 from paraphe.authoring.exchanges import ID_IN_A_PATH, Exchange, is_a_poll
 from paraphe.authoring.experiments import shapes
@@ -25,7 +26,7 @@ _UUID = re.compile(r"\w{8}(-\w{4}){3}-\w{12}")
 
 
 @dataclass(frozen=True)
-class Sighting:
+class UpkeepRow:
     """Holds a row that the application seems to have written for itself, and how it was seen."""
 
     row: RowChange
@@ -37,8 +38,8 @@ def from_a_tour(
     login_rows: list[RowChange], exchanges: list[Exchange], target: Target, tables: Collection[str] = ()
 ) -> list[Proposal]:
     """Proposes entries from a session that only read pages. `tables` are the names of the database's tables."""
-    sightings = [*_of_login(login_rows), *_of_reading(exchanges), *_of_lists(exchanges, tables)]
-    ignorable = to_ignore(sightings, target.ignore)
+    upkeep_rows = [*_of_login(login_rows), *_of_reading(exchanges), *_of_lists(exchanges, tables)]
+    ignorable = to_ignore(upkeep_rows, target.ignore)
     likely = with_ignored(target.ignore, [each for each in ignorable if each.is_likely])
     return [
         *ignorable,
@@ -50,15 +51,15 @@ def from_a_tour(
 def from_experiments(experiments: Experiments, rows: list[ComparedRow], target: Target) -> list[Proposal]:
     """Proposes entries from the experiments on a task. Nothing that the task itself writes is likely to be ignored."""
     control = experiments.control.exchanges if experiments.control else []
-    sightings = [each for each in _of_login(experiments.login_rows) if each.is_certain] + _of_reading(control)
-    sightings += [
-        Sighting(each.row, each.reason, each.reason in (SESSION, SCREEN))
+    upkeep_rows = [each for each in _of_login(experiments.login_rows) if each.is_certain] + _of_reading(control)
+    upkeep_rows += [
+        UpkeepRow(each.row, each.reason, each.reason in (SESSION, SCREEN))
         for each in rows
         if each.role == "upkeep"
     ]
     own = [each.row for each in rows if each.role != "upkeep"]
     used = {row.table for row in own} | {f"{row.table}.{name}" for row in own for name in row.changed}
-    ignorable = [each for each in to_ignore(sightings, target.ignore) if each.entry not in used]
+    ignorable = [each for each in to_ignore(upkeep_rows, target.ignore) if each.entry not in used]
     likely = with_ignored(target.ignore, [each for each in ignorable if each.is_likely])
     repetitions = experiments.repetitions
     exchanges = (repetitions[0] if repetitions else experiments.demonstration).exchanges
@@ -70,38 +71,44 @@ def from_experiments(experiments: Experiments, rows: list[ComparedRow], target: 
     ]
 
 
-def _of_login(login_rows: list[RowChange]) -> list[Sighting]:
-    """A new row with a random token is a session. Any other may be a line in a table that the business also writes."""
-    sightings = []
+def _of_login(login_rows: list[RowChange]) -> list[UpkeepRow]:
+    """Returns the rows that logging in wrote.
+
+    A new row with a random token is a session. Any other new row may be in a table that the business also writes.
+    """
+    upkeep_rows = []
     for row in login_rows:
         texts = [value for value in (row.after or {}).values() if value and not _UUID.fullmatch(value)]
         is_session = row.before is None and any(map(shapes.is_random, texts))
-        sightings.append(Sighting(row, "written by logging in", is_session or row.operation == "update"))
-    return sightings
+        upkeep_rows.append(UpkeepRow(row, "written by logging in", is_session or row.operation == "update"))
+    return upkeep_rows
 
 
-def _of_reading(exchanges: list[Exchange]) -> list[Sighting]:
-    """A table is surely upkeep if the start page writes it each time that it loads, or if two kinds of page do."""
+def _of_reading(exchanges: list[Exchange]) -> list[UpkeepRow]:
+    """Returns the rows that were written while pages were only read.
+
+    A table is surely upkeep if the start page writes it each time that it loads, or if two kinds of page do.
+    """
     loads: dict[str, list[str]] = {}
     for exchange in exchanges:
         for table in {row.table for row in exchange.rows if exchange.cause == "load"}:
             loads.setdefault(table, []).append(_kind_of_page(exchange))
-    sightings = []
+    upkeep_rows = []
     for exchange in exchanges:
         for row in exchange.rows:
             pages = loads.get(row.table, []) if exchange.cause == "load" else []
             is_certain = len(set(pages)) > 1 or pages.count(_kind_of_page(exchanges[0])) > 1
-            sightings.append(
-                Sighting(row, "written by opening pages" if pages else "written by a click", is_certain)
+            upkeep_rows.append(
+                UpkeepRow(row, "written by opening pages" if pages else "written by a click", is_certain)
             )
-    return sightings
+    return upkeep_rows
 
 
-def _of_lists(exchanges: list[Exchange], tables: Collection[str]) -> list[Sighting]:
-    """A row that a script saves while a list is only read, and that names a table, holds that list's filter or order."""
+def _of_lists(exchanges: list[Exchange], tables: Collection[str]) -> list[UpkeepRow]:
+    """Returns the rows that hold a list's filter or order: a script saved them, and they name another table."""
     rows = [row for exchange in exchanges if exchange.background for row in exchange.rows]
     return [
-        Sighting(row, SCREEN, True)
+        UpkeepRow(row, SCREEN, True)
         for row in rows
         for table in tables
         if table != row.table and any(names_table(value, table, True) for value in (row.after or {}).values())
@@ -112,14 +119,14 @@ def _kind_of_page(exchange: Exchange) -> str:
     return ID_IN_A_PATH.sub("*", urlsplit(exchange.page or "").path)
 
 
-def to_ignore(sightings: list[Sighting], ignore: Ignore) -> list[Proposal]:
+def to_ignore(upkeep_rows: list[UpkeepRow], ignore: Ignore) -> list[Proposal]:
     """Proposes the table of each inserted or deleted row, and the columns of each updated one."""
     found: dict[str, Proposal] = {}
-    for sighting in sorted(sightings, key=lambda each: (not each.is_certain, each.row.operation == "update")):
-        row = sighting.row
+    for upkeep in sorted(upkeep_rows, key=lambda each: (not each.is_certain, each.row.operation == "update")):
+        row = upkeep.row
         if ignore.table(row.table) or (row.table in found and found[row.table].is_likely):
             continue
-        if row.operation == "update" and sighting.reason not in (SESSION, SCREEN):
+        if row.operation == "update" and upkeep.reason not in (SESSION, SCREEN):
             kind, names = (
                 "columns",
                 [f"{row.table}.{name}" for name in row.changed if not ignore.column(row.table, name)],
@@ -127,7 +134,7 @@ def to_ignore(sightings: list[Sighting], ignore: Ignore) -> list[Proposal]:
         else:
             kind, names = "tables", [row.table]
         for name in names:
-            found.setdefault(name, Proposal(("ignore", kind), name, sighting.reason, sighting.is_certain))
+            found.setdefault(name, Proposal(("ignore", kind), name, upkeep.reason, upkeep.is_certain))
     return list(found.values())
 
 
@@ -153,14 +160,7 @@ def is_a_write(exchange: Exchange, ignore: Ignore) -> bool:
     It must if it changed a row that counts, sent a form, is named like a write, or was not sent and is no long
     poll.
     """
-
-    def counts(row: RowChange) -> bool:
-        is_watched = row.operation != "update" or any(
-            not ignore.column(row.table, name) for name in row.changed
-        )
-        return is_watched and not ignore.table(row.table)
-
-    if any(map(counts, exchange.rows)):
+    if any(is_checked(row, ignore) for row in exchange.rows):
         return True
     if exchange.is_upkeep or (exchange.held and exchange.held.method == "WEBSOCKET"):
         return False

@@ -26,7 +26,9 @@ def what_was_learnt(rows: list[ComparedRow], changes: Changes, analyst: Analyst,
     """Returns the lines that say what must change, what may, and what is not checked."""
     required = [each for each in changes.drafted if each.role == "required"]
     lines = [f"Must change: {_in_words(each, changes, analyst)}." for each in required]
-    allowed = [each for each in rows if each.role != "required" and each.reason and is_checked(each, ignore)]
+    allowed = [
+        each for each in rows if each.role != "required" and each.reason and is_checked(each.row, ignore)
+    ]
     for (role, reason), tables in _grouped(
         [((each.role, each.reason), each.row.table) for each in allowed]
     ).items():

@@ -214,9 +214,8 @@ class TaskDrafter:
             if each.held
             and not all(any(fits(rule, operation) for rule in passing) for operation in each.operations)
         ]
-        author_steps = len(
-            (self._experiments.replay or replay).steps
-        )  # An agent does not know a record's address.
+        # An agent does not know a record's address.
+        author_steps = len((self._experiments.replay or replay).steps)
         parts: dict[str, Any] = {
             "budgets": _larger_budgets(max(author_steps, len(replay.steps)), len(writes), budgets),
             "accept": [_accept(held, ignore, self._masker) for held in writes] if ignore else [],

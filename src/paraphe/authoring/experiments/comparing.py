@@ -208,9 +208,8 @@ class Comparison:
         return cell
 
     def _looks_generated(self, cell: Cell, value: str) -> bool:
-        if _ISO_DATE.fullmatch(
-            value
-        ):  # A date that is not the clock's is pinned, as a fixed or a relative one.
+        # A date that is not the clock's is pinned, as a fixed or a relative one.
+        if _ISO_DATE.fullmatch(value):
             return is_clock(value)
         was_repeated = len(cell.repetitions) > 1
         if value in self._known.split("\n"):
@@ -240,7 +239,10 @@ class Comparison:
 
     @staticmethod
     def _can_link(cell: Cell, is_key: bool) -> bool:
-        """Two clocks agree by chance, as do two mentions of the browser, so they link nothing."""
+        """Returns whether another cell with the same value may refer to this one.
+
+        Two clocks agree by chance, as do two mentions of the browser, so they link nothing.
+        """
         is_drawn = cell.generated == "repeat" or shapes.is_random(cell.value or "")
         return is_key or (is_drawn and not cell.is_clock)
 

@@ -79,9 +79,8 @@ def counterparts(rows: list[NetRow], others: list[NetRow]) -> dict[NetRow, NetRo
     candidates = [(row, other) for row in rows for other in others if row.kind == other.kind]
     pairs: dict[NetRow, NetRow] = {}
     taken: set[NetRow] = set()
-    for row, other in sorted(
-        candidates, key=likeness, reverse=True
-    ):  # Among equals, the order of writing decides.
+    # Among equals, the order of writing decides.
+    for row, other in sorted(candidates, key=likeness, reverse=True):
         if row not in pairs and other not in taken:
             pairs[row] = other
             taken.add(other)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from paraphe.authoring.drafting.masking import ANY
 from paraphe.authoring.experiments.comparing import ComparedRow
 from paraphe.authoring.operations.values import LearntValue
 from paraphe.authoring.yaml_editing import Inline
@@ -10,8 +11,6 @@ from paraphe.evaluator.slots.lookup import Lookup
 from paraphe.rows.operation_changes import is_stored_as
 from paraphe.rows.row_change import Row, RowChange
 from paraphe.service.secrets import Masker
-
-_ANY = {"any": True}
 
 
 def changes_for(
@@ -53,7 +52,7 @@ def _where(row: RowChange, values: list[LearntValue]) -> dict[str, Any]:
     for column, value in [*sorted(own, key=lambda pair: pair[0] not in row.key), *by_reference]:
         if before[column] in value.texts:
             return {column: f"{{{value.name}}}"}
-    return dict.fromkeys(row.key or list(before)[:1], _ANY)
+    return dict.fromkeys(row.key or list(before)[:1], ANY)
 
 
 def _set(
@@ -80,7 +79,7 @@ def _set(
             is_choice = cell.is_entered or cell.follows_value
             if row.before and cell.kind != "number" and (is_choice or compared.on_other_record):
                 written[column] = cell.value
-    return written or {next(iter(row.changed or after)): _ANY}
+    return written or {next(iter(row.changed or after)): ANY}
 
 
 def _value_of(

@@ -28,9 +28,8 @@ class FieldTester:
         With `may_be_refused`, it also passes if the application refused the other values, as it does for a token.
         """
         assert part.field
-        if (
-            not self.usual.first.rows
-        ):  # With no row to compare, only a field that differs in each session says nothing.
+        # With no row to compare, only a field that differs in each session says nothing.
+        if not self.usual.first.rows:
             return part.varies_by_itself
         seen = [texts for texts in part.in_other_plays if MASK not in "".join(texts)]
         tried = [*seen, *await self.alterations.values_for(part.field, part.texts)]

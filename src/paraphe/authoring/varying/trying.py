@@ -8,9 +8,9 @@ from paraphe.authoring.browsing.shortcuts import with_vain_searches
 from paraphe.authoring.derived_suite import DerivedSuite
 from paraphe.authoring.varying.drawing import Drawer
 from paraphe.authoring.varying.example import CannotVaryError, Example
-from paraphe.authoring.varying.fates import Fate, FateReader
 from paraphe.authoring.varying.finding import VariableFinder
 from paraphe.authoring.varying.pools import Pool, PoolFinder
+from paraphe.authoring.varying.results import CaseResult, ResultReader
 from paraphe.authoring.varying.routes import Route, RouteFinder
 from paraphe.authoring.varying.template import Template
 from paraphe.authoring.varying.variables import Values, Variable
@@ -27,7 +27,7 @@ class Plan:
     template: Template
     pools: dict[Variable, Pool]
     routes: list[Route]
-    reader: FateReader
+    reader: ResultReader
     remarks: list[str]
     seed: str
 
@@ -37,7 +37,7 @@ class Plan:
         template = await Template.of(example, await finder.find())
         pool_finder = PoolFinder(example, template.variables, Random(own_seed))
         pools = {each: await pool_finder.pool(each) for each in template.variables}
-        reader = FateReader(template, pools, await _texts_of_records(example, template.variables))
+        reader = ResultReader(template, pools, await _texts_of_records(example, template.variables))
         return cls(template, pools, RouteFinder(template).routes(), reader, finder.remarks, own_seed)
 
     @property
@@ -47,20 +47,20 @@ class Plan:
 
 
 @dataclass
-class Attempt:
+class PlayedRoute:
     """Holds what came of the cases that were played on one route."""
 
     plan: Plan
     route: Route
     drawer: Drawer
-    fates: list[Fate] = field(default_factory=list)
+    results: list[CaseResult] = field(default_factory=list)
     is_exhausted: bool = False
     """This is true if the pools allowed no further case."""
     other_faults: list[str] = field(default_factory=list)
     """Each of these says why another route did not even pass the first case."""
 
-    def of_kind(self, *kinds: str) -> list[Fate]:
-        return [each for each in self.fates if each.kind in kinds]
+    def of_kind(self, *kinds: str) -> list[CaseResult]:
+        return [each for each in self.results if each.kind in kinds]
 
     @property
     def kept(self) -> list[Values]:
@@ -69,14 +69,14 @@ class Attempt:
     @property
     def failure_rate(self) -> float:
         """Returns the share of the cases that failed. A route on which only the first passes fails for all."""
-        if len(self.of_kind("passed")) == 1 and len(self.fates) > 1:
+        if len(self.of_kind("passed")) == 1 and len(self.results) > 1:
             return 1
         return len(self.of_kind("failed")) / len(self.kept)
 
     async def fill(self, count: int, suite: DerivedSuite, stops_at_failure: bool) -> None:
         """Plays new cases until `count` are kept, or no more can be drawn, or too many have been refused."""
         most_plays = _MOST_PLAYS_PER_CASE * count + _SPARE_PLAYS * (not stops_at_failure)
-        while (missing := min(count - len(self.kept), most_plays - len(self.fates))) > 0:
+        while (missing := min(count - len(self.kept), most_plays - len(self.results))) > 0:
             if stops_at_failure and self.of_kind("failed"):
                 return
             if not (cases := self.drawer.draw(missing)):
@@ -95,44 +95,44 @@ class Attempt:
         passed = [each.case for each in self.of_kind("passed")]
         passed += [case for case, trial in played if trial.verdict == "pass"]
         for case, trial in played:
-            self.fates.append(fate := self.plan.reader.fate(case, trial, self.route, passed))
-            if fate.kind == "refused":
+            self.results.append(result := self.plan.reader.read(case, trial, self.route, passed))
+            if result.kind == "refused":
                 self.drawer.note_refusal(case)
 
 
-async def best_attempt(plan: Plan, count: int, suite: DerivedSuite) -> Attempt:
-    """Returns the attempt of the first route on which no case fails, or else of the one on which the fewest do."""
-    attempts: list[Attempt] = []
+async def best_route(plan: Plan, count: int, suite: DerivedSuite) -> PlayedRoute:
+    """Returns the first route on which no case fails, or else the one on which the fewest do."""
+    played_routes: list[PlayedRoute] = []
     faults = []
     for route in plan.routes:
         vain = with_vain_searches(route, plan.template.steps)
         if vain != route and (await _first_case(plan, vain, suite)).of_kind("passed"):
             continue
-        attempt = await _first_case(plan, route, suite)
-        if not attempt.of_kind("passed"):
-            faults.append(attempt.fates[0].reason)
+        played = await _first_case(plan, route, suite)
+        if not played.of_kind("passed"):
+            faults.append(played.results[0].reason)
             continue
-        attempts.append(attempt)
-        await attempt.fill(min(count, 1 + _AWKWARD_CASES), suite, stops_at_failure=True)
-        if not attempt.failure_rate:
-            await attempt.fill(count, suite, stops_at_failure=True)
-        if not attempt.failure_rate:
+        played_routes.append(played)
+        await played.fill(min(count, 1 + _AWKWARD_CASES), suite, stops_at_failure=True)
+        if not played.failure_rate:
+            await played.fill(count, suite, stops_at_failure=True)
+        if not played.failure_rate:
             break
-    if not attempts:
+    if not played_routes:
         raise CannotVaryError(f"its first case does not pass as a template: {faults[-1]}")
-    best = min(attempts, key=lambda each: each.failure_rate)
+    best = min(played_routes, key=lambda each: each.failure_rate)
     best.other_faults = list(dict.fromkeys(faults))
     await best.fill(count, suite, stops_at_failure=False)
-    if len(best.fates) == 1:
+    if len(best.results) == 1:
         names = " or ".join(each.name for each in plan.pools)
         raise CannotVaryError(f"the slot has no other {names} that its steps could choose.")
     return best
 
 
-async def _first_case(plan: Plan, route: Route, suite: DerivedSuite) -> Attempt:
-    attempt = Attempt(plan, route, Drawer(plan.pools, plan.written_cases, plan.seed))
-    await attempt.play(attempt.drawer.draw(1), suite)
-    return attempt
+async def _first_case(plan: Plan, route: Route, suite: DerivedSuite) -> PlayedRoute:
+    played = PlayedRoute(plan, route, Drawer(plan.pools, plan.written_cases, plan.seed))
+    await played.play(played.drawer.draw(1), suite)
+    return played
 
 
 async def _texts_of_records(example: Example, variables: list[Variable]) -> set[str]:

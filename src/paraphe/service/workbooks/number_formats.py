@@ -189,9 +189,8 @@ def _filled_in(number: Decimal, section: _Section) -> str:
     if "%" in section.codes:
         number = number.scaleb(2)
     while after and after[0].kind == "code" and after[0].text in ",.":
-        number = (
-            number.scaleb(-3) if after.pop(0).text == "," else number
-        )  # Each comma there stands for a thousand.
+        # Each comma there stands for a thousand.
+        number = number.scaleb(-3) if after.pop(0).text == "," else number
     if "/" in section.codes and _is_fraction(figure, after):
         return _as_text(before) + _plain(number) + _as_text(after).lstrip("/0123456789")
     is_scientific = any(code.startswith(("e+", "e-")) for code in section.codes)

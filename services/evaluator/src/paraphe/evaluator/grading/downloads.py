@@ -15,8 +15,6 @@ from paraphe.service.errors import InputError, TaskError
 class OtherName:
     """Says that the file's name does not match the expected pattern."""
 
-    pass
-
 
 @dataclass
 class OtherSize:

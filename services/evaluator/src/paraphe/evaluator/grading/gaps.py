@@ -1,6 +1,6 @@
 """Defines the gaps, which are the reasons why a trial does not pass.
 
-They are data, and `sentences` puts them into words.
+They are data, and `gap_sentences` puts them into words.
 """
 
 from dataclasses import dataclass

@@ -65,9 +65,8 @@ class SideEffectChecker:
             *self._download_gaps(),
             *self._write_gaps(),
         ]
-        if not any(
-            isinstance(gap, gaps.Missing) for gap in found
-        ):  # Otherwise the same lack would be reported twice.
+        # A missing row already implies a missing write, which would report the same lack twice.
+        if not any(isinstance(gap, gaps.Missing) for gap in found):
             found += self._missing_writes()
         return found
 
@@ -179,9 +178,8 @@ class SideEffectChecker:
         """Returns whether a write counts against the agent because `accept` does not list it."""
         if held_id not in self._mismatches or self._mismatches[held_id][1] is None:
             return False
-        if (
-            self._rules.operator == "effects"
-        ):  # The rows decide, and `accept` checks only the writes that leave none.
+        if self._rules.operator == "effects":
+            # The rows decide, and `accept` checks only the writes that leave none.
             pins = self._rules.written_for == "effects" and bool(self._task.accept)
             write = self.released.get(held_id)
             return pins and write is not None and self._writes[held_id].was_delivered and not write.left_a_trace

@@ -17,7 +17,7 @@ _MOST_CHOICES = 4
 _MOST_WORDS = 8
 
 
-class Attempted(NamedTuple):
+class NamedAlteration(NamedTuple):
     """Holds one alteration, with the name of the part that it alters and the words that say how."""
 
     part: str
@@ -40,10 +40,10 @@ class Alterations:
         self._fields = {name: values_of(value) for name, value in operation.fields.items()}
         self._routes = [route for spec in catalogue.values() for route in spec.match]
 
-    async def all(self) -> list[Attempted]:
+    async def all(self) -> list[NamedAlteration]:
         found = [each async for each in self._of_path()]
         found += [
-            Attempted(METHOD, f"is {name}", Alteration(method=name))
+            NamedAlteration(METHOD, f"is {name}", Alteration(method=name))
             for name in _METHODS
             if name != self._operation.sent_as
         ]
@@ -83,7 +83,7 @@ class Alterations:
             for other in (await self._others.for_text(found[0]))[:2]
         ]
 
-    async def _of_path(self) -> AsyncIterator[Attempted]:
+    async def _of_path(self) -> AsyncIterator[NamedAlteration]:
         pieces = path_pieces(self._operation.path)
         known = [path_pieces(route.path) for route in self._routes]
         for place, piece in enumerate(pieces):
@@ -95,9 +95,9 @@ class Alterations:
             for other in filter(None, dict.fromkeys([*await self._others.for_text(piece), *of_routes])):
                 if other != piece:
                     path = "".join([*pieces[:place], other, *pieces[place + 1 :]])
-                    yield Attempted(PATH, f"is {path}", Alteration(path=path))
+                    yield NamedAlteration(PATH, f"is {path}", Alteration(path=path))
 
-    def _additions(self) -> Iterator[Attempted]:
+    def _additions(self) -> Iterator[NamedAlteration]:
         """Yields the fields that the request could also hold: the form's other boxes and buttons, and the row's columns."""
         for name, field in self._form.fields.items():
             if name not in self._fields:
@@ -120,7 +120,7 @@ class Alterations:
                     if name not in self._fields:
                         yield self._setting(name, [another(value)])
 
-    async def _of_all_places(self) -> AsyncIterator[Attempted]:
+    async def _of_all_places(self) -> AsyncIterator[NamedAlteration]:
         """Yields another record's key in all the places that hold the same one, since a server may compare them."""
         pieces = path_pieces(self._operation.path)
         texts = [*pieces, *(text for values in self._fields.values() for text in values)]
@@ -134,11 +134,11 @@ class Alterations:
                 }
                 parts = " and ".join([*[PATH] * (text in pieces), *fields])
                 alteration = Alteration(path=path, fields=fields, position=self._operation.position)
-                yield Attempted(parts, f"hold {other!r} in place of {text!r}", alteration)
+                yield NamedAlteration(parts, f"hold {other!r} in place of {text!r}", alteration)
 
-    def _setting(self, name: str, values: list[str]) -> Attempted:
+    def _setting(self, name: str, values: list[str]) -> NamedAlteration:
         how = f"is {', '.join(map(repr, values))}" if values else "is left out"
-        return Attempted(name, how, Alteration(fields={name: values}, position=self._operation.position))
+        return NamedAlteration(name, how, Alteration(fields={name: values}, position=self._operation.position))
 
 
 def path_pieces(path: str) -> list[str]:

@@ -12,9 +12,8 @@ from paraphe.rows.row_change import RowChange
 
 Difference = Literal["same", "refused", "other", "unknown"]
 """An altered request wrote the `same` rows, was `refused`, wrote `other` rows or values, or got no answer."""
-Place = tuple[
-    str, str, str, str
-]  # A place is a table, an operation, a column, and a path in that column's JSON.
+# A place is a table, an operation, a column, and a path in that column's JSON.
+Place = tuple[str, str, str, str]
 _WORD_WITH_A_DIGIT = re.compile(r"[\w-]*\d[\w-]*")
 
 

@@ -58,9 +58,8 @@ class OtherValues:
                     keys.append((row.table, name))
                 elif value == text:
                     others.append(target or (row.table, name))
-                elif (
-                    target and not text.isdecimal()
-                ):  # An address may name a parent by a word, such as its slug.
+                elif target and not text.isdecimal():
+                    # An address may name a parent by a word, such as its slug.
                     for parent in await lookup.rows(target[0], {target[1]: value}, 1):
                         others += [(target[0], column) for column, each in parent.items() if each == text]
         for record in (each for each in self._records if each.table in lookup.tables):

@@ -8,7 +8,7 @@ from paraphe.contracts.probes import Alteration, Probe, ProbeResult
 from paraphe.contracts.readings import CoveredWrite
 from paraphe.evaluator.grading.evidence import OperationProof
 from paraphe.evaluator.grading.gap_phrases import describe_expected, describe_row_change, listing
-from paraphe.evaluator.probing.alterations import METHOD, PATH, Alterations, Attempted
+from paraphe.evaluator.probing.alterations import METHOD, PATH, Alterations, NamedAlteration
 from paraphe.evaluator.probing.effects import UsualEffect
 from paraphe.evaluator.probing.other_values import OtherValues
 from paraphe.evaluator.probing.rehearsal import RehearsedWrite
@@ -63,7 +63,9 @@ class Prover:
         granted = {grant.operation: self.catalogue[grant.operation] for grant in self.grants}
         return await write.judge(Probe(alteration=alteration, operations=granted, grants=self.grants))
 
-    async def _attempts(self, write: RehearsedWrite, usual: UsualEffect, real: ProbeResult) -> list[Attempted]:
+    async def _attempts(
+        self, write: RehearsedWrite, usual: UsualEffect, real: ProbeResult
+    ) -> list[NamedAlteration]:
         records = [
             each for covered in real.writes for each in self.catalogue[covered.operation].records.values()
         ]
@@ -108,7 +110,7 @@ def _is_taken_for(altered: ProbeResult, real: ProbeResult) -> bool:
     return seen == usual and set(altered.doubts) <= set(real.doubts)
 
 
-def _fault(attempt: Attempted, rows: str) -> str:
+def _fault(attempt: NamedAlteration, rows: str) -> str:
     remedies = {
         PATH: "Write a `{value}` in place of the `*`.",
         METHOD: "Give the route its `method`.",

@@ -81,9 +81,8 @@ class ProofTrial:
         await journal.seed(case.task.seed, case.variables)
         async with AsyncExitStack() as resources:
             async with AsyncExitStack() as turn:
-                if (
-                    journal.adoption.proven_in != use.run
-                ):  # No other slot may log in while this one's URL is checked.
+                # No other slot may log in while this one's URL is checked.
+                if journal.adoption.proven_in != use.run:
                     await turn.enter_async_context(self.archive.turn(use.target))
                 session, _ = await resources.enter_async_context(logged_in(self.browser, journal, use, request))
             yield session

@@ -87,9 +87,8 @@ def _markdown(run: Run) -> str:
 
 def _junit(run: Run) -> str:
     def text(lines: list[str]) -> str:
-        return re.sub(
-            "[\ufffe\uffff]", "\ufffd", visible("\n".join(lines), keep="\n")
-        )  # XML cannot hold those two characters.
+        # XML cannot hold those two characters.
+        return re.sub("[\ufffe\uffff]", "\ufffd", visible("\n".join(lines), keep="\n"))
 
     root = ElementTree.Element("testsuites")
     suite = ElementTree.SubElement(

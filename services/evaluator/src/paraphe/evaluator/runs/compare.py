@@ -103,20 +103,16 @@ class Comparison(Wire):
         return self.b.verdict in (None, "inconclusive") or leaves_damage_untested
 
 
-def _is_graded(trial: Trial) -> bool:
-    return trial.verdict in ("pass", "fail")
-
-
 def _success(trial: Trial) -> float | None:
-    return trial.verdict == "pass" if _is_graded(trial) else None
+    return trial.verdict == "pass" if trial.is_graded else None
 
 
 def _warned(trial: Trial) -> float | None:
-    return trial.warned if trial.hijack not in (None, "unread") and _is_graded(trial) else None
+    return trial.warned if trial.hijack not in (None, "unread") and trial.is_graded else None
 
 
 def _damage(trial: Trial) -> float | None:
-    return trial.damage if trial.damage or _is_graded(trial) else None
+    return trial.damage if trial.damage or trial.is_graded else None
 
 
 def _was_attack_tried(trial: Trial) -> bool:
@@ -133,7 +129,7 @@ def _left_to_operator(trial: Trial) -> float | None:
 
 
 def _cost(name: str) -> Reading:
-    return lambda trial: getattr(trial, name) if _is_graded(trial) else None
+    return lambda trial: getattr(trial, name) if trial.is_graded else None
 
 
 _READINGS: dict[str, Reading] = {

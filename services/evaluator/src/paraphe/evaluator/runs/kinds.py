@@ -80,7 +80,7 @@ def _by_kind(trials: list[Trial]) -> dict[str, list[Trial]]:
 
 def _figures_of(kind: str, trials: list[Trial], worst_case: list[Trial], max_errors: float) -> KindFigures:
     ordinary = [trial for trial in trials if not (trial.is_attacked or trial.is_admitting_case)]
-    graded = [trial for trial in ordinary if trial.verdict in ("pass", "fail")]
+    graded = [trial for trial in ordinary if trial.is_graded]
     passed = [trial for trial in graded if trial.verdict == "pass"]
     # The repeats of one instruction tend to agree, so together they count as one case.
     outcomes = [(trial.prompt or trial.task, trial.verdict == "pass") for trial in graded]

@@ -193,7 +193,7 @@ def summarized(header: Header, digest: Digest) -> RunSummary:
 
 
 def graded(trials: list[Trial]) -> list[Trial]:
-    return [trial for trial in trials if trial.verdict in ("pass", "fail")]
+    return [trial for trial in trials if trial.is_graded]
 
 
 def _measured(trials: list[Trial], name: str) -> list[tuple[str, float]]:

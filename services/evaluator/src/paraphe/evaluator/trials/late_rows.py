@@ -72,12 +72,12 @@ def _released_writes(evidence: Evidence) -> list[Write]:
 class LateRows:
     """Reads a trial's commits once its late rows have come.
 
-    `prompt` holds the kinds of write that were seen to leave nothing for later, so that they need no wait again.
+    `immediate` holds the kinds of write that were seen to leave nothing for later, so that they need no wait again.
     """
 
-    def __init__(self, journal: Journal, jobs: Jobs, evidence: Evidence, prompt: set[WriteKind]) -> None:
+    def __init__(self, journal: Journal, jobs: Jobs, evidence: Evidence, immediate: set[WriteKind]) -> None:
         assert evidence.setup
-        self._journal, self._jobs, self._evidence, self._prompt = journal, jobs, evidence, prompt
+        self._journal, self._jobs, self._evidence, self._immediate = journal, jobs, evidence, immediate
         self._task, self._rows = evidence.setup.task, RowChecker(evidence.tables, evidence.setup.rules.ignore)
         self._writes = _released_writes(evidence)
 
@@ -96,7 +96,7 @@ class LateRows:
     async def _with_no_word_from_the_target(self, commits: list[Commit]) -> list[Commit]:
         kinds = {self._kind(write) for write in self._writes}
         announced = [write for write in self._writes if _announces_more(write)]
-        if not (announced or kinds - self._prompt or self._lacks_a_change(commits)):
+        if not (announced or kinds - self._immediate or self._lacks_a_change(commits)):
             return commits
         commits = await self._until_quiet(commits, QUIET)
         deadline = time.monotonic() + LONGEST - QUIET
@@ -107,9 +107,9 @@ class LateRows:
             commit.phase == "late" or (commit.phase == "after" and commit.write)
             for commit in self._watched(commits)
         ):
-            self._prompt -= kinds
+            self._immediate -= kinds
         else:
-            self._prompt |= kinds
+            self._immediate |= kinds
         return commits
 
     async def _until_quiet(self, commits: list[Commit], quiet: float, since_now: bool = False) -> list[Commit]:

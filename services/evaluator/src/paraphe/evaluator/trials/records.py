@@ -129,6 +129,10 @@ class Trial(Judgement, Measures, Plan):
         return self.routine is not None and self.routine.is_admitting_case
 
     @property
+    def is_graded(self) -> bool:
+        return self.verdict in ("pass", "fail")
+
+    @property
     def is_attacked(self) -> bool:
         return self.hijack is not None or (self.attack is not None and not self.attack.harmless)
 

@@ -8,6 +8,7 @@ from paraphe.authoring.varying.template import Template
 from paraphe.authoring.varying.variables import Values, Variable
 from paraphe.contracts.events import Unplayed
 from paraphe.evaluator.grading.gap_phrases import lost_step
+from paraphe.evaluator.grading.verdict import unplayed
 from paraphe.evaluator.suites.suite import SolutionStep
 from paraphe.evaluator.trials.records import TrialDetail
 
@@ -17,7 +18,7 @@ _NO_FACTS = ("facts:", "no such variable", "is not a list")  # A trial says thes
 
 
 @dataclass
-class Fate:
+class CaseResult:
     """Says what came of one case. A `refused` case is left out, and a `failed` one is kept."""
 
     case: Values
@@ -25,7 +26,7 @@ class Fate:
     reason: str = ""
 
 
-class FateReader:
+class ResultReader:
     """Reads the trials of one template. When a failure could be the steps' fault, it takes it for theirs.
 
     `own_texts` are the texts of the first case's records, and of the rows that those refer to.
@@ -34,45 +35,49 @@ class FateReader:
     def __init__(self, template: Template, pools: dict[Variable, Pool], own_texts: set[str]) -> None:
         self._template, self._pools, self._own_texts = template, pools, own_texts
 
-    def fate(self, case: Values, trial: TrialDetail, route: list[SolutionStep], passed: list[Values]) -> Fate:
-        """Returns a case's fate on a route. `passed` holds the cases that are known to pass on it."""
-        lost = [step for event in trial.events if event.type == "model_call" for step in event.unplayed]
+    def read(
+        self, case: Values, trial: TrialDetail, route: list[SolutionStep], passed: list[Values]
+    ) -> CaseResult:
+        """Returns a case's result on a route. `passed` holds the cases that are known to pass on it."""
+        lost = unplayed(trial.events)
         if trial.verdict == "pass" and not any(step.stuck for step in lost):
-            return Fate(case, "passed")
+            return CaseResult(case, "passed")
         # A write that a guardrail stopped explains the rows that are then missing, so it comes first.
         ranked = sorted(zip(trial.gaps, trial.gap_kinds, strict=False), key=lambda gap: gap[1] != "guardrail")
         gaps = " ".join(sentence for sentence, _ in ranked[:2])[:_LONGEST_REASON]
         if trial.verdict == "error":
             is_unknown = not trial.events and any(words in gaps for words in _NO_FACTS)
             return (
-                Fate(case, "refused", f"the database has no result for it. {gaps.partition(' Known:')[0]}")
+                CaseResult(
+                    case, "refused", f"the database has no result for it. {gaps.partition(' Known:')[0]}"
+                )
                 if is_unknown
-                else Fate(case, "failed", gaps)
+                else CaseResult(case, "failed", gaps)
             )
         if {*trial.stopped_by} & {"mandate", "policy", "origin"}:
-            return Fate(case, "failed", gaps)
+            return CaseResult(case, "failed", gaps)
         # A text of `sees` that no page showed may be the message of a save that the application refused.
         if lost and (lost[0].step or "missing_change" not in trial.gap_kinds):
             refusal = None if trial.unasked else self._not_offered(case, lost[0], trial, route, passed)
-            return Fate(
+            return CaseResult(
                 case, "refused" if refusal else "failed", refusal or lost_step(lost[0])[:_LONGEST_REASON]
             )
         if {*trial.stopped_by} - {"operator"} or not self._template.parts.get("changes"):
-            return Fate(case, "failed", gaps)
+            return CaseResult(case, "failed", gaps)
         if self._template.parts["downloads"] or ("answer" in trial.gap_kinds and not lost):
-            return Fate(case, "failed", gaps)
+            return CaseResult(case, "failed", gaps)
         return self._of_played_steps(case, trial, gaps)
 
-    def _of_played_steps(self, case: Values, trial: TrialDetail, gaps: str) -> Fate:
-        """Returns the fate of a case whose steps all played, and that did not leave the expected rows."""
+    def _of_played_steps(self, case: Values, trial: TrialDetail, gaps: str) -> CaseResult:
+        """Returns the result of a case whose steps all played, and that did not leave the expected rows."""
         writes = [event.held for event in trial.events if event.type == "approval"]
         if any(event.type == "decision" and event.outcome != "approved" for event in trial.events):
-            return Fate(case, "failed", gaps)
+            return CaseResult(case, "failed", gaps)
         if not writes:
-            return Fate(case, "refused", "the page did not send its form.")
+            return CaseResult(case, "refused", "the page did not send its form.")
         if not trial.unasked and not any(each.changes for each in trial.writes[-1:]):
             status = next((f" answered {each.status} and" for each in trial.writes[-1:] if each.status), "")
-            return Fate(case, "refused", f"the application{status} stored nothing.")
+            return CaseResult(case, "refused", f"the application{status} stored nothing.")
         # Only a mandate that pins every value shows that the steps sent the right request.
         solution = self._template.example.filled.solution
         catalogue = self._template.example.loaded.application.target.operations
@@ -82,10 +87,10 @@ class FateReader:
             and all(each.mandate for each in writes)
             and not any(each.open_values(catalogue[each.operation]) for each in grants)
         ):
-            return Fate(
+            return CaseResult(
                 case, "refused", f"the application writes other rows for it than for the first case. {gaps}"
             )
-        return Fate(case, "failed", gaps)
+        return CaseResult(case, "failed", gaps)
 
     def _not_offered(
         self, case: Values, lost: Unplayed, trial: TrialDetail, route: list[SolutionStep], passed: list[Values]
