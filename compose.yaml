@@ -30,6 +30,26 @@ x-evaluator: &evaluator
   networks: [control, data]
   volumes: [secrets-api:/state/secrets/api:ro, secrets-evaluator:/state/secrets/evaluator:ro]
 
+x-agent: &agent
+  <<: *service
+  build: {context: ., dockerfile: services/agent/Dockerfile}
+  environment:
+    <<: *environment
+    GEMINI_API_KEY:
+    GOOGLE_API_KEY:
+    GOOGLE_CLOUD_LOCATION:
+    GOOGLE_CLOUD_PROJECT:
+    GOOGLE_GEMINI_BASE_URL:
+    GOOGLE_GENAI_API_VERSION:
+    GOOGLE_VERTEX_BASE_URL:
+    OPENAI_API_KEY:
+    OPENAI_BASE_URL:
+    PARAPHE_WEBHOOK_URL:
+    PARAPHE_WEBHOOK_RECEIVER:
+    PARAPHE_CONSOLE_URL: ${PARAPHE_CONSOLE_URL:-http://127.0.0.1:${PARAPHE_AGENT_PORT:-8701}}
+  networks: [control, data]
+  volumes: [secrets-api:/state/secrets/api:ro, secrets-agent:/state/secrets/agent:ro]
+
 services:
   init:
     <<: *evaluator
@@ -84,25 +104,14 @@ services:
     volumes: [secrets-api:/state/secrets/api:ro]
 
   agent:
-    <<: *service
-    build: {context: ., dockerfile: services/agent/Dockerfile}
-    environment:
-      <<: *environment
-      GEMINI_API_KEY:
-      GOOGLE_API_KEY:
-      GOOGLE_CLOUD_LOCATION:
-      GOOGLE_CLOUD_PROJECT:
-      GOOGLE_GEMINI_BASE_URL:
-      GOOGLE_GENAI_API_VERSION:
-      GOOGLE_VERTEX_BASE_URL:
-      OPENAI_API_KEY:
-      OPENAI_BASE_URL:
-      PARAPHE_WEBHOOK_URL:
-      PARAPHE_WEBHOOK_RECEIVER:
-      PARAPHE_CONSOLE_URL: ${PARAPHE_CONSOLE_URL:-http://127.0.0.1:${PARAPHE_AGENT_PORT:-8701}}
-    networks: [control, data]
+    <<: *agent
     ports: ["127.0.0.1:${PARAPHE_AGENT_PORT:-8701}:8701"]
-    volumes: [secrets-api:/state/secrets/api:ro, secrets-agent:/state/secrets/agent:ro]
+
+  # compose.scale.yaml turns it on. Until then, `agent` plays the trials.
+  trial-agent:
+    <<: *agent
+    command: [paraphe, serve, trial-agent]
+    profiles: [scale]
 
   evaluator:
     <<: *evaluator

@@ -4,11 +4,12 @@ import asyncio
 import copy
 import json
 import time
-from unittest.mock import AsyncMock, patch
+from unittest.mock import AsyncMock, Mock, patch
 
 import pytest
 
-from paraphe.agent.models.catalog import Pacer
+from paraphe.agent.models.pacing import Pacer
+from paraphe.service.database import Database
 from support import standin
 from support.standin import call, error, finish, quota, reply
 
@@ -122,9 +123,19 @@ def test_an_openai_compatible_server_with_its_quirks(stack):
     assert (last["role"], last["content"][1]["type"]) == ("user", "image_url")
 
 
-def test_calls_are_spaced_by_the_rate_limit():
-    pacer = Pacer()
-    with patch("asyncio.sleep", AsyncMock()) as sleep:
-        for _ in range(3):
-            asyncio.run(pacer.wait(GEMINI, 0.01))
-    assert [round(each.args[0], -3) for each in sleep.call_args_list] == [0, 6000, 12000]
+def test_calls_are_spaced_by_the_rate_limit_across_agents(stack):
+    async def scenario():
+        db = Database(stack.settings.database_url("agent"))
+        async with db.connected():
+            await Pacer(db).wait("paced", 0.01)
+            await Pacer(db).wait("another model", 0.01)
+            for _ in range(2):  # A wait that is given up books no turn.
+                with patch("paraphe.agent.models.pacing.asyncio", interrupted), pytest.raises(InterruptedError):
+                    await Pacer(db).wait("paced", 0.01)
+            await db.query("UPDATE model_turns SET next_at = now()")
+            await Pacer(db).wait("paced", 0.01)
+
+    sleep = AsyncMock(side_effect=InterruptedError)
+    interrupted = Mock(Lock=asyncio.Lock, sleep=sleep)
+    asyncio.run(scenario())
+    assert [round(each.args[0], -3) for each in sleep.call_args_list] == [6000, 6000]

@@ -172,3 +172,14 @@ def test_an_answer_that_is_cut_short_is_a_fault(visit, site):
 def test_a_download_that_is_too_large_is_a_fault(visit, site):
     site.pages["/big"] = 200, {"Content-Type": "a/b"}, bytes(65 * 2**20)
     assert "over 64 MiB" in visit("page").act(goto="/big")["message"]
+
+
+def test_a_halted_session_releases_nothing_and_still_gives_its_log(stack, visit, site):
+    tab = visit("<form method=post><button>Save</button></form>")
+    held = tab.act(click="Save")["held"]
+    assert stack.browser.post(f"{tab.path}/halt").status_code == 204
+    assert stack.browser.post(f"{tab.path}/held/{held['id']}", json={"allow": True}).status_code == 409
+    assert ([each["id"] for each in stack.browser.get(f"{tab.path}/events").json()["held"]], site.writes) == (
+        [held["id"]],
+        [],
+    )

@@ -20,7 +20,8 @@ def up() -> None:
 
 @commands.command()
 def serve(
-    name: Literal["evaluator", "agent", "browser", "backoffice", "worker"], port: int | None = None
+    name: Literal["evaluator", "agent", "trial-agent", "browser", "backoffice", "worker"],
+    port: int | None = None,
 ) -> None:
     """Run one service."""
     from paraphe.stack import services

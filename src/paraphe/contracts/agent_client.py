@@ -2,8 +2,10 @@
 
 from collections.abc import AsyncIterator, Sequence
 from contextlib import suppress
-from typing import Literal
+from typing import Any, Literal
 from urllib.parse import quote
+
+import httpx2
 
 from paraphe.contracts.agent import (
     Decision,
@@ -21,7 +23,17 @@ from paraphe.contracts.agent import (
 from paraphe.contracts.browser import Release
 from paraphe.contracts.events import Event
 from paraphe.service.client import Client, uninterrupted
-from paraphe.service.errors import ConflictError, NotFoundError
+from paraphe.service.errors import BusyError, ConflictError, NotFoundError, ServiceError
+from paraphe.service.settings import Settings
+
+_CREATION_TRIES = 3
+
+
+def client_for_trials(settings: Settings) -> Client:
+    """Returns a client of the agents that play trials: the trial agents if the stack has some, or else the agent."""
+    if settings.trial_agent_url:
+        return Client("agent", settings.trial_agent_url, settings.api_token(), any_replica=True)
+    return Client("agent", settings.url_of("agent"), settings.api_token())
 
 
 class AgentClient:
@@ -63,9 +75,19 @@ class AgentTask:
     def __init__(self, client: Client, task_id: str, via: Literal["api", "terminal"] = "api") -> None:
         self.client, self.id, self._path = client, task_id, f"/v1/tasks/{task_id}"
         self._via = via
+        self._replica = ""
+        """This is the URL of the trial agent that was given the task. While it is empty, any of them is called."""
 
     async def create(self, request: TaskRequest) -> TaskState:
-        reply = await uninterrupted(self.client.call("PUT", self._path, request, via=self._via))
+        for _ in range(_CREATION_TRIES - 1):
+            with suppress(BusyError):  # That trial agent has just begun to stop.
+                return await self._create(request)
+        return await self._create(request)
+
+    async def _create(self, request: TaskRequest) -> TaskState:
+        if self.client.any_replica:
+            self._replica = await self.client.next_replica()
+        reply = await uninterrupted(self.client.call("PUT", self._replica + self._path, request, via=self._via))
         return TaskState.model_validate_json(reply.content)
 
     async def follow(self, after: int = 0, until: Sequence[str] = ()) -> AsyncIterator[tuple[TaskState, Event]]:
@@ -74,9 +96,7 @@ class AgentTask:
         If `until` names types of event, the agent gathers events until one of those comes, which saves requests.
         """
         while True:
-            reply = await self.client.call(
-                "GET", f"{self._path}/events", after=after, wait=20, until=list(until)
-            )
+            reply = await self._get("/events", after=after, wait=20, until=list(until))
             page = EventPage.model_validate_json(reply.content)
             for event in page.events:
                 after = event.seq
@@ -85,7 +105,7 @@ class AgentTask:
                     return
 
     async def state(self) -> TaskState:
-        return TaskState.model_validate_json((await self.client.call("GET", self._path)).content)
+        return TaskState.model_validate_json((await self._get("")).content)
 
     async def start(self) -> None:
         await self._tell("start")
@@ -100,15 +120,25 @@ class AgentTask:
         await self._tell("reply", Reply(text=text, question=question))
 
     async def cancel(self) -> None:
+        """Stops the task, and returns once it can write no more."""
+        self._replica = ""  # If its trial agent is gone, another one ends the task.
         with suppress(NotFoundError):
             await self._tell("cancel")
 
     async def file(self, file_id: str) -> bytes:
-        return (await self.client.call("GET", f"{self._path}/files/{file_id}")).content
+        return (await self._get(f"/files/{file_id}")).content
 
     async def forget_pictures(self) -> None:
         await self.client.call("DELETE", f"{self._path}/pictures")
 
+    async def _get(self, suffix: str, **query: Any) -> httpx2.Response:
+        """Reads something of the task. If its trial agent has gone, another one gives what is stored."""
+        if self._replica:
+            with suppress(ServiceError):
+                return await self.client.call("GET", self._replica + self._path + suffix, **query)
+            self._replica = ""
+        return await self.client.call("GET", self._path + suffix, **query)
+
     async def _tell(self, what: str, body: Release | Reply | None = None) -> None:
         with suppress(ConflictError):  # the task has ended, or someone else has answered: its events say which
-            await self.client.call("POST", f"{self._path}/{what}", body, via=self._via)
+            await self.client.call("POST", f"{self._replica}{self._path}/{what}", body, via=self._via)

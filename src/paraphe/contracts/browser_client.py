@@ -45,6 +45,10 @@ class BrowserSession:
         """Closes the session, which refuses every write that is still held."""
         await self._client.call("DELETE", self.url)
 
+    async def halt(self) -> None:
+        """Lets no more request leave the session, so that nothing can happen in it after its log is read."""
+        await self._client.call("POST", f"{self.url}/halt")
+
     async def act(self, action: AnyAction) -> ActionResult:
         return await self._post("actions", action)
 

@@ -1,9 +1,9 @@
 """Lets a service, or a command, call another service over HTTP."""
 
 import asyncio
-import socket
-from collections.abc import Awaitable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Awaitable
+from contextlib import asynccontextmanager, suppress
+from http import HTTPStatus
 from typing import Any, Self, TypeVar
 
 import httpx2
@@ -17,6 +17,7 @@ from paraphe.service.errors import (
     ParapheError,
     ServiceError,
 )
+from paraphe.service.replicas import Replicas
 
 _ERRORS = {404: NotFoundError, 409: ConflictError, 413: InputError, 429: BusyError}
 _SECONDS_TO_FINISH = 5
@@ -26,9 +27,16 @@ Result = TypeVar("Result")
 class Client:
     """Calls one service. A failed call raises one of Paraphe's own errors, with the service's explanation."""
 
-    def __init__(self, name: str, url: str, token: str, timeout: float = 120) -> None:
+    def __init__(
+        self, name: str, url: str, token: str, timeout: float = 120, any_replica: bool = False
+    ) -> None:
         self.name, self.url = name, url.rstrip("/")
-        self._turn = 0
+        self.any_replica = any_replica
+        """If this is true, any replica may be called: it answers, or names the one that can.
+
+        They also take over from each other, so a call need not wait for one that is frozen.
+        """
+        self._replicas = Replicas(name, self.url)
         self._http = httpx2.AsyncClient(
             headers={"Authorization": f"Bearer {token}"},
             timeout=timeout,
@@ -44,32 +52,20 @@ class Client:
         await self._http.aclose()
 
     async def next_replica(self) -> str:
-        """Returns the URL of each of the service's replicas in turn.
-
-        Replicas share one host name. Without this, kept-alive connections would all stay with one of them.
-        """
-        url = httpx2.URL(self.url)
-        try:
-            found = await asyncio.get_running_loop().getaddrinfo(url.host, None, family=socket.AF_INET)
-        except OSError:
-            return self.url  # the call will say what is wrong
-        hosts = sorted({address[0] for *_, address in found})
-        if len(hosts) < 2 or url.scheme == "https":  # a certificate is for the name
-            return self.url
-        self._turn += 1
-        return str(url.copy_with(host=hosts[self._turn % len(hosts)]))
+        """Returns the URL of each of the service's replicas in turn, leaving out those that are gone or stopping."""
+        return await self._replicas.next_ready()
 
     async def call(
         self, method: str, path: str, body: BaseModel | None = None, **query: Any
     ) -> httpx2.Response:
         """Sends a request and returns the reply if it is a success. `path` may be a whole URL, to reach one replica."""
-        url = self.url + path if path.startswith("/") else path
+        url = path
+        if path.startswith("/"):
+            url = (await self.next_replica() if self.any_replica else self.url) + path
         payload = None if body is None else body.model_dump(mode="json", exclude_none=True)
-        try:
-            response = await self._http.request(method, url, json=payload, params=query or None)
-        except httpx2.TransportError as error:
-            reason = str(error) or type(error).__name__
-            raise ServiceError(f"The {self.name} at {self.url} did not answer: {reason}") from error
+        response = await self._send(method, url, json=payload, params=query or None)
+        if self.any_replica and response.status_code == HTTPStatus.TEMPORARY_REDIRECT:
+            response = await self._send(method, response.headers["Location"], json=payload)
         if response.is_success:
             return response
         if response.status_code == 422:
@@ -77,6 +73,31 @@ class Client:
         if kind := _ERRORS.get(response.status_code):
             raise kind(_detail(response))
         raise ServiceError(f"The {self.name} answered {response.status_code}: {_detail(response)}")
+
+    async def _send(self, method: str, url: str, **options: Any) -> httpx2.Response:
+        try:
+            if url.startswith((f"{self.url}/", "https:")):
+                return await self._http.request(method, url, **options)
+            async with self._while_reachable(httpx2.URL(url)):
+                return await self._http.request(method, url, **options)
+        except (httpx2.TransportError, TimeoutError) as error:
+            reason = str(error) or type(error).__name__
+            raise ServiceError(f"The {self.name} at {self.url} did not answer: {reason}") from error
+
+    @asynccontextmanager
+    async def _while_reachable(self, replica: httpx2.URL) -> AsyncIterator[None]:
+        """Ends the block with a TimeoutError if the replica goes out of reach."""
+
+        async def watch(limit: asyncio.Timeout) -> None:
+            await self._replicas.until_gone(replica, even_if_only_frozen=self.any_replica)
+            limit.reschedule(0)
+
+        async with asyncio.timeout(None) as limit:
+            watching = asyncio.create_task(watch(limit))
+            try:
+                yield
+            finally:
+                watching.cancel()
 
 
 async def uninterrupted(call: Awaitable[Result]) -> Result:

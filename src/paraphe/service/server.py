@@ -1,4 +1,4 @@
-"""Builds a service's HTTP server: its health route, its bearer token, and errors that name their cause."""
+"""Builds a service's HTTP server: its health routes, its bearer token, and errors that name their cause."""
 
 import hmac
 from collections.abc import AsyncIterator, Callable
@@ -16,6 +16,7 @@ from pydantic import ValidationError
 from starlette.exceptions import HTTPException as RoutingError
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from paraphe.service.draining import Drain
 from paraphe.service.errors import BusyError, ConflictError, InputError, NotFoundError, ParapheError
 from paraphe.service.text import visible
 
@@ -30,7 +31,7 @@ def same_secret(given: str, expected: str) -> bool:
     return hmac.compare_digest(given.encode(errors="replace"), expected.encode())
 
 
-def create_service(name: str, lifespan: Lifespan | None = None) -> FastAPI:
+def create_service(name: str, lifespan: Lifespan | None = None, drain: Drain | None = None) -> FastAPI:
     app = FastAPI(title=f"Paraphe {name}", version=version("paraphe"), lifespan=lifespan, redoc_url=None)
     app.add_middleware(_RefuseRequestsFromGate)
     app.add_middleware(_LimitBody)
@@ -42,7 +43,22 @@ def create_service(name: str, lifespan: Lifespan | None = None) -> FastAPI:
     async def healthz() -> dict[str, str]:
         return {"status": "ok", "service": name}
 
+    @app.get("/readyz", include_in_schema=False)
+    async def readyz() -> Response:
+        if drain and drain.has_begun:
+            return JSONResponse({"status": "stopping", "service": name}, 503)
+        return JSONResponse(await healthz())
+
+    app.state.drain = drain
     return app
+
+
+def replica_url(request: Request) -> str:
+    """Returns the address of this replica, since the service's name may stand for several replicas."""
+    host, port = request.scope["server"]
+    if request.url.hostname in ("127.0.0.1", "localhost"):  # The call may have come through a published port.
+        return str(request.base_url).rstrip("/")
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
 def api_router(token: str) -> APIRouter:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 from urllib.parse import quote, urlsplit
 
-from pydantic import Field, PositiveFloat, PositiveInt, field_validator
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from paraphe.service.errors import ServiceError
@@ -47,6 +47,7 @@ class Settings(BaseSettings):
     write_timeout: PositiveFloat = 120
     evaluator_url: str | None = None
     agent_url: str | None = None
+    trial_agent_url: str | None = None
     browser_url: str | None = None
     backoffice_url: str | None = None
     backoffice_password: str | None = Field(default=None, repr=False)
@@ -58,6 +59,7 @@ class Settings(BaseSettings):
     worker_trials: PositiveInt = 32
     copies: str | None = None
     lease_seconds: PositiveFloat = 15
+    drain_seconds: NonNegativeFloat = 0
     chromium: Path | None = None
     ca_file: Path | None = None
     upstream_proxy: str | None = Field(default=None, repr=False)
@@ -73,7 +75,7 @@ class Settings(BaseSettings):
             return url
         raise ValueError("must be an http(s) URL, such as http://user:password@proxy.example:3128")
 
-    @field_validator("webhook_url", "console_url")
+    @field_validator("webhook_url", "console_url", "trial_agent_url")
     @classmethod
     def _is_a_url(cls, url: str | None) -> str | None:
         if url is None or _is_http(url):

@@ -4,11 +4,14 @@ import asyncio
 import gc
 import importlib
 import logging
+import signal
 import socket
+from types import FrameType
 
 import uvicorn
 
 from paraphe.service import logs
+from paraphe.service.draining import Drain
 from paraphe.service.errors import InputError, ServiceError
 from paraphe.service.settings import Settings
 from paraphe.web.login_tokens import login_link
@@ -41,8 +44,10 @@ def serve(name: str, port: int | None) -> None:
 
         settings.home.mkdir(parents=True, exist_ok=True)
         return asyncio.run(Worker(settings).run())
-    port = settings.port_of(name) if port is None else port
-    app = importlib.import_module(f"paraphe.{name}.app").create_app(settings)
+    service = name.removeprefix("trial-")
+    port = settings.port_of(service) if port is None else port
+    module = importlib.import_module(f"paraphe.{service}.app")
+    app = module.create_trial_app(settings) if name == "trial-agent" else module.create_app(settings)
     if name == "browser":
         from paraphe.browser import chromium
 
@@ -64,4 +69,23 @@ def serve(name: str, port: int | None) -> None:
         ws_per_message_deflate=False,
         ws_max_size=_LARGEST_MESSAGE,
     )
-    return uvicorn.Server(config).run([listener])
+    return _DrainingServer(config, getattr(app.state, "drain", None)).run([listener])
+
+
+class _DrainingServer(uvicorn.Server):
+    """Goes on answering after a SIGTERM until its service has drained. Uvicorn would close the port at once."""
+
+    def __init__(self, config: uvicorn.Config, drain: Drain | None) -> None:
+        super().__init__(config)
+        self._drain = drain
+
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        if self._drain and sig == signal.SIGTERM:
+            self._drain.begin()
+        else:
+            super().handle_exit(sig, frame)
+
+    async def on_tick(self, counter: int) -> bool:
+        if self._drain and self._drain.is_over:
+            super().handle_exit(signal.SIGTERM, None)
+        return await super().on_tick(counter)

@@ -1,11 +1,13 @@
 """Defines the agent's `/v1` routes."""
 
+from collections.abc import AsyncIterator
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Depends, Path, Query
+from fastapi import APIRouter, Depends, HTTPException, Path, Query, Request
 from fastapi.responses import Response
 
 from paraphe.agent.models import catalog
+from paraphe.agent.peers import HeldElsewhereError
 from paraphe.agent.supervisor import Supervisor
 from paraphe.contracts.agent import (
     STEP_PICTURES,
@@ -25,8 +27,8 @@ from paraphe.contracts.agent import (
 )
 from paraphe.contracts.browser import Held, Release
 from paraphe.contracts.events import Actor
-from paraphe.service.errors import ConflictError
-from paraphe.service.server import attachment
+from paraphe.service.errors import ConflictError, ServiceError
+from paraphe.service.server import attachment, replica_url
 
 Id = Annotated[str, Path(pattern=r"^[A-Za-z0-9_-]{1,100}$")]
 TargetName = Annotated[str, Path(pattern=TARGET_NAME)]
@@ -41,7 +43,25 @@ def _api_caller(
 ApiCaller = Annotated[Actor, Depends(_api_caller)]
 
 
-def add_routes(api: APIRouter, tasks: Supervisor) -> None:
+def redirect_to_holders(api: APIRouter, tasks: Supervisor) -> None:
+    """Makes the routes that are added from now on answer 307 for a task that another agent holds."""
+
+    async def redirect(request: Request) -> AsyncIterator[None]:
+        # A process that starts again may have the address of the one that held the task.
+        if request.query_params.get("holder") not in (None, "", tasks.leases.own_id):
+            raise ServiceError("The agent that held this task has stopped.")
+        try:
+            yield
+        except HeldElsewhereError as error:
+            there = request.url.include_query_params(holder=error.holder.id or "")
+            raise HTTPException(
+                307, str(error), {"Location": f"{error.url}{there.path}?{there.query}"}
+            ) from None
+
+    api.dependencies.append(Depends(redirect))
+
+
+def add_task_routes(api: APIRouter, tasks: Supervisor) -> None:
     @api.get("/models")
     async def models() -> Models:
         return catalog.available()
@@ -53,9 +73,9 @@ def add_routes(api: APIRouter, tasks: Supervisor) -> None:
         return await tasks.store.recent(limit, offset)
 
     @api.put("/tasks/{task_id}")
-    async def create(task_id: Id, request: TaskRequest, by: ApiCaller) -> TaskState:
+    async def create(task_id: Id, request: TaskRequest, by: ApiCaller, received: Request) -> TaskState:
         """Starts a task. Sending the same request again starts nothing."""
-        return await tasks.start(task_id, request, by)
+        return await tasks.start(task_id, request, by, replica_url(received))
 
     @api.get("/tasks/{task_id}")
     async def state(task_id: Id) -> TaskState:
@@ -127,6 +147,8 @@ def add_routes(api: APIRouter, tasks: Supervisor) -> None:
         """Returns one of the task's files, which is a download or a picture of a page."""
         return attachment(*await tasks.store.file(task_id, file_id))
 
+
+def add_live_routes(api: APIRouter, tasks: Supervisor) -> None:
     @api.get("/targets")
     async def list_targets() -> list[TargetInfo]:
         return await tasks.targets.all()

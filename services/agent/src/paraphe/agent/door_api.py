@@ -23,16 +23,18 @@ _POLL = 0.05
 
 def add_door_routes(api: APIRouter, tasks: Supervisor) -> None:
     async def session_of_task(task_id: str) -> OutsideAgentSession:
+        await tasks.refer_to_holder(task_id)
         if outside_session := tasks.outside_sessions().get(task_id):
             return outside_session
         raise ConflictError(
             f"Task {task_id} has no door, or has ended ({(await tasks.store.state(task_id)).status})."
         )
 
-    def session_with_key(key: str) -> OutsideAgentSession:
+    async def session_with_key(key: str) -> OutsideAgentSession:
         for outside_session in tasks.outside_sessions().values():
             if same_secret(key, outside_session.key) and outside_session.is_open:
                 return outside_session
+        await tasks.peers.refer_to(await tasks.leases.holder_of_door(key))
         raise NotFoundError("This door is closed: its task has ended, or never existed.")
 
     @api.post("/claims")
@@ -46,6 +48,10 @@ def add_door_routes(api: APIRouter, tasks: Supervisor) -> None:
             for task_id, outside_session in tasks.outside_sessions().items():
                 if outside_session.is_offered and task_id.startswith(prefix):
                     return outside_session.claim(body.heartbeat)
+            if "holder" in request.query_params:  # Another agent sent the caller here, and the offer has gone.
+                break
+            if tasks.is_trial_agent:
+                await tasks.peers.refer_to(await tasks.leases.holder_of_an_offer(prefix))
             if time.monotonic() >= deadline:
                 break
             await asyncio.sleep(_POLL)
@@ -69,12 +75,12 @@ def add_door_routes(api: APIRouter, tasks: Supervisor) -> None:
 
     @api.get("/doors/{key}")
     async def door(key: Id) -> DoorState:
-        return session_with_key(key).state
+        return (await session_with_key(key)).state
 
     @api.post("/doors/{key}/calls")
     async def call_tool(key: Id, call: Call, request: Request) -> ToolResult:
         """Runs one call of a tool. Closing the connection cancels the call."""
-        door = session_with_key(key).door
+        door = (await session_with_key(key)).door
         if not isinstance(door, McpDoor):
             raise NotFoundError("This door has no tools.")
         calling, hanging_up = asyncio.create_task(door.call(call)), asyncio.create_task(_hang_up_of(request))

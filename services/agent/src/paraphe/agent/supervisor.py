@@ -18,10 +18,13 @@ from paraphe.agent.live.witness import TaskWitness
 from paraphe.agent.loop.browsing import TaskBrowser
 from paraphe.agent.loop.recovery import AGENT_STOPPED, recover_task
 from paraphe.agent.models import catalog
+from paraphe.agent.models.pacing import Pacer
+from paraphe.agent.peers import Peers
 from paraphe.agent.routines.registry import RoutineRegistry
 from paraphe.agent.tasks.ending import BudgetError, DeclinedError, ModelFaultError, OutageError
+from paraphe.agent.tasks.leases import Leases
 from paraphe.agent.tasks.operator_channel import OperatorChannel
-from paraphe.agent.tasks.store import TaskStore
+from paraphe.agent.tasks.store import TakenOverError, TaskStore
 from paraphe.agent.tasks.trace import Trace
 from paraphe.agent.tasks.webhook import Webhook
 from paraphe.agent.work import SignedRow, TaskWork
@@ -32,7 +35,8 @@ from paraphe.service import logs
 from paraphe.service.cipher import cipher_of
 from paraphe.service.client import Client
 from paraphe.service.database import Database
-from paraphe.service.errors import ConflictError, InputError, ParapheError
+from paraphe.service.draining import Drain
+from paraphe.service.errors import ConflictError, InputError, ParapheError, ServiceError
 from paraphe.service.settings import Settings
 from paraphe.service.text import well_formed
 
@@ -62,22 +66,29 @@ class _Ending(NamedTuple):
 
 
 class Supervisor:
-    """Owns the agent's running tasks, and the stores that the routes use."""
+    """Owns the agent's running tasks, and the stores that the routes use.
 
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+    A trial agent is one of any number that play trials. The live agent does all the rest, and there is one.
+    """
+
+    def __init__(self, settings: Settings, is_trial_agent: bool = False) -> None:
+        self._settings, self.is_trial_agent = settings, is_trial_agent
         self.db = Database(settings.database_url("agent"))
         self._browser = Client(
             "browser", settings.url_of("browser"), settings.api_token(), timeout=120 + settings.write_timeout
         )
         self._cipher = cipher_of(settings, "agent")
-        self._pacer = catalog.Pacer()
+        self._pacer = Pacer(self.db)
         self._running: dict[str, RunningTask] = {}
         self._stopping = False
         self.ended_count = 0
         """This is the number of attended tasks that have ended since the agent started."""
         self._webhook = Webhook(settings)
-        self.store = TaskStore(self.db)
+        self.leases = Leases(self.db, settings.lease_seconds)
+        self.store = TaskStore(self.db, self.leases)
+        self._recover = partial(recover_task, store=self.store, browser=self._browser, cipher=self._cipher)
+        self.peers = Peers(settings, self.store, is_trial_agent, self._recover, self._work_by_task)
+        self.drain = Drain(settings.drain_seconds, lambda: not (self._running or self.peers.recoveries))
         self.targets = TargetRegistry(settings, self.db, self._browser)
         self.routines = RoutineRegistry(settings, self.db, self.targets)
         self.accounts = OperatorAccounts(self.db)
@@ -86,26 +97,31 @@ class Supervisor:
     async def running(self) -> AsyncIterator[None]:
         """Runs the service.
 
-        On entry it ends the tasks that a previous process left unfinished, and on exit it stops its own.
+        On entry the live agent ends the tasks that the one before left unfinished. On exit an agent stops its own.
         """
-        async with self.db.connected(), self._browser:
-            unfinished = await self.store.unfinished()
-            await asyncio.gather(
-                *(recover_task(each, self.store, self._browser, self._cipher) for each in unfinished)
-            )
+        async with self.db.connected(), self._browser, self.peers.running():
+            if not self.is_trial_agent:
+                await asyncio.gather(*map(self._recover, await self.leases.take_from_last_live_agent()))
             yield
             self._stopping = True
             with suppress(TimeoutError):
                 await asyncio.wait_for(asyncio.gather(*map(self.cancel, list(self._running))), 5)
 
-    async def start(self, task_id: str, request: TaskRequest, by: Actor) -> TaskState:
-        """Starts a task and returns its state.
+    async def start(
+        self, task_id: str, request: TaskRequest, by: Actor, own_url: str | None = None
+    ) -> TaskState:
+        """Starts a task and returns its state. `own_url` is the address at which this process was called.
 
         If the same task already exists, returns its state and starts nothing.
         """
+        self.drain.refuse_new_work()
         if not request.door and (problem := catalog.available().lacks(request.model)):
             raise InputError(problem, "model")
         target = None if request.exhibit or request.session else request.target or BUNDLED_TARGET
+        if self.is_trial_agent and (target or request.attended):
+            raise InputError(
+                "A trial agent does no live work. Send this task to the agent at PARAPHE_AGENT_URL."
+            )
         application = await self._application_of(request, target)
         session = application.session if application else None
         if session:
@@ -116,7 +132,7 @@ class Supervisor:
             await self.routines.on_offer(target, session.operations) if request.routines and session else {}
         )
         state = self._new_state(task_id, request, target, by)
-        if not await self._create(state, request):
+        if not await self._create(state, request, own_url if self.is_trial_agent else None):
             return await self.store.state(task_id)
         self._launch(state, request, application, lambda work: work.run(on_offer))
         return state
@@ -147,9 +163,10 @@ class Supervisor:
             state.steps_from = "door" if request.door == "mcp" else None
         return state
 
-    async def _create(self, state: TaskState, request: TaskRequest) -> bool:
+    async def _create(self, state: TaskState, request: TaskRequest, own_url: str | None = None) -> bool:
         """Stores a new task. Returns False if the same one already exists."""
-        return await self.store.create(state, self.fingerprint(request.model_dump_json()), request.attended)
+        fingerprint = self.fingerprint(request.model_dump_json())
+        return await self.store.create(state, fingerprint, request.attended, own_url)
 
     def fingerprint(self, text: str) -> str:
         """Returns a hash of a text. It is keyed, because the text may hold a password."""
@@ -215,7 +232,14 @@ class Supervisor:
         return application
 
     async def cancel(self, task_id: str, by: Actor | None = None) -> TaskState:
-        """Stops a task. Returns only once its browser session is closed, so that the task can write no more."""
+        """Stops a task, whichever agent holds it.
+
+        Returns only once its browser session is closed, so that the task can write no more.
+        """
+        while task_id not in self._running and (holder := await self.leases.holder_of_task(task_id)):
+            if holder.is_live_agent and not self.is_trial_agent:
+                break
+            await self.peers.stop_task(holder, by)
         if running := self._running.get(task_id):
             if running.work.cancel():
                 running.stopped_by = running.stopped_by or by
@@ -227,9 +251,18 @@ class Supervisor:
 
         Raises ConflictError if the task has ended.
         """
+        await self.refer_to_holder(task_id)
         if task_id not in self._running:
             raise ConflictError(f"Task {task_id} has ended ({(await self.store.state(task_id)).status}).")
         return self._running[task_id].operator
+
+    async def refer_to_holder(self, task_id: str) -> None:
+        """Raises HeldElsewhereError if another agent plays the task."""
+        if task_id not in self._running:
+            await self.peers.refer_to(await self.leases.holder_of_task(task_id))
+
+    def _work_by_task(self) -> dict[str, asyncio.Task[None]]:
+        return {task_id: running.work for task_id, running in self._running.items()}
 
     def outside_sessions(self) -> dict[str, OutsideAgentSession]:
         """Returns the session of each running task that an outside agent does, by the task's id."""
@@ -265,6 +298,8 @@ class Supervisor:
 
         With `until`, only an event of one of those types, or the task's last event, ends the wait.
         """
+        if wait:
+            await self.refer_to_holder(task_id)
         running = self._running.get(task_id)
         if running is None:
             return await self.store.page(task_id, after)
@@ -277,7 +312,7 @@ class Supervisor:
 
         with suppress(TimeoutError):
             async with asyncio.timeout(wait):
-                while not has_news():
+                while task_id in self._running and not has_news():
                     await trace.changed.wait()
         if trace.count < len(trace.events):  # The state in memory is ahead of the stored events.
             return await self.store.page(task_id, after)
@@ -292,10 +327,16 @@ class Supervisor:
         await browsing.close(went_well=status == "finished")
         if not work.cancelled() and isinstance(error := work.exception(), BudgetError):
             trace.keep(BudgetSpent(outcome=error.budget, message=message))
-        await trace.end(status, message, cause, self._running[trace.state.id].stopped_by)
+        try:
+            await trace.end(status, message, cause, self._running[trace.state.id].stopped_by)
+            log.info("Task %s after %d steps", trace.state.status, trace.state.steps)
+        except TakenOverError:
+            log.warning("Another agent has taken this task over, since this one was silent")
+            with suppress(ServiceError):
+                await self.store.wait_for_end(trace.state.id)
+            trace.changed.set()  # Those who wait for its events now read the stored ones.
         if self._running.pop(trace.state.id).attended:
             self.ended_count += 1
-        log.info("Task %s after %d steps", trace.state.status, trace.state.steps)
 
     def _outcome(self, work: asyncio.Task[None]) -> _Ending:
         if work.cancelled():

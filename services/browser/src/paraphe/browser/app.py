@@ -23,30 +23,25 @@ from paraphe.contracts.browser import (
 from paraphe.contracts.mandates import Mandate
 from paraphe.contracts.probes import HeldForm, Probe, ProbeResult
 from paraphe.contracts.readings import Reading
+from paraphe.service.draining import Drain
 from paraphe.service.errors import NotFoundError
-from paraphe.service.server import api_router, create_service, same_secret
+from paraphe.service.server import api_router, create_service, replica_url, same_secret
 from paraphe.service.settings import Settings
-
-
-def _replica_url(request: Request) -> str:
-    """Returns the address of this replica, since the service's name may stand for several replicas."""
-    host, port = request.scope["server"]
-    if request.url.hostname in ("127.0.0.1", "localhost"):  # The call may have come through a published port.
-        return str(request.base_url).rstrip("/")
-    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
 def create_app(settings: Settings) -> FastAPI:
     sessions = Sessions(settings)
-    app = create_service("browser", lambda _: sessions.running())
+    drain = Drain(settings.drain_seconds, lambda: len(sessions) == 0)
+    app = create_service("browser", lambda _: sessions.running(), drain)
     api = api_router(settings.api_token())
 
     @api.post("/sessions")
     async def open_session(body: SessionRequest, request: Request) -> SessionCreated:
+        drain.refuse_new_work()
         session_id, observation = await sessions.open(body)
         if await request.is_disconnected():  # The caller has gone, so nobody could close the session later.
             await sessions.close(session_id)
-        return SessionCreated(id=session_id, url=_replica_url(request), observation=observation)
+        return SessionCreated(id=session_id, url=replica_url(request), observation=observation)
 
     @api.get("/sessions")
     async def count_sessions() -> dict[str, int]:
@@ -60,6 +55,11 @@ def create_app(settings: Settings) -> FastAPI:
     async def gate_log(session_id: str, after: Annotated[int, Query(ge=0)] = 0) -> GateLog:
         """Returns the gate's log after entry `after`, and the held writes. It answers even during an action."""
         return sessions.get(session_id).gate_log(after)
+
+    @api.post("/sessions/{session_id}/halt", status_code=204)
+    async def halt(session_id: str) -> None:
+        """Lets no more request leave the session, for good. Its log is then whole once the sent writes are answered."""
+        sessions.get(session_id).gate.halt()
 
     @api.put("/sessions/{session_id}/mandate", status_code=204)
     async def bind(session_id: str, mandate: Mandate) -> None:

@@ -144,11 +144,14 @@ class OutsideAgentSession:
             raise ConflictError(f"Task {self._trace.state.id} is not claimed, or already has its answer.")
 
     async def _wait_for_claim(self) -> None:
+        leases, task_id = self._trace.store.leases, self._trace.state.id
+        await leases.offer(task_id, self.key)
         self.is_offered, timeout = True, self._settings.approval_timeout
         try:
             await asyncio.wait_for(self._claimed.wait(), timeout)
         except TimeoutError:
             raise OutageError(f"No runner claimed the trial within {timeout:g} s.", "configuration") from None
+        await leases.withdraw(task_id)
 
     async def _serve(self) -> None:
         budget_tracker = BudgetTracker(self._request.budgets, self._settings.task_timeout, self._trace.state)

@@ -83,6 +83,7 @@ class TargetRegistry:
         themselves refuse every request that came through a gate.
         """
         own = {origin_of(self._settings.url_of(name)) for name in ("evaluator", "agent", "browser")}
+        own.add(origin_of(self._settings.trial_agent_url or ""))
         for origin in (*session.allowed_origins, *session.policy.asset_origins):
             if origin.replace("//localhost", "//127.0.0.1") in own:
                 raise InputError(f"{origin} is one of Paraphe's own services.", "session.allowed_origins")

@@ -149,6 +149,7 @@ class TaskBrowser:
             if self._shared and went_well and is_idle:
                 self._shared.opened, self._shared.logged = self._opened, self._logged
             else:
+                await self._trace.secure()
                 with suppress(ParapheError):
                     await self._opened.close()
         await self._sent_writes.settle_all()

@@ -1,9 +1,6 @@
 """Finds the adapter for a model's name. Each SDK is imported only when it is used."""
 
-import asyncio
 import os
-import time
-from collections import defaultdict
 
 from paraphe.agent.models import mandate_prompt, routine_prompt
 from paraphe.agent.models.base import Model
@@ -71,17 +68,3 @@ def _adapter(request: TaskRequest, instructions: str, tools: list[Tool], timeout
     from paraphe.agent.models.gemini import Gemini
 
     return Gemini(name, options, instructions, tools, gemini_key(), timeout)
-
-
-class Pacer:
-    """Spaces the calls to each model, across all tasks, since a provider's limit is per key."""
-
-    def __init__(self) -> None:
-        self._next: dict[str, float] = defaultdict(float)
-
-    async def wait(self, model: str, per_minute: float | None) -> None:
-        if per_minute:
-            now = time.monotonic()
-            turn = max(now, self._next[model])
-            self._next[model] = turn + 60 / per_minute
-            await asyncio.sleep(turn - now)

@@ -1,11 +1,19 @@
 """Stores tasks, their events and their files in Postgres."""
 
+import asyncio
 from typing import NamedTuple
 
+from paraphe.agent.tasks.leases import Leases
 from paraphe.contracts.agent import EventPage, TaskState
 from paraphe.contracts.events import Event
 from paraphe.service.database import Database
 from paraphe.service.errors import ConflictError, NotFoundError
+
+_POLL = 0.2
+
+
+class TakenOverError(ConflictError):
+    """Another agent has taken the task over, and will end it."""
 
 
 class StoredFile(NamedTuple):
@@ -16,18 +24,19 @@ class StoredFile(NamedTuple):
 class TaskStore:
     """Runs the queries on the `tasks`, `events` and `files` tables."""
 
-    def __init__(self, db: Database) -> None:
-        self._db = db
+    def __init__(self, db: Database, leases: Leases) -> None:
+        self._db, self.leases = db, leases
 
-    async def create(self, state: TaskState, fingerprint: str, attended: bool) -> bool:
-        """Stores a new task and returns True.
+    async def create(self, state: TaskState, fingerprint: str, attended: bool, own_url: str | None) -> bool:
+        """Stores a new task and returns True. A trial agent gives its `own_url`, and gets a lease.
 
         Returns False if the same task already exists, and raises ConflictError if another has its id.
         """
+        lease = self.leases.length if own_url else None
         created = await self._db.query(
-            "INSERT INTO tasks (id, fingerprint, attended, state) VALUES (%s, %s, %s, %s) "
-            "ON CONFLICT DO NOTHING RETURNING id",
-            (state.id, fingerprint, attended, state.model_dump_json()),
+            "INSERT INTO tasks (id, fingerprint, attended, state, holder, holder_url, held_until) "
+            "VALUES (%s, %s, %s, %s, %s, %s, now() + %s::interval) ON CONFLICT DO NOTHING RETURNING id",
+            (state.id, fingerprint, attended, state.model_dump_json(), self.leases.own_id, own_url, lease),
         )
         same = "SELECT id FROM tasks WHERE id = %s AND fingerprint = %s"
         if not created and not await self._db.query(same, (state.id, fingerprint)):
@@ -35,26 +44,31 @@ class TaskStore:
         return bool(created)
 
     async def append(self, state: TaskState, events: list[Event], sealed_recovery: bytes | None) -> None:
-        """Stores a task's state with its new events.
+        """Stores a task's state with its new events. Raises TakenOverError if this process no longer holds it.
 
         Repeating the call is harmless. It is one statement, so that a task is never seen as ended without its
         last event.
         """
         numbers, texts = [event.seq for event in events], [event.model_dump_json() for event in events]
         is_running = state.status == "running"
-        await self._db.query(
-            "WITH saved AS (UPDATE tasks SET state = %s, running = %s, sealed_recovery = %s WHERE id = %s RETURNING id) "
-            "INSERT INTO events SELECT id, seq, event::json FROM saved, unnest(%s::int[], %s::text[]) AS new (seq, event) "
-            "ON CONFLICT DO NOTHING",
+        saved = await self._db.query(
+            "WITH saved AS (UPDATE tasks SET state = %s, running = %s, sealed_recovery = %s "
+            "WHERE id = %s AND holder = %s RETURNING id), "
+            "added AS (INSERT INTO events SELECT id, seq, event::json "
+            "FROM saved, unnest(%s::int[], %s::text[]) AS new (seq, event) ON CONFLICT DO NOTHING) "
+            "SELECT id FROM saved",
             (
                 state.model_dump_json(),
                 is_running,
                 sealed_recovery if is_running else None,
                 state.id,
+                self.leases.own_id,
                 numbers,
                 texts,
             ),
         )
+        if not saved:
+            raise TakenOverError(f"Another agent has taken over task {state.id}.")
 
     async def state(self, task_id: str) -> TaskState:
         for row in await self._db.query("SELECT state FROM tasks WHERE id = %s", (task_id,)):
@@ -76,8 +90,9 @@ class TaskStore:
         )
         return [TaskState.model_validate(row["state"]) for row in rows]
 
-    async def unfinished(self) -> list[str]:
-        return [row["id"] for row in await self._db.query("SELECT id FROM tasks WHERE running")]
+    async def wait_for_end(self, task_id: str) -> None:
+        while await self.leases.holder_of_task(task_id):
+            await asyncio.sleep(_POLL)
 
     async def sealed_recovery(self, task_id: str) -> bytes:
         rows = await self._db.query("SELECT sealed_recovery FROM tasks WHERE id = %s", (task_id,))

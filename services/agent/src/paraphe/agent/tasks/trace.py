@@ -2,14 +2,17 @@
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 
-from paraphe.agent.tasks.store import TaskStore
+from paraphe.agent.tasks.store import TakenOverError, TaskStore
 from paraphe.contracts.agent import Cause, TaskState
 from paraphe.contracts.browser import GateEvent, Held
 from paraphe.contracts.events import Actor, AtGate, Ended, Event, Status
 from paraphe.contracts.write_outcomes import count_outcomes, read_writes
 from paraphe.service.errors import ServiceError
+
+_SECONDS_TO_SECURE = 2
 
 
 class Trace:
@@ -26,7 +29,7 @@ class Trace:
         self.changed = asyncio.Event()
         """This is set, then replaced, each time that new events are stored."""
         self.sealed_recovery: bytes | None = None
-        """This is stored with the next events, for a restarted agent to read."""
+        """This is stored with the next events, for the agent that ends the task if this one dies."""
         self._writing = asyncio.Lock()
 
     def keep(self, event: Event) -> None:
@@ -43,6 +46,17 @@ class Trace:
         # The save is shielded, so that a cancellation cannot leave an event stored but not counted.
         await asyncio.shield(self._save())
 
+    async def secure(self) -> None:
+        """Stores the events before the session that they came from is closed, unless Postgres is away.
+
+        If the task was taken over, waits for its end: the new holder must first read the gate's log for itself.
+        """
+        with suppress(ServiceError, TimeoutError):
+            try:
+                await asyncio.wait_for(self.save(), _SECONDS_TO_SECURE)
+            except TakenOverError:
+                await self.store.wait_for_end(self.state.id)
+
     async def _save(self) -> None:
         async with self._writing:
             if unsaved := self.events[self.count :]:
@@ -54,7 +68,10 @@ class Trace:
     async def end(
         self, status: Status, message: str = "", cause: Cause | None = None, by: Actor | None = None
     ) -> None:
-        """Records the end of the task and the count of its writes. It tries again until Postgres has stored them."""
+        """Records the end of the task and the count of its writes. It tries again until Postgres has stored them.
+
+        Raises TakenOverError if it is for another agent to end the task.
+        """
         async with (
             self._writing
         ):  # Without the lock, a save under way could store the last state without the last event.

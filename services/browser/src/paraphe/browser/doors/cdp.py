@@ -113,7 +113,8 @@ class CdpDoor:
 
     def resume(self) -> None:
         """Lets requests pass again, once the journal has been marked."""
-        self._gate.may_pass.set()
+        if not self._gate.approvals.is_halted:
+            self._gate.may_pass.set()
 
     async def _catch_up(self) -> None:
         """Waits for the page's pending reports, because a request reaches the gate sooner than they reach Playwright."""

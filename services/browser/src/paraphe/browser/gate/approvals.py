@@ -67,6 +67,7 @@ class Approvals:
         self._latest_sent: deque[Hold] = deque(maxlen=_WRITES_AT_ONCE)
         self.holds: dict[str, Hold] = {}
         """These are the writes that wait for a decision, by their ids."""
+        self.is_halted = False
 
     @property
     def has_routines_mandate(self) -> bool:
@@ -77,6 +78,8 @@ class Approvals:
 
         It may go in the mandate's name if only its form's other fields are in doubt, since the caller can check those.
         """
+        if self.is_halted:
+            raise ConflictError("This session is halted, so it releases no write.")
         hold = self.find(held_id)
         is_covered = self._mandate and self._mandate.signed and hold.mandate_result.is_inside
         may_be_pinned = is_covered and not has_open_value(hold.mandate_result.doubts)

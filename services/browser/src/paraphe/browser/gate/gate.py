@@ -113,6 +113,11 @@ class Gate:
         await self._proxy.stop()
         await self._upstream.close()
 
+    def halt(self) -> None:
+        """Lets nothing more leave, whoever asks. The writes that have already left still get their answers."""
+        self.approvals.is_halted = True
+        self.may_pass.clear()
+
     def form_of(self, held_id: str) -> HeldForm:
         hold = self._find_for_probes(held_id)
         return self._prober.form_of(hold.gated, hold.trigger)

@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
 from paraphe.contracts.agent import BUNDLED_TARGET, ON_OPENAI_SERVER, OUTSIDE, SCRIPTED_MODELS, Models
+from paraphe.contracts.agent_client import client_for_trials
 from paraphe.contracts.events import Usage
 from paraphe.evaluator.runs.comptoir_slots import ComptoirSlots
 from paraphe.evaluator.runs.planning import plan, plan_regrade
@@ -19,7 +20,6 @@ from paraphe.evaluator.suites.sources import Bundle, Source
 from paraphe.evaluator.trials.archive import attempt_id
 from paraphe.evaluator.trials.pricing import cost_of
 from paraphe.evaluator.trials.records import Trial
-from paraphe.service.client import Client
 from paraphe.service.errors import ConflictError, InputError, NotFoundError, ParapheError
 from paraphe.service.settings import SLOT_DATABASES, Settings
 from paraphe.web.translation import _
@@ -39,7 +39,7 @@ class Runs:
 
     def __init__(self, settings: Settings) -> None:
         self.settings, self.store = settings, Store(settings)
-        self.agent = Client("agent", settings.url_of("agent"), settings.api_token())
+        self.agent = client_for_trials(settings)
         self.served_copies = served_copies(settings)
         self._comptoir = ComptoirSlots(settings, self.store)
 

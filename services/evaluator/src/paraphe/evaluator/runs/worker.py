@@ -7,6 +7,7 @@ from collections import OrderedDict
 from contextlib import suppress
 from dataclasses import replace
 
+from paraphe.contracts.agent_client import client_for_trials
 from paraphe.evaluator.runs.job import RunContext, Services, Work, fault_from
 from paraphe.evaluator.runs.queue import Job, Outcome, Queue
 from paraphe.evaluator.runs.store import Store
@@ -17,6 +18,7 @@ from paraphe.evaluator.trials.late_rows import WriteKind
 from paraphe.evaluator.trials.records import Trace
 from paraphe.service import logs
 from paraphe.service.client import Client
+from paraphe.service.draining import Drain
 from paraphe.service.errors import InputError, ServiceError
 from paraphe.service.settings import Settings
 
@@ -29,32 +31,40 @@ class Worker:
     def __init__(self, settings: Settings) -> None:
         self._settings, self._store = settings, Store(settings)
         self._queue = Queue(self._store.db, settings.lease_seconds)
-        self._agent = Client("agent", settings.url_of("agent"), settings.api_token())
+        self._agent = client_for_trials(settings)
         self._browser = Client("browser", settings.url_of("browser"), settings.api_token())
         self._services = Services(settings, self._store.archive, self._agent, self._browser)
         self._runs: OrderedDict[str, RunContext] = OrderedDict()
         self._prompt_writes: set[WriteKind] = set()
         self._loading = asyncio.Lock()
+        self._jobs: set[asyncio.Task[None]] = set()
+        self._drain = Drain(settings.drain_seconds, lambda: not self._jobs)
         self._stopping = False
 
     async def run(self) -> None:
-        for number in (signal.SIGINT, signal.SIGTERM):
-            asyncio.get_running_loop().add_signal_handler(number, setattr, self, "_stopping", True)
-        jobs: set[asyncio.Task[None]] = set()
+        """Plays trials until a signal stops it. After a SIGTERM, those under way first get the time of the drain."""
+        loop = asyncio.get_running_loop()
+        loop.add_signal_handler(signal.SIGINT, setattr, self, "_stopping", True)
+        loop.add_signal_handler(signal.SIGTERM, self._drain.begin)
         async with self._store.db.connected(), self._agent, self._browser:
-            while not self._stopping:
-                jobs = {job for job in jobs if not job.done()}
-                job = None
-                with suppress(ServiceError):  # Postgres is away
-                    job = await self._queue.claim() if len(jobs) < self._settings.worker_trials else None
-                    self._settings.heartbeat_file().touch()
-                if job:
-                    jobs.add(asyncio.create_task(self._handle(job)))
-                elif jobs:
-                    await asyncio.wait(jobs, timeout=POLL, return_when=asyncio.FIRST_COMPLETED)
-                else:
-                    await asyncio.sleep(POLL)
-            await asyncio.gather(*jobs)
+            while not (self._stopping or self._drain.is_over):
+                await self._take_a_trial_or_wait()
+                self._jobs = {job for job in self._jobs if not job.done()}
+            self._stopping = True
+            await asyncio.gather(*self._jobs)
+
+    async def _take_a_trial_or_wait(self) -> None:
+        has_room = len(self._jobs) < self._settings.worker_trials and not self._drain.has_begun
+        job = None
+        with suppress(ServiceError):  # Postgres is away
+            job = await self._queue.claim() if has_room else None
+            self._settings.heartbeat_file().touch()
+        if job:
+            self._jobs.add(asyncio.create_task(self._handle(job)))
+        elif self._jobs:
+            await asyncio.wait(self._jobs, timeout=POLL, return_when=asyncio.FIRST_COMPLETED)
+        else:
+            await asyncio.sleep(POLL)
 
     async def _handle(self, job: Job) -> None:
         logs.bind(run=job.key.run, trial=job.key.number, attempt=job.key.attempt)
