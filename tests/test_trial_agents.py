@@ -89,7 +89,7 @@ def test_a_killed_replica_costs_its_own_trials_one_attempt_and_no_verdict(stack,
     assert stack.agent.get(f"/v1/tasks/{run_id}-1-1").status_code == 404
 
 
-def test_a_replica_drains_and_no_agent_that_starts_touches_the_tasks_of_another(stack, agents, site):
+def test_replicas_drain_and_no_agent_that_starts_touches_the_tasks_of_another(stack, agents, site):
     run_id, go_on = start_slow_trials(stack, 1)
     holder = agents.holder_of(f"{run_id}-1-1")
     chaos.kill(stack, "agent")
@@ -99,17 +99,23 @@ def test_a_replica_drains_and_no_agent_that_starts_touches_the_tasks_of_another(
     idle.wait(60)
     agents.start_missing()
 
-    agents.processes[holder].terminate()
-    until(lambda: agents.client(holder).get("/readyz").status_code == 503)
+    assert len(stack.agent.get("/v1/tasks/live/approvals").json()) == 1
+    stack.agent.post("/v1/tasks/live/cancel")
+    refused = agents.client(holder).put("/v1/tasks/a", json={"instruction": "?", "model": GEMINI})
+    assert (refused.status_code, "no live work" in refused.text) == (422, True)
+
+    busy = [agents.processes[holder], stack.stack.processes["browser"], stack.stack.processes["worker"]]
+    for process in busy:
+        process.terminate()
+    for client in (agents.client(holder), stack.browser):
+        until(lambda client=client: client.get("/readyz").status_code == 503)
     go_on.set()
+    for process in busy:
+        process.wait(60)
+    stack.stack.start("browser", "worker")
+    stack.stack.wait()
     (trial,) = stack.finish(run_id)["trials"]
     assert (trial["verdict"], trial["attempts"]) == ("pass", 1)
-    agents.processes[holder].wait(60)
-
-    assert len(stack.agent.get("/v1/tasks/live/approvals").json()) == 1
-    refused = agents.client(other_than(holder)).put("/v1/tasks/a", json={"instruction": "?", "model": GEMINI})
-    assert (refused.status_code, "no live work" in refused.text) == (422, True)
-    stack.agent.post("/v1/tasks/live/cancel")
 
 
 def test_any_agent_stops_a_task_and_a_replica_that_wakes_can_release_nothing(stack, agents, site):

@@ -35,7 +35,7 @@ class TrialAgents:
         command = [sys.executable, "-P", "-m", "paraphe.cli", "serve", "trial-agent", "--port", str(self._port)]
         for host in HOSTS:
             if host not in self.processes or self.processes[host].poll() is not None:
-                own = environment | {"PARAPHE_HOST": host, "PARAPHE_DRAIN_SECONDS": "120"}
+                own = environment | {"PARAPHE_HOST": host}
                 self.processes[host] = processes.spawn(command, self._stack.stack.log(host), env=own)
         until(lambda: all(health.is_up(self.url(host), "trial-agent") for host in HOSTS), 120)
 
@@ -58,7 +58,9 @@ def stack_with_trial_agents(folder):
     (port,) = processes.free_ports(1)
     with (
         patch.dict(os.environ, PYTHONPATH=path),
-        started(trial_agent_url=f"http://trial-agents.test:{port}", lease_seconds=5) as stack,
+        started(
+            trial_agent_url=f"http://trial-agents.test:{port}", lease_seconds=5, drain_seconds=120
+        ) as stack,
     ):
         agents = TrialAgents(stack, port)
         try:
