@@ -101,6 +101,8 @@ class Evaluation:
         if resuming.is_joined(run):
             return run
         request = Resume(max_cost=self._request.max_cost, outside_changes=self._request.outside_changes)
+        if run.copies:  # If its command was killed, the run stops once a worker finds that its copies are gone.
+            run = await evaluator.run(run_id, wait=2 * Settings().lease_seconds)
         if run.copies and run.can_resume:
             application = resuming.application_of(run, self._options, self._spell)
             request.copies = await supply.provide(application, run.copies, request.outside_changes)
