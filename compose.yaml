@@ -120,7 +120,7 @@ services:
 
   worker:
     <<: *evaluator
-    command: [paraphe, serve, worker]
+    command: [paraphe, serve, worker, --metrics-port, "9090"]
     healthcheck:
       test: [CMD-SHELL, find /state/worker.alive -newermt '-30 seconds' | grep -q .]
       interval: 3s

@@ -22,11 +22,15 @@ def up() -> None:
 def serve(
     name: Literal["evaluator", "agent", "trial-agent", "browser", "backoffice", "worker"],
     port: int | None = None,
+    metrics_port: Annotated[
+        int | None,
+        typer.Option(min=0, max=65535, help="Also serve /metrics there, with no token. 0 takes any free port."),
+    ] = None,
 ) -> None:
     """Run one service."""
     from paraphe.stack import services
 
-    services.serve(name, port)
+    services.serve(name, port, metrics_port)
 
 
 @commands.command()

@@ -1,7 +1,7 @@
 """Builds a service's HTTP server: its health routes, its bearer token, and errors that name their cause."""
 
 import hmac
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AbstractAsyncContextManager
 from importlib.metadata import version
 from typing import Annotated, Any
@@ -21,6 +21,7 @@ from paraphe.service.errors import BusyError, ConflictError, InputError, NotFoun
 from paraphe.service.text import visible
 
 GATE_VIA = "1.1 paraphe-gate"  # a gate adds this to every request, and Paraphe's own services refuse those
+CLOSED_TO_BROWSER = "Paraphe's services are closed to the agent's browser."
 MAX_BODY = 32 * 2**20
 _STATUSES = {InputError: 422, NotFoundError: 404, ConflictError: 409, BusyError: 429}
 Lifespan = Callable[[FastAPI], AbstractAsyncContextManager[None]]
@@ -63,6 +64,11 @@ def replica_url(request: Request) -> str:
 
 def api_router(token: str) -> APIRouter:
     """Returns the router for `/v1`, which checks the token for all of its routes so that none can forget to."""
+    return APIRouter(prefix="/v1", dependencies=[Depends(token_check(token))])
+
+
+def token_check(token: str) -> Callable[..., Awaitable[None]]:
+    """Returns a dependency that refuses each request without this bearer token."""
 
     async def check(
         given: Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))],
@@ -71,7 +77,11 @@ def api_router(token: str) -> APIRouter:
             message = "The bearer token is missing or wrong. `paraphe token` prints it."
             raise HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
 
-    return APIRouter(prefix="/v1", dependencies=[Depends(check)])
+    return check
+
+
+def came_through_gate(scope: Scope) -> bool:
+    return any(name == b"via" and GATE_VIA.encode() in value for name, value in scope.get("headers", ()))
 
 
 def attachment(name: str, content: bytes | AsyncIterator[bytes]) -> Response:
@@ -156,6 +166,5 @@ class _RefuseRequestsFromGate:
         self.app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        through_gate = any(k == b"via" and GATE_VIA.encode() in v for k, v in scope.get("headers", ()))
-        refusal = "Paraphe's services are closed to the agent's browser."
-        await (PlainTextResponse(refusal, 403) if through_gate else self.app)(scope, receive, send)
+        answer = PlainTextResponse(CLOSED_TO_BROWSER, 403) if came_through_gate(scope) else self.app
+        await answer(scope, receive, send)

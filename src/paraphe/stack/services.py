@@ -6,13 +6,17 @@ import importlib
 import logging
 import signal
 import socket
+from collections.abc import Awaitable, Generator
+from contextlib import contextmanager
 from types import FrameType
 
 import uvicorn
+from prometheus_client import disable_created_metrics
 
 from paraphe.service import logs
 from paraphe.service.draining import Drain
 from paraphe.service.errors import InputError, ServiceError
+from paraphe.service.metrics import Measure, create_metrics_service
 from paraphe.service.settings import Settings
 from paraphe.web.login_tokens import login_link
 
@@ -21,29 +25,35 @@ _LARGEST_MESSAGE = 256 * 2**20  # A CDP client sends a whole file, encoded, in o
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
-def listen(host: str, port: int) -> socket.socket:
+def listen(host: str, port: int, advice: str = "set PARAPHE_PORT") -> socket.socket:
     """Opens a listening socket, or raises InputError if the port is taken."""
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except (OSError, OverflowError) as error:
         raise InputError(
-            f"Port {port} is in use or cannot be opened: stop what holds it, or set PARAPHE_PORT."
+            f"Port {port} is in use or cannot be opened: stop what holds it, or {advice}."
         ) from error
     # Connections inherit this. Without it, a reply written in two parts waits 40 ms for an ACK.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 
 
-def serve(name: str, port: int | None) -> None:
-    """Runs a service or a worker until it is stopped."""
+def serve(name: str, port: int | None, metrics_port: int | None = None) -> None:
+    """Runs a service or a worker until it is stopped. With a `metrics_port` of 0, the system chooses a free one."""
     settings = Settings()
     logs.configure(name)
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    disable_created_metrics()  # type: ignore[no-untyped-call]
+    metrics_listener = None
+    if metrics_port is not None:
+        metrics_listener = listen(settings.host, metrics_port, "give another --metrics-port, or 0 for any")
+        logging.getLogger(__name__).info("Metrics are on port %d", metrics_listener.getsockname()[1])
     if name == "worker":
         from paraphe.evaluator.runs.worker import Worker
 
         settings.home.mkdir(parents=True, exist_ok=True)
-        return asyncio.run(Worker(settings).run())
+        worker = Worker(settings)
+        return asyncio.run(_beside_metrics(worker.run(), metrics_listener, name, worker.measure))
     service = name.removeprefix("trial-")
     port = settings.port_of(service) if port is None else port
     module = importlib.import_module(f"paraphe.{service}.app")
@@ -69,7 +79,33 @@ def serve(name: str, port: int | None) -> None:
         ws_per_message_deflate=False,
         ws_max_size=_LARGEST_MESSAGE,
     )
-    return _DrainingServer(config, getattr(app.state, "drain", None)).run([listener])
+    serving = _DrainingServer(config, getattr(app.state, "drain", None)).serve([listener])
+    return asyncio.run(_beside_metrics(serving, metrics_listener, name, app.state.measure))
+
+
+async def _beside_metrics(
+    work: Awaitable[None], listener: socket.socket | None, name: str, measure: Measure
+) -> None:
+    """Does a process's work, and meanwhile serves its metrics on a port of their own, if it has one."""
+    if listener is None:
+        return await work
+    app = create_metrics_service(name, measure)
+    config = uvicorn.Config(app, log_config=None, access_log=False, lifespan="off", timeout_graceful_shutdown=1)
+    server = _MetricsServer(config)
+    serving = asyncio.create_task(server.serve([listener]))
+    try:
+        return await work
+    finally:
+        server.should_exit = True
+        await serving
+
+
+class _MetricsServer(uvicorn.Server):
+    """Leaves the signals to the process's main work."""
+
+    @contextmanager
+    def capture_signals(self) -> Generator[None]:
+        yield
 
 
 class _DrainingServer(uvicorn.Server):

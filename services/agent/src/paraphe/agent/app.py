@@ -12,6 +12,7 @@ from paraphe.agent.console.frame import PAGES, Frame
 from paraphe.agent.door_api import add_door_routes
 from paraphe.agent.routine_api import add_export_routes, add_routine_routes
 from paraphe.agent.supervisor import Supervisor
+from paraphe.service.metrics import add_metrics
 from paraphe.service.server import api_router, create_service
 from paraphe.service.settings import Settings
 from paraphe.web.login import page_router
@@ -28,6 +29,7 @@ def create_app(settings: Settings) -> FastAPI:
             yield
 
     app = create_service("agent", running)
+    add_metrics(app, settings.api_token())
     api = _api_for_tasks(settings, tasks)
     add_live_routes(api, tasks)
     add_routine_routes(api, tasks, batches)
@@ -46,6 +48,7 @@ def create_trial_app(settings: Settings) -> FastAPI:
     """Builds a trial agent, which only plays trials. Any number of them can run beside the live agent."""
     tasks = Supervisor(settings, is_trial_agent=True)
     app = create_service("trial-agent", lambda _: tasks.running(), tasks.drain)
+    add_metrics(app, settings.api_token())
     app.include_router(_api_for_tasks(settings, tasks))
     return app
 

@@ -21,6 +21,7 @@ from paraphe.agent.models import catalog
 from paraphe.agent.models.pacing import Pacer
 from paraphe.agent.peers import Peers
 from paraphe.agent.routines.registry import RoutineRegistry
+from paraphe.agent.tasks import metrics
 from paraphe.agent.tasks.ending import BudgetError, DeclinedError, ModelFaultError, OutageError
 from paraphe.agent.tasks.leases import Leases
 from paraphe.agent.tasks.operator_channel import OperatorChannel
@@ -80,6 +81,7 @@ class Supervisor:
         self._cipher = cipher_of(settings, "agent")
         self._pacer = Pacer(self.db)
         self._running: dict[str, RunningTask] = {}
+        metrics.RUNNING_TASKS.set_function(lambda: len(self._running))
         self._stopping = False
         self.ended_count = 0
         """This is the number of attended tasks that have ended since the agent started."""

@@ -14,6 +14,7 @@ from starlette.exceptions import HTTPException
 
 from paraphe.backoffice import customers, login, order_list, order_page
 from paraphe.backoffice.web import check_request, page, redirect
+from paraphe.service.metrics import add_metrics
 from paraphe.service.migrations import engine_for
 from paraphe.service.settings import ADDED_SLOT_DATABASES, Settings
 
@@ -47,6 +48,8 @@ def create_app(settings: Settings) -> FastAPI:
     for module in (login, order_list, order_page, customers):
         app.include_router(module.router, dependencies=[Depends(check_request)])
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
+
+    add_metrics(app, token=None)  # Comptoir never has the stack's token.
 
     @app.get("/healthz")
     async def healthz() -> Response:

@@ -7,6 +7,7 @@ from fastapi import FastAPI, Query, Request, WebSocket
 from fastapi.responses import FileResponse, Response
 
 from paraphe.browser.expiry import watch_login
+from paraphe.browser.metrics import measure
 from paraphe.browser.sessions import Sessions
 from paraphe.contracts.actions import Action, Goto
 from paraphe.contracts.browser import (
@@ -25,6 +26,7 @@ from paraphe.contracts.probes import HeldForm, Probe, ProbeResult
 from paraphe.contracts.readings import Reading
 from paraphe.service.draining import Drain
 from paraphe.service.errors import NotFoundError
+from paraphe.service.metrics import add_metrics
 from paraphe.service.server import api_router, create_service, replica_url, same_secret
 from paraphe.service.settings import Settings
 
@@ -33,6 +35,7 @@ def create_app(settings: Settings) -> FastAPI:
     sessions = Sessions(settings)
     drain = Drain(settings.drain_seconds, lambda: len(sessions) == 0)
     app = create_service("browser", lambda _: sessions.running(), drain)
+    add_metrics(app, settings.api_token(), lambda: measure(sessions, settings.max_sessions))
     api = api_router(settings.api_token())
 
     @api.post("/sessions")

@@ -45,6 +45,7 @@ class Sessions:
         self._egress = Egress.of(settings)
         self._open: dict[str, _OpenSession] = {}
         self._opening = 0
+        self.opened_count = 0
         self._launching = asyncio.Lock()
 
     @asynccontextmanager
@@ -107,6 +108,7 @@ class Sessions:
                 raise ServiceError(f"Chromium could not open a session: {reason}") from error
             session_id = uuid.uuid4().hex
             self._open[session_id] = _OpenSession(session, door, undo.pop_all())
+        self.opened_count += 1
         log.info("Session opened: %s", session_id)
         return session_id, observation
 
@@ -157,6 +159,9 @@ class Sessions:
             if step.totp:
                 secrets.add_key(step.totp)
         return secrets
+
+    def count_held_writes(self) -> int:
+        return sum(len(opened.session.gate.holds) for opened in self._open.values())
 
     def __len__(self) -> int:
         return len(self._open) + self._opening

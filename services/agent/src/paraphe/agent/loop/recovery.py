@@ -8,6 +8,7 @@ from cryptography.fernet import Fernet, InvalidToken
 
 from paraphe.agent.live.sent_writes import Recovery, SentWrites
 from paraphe.agent.live.witness import TaskWitness
+from paraphe.agent.tasks import metrics
 from paraphe.agent.tasks.store import TaskStore
 from paraphe.agent.tasks.trace import Trace
 from paraphe.contracts.browser_client import BrowserSession
@@ -37,6 +38,7 @@ async def recover_task(task_id: str, store: TaskStore, browser: Client, cipher: 
         await SentWrites(trace, witness, cipher, recovery).settle_all()
         await witness.aclose()
     await trace.end("error", AGENT_STOPPED, "infrastructure")
+    metrics.RECOVERED_TASKS.inc()
 
 
 async def _record_rest_of_log(session: BrowserSession, logged_before: int, trace: Trace) -> None:

@@ -4,10 +4,12 @@
 """
 
 import asyncio
+import time
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from typing import Literal
 
+from paraphe.agent.tasks import metrics
 from paraphe.agent.tasks.ending import BudgetError, DeclinedError, OutageError
 from paraphe.agent.tasks.trace import Trace
 from paraphe.contracts.agent import Decision, Renew, Reply
@@ -76,7 +78,7 @@ class OperatorChannel:
         if reason := self._standing_refusal:
             await self._trace.add(Decided(outcome="refused", message=reason, held=held))
             return Decision(allow=False, reason=reason)
-        decided = await self._wait_for(Approval(message=held.description, held=held, picture=picture))
+        decided = await self._wait_for_decision(Approval(message=held.description, held=held, picture=picture))
         if not isinstance(decided, Decided):
             message = f"The operator gave no decision within {self._timeout:g} s, so nothing was sent."
             await self._trace.add(Decided(outcome="expired", message=message, held=held))
@@ -93,6 +95,18 @@ class OperatorChannel:
         """Asks the operator to renew the task's budgets, and returns whether they did."""
         renewal = await self._wait_for(Overrun(outcome=spent.budget, message=str(spent)))
         return isinstance(renewal, Renewal) and renewal.outcome == "approved"
+
+    async def _wait_for_decision(self, asked: Approval) -> Answer | None:
+        """Waits for the decision on a held write, and measures that wait."""
+        operator = "person" if self._announce else "program"  # Only a person's tasks are announced.
+        start, decision = time.monotonic(), "none"
+        try:
+            with metrics.HELD_WRITES.labels(operator).track_inprogress():
+                answer = await self._wait_for(asked)
+            decision = answer.outcome if isinstance(answer, Decided) else "expired"
+            return answer
+        finally:
+            metrics.HELD_WRITE_WAIT.labels(operator, decision).observe(time.monotonic() - start)
 
     async def _wait_for(self, asked: Awaited) -> Answer | None:
         """Records a request and returns its answer, or None if time runs out.

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 
+from paraphe.agent.tasks import metrics
 from paraphe.agent.tasks.store import TakenOverError, TaskStore
 from paraphe.contracts.agent import Cause, TaskState
 from paraphe.contracts.browser import GateEvent, Held
@@ -36,6 +37,8 @@ class Trace:
         """Numbers an event and adds it in memory. The next `save` stores it."""
         event.seq, event.at = len(self.events) + 1, datetime.now(UTC)
         self.events.append(event)
+        if event.type == "model_call":
+            metrics.count_model_call(event.usage)
 
     async def add(self, event: Event) -> None:
         """Adds an event and stores it at once."""
@@ -83,9 +86,11 @@ class Trace:
             self.state.writes = count_outcomes(self.events)
         while True:
             try:
-                return await self.save()
+                await self.save()
+                break
             except ServiceError:  # Postgres is down. The task would seem to run until its end is stored.
                 await asyncio.sleep(1)
+        metrics.ENDED_TASKS.labels(status).inc()
 
 
 def _released_but_unreported(events: list[Event]) -> list[Held]:

@@ -30,6 +30,17 @@ _NEXT = f"""
     ORDER BY busy, created_at LIMIT 1
 """
 _ABANDONED = "SELECT run_id, number, slot, true AS abandoned FROM trials WHERE state = 'running' AND not_before < now() LIMIT 1"
+# It is one statement, so that a trial which starts meanwhile is counted once.
+_DEPTH = f"""
+    SELECT array(SELECT slot FROM trials WHERE state = 'running') AS busy_slots, array(
+        SELECT json_build_object('slots', slots, 'waiting', waiting, 'room', jobs - busy, 'is_due', not_before <= now())
+        FROM runs,
+        LATERAL (SELECT count(*) AS busy FROM trials WHERE run_id = runs.id AND state = 'running') AS load,
+        LATERAL (SELECT count(*) AS waiting FROM trials WHERE run_id = runs.id AND state = 'queued') AS line,
+        LATERAL (SELECT not_before FROM trials WHERE run_id = runs.id AND state = 'queued' ORDER BY number LIMIT 1) AS head
+        WHERE {_ACTIVE} AND (max_cost IS NULL OR spent < max_cost) ORDER BY created_at
+    ) AS runs
+"""
 _TIDY = f"""
     UPDATE runs SET stopped = 'The cost limit of $' || max_cost || ' is spent.'
     WHERE {_ACTIVE} AND spent >= max_cost AND EXISTS (SELECT FROM trials WHERE run_id = id AND state = 'queued');
@@ -40,6 +51,17 @@ _TIDY = f"""
     AND NOT EXISTS (SELECT FROM trials WHERE run_id = id AND state = 'running')
     AND (stopped IS NOT NULL OR NOT EXISTS (SELECT FROM trials WHERE run_id = id AND state = 'queued'))
 """
+
+
+@dataclass(frozen=True)
+class Depth:
+    """Counts the trials in the queue. Those of a run that is stopped or has spent its cost limit do not wait."""
+
+    running: int
+    """These hold a slot. They include those of a dead worker, which need another."""
+    waiting: int
+    startable: int
+    """This many of the waiting trials would start now, if there were workers enough."""
 
 
 @dataclass(frozen=True)
@@ -104,6 +126,16 @@ class Queue:
         choice = Choice(row["outside_changes"], chosen_at) if row["outside_changes"] else None
         return Job(key, trial, found["abandoned"], choice, f"{key.run} {row['chosen_at'].timestamp()}")
 
+    async def depth(self) -> Depth:
+        (row,) = await self._db.query(_DEPTH)
+        taken, startable = set(row["busy_slots"]), 0
+        for run in row["runs"]:
+            room = max(0, min(run["room"], run["waiting"])) if run["is_due"] else 0
+            slots = [slot for slot in run["slots"] if slot not in taken][:room]
+            taken.update(slots)  # Runs may share their slots.
+            startable += len(slots)
+        return Depth(len(row["busy_slots"]), sum(run["waiting"] for run in row["runs"]), startable)
+
     async def renew(self, job: Job) -> bool:
         """Extends the lease. Returns False if the trial should stop: its run is cancelled, or another worker has it."""
         rows = await self._db.query(
@@ -113,7 +145,8 @@ class Queue:
         )
         return any(row["status"] != "cancelled" for row in rows)
 
-    async def settle(self, job: Job, outcome: Outcome) -> None:
+    async def settle(self, job: Job, outcome: Outcome) -> bool:
+        """Stores an attempt's outcome. Returns False, and stores nothing, if another worker has taken the trial."""
         trial, done = outcome.trial, outcome.retry_in is None
         stop = outcome.stop
         if outcome.refusal and await self._only_errors(job.key.run):
@@ -133,16 +166,17 @@ class Queue:
             "spent": outcome.spent,
         }
         # The run's row is locked first, so its trials' revisions are committed in order.
-        await self._db.query(
+        settled = await self._db.query(
             "WITH next AS (SELECT revision + 1 AS next FROM runs WHERE id = %(run)s FOR NO KEY UPDATE), "
             "settled AS (UPDATE trials SET state = %(state)s, not_before = now() + %(delay)s, result = %(result)s, "
             "trace = coalesce(%(trace)s, trace), can_resume = %(can_resume)s, revision = next "
             f"FROM next WHERE {_THIS_ATTEMPT} RETURNING next) "
             "UPDATE runs SET revision = next, spent = spent + %(spent)s, stopped = coalesce(stopped, %(stop)s), "
             "stopped_by_outside_changes = stopped_by_outside_changes OR (%(outside)s AND stopped IS NULL) "
-            "FROM settled WHERE id = %(run)s",
+            "FROM settled WHERE id = %(run)s RETURNING id",
             values,
         )
+        return bool(settled)
 
     async def _has_a_limit_to_keep(self, run_id: str, plays_again: bool) -> bool:
         """Returns whether a run has a cost limit, and a trial that is yet to start."""

@@ -3,14 +3,18 @@
 import asyncio
 import logging
 import signal
+import time
 from collections import OrderedDict
 from contextlib import suppress
 from dataclasses import replace
+
+from prometheus_client import Metric
 
 from paraphe.contracts.agent_client import client_for_trials
 from paraphe.evaluator.runs.job import RunContext, Services, Work, fault_from
 from paraphe.evaluator.runs.queue import Job, Outcome, Queue
 from paraphe.evaluator.runs.store import Store
+from paraphe.evaluator.runs.worker_metrics import count_outcome, load_of_worker
 from paraphe.evaluator.suites.loading import load_suite
 from paraphe.evaluator.suites.run_slots import with_run_slots
 from paraphe.evaluator.suites.sources import Source, bundled
@@ -53,6 +57,9 @@ class Worker:
             self._stopping = True
             await asyncio.gather(*self._jobs)
 
+    async def measure(self) -> list[Metric]:
+        return load_of_worker(len(self._jobs), self._settings.worker_trials)
+
     async def _take_a_trial_or_wait(self) -> None:
         has_room = len(self._jobs) < self._settings.worker_trials and not self._drain.has_begun
         job = None
@@ -79,10 +86,12 @@ class Worker:
         settling.result()
 
     async def _settle(self, job: Job, work: Work) -> None:
+        start = time.monotonic()
         while True:  # the result has been paid for: wait for what is away rather than lose it
             try:
                 outcome = await _outcome(job, work)
-                await self._queue.settle(job, outcome)
+                if await self._queue.settle(job, outcome):
+                    count_outcome(outcome, time.monotonic() - start)
                 return log.info("Trial of %s: %s", job.trial.task, outcome.trial.verdict or "no verdict yet")
             except ServiceError:
                 if self._stopping:  # the lease will end, and the next worker gathers the evidence
