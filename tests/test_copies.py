@@ -159,6 +159,33 @@ def test_a_command_that_is_stopped_keeps_the_damage_of_its_trial_and_leaves_noth
     assert "99" in " ".join(application.report["trials"][0]["gaps"])
 
 
+@pytest.mark.acceptance
+def test_a_copy_that_ends_is_started_again_until_it_has_ended_too_often(stack, application):
+    def kill_the_copy(_):
+        psutil.Process(application.processes[-2]).kill()
+        until(lambda: "keeps ending" in log.read_text())
+        return finish("Done.")
+
+    log = application.folder / "output"
+    application.start_with(f"test -e started && exit 5\n{SERVE}")
+    stack.model.plans[TASK["prompt"]] = kill_the_copy
+    command = [
+        sys.executable,
+        "-m",
+        "paraphe.cli",
+        *application.arguments("--model", "gemini-3.5-flash", "--repeat", 9),
+    ]
+    with log.open("w") as output:
+        done = subprocess.run(command, env=stack.environment(), stdout=output, stderr=output)
+    assert log.read_text().count("Starting it again") == 3
+    assert (done.returncode, application.report["status"]) == (3, "cancelled")
+    assert application.leftovers() == []
+
+    application.target["slots"][0]["database"] += "_other"
+    (application.folder / "target.yaml").write_text(yaml.safe_dump(application.target))
+    assert "and the target now names" in application.evaluate("--resume", application.report["id"]).stderr
+
+
 def test_copies_that_the_stack_cannot_reach_are_refused(stack, application):
     copies = [{"origin": f"http://127.0.0.1:{free_ports(1)[0]}", "database": "elsewhere"}]
     reply = stack.evaluator.post(
@@ -184,6 +211,9 @@ def test_nothing_leads_from_a_copy_back_to_the_listed_slot():
         login={"url": f"{listed}/login", "steps": [{"goto": f"{sso}/in"}, {"goto": f"{listed}/back"}]},
     ).on_copies([Copy(origin="http://127.0.0.1:9", database="shop_copy")])
     session = target.session(target.slots[0], {"origins": [{"origin": listed, "localStorage": []}]})
+    cookies = [{"name": name, "domain": name} for name in ("shop.test", ".test", "sso.test", ".op.test")]
+    moved = target.session(target.slots[0], {"cookies": cookies}).storage_state["cookies"]
+    assert [cookie["name"] for cookie in moved if cookie["domain"] == "127.0.0.1"] == ["shop.test", ".test"]
     assert session.start_url == "http://127.0.0.1:9/admin/?a=1"
     assert session.headers == {"X-Key": "k"}
     assert [step.goto for step in session.login.steps] == [f"{sso}/in", "http://127.0.0.1:9/back"]

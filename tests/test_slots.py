@@ -6,7 +6,11 @@ import psycopg
 import pytest
 
 from paraphe.contracts.target import Slot
+from paraphe.evaluator.runs.queue import Outcome, Queue
 from paraphe.evaluator.slots.journal import open_journal
+from paraphe.evaluator.trials.records import Trial
+from paraphe.service import migrations
+from paraphe.service.database import Database
 from paraphe.stack.provisioning import provision
 from support.harness import own_suite
 from support.journals import adopt, slot_of
@@ -96,3 +100,20 @@ def test_outside_changes_stop_a_run_that_can_be_resumed_with_a_choice(stack, sit
         False,
     )
     assert sql("SELECT text, count(*) FROM notes GROUP BY text") == [("added", 500)]
+
+
+def test_a_retry_takes_another_slot_than_the_one_that_failed(database):
+    async def slots_leased():
+        async with db.connected():
+            await db.query("INSERT INTO runs (id, header, slots, jobs) VALUES ('r', '{}', '{a, b}', 1)")
+            await db.query("INSERT INTO trials (run_id, number, result) VALUES ('r', 1, %s)", (trial,))
+            queue, slots = Queue(db, 15), []
+            for _ in range(3):
+                job = await queue.claim()
+                await queue.settle(job, Outcome(job.trial, None, retry_in=0))
+                slots.append(job.key.slot)
+            return slots
+
+    migrations.upgrade(database, "evaluator")
+    db, trial = Database(database), Trial(number=1, task="t", template="t", repeat=1).model_dump_json()
+    assert asyncio.run(slots_leased()) == ["a", "b", "a"]

@@ -1,6 +1,8 @@
 """Defines the copies of an application that are made on demand, each on a clone of its adopted database."""
 
 import re
+from copy import deepcopy
+from typing import Any
 from urllib.parse import quote, urlsplit, urlunsplit
 
 from psycopg.conninfo import make_conninfo
@@ -53,3 +55,22 @@ def moved(url: str, old_origin: str, new_origin: str) -> str:
     if origin_of(url) != old_origin:
         return url
     return new_origin + urlunsplit(urlsplit(url)._replace(scheme="", netloc=""))
+
+
+def moved_state(state: dict[str, Any], old_origin: str, new_origin: str) -> dict[str, Any]:
+    """Returns a browser's storage state in which the new origin has the cookies and the storage of the old one."""
+    state = deepcopy(state)
+    old_host, new_host = urlsplit(old_origin).hostname, urlsplit(new_origin).hostname
+    for store in _entries(state, "origins", "origin"):
+        store["origin"] = moved(store["origin"], old_origin, new_origin)
+    for cookie in _entries(state, "cookies", "domain") if old_host != new_host else ():
+        domain = cookie["domain"]
+        if domain == old_host or (domain.startswith(".") and f".{old_host}".endswith(domain)):
+            state["cookies"].append(cookie | {"domain": new_host})
+    return state
+
+
+def _entries(state: dict[str, Any], part: str, key: str) -> list[dict[str, Any]]:
+    """Returns the entries of a state's part that have a text under `key`. The browser service judges the others."""
+    entries = state[part] if isinstance(state.get(part), list) else []
+    return [entry for entry in entries if isinstance(entry, dict) and isinstance(entry.get(key), str)]

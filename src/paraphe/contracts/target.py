@@ -19,7 +19,7 @@ from paraphe.contracts.browser import (
     SessionRequest,
 )
 from paraphe.contracts.catalogue import Catalogue
-from paraphe.contracts.copies import Copies, Copy, moved, with_database_name
+from paraphe.contracts.copies import Copies, Copy, moved, moved_state, with_database_name
 from paraphe.contracts.history import History
 from paraphe.contracts.ignore import Ignore
 from paraphe.contracts.jobs import Jobs
@@ -63,7 +63,7 @@ class Slot(Site):
 
     database: Annotated[str, AfterValidator(_check_database)] = Field(repr=False)
     _upkeep: Upkeep = PrivateAttr(default_factory=Upkeep)
-    _copied_origin: str | None = PrivateAttr(default=None)
+    _original: "Slot | None" = PrivateAttr(default=None)
 
     @property
     def upkeep(self) -> Upkeep:
@@ -81,9 +81,9 @@ class Slot(Site):
         return str(conninfo_to_dict(self.database)["dbname"])
 
     @property
-    def copied_origin(self) -> str | None:
-        """Returns the origin of the listed slot that this one is a copy of, or None if it is listed itself."""
-        return self._copied_origin
+    def original(self) -> "Slot | None":
+        """Returns the listed slot that this one is a copy of, or None if it is listed itself."""
+        return self._original
 
     def on_database(self, name: str) -> Self:
         """Returns this slot with another database of the same server."""
@@ -92,8 +92,8 @@ class Slot(Site):
     def as_copy(self, copy: Copy) -> Self:
         """Returns the slot of a running copy of this one."""
         slot = self.on_database(copy.database)
-        slot._copied_origin = str(origin_of(self.url))
-        slot.url = moved(self.url, slot._copied_origin, copy.origin)
+        slot._original = self
+        slot.url = moved(self.url, str(origin_of(self.url)), copy.origin)
         return slot
 
     def leaving_out(self, leave_out: LeaveOut) -> Self:
@@ -207,16 +207,12 @@ class Target(Wire):
 
 
 def _address_at(site: Site, url: str) -> str:
-    if isinstance(site, Slot) and site.copied_origin:
-        return moved(url, site.copied_origin, str(origin_of(site.url)))
+    if isinstance(site, Slot) and site.original:
+        return moved(url, str(origin_of(site.original.url)), str(origin_of(site.url)))
     return url
 
 
 def _state_at(site: Site, state: dict[str, Any]) -> dict[str, Any]:
-    """Returns a storage state in which a copy has the local storage of the listed slot. Cookies know no port."""
-    if not isinstance(stores := state.get("origins"), list):
-        return state
-    is_named = [isinstance(store, dict) and isinstance(store.get("origin"), str) for store in stores]
-    if not all(is_named):
-        return state  # The browser service says what is wrong with it.
-    return state | {"origins": [store | {"origin": _address_at(site, store["origin"])} for store in stores]}
+    if isinstance(site, Slot) and site.original:
+        return moved_state(state, str(origin_of(site.original.url)), str(origin_of(site.url)))
+    return state

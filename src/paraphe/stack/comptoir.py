@@ -9,13 +9,11 @@ from paraphe.evaluator.runs.store import Store
 from paraphe.evaluator.slots import adoption
 from paraphe.evaluator.slots.adoption_state import read_adoption
 from paraphe.evaluator.slots.catalog import Connection
-from paraphe.evaluator.slots.cloning import hold_template
-from paraphe.evaluator.slots.connection import SlotInUseError, hold
+from paraphe.evaluator.slots.cloning import clones_of, hold_template
+from paraphe.evaluator.slots.connection import LONGEST_TRIAL, SlotInUseError, hold
 from paraphe.evaluator.slots.journal import Journal
 from paraphe.service.errors import InputError
 from paraphe.service.settings import ALL_SLOT_DATABASES, SLOT_DATABASES, SLOT_TEMPLATE, Settings
-
-_LONGEST_TRIAL = "30min"
 
 
 async def prepare_slots(settings: Settings) -> None:
@@ -23,7 +21,11 @@ async def prepare_slots(settings: Settings) -> None:
     template, store = comptoir_slot(settings, SLOT_TEMPLATE), Store(settings)
     async with store.db.connected(), hold_template(template) as db:
         await _install(db, template, settings)
-        existing = {row["datname"] for row in await store.db.query("SELECT datname FROM pg_database")}
+        rows = await store.db.query(
+            "SELECT datname FROM pg_database WHERE datname = ANY (%s)", ([*SLOT_DATABASES],)
+        )
+        added = await clones_of(db, SLOT_TEMPLATE)
+        existing = {row["datname"] for row in rows} | {mark.paraphe_clone for mark in added}
         count = len(SLOT_DATABASES)
         for number, name in enumerate(ALL_SLOT_DATABASES, 1):
             if name in existing and not await _update(template.on_database(name), store, settings):
@@ -41,7 +43,7 @@ async def _update(slot: Slot, store: Store, settings: Settings) -> bool:
     """
     is_current = is_installed(slot.database, settings.clerk_password())
     try:
-        async with hold(slot, patience="10ms" if is_current else _LONGEST_TRIAL) as db:
+        async with hold(slot, patience="10ms" if is_current else LONGEST_TRIAL) as db:
             is_adopted = await read_adoption(db) is not None
             if is_current and is_adopted and await store.is_leased(slot.name):
                 return True

@@ -20,7 +20,7 @@ _TIME_TO_END = 2
 KILLED_BY = 128  # a shell exits with this plus the number of the signal that killed the command
 
 
-def keep(lifeline: int, command: str) -> int:
+def run_and_reap(lifeline: int, command: str) -> int:
     """Runs the command until it ends or the pipe `lifeline` closes. Returns its exit code, as a shell would give it."""
     if sys.platform == "linux":  # a process that detaches itself then becomes a child of this one
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1)
@@ -39,15 +39,23 @@ def keep(lifeline: int, command: str) -> int:
 
 
 def _end_descendants() -> None:
-    """Asks each descendant of this process to end, and kills those that are left."""
+    """Asks each descendant of this process to end, and kills those that are left. One that is another user's stays."""
     number = signal.SIGTERM
-    while descendants := psutil.Process().children(recursive=True):  # one may fork as it dies
-        for process in descendants:
-            with suppress(psutil.NoSuchProcess):
-                process.send_signal(number)
-        psutil.wait_procs(descendants, _TIME_TO_END)
+    # One may fork as it dies, so they are listed again.
+    while signalled := [each for each in psutil.Process().children(recursive=True) if _send(each, number)]:
+        psutil.wait_procs(signalled, _TIME_TO_END)
         number = signal.SIGKILL
 
 
+def _send(process: psutil.Process, number: int) -> bool:
+    """Sends a signal, and returns False if this user may not."""
+    try:
+        with suppress(psutil.NoSuchProcess):
+            process.send_signal(number)
+    except psutil.AccessDenied:
+        return False
+    return True
+
+
 if __name__ == "__main__":
-    sys.exit(keep(int(sys.argv[1]), sys.argv[2]))
+    sys.exit(run_and_reap(int(sys.argv[1]), sys.argv[2]))

@@ -40,6 +40,8 @@ def application_of(run: Header, options: EvaluationOptions, spell: Spelling) -> 
         ) from None
     if loaded.hash != run.suite_hash:
         raise InputError(f"{path} is not the suite that this run started with. Start a new run.")
+    if (template := loaded.application.target.slots[0].name) != run.copies_of:
+        raise InputError(f"This run played on clones of {run.copies_of}, and the target now names {template}.")
     return loaded.application
 
 

@@ -2,8 +2,10 @@
 
 import asyncio
 import secrets
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
+
+import psycopg
 
 from paraphe.contracts.target import Slot
 from paraphe.evaluator.slots import cloning
@@ -38,22 +40,22 @@ async def clones(template: Slot, count: int, choice: Choice | None) -> AsyncIter
         async with cloning.hold_template(template) as db:
             await _drop_abandoned(db, template)
             await cloning.check_can_be_cloned(db, template)
-            undo.push_async_callback(_drop_all, template, marks)
+            undo.push_async_callback(lambda: to_the_end(_drop_all(template, marks)))
             for mark, slot in zip(marks, slots, strict=True):
-                await _clone_to_the_end(db, mark)
+                await to_the_end(cloning.clone(db, mark))  # A clone that has no mark could never be dropped.
                 async with reaching(slot) as clone:
                     await cloning.make_own_slot(clone, template, choice)
             await undo.enter_async_context(_presence(slots[0], marks[0].holder))
         yield slots
 
 
-async def _clone_to_the_end(db: Connection, mark: CloneMark) -> None:
-    """Finishes a clone even if it is cancelled, since one that was made and not yet marked could never be dropped."""
-    making = asyncio.ensure_future(cloning.clone(db, mark))
+async def to_the_end(work: Awaitable[None]) -> None:
+    """Awaits work that must not be left half done, even if the caller is cancelled meanwhile."""
+    task = asyncio.ensure_future(work)
     try:
-        await asyncio.shield(making)
+        await asyncio.shield(task)
     except asyncio.CancelledError:
-        await asyncio.gather(making, return_exceptions=True)
+        await task
         raise
 
 
@@ -61,20 +63,24 @@ async def _drop_abandoned(db: Connection, template: Slot) -> None:
     present = await value_of(db, "SELECT array_agg(application_name) FROM pg_stat_activity")
     for mark in await cloning.clones_of(db, template.database_name):
         if mark.holder.startswith(_HOLDER) and mark.holder not in present:
-            await cloning.drop(db, mark)
+            with suppress(psycopg.errors.ObjectInUse, psycopg.errors.InsufficientPrivilege):  # It harms no run.
+                await cloning.drop(db, mark)
 
 
 async def _drop_all(template: Slot, marks: list[CloneMark]) -> None:
-    try:
-        for (
-            mark
-        ) in marks:  # Each drop has a connection of its own, so that another command can clone in between.
+    """Drops each clone that can be dropped. Raises ServiceError, with their names, if some are left."""
+    failures = {}
+    for mark in marks:  # Each drop has a connection of its own, so that another command can clone in between.
+        try:
             async with reaching(template) as db:
                 await cloning.drop(db, mark)
-    except ParapheError as error:
+        except ParapheError as error:
+            failures[mark.paraphe_clone] = error
+    if failures:
         raise ServiceError(
-            f"The clones of {template.name} could not all be dropped. The next run on copies drops them. {error}"
-        ) from None
+            f"These clones may be left, and the next run on copies will try to drop them: {', '.join(failures)}. "
+            f"{next(iter(failures.values()))}"
+        )
 
 
 @asynccontextmanager

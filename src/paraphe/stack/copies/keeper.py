@@ -14,7 +14,7 @@ from paraphe.evaluator.client import EvaluatorClient
 from paraphe.evaluator.slots.outside_changes import Choice, OutsideChangesError
 from paraphe.service.client import Client
 from paraphe.service.errors import InputError, ParapheError
-from paraphe.stack.copies.databases import clones
+from paraphe.stack.copies.databases import clones, to_the_end
 from paraphe.stack.copies.messages import LONGEST_LINE, Order, Report, RunOnCopies
 from paraphe.stack.copies.servers import Server
 from paraphe.stack.processes import free_ports
@@ -28,7 +28,7 @@ class Keeper:
         self.run: RunOnCopies | None = None
 
     async def keep(self) -> None:
-        """Starts the copies, reports them, and serves them until it is cancelled."""
+        """Starts the copies, reports them, and serves them until it is cancelled or one keeps ending."""
         order, template = self._order, self._order.target.slots[0]
         assert order.target.copies, "an order is made only for a target with `copies`"
         choice = Choice(order.outside_changes) if order.outside_changes else None
@@ -43,9 +43,9 @@ class Keeper:
                 )
             undo.push_async_callback(lambda: asyncio.gather(*(server.stop() for server in servers)))
             await _start_all(servers)
-            undo.push_async_callback(self._stop_run)
+            undo.push_async_callback(lambda: to_the_end(self._stop_run()))
             _report(Report(kind="ready", copies=copies))
-            await asyncio.gather(*(server.keep_running(_warn) for server in servers), asyncio.Event().wait())
+            await _until_one_gives_up(servers)
 
     async def _stop_run(self) -> None:
         """Cancels a run that its command has left under way, so that its trials store their rows before the clones go."""
@@ -71,6 +71,15 @@ async def _start_all(servers: list[Server]) -> None:
                 starting.create_task(start(server))
     except ExceptionGroup as failures:
         raise failures.exceptions[0] from None
+
+
+async def _until_one_gives_up(servers: list[Server]) -> None:
+    watching = [asyncio.create_task(server.keep_running(_warn)) for server in servers]
+    try:
+        await asyncio.wait(watching, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for task in watching:
+            task.cancel()
 
 
 def _warn(message: str) -> None:

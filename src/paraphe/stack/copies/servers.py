@@ -60,15 +60,16 @@ class Server:
             await asyncio.sleep(_POLL)
 
     async def keep_running(self, warn: Callable[[str], None]) -> None:
-        """Runs the command again if it ends, a few times at most. The trial that it cut short is tried again."""
-        for _ in range(_MOST_RESTARTS):
+        """Runs the command again each time that it ends. Returns once it has ended too often."""
+        for restarts in range(_MOST_RESTARTS + 1):
             assert self._process, "the server has been started"
-            code = await self._process.wait()
-            warn(
-                f"The copy on port {self._port} ended with the code {code}. Starting it again. See {self._log}"
-            )
+            ending = f"The copy on port {self._port} ended with the code {await self._process.wait()}: see {self._log}."
+            if restarts == _MOST_RESTARTS:
+                return warn(f"{ending} It keeps ending, so the run is stopped.")
+            warn(f"{ending} Starting it again.")
             await self.stop()
             await self._spawn()
+        return None
 
     async def stop(self) -> None:
         if self._lifeline is not None:

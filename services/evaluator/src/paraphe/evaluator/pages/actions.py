@@ -100,7 +100,7 @@ def add_action_pages(pages: APIRouter, runs: Runs) -> None:
             return PAGES.respond(
                 request, "run.html", 422, f"/runs/{run_id}", run=run, page=1, typed=typed, faults=faults
             )
-        if run.can_resume and not run.settings.door:
+        if run.can_resume and not (run.settings.door or run.copies):
             with suppress(ConflictError):
                 await runs.resume(run_id, Resume(max_cost=limit))
         return RedirectResponse(f"/runs/{run_id}", 303)

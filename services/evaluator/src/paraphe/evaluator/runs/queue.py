@@ -18,13 +18,15 @@ _THIS_ATTEMPT = "run_id = %(run)s AND number = %(number)s AND attempt = %(attemp
 _ACTIVE = "runs.finished_at IS NULL AND runs.stopped IS NULL"
 # The run with the fewest trials under way goes first, so that a long one starves no other.
 # No trial overtakes one that waits for a retry: during an outage, they would all use up their attempts.
+# A retry takes another slot if one is free, since the last one may be what failed.
 _NEXT = f"""
     SELECT runs.id AS run_id, waiting.number, free.slot, false AS abandoned FROM runs,
     LATERAL (SELECT count(*) AS busy FROM trials WHERE run_id = runs.id AND state = 'running') AS load,
-    LATERAL (SELECT number, not_before FROM trials WHERE run_id = runs.id AND state = 'queued'
+    LATERAL (SELECT number, not_before, slot FROM trials WHERE run_id = runs.id AND state = 'queued'
              ORDER BY number LIMIT 1) AS waiting,
-    LATERAL (SELECT slot FROM unnest(slots) AS pool (slot)
-             WHERE NOT EXISTS (SELECT FROM trials WHERE state = 'running' AND slot = pool.slot) LIMIT 1) AS free
+    LATERAL (SELECT slot FROM unnest(slots) WITH ORDINALITY AS pool (slot, place)
+             WHERE NOT EXISTS (SELECT FROM trials WHERE state = 'running' AND slot = pool.slot)
+             ORDER BY pool.slot IS NOT DISTINCT FROM waiting.slot, pool.place LIMIT 1) AS free
     WHERE {_ACTIVE} AND busy < jobs AND waiting.not_before <= now()
     AND (max_cost IS NULL OR spent < max_cost) -- a trial may have been settled since the runs were tidied
     ORDER BY busy, created_at LIMIT 1

@@ -136,6 +136,8 @@ class Header(Wire):
     """In a check with a mandate, these are the names of the catalogue's operations."""
     copies: int = Field(default=0, exclude_if=not_)
     """The run began on this many copies that its caller had started."""
+    copies_of: str | None = Field(default=None, exclude_if=not_)
+    """This is the address of the database that those copies were cloned from, without its credentials."""
 
     @property
     def scripted(self) -> bool:

@@ -72,9 +72,7 @@ class Runs:
             model = await self.choose_model(request.model or ("reference" if request.check else None))
             if request.max_cost and model not in SCRIPTED_MODELS:
                 await self._require_price(model)
-        header, trials = plan(request, model, loaded)
-        header.copies = len(request.copies)
-        return await self._create(header, trials, bundle, loaded)
+        return await self._create(*plan(request, model, loaded), request, bundle, loaded)
 
     async def resume(self, run_id: str, request: Resume) -> None:
         """Queues again the trials that a stopped run has left. The copies that it played on may be gone by now."""
@@ -102,7 +100,7 @@ class Runs:
             )
         bundle, loaded = await self._load(request.suite, request)
         played, trials = await self.store.header(run_id), await self.store.trials(run_id)
-        return await self._create(*plan_regrade(played, trials, request, loaded), bundle, loaded)
+        return await self._create(*plan_regrade(played, trials, request, loaded), request, bundle, loaded)
 
     async def _load(self, suite: str, request: Bundle, jobs: int | None = None) -> tuple[Bundle, Loaded]:
         """Returns the bundle to store with a run, and its suite with the slots that the run will play on."""
@@ -111,7 +109,11 @@ class Runs:
         bundle.copies = await copies_for(loaded.application.target, request.copies, self.served_copies)
         return bundle, await asyncio.to_thread(with_run_slots, loaded, bundle, jobs)
 
-    async def _create(self, header: Header, trials: list[Trial], bundle: Bundle, loaded: Loaded) -> Header:
+    async def _create(
+        self, header: Header, trials: list[Trial], request: Bundle, bundle: Bundle, loaded: Loaded
+    ) -> Header:
+        if request.copies and (original := loaded.application.target.slots[0].original):
+            header.copies, header.copies_of = len(request.copies), original.name
         slots, is_comptoir = _slot_names(loaded), header.target == BUNDLED_TARGET
         if is_comptoir:  # No slot is added that no trial would use.
             slots = slots[: max(len(trials), len(SLOT_DATABASES))]

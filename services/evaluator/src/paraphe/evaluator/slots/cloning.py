@@ -70,7 +70,7 @@ async def hold_template(template: Slot) -> AsyncIterator[Connection]:
 async def check_can_be_cloned(db: Connection, template: Slot) -> None:
     """Raises InputError unless the database is adopted, has its adopted shape, and this role may clone it."""
     await Journal(db, template.name, template.upkeep).verify()
-    user = Identifier(db.info.user).as_string()
+    user = Identifier(await value_of(db, "SELECT current_user::text")).as_string()
     ((owner, acts_as_owner),) = await (await db.execute(_OWNER)).fetchall()
     missing = [] if await value_of(db, _MAY_CREATE) else [f"ALTER ROLE {user} CREATEDB;"]
     if not acts_as_owner:

@@ -15,6 +15,7 @@ from paraphe.service.errors import ConflictError, InputError, ServiceError
 
 _LOCK = 0x70617261706865  # "paraphe"
 _SLOT_PATIENCE = "30s"
+LONGEST_TRIAL = "30min"  # Whoever must not cut a trial short waits this long for its slot.
 OWN_APPLICATION = "Paraphe journal"  # The journal knows Paraphe's own writes by this application_name.
 # Rows go from text back to values under the settings that wrote them (see format_2.sql).
 # The settings are LOCAL because, behind a pooler, the session's next transaction may be the application's.

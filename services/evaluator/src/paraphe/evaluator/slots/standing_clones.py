@@ -7,7 +7,7 @@ from paraphe.evaluator.slots import cloning
 from paraphe.evaluator.slots.adoption_state import read_adoption
 from paraphe.evaluator.slots.catalog import Connection, value_of
 from paraphe.evaluator.slots.cloning import CloneMark
-from paraphe.evaluator.slots.connection import hold, reaching
+from paraphe.evaluator.slots.connection import LONGEST_TRIAL, hold, reaching
 from paraphe.service.errors import InputError
 
 _HOLDER = "paraphe clone"
@@ -29,7 +29,10 @@ async def keep_clones(template: Slot, count: int) -> list[str]:
             if mark.paraphe_clone in names and await _is_current(template.on_database(mark.paraphe_clone), db):
                 current.append(mark.paraphe_clone)
             else:
-                await cloning.drop(db, mark)
+                async with hold(
+                    template.on_database(mark.paraphe_clone), LONGEST_TRIAL
+                ):  # A trial may be on it.
+                    await cloning.drop(db, mark)
         for name in names:
             if name not in current:
                 await _add(db, template, name)

@@ -40,7 +40,7 @@ class UnprovenSlotError(InputError):
             f"Correct the slot's `url` or `database`. If {slot.name} was adopted by mistake, first run "
             f"`paraphe adopt TARGET --remove`, which leaves its data as it is. If both are right, {other_way_out}."
         )
-        if slot.copied_origin:
+        if slot.original:
             way_out = (
                 f"Make each copy serve the database in PARAPHE_SLOT_DATABASE. If it does, {other_way_out}."
             )
