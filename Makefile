@@ -4,7 +4,7 @@ BIN := .venv/bin
 PYTEST := $(BIN)/pytest -q -n 2 -p no:schemathesis
 EXAMPLE := PYTHONPATH=examples $(BIN)/python examples
 
-.PHONY: setup lint test test-setup quick-tests acceptance e2e routine check bench chaos example shop redmine tryton directus agents
+.PHONY: setup lint test test-setup quick-tests acceptance e2e routine check bench chaos cluster-test example shop redmine tryton directus agents
 
 setup: .venv/installed
 	@scripts/system-packages $(BIN)
@@ -90,6 +90,10 @@ agents: setup .venv/agents/installed
 
 chaos: setup
 	PYTHONPATH=tests $(BIN)/python -m support.chaos
+
+# Tests the Helm chart on the cluster that kubectl points at. HELM_OPTIONS holds options of `helm install`, such as the images' registry.
+cluster-test: setup
+	PYTHONPATH=tests $(BIN)/python -m support.cluster $(if $(BASELINE),--baseline '$(BASELINE)') $(if $(GRACE),--grace-period $(GRACE)) $(HELM_OPTIONS)
 
 bench: $(BIN)/django-admin
 	@scripts/system-packages --node .venv/directus/node

@@ -6,7 +6,7 @@ from psycopg.conninfo import conninfo_to_dict
 
 SECRET_KEY = os.environ["SHOP_PASSWORD"]
 DEBUG = True
-ALLOWED_HOSTS = ["127.0.0.1", "localhost", "host.docker.internal"]
+ALLOWED_HOSTS = ["127.0.0.1", "localhost", os.environ.get("SHOP_ALLOWED_HOST", "host.docker.internal")]
 ROOT_URLCONF = "shop.urls"
 STATIC_URL = "static/"
 TIME_ZONE = "UTC"
