@@ -210,6 +210,18 @@ def test_a_later_login_of_the_proof_may_move_a_clock_or_clear_sessions(db, occas
         trial(Occasional(db).use(db, ignore={}))
 
 
+def test_a_login_that_the_browser_gave_up_under_the_lock_may_still_write(db):
+    class Impatient(Application):
+        async def log_in(self, login):
+            await super().log_in(login)
+            if self.logins == 2:
+                raise ServiceError("The page did not load in time.")
+            return True
+
+    trial(Impatient(db).use(db, ignore={}))
+    assert count(db, "sessions") == 0
+
+
 def test_a_url_that_now_serves_another_database_is_caught_before_ignored_rows_are_erased(
     db, other, monkeypatch
 ):

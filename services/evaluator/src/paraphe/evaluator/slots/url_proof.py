@@ -97,13 +97,15 @@ class _Logins:
         # A server takes each one-time code once. A login that waited for the next one would seem to stall.
         if self._login and any(step.totp for step in self._login.steps):
             await asyncio.sleep(_CODE_PERIOD - time.time() % _CODE_PERIOD)
-        self._snapshot = await self._journal.snapshot()
+        # A login that was given up may go on in the application, so its writes are noted with the next one's.
+        self._snapshot = self._snapshot or await self._journal.snapshot()
 
     async def log_in(self, login: Login | None = None) -> bool:
         return await self._log_in(login or self._login)
 
     async def note_writes(self) -> None:
         self.transactions.append(await self._journal.transactions_since(self._snapshot))
+        self._snapshot = ""
 
 
 async def _prove_by_marker(journal: Journal, target: Target, slot: Slot, logins: _Logins) -> None:
