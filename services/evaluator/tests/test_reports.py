@@ -11,7 +11,8 @@ from paraphe.evaluator.reports.story import Story
 from paraphe.evaluator.reports.trends import trends
 from paraphe.evaluator.runs import statistics
 from paraphe.evaluator.runs.compare import compare
-from paraphe.evaluator.trials.records import Trace
+from paraphe.evaluator.runs.outcomes import with_error
+from paraphe.evaluator.trials.records import Trace, Trial
 from paraphe.web.translation import speaking
 from support.commands import run_command
 from support.evidence import (
@@ -274,3 +275,11 @@ def test_the_start_form_reads_what_a_person_types_and_guesses_nothing():
     assert StartForm(sample="99", repeat="3").size() == (6, 18)
     request, faults = StartForm(model="gpt 5", sample="²", repeat="0", max_cost="0").read()
     assert request is None and faults.keys() == {"model", "sample", "repeat", "max_cost"}
+
+
+def test_a_trial_that_could_not_be_judged_keeps_each_french_gap_with_its_kind():
+    before = Trial(
+        number=1, task="t", template="t", repeat=1, gaps=["Wrong."], gaps_fr=["Faux."], gap_kinds=["answer"]
+    )
+    with speaking("fr"):
+        assert gaps_of(with_error(before, "It broke."), "answer") == ["Faux."]

@@ -6,12 +6,14 @@ import socket
 from paraphe.contracts.agent import SCRIPTED_MODELS
 from paraphe.evaluator.grading import gaps
 from paraphe.evaluator.grading.evidence import Evidence
+from paraphe.evaluator.grading.gap_sentences import sentence
 from paraphe.evaluator.grading.verdict import Findings, combine_attempts, judge_as_played, unplayed
 from paraphe.evaluator.runs.queue import Outcome
 from paraphe.evaluator.trials.check_verdicts import misjudgement
 from paraphe.evaluator.trials.masking import masked, masked_findings, masker_for
 from paraphe.evaluator.trials.records import Plan, Trial
 from paraphe.evaluator.trials.results import LATE_ROWS, judgement_of, measures_of, trace_of
+from paraphe.web.translation import speaking
 
 RETRY_DELAYS = (1, 4, 15)
 
@@ -58,6 +60,16 @@ def regraded(
     if before.previous_verdict is None:  # it was never played to its end
         outcome.trial = outcome.trial.without_verdict()
     return outcome
+
+
+def with_error(before: Trial, message: str) -> Trial:
+    """Returns a trial that could not be judged. It keeps the gaps of its earlier attempts, in both languages."""
+    trial = before.model_copy(update={"verdict": "error"})
+    trial.gaps, trial.gap_kinds = [message, *before.gaps], ["error", *before.gap_kinds]
+    if before.gaps_fr:
+        with speaking("fr"):
+            trial.gaps_fr = [sentence(gaps.Trouble(message)), *before.gaps_fr]
+    return trial
 
 
 def _recorded(

@@ -12,6 +12,7 @@ from prometheus_client import Metric
 
 from paraphe.contracts.agent_client import client_for_trials
 from paraphe.evaluator.runs.job import RunContext, Services, Work, fault_from
+from paraphe.evaluator.runs.outcomes import with_error
 from paraphe.evaluator.runs.queue import Job, Outcome, Queue
 from paraphe.evaluator.runs.store import Store
 from paraphe.evaluator.runs.worker_metrics import count_outcome, load_of_worker
@@ -127,10 +128,5 @@ async def _outcome(job: Job, work: Work) -> Outcome:
     except ServiceError:
         raise
     except Exception as error:
-        trial = job.trial.model_copy(deep=True)
-        trial.verdict, trial.gaps, trial.gap_kinds = (
-            "error",
-            [fault_from(error).message, *trial.gaps],
-            ["error", *trial.gap_kinds],
-        )
+        trial = with_error(job.trial, fault_from(error).message)
         return Outcome(trial, Trace())
