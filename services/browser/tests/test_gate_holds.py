@@ -4,7 +4,7 @@ import hashlib
 
 import pytest
 
-from support.harness import Tab
+from support.harness import Tab, until
 from support.sites import Site, write_certificate
 
 FORM = """<form method=post action=/save>
@@ -183,3 +183,21 @@ def test_a_halted_session_releases_nothing_and_still_gives_its_log(stack, visit,
         [held["id"]],
         [],
     )
+
+
+def test_a_halted_session_clears_no_allowed_write_that_was_waiting(stack, visit, site):
+    saves_when_told = """<script>const timer = setInterval(async () => {
+        if (await (await fetch("/told")).text() != "yes") return;
+        clearInterval(timer);
+        fetch("/save", {method: "POST"});
+    }, 1000)</script>"""
+    site.pages["/told"] = "no"
+    tab = visit(saves_when_told, policy={"rules": [{"action": "allow", "path": "/save"}]})
+    departures = f"{tab.path}/departures"
+    stack.browser.post(departures, json={}).raise_for_status()
+    site.pages["/told"] = "yes"
+    waiting = until(lambda: stack.browser.post(departures, json={}, params={"wait": 5}).json())
+
+    stack.browser.post(f"{tab.path}/halt").raise_for_status()
+    reply = stack.browser.post(departures, json={"writes": {waiting[0]["held"]["id"]: True}})
+    assert (reply.status_code, site.writes) == (409, [])

@@ -16,6 +16,7 @@ from paraphe.contracts.browser import (
 )
 from paraphe.contracts.catalogue import Catalogue
 from paraphe.contracts.readings import Reading
+from paraphe.service.errors import ConflictError
 from paraphe.service.secrets import Secrets
 
 
@@ -31,6 +32,7 @@ class Departures:
         self._catalogue, self._tokens, self._secrets = catalogue, tokens, secrets
         self._log, self._timeout = log, timeout
         self._is_followed = False
+        self.is_halted = False
         self._waiting: dict[str, tuple[Departure, asyncio.Future[bool]]] = {}
         self._arrived = asyncio.Event()
 
@@ -71,6 +73,8 @@ class Departures:
 
     async def exchange(self, clearances: Clearances, wait: float) -> list[Departure]:
         """Takes the owner's answers, then returns the writes that still wait, after up to `wait` seconds for one."""
+        if self.is_halted:
+            raise ConflictError("This session is halted, so it clears no write.")
         self._is_followed = True
         for write_id, may_leave in clearances.writes.items():
             if waiting := self._waiting.pop(write_id, None):

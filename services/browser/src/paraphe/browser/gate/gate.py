@@ -115,7 +115,7 @@ class Gate:
 
     def halt(self) -> None:
         """Lets nothing more leave, whoever asks. The writes that have already left still get their answers."""
-        self.approvals.is_halted = True
+        self.approvals.is_halted = self.departures.is_halted = True
         self.may_pass.clear()
 
     def form_of(self, held_id: str) -> HeldForm:
