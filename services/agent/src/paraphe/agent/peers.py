@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 
 from paraphe.agent.tasks.leases import Holder
 from paraphe.agent.tasks.store import TaskStore
@@ -96,7 +96,7 @@ class Peers:
         in_touch_since = last_renewal = time.monotonic()
         while True:
             await asyncio.sleep(lease / _RENEWALS_PER_LEASE)
-            with suppress(ServiceError):
+            try:
                 await self._renew()
                 if time.monotonic() - last_renewal > lease / 2:
                     in_touch_since = time.monotonic()
@@ -104,6 +104,10 @@ class Peers:
                 if last_renewal - in_touch_since > lease:
                     for task_id in await self._leases.take_expired(except_for=self._own_work()):
                         self._begin_recovery(task_id)
+            except ServiceError:  # Postgres is away.
+                continue
+            except Exception:  # If this loop ended, the others would take over each later task of this agent.
+                log.exception("The leases could not be kept this time")
 
     async def _renew(self) -> None:
         """Renews the leases, and stops the work of each task that was taken over while this agent was silent."""
