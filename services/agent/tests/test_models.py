@@ -134,6 +134,8 @@ def test_calls_are_spaced_by_the_rate_limit_across_agents(stack):
                     await Pacer(db).wait("paced", 0.01)
             await db.query("UPDATE model_turns SET next_at = now()")
             await Pacer(db).wait("paced", 0.01)
+            with patch("paraphe.agent.models.pacing.asyncio", interrupted):
+                await Pacer(db).wait("paced", 60)  # A rate given by mistake does not delay the next run.
 
     sleep = AsyncMock(side_effect=InterruptedError)
     interrupted = Mock(Lock=asyncio.Lock, sleep=sleep)

@@ -18,7 +18,8 @@ _LONGEST_GAP = 24 * 3600
 class Pacer:
     """Spaces the calls to each model, across all tasks and all agents, since a provider's limit is per key.
 
-    No turn is booked ahead, so a task that is stopped while it waits delays no other.
+    No turn is booked ahead, so a task that is stopped while it waits delays no other. A rate below one call a
+    minute has a line of its own: its next turn is stored, and would otherwise hold up later runs for hours.
     """
 
     def __init__(self, db: Database) -> None:
@@ -29,7 +30,8 @@ class Pacer:
         if not per_minute:
             return
         gap = timedelta(seconds=min(60 / per_minute, _LONGEST_GAP))
-        async with self._lines[model]:
-            while not await self._db.query(_TAKE_TURN, {"model": model, "gap": gap}):
-                (row,) = await self._db.query(_TIME_LEFT, (model,))
+        line = model if per_minute >= 1 else f"{model} at {per_minute} a minute"
+        async with self._lines[line]:
+            while not await self._db.query(_TAKE_TURN, {"model": line, "gap": gap}):
+                (row,) = await self._db.query(_TIME_LEFT, (line,))
                 await asyncio.sleep(row["left"].total_seconds())
