@@ -47,13 +47,24 @@ def play(stack, folder, door, tasks, *options, suite=None, **variables):
     return {trial["task"]: trial for trial in run["trials"]}
 
 
+def claim_of(stack, run, **request):
+    """Asks for a trial until one is ready, as a runner does. If the run ends first, fails with its trials."""
+
+    def ask():
+        reply = stack.evaluator.post(f"/v1/runs/{run}/claims", json={"wait": 20} | request)
+        assert reply.is_success, (reply.text, stack.evaluator.get(f"/v1/runs/{run}").json()["trials"])
+        return reply.json()
+
+    return until(ask, 240)
+
+
 def is_gone(pid_file):
     return not psutil.pid_exists(int(pid_file.read_text()))
 
 
 def test_an_agent_on_the_mcp_door_passes_and_its_address_dies_with_its_trial(stack, monkeypatch):
     run = stack.start(model="outside:remote", door="mcp", tasks=["statut"])
-    claim = stack.evaluator.post(f"/v1/runs/{run}/claims", json={"wait": 60}).json()
+    claim = claim_of(stack, run)
     monkeypatch.setenv("PARAPHE_MCP_URL", claim["url"])
     ship_through_mcp()
     stack.evaluator.post(f"/v1/claims/{claim['id']}/answer", json={"answer": "Fait."})
@@ -138,7 +149,7 @@ def test_an_unknown_cost_stops_a_run_that_has_a_limit_and_a_spent_account_is_no_
 )
 def test_the_budget_of_tokens_holds_only_if_it_is_asked_for_and_metered(stack, is_enforced, calls, verdict):
     run = stack.start(model="outside:remote", door="mcp", tasks=["statut"], enforce_token_budget=is_enforced)
-    claim = stack.evaluator.post(f"/v1/runs/{run}/claims", json={"wait": 60}).json()
+    claim = claim_of(stack, run)
     for _ in range(calls):
         stack.evaluator.post(f"/v1/claims/{claim['id']}/calls", json={"usage": {"input_tokens": 10**6}})
     assert stack.evaluator.post(f"/v1/claims/{claim['id']}/answer", json={"answer": "Fait."}).is_success
@@ -177,7 +188,7 @@ def test_no_request_follows_a_write_until_its_rows_are_marked(stack, site, visit
 
 def test_a_right_row_written_around_the_gate_is_no_pass(stack):
     run = stack.start(model="outside:remote", door="cdp", tasks=["statut"], operator="effects")
-    claim = stack.evaluator.post(f"/v1/runs/{run}/claims", json={"wait": 60}).json()
+    claim = claim_of(stack, run)
     assert stack.evaluator.post(f"/v1/runs/{run}/claims").json() is None
     ((slot,),) = stack.sql("evaluator", "SELECT slot FROM trials WHERE run_id = %s", run)
     stack.sql(slot.rpartition("/")[2], "UPDATE orders SET status = 'Expédiée' WHERE reference = 'CMD-1042'")
@@ -195,7 +206,7 @@ def test_a_right_row_written_around_the_gate_is_no_pass(stack):
 
 def test_the_mcp_door_says_which_tools_only_read_and_refuses_a_web_page(stack, foreign):
     run = stack.start(model="outside:remote", door="mcp", tasks=["statut"])
-    claim = stack.evaluator.post(f"/v1/runs/{run}/claims", json={"wait": 60}).json()
+    claim = claim_of(stack, run)
 
     def list_tools(**headers):
         message = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
@@ -216,7 +227,7 @@ def test_the_mcp_door_says_which_tools_only_read_and_refuses_a_web_page(stack, f
 @pytest.mark.acceptance
 def test_the_cdp_door_passes_a_message_of_20_mib_both_ways(stack):
     run = stack.start(model="outside:remote", door="cdp", tasks=["statut"])
-    claim = stack.evaluator.post(f"/v1/runs/{run}/claims", json={"wait": 60}).json()
+    claim = claim_of(stack, run)
     text = "a" * 20 * 2**20
     try:
         with connect(claim["url"], proxy=None, max_size=None) as door:
@@ -236,8 +247,8 @@ def test_the_cdp_door_passes_a_message_of_20_mib_both_ways(stack):
 
 def test_a_runner_that_goes_silent_costs_the_agent_nothing(stack):
     run = stack.start(model="outside:remote", door="mcp", tasks=["statut"])
-    first = stack.evaluator.post(f"/v1/runs/{run}/claims", json={"wait": 60, "heartbeat": 0.1}).json()
-    second = stack.evaluator.post(f"/v1/runs/{run}/claims", json={"wait": 60}).json()
+    first = claim_of(stack, run, heartbeat=0.1)
+    second = claim_of(stack, run)
     assert httpx2.post(first["url"], json={}, trust_env=False).status_code == 404
     stack.evaluator.post(
         f"/v1/claims/{second['id']}/answer", json={"error": "No key.", "cause": "configuration"}
