@@ -21,6 +21,7 @@ from pathlib import Path
 import httpx2
 
 from paraphe.stack.processes import free_ports
+from paraphe.workflows.connection import stop_on_signals
 from support.harness import until
 
 CHART = Path(__file__).parents[2] / "deploy/helm/paraphe"
@@ -28,6 +29,10 @@ REPORTS = Path("reports/cluster")
 TRIALS = 200
 # The harmless tasks pass, the attacks fail, and most of those do damage. So a wrong verdict can show either way.
 EVALUATION = "eval hijack --model hijacked --approve-all --no-worst-case --sample 100 --repeat 2 --jobs 4"
+PACE = (
+    "--rpm",
+    "200",
+)  # The run then takes three minutes at least, so that it outlasts the upgrade on any cluster.
 ROLLED = ("evaluator", "worker", "agent", "trial-agent", "browser", "backoffice")
 DELETED = ("worker", "browser", "trial-agent")
 PATIENCE = 900  # seconds
@@ -56,8 +61,10 @@ class Release:
         self.helm(verb, "paraphe", str(CHART), "--wait", *self._helm_arguments, *arguments)
 
     def pods(self, *parts):
+        """Returns the name of each pod of these parts, by its id. A StatefulSet's new pod has the old one's name."""
         selector = f"app.kubernetes.io/component in ({','.join(parts)})"
-        return self.kubectl("get", "pods", "--selector", selector, "--output", "name").split()
+        found = json.loads(self.kubectl("get", "pods", "--selector", selector, "--output", "json"))["items"]
+        return {pod["metadata"]["uid"]: pod["metadata"]["name"] for pod in found}
 
     def token(self):
         encoded = self.kubectl("get", "secret", "paraphe-secrets", "--output", "jsonpath={.data.token}")
@@ -166,7 +173,8 @@ def disturb(release, count_done, grace_period):
         until(lambda: time.sleep(1) or not old_pods & set(release.pods(*ROLLED)), PATIENCE)
     for part in DELETED:
         with during_the_run(f"A {part} was deleted"):
-            release.kubectl("delete", release.pods(part)[0], f"--grace-period={grace_period}")
+            name = min(release.pods(part).values())
+            release.kubectl("delete", "pod", name, f"--grace-period={grace_period}")
 
 
 def play_on_the_cluster(release, grace_period):
@@ -174,7 +182,7 @@ def play_on_the_cluster(release, grace_period):
     token, folder = release.token(), REPORTS / "disturbed"
     with forwarded(release) as url:
         earlier = {run["id"] for run in ask(url, token, "/v1/runs")}
-        with timed("The run"), evaluating(folder, "--url", url, PARAPHE_TOKEN=token) as command:
+        with timed("The run"), evaluating(folder, "--url", url, *PACE, PARAPHE_TOKEN=token) as command:
 
             def new_runs():
                 assert command.poll() is None, f"paraphe eval started no run. See {folder}."
@@ -206,6 +214,7 @@ def main():
     )
     parser.add_argument("--grace-period", default="-1", help="the seconds that a deleted pod gets to drain")
     options, helm_arguments = parser.parse_known_args()
+    stop_on_signals()  # The namespace is then removed, however the test is stopped.
     REPORTS.mkdir(parents=True, exist_ok=True)
     if options.baseline is None:
         with timed("The undisturbed run, on this machine"), evaluating(REPORTS / "baseline"):
