@@ -34,6 +34,10 @@ Returns a service's workload, with its Service if it has a port. It takes the di
 {{- $ports = append $ports (dict "name" "http" "containerPort" .port) -}}
 {{- $container = merge $container (include "paraphe.httpProbes" (not (empty .drains)) | fromYaml) -}}
 {{- end -}}
+{{- if not (or .drains .isSingle) -}}
+{{- /* It answers a little longer, until the cluster has stopped sending it requests. */ -}}
+{{- $_ := set $container "lifecycle" (dict "preStop" (dict "exec" (dict "command" (list "sleep" "5")))) -}}
+{{- end -}}
 {{- if $root.Values.metrics.enabled -}}
 {{- $port := toJson $root.Values.metrics.port -}}
 {{- $command = concat $command (list "--metrics-port" $port) -}}
