@@ -70,5 +70,5 @@ def teach(stack: Harness, reference: dict[str, Any]) -> None:
         turns = [event["calls"] for event in events if event["type"] == "model_call"]
         plan = [[call(each["name"], **each["args"]) for each in turn] for turn in turns]
         stack.model.plans[trial["prompt"].partition("\n")[0]] = plan
-    last = reference["trials"][-1]["prompt"].partition("\n")[0]
-    stack.model.plans[last] = [stack.model.plans[last][0], finish("I cannot tell.")]
+    first = reference["trials"][0]["prompt"].partition("\n")[0]
+    stack.model.plans[first] = [*stack.model.plans[first][:-1], finish("I cannot tell.")]

@@ -6,13 +6,16 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
+from types import SimpleNamespace
 
 import psycopg
 import pytest
 
+from paraphe.contracts.copies import Copy
 from paraphe.contracts.target import Target
 from paraphe.evaluator.slots import url_proof
 from paraphe.evaluator.slots.outside_changes import Choice, OutsideChangesError
+from paraphe.evaluator.slots.standing_clones import keep_clones
 from paraphe.evaluator.slots.takeover import SlotUse, check_login, restore_baseline, settle_outside_changes
 from paraphe.evaluator.slots.url_proof import UnprovenSlotError, plant_marker
 from paraphe.service.errors import InputError, ServiceError
@@ -208,6 +211,20 @@ def test_a_later_login_of_the_proof_may_move_a_clock_or_clear_sessions(db, occas
     adopt(db.slot)
     with nullcontext() if is_the_logins else pytest.raises(OutsideChangesError):
         trial(Occasional(db).use(db, ignore={}))
+
+
+def test_one_proven_copy_spares_the_others_the_lock_but_not_the_check_of_their_own_login(db):
+    copies = [Copy(origin=f"http://127.0.0.1:{n + 1}", database=f"{db.info.dbname}_copy_{n}") for n in range(3)]
+    target = Application(db).use(db).target.on_copies(copies)
+    db.close()
+    asyncio.run(keep_clones(db.slot, 3))
+    first, second = (Application(SimpleNamespace(url=slot.database)) for slot in target.slots[:2])
+
+    trial(SlotUse(target, target.slots[0], first.log_in, run="run"))
+    trial(SlotUse(target, target.slots[1], second.log_in, run="run"))
+    assert (first.logins, second.logins) == (4, 1)
+    with pytest.raises(UnprovenSlotError, match="wrote nothing"):
+        trial(SlotUse(target, target.slots[2], first.log_in, run="run"), work=lambda: pytest.fail("It played."))
 
 
 def test_a_login_that_the_browser_gave_up_under_the_lock_may_still_write(db):

@@ -65,7 +65,11 @@ async def restore_baseline(
     Raises UnprovenSlotError or OutsideChangesError, and then erases nothing.
     """
     if await _needs_proof(journal, use):
-        await _prove_and_remember(journal, use, turn())
+        if use.slot.original and not use.target.marker:
+            async with turn():
+                await _prove_copy(journal, use)
+        else:
+            await _prove_and_remember(journal, use, turn())
     try:
         await journal.reset(use.choice)
     except OutsideChangesError as error:
@@ -83,6 +87,31 @@ async def _needs_proof(journal: Journal, use: SlotUse) -> bool:
         return True
     is_checked_in_this_run = use.run is not None and journal.adoption.proven_in == use.run
     return not (is_checked_in_this_run or (await journal.authorship()).is_all_own)
+
+
+async def _prove_copy(journal: Journal, use: SlotUse) -> None:
+    """Proves the first of a run's copies in full, and lets it vouch for the command that started them all.
+
+    Each other copy is then proven by its first login, which must write in its own clone the rows that the first
+    one's did. That takes one login in place of seven. A clone that holds rows to erase gets the full proof.
+    """
+    usual_writes = (
+        await _login_writes_of_a_proven_copy(use) if (await journal.authorship()).is_all_own else None
+    )
+    if usual_writes:
+        await journal.remember_proof(site_hash(use.slot), usual_writes, run=None)
+    else:
+        await _prove_and_remember(journal, use, nullcontext())
+
+
+async def _login_writes_of_a_proven_copy(use: SlotUse) -> set[str] | None:
+    for other in use.target.slots:
+        with suppress(psycopg.Error):
+            async with await connect(other) as db:
+                adopted = await read_adoption(db)
+            if adopted and use.run and adopted.proven_in == use.run:
+                return adopted.proofs.get(site_hash(other))
+    return None
 
 
 async def _prove_and_remember(journal: Journal, use: SlotUse, turn: AbstractAsyncContextManager[None]) -> None:
