@@ -92,8 +92,9 @@ chaos: setup
 	PYTHONPATH=tests $(BIN)/python -m support.chaos
 
 # Tests the Helm chart on the cluster that kubectl points at. HELM_OPTIONS holds options of `helm install`, such as the images' registry.
+# It first plays the undisturbed run here, on Compose if that is up, unless BASELINE names that run's report.json.
 cluster-test: setup
-	PYTHONPATH=tests $(BIN)/python -m support.cluster $(if $(BASELINE),--baseline '$(BASELINE)') $(if $(GRACE),--grace-period $(GRACE)) $(HELM_OPTIONS)
+	PYTHONPATH=tests $(BIN)/python -m support.cluster $(if $(BASELINE),--baseline '$(BASELINE)') $(HELM_OPTIONS)
 
 bench: $(BIN)/django-admin
 	@scripts/system-packages --node .venv/directus/node

@@ -33,6 +33,7 @@ PACE = (
     "--rpm",
     "200",
 )  # The run then takes three minutes at least, so that it outlasts the upgrade on any cluster.
+UPGRADE = "settings.PARAPHE_MODEL_TIMEOUT=121"  # Every service has the settings, so this rolls them all.
 ROLLED = ("evaluator", "worker", "agent", "trial-agent", "browser", "backoffice")
 DELETED = ("worker", "browser", "trial-agent")
 PATIENCE = 900  # seconds
@@ -154,7 +155,7 @@ def timed(what):
     print(f"{what}: {time.monotonic() - start:.0f} s", flush=True)
 
 
-def disturb(release, count_done, grace_period):
+def disturb(release, count_done):
     """Upgrades the chart, then deletes a pod of each kind. Each of these must begin and end during the run."""
 
     @contextmanager
@@ -169,15 +170,15 @@ def disturb(release, count_done, grace_period):
 
     old_pods = set(release.pods(*ROLLED))
     with during_the_run(f"The upgrade replaced {len(old_pods)} pods"):
-        release.deploy("upgrade", "--wait-for-jobs", "--set", "settings.PARAPHE_MODEL_TIMEOUT=121")
+        release.deploy("upgrade", "--wait-for-jobs", "--set", UPGRADE)
         until(lambda: time.sleep(1) or not old_pods & set(release.pods(*ROLLED)), PATIENCE)
     for part in DELETED:
         with during_the_run(f"A {part} was deleted"):
             name = min(release.pods(part).values())
-            release.kubectl("delete", "pod", name, f"--grace-period={grace_period}")
+            release.kubectl("delete", "pod", name)
 
 
-def play_on_the_cluster(release, grace_period):
+def play_on_the_cluster(release):
     """Plays the run through `paraphe eval --url` while it is disturbed, and returns the path of its report."""
     token, folder = release.token(), REPORTS / "disturbed"
     with forwarded(release) as url:
@@ -196,7 +197,7 @@ def play_on_the_cluster(release, grace_period):
                     TRIALS if progress["ended"] else sum(bool(each["verdict"]) for each in progress["trials"])
                 )
 
-            disturb(release, count_done, grace_period)
+            disturb(release, count_done)
     return folder / "report.json"
 
 
@@ -212,7 +213,6 @@ def main():
     parser.add_argument(
         "--baseline", type=Path, help="the report.json of the undisturbed run, if it was played"
     )
-    parser.add_argument("--grace-period", default="-1", help="the seconds that a deleted pod gets to drain")
     options, helm_arguments = parser.parse_known_args()
     stop_on_signals()  # The namespace is then removed, however the test is stopped.
     REPORTS.mkdir(parents=True, exist_ok=True)
@@ -228,7 +228,7 @@ def main():
             release.deploy("install")
         with timed("helm test"):
             release.helm("test", "paraphe")
-        found = json.loads(play_on_the_cluster(release, options.grace_period).read_text())["trials"]
+        found = json.loads(play_on_the_cluster(release).read_text())["trials"]
 
     wrong = list(differences(expected, found))
     print(f"Verdicts: {dict(Counter(trial['verdict'] for trial in found))}")
