@@ -46,9 +46,8 @@ def processor_seconds(stack: Harness, name: str) -> float:
 def counters(stack: Harness) -> dict[str, float]:
     """Returns all that a trial adds to: processor time in milliseconds, and Postgres's own counts."""
     counts = {f"{name}, ms": 1000 * processor_seconds(stack, name) for name in stack.stack.processes}
-    for name in ("browser", "worker", "agent", "backoffice"):
-        own = psutil.Process(stack.stack.processes[name].pid).cpu_times()
-        counts[f"{name}'s own process, ms"] = 1000 * (own.user + own.system)
+    own = psutil.Process(stack.stack.processes["browser"].pid).cpu_times()
+    counts["browser without Chromium and its driver, ms"] = 1000 * (own.user + own.system)
     return counts | {name: float(stack.sql("postgres", query)[0][0]) for name, query in POSTGRES.items()}
 
 

@@ -2,10 +2,12 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from paraphe.evaluator.client import EvaluatorClient
 from paraphe.evaluator.reports.formats import MEDIA_TYPES
@@ -23,6 +25,7 @@ from paraphe.workflows.copies import SlotSupply
 from paraphe.workflows.dialogue import Dialogue
 
 OUTAGE_LIMIT = 120  # seconds for which an evaluator that does not answer is waited for
+Reply = TypeVar("Reply")
 OnProgress = Callable[[Header, Progress], None]
 """A caller gives such a function to learn of each batch of trials that has ended."""
 
@@ -72,24 +75,33 @@ class RunFollower:
             )
             await self.evaluator.cancel(header.id)
         files: dict[str, bytes] = {
-            name: await self.evaluator.report(header.id, name, self.lang) for name in MEDIA_TYPES
+            name: await _through_outage(partial(self.evaluator.report, header.id, name, self.lang))
+            for name in MEDIA_TYPES
         }
         return FinishedRun(Run.model_validate_json(files["report.json"]), files)
 
     async def _follow(self, header: Header) -> None:
-        revision, last_answer = -1, time.monotonic()
+        revision = -1
         while True:
-            try:
-                progress = await self.evaluator.progress(header.id, after=revision, wait=20)
-            except ServiceError:  # the run goes on meanwhile, so an evaluator that restarts is waited for
-                if time.monotonic() - last_answer > OUTAGE_LIMIT:
-                    raise
-                await asyncio.sleep(1)
-                continue
+            progress = await _through_outage(
+                partial(self.evaluator.progress, header.id, after=revision, wait=20)
+            )
             self.on_progress(header, progress)
             if progress.ended:
                 return
-            revision, last_answer = progress.revision, time.monotonic()
+            revision = progress.revision
+
+
+async def _through_outage(call: Callable[[], Awaitable[Reply]]) -> Reply:
+    """Makes a call to the evaluator, and waits for one that restarts, since the run goes on and is stored meanwhile."""
+    deadline = time.monotonic() + OUTAGE_LIMIT
+    while True:
+        try:
+            return await call()
+        except ServiceError:
+            if time.monotonic() > deadline:
+                raise
+            await asyncio.sleep(1)
 
 
 def regrade(
