@@ -14,6 +14,7 @@ from paraphe.evaluator.slots.connection import LONGEST_TRIAL, SlotInUseError, ho
 from paraphe.evaluator.slots.journal import Journal
 from paraphe.service.errors import InputError
 from paraphe.service.settings import ALL_SLOT_DATABASES, SLOT_DATABASES, SLOT_TEMPLATE, Settings
+from paraphe.stack.roles import administrator
 
 
 async def prepare_slots(settings: Settings) -> None:
@@ -30,7 +31,10 @@ async def prepare_slots(settings: Settings) -> None:
         for number, name in enumerate(ALL_SLOT_DATABASES, 1):
             if name in existing and not await _update(template.on_database(name), store, settings):
                 # That loses nothing, since a slot holds only demo data.
-                await db.execute(SQL("DROP DATABASE {} WITH (FORCE)").format(Identifier(name)))
+                with administrator(
+                    settings
+                ) as server:  # The evaluator may not end the back office's connections.
+                    server.execute(SQL("DROP DATABASE {} WITH (FORCE)").format(Identifier(name)))
                 count = max(count, number)
         await add_missing(db, settings, count)
 
