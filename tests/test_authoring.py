@@ -67,6 +67,7 @@ def test_init_ends_only_when_a_fresh_session_shows_a_working_page(stack, site, t
     assert target["policy"]["rules"] == [{"action": "read", "method": "POST", "path": "/renew"}]
 
 
+@pytest.mark.acceptance
 def test_check_says_no_to_a_recorded_task_that_is_unproven_or_too_loose(stack, page, tmp_path):
     def ship():
         page.get_by_label("Identifiant").fill("camille")

@@ -112,6 +112,7 @@ def test_a_clerk_refuses_answers_approves_and_finds_who_did_what(clerk, stack):
     expect(clerk.get_by_role("link", name="Terminée").first).to_contain_text("<i>réelle</i>")
 
 
+@pytest.mark.acceptance
 def test_a_signed_mandate_writes_by_itself_and_stop_tells_what_was_written(clerk, stack):
     turns = [[click("CMD-1036")], *([type_in("Note interne", text), click("Ajouter la note")] for text in "ab")]
 

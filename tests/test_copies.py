@@ -83,6 +83,7 @@ def application(stack, database, tmp_path):
     return Application(stack, database, tmp_path)
 
 
+@pytest.mark.acceptance
 def test_trials_play_at_once_on_copies_which_are_then_removed(stack, application):
     both_playing = threading.Barrier(2, timeout=60)
 

@@ -75,6 +75,7 @@ def test_a_record_with_no_address_is_reached_by_a_search_and_a_seed_gives_one_fi
         assert task["cases"][1]["text"] == "Fragile d'Éloïse"
 
 
+@pytest.mark.acceptance
 def test_a_case_that_the_steps_cannot_reach_is_kept_and_named(stack, database, tmp_path):
     with LongList(stack, database, tmp_path, has_addresses=False, has_search=False) as site:
         site.write_suite(PRICE)
@@ -84,6 +85,7 @@ def test_a_case_that_the_steps_cannot_reach_is_kept_and_named(stack, database, t
         assert "of which the steps fail 1" in said
 
 
+@pytest.mark.acceptance
 def test_a_question_is_varied_only_if_the_database_holds_its_answer(stack, database, tmp_path):
     with LongList(stack, database, tmp_path) as site:
         site.write_suite(SHELF, OPINION)
