@@ -30,6 +30,7 @@ PENDING = {"pending": "SELECT count(*) FROM jobs"}
 @pytest.fixture
 def application(stack, site, database, tmp_path):
     """Gives a function that sets the application up, adopts its database, and returns the fields of a run on it."""
+    timers = []
 
     def sql(statement):
         return stack.sql(database.rpartition("/")[2], statement)
@@ -37,7 +38,8 @@ def application(stack, site, database, tmp_path):
     def serve(*tasks, status=202, delay=1, jobs=None):
         def later(statement):
             sql("INSERT INTO jobs VALUES (1)")
-            threading.Timer(delay, sql, [f"{statement}; DELETE FROM jobs"]).start()
+            timers.append(threading.Timer(delay, sql, [f"{statement}; DELETE FROM jobs"]))
+            timers[-1].start()
             return status, {}, PAGE
 
         site.pages["/"] = lambda _: sql("INSERT INTO sessions VALUES (1)") or PAGE
@@ -56,7 +58,10 @@ def application(stack, site, database, tmp_path):
 
     sql("CREATE TABLE orders (id int PRIMARY KEY, status text); INSERT INTO orders VALUES (1, 'new')")
     sql("CREATE TABLE sessions (id int); CREATE TABLE jobs (id int); CREATE TABLE markers (text text)")
-    return serve
+    yield serve
+    for timer in timers:  # A job must not outlive its database.
+        timer.cancel()
+        timer.join()
 
 
 @pytest.mark.parametrize(
