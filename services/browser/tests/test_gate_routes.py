@@ -73,7 +73,7 @@ BLAMED = (
     "location",
     "popup",
     "new tab",
-    "redirect 302",
+    *(f"redirect {status}" for status in (301, 302, 303, 307, 308)),
     "refresh header",
     "meta refresh",
     "redirected download",
@@ -148,7 +148,7 @@ def test_nothing_reaches_a_foreign_origin(case, visit, site, foreign):
     events = events_after_click(tab)
     tab.close()
     assert foreign.connections == 0
-    if case in (*BLAMED, "image", "font", "frame"):
+    if case in READS:
         kinds = {event["kind"] for event in events if event["type"] == "blocked"}
         assert kinds == {"navigation" if case in BLAMED else "subresource"}
 

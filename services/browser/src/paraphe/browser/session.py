@@ -26,7 +26,6 @@ from paraphe.contracts.browser import (
     Observation,
     SessionRequest,
 )
-from paraphe.contracts.wire import origin_of
 from paraphe.service.errors import NotFoundError, ServiceError
 from paraphe.service.secrets import Secrets
 
@@ -48,6 +47,7 @@ class Session:
         self.request = request
         self.activity = Activity(context)
         gate.listen_to_changes(self.activity.notify)
+        gate.is_first_load_of_frame = self.activity.is_first_load_of_frame
         self.tabs = Tabs(context, self.activity, self._keep_download)
         self._observer = Observer(self.tabs, self.activity, gate, secrets)
         self._driver = Driver(self.tabs, self.activity, self._observer, gate, request)
@@ -250,12 +250,8 @@ class Session:
         """Moves the gate's new events to the log, numbers them, and marks those that were navigations."""
         events, self.gate.events = self.gate.events, []
         navigations = {self.secrets.scrub_url(url) for url in self.activity.navigations}
-        origins = set(map(origin_of, navigations))
         for event in events:
-            # Blocked requests are matched by origin, because a browser and a proxy spell some URLs differently
-            # (credentials, fragments).
-            left = event.type == "blocked" and origin_of(event.url) in origins
-            if event.kind == "subresource" and (left or event.url in navigations):
+            if event.kind == "subresource" and event.url in navigations:
                 event.kind = "navigation"
             self._log.append(event)
             event.seq = len(self._log)

@@ -20,7 +20,7 @@ from paraphe.browser.gate.proxy import Connection, Proxy, Request
 from paraphe.browser.gate.session_tokens import SessionTokens
 from paraphe.browser.gate.sockets import Socket
 from paraphe.browser.gate.upstream import Egress, Upstream
-from paraphe.contracts.browser import GateEvent, SessionRequest
+from paraphe.contracts.browser import GateEvent, RequestKind, SessionRequest
 from paraphe.contracts.probes import HeldForm, Probe, ProbeResult
 from paraphe.service.errors import ConflictError
 from paraphe.service.secrets import Secrets
@@ -70,6 +70,8 @@ class Gate:
         """
         self.update_trigger: Callable[[], Awaitable[None]] | None = None
         """This hook brings `trigger` up to date. It runs before a write is described or remembered."""
+        self.is_first_load_of_frame: Callable[[str], Awaitable[bool]] | None = None
+        """This hook asks the browser whether a document that it requested from an origin is a frame's first."""
         self.may_pass = asyncio.Event()
         """New requests wait while this event is cleared."""
         self.may_pass.set()
@@ -151,7 +153,8 @@ class Gate:
                 self._log.note_reads(gated)
                 await self._forwarder.read(gated, chromium)
             case "block":
-                self._log.note_request("blocked", gated, "blocked, its origin is not allowed", "subresource")
+                kind = await self._kind_of_blocked(request)
+                self._log.note_request("blocked", gated, "blocked, its origin is not allowed", kind)
                 await _reject(request, chromium)
             case "forbid":
                 self._log.note_request("forbidden", gated, "forbidden by the policy")
@@ -176,6 +179,14 @@ class Gate:
                     await self._write(gated, chromium, is_allowed=True, may_poll=may_poll)
                 else:
                     await _reject(request, chromium)
+
+    async def _kind_of_blocked(self, request: Request) -> RequestKind:
+        """Returns whether a request to a foreign origin is a navigation, or something that a page loads by itself."""
+        if not request.is_document or request.is_prefetch:
+            return "subresource"
+        if self.is_first_load_of_frame and await self.is_first_load_of_frame(request.origin):
+            return "subresource"
+        return "navigation"
 
     async def _is_for_routines_mandate(self, gated: GatedRequest) -> bool:
         """Returns whether a routine's mandate is in force, and an allowed write takes one of the catalogue's routes."""

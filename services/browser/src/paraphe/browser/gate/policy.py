@@ -20,7 +20,7 @@ def rule_on(request: Request, operations: list[Operation], session: SessionReque
     rulings = {rule_on_operation(request, operation, session.policy.rules) for operation in operations}
     ruling = _strictest(rulings or {"confirm"})
     # The agent did not ask for a prefetch, so one that would need approval is dropped instead of held.
-    return "drop" if ruling == "confirm" and "prefetch" in request.header("sec-purpose") else ruling
+    return "drop" if ruling == "confirm" and request.is_prefetch else ruling
 
 
 def rule_on_operation(request: Request, operation: Operation, rules: list[Rule]) -> Ruling:

@@ -52,6 +52,11 @@ class Request:
         """Returns whether the request loads a page or a frame. Chromium sends this header only for those."""
         return bool(self.header("upgrade-insecure-requests"))
 
+    @property
+    def is_prefetch(self) -> bool:
+        """Returns whether Chromium fetches something ahead of need. No script can set this header."""
+        return "prefetch" in self.header("sec-purpose")
+
 
 class Connection:
     """Reads the requests of one connection from Chromium, and writes their answers."""

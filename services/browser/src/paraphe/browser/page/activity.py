@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -9,12 +10,15 @@ from urllib.parse import urldefrag
 
 from playwright.async_api import BrowserContext, Error, Request
 
+from paraphe.contracts.wire import origin_of
+
 PAGE_LIMIT = 20.0
 FETCH_LIMIT = 5.0
 _ANNOUNCED_LIMIT = 1.0
 _NEW_FRAME_LIMIT = 2.0
 _WORKER_LIMIT = 0.3
 _DOWNLOAD_LIMIT = 3.0
+_REPORT_LIMIT = 5.0
 # watch.js follows a script's own requests (fetch and xhr), since it knows what caused each. Requests of the other
 # types in this list may never end.
 _NOT_FOLLOWED = ("fetch", "xhr", "eventsource", "websocket", "media", "ping")
@@ -30,6 +34,9 @@ class Activity:
         self._seen: dict[str, int] = {}
         self._slow: set[str] = set()
         self._navigating: set[object] = set()
+        # These count, by origin, the documents that Playwright has reported and the gate has not asked about.
+        self._pages_reported: Counter[str | None] = Counter()
+        self._frames_reported: Counter[str | None] = Counter()
         self.started = 0
         self.requests = 0
         self.downloads = 0
@@ -80,6 +87,20 @@ class Activity:
         """Waits briefly for the downloads that a page has asked for to begin."""
         await self.until(lambda: self.downloads >= count, _DOWNLOAD_LIMIT)
 
+    async def is_first_load_of_frame(self, origin: str) -> bool:
+        """Returns whether a document that the gate has just met is the first load of a frame.
+
+        A request often reaches the gate before Playwright reports it, so this waits for the report, and uses
+        it up. Reports are matched by origin, because a browser and a proxy spell some URLs differently. When in
+        doubt the answer is no, so that an attempt to leave the application is never taken for the page's doing.
+        """
+        pages, frames = self._pages_reported, self._frames_reported
+        await self.until(lambda: pages[origin] or frames[origin], _REPORT_LIMIT)
+        is_frame = bool(frames[origin]) and not pages[origin]
+        reported = frames if is_frame else pages
+        reported[origin] = max(reported[origin] - 1, 0)
+        return is_frame
+
     def resume(self) -> None:
         """Restarts the time limits of pending requests, since a wait for the operator is not the application's delay."""
         self._pending = dict.fromkeys(self._pending, time.monotonic() + PAGE_LIMIT) | {
@@ -105,7 +126,9 @@ class Activity:
         if request.is_navigation_request():
             self.end(request.url)
             if not _leaves_a_page(request):
+                self._frames_reported[origin_of(request.url)] += 1
                 return self.begin(request, _NEW_FRAME_LIMIT)
+            self._pages_reported[origin_of(request.url)] += 1
             self.navigations.add(request.url)
             self._navigating.add(request)
             return self.begin(request, PAGE_LIMIT)
