@@ -25,6 +25,7 @@ def run_in(settings, database, statement):
 
 @pytest.fixture
 def server():
+    """Gives each test a server of its own, since the roles that provisioning makes belong to the whole server."""
     with postgres_alone() as settings:
         yield settings
 

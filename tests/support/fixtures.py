@@ -8,6 +8,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from support import harness
+from support.journals import postgres_alone
 from support.lamp_shop import LampShop
 from support.sites import Site
 
@@ -33,6 +34,13 @@ def stack(shared_stack):
     shared_stack.model.reset()
     yield shared_stack
     assert shared_stack.model.rejected == []
+
+
+@pytest.fixture(scope="session")
+def server():
+    """Gives the settings of a Postgres server that has no stack, for the tests of the journal."""
+    with postgres_alone() as settings:
+        yield settings
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ from paraphe.evaluator.grading.rows import RowChecker
 from paraphe.evaluator.slots.journal import open_journal
 from paraphe.rows.expected import Change
 from paraphe.service.errors import InputError
-from support.journals import adopt, new_database, play, postgres_alone, release
+from support.journals import adopt, new_database, play, release
 
 SCHEMA = """
 CREATE SCHEMA "Other place";
@@ -88,12 +88,6 @@ WRITES = [
     "TRUNCATE tree, papers, shipped",
 ]
 INCIDENTAL = Ignore(tables=["audit"], columns=["updated_at"])
-
-
-@pytest.fixture(scope="module")
-def server():
-    with postgres_alone() as settings:
-        yield settings
 
 
 @pytest.fixture

@@ -12,17 +12,11 @@ from paraphe.evaluator.slots.outside_changes import Choice, OutsideChangesError
 from paraphe.evaluator.slots.standing_clones import check_current, keep_clones
 from paraphe.service.errors import InputError
 from paraphe.stack.copies.databases import clones
-from support.journals import adopt, as_new_role, new_database, play, postgres_alone, slot_of
+from support.journals import adopt, as_new_role, new_database, play, slot_of
 
 SCHEMA = "CREATE TABLE items (id serial PRIMARY KEY, name text); INSERT INTO items (name) VALUES ('old')"
 ADD = "INSERT INTO items (name) VALUES ('added')"
 NAMES = "SELECT name FROM items ORDER BY id"
-
-
-@pytest.fixture(scope="module")
-def server():
-    with postgres_alone() as settings:
-        yield settings
 
 
 @pytest.fixture

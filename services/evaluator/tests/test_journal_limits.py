@@ -25,7 +25,6 @@ from support.journals import (
     column,
     new_database,
     play,
-    postgres_alone,
     release,
     slot_of,
     wait_for,
@@ -36,12 +35,6 @@ NAMES = "SELECT name FROM items ORDER BY id"
 RENAME = "UPDATE items SET name = 'new'"
 (FORMAT_1,) = (Path(__file__).parents[3] / "tests" / "released").glob("*/adoption.sql")
 PGBOUNCER = shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin")
-
-
-@pytest.fixture(scope="module")
-def server():
-    with postgres_alone() as settings:
-        yield settings
 
 
 @pytest.fixture

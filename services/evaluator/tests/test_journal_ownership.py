@@ -19,7 +19,7 @@ from paraphe.evaluator.slots.standing_clones import keep_clones
 from paraphe.evaluator.slots.takeover import SlotUse, check_login, restore_baseline, settle_outside_changes
 from paraphe.evaluator.slots.url_proof import UnprovenSlotError, plant_marker
 from paraphe.service.errors import InputError, ServiceError
-from support.journals import adopt, column, new_database, postgres_alone, release
+from support.journals import adopt, column, new_database, release
 
 SCHEMA = """
     CREATE TABLE users (id int PRIMARY KEY, name text, last_login timestamptz);
@@ -38,12 +38,6 @@ ADD_500 = "INSERT INTO items (name) SELECT 'added' FROM generate_series(1, 500)"
 RENAME = "UPDATE items SET name = 'new' WHERE id = 1"
 MARKER = {"seed": "UPDATE users SET name = {{ marker }}", "path": "/me"}
 (FORMAT_1,) = (Path(__file__).parents[3] / "tests" / "released").glob("b9ce60b/adoption.sql")
-
-
-@pytest.fixture(scope="module")
-def server():
-    with postgres_alone() as settings:
-        yield settings
 
 
 @contextmanager
