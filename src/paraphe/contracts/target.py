@@ -123,7 +123,7 @@ class Target(Wire):
     """This is the real application, which `paraphe run` uses. It is never reset."""
     slots: list[Slot] = []
     copies: Copies | None = None
-    """With this, a run that needs more slots than are listed and running plays on clones of the first one."""
+    """This says how to start copies of the application, for a run that needs more slots than are listed and running."""
     origins: list[Origin] = []
     """These other origins also belong to the application."""
     policy: Policy = Policy()

@@ -100,17 +100,18 @@ class Client:
                 watching.cancel()
 
 
-async def uninterrupted(call: Awaitable[Result]) -> Result:
-    """Awaits a call, and gives it a few seconds to finish if the caller is cancelled.
+async def uninterrupted(call: Awaitable[Result], patience: float | None = _SECONDS_TO_FINISH) -> Result:
+    """Awaits a call, and gives it `patience` seconds to finish if the caller is cancelled. None sets no limit.
 
-    Use it for a call that creates something, which would otherwise be created after the cleanup and never closed.
+    Use it for a cleanup, and for a call that creates something, which would otherwise be created after the cleanup
+    and never closed.
     """
     task = asyncio.ensure_future(call)
     try:
         return await asyncio.shield(task)
     except asyncio.CancelledError:
         with suppress(ParapheError, TimeoutError):
-            await asyncio.wait_for(task, _SECONDS_TO_FINISH)
+            await asyncio.wait_for(task, patience)
         raise
 
 

@@ -124,7 +124,7 @@ def _as_seen_here(slot: Slot) -> Slot:
 def _as_the_stack_sees(copy: Copy, listed: Slot) -> Copy:
     """Gives a copy the listed slot's name for this machine, which the application and its cookies may depend on."""
     host = urlsplit(listed.url).hostname or ""
-    if host == _DOCKER_HOST or host.endswith("localhost"):
+    if host == _DOCKER_HOST or (is_loopback(listed.url) and host != "::1"):
         return Copy(origin=copy.origin.replace("127.0.0.1", host), database=copy.database)
     return copy
 

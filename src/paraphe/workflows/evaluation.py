@@ -83,8 +83,10 @@ class Evaluation:
             self._dialogue.say("GEMINI_API_KEY is not set, so the scripted `reference` model runs.", "warning")
         elif request.model.startswith("gemini") and "lite" not in request.model:
             self._dialogue.say(_FREE_QUOTA, "hint")
-        _, trials = plan(request, request.model, loaded)
-        jobs = min(request.jobs or 1, len(trials))
+        jobs = request.jobs or 1
+        if jobs > 1:  # No more copies are started than there are trials.
+            _, trials = plan(request, request.model, loaded)
+            jobs = min(jobs, len(trials))
         request.copies = await supply.provide(loaded.application, jobs, request.outside_changes)
         return supply.note_run(await evaluator.start(request))
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import secrets
-from collections.abc import AsyncIterator, Awaitable
+from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
 import psycopg
@@ -13,6 +13,7 @@ from paraphe.evaluator.slots.catalog import Connection, value_of
 from paraphe.evaluator.slots.cloning import CloneMark
 from paraphe.evaluator.slots.connection import reaching
 from paraphe.evaluator.slots.outside_changes import Choice
+from paraphe.service.client import uninterrupted
 from paraphe.service.errors import ParapheError, ServiceError
 
 _HOLDER = "Paraphe copies "
@@ -40,23 +41,11 @@ async def clones(template: Slot, count: int, choice: Choice | None) -> AsyncIter
         async with cloning.hold_template(template) as db:
             await _drop_abandoned(db, template)
             await cloning.check_can_be_cloned(db, template)
-            undo.push_async_callback(lambda: to_the_end(_drop_all(template, marks)))
-            for mark, slot in zip(marks, slots, strict=True):
-                await to_the_end(cloning.clone(db, mark))  # A clone that has no mark could never be dropped.
-                async with reaching(slot) as clone:
-                    await cloning.make_own_slot(clone, template, choice)
+            undo.push_async_callback(lambda: uninterrupted(_drop_all(template, marks), patience=None))
+            for mark in marks:
+                await cloning.make_slot(db, template, mark, choice)
             await undo.enter_async_context(_presence(slots[0], marks[0].holder))
         yield slots
-
-
-async def to_the_end(work: Awaitable[None]) -> None:
-    """Awaits work that must not be left half done, even if the caller is cancelled meanwhile."""
-    task = asyncio.ensure_future(work)
-    try:
-        await asyncio.shield(task)
-    except asyncio.CancelledError:
-        await task
-        raise
 
 
 async def _drop_abandoned(db: Connection, template: Slot) -> None:

@@ -12,9 +12,9 @@ from contextlib import AsyncExitStack, suppress
 from paraphe.contracts.copies import Copy
 from paraphe.evaluator.client import EvaluatorClient
 from paraphe.evaluator.slots.outside_changes import Choice, OutsideChangesError
-from paraphe.service.client import Client
+from paraphe.service.client import Client, uninterrupted
 from paraphe.service.errors import InputError, ParapheError
-from paraphe.stack.copies.databases import clones, to_the_end
+from paraphe.stack.copies.databases import clones
 from paraphe.stack.copies.messages import LONGEST_LINE, Order, Report, RunOnCopies
 from paraphe.stack.copies.servers import Server
 from paraphe.stack.processes import free_ports
@@ -43,7 +43,7 @@ class Keeper:
                 )
             undo.push_async_callback(lambda: asyncio.gather(*(server.stop() for server in servers)))
             await _start_all(servers)
-            undo.push_async_callback(lambda: to_the_end(self._stop_run()))
+            undo.push_async_callback(lambda: uninterrupted(self._stop_run(), patience=None))
             _report(Report(kind="ready", copies=copies))
             await _until_one_gives_up(servers)
 

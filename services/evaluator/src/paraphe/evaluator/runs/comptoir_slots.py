@@ -9,7 +9,6 @@ from paraphe.evaluator.runs.store import Store
 from paraphe.evaluator.slots import cloning
 from paraphe.evaluator.slots.catalog import Connection
 from paraphe.evaluator.slots.cloning import CloneMark
-from paraphe.evaluator.slots.connection import hold
 from paraphe.service.settings import (
     ADDED_SLOT_DATABASES,
     ALL_SLOT_DATABASES,
@@ -33,9 +32,8 @@ async def add_missing(db: Connection, settings: Settings, count: int) -> None:
     template = comptoir_slot(settings, SLOT_TEMPLATE)
     for name in ALL_SLOT_DATABASES[:count]:
         if name not in existing:
-            await cloning.clone(db, CloneMark(paraphe_clone=name, template=SLOT_TEMPLATE, holder=_HOLDER))
-            async with hold(template.on_database(name)) as clone:
-                await cloning.make_own_slot(clone, template)
+            mark = CloneMark(paraphe_clone=name, template=SLOT_TEMPLATE, holder=_HOLDER)
+            await cloning.make_slot(db, template, mark)
 
 
 class ComptoirSlots:

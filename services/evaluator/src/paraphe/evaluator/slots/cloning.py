@@ -15,6 +15,7 @@ from paraphe.evaluator.slots.connection import SlotInUseError, first_line, hold
 from paraphe.evaluator.slots.database_settings import copy_settings
 from paraphe.evaluator.slots.journal import Journal
 from paraphe.evaluator.slots.outside_changes import Choice
+from paraphe.service.client import uninterrupted
 from paraphe.service.errors import InputError, ServiceError
 from paraphe.service.text import visible
 
@@ -80,7 +81,23 @@ async def check_can_be_cloned(db: Connection, template: Slot) -> None:
         raise InputError("\n  ".join([head, *missing]), "target")
 
 
-async def clone(db: Connection, mark: CloneMark) -> None:
+async def make_slot(db: Connection, template: Slot, mark: CloneMark, choice: Choice | None = None) -> None:
+    """Clones the template, which `db` holds, into a slot at its baseline. A clone that is left half made is dropped.
+
+    Raises OutsideChangesError if the template was changed outside any trial, unless `choice` says what to do with
+    those changes. The choice acts on the clone alone.
+    """
+    try:
+        await uninterrupted(_clone(db, mark), patience=None)  # A clone that has no mark could never be dropped.
+        async with hold(template.on_database(mark.paraphe_clone)) as clone:
+            await _adopt_clone(clone, template, choice)
+    except BaseException:
+        with suppress(psycopg.Error):  # The first error names the cause.
+            await drop(db, mark)
+        raise
+
+
+async def _clone(db: Connection, mark: CloneMark) -> None:
     """Clones the database of this connection, with its owner, privileges and settings, and marks the clone."""
     name = Identifier(mark.paraphe_clone)
     ((owner, _),) = await (await db.execute(_OWNER)).fetchall()
@@ -117,12 +134,8 @@ async def _explain_use(db: Connection) -> str:
     )
 
 
-async def make_own_slot(db: Connection, template: Slot, choice: Choice | None = None) -> None:
-    """Makes a new clone an adopted database of its own, at the template's baseline.
-
-    Raises OutsideChangesError if the template was changed outside any trial, unless `choice` says what to do with
-    those changes. The choice acts on the clone alone.
-    """
+async def _adopt_clone(db: Connection, template: Slot, choice: Choice | None) -> None:
+    """Makes a new clone an adopted database of its own, at the template's baseline."""
     await db.execute(_RENAME)
     journal = Journal(db, template.name, template.upkeep)
     journal.protects_outside_changes = True

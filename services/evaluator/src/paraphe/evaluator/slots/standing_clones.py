@@ -44,13 +44,7 @@ async def _add(db: Connection, template: Slot, name: str) -> None:
         template = template.leaving_out(adoption.leave_out)
     await cloning.check_can_be_cloned(db, template)
     mark = CloneMark(paraphe_clone=name, template=template.database_name, holder=_HOLDER)
-    try:
-        await cloning.clone(db, mark)
-        async with hold(template.on_database(name)) as clone:
-            await cloning.make_own_slot(clone, template)
-    except BaseException:
-        await cloning.drop(db, mark)
-        raise
+    await cloning.make_slot(db, template, mark)
 
 
 async def check_current(template: Slot, clones: list[Slot]) -> None:
