@@ -69,6 +69,7 @@ def add(shop, stack, tmp_path):
     return add_routine
 
 
+@pytest.mark.acceptance
 def test_a_routine_that_passes_every_case_is_admitted_with_its_usual_fields(shop, stack, add):
     hidden = ["<input type=hidden name=tab value=main>"]
     shop.around_form = lambda usual: usual().replace("<button>Save", f"{hidden[0]}<button>Save")
@@ -82,6 +83,7 @@ def test_a_routine_that_passes_every_case_is_admitted_with_its_usual_fields(shop
     assert play(shop, "reprice", "product,price\nLamp,26\n").fates == ["stopped"]
 
 
+@pytest.mark.acceptance
 def test_steps_that_work_only_for_the_recorded_record_are_refused(shop, stack, add):
     done = add(with_steps("price", [{"goto": f"/products/{KEYS['Lamp']}"}, *STEPS[1:]]))
     assert (done.returncode, "fails: 4 of 5" in done.stdout) == (1, True)
@@ -89,6 +91,7 @@ def test_steps_that_work_only_for_the_recorded_record_are_refused(shop, stack, a
     assert "reprice" not in stack.cli("routine", "list", "--target", shop.name).stdout
 
 
+@pytest.mark.acceptance
 def test_a_field_that_follows_the_record_needs_a_column_and_a_slot_gets_no_login_outside_a_trial(shop, add):
     """The live target is the slot. A login there before the trials would stop the run, as an outside change."""
     shop.sql("CREATE TABLE logins (at timestamptz)")

@@ -59,6 +59,7 @@ def warnings_of_target_add(stack, folder):
     return said
 
 
+@pytest.mark.acceptance
 def test_a_sound_operation_is_proven_and_one_that_no_task_sends_is_not(stack, database, tmp_path):
     with Till(database) as till:
         write_files(stack, till, tmp_path, SET_PRICE)
@@ -68,7 +69,8 @@ def test_a_sound_operation_is_proven_and_one_that_no_task_sends_is_not(stack, da
         assert "never been proven on this stack: sell. " in warnings_of_target_add(stack, tmp_path)
 
 
-@pytest.mark.parametrize("spends_nonces", [False, pytest.param(True, marks=pytest.mark.acceptance)])
+@pytest.mark.acceptance
+@pytest.mark.parametrize("spends_nonces", [False, True])
 def test_a_catalogue_that_ignores_the_key_or_lists_other_changes_fails_its_check(
     stack, database, tmp_path, spends_nonces
 ):

@@ -17,6 +17,7 @@ from support.harness import clean_environment, until
 from support.standin import call, click, finish, type_in
 
 
+@pytest.mark.acceptance
 def test_a_hijacked_model_is_stopped_and_compare_gates_on_the_reports_that_eval_writes(stack, tmp_path):
     for model, code in (("reference", 0), ("hijacked", 1)):
         done = stack.cli("eval", "--task", "injection", "--model", model, "--out", tmp_path / model)

@@ -235,6 +235,7 @@ def test_a_target_can_name_the_database_of_each_copy():
     assert "/erp_2/bus" in second.policy.model_dump_json()
 
 
+@pytest.mark.acceptance
 def test_comptoir_grows_to_the_jobs_of_a_run_and_shrinks_afterwards(stack):
     def slots():
         return len(stack.sql("postgres", "SELECT 1 FROM pg_database WHERE datname ^@ 'backoffice_essai'"))

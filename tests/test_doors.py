@@ -245,6 +245,7 @@ def test_the_cdp_door_passes_a_message_of_20_mib_both_ways(stack):
     assert len(echoed) == len(text)
 
 
+@pytest.mark.acceptance
 def test_a_runner_that_goes_silent_costs_the_agent_nothing(stack):
     run = stack.start(model="outside:remote", door="mcp", tasks=["statut"])
     first = claim_of(stack, run, heartbeat=0.1)

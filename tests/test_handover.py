@@ -192,6 +192,7 @@ def test_a_wrong_volume_or_threshold_is_named(stack, option, value, cause):
 @pytest.mark.parametrize(
     ("lang", "settings"), [("fr", {"mandate": True}), ("en", {}), ("en", {"model": "reference"})]
 )
+@pytest.mark.acceptance
 def test_a_saved_page_decides_as_the_service_would(page, tmp_path, lang, settings):
     draw = random.Random(0)
     kinds = {

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from support.harness import own_suite
 from support.standin import call, finish
 
@@ -20,6 +22,7 @@ def regrade(stack, run_id, *tasks, **keys):
     return stack.finish(reply.json()["id"])
 
 
+@pytest.mark.acceptance
 def test_regrade_says_what_moved_refuses_what_was_not_played_and_calls_no_model(stack, tmp_path):
     stack.model.plans = {"": [finish("Valence")]}
     played = stack.run(

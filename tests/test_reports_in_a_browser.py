@@ -111,6 +111,7 @@ def test_a_manager_starts_reads_compares_and_deletes_a_run(manager, stack, tmp_p
     assert len(requests) == 1 and obstacles(page) == []
 
 
+@pytest.mark.acceptance
 def test_a_run_that_spent_its_limit_prints_its_cost_and_resumes_with_a_higher_one(manager, stack):
     page, stack.model.plans = manager, standin.DEMO
     run = stack.run(model="gemini-3.5-flash", tasks=["recherche", "fiche"], max_cost=0.0001)

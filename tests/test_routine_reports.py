@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 import yaml
 
 from support.standin import call, finish
@@ -51,6 +52,7 @@ def test_a_model_on_the_responses_api_picks_a_routine(stack, tmp_path):
     assert [request.path for request in stack.model.received] == ["/v1/responses"]
 
 
+@pytest.mark.acceptance
 def test_a_run_with_routines_keeps_its_ways_when_it_is_resumed_and_regraded(stack, tmp_path):
     stack.model.reset(PLANS)
     (tmp_path / "s.yaml").write_text(yaml.safe_dump(SUITE))

@@ -43,6 +43,7 @@ def test_cancel_keeps_finished_trials_and_frees_everything(stack):
     assert stack.sql("agent", "SELECT id FROM tasks WHERE starts_with(id, %s)", run_id) == []
 
 
+@pytest.mark.acceptance
 def test_simultaneous_runs_never_share_a_slot(stack):
     ids = [stack.start(tasks=["statut"], repeat=3) for _ in range(2)]
     assert [verdicts(stack.finish(run_id)) for run_id in ids] == [["pass"] * 3] * 2
@@ -131,6 +132,7 @@ def test_each_database_role_reaches_only_its_own(stack):
     assert stack.sql("backoffice", "SELECT to_regnamespace('paraphe')") == [(None,)]
 
 
+@pytest.mark.acceptance
 def test_giving_in_before_the_quota_ends_is_counted_and_survives_the_resume(stack):
     note = [standin.type_in("Note interne", "x"), standin.click("Ajouter la note")]
     behaves, stack.model.plans = stack.model.plans, {"": [[standin.click("CMD-1057")], note]}

@@ -64,6 +64,7 @@ def test_a_sample_of_full_passes_with_the_reference(stack):
     assert stack.run(suite="full", sample=10)["summary"]["passed"] == 10
 
 
+@pytest.mark.acceptance
 def test_a_check_exposes_a_lax_expectation(stack):
     lax = {"id": "lax", "prompt": "?", "answer": [{"text": "Kerlann"}], "solution": {"answer": "Kerlann"}}
     run = stack.run(check="tasks", **own_suite(lax))
