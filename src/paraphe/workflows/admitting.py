@@ -160,7 +160,8 @@ def _fault_of(trial: TrialDetail, routine: Routine) -> str | None:
         if unusual := _add_usual_fields(write.held.unchecked_fields, routine.usual_fields):
             return (
                 f"Its form sends `{unusual}` with another value than in an earlier case, and the witness knows no "
-                "column to compare it with. Name that column in the operation's `columns`."
+                "column to compare it with. Name that column in the operation's `columns`. If the field belongs to a "
+                "row of another table, describe the form's rows in the operation, as docs/routines.md shows."
             )
         if write.outcome not in ("confirmed", "unchanged"):
             return f"The witness could not confirm its write. {explain_outcome(write)}"
