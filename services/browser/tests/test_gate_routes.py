@@ -55,6 +55,10 @@ READS = {
     "font": inserted("<style>@font-face {font-family: f; src: url(TO)} body {font-family: f}</style>text"),
     "script": script("import('TO')"),
     "frame": inserted('<iframe src="TO"></iframe>'),
+    "frame in a sandboxed frame": inserted('<iframe sandbox srcdoc="<iframe src=TO></iframe>"></iframe>'),
+    "frame in a popup": script("open('/framing')"),
+    "redirected frame": inserted('<iframe src="/302"></iframe>'),
+    "embed": inserted('<embed src="TO">'),
     "object": inserted('<object data="TO"></object>'),
     "media": inserted('<video src="TO"></video>'),
     "event stream": script("new EventSource('TO')"),
@@ -83,6 +87,7 @@ BLAMED = (
 def prepare(site, html, to):
     site.pages |= {f"/{status}": (status, {"Location": to}, "") for status in (301, 302, 303, 307, 308)}
     site.pages["/refresh"] = 200, {"Refresh": f"0;url={to}"}, "wait"
+    site.pages["/framing"] = f"<iframe src={to}></iframe>"
     site.pages["/linking"] = 200, {"Link": f"<{to}>; rel=preload; as=image"}, "linked"
     site.pages["/reporting"] = (
         200,
