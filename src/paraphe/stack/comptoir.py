@@ -30,10 +30,9 @@ async def prepare_slots(settings: Settings) -> None:
         count = len(SLOT_DATABASES)
         for number, name in enumerate(ALL_SLOT_DATABASES, 1):
             if name in existing and not await _update(template.on_database(name), store, settings):
-                # That loses nothing, since a slot holds only demo data.
-                with administrator(
-                    settings
-                ) as server:  # The evaluator may not end the back office's connections.
+                # Dropping it loses nothing, since a slot holds only demo data. The administrator does it,
+                # because the evaluator may not end the back office's connections.
+                with administrator(settings) as server:
                     server.execute(SQL("DROP DATABASE {} WITH (FORCE)").format(Identifier(name)))
                 count = max(count, number)
         await add_missing(db, settings, count)
