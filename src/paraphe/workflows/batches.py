@@ -3,7 +3,6 @@
 import asyncio
 import base64
 import secrets
-import time
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -15,7 +14,7 @@ from paraphe.contracts.events import gate_log
 from paraphe.contracts.routine_client import BatchClient
 from paraphe.contracts.witness import record_in_words
 from paraphe.service.client import Client
-from paraphe.service.errors import InputError, ServiceError
+from paraphe.service.errors import InputError
 from paraphe.service.files import replace_file
 from paraphe.service.settings import Settings
 from paraphe.service.text import visible, well_formed
@@ -23,7 +22,7 @@ from paraphe.web.fates import counts_of, fate_name, problem_sentence
 from paraphe.workflows import connection, registering
 from paraphe.workflows.dialogue import Dialogue
 from paraphe.workflows.live import save_download
-from paraphe.workflows.runs import OUTAGE_LIMIT
+from paraphe.workflows.outages import through_outage
 
 _SECONDS_BETWEEN_LOOKS = 0.2
 _ROWS_AT_A_LOOK = 30
@@ -131,18 +130,18 @@ class _Follower:
             return await self._until_the_end()
 
     async def _until_the_end(self) -> BatchState:
-        last_answer = time.monotonic()
+        """Follows the batch to its end. An agent that restarts settles the batch, so it is waited for."""
         while True:
-            try:
-                state = await self._batch.state()
-                await self._tell_settled_rows(state)
-                if state.status != "running":
-                    return state
-                last_answer = time.monotonic()
-            except ServiceError:  # An agent that restarts settles the batch, so it is waited for.
-                if time.monotonic() - last_answer > OUTAGE_LIMIT:
-                    raise
+            state = await through_outage(self._look, pause=_SECONDS_BETWEEN_LOOKS)
+            if state.status != "running":
+                return state
             await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
+
+    async def _look(self) -> BatchState:
+        """Tells of the rows that have been settled since the last look, and returns the batch's state."""
+        state = await self._batch.state()
+        await self._tell_settled_rows(state)
+        return state
 
     async def _tell_settled_rows(self, state: BatchState) -> None:
         while page := await self._batch.page(self._last_told, _ROWS_AT_A_LOOK):

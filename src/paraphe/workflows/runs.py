@@ -1,13 +1,11 @@
 """Follows a stored run to its end and fetches its reports. Also regrades runs and erases old ones."""
 
 import asyncio
-import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 from paraphe.evaluator.client import EvaluatorClient
 from paraphe.evaluator.reports.formats import MEDIA_TYPES
@@ -16,16 +14,14 @@ from paraphe.evaluator.runs.summary import Run
 from paraphe.evaluator.slots.outside_changes import OutsideChanges
 from paraphe.evaluator.suites.loading import load_suite
 from paraphe.evaluator.suites.sources import Disk
-from paraphe.service.errors import ServiceError
 from paraphe.service.files import replace_files
 from paraphe.service.settings import Settings
 from paraphe.web.translation import Language
 from paraphe.workflows import connection
 from paraphe.workflows.copies import SlotSupply
 from paraphe.workflows.dialogue import Dialogue
+from paraphe.workflows.outages import through_outage
 
-OUTAGE_LIMIT = 120  # seconds for which an evaluator that does not answer is waited for
-Reply = TypeVar("Reply")
 OnProgress = Callable[[Header, Progress], None]
 """A caller gives such a function to learn of each batch of trials that has ended."""
 
@@ -75,7 +71,7 @@ class RunFollower:
             )
             await self.evaluator.cancel(header.id)
         files: dict[str, bytes] = {
-            name: await _through_outage(partial(self.evaluator.report, header.id, name, self.lang))
+            name: await through_outage(partial(self.evaluator.report, header.id, name, self.lang))
             for name in MEDIA_TYPES
         }
         return FinishedRun(Run.model_validate_json(files["report.json"]), files)
@@ -83,25 +79,13 @@ class RunFollower:
     async def _follow(self, header: Header) -> None:
         revision = -1
         while True:
-            progress = await _through_outage(
+            progress = await through_outage(
                 partial(self.evaluator.progress, header.id, after=revision, wait=20)
             )
             self.on_progress(header, progress)
             if progress.ended:
                 return
             revision = progress.revision
-
-
-async def _through_outage(call: Callable[[], Awaitable[Reply]]) -> Reply:
-    """Makes a call to the evaluator, and waits for one that restarts, since the run goes on and is stored meanwhile."""
-    deadline = time.monotonic() + OUTAGE_LIMIT
-    while True:
-        try:
-            return await call()
-        except ServiceError:
-            if time.monotonic() > deadline:
-                raise
-            await asyncio.sleep(1)
 
 
 def regrade(
